@@ -1,0 +1,67 @@
+# What the build needs from Debian. `make setup` installs what is missing; need-NAME names it.
+
+# Each need is a package and a command that succeeds when it is there.
+has_header = echo '$(HASH)include <$(1)>' | $(CC) $(2) -E -x c - -o /dev/null
+HASH := \#
+package_cc := gcc libc6-dev
+probe_cc = $(call has_header,stdio.h)
+package_pkg-config := pkg-config
+probe_pkg-config := command -v pkg-config
+package_glib := libglib2.0-dev
+probe_glib := pkg-config --exists gio-unix-2.0
+package_jansson := libjansson-dev
+probe_jansson := pkg-config --exists jansson
+package_csv := libcsv-dev
+probe_csv = $(call has_header,csv.h)
+package_openblas := libopenblas-openmp-dev
+probe_openblas = test -n '$(OPENBLAS_CFLAGS)'
+package_onednn := libdnnl-dev
+probe_onednn = $(call has_header,dnnl.h,$(if $(ONEDNN_PREFIX),-I$(ONEDNN_PREFIX)/include))
+package_criterion := libcriterion-dev
+probe_criterion := pkg-config --exists criterion
+package_gnuplot := gnuplot-nox fonts-dejavu-core
+probe_gnuplot := command -v gnuplot
+
+NEEDS := cc pkg-config glib jansson csv openblas criterion gnuplot \
+	$(if $(filter 0,$(ONEDNN)),,onednn)
+
+# Expanded only when a recipe runs, so that `make setup run` sees what setup installed.
+pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
+pkg_libs = $(shell pkg-config --libs $(1) 2>/dev/null)
+# Debian keeps each OpenBLAS build in a folder of its own; the plugin wants the OpenMP one.
+OPENBLAS_PC = $(firstword \
+	$(shell ls /usr/lib/*/openblas-openmp/pkgconfig/openblas.pc 2>/dev/null) openblas)
+OPENBLAS_CFLAGS = $(call pkg_cflags,$(OPENBLAS_PC))
+
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+.PHONY: setup $(NEEDS:%=need-%)
+setup:
+	@missing=; \
+	$(foreach need,$(NEEDS),($(probe_$(need))) >/dev/null 2>&1 \
+		|| missing="$$missing $(package_$(need))";) \
+	[ -z "$$missing" ] || { \
+		echo "installing$$missing"; \
+		root=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$root apt-get update -qq && $$root env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -y -qq --no-install-recommends $$missing; }
+
+$(NEEDS:%=need-%): need-%: | $(AFTER_SETUP)
+	@($(probe_$*)) >/dev/null 2>&1 || { \
+		echo "missing package: $(package_$*). Run 'make setup', or install it yourself.$(if \
+			$(filter onednn,$*), ONEDNN=0 builds without it.)" >&2; exit 1; }
+
+need-glib need-jansson need-openblas need-criterion: | need-pkg-config
+need-csv need-onednn: | need-cc
+
+# Objects depend on this file, which changes only when the flags do.
+FLAGS_STAMP := $(BUILD)/obj/flags
+STAMPED_FLAGS := $(CC) $(COMMON_FLAGS) $(LDFLAGS)
+ONEDNN_STAMP := $(BUILD)/obj/onednn-prefix
+update_stamp = mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
+
+.PHONY: FORCE
+$(FLAGS_STAMP): FORCE | need-cc
+	@$(call update_stamp,$(STAMPED_FLAGS))
+$(ONEDNN_STAMP): FORCE
+	@$(call update_stamp,$(ONEDNN_PREFIX))

@@ -1,0 +1,19 @@
+# `make test`; TEST_FLAGS goes to Criterion, as in TEST_FLAGS='--filter "oracle/*"'.
+
+TESTS := $(BUILD)/tests/rnnbench-tests
+TEST_OBJECTS := $(call objects_of,harness/tests/*.c)
+TEST_CFLAGS = $(call pkg_cflags,criterion) -DRB_SOURCE_DIR='"$(CURDIR)"' \
+	-DRB_BUILD_DIR='"$(abspath $(BUILD))"'
+
+$(TEST_OBJECTS): OBJECT_CFLAGS = $(TEST_CFLAGS)
+$(TEST_OBJECTS): | need-criterion
+
+$(TESTS): $(TEST_OBJECTS) $(HARNESS_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(LINK_HARNESS) $(call pkg_libs,criterion)
+
+# Without abort_on_error, Criterion would pass a test that leaks.
+.PHONY: test
+test: all $(TESTS) | need-gnuplot
+	ASAN_OPTIONS=abort_on_error=1 $(TESTS) $(TEST_FLAGS)
