@@ -1,0 +1,26 @@
+/* What a set of records comes to. */
+#ifndef RB_ANALYZE_SUMMARY_H
+#define RB_ANALYZE_SUMMARY_H
+
+#include "store/results.h"
+
+enum rb_exit {
+    RB_EXIT_OK = 0,
+    RB_EXIT_WRONG = 1,
+    RB_EXIT_USAGE = 2,
+    RB_EXIT_REGRESSION = 3,
+    RB_EXIT_NO_VERDICT = 4,
+    RB_EXIT_HARNESS = 5,
+};
+
+struct rb_summary {
+    size_t outcomes[RB_SKIPPED + 1];
+    size_t verdicts[RB_VERDICT_NOT_COMPARED + 1];
+    struct rb_ratio geomean; /* Over the comparisons that have a ratio. */
+    /* The worst of: wrong, a regression, inconclusive or nothing passed or compared, fine. */
+    enum rb_exit exit;
+};
+
+struct rb_summary rb_summarize(const rb_results *results);
+
+#endif

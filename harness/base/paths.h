@@ -1,0 +1,12 @@
+#ifndef RB_BASE_PATHS_H
+#define RB_BASE_PATHS_H
+
+#define RB_PLUGIN_FOLDER "lib/rnnbench"
+#define RB_SUITE_FOLDER "share/rnnbench/cases"
+#define RB_SCRIPT_FOLDER "share/rnnbench/plots"
+#define RB_WORKER_FILE "libexec/rnnbench/worker"
+
+/* A path in the tree, built or installed, that the running program belongs to. Free it. */
+char *rb_tree_path(const char *relative);
+
+#endif

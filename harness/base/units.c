@@ -1,0 +1,40 @@
+#include "base/units.h"
+
+#include <glib.h>
+
+static struct rb_figure three_digits(double value, const char *unit) {
+    struct rb_figure figure;
+    const int decimals = (value < 9.995) + (value < 99.95);
+    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, unit);
+    return figure;
+}
+
+struct rb_figure rb_format_seconds(double seconds) {
+    if (seconds < 0.9995e-3)
+        return three_digits(seconds * 1e6, "us");
+    if (seconds < 0.9995)
+        return three_digits(seconds * 1e3, "ms");
+    if (seconds < 120)
+        return three_digits(seconds, "s");
+    return seconds < 7200 ? three_digits(seconds / 60, "min") : three_digits(seconds / 3600, "h");
+}
+
+struct rb_figure rb_format_bytes(uint64_t bytes) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes < 1024) {
+        struct rb_figure figure;
+        g_snprintf(figure.text, sizeof figure.text, "%u B", (unsigned)bytes);
+        return figure;
+    }
+    double value = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; value >= 1024; unit++)
+        value /= 1024;
+    return three_digits(value, units[unit]);
+}
+
+struct rb_figure rb_format_change(double ratio) {
+    struct rb_figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%+.1f%%", 100 * (ratio - 1));
+    return figure;
+}

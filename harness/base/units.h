@@ -1,0 +1,15 @@
+/* Figures as people read them. The text lives as long as the returned value. */
+#ifndef RB_BASE_UNITS_H
+#define RB_BASE_UNITS_H
+
+#include <stdint.h>
+
+struct rb_figure {
+    char text[32];
+};
+
+struct rb_figure rb_format_seconds(double seconds); /* 12.3 ms */
+struct rb_figure rb_format_bytes(uint64_t bytes);   /* 4.25 MiB */
+struct rb_figure rb_format_change(double ratio);    /* 1.052 is +5.2% */
+
+#endif

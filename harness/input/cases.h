@@ -1,0 +1,27 @@
+/* Turns what a command was given as CASES into a list. */
+#ifndef RB_INPUT_CASES_H
+#define RB_INPUT_CASES_H
+
+#include "model/case.h"
+
+/* Both lists end with NULL and may be NULL. `words` are files, suite names and key=value words.
+ * Gives struct rb_case in input order, each once; what was left out is noted on stderr. */
+GArray *rb_cases_load(const char *const *words, const char *const *benchdnn_files, GError **error);
+
+/* What a sweep is split into. `index` counts from 1. */
+struct rb_shard {
+    uint32_t index, count;
+};
+
+bool rb_shard_parse(const char *text, struct rb_shard *shard, GError **error);
+
+/* Keeps this shard's share of the estimated cost, in order. The same on every machine. */
+void rb_cases_keep_shard(GArray *cases, struct rb_shard shard);
+
+/* Tells one list of cases from another, wherever its files lie. Free it. */
+char *rb_cases_digest(const GArray *cases);
+
+/* "3%" or "3" is 0.03. For flags and case keys alike. */
+bool rb_percent_parse(const char *text, double *fraction, GError **error);
+
+#endif

@@ -1,0 +1,39 @@
+/* Safetensors files that hold a case: its line, its inputs and what is expected of it. */
+#ifndef RB_INPUT_TENSOR_FILE_H
+#define RB_INPUT_TENSOR_FILE_H
+
+#include "model/case.h"
+#include "model/slots.h"
+
+typedef struct rb_tensor_file rb_tensor_file;
+
+/* Maps the file and validates all of it against its case: names, types, shapes, offsets, lengths.
+ */
+rb_tensor_file *rb_tensor_file_open(const char *path, GError **error);
+void rb_tensor_file_close(rb_tensor_file *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_tensor_file, rb_tensor_file_close)
+
+/* With `file` set, and bias, state and row_lengths following from the tensors present. */
+struct rb_case rb_tensor_file_case(const rb_tensor_file *file);
+
+/* A metadata value, or NULL. */
+const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key);
+
+/* Copies of a tensor of the case, or NULL if the file leaves it out. Free them. */
+float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot);
+double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot *slot);
+
+enum rb_stored_type { RB_STORED_F32, RB_STORED_F64, RB_STORED_I32 };
+
+struct rb_stored_tensor {
+    struct rb_slot slot;
+    const char *prefix; /* "" or, for what a plugin gave, "actual.", which readers pass over. */
+    enum rb_stored_type type;
+    const void *data;
+};
+
+/* `metadata` is key, value, key, value, NULL; the `case` key is added. */
+bool rb_tensor_file_write(const char *path, const struct rb_case *c, const char *const *metadata,
+                          const struct rb_stored_tensor *tensors, size_t count, GError **error);
+
+#endif

@@ -1,0 +1,45 @@
+/* One configuration to check or time. */
+#ifndef RB_MODEL_CASE_H
+#define RB_MODEL_CASE_H
+
+#include <glib.h>
+#include <rnnbench.h>
+
+enum rb_data { RB_DATA_NORMAL, RB_DATA_SATURATED, RB_DATA_SUBNORMAL };
+
+/* A plain value: its strings are interned, so a copy needs no freeing. */
+struct rb_case {
+    struct rb_problem problem;
+    enum rb_data data;
+    /* "4:2:0", or NULL: then the rows are full or, with problem.lengths, ragged by the seed. */
+    const char *row_lengths;
+
+    /* The rest is not part of the id. */
+    const char *name; /* NULL without a label. */
+    const char *file; /* The tensor file that holds the data, or NULL for seeded data. */
+    double threshold, memory_threshold; /* Fractions that override the gate's; else negative. */
+};
+
+/* Every default, with the required keys still 0. */
+struct rb_case rb_case_defaults(void);
+
+/* Why the combination cannot exist (proj with gru), or NULL if it can. */
+const char *rb_case_conflict(const struct rb_case *c);
+
+/* The case line in fixed key order, without defaults. Free it. */
+char *rb_case_id(const struct rb_case *c);
+
+/* Reads a line that names exactly one case, such as an id. */
+bool rb_case_parse(const char *line, struct rb_case *c, GError **error);
+
+/* The steps of each of the batch's rows. Ragged rows depend on seed, seq and batch alone. Free it.
+ */
+int32_t *rb_case_lengths(const struct rb_case *c, uint64_t seed);
+
+/* The RB_FEATURE_ bits that a plugin must claim to be sent the problem. */
+uint64_t rb_features_needed(const struct rb_problem *problem);
+
+/* The bits as case words with spaces between: "mode=lstm dir=bi pass=train". Free it. */
+char *rb_features_text(uint64_t features);
+
+#endif

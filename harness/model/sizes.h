@@ -1,0 +1,23 @@
+/* Work and memory of a problem. Counts stick at RB_TOO_LARGE. */
+#ifndef RB_MODEL_SIZES_H
+#define RB_MODEL_SIZES_H
+
+#include <rnnbench.h>
+
+/* MXNet's formulas, in elements: the yardstick for what a fused RNN keeps. */
+struct rb_mxnet_sizes {
+    uint64_t workspace_14713, workspace, reserve, cache_14713, cache_15621;
+};
+
+struct rb_mxnet_sizes rb_mxnet_sizes(const struct rb_problem *problem);
+
+uint64_t rb_parameter_count(const struct rb_problem *problem);
+
+/* All tensors that the problem's calls take or give, each counted once. */
+uint64_t rb_tensor_bytes(const struct rb_problem *problem);
+
+/* Matrix products only, for `tokens` real steps (seq * batch with full rows). Training is three
+ * times forward. */
+double rb_flops(const struct rb_problem *problem, uint64_t tokens);
+
+#endif

@@ -1,0 +1,22 @@
+/* Renders records. Nothing here runs a kernel. */
+#ifndef RB_REPORT_REPORT_H
+#define RB_REPORT_REPORT_H
+
+#include "store/results.h"
+
+enum rb_format {
+    RB_FORMAT_TABLE, /* For a terminal. */
+    RB_FORMAT_HTML,
+    RB_FORMAT_MARKDOWN,
+    RB_FORMAT_CSV,
+    RB_FORMAT_JUNIT,
+    RB_FORMAT_GBENCH,
+};
+
+/* table, html, md, csv, junit or gbench. */
+bool rb_format_parse(const char *name, enum rb_format *format, GError **error);
+
+/* Writes to `path` in one step, or to stdout if it is NULL. */
+bool rb_report(const rb_results *results, enum rb_format format, const char *path, GError **error);
+
+#endif

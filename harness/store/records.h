@@ -1,0 +1,166 @@
+/* The records of a result file, as plain values. Strings are interned (g_intern_string) and NULL
+ * when absent; arrays are GArrays that the record owns, and NULL when empty. */
+#ifndef RB_STORE_RECORDS_H
+#define RB_STORE_RECORDS_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/sizes.h"
+
+#define RB_SCHEMA 1
+
+/* What the machine reached on plain loops with that many threads. */
+struct rb_roof {
+    uint32_t threads;
+    double gflops, gbytes_per_s;
+};
+
+struct rb_machine {
+    const char *host, *cpu, *arch, *kernel;
+    uint32_t cpus; /* Within the affinity mask and the cgroup's quota. */
+    uint64_t memory_bytes;
+    GArray *roofs; /* struct rb_roof */
+};
+
+struct rb_impl_record {
+    const char *label, *path, *sha256, *version, *features;
+    const char *env; /* Its --env settings, with spaces between. */
+};
+
+/* Opens a run; the records up to the next one belong to it. --resume appends another. */
+struct rb_run_record {
+    const char *id;      /* Unique. */
+    const char *verb;    /* check, run, compare or gate. */
+    const char *started; /* ISO 8601, UTC. */
+    const char *command, *rnnbench_version;
+    const char *git_commit, *git_date; /* Of the working directory. */
+    bool git_dirty;
+    uint64_t seed;
+    const char *sweep; /* The same for all shards of one sweep. */
+    uint32_t shard_index, shard_count;
+    uint64_t planned; /* Results that this shard has when it is complete, or comparisons. */
+    struct rb_machine machine;
+    GArray *impls; /* struct rb_impl_record */
+};
+
+enum rb_outcome { RB_PASS, RB_FAIL, RB_CRASH, RB_TIMEOUT, RB_UNSUPPORTED, RB_SKIPPED };
+
+enum rb_check_verdict {
+    RB_CHECK_PASS,
+    RB_CHECK_FAIL,
+    RB_CHECK_VACUOUS,  /* Its comparison could not have failed. */
+    RB_CHECK_LEFT_OUT, /* Too costly for this case, or pointless after another's failure. */
+    RB_CHECK_NOT_APPLICABLE,
+};
+
+struct rb_check_record {
+    const char *name;
+    enum rb_check_verdict verdict;
+    const char *note;
+};
+
+struct rb_error_record {
+    const char *check;
+    const char *message; /* Complete by itself. */
+    const char *tensor;  /* NULL unless an element was wrong; then the figures below hold. */
+    int64_t layer, direction, step, row, unit; /* Negative where the tensor has no such axis. */
+    double expected, actual, limit;            /* `actual` may be NaN or infinite. */
+    const char *reproduce;                     /* A shell command. */
+    const char *smallest;                      /* The same for the smallest failing case found. */
+    const char *dump;                          /* A tensor file's path. */
+};
+
+struct rb_time_record {
+    double median_s, low_s, high_s; /* With its 95% interval. */
+    double min_s, p95_s;
+    double forward_s, backward_s; /* Training only. */
+    double open_s, plan_s, weights_s, first_call_s;
+    double calibration_s; /* A fixed loop, timed between the same rounds. */
+    uint32_t rounds;      /* Per launch. */
+    GArray *samples_s;    /* double, [launch][round]. NULL if the result was not timed. */
+};
+
+struct rb_memory_record {
+    bool declared; /* Else the three parts are 0 and cache_bytes is what was measured. */
+    uint64_t cache_bytes, weights_bytes, scratch_bytes, workspace_bytes;
+    uint64_t measured_bytes, parameter_bytes;
+    uint64_t mxnet_cache_bytes, mxnet_cache_rewrite_bytes;
+    uint64_t mxnet_workspace_bytes, mxnet_reserve_bytes;
+};
+
+struct rb_result_record {
+    const struct rb_run_record *run; /* Set when read. */
+    const char *case_id, *name, *file;
+    const char *impl;
+    uint32_t threads;
+    enum rb_outcome status;
+    const char *reason; /* Always there unless it passed. */
+    GArray *checks;     /* struct rb_check_record */
+    GArray *errors;     /* struct rb_error_record, the most telling first. */
+    double error_share; /* The values check's worst error over its limit; negative if unknown. */
+
+    /* The rest is there only when timed. */
+    struct rb_time_record time;
+    double flops, gflops, tokens_per_s;
+    uint64_t tokens, tensor_bytes;
+    struct rb_memory_record memory;
+    const char *kernel;
+    bool flush_to_zero;
+};
+
+/* Worst first. */
+enum rb_verdict {
+    RB_VERDICT_WRONG,   /* Either side failed, crashed or hung. */
+    RB_VERDICT_MISSING, /* The baseline ran it and the candidate did not. */
+    RB_VERDICT_SLOWER,
+    RB_VERDICT_MORE_MEMORY, /* And not slower. */
+    RB_VERDICT_INCONCLUSIVE,
+    RB_VERDICT_SAME,
+    RB_VERDICT_FASTER,
+    RB_VERDICT_NOT_COMPARED, /* The baseline did not run it. */
+};
+
+/* Candidate time over baseline time. All 0 if unmeasured; low is 0 and high infinite if there is no
+ * interval. */
+struct rb_ratio {
+    double value, low, high;
+};
+
+struct rb_side_record {
+    const char *impl;
+    enum rb_outcome status;
+    double median_s;
+    uint64_t cache_bytes, measured_bytes;
+    GArray *samples_s; /* double, [launch][round]; a round pairs with the other side's. */
+};
+
+struct rb_comparison_record {
+    const struct rb_run_record *run; /* Set when read. */
+    const char *case_id, *name, *file;
+    uint32_t threads;
+    enum rb_verdict verdict;
+    const char *reason;
+    struct rb_ratio ratio;
+    double threshold, memory_threshold; /* Fractions. */
+    double drift;    /* The allowance in the interval for times taken apart; 0 when live. */
+    uint64_t family; /* The comparisons that share the chance of a false alarm. */
+    uint32_t rounds; /* Per launch. */
+    struct rb_side_record baseline, candidate;
+};
+
+/* As stored: "pass", "left_out", "more_memory". */
+const char *rb_outcome_name(enum rb_outcome outcome);
+const char *rb_check_verdict_name(enum rb_check_verdict verdict);
+const char *rb_verdict_name(enum rb_verdict verdict);
+
+static inline bool rb_outcome_is_wrong(enum rb_outcome outcome) {
+    return outcome == RB_FAIL || outcome == RB_CRASH || outcome == RB_TIMEOUT;
+}
+
+void rb_run_record_clear(struct rb_run_record *run);
+void rb_result_record_clear(struct rb_result_record *result);
+void rb_comparison_record_clear(struct rb_comparison_record *comparison);
+
+#endif

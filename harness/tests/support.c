@@ -1,0 +1,67 @@
+#include "tests/support.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char *scratch;
+
+static const char *intern_and_free(char *text) {
+    const char *interned = g_intern_string(text);
+    g_free(text);
+    return interned;
+}
+
+void enter_scratch(void) {
+    scratch = g_dir_make_tmp("rnnbench-test-XXXXXX", NULL);
+    cr_assert(scratch != NULL && chdir(scratch) == 0);
+}
+
+void leave_scratch(void) {
+    g_autofree char *quoted = g_shell_quote(scratch);
+    shell("cd / && rm -rf %s", quoted);
+    g_free(scratch);
+}
+
+struct outcome shell(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *command = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *path = g_strconcat(RB_BUILD_DIR "/bin:", g_getenv("PATH"), NULL);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "PATH", path, TRUE);
+    environment = g_environ_setenv(environment, "SOURCE", RB_SOURCE_DIR, TRUE);
+    environment = g_environ_setenv(environment, "BUILT", RB_BUILD_DIR, TRUE);
+
+    const char *words[] = {"bash", "-c", command, NULL};
+    char *out = NULL, *err = NULL;
+    int status = 0;
+    cr_assert(g_spawn_sync(NULL, (char **)words, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, &out,
+                           &err, &status, NULL));
+    return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                            intern_and_free(out), intern_and_free(err)};
+}
+
+void write_file(const char *path, const char *text) {
+    cr_assert(g_file_set_contents(path, text, -1, NULL), "cannot write %s", path);
+}
+
+const char *read_file(const char *path) {
+    char *text = NULL;
+    cr_assert(g_file_get_contents(path, &text, NULL, NULL), "cannot read %s", path);
+    return intern_and_free(text);
+}
+
+struct outcome expect_exit(int code, struct outcome outcome) {
+    cr_assert_eq(outcome.exit, code, "exit %d, not %d\n%.3000s\n%.3000s", outcome.exit, code,
+                 outcome.out, outcome.err);
+    return outcome;
+}
+
+void expect_text(const char *text, const char *part) {
+    cr_expect_not_null(strstr(text, part), "no '%s' in:\n%.3000s", part, text);
+}
+
+void expect_no_text(const char *text, const char *part) {
+    cr_expect_null(strstr(text, part), "'%s' in:\n%.3000s", part, text);
+}

@@ -1,0 +1,33 @@
+/* Runs the built program as a user would, in a scratch folder. */
+#ifndef RB_TESTS_SUPPORT_H
+#define RB_TESTS_SUPPORT_H
+
+#include <criterion/criterion.h>
+#include <glib.h>
+#include <string.h>
+
+/* Its strings are interned. */
+struct outcome {
+    int exit;
+    const char *out, *err;
+};
+
+/* Each test of the suite starts in an empty folder of its own. */
+#define SCRATCH_SUITE(name)                                                                        \
+    TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 300)
+
+void enter_scratch(void);
+void leave_scratch(void);
+
+/* A bash command with rnnbench on its PATH, $SOURCE the checkout and $BUILT the build tree. */
+struct outcome shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+void write_file(const char *path, const char *text);
+const char *read_file(const char *path);
+
+/* Fails the test unless the command ended with that code. */
+struct outcome expect_exit(int code, struct outcome outcome);
+void expect_text(const char *text, const char *part);
+void expect_no_text(const char *text, const char *part);
+
+#endif
