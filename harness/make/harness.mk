@@ -27,3 +27,6 @@ SHARED_FILES := $(addprefix $(SHARE_DIR)/,$(wildcard cases/*.cases cases/*.csv p
 
 $(SHARE_DIR)/%: %
 	@install -D -m 644 $< $@
+
+# The oracle's inner loops decide what checking a large case costs.
+$(BUILD)/obj/harness/oracle/%.o: OBJECT_CFLAGS = -O3 -ffp-contract=fast

@@ -1,0 +1,120 @@
+#include "oracle/arithmetic.h"
+
+#include <glib.h>
+#include <string.h>
+
+#ifdef __x86_64__
+#define FOR_EACH_CPU __attribute__((target_clones("fma", "default")))
+#else
+#define FOR_EACH_CPU
+#endif
+
+enum { LANES = 4, BLOCK_VECTORS = 4, BLOCK_ROWS = 2, CACHED_VECTORS = 32 };
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+
+/* A sum of n terms in fp32 errs about as if each term were off by this much. */
+static double summation_error(struct rb_rng *noise, size_t terms) {
+    return noise == NULL ? 0
+                         : RB_FP32_ROUNDING * (1 + sqrt((double)terms) / 4) * rb_rng_signed(noise);
+}
+
+/* Points `in` at a noisy copy, which the caller frees. */
+static double *disturb(struct rb_rng *noise, struct rb_vectors *in, size_t width) {
+    if (noise == NULL)
+        return NULL;
+    double *copy = g_new(double, in->count *width);
+    for (size_t i = 0; i < in->count; i++)
+        for (size_t k = 0; k < width; k++)
+            copy[i * width + k] =
+                in->values[i * in->stride + k] * (1 + summation_error(noise, width));
+    *in = (struct rb_vectors){copy, in->count, width};
+    return copy;
+}
+
+FOR_EACH_CPU static void dot_block(const double *const vectors[BLOCK_VECTORS],
+                                   const float *const rows[BLOCK_ROWS], size_t width,
+                                   double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
+    lanes sums[BLOCK_VECTORS][BLOCK_ROWS] = {0};
+    size_t k = 0;
+    for (; k + LANES <= width; k += LANES) {
+#pragma GCC unroll 8
+        for (size_t pair = 0; pair < BLOCK_VECTORS * BLOCK_ROWS; pair++) {
+            const size_t v = pair / BLOCK_ROWS, r = pair % BLOCK_ROWS;
+            const float *w = rows[r] + k;
+            lanes x;
+            memcpy(&x, vectors[v] + k, sizeof x);
+            sums[v][r] += x * (lanes){w[0], w[1], w[2], w[3]};
+        }
+    }
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < BLOCK_VECTORS * BLOCK_ROWS; pair++) {
+        const size_t v = pair / BLOCK_ROWS, r = pair % BLOCK_ROWS;
+        dots[v][r] = sums[v][r][0] + sums[v][r][1] + sums[v][r][2] + sums[v][r][3];
+        for (size_t tail = k; tail < width; tail++)
+            dots[v][r] += vectors[v][tail] * rows[r][tail];
+    }
+}
+
+/* A block that hangs over an edge repeats the last vector or row and drops the extra sums. */
+static void add_block(struct rb_vectors out, struct rb_matrix matrix, struct rb_vectors in,
+                      size_t first_vector, size_t first_row) {
+    const double *vectors[BLOCK_VECTORS];
+    const float *rows[BLOCK_ROWS];
+    double dots[BLOCK_VECTORS][BLOCK_ROWS];
+    for (size_t v = 0; v < BLOCK_VECTORS; v++)
+        vectors[v] = in.values + MIN(first_vector + v, in.count - 1) * in.stride;
+    for (size_t r = 0; r < BLOCK_ROWS; r++)
+        rows[r] = matrix.values + MIN(first_row + r, matrix.rows - 1) * matrix.columns;
+    dot_block(vectors, rows, matrix.columns, dots);
+    for (size_t v = 0; v < BLOCK_VECTORS && first_vector + v < in.count; v++)
+        for (size_t r = 0; r < BLOCK_ROWS && first_row + r < matrix.rows; r++)
+            out.values[(first_vector + v) * out.stride + first_row + r] += dots[v][r];
+}
+
+void rb_add_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matrix matrix,
+                    struct rb_vectors in) {
+    double *copy = disturb(noise, &in, matrix.columns);
+    for (size_t first = 0; first < in.count; first += CACHED_VECTORS)
+        for (size_t row = 0; row < matrix.rows; row += BLOCK_ROWS)
+            for (size_t v = first; v < MIN(first + CACHED_VECTORS, in.count); v += BLOCK_VECTORS)
+                add_block(out, matrix, in, v, row);
+    g_free(copy);
+}
+
+FOR_EACH_CPU static void add_scaled(double *restrict out, double factor, const double *restrict in,
+                                    size_t count) {
+    for (size_t k = 0; k < count; k++)
+        out[k] += factor * in[k];
+}
+
+FOR_EACH_CPU static void add_scaled_weights(double *restrict out, double factor,
+                                            const float *restrict in, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        out[k] += factor * in[k];
+}
+
+void rb_add_transposed_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matrix matrix,
+                               struct rb_vectors in) {
+    double *copy = disturb(noise, &in, matrix.rows);
+    for (size_t first = 0; first < in.count; first += CACHED_VECTORS)
+        for (size_t row = 0; row < matrix.rows; row++)
+            for (size_t v = first; v < MIN(first + CACHED_VECTORS, in.count); v++)
+                add_scaled_weights(out.values + v * out.stride, in.values[v * in.stride + row],
+                                   matrix.values + row * matrix.columns, matrix.columns);
+    g_free(copy);
+}
+
+void rb_add_outer_products(struct rb_rng *noise, double *out, size_t rows, size_t columns,
+                           struct rb_vectors left, struct rb_vectors right, const double *repeats) {
+    for (size_t first = 0; first < left.count; first += CACHED_VECTORS) {
+        for (size_t row = 0; row < rows; row++) {
+            for (size_t v = first; v < MIN(first + CACHED_VECTORS, left.count); v++) {
+                if (repeats[v] == 0)
+                    continue;
+                const double factor = repeats[v] * left.values[v * left.stride + row];
+                add_scaled(out + row * columns, factor * (1 + summation_error(noise, left.count)),
+                           right.values + v * right.stride, columns);
+            }
+        }
+    }
+}

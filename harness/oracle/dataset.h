@@ -1,0 +1,90 @@
+/* A case's inputs and the right answers to them.
+ *
+ * Batch rows are independent, so a large batch repeats a few distinct rows and only those are kept
+ * and computed: tensors with a batch axis have `rows` entries along it. */
+#ifndef RB_ORACLE_DATASET_H
+#define RB_ORACLE_DATASET_H
+
+#include "model/case.h"
+#include "model/slots.h"
+
+/* Which of a case's many possible data sets to draw. */
+struct rb_recipe {
+    uint64_t seed;
+    uint32_t weights_draw, inputs_draw;
+    bool touch_up;    /* Redraw the last row of the last recurrent matrix only. */
+    bool exhaustive;  /* No repeated rows. */
+    bool inputs_only; /* Nothing will be judged, so spare the oracle. */
+};
+
+/* What is judged on one scale: a tensor or, for states, one layer and direction of it. */
+struct rb_part {
+    double rms;
+    double noise; /* How far fp32 rounding alone moves it, once has_noise is set. */
+    bool flat;    /* All zero or all saturated. */
+};
+
+typedef struct rb_dataset {
+    struct rb_case c;
+    GArray *slots;
+    size_t rows;
+    size_t *row_of;   /* [batch] */
+    size_t *copies;   /* [rows] */
+    int32_t *lengths; /* [rows] */
+    uint64_t tokens;
+    uint64_t weights_digest;
+
+    /* By slot; NULL where they do not apply. */
+    float **inputs;
+    double **expected;
+    struct rb_part **parts;
+
+    bool has_noise;
+    bool overflows; /* The right answer is not finite in fp32. */
+} rb_dataset;
+
+rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe);
+rb_dataset *rb_dataset_load(const struct rb_case *c, GError **error);
+void rb_dataset_free(rb_dataset *data);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_dataset, rb_dataset_free)
+
+/* An upper estimate of the memory that making the case's data set takes. */
+uint64_t rb_dataset_bytes(const struct rb_case *c, bool exhaustive);
+
+/* Writes a parameter or input as a plugin gets it, with every batch row. */
+void rb_dataset_expand(const rb_dataset *data, size_t slot, void *out);
+
+/* A slot's kept values as [outer][rows][width]. Without a batch axis, outer and rows are 1. */
+struct rb_extent {
+    size_t outer, rows, batch, width;
+};
+
+static inline struct rb_extent rb_dataset_extent(const rb_dataset *data, size_t index) {
+    const struct rb_slot *slot = rb_slot_at(data->slots, index);
+    if (slot->axes == RB_AXES_STEPS || slot->axes == RB_AXES_STATES)
+        return (struct rb_extent){slot->dims[0], data->rows, slot->dims[1], slot->dims[2]};
+    return (struct rb_extent){1, 1, 1, rb_slot_elements(slot)};
+}
+
+static inline size_t rb_dataset_count(const rb_dataset *data, size_t slot) {
+    const struct rb_extent extent = rb_dataset_extent(data, slot);
+    return extent.outer * extent.rows * extent.width;
+}
+
+/* Where the kept values of one batch row start. */
+static inline size_t rb_dataset_offset(const rb_dataset *data, struct rb_extent extent,
+                                       size_t outer, size_t batch_row) {
+    return (outer * extent.rows + data->row_of[batch_row]) * extent.width;
+}
+
+static inline bool rb_dataset_is_padding(const rb_dataset *data, size_t slot, size_t outer,
+                                         size_t row) {
+    return rb_slot_at(data->slots, slot)->axes == RB_AXES_STEPS &&
+           outer >= (size_t)data->lengths[row];
+}
+
+static inline struct rb_part *rb_dataset_part(const rb_dataset *data, size_t slot, size_t outer) {
+    return &data->parts[slot][rb_slot_at(data->slots, slot)->axes == RB_AXES_STATES ? outer : 0];
+}
+
+#endif

@@ -1,0 +1,92 @@
+#include "oracle/fill.h"
+
+#include "base/rng.h"
+
+/* Large enough to wreck any sum that takes it in, and still finite after one. */
+#define PADDING_NOISE 1e3
+#define SUBNORMAL_SCALE 1e-39
+
+static struct rb_rng stream_for(const struct rb_slot *slot, uint64_t seed, uint64_t draw) {
+    return rb_rng_new(seed, draw << 32 | slot->layer << 8 | slot->direction << 7 | slot->role);
+}
+
+/* PyTorch's default scale. Larger recurrent weights make the network chaotic. */
+static void draw_weights(float *values, size_t count, size_t hidden, struct rb_rng *rng) {
+    const double bound = 1 / sqrt((double)hidden);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(bound * rb_rng_signed(rng));
+}
+
+/* A third of the units go far past where exp() overflows; a sixth go to the bend, where
+ * approximations hand over to their clamps. */
+static float saturating_offset(enum rb_mode mode, struct rb_rng *rng) {
+    static const float offsets[] = {50, 90, 1e4F, 50, 90, 1e4F, 4, 9, 17};
+    const size_t pick = rb_rng_below(rng, 2 * G_N_ELEMENTS(offsets));
+    if (pick >= G_N_ELEMENTS(offsets))
+        return 0;
+    if (rb_rng_below(rng, 2) == 0)
+        return -offsets[pick];
+    /* ReLU passes it on, and an output of 1e4 would hide every other unit's error. */
+    return mode == RB_RNN_RELU ? MIN(offsets[pick], 90) : offsets[pick];
+}
+
+static void fill_parameter(const rb_dataset *data, size_t index, const struct rb_recipe *recipe) {
+    const struct rb_problem *p = &data->c.problem;
+    const struct rb_slot *slot = rb_slot_at(data->slots, index);
+    float *values = data->inputs[index];
+    const size_t count = rb_slot_elements(slot), width = slot->dims[1];
+    struct rb_rng rng = stream_for(slot, recipe->seed, recipe->weights_draw);
+    draw_weights(values, count, p->hidden, &rng);
+
+    if (recipe->touch_up && slot->role == RB_WEIGHT_HH && slot->layer == p->layers - 1 &&
+        slot->direction == rb_directions(p) - 1)
+        draw_weights(values + count - width, width, p->hidden, &rng);
+
+    /* Without biases, the first input channel is held at 1 and stands in for them. */
+    const bool carries_offsets =
+        p->bias ? slot->role == RB_BIAS_IH : slot->role == RB_WEIGHT_IH && slot->layer == 0;
+    if (data->c.data == RB_DATA_SATURATED && carries_offsets)
+        for (size_t row = 0; row < slot->dims[0]; row++)
+            values[row * width] += saturating_offset(p->mode, &rng);
+}
+
+static double draw_input(const struct rb_case *c, const struct rb_slot *slot, size_t unit,
+                         struct rb_rng *rng) {
+    const double value = rb_rng_normal(rng);
+    /* Every other unit stays normal, so that the outputs still tell right from wrong. */
+    if (c->data == RB_DATA_SUBNORMAL && unit % 2 == 0)
+        return value * SUBNORMAL_SCALE;
+    if (c->data == RB_DATA_SATURATED && slot->role == RB_X && unit == 0 && !c->problem.bias)
+        return 1;
+    if (c->data == RB_DATA_SATURATED && slot->role == RB_C0 && rb_rng_below(rng, 8) == 0)
+        return value * 50;
+    return value;
+}
+
+static void fill_input(const rb_dataset *data, size_t index, const struct rb_recipe *recipe) {
+    const struct rb_slot *slot = rb_slot_at(data->slots, index);
+    const struct rb_extent extent = rb_dataset_extent(data, index);
+    struct rb_rng rng = stream_for(slot, recipe->seed, recipe->inputs_draw);
+    float *next = data->inputs[index];
+    for (size_t outer = 0; outer < extent.outer; outer++) {
+        for (size_t row = 0; row < extent.rows; row++) {
+            const bool padding = rb_dataset_is_padding(data, index, outer, row);
+            for (size_t unit = 0; unit < extent.width; unit++)
+                *next++ = (float)(padding ? PADDING_NOISE * rb_rng_signed(&rng)
+                                          : draw_input(&data->c, slot, unit, &rng));
+        }
+    }
+}
+
+void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe) {
+    for (size_t i = 0; i < data->slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(data->slots, i);
+        if (rb_slot_is_output(slot) || slot->role == RB_LENGTHS)
+            continue;
+        data->inputs[i] = g_renew(float, data->inputs[i], rb_dataset_count(data, i));
+        if (slot->kind == RB_KIND_PARAMETER)
+            fill_parameter(data, i, recipe);
+        else
+            fill_input(data, i, recipe);
+    }
+}

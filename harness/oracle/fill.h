@@ -1,0 +1,9 @@
+#ifndef RB_ORACLE_FILL_H
+#define RB_ORACLE_FILL_H
+
+#include "oracle/dataset.h"
+
+/* Draws every parameter and input. Parameters do not depend on seq or batch. */
+void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe);
+
+#endif

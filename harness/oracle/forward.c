@@ -1,0 +1,163 @@
+#include <string.h>
+
+#include "oracle/network.h"
+#include "oracle/tolerance.h"
+
+/* One step of a cell. `gates` comes in as W_ih x + b_ih, `recurrent` as b_hh. */
+struct step {
+    struct rb_vectors gates, recurrent, h, c, inner, unprojected;
+};
+
+static void set_to_bias(struct rb_vectors vectors, const float *bias) {
+    for (size_t i = 0; i < vectors.count; i++)
+        for (size_t k = 0; k < vectors.stride; k++)
+            vectors.values[i * vectors.stride + k] = bias != NULL ? bias[k] : 0;
+}
+
+static double gate_sum(const struct rb_network *net, const struct step *step, size_t at) {
+    return rb_rounded(net->noise, step->gates.values[at]) +
+           rb_rounded(net->noise, step->recurrent.values[at]);
+}
+
+static void step_rnn(const struct rb_network *net, const struct rb_cell *cell,
+                     const struct step *step) {
+    rb_add_product(net->noise, step->recurrent, cell->weight_hh, step->h);
+    for (size_t at = 0; at < net->rows * net->gate_width; at++) {
+        const double sum = step->inner.values[at] = gate_sum(net, step, at);
+        step->h.values[at] = step->gates.values[at] =
+            net->problem->mode == RB_RNN_RELU ? fmax(sum, 0) : rb_tanh(net->noise, sum);
+    }
+}
+
+static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
+                      const struct step *step) {
+    const size_t hidden = net->problem->hidden;
+    const bool projected = net->problem->proj != 0;
+    struct rb_rng *noise = net->noise;
+    rb_add_product(noise, step->recurrent, cell->weight_hh, step->h);
+    for (size_t at = 0; at < net->rows * hidden; at++) {
+        const size_t unit = at % hidden, i = (at - unit) * 4 + unit;
+        const size_t f = i + hidden, g = f + hidden, o = g + hidden;
+        double *gates = step->gates.values, c = step->c.values[at];
+        gates[i] = rb_sigmoid(noise, gate_sum(net, step, i) + rb_peephole(net, cell, 0, unit) * c);
+        gates[f] = rb_sigmoid(noise, gate_sum(net, step, f) + rb_peephole(net, cell, 1, unit) * c);
+        gates[g] = rb_tanh(noise, gate_sum(net, step, g));
+        c = rb_rounded(noise, gates[f] * c + gates[i] * gates[g]);
+        gates[o] = rb_sigmoid(noise, gate_sum(net, step, o) + rb_peephole(net, cell, 2, unit) * c);
+        step->c.values[at] = step->inner.values[at] = c;
+        (projected ? step->unprojected : step->h).values[at] = gates[o] * rb_tanh(noise, c);
+    }
+    if (projected) {
+        set_to_bias(step->h, NULL);
+        rb_add_product(noise, step->h, cell->weight_hr, step->unprojected);
+    }
+}
+
+static void step_gru(const struct rb_network *net, const struct rb_cell *cell,
+                     const struct step *step) {
+    const size_t hidden = net->problem->hidden;
+    const bool classic = net->problem->mode == RB_GRU_CLASSIC;
+    double *gates = step->gates.values;
+    rb_add_product(net->noise, step->recurrent, rb_rows_of(cell->weight_hh, 0, 2 * hidden),
+                   step->h);
+    for (size_t at = 0; at < net->rows * hidden; at++) {
+        const size_t r = at / hidden * 2 * hidden + at, z = r + hidden;
+        gates[r] = rb_sigmoid(net->noise, gate_sum(net, step, r));
+        gates[z] = rb_sigmoid(net->noise, gate_sum(net, step, z));
+        step->inner.values[at] = gates[r] * step->h.values[at];
+    }
+    rb_add_product(net->noise, rb_from_unit(step->recurrent, 2 * hidden),
+                   rb_rows_of(cell->weight_hh, 2 * hidden, hidden),
+                   classic ? step->inner : step->h);
+    for (size_t at = 0; at < net->rows * hidden; at++) {
+        const size_t r = at / hidden * 2 * hidden + at, z = r + hidden, n = z + hidden;
+        if (!classic) {
+            step->inner.values[at] = step->recurrent.values[n];
+            step->recurrent.values[n] *= gates[r];
+        }
+        gates[n] = rb_tanh(net->noise, gate_sum(net, step, n));
+        step->h.values[at] =
+            rb_rounded(net->noise, (1 - gates[z]) * gates[n] + gates[z] * step->h.values[at]);
+    }
+}
+
+static void copy_row(struct rb_vectors to, struct rb_vectors from, size_t row) {
+    memcpy(to.values + row * to.stride, from.values + row * from.stride,
+           to.stride * sizeof(double));
+}
+
+static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
+    const struct rb_problem *p = net->problem;
+    const size_t hidden = p->hidden, state = net->state_width, rows = net->rows;
+    const size_t index = (size_t)(cell - net->cells);
+    cell->gates = g_new(double, net->steps * net->gate_width);
+    cell->h_before = g_new(double, net->steps *state);
+    cell->c_before = g_new(double, net->steps *hidden);
+    cell->inner = g_new(double, net->steps *hidden);
+    cell->unprojected = g_new(double, net->steps *hidden);
+
+    const struct rb_vectors all_gates = {cell->gates, net->steps, net->gate_width};
+    set_to_bias(all_gates, cell->bias_ih);
+    rb_add_product(
+        net->noise, all_gates, cell->weight_ih,
+        (struct rb_vectors){net->sequences[cell->layer], net->steps, cell->weight_ih.columns});
+
+    g_autofree double *recurrent = g_new(double, rows * net->gate_width);
+    double squares = 0, outputs = 0;
+    for (size_t nth = 0; nth < p->seq; nth++) {
+        const size_t time = rb_cell_time(net, cell, nth);
+        const struct step step = {
+            .gates = rb_step_of(net, cell->gates, time, net->gate_width),
+            .recurrent = rb_step_of(net, recurrent, 0, net->gate_width),
+            .h = rb_step_of(net, net->h, index, state),
+            .c = rb_step_of(net, net->c, index, hidden),
+            .inner = rb_step_of(net, cell->inner, time, hidden),
+            .unprojected = rb_step_of(net, cell->unprojected, time, hidden),
+        };
+        const struct rb_vectors h_before = rb_step_of(net, cell->h_before, time, state);
+        const struct rb_vectors c_before = rb_step_of(net, cell->c_before, time, hidden);
+        for (size_t row = 0; row < rows; row++) {
+            copy_row(h_before, step.h, row);
+            copy_row(c_before, step.c, row);
+        }
+
+        set_to_bias(step.recurrent, cell->bias_hh);
+        if (p->mode == RB_LSTM)
+            step_lstm(net, cell, &step);
+        else if (rb_gates(p) == 3)
+            step_gru(net, cell, &step);
+        else
+            step_rnn(net, cell, &step);
+
+        const struct rb_vectors y =
+            rb_from_unit(rb_step_of(net, net->sequences[cell->layer + 1], time, rb_output_width(p)),
+                         rb_cell_output_offset(net, cell));
+        for (size_t row = 0; row < rows; row++) {
+            if (!rb_row_is_live(net, time, row)) {
+                copy_row(step.h, h_before, row);
+                copy_row(step.c, c_before, row);
+                continue;
+            }
+            for (size_t unit = 0; unit < state; unit++) {
+                const double h = step.h.values[row * state + unit];
+                y.values[row * y.stride + unit] += h;
+                squares += h * h;
+            }
+            outputs += (double)state;
+        }
+    }
+    /* A kernel whose forward pass is within tolerance has every sign beyond this right. */
+    cell->kink_margin = outputs > 0 ? RB_DEFAULT_TOLERANCE * sqrt(squares / outputs) : 0;
+}
+
+void rb_network_forward(struct rb_network *net) {
+    for (size_t i = 0; i < net->cell_count; i++) {
+        struct rb_cell *cell = &net->cells[i];
+        if (cell->direction == 0)
+            net->sequences[cell->layer + 1] =
+                g_new0(double, net->steps *rb_output_width(net->problem));
+        forward_cell(net, cell);
+        if (net->problem->pass == RB_INFER)
+            rb_cell_forget(cell);
+    }
+}

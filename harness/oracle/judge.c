@@ -1,0 +1,119 @@
+#include "oracle/judge.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A quiet NaN that no arithmetic makes by itself. */
+#define UNWRITTEN_BITS UINT32_C(0x7fc5a5a5)
+/* A limit above this share of the values would pass real faults. */
+#define MEANINGLESS_SHARE 0.01
+/* Below this, a part is zero for any practical purpose, rather than ill-conditioned. */
+#define FAINT_LIMIT 1e-3
+
+static float pattern(const struct rb_part *part, size_t index) {
+    const uint32_t hash = (uint32_t)index * UINT32_C(2654435761);
+    const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, 1e-20);
+    return (float)(hash & 0x10000 ? -size : size);
+}
+
+float rb_pattern_at(const rb_dataset *data, size_t slot, size_t index) {
+    const struct rb_extent extent = rb_dataset_extent(data, slot);
+    return pattern(rb_dataset_part(data, slot, index / (extent.batch * extent.width)), index);
+}
+
+void rb_fill_output(const rb_dataset *data, size_t slot, enum rb_fill fill, float *out) {
+    const struct rb_extent extent = rb_dataset_extent(data, slot);
+    const size_t stride = extent.batch * extent.width;
+    if (fill == RB_FILL_PATTERN && data->parts[slot] != NULL) {
+        for (size_t outer = 0; outer < extent.outer; outer++) {
+            const struct rb_part *part = rb_dataset_part(data, slot, outer);
+            for (size_t at = outer * stride; at < (outer + 1) * stride; at++)
+                out[at] = pattern(part, at);
+        }
+        return;
+    }
+    const uint32_t bits = fill == RB_FILL_NAN ? UNWRITTEN_BITS : 0;
+    for (size_t at = 0; at < extent.outer * stride; at++)
+        memcpy(&out[at], &bits, sizeof bits);
+}
+
+static bool is_unwritten(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits & ~UINT32_C(0x80000000)) == UNWRITTEN_BITS;
+}
+
+/* The steps or states from `first` to before `end` of one output. */
+struct span {
+    const rb_dataset *data;
+    size_t slot, first, end;
+    const float *actual;
+    bool accumulated;
+};
+
+static struct rb_judgement compare(const struct span *span, double part_limit) {
+    const rb_dataset *data = span->data;
+    const struct rb_extent extent = rb_dataset_extent(data, span->slot);
+    const struct rb_part *part = rb_dataset_part(data, span->slot, span->first);
+    struct rb_judgement found = {.elements =
+                                     (span->end - span->first) * extent.batch * extent.width};
+    for (size_t vector = span->first * extent.batch; vector < span->end * extent.batch; vector++) {
+        const size_t outer = vector / extent.batch, row = vector % extent.batch;
+        const double *right =
+            data->expected[span->slot] + rb_dataset_offset(data, extent, outer, row);
+        /* Padding is not computed, so it has no rounding to allow for. */
+        const bool padding = rb_dataset_is_padding(data, span->slot, outer, data->row_of[row]);
+        const double limit = padding ? RB_NEGLIGIBLE : part_limit, per_limit = 1 / limit;
+        for (size_t unit = 0; unit < extent.width; unit++) {
+            const size_t at = vector * extent.width + unit;
+            const double expected = right[unit] + (span->accumulated ? pattern(part, at) : 0);
+            const double error = fabs(span->actual[at] - expected);
+            const double share = isnan(error) ? INFINITY : error * per_limit;
+            found.wrong += share > 1;
+            if (share > found.share) {
+                found.share = share;
+                found.worst = (struct rb_element){span->slot,
+                                                  at,
+                                                  expected,
+                                                  span->actual[at],
+                                                  limit,
+                                                  padding,
+                                                  is_unwritten(span->actual[at])};
+            }
+        }
+    }
+    return found;
+}
+
+void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,
+              const struct rb_tolerances *tolerances, struct rb_judgement *judgement) {
+    const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
+    const double tolerance = tolerances->of_role[tensor->role];
+    const size_t outer = rb_dataset_extent(data, slot).outer;
+    const size_t part_size = tensor->axes == RB_AXES_STATES ? 1 : outer;
+
+    for (size_t first = 0; first < outer; first += part_size) {
+        const struct span span = {data, slot, first, first + part_size, actual, accumulated};
+        const struct rb_part *part = rb_dataset_part(data, slot, first);
+        struct rb_judgement found = compare(&span, rb_plain_limit(part, tolerance));
+        bool vacuous = part->flat;
+        if (rb_judgement_failed(&found) && isfinite(found.share)) {
+            const double limit = rb_conditioned_limit(data, part, tolerance);
+            found = compare(&span, limit);
+            if (!rb_judgement_failed(&found)) {
+                const bool meaningless = limit > MEANINGLESS_SHARE * part->rms;
+                judgement->rounding_limited++;
+                judgement->ill_conditioned |= meaningless && limit > FAINT_LIMIT;
+                vacuous |= meaningless;
+            }
+        }
+        judgement->parts++;
+        judgement->vacuous += vacuous;
+        if (found.share > judgement->share) {
+            judgement->share = found.share;
+            judgement->worst = found.worst;
+            judgement->wrong = found.wrong;
+            judgement->elements = found.elements;
+        }
+    }
+}

@@ -1,0 +1,111 @@
+#include "oracle/network.h"
+
+#include "base/size.h"
+#include "oracle/oracle.h"
+
+static struct rb_matrix parameter(const rb_dataset *data, enum rb_role role,
+                                  const struct rb_cell *cell) {
+    const size_t index = rb_slot_find(data->slots, role, cell->layer, cell->direction);
+    if (index == data->slots->len)
+        return (struct rb_matrix){0};
+    const struct rb_slot *slot = rb_slot_at(data->slots, index);
+    return (struct rb_matrix){data->inputs[index], slot->dims[0], slot->dims[1]};
+}
+
+double *rb_network_input(const struct rb_network *net, enum rb_role role, size_t count) {
+    const rb_dataset *data = net->data;
+    double *values = g_new0(double, count);
+    const size_t index = rb_slot_find(data->slots, role, 0, 0);
+    if (index == data->slots->len)
+        return values;
+    const size_t width = rb_dataset_extent(data, index).width;
+    for (size_t vector = 0; vector < count / width; vector++)
+        if (!rb_dataset_is_padding(data, index, vector / net->rows, vector % net->rows))
+            for (size_t k = vector * width; k < (vector + 1) * width; k++)
+                values[k] = data->inputs[index][k];
+    return values;
+}
+
+void rb_network_output(const struct rb_network *net, double **outputs, enum rb_role role,
+                       const struct rb_cell *cell, double *values) {
+    const size_t index = rb_slot_find(net->data->slots, role, cell != NULL ? cell->layer : 0,
+                                      cell != NULL ? cell->direction : 0);
+    if (index == net->data->slots->len) {
+        g_free(values);
+        return;
+    }
+    g_free(outputs[index]);
+    outputs[index] = values;
+}
+
+struct rb_network rb_network_new(const rb_dataset *data, struct rb_rng *noise) {
+    const struct rb_problem *p = &data->c.problem;
+    struct rb_network net = {
+        .data = data,
+        .problem = p,
+        .noise = noise,
+        .rows = data->rows,
+        .steps = p->seq * data->rows,
+        .gate_width = rb_gates(p) * p->hidden,
+        .state_width = rb_state_width(p),
+        .cell_count = p->layers * rb_directions(p),
+    };
+    net.cells = g_new0(struct rb_cell, net.cell_count);
+    for (size_t i = 0; i < net.cell_count; i++) {
+        struct rb_cell *cell = &net.cells[i];
+        cell->layer = i / rb_directions(p);
+        cell->direction = i % rb_directions(p);
+        cell->weight_ih = parameter(data, RB_WEIGHT_IH, cell);
+        cell->weight_hh = parameter(data, RB_WEIGHT_HH, cell);
+        cell->weight_hr = parameter(data, RB_WEIGHT_HR, cell);
+        cell->bias_ih = parameter(data, RB_BIAS_IH, cell).values;
+        cell->bias_hh = parameter(data, RB_BIAS_HH, cell).values;
+        cell->peephole = parameter(data, RB_WEIGHT_PEEPHOLE, cell).values;
+    }
+    net.sequences = g_new0(double *, p->layers + 1);
+    net.sequences[0] = rb_network_input(&net, RB_X, net.steps * p->input);
+    net.h = rb_network_input(&net, RB_H0, net.cell_count * net.rows * net.state_width);
+    net.c = rb_network_input(&net, RB_C0, net.cell_count * net.rows * p->hidden);
+    return net;
+}
+
+void rb_cell_forget(struct rb_cell *cell) {
+    g_clear_pointer(&cell->gates, g_free);
+    g_clear_pointer(&cell->h_before, g_free);
+    g_clear_pointer(&cell->c_before, g_free);
+    g_clear_pointer(&cell->inner, g_free);
+    g_clear_pointer(&cell->unprojected, g_free);
+}
+
+void rb_network_free(struct rb_network *net) {
+    for (size_t i = 0; i < net->cell_count; i++)
+        rb_cell_forget(&net->cells[i]);
+    for (size_t layer = 0; layer <= net->problem->layers; layer++)
+        g_free(net->sequences[layer]);
+    g_free(net->cells);
+    g_free(net->sequences);
+    g_free(net->h);
+    g_free(net->c);
+}
+
+void rb_oracle_run(const rb_dataset *data, struct rb_rng *noise, double **outputs) {
+    struct rb_network net = rb_network_new(data, noise);
+    rb_network_forward(&net);
+    if (net.problem->pass == RB_TRAIN)
+        rb_network_backward(&net, outputs);
+    rb_network_output(&net, outputs, RB_Y, NULL,
+                      g_steal_pointer(&net.sequences[net.problem->layers]));
+    rb_network_output(&net, outputs, RB_HN, NULL, g_steal_pointer(&net.h));
+    rb_network_output(&net, outputs, RB_CN, NULL, g_steal_pointer(&net.c));
+    rb_network_free(&net);
+}
+
+uint64_t rb_oracle_bytes(const struct rb_problem *problem) {
+    const uint64_t per_cell =
+        rb_sum(rb_product(rb_gates(problem) + 3, problem->hidden), rb_state_width(problem));
+    const uint64_t cells_held =
+        problem->pass == RB_TRAIN ? problem->layers * rb_directions(problem) + 2 : 1;
+    const uint64_t per_step = rb_sum(rb_product(cells_held, per_cell), problem->input,
+                                     rb_product(problem->layers, rb_output_width(problem)));
+    return rb_product(problem->seq, problem->batch, per_step, sizeof(double));
+}

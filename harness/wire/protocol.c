@@ -1,0 +1,26 @@
+#include "wire/protocol.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+static bool transfer(int channel, char *bytes, size_t size, bool sending) {
+    while (size > 0) {
+        const ssize_t moved =
+            sending ? send(channel, bytes, size, MSG_NOSIGNAL) : recv(channel, bytes, size, 0);
+        if (moved < 0 && errno == EINTR)
+            continue;
+        if (moved <= 0)
+            return false;
+        bytes += moved;
+        size -= (size_t)moved;
+    }
+    return true;
+}
+
+bool rb_send(int channel, const void *message, size_t size) {
+    return transfer(channel, (char *)message, size, true);
+}
+
+bool rb_receive(int channel, void *message, size_t size) {
+    return transfer(channel, message, size, false);
+}

@@ -1,0 +1,9 @@
+#ifndef RB_WORKER_FPMODE_H
+#define RB_WORKER_FPMODE_H
+
+#include "wire/protocol.h"
+
+/* Notes in the reply how the mode differs from the default, then restores the default. */
+void rb_check_fp_mode(struct rb_reply *reply);
+
+#endif

@@ -1,0 +1,162 @@
+#include "worker/heap.h"
+
+#include <errno.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Past this, a block stays clean: touching all of a huge one would cost more than the call. */
+#define MOST_DIRTY_BYTES (1 << 20)
+
+static bool dirty_blocks;
+static uintptr_t plugin_start, plugin_end;
+static _Atomic uint64_t own_allocations;
+static _Atomic int64_t live_bytes, peak_bytes;
+
+void rb_heap_set_dirty(bool dirty) {
+    dirty_blocks = dirty;
+}
+
+static int find_segment(struct dl_phdr_info *library, size_t size, void *address) {
+    (void)size;
+    for (size_t i = 0; i < library->dlpi_phnum; i++) {
+        const uintptr_t start = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
+        const uintptr_t end = start + library->dlpi_phdr[i].p_memsz;
+        if (start <= (uintptr_t)address && (uintptr_t)address < end) {
+            plugin_start = start;
+            plugin_end = end;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+void rb_heap_watch_library(const void *address) {
+    dl_iterate_phdr(find_segment, (void *)address);
+}
+
+uint64_t rb_heap_own_allocations(void) {
+    return own_allocations;
+}
+
+void rb_heap_reset_peak(void) {
+    peak_bytes = live_bytes;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): these names belong to glibc and AddressSanitizer. */
+#ifdef __SANITIZE_ADDRESS__
+
+/* AddressSanitizer owns malloc, and keeps the count. */
+size_t __sanitizer_get_current_allocated_bytes(void);
+const char *__asan_default_options(void);
+
+const char *__asan_default_options(void) {
+    return "malloc_fill_byte=255:max_malloc_fill_size=1048576";
+}
+
+void rb_heap_usage(struct rb_usage *usage) {
+    usage->peak_heap_bytes = usage->heap_bytes = (int64_t)__sanitizer_get_current_allocated_bytes();
+}
+
+#else
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *block, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+void __libc_free(void *block);
+
+/* glibc pads a block by an amount that depends on what was freed before. The size asked for is
+ * kept in the block's last bytes, so that equal requests always count the same. */
+#define TAG_BYTES sizeof(int64_t)
+
+static size_t with_tag(size_t size) {
+    return size > SIZE_MAX - TAG_BYTES ? SIZE_MAX : size + TAG_BYTES;
+}
+
+static void *tag_of(void *block) {
+    return (char *)block + malloc_usable_size(block) - TAG_BYTES;
+}
+
+static int64_t size_of(void *block) {
+    int64_t size = 0;
+    if (block != NULL)
+        memcpy(&size, tag_of(block), sizeof size);
+    return size;
+}
+
+static void *count_block(void *block, size_t size, const void *caller) {
+    if (block == NULL)
+        return NULL;
+    const int64_t tag = (int64_t)size, live = live_bytes += tag;
+    memcpy(tag_of(block), &tag, sizeof tag);
+    if (live > peak_bytes)
+        peak_bytes = live;
+    if (plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end)
+        own_allocations++;
+    return block;
+}
+
+static void *allocate(size_t alignment, size_t size, const void *caller) {
+    void *block =
+        alignment == 0 ? __libc_malloc(with_tag(size)) : __libc_memalign(alignment, with_tag(size));
+    if (block != NULL && dirty_blocks)
+        memset(block, 0xff, size < MOST_DIRTY_BYTES ? size : MOST_DIRTY_BYTES);
+    return count_block(block, size, caller);
+}
+
+#define CALLER __builtin_return_address(0)
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+void *malloc(size_t size) {
+    return allocate(0, size, CALLER);
+}
+
+void *memalign(size_t alignment, size_t size) {
+    return allocate(alignment, size, CALLER);
+}
+
+void *aligned_alloc(size_t alignment, size_t size) {
+    return allocate(alignment, size, CALLER);
+}
+
+void *valloc(size_t size) {
+    return allocate((size_t)getpagesize(), size, CALLER);
+}
+
+int posix_memalign(void **block, size_t alignment, size_t size) {
+    *block = allocate(alignment, size, CALLER);
+    return *block != NULL ? 0 : ENOMEM;
+}
+
+void *calloc(size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        bytes = SIZE_MAX;
+    return count_block(__libc_calloc(1, with_tag(bytes)), bytes, CALLER);
+}
+
+void *realloc(void *block, size_t size) {
+    const int64_t before = size_of(block);
+    void *moved = __libc_realloc(block, with_tag(size));
+    if (moved != NULL)
+        live_bytes -= before;
+    return count_block(moved, size, CALLER);
+}
+
+void free(void *block) {
+    live_bytes -= size_of(block);
+    __libc_free(block);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+void rb_heap_usage(struct rb_usage *usage) {
+    usage->heap_bytes = live_bytes;
+    usage->peak_heap_bytes = peak_bytes;
+}
+
+#endif
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -1,0 +1,23 @@
+/* Counts the process's memory exactly, by standing in for malloc and mmap. */
+#ifndef RB_WORKER_HEAP_H
+#define RB_WORKER_HEAP_H
+
+#include "wire/protocol.h"
+
+/* Makes malloc hand out NaNs, so that scratch read before it is written shows. */
+void rb_heap_set_dirty(bool dirty);
+
+/* Allocations made from the library that holds this address count as the plugin's own. */
+void rb_heap_watch_library(const void *address);
+uint64_t rb_heap_own_allocations(void);
+
+void rb_heap_reset_peak(void);
+void rb_heap_usage(struct rb_usage *usage);
+
+/* Memory for the worker's own needs, which is not counted. NULL if there is none. */
+void *rb_uncounted_alloc(size_t bytes);
+void rb_uncounted_free(void *memory, size_t bytes);
+
+void rb_mappings_usage(struct rb_usage *usage);
+
+#endif

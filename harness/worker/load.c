@@ -1,0 +1,45 @@
+#include "worker/load.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "worker/heap.h"
+
+/* The table of the first release, which every later one extends. */
+#define FIRST_TABLE_SIZE (offsetof(struct rb_impl, close) + sizeof(void (*)(void *)))
+
+static const char *adopt(const char *path, struct rb_impl *impl) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL)
+        return dlerror();
+    void *symbol = dlsym(library, "rnnbench_impl");
+    if (symbol == NULL)
+        return "it does not export rnnbench_impl()";
+    rb_heap_watch_library(symbol);
+
+    const struct rb_impl *(*entry)(void);
+    memcpy(&entry, &symbol, sizeof entry);
+    const struct rb_impl *table = entry();
+    if (table == NULL)
+        return "rnnbench_impl() returned NULL";
+    if (table->abi_major != RB_ABI_MAJOR)
+        return "its abi_major is not this rnnbench's RB_ABI_MAJOR";
+    if (table->size < FIRST_TABLE_SIZE)
+        return "its table's size is not sizeof(struct rb_impl)";
+
+    memcpy(impl, table, table->size < sizeof *impl ? table->size : sizeof *impl);
+    if (impl->forward == NULL)
+        return "it has no forward hook";
+    if ((impl->features & RB_FEATURE_TRAIN) && impl->backward == NULL)
+        return "it claims RB_FEATURE_TRAIN but has no backward hook";
+    return NULL;
+}
+
+void rb_load_plugin(const char *path, struct rb_impl *impl, struct rb_reply *reply) {
+    const char *refusal = adopt(path, impl);
+    const char *version = impl->version != NULL ? impl->version : "";
+    reply->kind = refusal != NULL ? RB_REPLY_FAILED : RB_REPLY_OK;
+    (void)snprintf(reply->text, sizeof reply->text, "%s", refusal != NULL ? refusal : version);
+    reply->loaded.features = impl->features;
+    reply->loaded.reports = impl->report != NULL;
+}

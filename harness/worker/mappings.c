@@ -1,0 +1,104 @@
+/* Keeps track of anonymous mmap regions, which bypass malloc. glibc's own (its heaps and thread
+ * stacks) do not come through here. */
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/size.h"
+#include "worker/heap.h"
+
+/* Linux allows a process no more by default. */
+enum { MOST_REGIONS = 65536, PAGES_PER_QUERY = 4096 };
+
+struct region {
+    uintptr_t start, end;
+};
+
+static struct region regions[MOST_REGIONS];
+static size_t region_count;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct region pages_of(const void *address, size_t bytes) {
+    const uintptr_t start = (uintptr_t)address;
+    return (struct region){start, start + rb_round_up(bytes, (size_t)getpagesize())};
+}
+
+static void remember(struct region region) {
+    if (region.start < region.end && region_count < MOST_REGIONS)
+        regions[region_count++] = region;
+}
+
+static void forget(struct region gone) {
+    for (size_t i = region_count; i-- > 0;) {
+        const struct region old = regions[i];
+        if (old.end <= gone.start || gone.end <= old.start)
+            continue;
+        regions[i] = regions[--region_count];
+        remember((struct region){old.start, gone.start});
+        remember((struct region){gone.end, old.end});
+    }
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+void *mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset) {
+    pthread_mutex_lock(&lock);
+    void *mapped = (void *)syscall(SYS_mmap, address, bytes, protection, flags, file, offset);
+    if (mapped != MAP_FAILED) {
+        forget(pages_of(mapped, bytes));
+        if (flags & MAP_ANONYMOUS)
+            remember(pages_of(mapped, bytes));
+    }
+    pthread_mutex_unlock(&lock);
+    return mapped;
+}
+
+void *mmap64(void *address, size_t bytes, int protection, int flags, int file, off64_t offset) {
+    return mmap(address, bytes, protection, flags, file, offset);
+}
+
+int munmap(void *address, size_t bytes) {
+    pthread_mutex_lock(&lock);
+    const int status = (int)syscall(SYS_munmap, address, bytes);
+    if (status == 0)
+        forget(pages_of(address, bytes));
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+void *rb_uncounted_alloc(size_t bytes) {
+    void *memory = (void *)syscall(SYS_mmap, NULL, bytes + 1, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+    return memory != MAP_FAILED ? memory : NULL;
+}
+
+void rb_uncounted_free(void *memory, size_t bytes) {
+    if (memory != NULL)
+        syscall(SYS_munmap, memory, bytes + 1);
+}
+
+static int64_t resident_pages(struct region region, size_t page) {
+    int64_t count = 0;
+    for (uintptr_t at = region.start; at < region.end; at += PAGES_PER_QUERY * page) {
+        unsigned char present[PAGES_PER_QUERY];
+        const size_t left = (region.end - at) / page;
+        const size_t pages = left < PAGES_PER_QUERY ? left : PAGES_PER_QUERY;
+        if (mincore((void *)at, pages * page, present) != 0)
+            break;
+        for (size_t i = 0; i < pages; i++)
+            count += present[i] & 1;
+    }
+    return count;
+}
+
+void rb_mappings_usage(struct rb_usage *usage) {
+    const int page = getpagesize();
+    usage->mapped_bytes = usage->resident_bytes = 0;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < region_count; i++) {
+        usage->mapped_bytes += (int64_t)(regions[i].end - regions[i].start);
+        usage->resident_bytes += page * resident_pages(regions[i], (size_t)page);
+    }
+    pthread_mutex_unlock(&lock);
+}
