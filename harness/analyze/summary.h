@@ -23,4 +23,7 @@ struct rb_summary {
 
 struct rb_summary rb_summarize(const rb_results *results);
 
+/* The same for pointers to records. Either array may be NULL. */
+struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons);
+
 #endif

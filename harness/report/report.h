@@ -19,4 +19,9 @@ bool rb_format_parse(const char *name, enum rb_format *format, GError **error);
 /* Writes to `path` in one step, or to stdout if it is NULL. */
 bool rb_report(const rb_results *results, enum rb_format format, const char *path, GError **error);
 
+/* The same for records that should hold whole sweeps: it also names the missing shards, and warns
+ * on stderr of all that is incomplete. */
+bool rb_report_merged(const rb_results *results, enum rb_format format, const char *path,
+                      GError **error);
+
 #endif

@@ -42,7 +42,8 @@ struct rb_run_record {
     uint32_t shard_index, shard_count;
     uint64_t planned; /* Results that this shard has when it is complete, or comparisons. */
     struct rb_machine machine;
-    GArray *impls; /* struct rb_impl_record */
+    GArray *impls;      /* struct rb_impl_record */
+    const char *source; /* The file that it was read from; not stored. */
 };
 
 enum rb_outcome { RB_PASS, RB_FAIL, RB_CRASH, RB_TIMEOUT, RB_UNSUPPORTED, RB_SKIPPED };
@@ -158,6 +159,21 @@ const char *rb_verdict_name(enum rb_verdict verdict);
 static inline bool rb_outcome_is_wrong(enum rb_outcome outcome) {
     return outcome == RB_FAIL || outcome == RB_CRASH || outcome == RB_TIMEOUT;
 }
+
+static inline bool rb_result_is_timed(const struct rb_result_record *result) {
+    return result->time.median_s > 0;
+}
+
+/* The length of one of a record's arrays, which may be NULL. */
+static inline size_t rb_length(const GArray *array) {
+    return array != NULL ? array->len : 0;
+}
+
+/* Pointers to the elements of such an array. Free it. */
+GPtrArray *rb_pointers_to(GArray *array);
+
+/* Whether it is a run of compare or gate. */
+bool rb_run_compares(const struct rb_run_record *run);
 
 void rb_run_record_clear(struct rb_run_record *run);
 void rb_result_record_clear(struct rb_result_record *result);

@@ -8,6 +8,7 @@ typedef struct rb_results {
     GPtrArray *runs;     /* struct rb_run_record * */
     GArray *results;     /* struct rb_result_record */
     GArray *comparisons; /* struct rb_comparison_record */
+    GHashTable *known;   /* The reader's own: what it has of each run id. */
 } rb_results;
 
 rb_results *rb_results_new(void);
@@ -20,11 +21,12 @@ void rb_results_add_result(rb_results *results, const struct rb_result_record *r
 void rb_results_add_comparison(rb_results *results, const struct rb_comparison_record *comparison);
 
 /* Adds a file's records, or those of every .jsonl file in a folder. A torn last line is reported on
- * stderr and skipped; unknown fields and record types are passed over. */
+ * stderr and skipped; unknown fields and record types are passed over, and so are records that
+ * were read before. */
 bool rb_results_read(rb_results *results, const char *path, GError **error);
 
 enum rb_open_mode {
-    RB_OPEN_NEW, /* An existing file is bad input. */
+    RB_OPEN_NEW, /* An existing file is bad input, unless it is empty. */
     RB_OPEN_OVERWRITE,
     RB_OPEN_APPEND, /* Drops a torn last line first; creates a missing file. */
 };

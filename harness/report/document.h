@@ -1,0 +1,66 @@
+/* A report's content, apart from its markup: the terminal, Markdown and HTML show the same blocks.
+ * All its text is interned and printable. */
+#ifndef RB_REPORT_DOCUMENT_H
+#define RB_REPORT_DOCUMENT_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define RB_MAX_COLUMNS 12
+
+enum rb_tone { RB_TONE_PLAIN, RB_TONE_GOOD, RB_TONE_DOUBT, RB_TONE_BAD };
+
+/* In the order of a page. The terminal has its own, which ends with the verdict. */
+enum rb_section {
+    RB_SECTION_VERDICT,
+    RB_SECTION_FAILURES,
+    RB_SECTION_COMPARISONS,
+    RB_SECTION_SPEED,
+    RB_SECTION_MEMORY,
+    RB_SECTION_COVERAGE,
+    RB_SECTION_RUNS,
+    RB_SECTION_COUNT,
+};
+
+enum rb_block_kind {
+    RB_BLOCK_HEADING,
+    RB_BLOCK_LINE,    /* A short paragraph. */
+    RB_BLOCK_ITEM,    /* One that belongs to the line or heading above. */
+    RB_BLOCK_COMMAND, /* To be copied, so never wrapped. */
+    RB_BLOCK_TABLE,
+};
+
+struct rb_row {
+    enum rb_tone tone;
+    const char *cells[RB_MAX_COLUMNS]; /* The first says what the row is about. */
+};
+
+struct rb_block {
+    enum rb_block_kind kind;
+    enum rb_tone tone;
+    const char *text;
+    GArray *rows; /* struct rb_row, the titles first. */
+    size_t columns;
+    bool numeric[RB_MAX_COLUMNS];
+};
+
+typedef struct rb_document {
+    GArray *sections[RB_SECTION_COUNT]; /* struct rb_block */
+} rb_document;
+
+rb_document *rb_document_new(void);
+void rb_document_free(rb_document *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_document, rb_document_free)
+
+void rb_add_block(GArray *section, enum rb_block_kind kind, enum rb_tone tone, const char *text);
+
+/* The rows of a new table. A title that starts with '>' marks a column of figures. */
+GArray *rb_rows_new(struct rb_row titles);
+
+/* Takes over the rows. Cells may be NULL, and a column without any text is dropped. */
+void rb_add_table(GArray *section, GArray *rows);
+
+/* Whether the row is about something else than the one above. */
+bool rb_row_starts_subject(const struct rb_block *table, guint row);
+
+#endif

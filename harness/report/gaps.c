@@ -1,0 +1,107 @@
+#include "report/gaps.h"
+
+#include <inttypes.h>
+
+#include "report/groups.h"
+#include "report/text.h"
+#include "report/view.h"
+
+static size_t records_of(GHashTable *counts, const struct rb_run_record *run) {
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(counts, run));
+}
+
+static void count_record(GHashTable *counts, const struct rb_run_record *run) {
+    g_hash_table_insert(counts, (void *)run, GSIZE_TO_POINTER(records_of(counts, run) + 1));
+}
+
+/* For each run, the records of the kind that it planned. */
+static GHashTable *count_records(const rb_results *results) {
+    GHashTable *counts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < results->results->len; i++) {
+        const struct rb_run_record *run =
+            g_array_index(results->results, struct rb_result_record, i).run;
+        if (!rb_run_compares(run))
+            count_record(counts, run);
+    }
+    for (guint i = 0; i < results->comparisons->len; i++)
+        count_record(counts,
+                     g_array_index(results->comparisons, struct rb_comparison_record, i).run);
+    return counts;
+}
+
+static const void *same_work(const void *item) {
+    const struct rb_run_record *run = item;
+    if (run->sweep == NULL)
+        return run;
+    return rb_text("%s %u/%u %s", run->sweep, run->shard_index, run->shard_count,
+                   rb_machine_name(run));
+}
+
+/* A run and its resumptions share a file. Only the last attempt at a piece of work counts, since
+ * its records are the ones shown. */
+static const char *describe_if_incomplete(const GPtrArray *attempts, GHashTable *counts) {
+    const struct rb_run_record *last = attempts->pdata[attempts->len - 1];
+    size_t done = 0;
+    for (guint i = 0; i < attempts->len; i++) {
+        const struct rb_run_record *run = attempts->pdata[i];
+        if (run->source == last->source || run->source == NULL || last->source == NULL)
+            done += records_of(counts, run);
+    }
+    if (done >= last->planned)
+        return NULL;
+    const char *what = last->shard_count > 1
+                           ? rb_text("shard %u/%u", last->shard_index, last->shard_count)
+                           : "the run";
+    return rb_text("%s is incomplete: it has %zu of %" PRIu64 " %s",
+                   rb_joined(what, " in ", last->source), done, last->planned,
+                   rb_run_compares(last) ? "comparisons" : "results; --resume finishes it");
+}
+
+static const void *sharded_sweep(const void *item) {
+    const struct rb_run_record *run = item;
+    return run->shard_count > 1 ? rb_joined(run->sweep, "/", rb_text("%u", run->shard_count))
+                                : NULL;
+}
+
+static const char *describe_missing_shards(const GPtrArray *runs) {
+    enum { MOST_NAMED = 20 };
+    const struct rb_run_record *first = runs->pdata[0];
+    g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < runs->len; i++) {
+        const uint32_t index = ((struct rb_run_record *)runs->pdata[i])->shard_index;
+        if (index >= 1 && index <= first->shard_count)
+            g_hash_table_add(present, GUINT_TO_POINTER(index));
+    }
+    const uint32_t missing = first->shard_count - g_hash_table_size(present);
+    if (missing == 0)
+        return NULL;
+    const char *names = NULL;
+    for (uint32_t index = 1, named = 0; named < MIN(missing, MOST_NAMED); index++) {
+        if (!g_hash_table_contains(present, GUINT_TO_POINTER(index))) {
+            names = rb_joined(names, ", ", rb_text("%u/%u", index, first->shard_count));
+            named++;
+        }
+    }
+    if (missing > MOST_NAMED)
+        names = rb_text("%s and %u more", names, missing - MOST_NAMED);
+    return rb_text(missing == 1 ? "shard %s is missing from %s" : "shards %s are missing from %s",
+                   names, rb_joined("the sweep", " of ", first->source));
+}
+
+GPtrArray *rb_find_gaps(const rb_results *results, const GPtrArray *runs, bool missing_shards) {
+    GPtrArray *gaps = g_ptr_array_new();
+    g_autoptr(GPtrArray) sweeps = rb_group_by(runs, sharded_sweep);
+    for (guint i = 0; missing_shards && i < sweeps->len; i++) {
+        const char *gap = describe_missing_shards(sweeps->pdata[i]);
+        if (gap != NULL)
+            g_ptr_array_add(gaps, (char *)gap);
+    }
+    g_autoptr(GHashTable) counts = count_records(results);
+    g_autoptr(GPtrArray) pieces = rb_group_by(runs, same_work);
+    for (guint i = 0; i < pieces->len; i++) {
+        const char *gap = describe_if_incomplete(pieces->pdata[i], counts);
+        if (gap != NULL)
+            g_ptr_array_add(gaps, (char *)gap);
+    }
+    return gaps;
+}

@@ -1,0 +1,92 @@
+#include "report/groups.h"
+#include "report/sections.h"
+#include "report/text.h"
+
+static const void *failure_key(const void *result) {
+    return rb_outcome_is_wrong(((const struct rb_result_record *)result)->status) ? result : NULL;
+}
+
+static const char *failure_title(const rb_view *view, const struct rb_result_record *result) {
+    g_autofree char *status = g_ascii_strup(rb_outcome_name(result->status), -1);
+    const char *where = rb_joined(result->threads > 1 ? rb_counted(result->threads, "thread") : "",
+                                  ", ", rb_view_machine(view, result->run));
+    return rb_text("%s %s on %s", status,
+                   *where != '\0' ? rb_text("%s (%s)", result->impl, where) : result->impl,
+                   RB_TITLE_OF(result));
+}
+
+static const struct rb_error_record *error_at(const struct rb_result_record *result, size_t i) {
+    return &g_array_index(result->errors, struct rb_error_record, i);
+}
+
+static bool has_error_from(const struct rb_result_record *result, const char *check) {
+    for (size_t i = 0; i < rb_length(result->errors); i++) {
+        if (g_strcmp0(error_at(result, i)->check, check) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The reason is usually the first error over again. */
+static bool reason_adds_something(const struct rb_result_record *result) {
+    const char *message = rb_length(result->errors) > 0 ? error_at(result, 0)->message : NULL;
+    return result->reason != NULL &&
+           (message == NULL || !g_str_has_suffix(result->reason, message));
+}
+
+static void add_command(GArray *section, GHashTable *shown, const char *what, const char *command) {
+    if (command != NULL && g_hash_table_add(shown, (char *)command))
+        rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN, rb_text("%-10s %s", what, command));
+}
+
+void rb_describe_errors(GArray *section, const struct rb_result_record *result) {
+    if (reason_adds_something(result))
+        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, result->reason);
+    for (size_t i = 0; i < rb_length(result->errors); i++)
+        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+                     rb_joined(error_at(result, i)->check, ": ", error_at(result, i)->message));
+    for (size_t i = 0; i < rb_length(result->checks); i++) {
+        const struct rb_check_record *check =
+            &g_array_index(result->checks, struct rb_check_record, i);
+        if (check->verdict == RB_CHECK_FAIL && !has_error_from(result, check->name))
+            rb_add_block(
+                section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+                rb_joined(check->name, ": ", check->note != NULL ? check->note : "failed"));
+    }
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < rb_length(result->errors); i++) {
+        add_command(section, shown, "reproduce:", error_at(result, i)->reproduce);
+        add_command(section, shown, "smallest:", error_at(result, i)->smallest);
+        add_command(section, shown, "dump:", error_at(result, i)->dump);
+    }
+}
+
+static const char *failed_checks(const struct rb_result_record *result) {
+    const char *names = NULL;
+    for (size_t i = 0; i < rb_length(result->checks); i++) {
+        const struct rb_check_record *check =
+            &g_array_index(result->checks, struct rb_check_record, i);
+        if (check->verdict == RB_CHECK_FAIL)
+            names = rb_joined(names, ", ", check->name);
+    }
+    return names != NULL ? names : result->reason;
+}
+
+void rb_describe_failures(GArray *section, const rb_view *view, size_t most_in_full) {
+    g_autoptr(GPtrArray) failures = rb_distinct(view->results, failure_key);
+    if (failures->len > 0)
+        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, "Failures");
+    for (guint i = 0; i < failures->len; i++) {
+        const struct rb_result_record *result = failures->pdata[i];
+        if (i < most_in_full) {
+            rb_add_block(section, RB_BLOCK_LINE, RB_TONE_BAD, failure_title(view, result));
+            rb_describe_errors(section, result);
+            continue;
+        }
+        if (i == most_in_full)
+            rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+                         rb_text("%s, in brief", rb_counted(failures->len - i, "more failure")));
+        rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN,
+                     rb_joined(failure_title(view, result), " - ", failed_checks(result)));
+    }
+}

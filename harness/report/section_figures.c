@@ -1,0 +1,195 @@
+/* The tables of times, memory and comparisons. */
+#include <math.h>
+
+#include "base/units.h"
+#include "report/groups.h"
+#include "report/sections.h"
+#include "report/text.h"
+
+static const char *seconds(double value) {
+    return value > 0 ? g_intern_string(rb_format_seconds(value).text) : NULL;
+}
+
+static const char *bytes(uint64_t value) {
+    return g_intern_string(rb_format_bytes(value).text);
+}
+
+static const char *three_digits(double value, const char *suffix) {
+    return value > 0 ? rb_text("%.*f%s", (value < 9.995) + (value < 99.95), value, suffix) : NULL;
+}
+
+static const char *rate(double value) {
+    if (value >= 999.5e3)
+        return three_digits(value / 1e6, "M");
+    return value >= 999.5 ? three_digits(value / 1e3, "k") : three_digits(value, "");
+}
+
+static const char *median_interval(const struct rb_time_record *time) {
+    if (!(time->low_s > 0) || !isfinite(time->high_s))
+        return NULL;
+    return rb_text("%s .. %s", rb_format_change(time->low_s / time->median_s).text,
+                   rb_format_change(time->high_s / time->median_s).text);
+}
+
+/* The shortest median among the results of a case with that many threads; 0 without a rival. */
+static double best_median(const GPtrArray *results, uint32_t threads) {
+    double best = INFINITY;
+    size_t rivals = 0;
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        if (rb_result_is_timed(result) && result->threads == threads) {
+            best = fmin(best, result->time.median_s);
+            rivals++;
+        }
+    }
+    return rivals > 1 ? best : 0;
+}
+
+static void add_speed_rows(GArray *rows, const GPtrArray *results) {
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        const struct rb_time_record *time = &result->time;
+        struct rb_row row = {
+            .tone = rb_outcome_is_wrong(result->status) ? RB_TONE_BAD : RB_TONE_PLAIN,
+            .cells = {RB_TITLE_OF(result), result->impl, rb_text("%u", result->threads),
+                      rb_outcome_name(result->status)}};
+        if (rb_result_is_timed(result)) {
+            const double best = best_median(results, result->threads);
+            row =
+                (struct rb_row){row.tone,
+                                {row.cells[0], row.cells[1], row.cells[2], seconds(time->median_s),
+                                 median_interval(time), seconds(time->min_s), seconds(time->p95_s),
+                                 seconds(time->forward_s), seconds(time->backward_s),
+                                 three_digits(result->gflops, ""), rate(result->tokens_per_s),
+                                 best > 0 ? three_digits(time->median_s / best, "x") : NULL}};
+        } else if (result->status == RB_PASS) {
+            continue;
+        }
+        g_array_append_val(rows, row);
+    }
+}
+
+static void add_memory_rows(GArray *rows, const GPtrArray *results) {
+    bool first = true;
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        const struct rb_memory_record *memory = &result->memory;
+        if (!rb_result_is_timed(result))
+            continue;
+        const struct rb_row row = {
+            .cells = {RB_TITLE_OF(result), result->impl, rb_text("%u", result->threads),
+                      memory->declared ? bytes(memory->cache_bytes) : "-",
+                      bytes(memory->declared ? memory->measured_bytes : memory->cache_bytes),
+                      first ? bytes(memory->parameter_bytes) : NULL,
+                      first ? bytes(memory->mxnet_cache_bytes) : NULL, seconds(result->time.plan_s),
+                      seconds(result->time.weights_s), seconds(result->time.first_call_s),
+                      result->kernel}};
+        g_array_append_val(rows, row);
+        first = false;
+    }
+}
+
+/* A comparison shows both sides' times by itself. */
+static const void *machine_unless_compared(const void *item) {
+    const struct rb_result_record *result = item;
+    return rb_run_compares(result->run) ? NULL : rb_result_machine(result);
+}
+
+/* A table for each machine, of the cases that were timed there. */
+static void describe_timed(GArray *section, const rb_view *view, const char *heading,
+                           struct rb_row titles, void add_rows(GArray *, const GPtrArray *)) {
+    g_autoptr(GPtrArray) machines = rb_group_by(view->results, machine_unless_compared);
+    for (guint i = 0; i < machines->len; i++) {
+        g_autoptr(GArray) rows = rb_rows_new(titles);
+        g_autoptr(GPtrArray) cases = rb_group_by(machines->pdata[i], rb_result_case);
+        for (guint j = 0; j < cases->len; j++) {
+            if (rb_count_distinct(cases->pdata[j], rb_timed_result_machine) > 0)
+                add_rows(rows, cases->pdata[j]);
+        }
+        if (rows->len == 1)
+            continue;
+        const struct rb_result_record *first = rb_first_of(machines, i);
+        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+                     rb_joined(heading, " on ", rb_view_machine(view, first->run)));
+        rb_add_table(section, g_steal_pointer(&rows));
+    }
+}
+
+void rb_describe_speed(GArray *section, const rb_view *view) {
+    const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">median", ">95% interval",
+                                            ">min", ">p95", ">forward", ">backward", ">GFLOP/s",
+                                            ">tokens/s", ">vs best"}};
+    describe_timed(section, view, "Speed", titles, add_speed_rows);
+}
+
+void rb_describe_memory(GArray *section, const rb_view *view) {
+    const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">declared", ">measured",
+                                            ">parameters", ">MXNet", ">plan", ">weights",
+                                            ">first call", "kernel"}};
+    describe_timed(section, view, "Cache memory and set-up times", titles, add_memory_rows);
+}
+
+static const char *side_time(const struct rb_side_record *side) {
+    return side->status == RB_PASS ? seconds(side->median_s) : rb_outcome_name(side->status);
+}
+
+static const char *memory_change(const struct rb_comparison_record *comparison) {
+    const uint64_t before = comparison->baseline.cache_bytes;
+    const uint64_t after = comparison->candidate.cache_bytes;
+    if (comparison->baseline.status != RB_PASS || comparison->candidate.status != RB_PASS)
+        return NULL;
+    if (before == after)
+        return "same";
+    return before > 0 ? g_intern_string(rb_format_change((double)after / (double)before).text)
+                      : rb_text("+%s", bytes(after));
+}
+
+static const void *threshold_text(const void *comparison) {
+    return rb_text("%g%%", 100 * ((const struct rb_comparison_record *)comparison)->threshold);
+}
+
+static const void *threads_unless_one(const void *comparison) {
+    return ((const struct rb_comparison_record *)comparison)->threads > 1 ? "" : NULL;
+}
+
+static void describe_pair(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
+    const struct rb_comparison_record *first = comparisons->pdata[0];
+    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+                 rb_joined(rb_text("Candidate %s against baseline %s",
+                                   rb_joined(first->candidate.impl, "", NULL),
+                                   rb_joined(first->baseline.impl, "", NULL)),
+                           " on ", rb_view_machine(view, first->run)));
+
+    const bool threaded = rb_count_distinct(comparisons, threads_unless_one) > 0;
+    GArray *rows =
+        rb_rows_new((struct rb_row){.cells = {"case", "verdict", ">threads", ">ratio", ">interval",
+                                              ">baseline", ">candidate", ">memory", "reason"}});
+    for (guint i = 0; i < comparisons->len; i++) {
+        const struct rb_comparison_record *comparison = comparisons->pdata[i];
+        const struct rb_row row = {
+            rb_verdict_tone(comparison->verdict),
+            {RB_TITLE_OF(comparison), rb_verdict_words(comparison->verdict),
+             threaded ? rb_text("%u", comparison->threads) : NULL,
+             comparison->ratio.value > 0 ? rb_text("%.3f", comparison->ratio.value) : NULL,
+             rb_ratio_interval(comparison->ratio), side_time(&comparison->baseline),
+             side_time(&comparison->candidate), memory_change(comparison), comparison->reason}};
+        g_array_append_val(rows, row);
+    }
+    rb_add_table(section, rows);
+
+    const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;
+    const char *interval = rb_ratio_interval(geomean);
+    if (geomean.value > 0)
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+                     rb_text("Geometric mean of candidate time / baseline time: %.3f (%s), or %s. "
+                             "Threshold: %s.",
+                             geomean.value, interval != NULL ? interval : "no interval",
+                             rb_format_change(geomean.value).text,
+                             rb_list_distinct(comparisons, threshold_text)));
+}
+
+void rb_describe_comparisons(GArray *section, const rb_view *view) {
+    g_autoptr(GPtrArray) pairs = rb_group_by(view->comparisons, rb_comparison_sides);
+    for (guint i = 0; i < pairs->len; i++)
+        describe_pair(section, view, pairs->pdata[i]);
+}

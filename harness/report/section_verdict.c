@@ -1,0 +1,81 @@
+#include "report/groups.h"
+#include "report/sections.h"
+#include "report/text.h"
+
+static size_t count_wrong(const size_t *outcomes) {
+    return outcomes[RB_FAIL] + outcomes[RB_CRASH] + outcomes[RB_TIMEOUT];
+}
+
+static const char *unless_zero(size_t count, const char *what) {
+    return count > 0 ? rb_text("%zu %s", count, what) : NULL;
+}
+
+static const char *outcome_counts(const size_t *outcomes) {
+    const char *kinds = rb_joined(unless_zero(outcomes[RB_CRASH], "crashed"), ", ",
+                                  unless_zero(outcomes[RB_TIMEOUT], "timed out"));
+    return rb_text("%zu passed, %zu failed%s, %zu unsupported, %zu skipped", outcomes[RB_PASS],
+                   count_wrong(outcomes), *kinds != '\0' ? rb_text(" (%s)", kinds) : "",
+                   outcomes[RB_UNSUPPORTED], outcomes[RB_SKIPPED]);
+}
+
+static const char *verdict_counts(const size_t *verdicts, enum rb_verdict last) {
+    const char *counts = "";
+    for (enum rb_verdict verdict = RB_VERDICT_WRONG; verdict <= last; verdict++)
+        counts = rb_joined(counts, ", ", unless_zero(verdicts[verdict], rb_verdict_words(verdict)));
+    return counts;
+}
+
+static const char *headline(const rb_view *view) {
+    const struct rb_summary *summary = &view->summary;
+    const bool compared = view->comparisons->len > 0;
+    const char *counts = compared ? verdict_counts(summary->verdicts, RB_VERDICT_NOT_COMPARED)
+                                  : outcome_counts(summary->outcomes);
+    switch (summary->exit) {
+    case RB_EXIT_OK:
+        return rb_text("PASS: %s", counts);
+    case RB_EXIT_WRONG:
+        return rb_text("FAIL: %s", counts);
+    case RB_EXIT_REGRESSION:
+        return rb_text("REGRESSION: %s", counts);
+    default:
+        if (view->gaps->len > 0)
+            return rb_text("INCOMPLETE: %s", counts);
+        if (summary->verdicts[RB_VERDICT_INCONCLUSIVE] > 0)
+            return rb_text("INCONCLUSIVE: %s", counts);
+        return rb_text("NO VERDICT, nothing %s: %s", compared ? "was compared" : "ran", counts);
+    }
+}
+
+static void describe_impl(GArray *section, const GPtrArray *results) {
+    const struct rb_summary summary = rb_summarize_some(results, NULL);
+    rb_add_block(
+        section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+        rb_joined(rb_result_impl(results->pdata[0]), ": ", outcome_counts(summary.outcomes)));
+}
+
+/* The first block is the verdict itself. */
+void rb_describe_verdict(GArray *section, const rb_view *view) {
+    const enum rb_exit exit = view->summary.exit;
+    const enum rb_tone tone = exit == RB_EXIT_OK           ? RB_TONE_GOOD
+                              : exit == RB_EXIT_NO_VERDICT ? RB_TONE_DOUBT
+                                                           : RB_TONE_BAD;
+    rb_add_block(section, RB_BLOCK_LINE, tone, headline(view));
+
+    g_autoptr(GPtrArray) impls = rb_group_by(view->results, rb_result_impl);
+    if (impls->len > 1 || view->comparisons->len > 0) {
+        for (guint i = 0; i < impls->len; i++)
+            describe_impl(section, impls->pdata[i]);
+    }
+    for (guint i = 0; i < view->gaps->len; i++)
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT,
+                     rb_joined("Warning", ": ", view->gaps->pdata[i]));
+    if (view->superseded > 0) {
+        const size_t failures = view->superseded_failures;
+        rb_add_block(section, RB_BLOCK_LINE, failures > 0 ? RB_TONE_DOUBT : RB_TONE_PLAIN,
+                     rb_text("Later runs of the same cases replace %s%s.",
+                             rb_counted(view->superseded, "earlier record"),
+                             failures > 0
+                                 ? rb_text(", %s among them", rb_counted(failures, "failure"))
+                                 : ""));
+    }
+}

@@ -1,0 +1,36 @@
+#include "report/sections.h"
+
+#include <math.h>
+
+#include "report/text.h"
+
+rb_document *rb_describe(const rb_view *view, size_t most_in_full) {
+    rb_document *document = rb_document_new();
+    GArray **sections = document->sections;
+    rb_describe_verdict(sections[RB_SECTION_VERDICT], view);
+    rb_describe_failures(sections[RB_SECTION_FAILURES], view, most_in_full);
+    rb_describe_comparisons(sections[RB_SECTION_COMPARISONS], view);
+    rb_describe_speed(sections[RB_SECTION_SPEED], view);
+    rb_describe_memory(sections[RB_SECTION_MEMORY], view);
+    rb_describe_coverage(sections[RB_SECTION_COVERAGE], view, most_in_full);
+    rb_describe_runs(sections[RB_SECTION_RUNS], view, most_in_full);
+    return document;
+}
+
+const char *rb_verdict_words(enum rb_verdict verdict) {
+    g_autofree char *words = g_strdelimit(g_strdup(rb_verdict_name(verdict)), "_", ' ');
+    return g_intern_string(words);
+}
+
+enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {
+    if (verdict <= RB_VERDICT_MORE_MEMORY)
+        return RB_TONE_BAD;
+    if (verdict == RB_VERDICT_INCONCLUSIVE)
+        return RB_TONE_DOUBT;
+    return verdict == RB_VERDICT_FASTER ? RB_TONE_GOOD : RB_TONE_PLAIN;
+}
+
+const char *rb_ratio_interval(struct rb_ratio ratio) {
+    return ratio.low > 0 && isfinite(ratio.high) ? rb_text("%.3f .. %.3f", ratio.low, ratio.high)
+                                                 : NULL;
+}

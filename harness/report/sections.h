@@ -1,0 +1,28 @@
+/* What a report says, section by section. */
+#ifndef RB_REPORT_SECTIONS_H
+#define RB_REPORT_SECTIONS_H
+
+#include "report/document.h"
+#include "report/view.h"
+
+/* All sections. Past `most_in_full`, failures and remarks are cut to the essentials. */
+rb_document *rb_describe(const rb_view *view, size_t most_in_full);
+
+void rb_describe_verdict(GArray *section, const rb_view *view);
+void rb_describe_failures(GArray *section, const rb_view *view, size_t most_in_full);
+void rb_describe_comparisons(GArray *section, const rb_view *view);
+void rb_describe_speed(GArray *section, const rb_view *view);
+void rb_describe_memory(GArray *section, const rb_view *view);
+void rb_describe_coverage(GArray *section, const rb_view *view, size_t most_in_full);
+void rb_describe_runs(GArray *section, const rb_view *view, size_t most_in_full);
+
+/* Every failed check with its message, then the commands that reproduce them. */
+void rb_describe_errors(GArray *section, const struct rb_result_record *result);
+
+const char *rb_verdict_words(enum rb_verdict verdict); /* "more memory" */
+enum rb_tone rb_verdict_tone(enum rb_verdict verdict);
+
+/* "0.988 .. 1.008", or NULL if there is no interval. */
+const char *rb_ratio_interval(struct rb_ratio ratio);
+
+#endif

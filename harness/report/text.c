@@ -1,0 +1,46 @@
+#include "report/text.h"
+
+const char *rb_text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_intern_string(text);
+}
+
+const char *rb_printable(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text != NULL ? text : "", -1);
+    g_autoptr(GString) printable = g_string_new(NULL);
+    for (const char *at = valid; *at != '\0'; at = g_utf8_next_char(at)) {
+        const gunichar c = g_utf8_get_char(at);
+        if (c == '\n' || c == '\t')
+            g_string_append(printable, c == '\n' ? "\\n" : "\\t");
+        else if (g_unichar_isprint(c))
+            g_string_append_unichar(printable, c);
+        else
+            g_string_append_printf(printable, c < 0x100 ? "\\x%02x" : "\\u%04x", c);
+    }
+    return g_intern_string(printable->str);
+}
+
+const char *rb_shortened(const char *text, size_t most) {
+    const glong length = g_utf8_strlen(text, -1), kept = (glong)most - 3;
+    if (length <= (glong)most)
+        return g_intern_string(text);
+    return rb_text("%.*s...%s", (int)(g_utf8_offset_to_pointer(text, kept - kept / 2) - text), text,
+                   g_utf8_offset_to_pointer(text, length - kept / 2));
+}
+
+const char *rb_joined(const char *first, const char *separator, const char *second) {
+    first = first != NULL ? first : "";
+    second = second != NULL ? second : "";
+    return rb_text("%s%s%s", first, *first != '\0' && *second != '\0' ? separator : "", second);
+}
+
+const char *rb_counted(size_t count, const char *noun) {
+    return rb_text("%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *rb_case_title(const char *name, const char *file, const char *case_id) {
+    return rb_joined(name != NULL ? name : file, ": ", case_id);
+}

@@ -1,0 +1,139 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "store/jsonl.h"
+#include "store/results.h"
+#include "store/schema.h"
+
+/* A run can come twice: in a file given twice, or in a copy taken while it was still going. */
+struct known_run {
+    const struct rb_run_record *run;
+    size_t records;
+};
+
+struct reader {
+    rb_results *results;
+    const char *path;
+    struct known_run *current;
+    size_t records; /* Of the current run, in this file. */
+};
+
+/* Takes over the run. One without an id goes by its file, and by its place there. */
+static void enter_run(struct reader *reader, struct rb_run_record *run) {
+    g_autofree char *place = g_strdup_printf("%s after %p", reader->path, (void *)reader->current);
+    char *id = (char *)g_intern_string(run->id != NULL ? run->id : place);
+    rb_results *results = reader->results;
+    reader->records = 0;
+    reader->current = g_hash_table_lookup(results->known, id);
+    if (reader->current != NULL) {
+        rb_run_record_clear(run);
+        return;
+    }
+    run->source = reader->path;
+    rb_results_add_run(results, run);
+    reader->current = g_new0(struct known_run, 1);
+    reader->current->run = results->runs->pdata[results->runs->len - 1];
+    g_hash_table_insert(results->known, id, reader->current);
+}
+
+/* Counts a record of the current run, and says whether this is the first sight of it. */
+static bool count_record(struct reader *reader) {
+    if (reader->current == NULL) /* A file that was filtered down to its results. */
+        enter_run(reader, &(struct rb_run_record){0});
+    if (++reader->records <= reader->current->records)
+        return false;
+    reader->current->records++;
+    return true;
+}
+
+static bool read_run(struct reader *reader, const json_t *object, GError **error) {
+    const json_int_t schema = json_integer_value(json_object_get(object, "schema"));
+    if (schema < 1)
+        return rb_bad_input(error, "\"schema\" must be a whole number from 1");
+    if (schema > RB_SCHEMA)
+        return rb_bad_input(error,
+                            "schema %" JSON_INTEGER_FORMAT " is newer than this rnnbench, which "
+                            "reads schema %d; upgrade rnnbench",
+                            schema, RB_SCHEMA);
+    struct rb_run_record run = {0};
+    if (!rb_from_json(&rb_run_mapping, object, &run, error)) {
+        rb_run_record_clear(&run);
+        return false;
+    }
+    enter_run(reader, &run);
+    return true;
+}
+
+static bool read_result(struct reader *reader, const json_t *object, GError **error) {
+    struct rb_result_record result = {0};
+    const bool valid = rb_from_json(&rb_result_mapping, object, &result, error);
+    if (valid && count_record(reader)) {
+        result.run = reader->current->run;
+        g_array_append_val(reader->results->results, result);
+    } else {
+        rb_result_record_clear(&result);
+    }
+    return valid;
+}
+
+static bool read_comparison(struct reader *reader, const json_t *object, GError **error) {
+    struct rb_comparison_record comparison = {0};
+    const bool valid = rb_from_json(&rb_comparison_mapping, object, &comparison, error);
+    if (valid && count_record(reader)) {
+        comparison.run = reader->current->run;
+        g_array_append_val(reader->results->comparisons, comparison);
+    } else {
+        rb_comparison_record_clear(&comparison);
+    }
+    return valid;
+}
+
+static bool read_record(const json_t *object, void *reader, GError **error) {
+    const char *type = json_string_value(json_object_get(object, "type"));
+    if (type == NULL)
+        return rb_bad_input(error, "not a record of a result file: \"type\" is missing");
+    if (strcmp(type, rb_run_mapping.type) == 0)
+        return read_run(reader, object, error);
+    if (strcmp(type, rb_result_mapping.type) == 0)
+        return read_result(reader, object, error);
+    if (strcmp(type, rb_comparison_mapping.type) == 0)
+        return read_comparison(reader, object, error);
+    return true;
+}
+
+static bool read_file(rb_results *results, const char *path, GError **error) {
+    struct reader reader = {.results = results, .path = g_intern_string(path)};
+    struct rb_jsonl_end end;
+    if (!rb_jsonl_read(path, read_record, &reader, &end, error))
+        return false;
+    if (end.torn_line > 0)
+        fprintf(stderr, "rnnbench: warning: %s:%zu: skipped a torn last line\n", path,
+                end.torn_line);
+    return true;
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool rb_results_read(rb_results *results, const char *path, GError **error) {
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return read_file(results, path, error);
+
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
+    if (folder == NULL)
+        return rb_bad_input(error, "%s", cause->message);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name = NULL; (name = g_dir_read_name(folder)) != NULL;) {
+        if (g_str_has_suffix(name, ".jsonl"))
+            g_ptr_array_add(files, g_build_filename(path, name, NULL));
+    }
+    g_ptr_array_sort(files, by_text);
+    for (guint i = 0; i < files->len; i++) {
+        if (!read_file(results, files->pdata[i], error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,52 @@
+#include "store/results.h"
+
+static void free_run(void *run) {
+    rb_run_record_clear(run);
+    g_free(run);
+}
+
+rb_results *rb_results_new(void) {
+    rb_results *results = g_new(rb_results, 1);
+    *results = (rb_results){
+        .runs = g_ptr_array_new_with_free_func(free_run),
+        .results = g_array_new(FALSE, FALSE, sizeof(struct rb_result_record)),
+        .comparisons = g_array_new(FALSE, FALSE, sizeof(struct rb_comparison_record)),
+        .known = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    g_array_set_clear_func(results->results, (GDestroyNotify)rb_result_record_clear);
+    g_array_set_clear_func(results->comparisons, (GDestroyNotify)rb_comparison_record_clear);
+    return results;
+}
+
+void rb_results_free(rb_results *results) {
+    if (results == NULL)
+        return;
+    g_ptr_array_unref(results->runs);
+    g_array_unref(results->results);
+    g_array_unref(results->comparisons);
+    g_hash_table_unref(results->known);
+    g_free(results);
+}
+
+void rb_results_add_run(rb_results *results, const struct rb_run_record *run) {
+    g_ptr_array_add(results->runs, g_memdup2(run, sizeof *run));
+}
+
+/* Every record has a run, if only a blank one. */
+static const struct rb_run_record *last_run(rb_results *results) {
+    if (results->runs->len == 0)
+        rb_results_add_run(results, &(struct rb_run_record){0});
+    return results->runs->pdata[results->runs->len - 1];
+}
+
+void rb_results_add_result(rb_results *results, const struct rb_result_record *result) {
+    struct rb_result_record joined = *result;
+    joined.run = last_run(results);
+    g_array_append_val(results->results, joined);
+}
+
+void rb_results_add_comparison(rb_results *results, const struct rb_comparison_record *comparison) {
+    struct rb_comparison_record joined = *comparison;
+    joined.run = last_run(results);
+    g_array_append_val(results->comparisons, joined);
+}

@@ -1,0 +1,204 @@
+#include "store/schema.h"
+
+#include "store/records.h"
+
+const char *const rb_outcome_names[] = {"pass",        "fail",    "crash", "timeout",
+                                        "unsupported", "skipped", NULL};
+const char *const rb_check_verdict_names[] = {"pass",     "fail",           "vacuous",
+                                              "left_out", "not_applicable", NULL};
+const char *const rb_verdict_names[] = {"wrong",       "missing",      "slower",
+                                        "more_memory", "inconclusive", "same",
+                                        "faster",      "not_compared", NULL};
+
+/* These describe a member of the current RECORD. A plain one's C type picks its kind. */
+#define AT(name, member) .path = (name), .at = offsetof(RECORD, member)
+/* clang-format off */
+#define RENAMED(name, member) AT(name, member), .kind = _Generic(((RECORD *)NULL)->member, \
+    const char *: RB_FIELD_TEXT, bool: RB_FIELD_BOOL, uint32_t: RB_FIELD_U32,              \
+    uint64_t: RB_FIELD_U64, int64_t: RB_FIELD_INDEX, double: RB_FIELD_REAL)
+/* clang-format on */
+#define PLAIN(member) RENAMED(#member, member)
+#define ENUM(member, list) AT(#member, member), .kind = RB_FIELD_ENUM, .names = (list)
+#define ARRAY(member, how, mapping) AT(#member, member), .kind = (how), .element = &(mapping)
+#define SAMPLES(member, rounds)                                                                    \
+    AT(#member, member), .kind = RB_FIELD_SAMPLES, .rounds_at = offsetof(RECORD, rounds)
+
+static bool is_about_an_element(const void *error) {
+    return ((const struct rb_error_record *)error)->tensor != NULL;
+}
+
+static bool has_error_share(const void *result) {
+    return !(((const struct rb_result_record *)result)->error_share < 0);
+}
+
+static bool is_timed(const void *record) {
+    const struct rb_result_record *result = record;
+    return rb_result_is_timed(result) || result->time.samples_s != NULL;
+}
+
+static bool is_timed_training(const void *result) {
+    return ((const struct rb_result_record *)result)->time.backward_s > 0;
+}
+
+static bool has_memory(const void *record) {
+    const struct rb_memory_record *memory = &((const struct rb_result_record *)record)->memory;
+    return is_timed(record) || memory->cache_bytes > 0 || memory->parameter_bytes > 0;
+}
+
+static bool has_ratio(const void *comparison) {
+    return ((const struct rb_comparison_record *)comparison)->ratio.value != 0;
+}
+
+#define RECORD struct rb_roof
+static const struct rb_field roof_fields[] = {
+    {PLAIN(threads)}, {PLAIN(gflops)}, {PLAIN(gbytes_per_s)}, {0}};
+static const struct rb_mapping roof_mapping = {NULL, sizeof(RECORD), roof_fields};
+#undef RECORD
+
+#define RECORD struct rb_impl_record
+static const struct rb_field impl_fields[] = {
+    {PLAIN(label), .required = true},
+    {PLAIN(path)},
+    {PLAIN(sha256)},
+    {PLAIN(version)},
+    {PLAIN(features)},
+    {PLAIN(env)},
+    {0},
+};
+static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields};
+#undef RECORD
+
+#define RECORD struct rb_run_record
+static const struct rb_field run_fields[] = {
+    {PLAIN(id)},
+    {PLAIN(verb)},
+    {PLAIN(started)},
+    {PLAIN(command)},
+    {PLAIN(rnnbench_version)},
+    {PLAIN(git_commit)},
+    {PLAIN(git_date)},
+    {PLAIN(git_dirty)},
+    {PLAIN(seed)},
+    {PLAIN(sweep)},
+    {PLAIN(shard_index)},
+    {PLAIN(shard_count)},
+    {PLAIN(planned)},
+    {PLAIN(machine.host)},
+    {PLAIN(machine.cpu)},
+    {PLAIN(machine.arch)},
+    {PLAIN(machine.kernel)},
+    {PLAIN(machine.cpus)},
+    {PLAIN(machine.memory_bytes)},
+    {ARRAY(machine.roofs, RB_FIELD_LIST, roof_mapping)},
+    {ARRAY(impls, RB_FIELD_LIST, impl_mapping)},
+    {0},
+};
+const struct rb_mapping rb_run_mapping = {"run", sizeof(RECORD), run_fields};
+#undef RECORD
+
+#define RECORD struct rb_check_record
+static const struct rb_field check_fields[] = {
+    {ENUM(verdict, rb_check_verdict_names), .required = true}, {PLAIN(note)}, {0}};
+static const struct rb_mapping check_mapping = {NULL, sizeof(RECORD), check_fields};
+#undef RECORD
+
+#define RECORD struct rb_error_record
+static const struct rb_field error_fields[] = {
+    {PLAIN(check)},
+    {PLAIN(message)},
+    {PLAIN(tensor)},
+    {PLAIN(layer), .written_if = is_about_an_element},
+    {PLAIN(direction), .written_if = is_about_an_element},
+    {PLAIN(step), .written_if = is_about_an_element},
+    {PLAIN(row), .written_if = is_about_an_element},
+    {PLAIN(unit), .written_if = is_about_an_element},
+    {PLAIN(expected), .written_if = is_about_an_element},
+    {PLAIN(actual), .written_if = is_about_an_element},
+    {PLAIN(limit), .written_if = is_about_an_element},
+    {PLAIN(reproduce)},
+    {PLAIN(smallest)},
+    {PLAIN(dump)},
+    {0},
+};
+static const struct rb_mapping error_mapping = {NULL, sizeof(RECORD), error_fields};
+#undef RECORD
+
+#define RECORD struct rb_result_record
+static const struct rb_field result_fields[] = {
+    {RENAMED("case", case_id), .required = true},
+    {PLAIN(name)},
+    {PLAIN(file)},
+    {PLAIN(impl), .required = true},
+    {PLAIN(threads), .preset = 1},
+    {ENUM(status, rb_outcome_names), .required = true},
+    {PLAIN(reason)},
+    {ARRAY(checks, RB_FIELD_NAMED, check_mapping)},
+    {ARRAY(errors, RB_FIELD_LIST, error_mapping)},
+    {PLAIN(error_share), .written_if = has_error_share, .preset = -1},
+    {PLAIN(time.median_s), .written_if = is_timed},
+    {PLAIN(time.low_s), .written_if = is_timed},
+    {PLAIN(time.high_s), .written_if = is_timed},
+    {PLAIN(time.min_s), .written_if = is_timed},
+    {PLAIN(time.p95_s), .written_if = is_timed},
+    {PLAIN(time.forward_s), .written_if = is_timed_training},
+    {PLAIN(time.backward_s), .written_if = is_timed_training},
+    {PLAIN(time.open_s), .written_if = is_timed},
+    {PLAIN(time.plan_s), .written_if = is_timed},
+    {PLAIN(time.weights_s), .written_if = is_timed},
+    {PLAIN(time.first_call_s), .written_if = is_timed},
+    {PLAIN(time.calibration_s), .written_if = is_timed},
+    {SAMPLES(time.samples_s, time.rounds)},
+    {PLAIN(flops), .written_if = is_timed},
+    {PLAIN(gflops), .written_if = is_timed},
+    {PLAIN(tokens), .written_if = is_timed},
+    {PLAIN(tokens_per_s), .written_if = is_timed},
+    {PLAIN(tensor_bytes), .written_if = is_timed},
+    {PLAIN(memory.cache_bytes), .written_if = has_memory},
+    {PLAIN(memory.declared), .written_if = has_memory},
+    {PLAIN(memory.weights_bytes), .written_if = has_memory},
+    {PLAIN(memory.scratch_bytes), .written_if = has_memory},
+    {PLAIN(memory.workspace_bytes), .written_if = has_memory},
+    {PLAIN(memory.measured_bytes), .written_if = has_memory},
+    {PLAIN(memory.parameter_bytes), .written_if = has_memory},
+    {PLAIN(memory.mxnet_cache_bytes), .written_if = has_memory},
+    {PLAIN(memory.mxnet_cache_rewrite_bytes), .written_if = has_memory},
+    {PLAIN(memory.mxnet_workspace_bytes), .written_if = has_memory},
+    {PLAIN(memory.mxnet_reserve_bytes), .written_if = has_memory},
+    {PLAIN(kernel)},
+    {PLAIN(flush_to_zero), .written_if = is_timed},
+    {0},
+};
+const struct rb_mapping rb_result_mapping = {"result", sizeof(RECORD), result_fields};
+#undef RECORD
+
+#define RECORD struct rb_comparison_record
+static const struct rb_field comparison_fields[] = {
+    {RENAMED("case", case_id), .required = true},
+    {PLAIN(name)},
+    {PLAIN(file)},
+    {PLAIN(threads), .preset = 1},
+    {ENUM(verdict, rb_verdict_names), .required = true},
+    {PLAIN(reason)},
+    {PLAIN(ratio.value), .written_if = has_ratio},
+    {PLAIN(ratio.low), .written_if = has_ratio},
+    {PLAIN(ratio.high), .written_if = has_ratio},
+    {PLAIN(threshold)},
+    {PLAIN(memory_threshold)},
+    {PLAIN(drift)},
+    {PLAIN(family)},
+    {PLAIN(baseline.impl)},
+    {ENUM(baseline.status, rb_outcome_names)},
+    {PLAIN(baseline.median_s)},
+    {PLAIN(baseline.cache_bytes)},
+    {PLAIN(baseline.measured_bytes)},
+    {SAMPLES(baseline.samples_s, rounds)},
+    {PLAIN(candidate.impl)},
+    {ENUM(candidate.status, rb_outcome_names)},
+    {PLAIN(candidate.median_s)},
+    {PLAIN(candidate.cache_bytes)},
+    {PLAIN(candidate.measured_bytes)},
+    {SAMPLES(candidate.samples_s, rounds)},
+    {0},
+};
+const struct rb_mapping rb_comparison_mapping = {"comparison", sizeof(RECORD), comparison_fields};
+#undef RECORD

@@ -1,0 +1,13 @@
+/* How each record is stored. The names are public: add to them, never change one. */
+#ifndef RB_STORE_SCHEMA_H
+#define RB_STORE_SCHEMA_H
+
+#include "store/mapping.h"
+
+extern const struct rb_mapping rb_run_mapping, rb_result_mapping, rb_comparison_mapping;
+
+extern const char *const rb_outcome_names[];
+extern const char *const rb_check_verdict_names[];
+extern const char *const rb_verdict_names[];
+
+#endif
