@@ -1,0 +1,52 @@
+/* The context of the blas plugin: a planned problem and its buffers. Sequences are packed. */
+#ifndef BLAS_NETWORK_H
+#define BLAS_NETWORK_H
+
+#include "blas/gates.h"
+#include "blas/team.h"
+#include "common/packing.h"
+#include "common/tensors.h"
+
+/* What a cell computes for each token. Training keeps a tape for every cell. Inference has one for
+ * each lane, without `previous`, and with one step's worth of `inner`. */
+struct tape {
+    struct matrix gate[MOST_GATES];
+    struct matrix inner; /* As in struct gate_block; for a projected LSTM, o*tanh(c'). */
+    struct matrix previous[STATE_KINDS];
+};
+
+/* The running values of the direction that a lane walks, or their gradients. */
+struct lane {
+    struct matrix h[2]; /* By turns, since members still read h while others write h'. */
+    struct matrix c;
+    struct matrix d_inner;     /* One step. */
+    struct matrix d_projected; /* Every token. */
+};
+
+struct network {
+    struct rb_problem problem;
+    size_t threads, team_size;
+    struct buffer tables, scratch, workspace;
+
+    struct tensors tensors;
+    struct packing packing;
+    struct tape *tapes;
+    /* [L + 1] each: the input of every layer, then the output of the last; and their gradients. The
+     * ends are the caller's tensors unless they are staged. */
+    struct matrix *sequences, *d_sequences;
+    struct matrix reverse_output; /* RB_BI_SUM: the second term. */
+    struct matrix zero_bias;
+    struct lane lanes[MOST_LANES];
+};
+
+/* Lays out the buffers for network->problem. False if memory runs out. */
+bool network_allocate(struct network *network);
+
+void network_forward(struct network *network);
+void network_backward(struct network *network);
+
+static inline bool network_stages_output(const struct network *network) {
+    return network->problem.lengths || network->problem.req == RB_ADD;
+}
+
+#endif

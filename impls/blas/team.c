@@ -1,0 +1,85 @@
+#include "blas/team.h"
+
+#include <omp.h>
+
+enum {
+    FLOATS_PER_CACHE_LINE = 16,
+    /* OpenBLAS has a fixed number of packing buffers, sized for 64 threads in Debian's build. */
+    MOST_MEMBERS = 64,
+    /* Below these a member's products are too thin, or do not repay a barrier or its start. The
+     * last two count multiply-adds. */
+    LEAST_UNITS = 32,
+    LEAST_STEP_WORK = 1 << 16,
+    LEAST_CALL_WORK = 1 << 19,
+};
+
+static size_t at_most(size_t count, double limit) {
+    if (limit < 1)
+        return 1;
+    return (double)count < limit ? count : (size_t)limit;
+}
+
+size_t team_size_for(const struct rb_problem *problem, size_t threads) {
+    const size_t directions = rb_directions(problem);
+    const double step_work = (double)problem->batch * (double)rb_gates(problem) *
+                             (double)problem->hidden *
+                             (double)(problem->input + rb_state_width(problem));
+    const size_t per_lane = at_most(at_most(MOST_MEMBERS, (double)problem->hidden / LEAST_UNITS),
+                                    step_work / LEAST_STEP_WORK);
+    const double layer_work = step_work * (double)(problem->seq * directions);
+    const size_t useful =
+        at_most(at_most(per_lane * directions, MOST_MEMBERS), layer_work / LEAST_CALL_WORK);
+    const size_t size = at_most(useful, (double)threads);
+    /* An odd team is a single lane. */
+    return size % 2 == 1 && size > per_lane ? size - 1 : size;
+}
+
+size_t team_most_lanes(const struct rb_problem *problem, size_t team_size) {
+    return team_size > 1 ? rb_directions(problem) : 1;
+}
+
+void team_run(const struct rb_problem *problem, size_t team_size, team_work *work,
+              const void *argument) {
+    if (team_size == 1) {
+        /* libgomp would allocate a team of one on every call. */
+        work(argument, &(struct member){.team_size = 1, .lanes = 1});
+        return;
+    }
+#pragma omp parallel num_threads((int)team_size)
+    {
+        const size_t rank = (size_t)omp_get_thread_num(), size = (size_t)omp_get_num_threads();
+        const size_t lanes = size % 2 == 0 ? rb_directions(problem) : 1;
+        work(argument, &(struct member){rank, size, rank % lanes, lanes});
+    }
+}
+
+/* Shares start on cache lines, so that neighbours do not write to the same one. */
+static size_t share_start(size_t index, size_t shares, size_t count) {
+    const size_t lines = (count + FLOATS_PER_CACHE_LINE - 1) / FLOATS_PER_CACHE_LINE;
+    const size_t start = (lines * index + shares - 1) / shares * FLOATS_PER_CACHE_LINE;
+    return start < count ? start : count;
+}
+
+static struct span share(size_t index, size_t shares, size_t count) {
+    const size_t first = share_start(index, shares, count);
+    return (struct span){first, share_start(index + 1, shares, count) - first};
+}
+
+struct span lane_share(const struct member *member, size_t count) {
+    return share(member->rank / member->lanes, member->team_size / member->lanes, count);
+}
+
+struct span team_share(const struct member *member, size_t count) {
+    return share(member->rank, member->team_size, count);
+}
+
+void lane_wait(const struct member *member) {
+    if (member->team_size > member->lanes)
+        team_wait(member);
+}
+
+void team_wait(const struct member *member) {
+    if (member->team_size > 1) {
+#pragma omp barrier
+    }
+}

@@ -1,0 +1,37 @@
+/* How threads share a layer. OpenBLAS's own threading forks and joins in every product, which costs
+ * more than it gains at small batch, so one team lives for the whole call instead. An even team
+ * runs two directions side by side, in two lanes. Within a lane each member owns a slice of the
+ * units: its rows of every gate's weights, and the arithmetic that follows. */
+#ifndef BLAS_TEAM_H
+#define BLAS_TEAM_H
+
+#include "common/matrix.h"
+
+#include <rnnbench.h>
+
+enum { MOST_LANES = 2 };
+
+struct member {
+    size_t rank, team_size;
+    size_t lane, lanes;
+};
+
+/* As many of `threads` as the problem can keep busy. */
+size_t team_size_for(const struct rb_problem *problem, size_t threads);
+
+/* The most lanes that a team of up to this size forms. */
+size_t team_most_lanes(const struct rb_problem *problem, size_t team_size);
+
+typedef void team_work(const void *argument, const struct member *member);
+void team_run(const struct rb_problem *problem, size_t team_size, team_work *work,
+              const void *argument);
+
+/* A member's part of `count` things that its lane, or the whole team, divides. */
+struct span lane_share(const struct member *member, size_t count);
+struct span team_share(const struct member *member, size_t count);
+
+/* Every member of every lane must make the same series of these calls. */
+void lane_wait(const struct member *member);
+void team_wait(const struct member *member);
+
+#endif

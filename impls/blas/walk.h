@@ -1,0 +1,98 @@
+/* One member's part in walking one cell through time, in either pass. */
+#ifndef BLAS_WALK_H
+#define BLAS_WALK_H
+
+#include "blas/network.h"
+
+struct walk {
+    const struct network *network;
+    const struct rb_problem *problem;
+    const struct packing *packing;
+    const struct member *member;
+    const struct cell_tensors *tensors;
+    const struct tape *tape;
+    const struct lane *lane;
+    size_t cell;
+    bool reverse;
+    struct span units; /* The member's share of H. */
+    struct span state; /* Its share of R: the same, unless there is a projection. */
+};
+
+static inline struct walk walk_of(const struct network *network, const struct member *member,
+                                  size_t layer, size_t direction) {
+    const struct rb_problem *p = &network->problem;
+    const size_t cell = layer * rb_directions(p) + direction;
+    return (struct walk){
+        .network = network,
+        .problem = p,
+        .packing = &network->packing,
+        .member = member,
+        .tensors = &network->tensors.cells[cell],
+        .tape = &network->tapes[p->pass == RB_TRAIN ? cell : member->lane],
+        .lane = &network->lanes[member->lane],
+        .cell = cell,
+        .reverse = walks_in_reverse(p, direction),
+        .units = lane_share(member, p->hidden),
+        .state = lane_share(member, rb_state_width(p)),
+    };
+}
+
+static inline size_t walk_time(const struct walk *walk, size_t step) {
+    return walk->reverse ? walk->packing->steps - 1 - step : step;
+}
+
+static inline struct matrix own_units(const struct walk *walk, struct matrix matrix) {
+    return matrix_columns(matrix, walk->units);
+}
+
+static inline struct matrix own_state(const struct walk *walk, struct matrix matrix) {
+    return matrix_columns(matrix, walk->state);
+}
+
+/* A gate's rows of a weight or its gradient: all of them, or the member's. */
+static inline struct matrix gate_rows(const struct walk *walk, struct matrix weight, size_t gate) {
+    return matrix_block(weight, gate, walk->problem->hidden);
+}
+
+static inline struct matrix own_gate_rows(const struct walk *walk, struct matrix weight,
+                                          size_t gate) {
+    return matrix_rows(gate_rows(walk, weight, gate), walk->units);
+}
+
+/* Between the member's share of h and c and this cell's part of the caller's states. */
+static inline void walk_load_states(const struct walk *walk, struct matrix h,
+                                    const struct matrix given[STATE_KINDS]) {
+    const size_t batch = walk->problem->batch;
+    packing_load_states(walk->packing, own_state(walk, h),
+                        own_state(walk, matrix_block(given[STATE_H], walk->cell, batch)));
+    packing_load_states(walk->packing, own_units(walk, walk->lane->c),
+                        own_units(walk, matrix_block(given[STATE_C], walk->cell, batch)));
+}
+
+static inline void walk_store_states(const struct walk *walk,
+                                     const struct matrix wanted[STATE_KINDS], struct matrix h) {
+    const size_t batch = walk->problem->batch;
+    const enum store store = output_store(walk->problem);
+    packing_store_states(walk->packing,
+                         own_state(walk, matrix_block(wanted[STATE_H], walk->cell, batch)),
+                         own_state(walk, h), store);
+    packing_store_states(walk->packing,
+                         own_units(walk, matrix_block(wanted[STATE_C], walk->cell, batch)),
+                         own_units(walk, walk->lane->c), store);
+}
+
+/* The fields that both passes fill alike. */
+static inline struct gate_block walk_block(const struct walk *walk, struct span tokens) {
+    struct gate_block block = {
+        .rows = tokens.count,
+        .units = walk->units.count,
+        .stride = walk->problem->hidden,
+        .c = own_units(walk, walk->lane->c).data,
+        .peephole = own_units(walk, walk->tensors->parameter[PEEPHOLE]).data,
+    };
+    for (size_t gate = 0; gate < rb_gates(walk->problem); gate++)
+        block.gate[gate] = own_units(walk, matrix_rows(walk->tape->gate[gate], tokens)).data;
+    return block;
+}
+
+#endif

@@ -1,0 +1,57 @@
+#include "common/tensors.h"
+
+#include <string.h>
+
+void tensors_lay_out(struct tensors *tensors, const struct rb_problem *problem,
+                     struct buffer *buffer) {
+    tensors->cells = buffer_take(buffer, cell_count(problem), sizeof *tensors->cells);
+}
+
+static struct matrix *slot_of(struct tensors *tensors, const struct rb_problem *problem,
+                              const struct rb_tensor *tensor) {
+    struct cell_tensors *cell =
+        &tensors->cells[tensor->layer * rb_directions(problem) + tensor->direction];
+    const enum rb_role role = tensor->role;
+    if (role >= RB_WEIGHT_IH && role <= RB_WEIGHT_PEEPHOLE)
+        return &cell->parameter[role - RB_WEIGHT_IH];
+    if (role >= RB_GRAD_WEIGHT_IH && role <= RB_GRAD_WEIGHT_PEEPHOLE)
+        return &cell->gradient[role - RB_GRAD_WEIGHT_IH];
+
+    struct matrix *const slots[] = {
+        [RB_X] = &tensors->x,
+        [RB_H0] = &tensors->initial[STATE_H],
+        [RB_C0] = &tensors->initial[STATE_C],
+        [RB_Y] = &tensors->y,
+        [RB_HN] = &tensors->final[STATE_H],
+        [RB_CN] = &tensors->final[STATE_C],
+        [RB_DY] = &tensors->dy,
+        [RB_DHN] = &tensors->d_final[STATE_H],
+        [RB_DCN] = &tensors->d_final[STATE_C],
+        [RB_DX] = &tensors->dx,
+        [RB_DH0] = &tensors->d_initial[STATE_H],
+        [RB_DC0] = &tensors->d_initial[STATE_C],
+    };
+    return role <= RB_DC0 ? slots[role] : NULL;
+}
+
+static struct matrix view_of(const struct rb_problem *problem, const struct rb_tensor *tensor) {
+    const size_t *dims = tensor->dims;
+    if (tensor->rank == 1)
+        return matrix_of(tensor->data, rb_gates(problem), problem->hidden);
+    if (tensor->rank == 2)
+        return matrix_of(tensor->data, dims[0], dims[1]);
+    return matrix_of(tensor->data, dims[0] * dims[1], dims[2]);
+}
+
+void tensors_bind(struct tensors *tensors, const struct rb_call *call) {
+    *tensors = (struct tensors){.cells = tensors->cells};
+    memset(tensors->cells, 0, cell_count(call->problem) * sizeof *tensors->cells);
+    for (size_t i = 0; i < call->count; i++) {
+        const struct rb_tensor *tensor = call->tensors[i];
+        struct matrix *slot = slot_of(tensors, call->problem, tensor);
+        if (slot)
+            *slot = view_of(call->problem, tensor);
+        else if (tensor->role == RB_LENGTHS)
+            tensors->lengths = tensor->data;
+    }
+}

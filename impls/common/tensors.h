@@ -1,0 +1,66 @@
+/* A call's tensors as matrices, found in one pass. A cell is one layer and direction, numbered
+ * layer*D + direction. */
+#ifndef COMMON_TENSORS_H
+#define COMMON_TENSORS_H
+
+#include "common/buffer.h"
+
+#include <rnnbench.h>
+
+/* In the order of their roles. */
+enum parameter { WEIGHT_IH, WEIGHT_HH, BIAS_IH, BIAS_HH, WEIGHT_HR, PEEPHOLE, PARAMETER_KINDS };
+
+struct cell_tensors {
+    struct matrix parameter[PARAMETER_KINDS]; /* A bias is [G][H]. */
+    struct matrix gradient[PARAMETER_KINDS];
+};
+
+/* The two states of an LSTM. Other modes have only the first. */
+enum state_kind { STATE_H, STATE_C, STATE_KINDS };
+
+/* Sequences have T*N rows and states L*D*N. */
+struct tensors {
+    struct matrix x, y, dx, dy;
+    struct matrix initial[STATE_KINDS], final[STATE_KINDS];
+    struct matrix d_initial[STATE_KINDS], d_final[STATE_KINDS];
+    const int32_t *lengths;
+    struct cell_tensors *cells;
+};
+
+void tensors_lay_out(struct tensors *tensors, const struct rb_problem *problem,
+                     struct buffer *buffer);
+
+/* Whatever the call lacks becomes absent. */
+void tensors_bind(struct tensors *tensors, const struct rb_call *call);
+
+static inline size_t cell_count(const struct rb_problem *problem) {
+    return problem->layers * rb_directions(problem);
+}
+
+static inline size_t state_count(const struct rb_problem *problem) {
+    return problem->mode == RB_LSTM ? 2 : 1;
+}
+
+static inline size_t state_width(const struct rb_problem *problem, size_t kind) {
+    return kind == STATE_H ? rb_state_width(problem) : problem->hidden;
+}
+
+static inline bool is_gru(const struct rb_problem *problem) {
+    return problem->mode == RB_GRU || problem->mode == RB_GRU_CLASSIC;
+}
+
+static inline bool walks_in_reverse(const struct rb_problem *problem, size_t direction) {
+    return problem->direction == RB_REV || direction == 1;
+}
+
+/* The columns of a layer's output that a direction writes or adds to. */
+static inline struct span output_columns(const struct rb_problem *problem, size_t direction) {
+    const size_t width = rb_state_width(problem);
+    return (struct span){problem->direction == RB_BI ? direction * width : 0, width};
+}
+
+static inline enum store output_store(const struct rb_problem *problem) {
+    return problem->req == RB_ADD ? ACCUMULATE : OVERWRITE;
+}
+
+#endif

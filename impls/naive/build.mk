@@ -1,0 +1,3 @@
+PLUGINS += $(PLUGIN_DIR)/naive.so
+
+$(PLUGIN_DIR)/naive.so: $(call objects_of,impls/naive/*.c)
