@@ -2,6 +2,7 @@
 #ifndef RB_INPUT_CASES_H
 #define RB_INPUT_CASES_H
 
+#include "base/percent.h"
 #include "model/case.h"
 
 /* Both lists end with NULL and may be NULL. `words` are files, suite names and key=value words.
@@ -20,8 +21,5 @@ void rb_cases_keep_shard(GArray *cases, struct rb_shard shard);
 
 /* Tells one list of cases from another, wherever its files lie. Free it. */
 char *rb_cases_digest(const GArray *cases);
-
-/* "3%" or "3" is 0.03. For flags and case keys alike. */
-bool rb_percent_parse(const char *text, double *fraction, GError **error);
 
 #endif

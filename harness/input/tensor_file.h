@@ -2,6 +2,7 @@
 #ifndef RB_INPUT_TENSOR_FILE_H
 #define RB_INPUT_TENSOR_FILE_H
 
+#include "input/safetensors.h"
 #include "model/case.h"
 #include "model/slots.h"
 
@@ -10,6 +11,8 @@ typedef struct rb_tensor_file rb_tensor_file;
 /* Maps the file and validates all of it against its case: names, types, shapes, offsets, lengths.
  */
 rb_tensor_file *rb_tensor_file_open(const char *path, GError **error);
+/* The same for a file in memory, whose case has no `file`. */
+rb_tensor_file *rb_tensor_file_parse(GBytes *bytes, GError **error);
 void rb_tensor_file_close(rb_tensor_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_tensor_file, rb_tensor_file_close)
 
@@ -19,11 +22,13 @@ struct rb_case rb_tensor_file_case(const rb_tensor_file *file);
 /* A metadata value, or NULL. */
 const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key);
 
-/* Copies of a tensor of the case, or NULL if the file leaves it out. Free them. */
+/* Whether it holds dh0 or dc0 without h0 and c0. No plugin computes those, so they go unchecked. */
+bool rb_tensor_file_has_unused_gradients(const rb_tensor_file *file);
+
+/* Copies of a tensor of the case, or NULL if the file leaves it out; an absent h0 or c0 is zeros.
+ * Free them. */
 float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot);
 double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot *slot);
-
-enum rb_stored_type { RB_STORED_F32, RB_STORED_F64, RB_STORED_I32 };
 
 struct rb_stored_tensor {
     struct rb_slot slot;

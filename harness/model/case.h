@@ -26,6 +26,9 @@ struct rb_case rb_case_defaults(void);
 /* Why the combination cannot exist (proj with gru), or NULL if it can. */
 const char *rb_case_conflict(const struct rb_case *c);
 
+/* Fails on a conflict and on sizes that overflow 64 bits. */
+bool rb_case_validate(const struct rb_case *c, GError **error);
+
 /* The case line in fixed key order, without defaults. Free it. */
 char *rb_case_id(const struct rb_case *c);
 
@@ -35,6 +38,15 @@ bool rb_case_parse(const char *line, struct rb_case *c, GError **error);
 /* The steps of each of the batch's rows. Ragged rows depend on seed, seq and batch alone. Free it.
  */
 int32_t *rb_case_lengths(const struct rb_case *c, uint64_t seed);
+
+struct rb_row_lengths_summary {
+    uint64_t rows, longest, tokens;
+};
+
+struct rb_row_lengths_summary rb_row_lengths_summary(const char *row_lengths);
+
+/* Real steps as far as the case itself tells: ragged rows count as full. */
+uint64_t rb_case_most_tokens(const struct rb_case *c);
 
 /* The RB_FEATURE_ bits that a plugin must claim to be sent the problem. */
 uint64_t rb_features_needed(const struct rb_problem *problem);

@@ -20,4 +20,10 @@ uint64_t rb_tensor_bytes(const struct rb_problem *problem);
  * times forward. */
 double rb_flops(const struct rb_problem *problem, uint64_t tokens);
 
+/* The same as an exact count. */
+uint64_t rb_flop_count(const struct rb_problem *problem, uint64_t tokens);
+
+/* Whether any count on this page is RB_TOO_LARGE. */
+bool rb_sizes_overflow(const struct rb_problem *problem);
+
 #endif

@@ -1,0 +1,62 @@
+#include "base/suggest.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum { COMPARED_BYTES = 64, EXCERPT_CHARACTERS = 60 };
+
+static bool same_letter(char a, char b) {
+    return g_ascii_tolower(a) == g_ascii_tolower(b);
+}
+
+size_t rb_edit_distance(const char *a, const char *b) {
+    const size_t rows = strnlen(a, COMPARED_BYTES), columns = strnlen(b, COMPARED_BYTES);
+    size_t cost[COMPARED_BYTES + 1][COMPARED_BYTES + 1];
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            size_t best = cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
+            best = MIN(best, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                best = MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+const char *rb_nearest(const char *word, const char *const *choices) {
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (; *choices != NULL; choices++) {
+        /* Among equals, a choice that the word abbreviates comes first. */
+        const bool abbreviated = g_ascii_strncasecmp(word, *choices, strlen(word)) == 0;
+        const size_t score = 2 * rb_edit_distance(word, *choices) + !abbreviated;
+        if (score < least) {
+            least = score;
+            nearest = *choices;
+        }
+    }
+    return nearest;
+}
+
+struct rb_excerpt rb_excerpt(const char *text) {
+    struct rb_excerpt excerpt = {{0}};
+    g_autofree char *valid = g_utf8_make_valid(text, (gssize)strnlen(text, sizeof excerpt.text));
+    const char *from = valid;
+    char *to = excerpt.text;
+    for (size_t i = 0; *from != '\0' && i < EXCERPT_CHARACTERS; i++) {
+        const gunichar character = g_utf8_get_char(from);
+        to += g_unichar_to_utf8(g_unichar_iscntrl(character) ? '?' : character, to);
+        from = g_utf8_next_char(from);
+    }
+    if (*from != '\0')
+        memcpy(to, "...", sizeof "...");
+    return excerpt;
+}

@@ -1,0 +1,20 @@
+/* What to tell a user who mistyped a word. */
+#ifndef RB_BASE_SUGGEST_H
+#define RB_BASE_SUGGEST_H
+
+#include <stddef.h>
+
+/* Insertions, deletions, replacements and swaps between the words' first 64 bytes, in any case. */
+size_t rb_edit_distance(const char *a, const char *b);
+
+/* The closest of the NULL-terminated choices, however far it is. NULL only without choices. */
+const char *rb_nearest(const char *word, const char *const *choices);
+
+struct rb_excerpt {
+    char text[4 * 60 + sizeof "..."];
+};
+
+/* The start of a user's text, fit for a message: valid UTF-8 without control characters. */
+struct rb_excerpt rb_excerpt(const char *text);
+
+#endif

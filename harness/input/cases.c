@@ -1,0 +1,127 @@
+#include "input/cases.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/suggest.h"
+#include "input/readers.h"
+#include "input/suites.h"
+#include "input/tensor_file.h"
+#include "input/text.h"
+
+#define COMMAND_LINE "command line"
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && g_ascii_strcasecmp(dot, extension) == 0;
+}
+
+static bool is_file(const char *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+static bool is_case_word(const char *word) {
+    return word[strcspn(word, "=/")] == '=' && !is_file(word);
+}
+
+static bool add_text_file(rb_collector *collector, const char *path, rb_reader *reader,
+                          GError **error) {
+    const uint64_t spent_before = collector->spent;
+    g_autofree char *text = rb_text_read(path, error);
+    if (text == NULL || !reader(collector, path, text, error))
+        return false;
+    rb_collector_end_source(collector, path);
+    return collector->spent > spent_before || rb_bad_input(error, "%s: holds no cases", path);
+}
+
+static bool add_tensor_file(rb_collector *collector, const char *path, GError **error) {
+    g_autoptr(rb_tensor_file) file = rb_tensor_file_open(path, error);
+    if (file == NULL || !rb_collector_spend(collector, 1, error))
+        return false;
+    if (rb_tensor_file_has_unused_gradients(file))
+        rb_collector_note(collector, "%s: without h0 or c0, dh0 and dc0 are not checked", path);
+    const struct rb_case c = rb_tensor_file_case(file);
+    rb_collector_add(collector, &c);
+    rb_collector_end_source(collector, path);
+    return true;
+}
+
+static bool add_file(rb_collector *collector, const char *path, GError **error) {
+    if (has_extension(path, ".safetensors"))
+        return add_tensor_file(collector, path, error);
+    return add_text_file(collector, path, rb_read_case_lines, error);
+}
+
+static bool add_file_or_suite(rb_collector *collector, const char *word, GError **error) {
+    g_autofree char *suite = is_file(word) ? NULL : rb_suite_path(word);
+    if (suite != NULL)
+        return add_file(collector, suite, error);
+    if (g_file_test(word, G_FILE_TEST_IS_DIR))
+        return rb_bad_input(error, "%s: is a folder; name the files in it", word);
+    g_auto(GStrv) suites = rb_suite_names();
+    if (is_file(word) || strpbrk(word, "/.") != NULL || suites[0] == NULL)
+        return add_file(collector, word, error);
+    g_autofree char *list = g_strjoinv(", ", suites);
+    return rb_bad_input(error,
+                        "'%s' is not a file, a suite or a key=value word; did you mean '%s'? "
+                        "The suites are %s",
+                        rb_excerpt(word).text, rb_nearest(word, (const char *const *)suites), list);
+}
+
+static bool read_case_word(rb_sweep *sweep, const char *word, GError **error) {
+    /* The shell has taken the quotes off name="two words". */
+    const char *value = strchr(word, '=') + 1;
+    if (g_str_has_prefix(word, "name=") && strchr(value, '=') == NULL && *value != '"' &&
+        *value != '\'') {
+        g_autofree char *label = g_utf8_make_valid(value, -1);
+        return rb_sweep_set(sweep, rb_key_at(RB_KEY_NAME), label, error);
+    }
+    return rb_sweep_read(sweep, word, error);
+}
+
+static bool add_case_words(rb_collector *collector, const char *const *words, GError **error) {
+    g_auto(rb_sweep) sweep = {0};
+    bool ok = true;
+    for (; ok && *words != NULL; words++)
+        ok = !is_case_word(*words) || read_case_word(&sweep, *words, error);
+    if (!ok || !rb_collector_add_sweep(collector, &sweep, error)) {
+        g_prefix_error(error, COMMAND_LINE ": ");
+        return false;
+    }
+    rb_collector_end_source(collector, COMMAND_LINE);
+    return true;
+}
+
+static bool add_all(rb_collector *collector, const char *const *words,
+                    const char *const *benchdnn_files, GError **error) {
+    /* All key=value words make one line, which stands where the first of them does. */
+    bool line_added = false;
+    for (; words != NULL && *words != NULL; words++) {
+        if (!is_case_word(*words)) {
+            if (!add_file_or_suite(collector, *words, error))
+                return false;
+        } else if (!line_added) {
+            if (!add_case_words(collector, words, error))
+                return false;
+            line_added = true;
+        }
+    }
+    if (benchdnn_files != NULL && *benchdnn_files != NULL)
+        return rb_bad_input(error, "benchdnn files are not supported");
+    return true;
+}
+
+GArray *rb_cases_load(const char *const *words, const char *const *benchdnn_files, GError **error) {
+    g_autoptr(rb_collector) collector = rb_collector_new();
+    if (!add_all(collector, words, benchdnn_files, error))
+        return NULL;
+    fputs(collector->notes->str, stderr);
+    if (collector->cases->len > 0)
+        return g_array_ref(collector->cases);
+    (void)rb_bad_input(error, "no cases%s",
+                       collector->spent > 0 ? " are left"
+                                            : ": give a suite such as smoke, a file, or words such "
+                                              "as mode=lstm hidden=256 seq=25");
+    return NULL;
+}

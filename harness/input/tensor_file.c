@@ -1,0 +1,213 @@
+#include "input/tensor_file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/suggest.h"
+
+#define CASE_KEY "case"
+#define PASSED_OVER_PREFIX "actual."
+
+struct rb_tensor_file {
+    rb_safetensors *content;
+    struct rb_case c;
+};
+
+static const struct rb_array *find(const rb_tensor_file *file, const char *name) {
+    return g_hash_table_lookup(file->content->arrays, name);
+}
+
+static bool has_either(const rb_tensor_file *file, const char *first, const char *second) {
+    return find(file, first) != NULL || find(file, second) != NULL;
+}
+
+static struct rb_array array_of(const struct rb_slot *slot, enum rb_stored_type type,
+                                const void *data) {
+    return (struct rb_array){type, slot->rank, {slot->dims[0], slot->dims[1], slot->dims[2]}, data};
+}
+
+static char *shape_text(const struct rb_array *array) {
+    GString *text = g_string_new("[");
+    for (size_t axis = 0; axis < array->rank; axis++)
+        g_string_append_printf(text, "%s%zu", axis > 0 ? "," : "", array->dims[axis]);
+    return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+static bool check_slot(const rb_tensor_file *file, const struct rb_slot *slot, GError **error) {
+    const struct rb_slot_name name = rb_slot_name(slot);
+    const struct rb_array *found = find(file, name.text);
+    if (found == NULL)
+        return (slot->kind != RB_KIND_PARAMETER && slot->role != RB_X) ||
+               rb_bad_input(error, "tensor '%s' is missing", name.text);
+
+    const struct rb_array wanted =
+        array_of(slot, slot->role == RB_LENGTHS ? RB_STORED_I32 : RB_STORED_F32, NULL);
+    if (found->type != wanted.type && !(rb_slot_is_output(slot) && found->type == RB_STORED_F64))
+        return rb_bad_input(error, "tensor '%s' is %s, not %s", name.text,
+                            rb_stored_type_name(found->type), rb_stored_type_name(wanted.type));
+    if (found->rank == wanted.rank && memcmp(found->dims, wanted.dims, sizeof wanted.dims) == 0)
+        return true;
+    g_autofree char *found_shape = shape_text(found);
+    g_autofree char *wanted_shape = shape_text(&wanted);
+    return rb_bad_input(error, "tensor '%s' has shape %s, but the case needs %s", name.text,
+                        found_shape, wanted_shape);
+}
+
+/* A misspelt expected tensor would otherwise go unchecked. */
+static bool check_names(const rb_tensor_file *file, const GArray *slots, GError **error) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < slots->len; i++)
+        g_hash_table_add(known, g_strdup(rb_slot_name(rb_slot_at(slots, i)).text));
+    for (size_t i = 0; i < file->content->names->len; i++) {
+        const char *name = file->content->names->pdata[i];
+        if (g_hash_table_contains(known, name) || g_str_has_prefix(name, PASSED_OVER_PREFIX))
+            continue;
+        g_autofree char *id = rb_case_id(&file->c);
+        g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(known, NULL);
+        return rb_bad_input(error, "the case '%s' has no tensor '%s'; did you mean '%s'?", id,
+                            rb_excerpt(name).text, rb_nearest(name, names));
+    }
+    return true;
+}
+
+static bool check_tensors(const rb_tensor_file *file, GError **error) {
+    /* A file may hold the gradients of an initial state that it leaves out. */
+    struct rb_problem widest = file->c.problem;
+    widest.state = true;
+    g_autoptr(GArray) slots = rb_slots(&widest);
+    if (!check_names(file, slots, error))
+        return false;
+    for (size_t i = 0; i < slots->len; i++)
+        if (!check_slot(file, rb_slot_at(slots, i), error))
+            return false;
+    return true;
+}
+
+static bool read_row_lengths(rb_tensor_file *file, GError **error) {
+    const struct rb_array *lengths = find(file, "lengths");
+    if (lengths == NULL)
+        return true;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t row = 0; row < lengths->dims[0]; row++) {
+        int32_t steps = 0;
+        memcpy(&steps, (const char *)lengths->data + row * sizeof steps, sizeof steps);
+        if (steps < 0 || (size_t)steps > file->c.problem.seq)
+            return rb_bad_input(error, "lengths[%zu] is %d, not from 0 to seq=%zu", row, steps,
+                                file->c.problem.seq);
+        g_string_append_printf(text, "%s%d", row > 0 ? ":" : "", steps);
+    }
+    file->c.row_lengths = g_intern_string(text->str);
+    return true;
+}
+
+static bool read_case(rb_tensor_file *file, GError **error) {
+    const char *line = rb_tensor_file_metadata(file, CASE_KEY);
+    if (line == NULL)
+        return rb_bad_input(error, "its metadata lack '" CASE_KEY
+                                   "', a line such as mode=lstm hidden=4 seq=3");
+    if (!rb_case_parse(line, &file->c, error)) {
+        g_prefix_error(error, "metadata '" CASE_KEY "': ");
+        return false;
+    }
+    struct rb_problem *p = &file->c.problem;
+    p->bias = has_either(file, "bias_ih_l0", "bias_hh_l0");
+    p->state = has_either(file, "h0", "c0");
+    p->lengths = find(file, "lengths") != NULL;
+    file->c.row_lengths = NULL;
+    return rb_case_validate(&file->c, error) && check_tensors(file, error) &&
+           read_row_lengths(file, error);
+}
+
+rb_tensor_file *rb_tensor_file_parse(GBytes *bytes, GError **error) {
+    g_autoptr(rb_tensor_file) file = g_new0(rb_tensor_file, 1);
+    file->content = rb_safetensors_parse(bytes, error);
+    return file->content != NULL && read_case(file, error) ? g_steal_pointer(&file) : NULL;
+}
+
+static GBytes *map_file(const char *path, GError **error) {
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    /* A pipe could not be read again when the case runs. */
+    if (!exists || !S_ISREG(status.st_mode)) {
+        (void)rb_bad_input(error, "%s", exists ? "not a regular file" : g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) mapping = g_mapped_file_new(path, FALSE, &cause);
+    if (mapping != NULL)
+        return g_mapped_file_get_bytes(mapping);
+    (void)rb_bad_input(error, "%s", cause->message);
+    return NULL;
+}
+
+rb_tensor_file *rb_tensor_file_open(const char *path, GError **error) {
+    g_autoptr(GBytes) bytes = map_file(path, error);
+    rb_tensor_file *file = bytes != NULL ? rb_tensor_file_parse(bytes, error) : NULL;
+    if (file == NULL)
+        g_prefix_error(error, "%s: ", path);
+    else
+        file->c.file = g_intern_string(path);
+    return file;
+}
+
+void rb_tensor_file_close(rb_tensor_file *file) {
+    if (file != NULL && file->content != NULL)
+        rb_safetensors_free(file->content);
+    g_free(file);
+}
+
+struct rb_case rb_tensor_file_case(const rb_tensor_file *file) {
+    return file->c;
+}
+
+const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key) {
+    return g_hash_table_lookup(file->content->metadata, key);
+}
+
+bool rb_tensor_file_has_unused_gradients(const rb_tensor_file *file) {
+    return !file->c.problem.state && has_either(file, "dh0", "dc0");
+}
+
+float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot) {
+    const struct rb_array *array = find(file, rb_slot_name(slot).text);
+    if (array != NULL)
+        return g_memdup2(array->data, rb_array_bytes(array));
+    return slot->role == RB_H0 || slot->role == RB_C0 ? g_malloc0(rb_slot_bytes(slot)) : NULL;
+}
+
+double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot *slot) {
+    const struct rb_array *array = find(file, rb_slot_name(slot).text);
+    if (array == NULL)
+        return NULL;
+    if (array->type == RB_STORED_F64)
+        return g_memdup2(array->data, rb_array_bytes(array));
+    const size_t count = rb_array_bytes(array) / sizeof(float);
+    double *values = g_new(double, count);
+    for (size_t i = 0; i < count; i++) {
+        float value = 0;
+        memcpy(&value, (const char *)array->data + i * sizeof value, sizeof value);
+        values[i] = value;
+    }
+    return values;
+}
+
+bool rb_tensor_file_write(const char *path, const struct rb_case *c, const char *const *metadata,
+                          const struct rb_stored_tensor *tensors, size_t count, GError **error) {
+    g_autofree char *id = rb_case_id(c);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (metadata != NULL)
+        g_strv_builder_addv(builder, (const char **)metadata);
+    g_strv_builder_add_many(builder, CASE_KEY, id, NULL);
+    g_auto(GStrv) pairs = g_strv_builder_end(builder);
+
+    g_autofree struct rb_named_array *arrays = g_new(struct rb_named_array, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct rb_stored_tensor *tensor = &tensors[i];
+        g_snprintf(arrays[i].name, sizeof arrays[i].name, "%s%s", tensor->prefix,
+                   rb_slot_name(&tensor->slot).text);
+        arrays[i].array = array_of(&tensor->slot, tensor->type, tensor->data);
+    }
+    return rb_safetensors_write(path, (const char *const *)pairs, arrays, count, error);
+}

@@ -1,0 +1,12 @@
+#ifndef RB_INPUT_TEXT_H
+#define RB_INPUT_TEXT_H
+
+#include <glib.h>
+
+/* Valid UTF-8 with '\n' between lines and no byte-order mark. `name` is for messages. Free it. */
+char *rb_text_decode(const char *name, const char *bytes, size_t size, GError **error);
+
+/* The same from a file or pipe of up to RB_MAX_TEXT_BYTES. */
+char *rb_text_read(const char *path, GError **error);
+
+#endif

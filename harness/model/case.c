@@ -1,0 +1,58 @@
+#include "model/case.h"
+
+#include "base/error.h"
+#include "model/keys.h"
+#include "model/sizes.h"
+
+struct rb_case rb_case_defaults(void) {
+    struct rb_case c = {.problem = {.size = sizeof c.problem, .dtype = RB_F32}};
+    for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
+        rb_key_set(rb_key_at(i), &c,
+                   (struct rb_value){.number = rb_key_at(i)->preset, .fraction = -1});
+    return c;
+}
+
+const char *rb_case_conflict(const struct rb_case *c) {
+    const struct rb_problem *p = &c->problem;
+    if (p->proj != 0 && p->mode != RB_LSTM)
+        return "proj needs mode=lstm";
+    if (p->peephole && p->mode != RB_LSTM)
+        return "peephole needs mode=lstm";
+    if (p->req == RB_INPLACE && !(p->state && p->final))
+        return "req=inplace needs state=1 and final=1";
+    if (c->row_lengths == NULL)
+        return NULL;
+    const struct rb_row_lengths_summary lengths = rb_row_lengths_summary(c->row_lengths);
+    if (lengths.rows != p->batch)
+        return "lengths needs one number for each row of the batch";
+    return lengths.longest > p->seq ? "lengths cannot exceed seq" : NULL;
+}
+
+bool rb_case_validate(const struct rb_case *c, GError **error) {
+    const char *conflict = rb_case_conflict(c);
+    if (conflict != NULL)
+        return rb_bad_input(error, "%s", conflict);
+    if (!rb_sizes_overflow(&c->problem))
+        return true;
+    g_autofree char *id = rb_case_id(c);
+    return rb_bad_input(error, "'%.200s' is too large: its sizes overflow 64 bits", id);
+}
+
+char *rb_case_id(const struct rb_case *c) {
+    GString *id = g_string_new(NULL);
+    for (enum rb_key_index i = 0; i < RB_KEY_NAME; i++) {
+        const struct rb_key *key = rb_key_at(i);
+        const struct rb_value value = rb_key_get(key, c);
+        const uint64_t preset = i == RB_KEY_INPUT ? c->problem.hidden : key->preset;
+        if (!key->required && value.number == preset)
+            continue;
+        g_string_append_printf(id, "%s%s=", id->len > 0 ? " " : "", rb_key_name(key).text);
+        if (value.text != NULL)
+            g_string_append(id, value.text);
+        else if (key->choices != NULL)
+            g_string_append(id, rb_choice_name(key, value.number).text);
+        else
+            g_string_append_printf(id, "%" G_GUINT64_FORMAT, value.number);
+    }
+    return g_string_free(id, FALSE);
+}

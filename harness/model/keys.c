@@ -1,0 +1,186 @@
+#include "model/keys.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/suggest.h"
+#include "model/limits.h"
+
+#define NO "0 false no off"
+#define YES "1 true yes on"
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define KEY(key, kind, field, names)                                                               \
+    .index = RB_KEY_##key, .type = RB_TYPE_##kind, .offset = offsetof(struct rb_case, field),      \
+    .spellings = (names)
+#define SIZE_KEY(key, field, names) KEY(key, SIZE, problem.field, names), .most = RB_MAX_SIZE
+#define SWITCH_KEY(key, field, names) KEY(key, SWITCH, problem.field, names), CHOICES(NO, YES)
+
+static const struct rb_key keys[] = {
+    {KEY(MODE, CHOICE, problem.mode, "mode cell cell_type rnn_type rnn_mode"),
+     CHOICES("rnn_tanh tanh", "rnn_relu relu", "lstm vanilla_lstm", "gru lbr_gru",
+             "gru_classic vanilla_gru"),
+     .required = true, .help = "the cell"},
+    {KEY(LAYERS, SIZE, problem.layers, "layers num_layers n_layers nlayers"), .least = 1,
+     .most = RB_MAX_LAYERS, .preset = 1, .help = "stacked layers"},
+    {KEY(DIR, CHOICE, problem.direction, "dir direction"),
+     CHOICES("fwd forward left2right unidirectional", "rev reverse right2left", "bi bidirectional",
+             "bi_sum"),
+     .help = "directions join after every layer"},
+    {SIZE_KEY(INPUT, input, "input input_size input_dim"), .least = 1,
+     .help = "input width (default: hidden)"},
+    {SIZE_KEY(HIDDEN, hidden, "hidden hidden_size state_size hidden_dim hidden_units num_hidden"),
+     .least = 1, .required = true, .help = "state width"},
+    {SIZE_KEY(PROJ, proj, "proj proj_size projection projection_size"),
+     .help = "LSTM projection width, 0 for none"},
+    {SWITCH_KEY(PEEPHOLE, peephole, "peephole peepholes use_peepholes"), .help = "LSTM peepholes"},
+    {SIZE_KEY(SEQ, seq, "seq seq_len seq_length seqlen sequence_length timesteps time_steps"),
+     .least = 1, .required = true, .help = "time steps"},
+    {SIZE_KEY(BATCH, batch, "batch batch_size batchsize minibatch"), .least = 1, .preset = 1,
+     .help = "rows"},
+    {KEY(PASS, CHOICE, problem.pass, "pass"), CHOICES("infer inference", "train training"),
+     .help = "train is forward and backward"},
+    {SWITCH_KEY(BIAS, bias, "bias use_bias"), .preset = 1, .help = "biases are given"},
+    {SWITCH_KEY(STATE, state, "state initial_state"), .preset = 1,
+     .help = "an initial state is given"},
+    {SWITCH_KEY(FINAL, final, "final final_state state_outputs"), .preset = 1,
+     .help = "the final state is wanted"},
+    {KEY(REQ, CHOICE, problem.req, "req"), CHOICES("write", "add", "inplace in_place"),
+     .help = "how outputs are stored"},
+    {KEY(LENGTHS, LENGTHS, problem.lengths, "lengths"), CHOICES("full", "ragged"),
+     .help = "or one per row, as in 4:2:0"},
+    {KEY(DATA, CHOICE, data, "data"), CHOICES("normal", "saturated", "subnormal denormal"),
+     .help = "the seeded values"},
+    {KEY(NAME, LABEL, name, "name label"), .help = "a label"},
+    {KEY(THRESHOLD, PERCENT, threshold, "threshold"),
+     .help = "the slow-down that the gate allows this case, as in 5%"},
+    {KEY(MEMORY_THRESHOLD, PERCENT, memory_threshold, "memory_threshold"),
+     .help = "the same for growth of cache memory"},
+
+    /* Other frameworks' ways to say `dir`, with values of their own. */
+    {KEY(DIR, CHOICE, problem.direction, "bidirectional"), CHOICES(NO, "", YES)},
+    {KEY(DIR, CHOICE, problem.direction, "num_directions directions"), CHOICES("1", "", "2")},
+};
+
+G_STATIC_ASSERT(sizeof(enum rb_mode) == sizeof(unsigned));
+
+const struct rb_key *rb_key_at(enum rb_key_index index) {
+    return &keys[index];
+}
+
+static struct rb_word first_spelling(const char *spellings) {
+    struct rb_word word;
+    g_snprintf(word.text, sizeof word.text, "%.*s", (int)strcspn(spellings, " "), spellings);
+    return word;
+}
+
+struct rb_word rb_key_name(const struct rb_key *key) {
+    return first_spelling(key->spellings);
+}
+
+struct rb_word rb_choice_name(const struct rb_key *key, uint64_t number) {
+    return first_spelling(key->choices[number]);
+}
+
+static bool spells(const char *spellings, const char *word) {
+    while (*spellings != '\0') {
+        const size_t length = strcspn(spellings, " ");
+        size_t i = 0;
+        while (i < length && (g_ascii_tolower(word[i]) == spellings[i] ||
+                              (spellings[i] == '_' && (word[i] == '-' || word[i] == ' '))))
+            i++;
+        if (i == length && word[i] == '\0')
+            return true;
+        spellings += length + (spellings[length] == ' ');
+    }
+    return false;
+}
+
+const struct rb_key *rb_key_find(const char *word) {
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (spells(keys[i].spellings, word))
+            return &keys[i];
+    return NULL;
+}
+
+const char *rb_key_nearest(const char *word) {
+    g_autoptr(GString) all = g_string_new(keys[0].spellings);
+    for (size_t i = 1; i < G_N_ELEMENTS(keys); i++)
+        g_string_append_printf(all, " %s", keys[i].spellings);
+    g_auto(GStrv) spellings = g_strsplit(all->str, " ", -1);
+    return g_intern_string(rb_nearest(word, (const char *const *)spellings));
+}
+
+static GStrv choice_names(const struct rb_key *key) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (size_t i = 0; key->choices[i] != NULL; i++)
+        if (key->choices[i][0] != '\0')
+            g_strv_builder_add(names, rb_choice_name(key, i).text);
+    return g_strv_builder_end(names);
+}
+
+bool rb_choice_parse(const struct rb_key *key, const char *word, uint64_t *number, GError **error) {
+    for (*number = 0; key->choices[*number] != NULL; ++*number)
+        if (spells(key->choices[*number], word))
+            return true;
+    g_auto(GStrv) names = choice_names(key);
+    g_autofree char *list = g_strjoinv(", ", names);
+    return rb_bad_input(error, "%s cannot be '%s'; did you mean '%s'? It takes %s%s",
+                        rb_key_name(key).text, rb_excerpt(word).text,
+                        rb_nearest(word, (const char *const *)names), list,
+                        key->type == RB_TYPE_LENGTHS ? " or one per row, as in 4:2:0" : "");
+}
+
+void rb_key_set(const struct rb_key *key, struct rb_case *c, struct rb_value value) {
+    void *field = (char *)c + key->offset;
+    switch (key->type) {
+    case RB_TYPE_SIZE:
+        *(size_t *)field = value.number;
+        break;
+    case RB_TYPE_CHOICE:
+        *(unsigned *)field = (unsigned)value.number;
+        break;
+    case RB_TYPE_LENGTHS:
+        c->row_lengths = value.text;
+        G_GNUC_FALLTHROUGH;
+    case RB_TYPE_SWITCH:
+        *(bool *)field = value.number != 0;
+        break;
+    case RB_TYPE_LABEL:
+        *(const char **)field = value.text;
+        break;
+    case RB_TYPE_PERCENT:
+        *(double *)field = value.fraction;
+        break;
+    }
+}
+
+struct rb_value rb_key_get(const struct rb_key *key, const struct rb_case *c) {
+    const void *field = (const char *)c + key->offset;
+    if (key->type == RB_TYPE_SIZE)
+        return (struct rb_value){.number = *(const size_t *)field};
+    if (key->type == RB_TYPE_CHOICE)
+        return (struct rb_value){.number = *(const unsigned *)field};
+    return (struct rb_value){.number = *(const bool *)field,
+                             .text = key->type == RB_TYPE_LENGTHS ? c->row_lengths : NULL};
+}
+
+char *rb_keys_help(void) {
+    GString *help = g_string_new(NULL);
+    for (const struct rb_key *key = keys; key < keys + RB_KEY_COUNT; key++) {
+        g_string_append_printf(help, "  %-17s ", rb_key_name(key).text);
+        if (key->choices != NULL) {
+            g_auto(GStrv) names = choice_names(key);
+            g_autofree char *list = g_strjoinv("|", names);
+            g_string_append_printf(help, "%s; ", list);
+        }
+        g_string_append(help, key->help);
+        if (key->required)
+            g_string_append(help, " (required)");
+        else if (key->choices != NULL)
+            g_string_append_printf(help, " (default: %s)", rb_choice_name(key, key->preset).text);
+        else if (key->preset != 0)
+            g_string_append_printf(help, " (default: %" G_GUINT64_FORMAT ")", key->preset);
+        g_string_append_c(help, '\n');
+    }
+    return g_string_free(help, FALSE);
+}

@@ -1,0 +1,81 @@
+/* The keys of a case line. One table drives parsing, validation, help and the id. */
+#ifndef RB_MODEL_KEYS_H
+#define RB_MODEL_KEYS_H
+
+#include "model/case.h"
+
+/* In the order of an id. */
+enum rb_key_index {
+    RB_KEY_MODE,
+    RB_KEY_LAYERS,
+    RB_KEY_DIR,
+    RB_KEY_INPUT,
+    RB_KEY_HIDDEN,
+    RB_KEY_PROJ,
+    RB_KEY_PEEPHOLE,
+    RB_KEY_SEQ,
+    RB_KEY_BATCH,
+    RB_KEY_PASS,
+    RB_KEY_BIAS,
+    RB_KEY_STATE,
+    RB_KEY_FINAL,
+    RB_KEY_REQ,
+    RB_KEY_LENGTHS,
+    RB_KEY_DATA,
+    RB_KEY_NAME, /* This one and those after it are not part of the id. */
+    RB_KEY_THRESHOLD,
+    RB_KEY_MEMORY_THRESHOLD,
+    RB_KEY_COUNT,
+};
+
+enum rb_key_type {
+    RB_TYPE_SIZE,
+    RB_TYPE_CHOICE,
+    RB_TYPE_SWITCH,
+    RB_TYPE_LENGTHS,
+    RB_TYPE_LABEL,
+    RB_TYPE_PERCENT,
+};
+
+/* A list of spellings has spaces between them and the proper one first. */
+struct rb_key {
+    enum rb_key_index index;
+    enum rb_key_type type;
+    const char *spellings;
+    size_t offset;              /* In struct rb_case. */
+    const char *const *choices; /* The spellings of value 0, 1, ...; then NULL. */
+    uint64_t least, most;       /* Of a size. */
+    uint64_t preset;            /* Ids omit it, so it must never change. */
+    bool required;
+    const char *help;
+};
+
+struct rb_value {
+    uint64_t number;
+    const char *text; /* Interned: a label or explicit lengths. */
+    double fraction;
+};
+
+struct rb_word {
+    char text[32];
+};
+
+const struct rb_key *rb_key_at(enum rb_key_index index);
+struct rb_word rb_key_name(const struct rb_key *key);
+
+/* By any spelling, in any letter case and with '-' or ' ' for '_'. NULL if there is none. */
+const struct rb_key *rb_key_find(const char *word);
+/* The spelling of a key that is closest to the word. Interned. */
+const char *rb_key_nearest(const char *word);
+
+bool rb_choice_parse(const struct rb_key *key, const char *word, uint64_t *number, GError **error);
+struct rb_word rb_choice_name(const struct rb_key *key, uint64_t number);
+
+void rb_key_set(const struct rb_key *key, struct rb_case *c, struct rb_value value);
+/* For keys of the id. */
+struct rb_value rb_key_get(const struct rb_key *key, const struct rb_case *c);
+
+/* A line for each key, for --help. Free it. */
+char *rb_keys_help(void);
+
+#endif

@@ -1,0 +1,95 @@
+#include "model/sizes.h"
+
+#include "base/size.h"
+
+/* The letters are those of rnnbench.h. The numbers name the MXNet pull requests that the formulas
+ * come from. */
+
+static void set_mxnet_workspaces(struct rb_mxnet_sizes *sizes, const struct rb_problem *p) {
+    const uint64_t L = p->layers, D = rb_directions(p), T = p->seq;
+    const uint64_t NH = rb_product(p->batch, p->hidden), TH = rb_product(T, p->hidden);
+    const uint64_t TNH = rb_product(T, NH), TNHD = rb_product(TNH, D);
+    if (p->mode == RB_LSTM) {
+        sizes->workspace_14713 =
+            rb_sum(rb_product(4, T + 1, NH), rb_product(2, NH), TNHD, rb_product(8, TH));
+        sizes->workspace = rb_sum(rb_product(TNH, 4 + D), rb_product(6, NH), rb_product(8, TH),
+                                  D == 2 ? rb_product(2, TNH) : 0);
+        sizes->reserve = rb_product(TNHD, 7 * L - 1);
+    } else if (p->mode == RB_GRU || p->mode == RB_GRU_CLASSIC) {
+        sizes->workspace_14713 = rb_sum(rb_product(4, TNHD), rb_product(8, NH));
+        sizes->workspace = rb_sum(rb_product(4, TNHD), rb_product(NH, 6 + D));
+        sizes->reserve =
+            rb_sum(rb_product(TNHD, 9 * L + 6), rb_product(9, NH, D), rb_product(6, TH));
+    } else {
+        sizes->workspace_14713 = rb_sum(rb_product(2, TNHD), rb_product(4, NH));
+        sizes->workspace = rb_sum(rb_product(2, TNHD), rb_product(NH, 1 + D));
+        sizes->reserve =
+            rb_sum(rb_product(TNHD, 6 * L + 1), rb_product(3, NH, D), rb_product(2, TH));
+    }
+}
+
+static void set_mxnet_caches(struct rb_mxnet_sizes *sizes, const struct rb_problem *p) {
+    const uint64_t L = p->layers, D = rb_directions(p), G = rb_gates(p);
+    const uint64_t T = p->seq, N = p->batch, I = p->input, H = p->hidden;
+    const uint64_t DNH = rb_product(D, N, H);
+    const uint64_t weights =
+        rb_product(D, G, H, rb_sum(I, H, rb_product(L - 1, rb_product(D + 1, H))));
+    sizes->cache_14713 = rb_sum(rb_product(2, weights), rb_product(4, L, DNH), rb_product(T, DNH),
+                                rb_product(2, L, D, G, H), rb_product(2, L + 2, DNH),
+                                rb_product(6, D, rb_sum(I, H, 2), G, H), rb_product(2, T, N, I));
+
+    const uint64_t biases = G == 3 ? 4 : G, states = p->mode == RB_LSTM ? 2 : 1;
+    sizes->cache_15621 = rb_sum(rb_product(2, weights), rb_product(L, D, H, biases),
+                                rb_product(3, L, DNH, states), rb_product(2, T, DNH));
+}
+
+struct rb_mxnet_sizes rb_mxnet_sizes(const struct rb_problem *problem) {
+    struct rb_mxnet_sizes sizes;
+    set_mxnet_workspaces(&sizes, problem);
+    set_mxnet_caches(&sizes, problem);
+    return sizes;
+}
+
+static uint64_t matrix_elements(const struct rb_problem *p) {
+    const uint64_t widths = rb_sum(p->input, rb_product(p->layers - 1, rb_output_width(p)),
+                                   rb_product(p->layers, rb_state_width(p)));
+    return rb_product(rb_directions(p), p->hidden,
+                      rb_sum(rb_product(rb_gates(p), widths), rb_product(p->layers, p->proj)));
+}
+
+uint64_t rb_parameter_count(const struct rb_problem *problem) {
+    const uint64_t vectors =
+        (problem->bias ? 2 * rb_gates(problem) : 0) + (problem->peephole ? 3 : 0);
+    return rb_sum(matrix_elements(problem),
+                  rb_product(problem->layers, rb_directions(problem), vectors, problem->hidden));
+}
+
+uint64_t rb_tensor_bytes(const struct rb_problem *problem) {
+    const struct rb_problem *p = problem;
+    const uint64_t sequences = rb_product(p->seq, p->batch, rb_sum(p->input, rb_output_width(p)));
+    const uint64_t states =
+        rb_product((uint64_t)p->state + p->final, p->layers, rb_directions(p), p->batch,
+                   rb_sum(rb_state_width(p), p->mode == RB_LSTM ? p->hidden : 0));
+    /* Training gives each of them a gradient. */
+    const uint64_t floats =
+        rb_product(p->pass == RB_TRAIN ? 2 : 1, rb_sum(rb_parameter_count(p), sequences, states));
+    return rb_product(sizeof(float), rb_sum(floats, p->lengths ? p->batch : 0));
+}
+
+uint64_t rb_flop_count(const struct rb_problem *problem, uint64_t tokens) {
+    return rb_product(problem->pass == RB_TRAIN ? 6 : 2, matrix_elements(problem), tokens);
+}
+
+double rb_flops(const struct rb_problem *problem, uint64_t tokens) {
+    return (double)rb_flop_count(problem, 1) * (double)tokens;
+}
+
+bool rb_sizes_overflow(const struct rb_problem *problem) {
+    const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
+    /* Reports give MXNet's counts in bytes. */
+    const uint64_t mxnet_bytes =
+        rb_product(sizeof(float), rb_sum(mxnet.workspace_14713, mxnet.workspace, mxnet.reserve,
+                                         mxnet.cache_14713, mxnet.cache_15621));
+    return mxnet_bytes == RB_TOO_LARGE || rb_tensor_bytes(problem) == RB_TOO_LARGE ||
+           rb_flop_count(problem, rb_product(problem->seq, problem->batch)) == RB_TOO_LARGE;
+}
