@@ -1,5 +1,7 @@
 #include "blas/network.h"
 
+#include "common/sequences.h"
+
 static size_t tape_count(const struct network *network) {
     const struct rb_problem *p = &network->problem;
     return p->pass == RB_TRAIN ? cell_count(p) : team_most_lanes(p, network->team_size);
@@ -15,19 +17,16 @@ static void lay_out_tables(struct network *network) {
     network->d_sequences = buffer_take(tables, p->layers + 1, sizeof(struct matrix));
 }
 
-static struct matrix take_if(bool needed, struct buffer *buffer, size_t rows, size_t columns) {
-    return needed ? buffer_take_matrix(buffer, rows, columns) : (struct matrix){0};
-}
-
 static struct tape take_tape(const struct rb_problem *p, struct buffer *buffer) {
     const bool train = p->pass == RB_TRAIN;
     const size_t tokens = p->seq * p->batch;
     struct tape tape = {0};
     for (size_t gate = 0; gate < rb_gates(p); gate++)
         tape.gate[gate] = buffer_take_matrix(buffer, tokens, p->hidden);
-    tape.inner = take_if(is_gru(p) || p->proj != 0, buffer, train ? tokens : p->batch, p->hidden);
+    tape.inner =
+        buffer_take_if(is_gru(p) || p->proj != 0, buffer, train ? tokens : p->batch, p->hidden);
     for (size_t kind = 0; kind < state_count(p); kind++)
-        tape.previous[kind] = take_if(train, buffer, tokens, state_width(p, kind));
+        tape.previous[kind] = buffer_take_if(train, buffer, tokens, state_width(p, kind));
     return tape;
 }
 
@@ -36,10 +35,10 @@ static struct lane take_lane(const struct rb_problem *p, struct buffer *buffer) 
     struct lane lane;
     lane.h[0] = buffer_take_matrix(buffer, p->batch, rb_state_width(p));
     lane.h[1] = buffer_take_matrix(buffer, p->batch, rb_state_width(p));
-    lane.c = take_if(p->mode == RB_LSTM, buffer, p->batch, p->hidden);
-    lane.d_inner =
-        take_if(train && (projected || p->mode == RB_GRU_CLASSIC), buffer, p->batch, p->hidden);
-    lane.d_projected = take_if(train && projected, buffer, p->seq * p->batch, p->proj);
+    lane.c = buffer_take_if(p->mode == RB_LSTM, buffer, p->batch, p->hidden);
+    lane.d_inner = buffer_take_if(train && (projected || p->mode == RB_GRU_CLASSIC), buffer,
+                                  p->batch, p->hidden);
+    lane.d_projected = buffer_take_if(train && projected, buffer, p->seq * p->batch, p->proj);
     return lane;
 }
 
@@ -53,21 +52,15 @@ static void lay_out_values(struct network *network) {
         network->tapes[i] = take_tape(p, kept);
     for (size_t i = 0; i < team_most_lanes(p, network->team_size); i++)
         network->lanes[i] = take_lane(p, scratch);
-    network->reverse_output = take_if(p->direction == RB_BI_SUM, scratch, tokens, width);
-    network->zero_bias = take_if(!p->bias, scratch, rb_gates(p), p->hidden);
+    network->reverse_output = buffer_take_if(p->direction == RB_BI_SUM, scratch, tokens, width);
+    network->zero_bias = buffer_take_if(!p->bias, scratch, rb_gates(p), p->hidden);
 
     struct matrix *values = network->sequences, *gradients = network->d_sequences;
-    values[0] = take_if(p->lengths, kept, tokens, p->input);
-    gradients[0] = take_if(train && p->lengths, scratch, tokens, p->input);
-    for (size_t layer = 1; layer < p->layers; layer++) {
-        /* What need not be kept alternates between two buffers. */
-        const bool fresh = layer <= 2;
-        values[layer] =
-            fresh || train ? buffer_take_matrix(kept, tokens, width) : values[layer - 2];
-        gradients[layer] = fresh ? take_if(train, scratch, tokens, width) : gradients[layer - 2];
-    }
-    values[p->layers] = take_if(network_stages_output(network), scratch, tokens, width);
-    gradients[p->layers] = take_if(train && p->lengths, scratch, tokens, width);
+    values[0] = buffer_take_if(p->lengths, kept, tokens, p->input);
+    gradients[0] = buffer_take_if(train && p->lengths, scratch, tokens, p->input);
+    sequences_lay_out(values, gradients, p->layers, p, kept, scratch);
+    values[p->layers] = buffer_take_if(network_stages_output(network), scratch, tokens, width);
+    gradients[p->layers] = buffer_take_if(train && p->lengths, scratch, tokens, width);
 }
 
 bool network_allocate(struct network *network) {

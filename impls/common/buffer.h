@@ -17,6 +17,11 @@ struct buffer {
 void *buffer_take(struct buffer *buffer, size_t count, size_t item_bytes);
 struct matrix buffer_take_matrix(struct buffer *buffer, size_t rows, size_t columns);
 
+static inline struct matrix buffer_take_if(bool needed, struct buffer *buffer, size_t rows,
+                                           size_t columns) {
+    return needed ? buffer_take_matrix(buffer, rows, columns) : (struct matrix){0};
+}
+
 /* Starts a new layout. */
 void buffer_rewind(struct buffer *buffer);
 

@@ -1,0 +1,20 @@
+ONEDNN_CFLAGS := -fopenmp $(if $(ONEDNN_PREFIX),-isystem $(ONEDNN_PREFIX)/include)
+ONEDNN_LIBS := -fopenmp $(foreach folder,$(abspath $(ONEDNN_PREFIX:%=%/lib)), \
+	-L$(folder) -Xlinker -rpath=$(folder)) -ldnnl
+ONEDNN_OBJECTS := $(call objects_of,impls/onednn/*.c)
+
+$(ONEDNN_OBJECTS): PLUGIN_CFLAGS = $(ONEDNN_CFLAGS)
+$(ONEDNN_OBJECTS): $(ONEDNN_STAMP) | need-onednn
+
+$(PLUGIN_DIR)/onednn.so: PLUGIN_LIBS = $(ONEDNN_LIBS)
+$(PLUGIN_DIR)/onednn.so: $(ONEDNN_OBJECTS) $(call objects_of,impls/common/*.c)
+
+ifeq ($(ONEDNN),0)
+# The harness would find one left by an earlier build.
+.PHONY: remove-onednn-plugin
+plugins: remove-onednn-plugin
+remove-onednn-plugin:
+	@rm -f $(PLUGIN_DIR)/onednn.so
+else
+PLUGINS += $(PLUGIN_DIR)/onednn.so
+endif

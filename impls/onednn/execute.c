@@ -1,0 +1,200 @@
+/* The forward and backward passes. With full lengths, RB_WRITE and both states, oneDNN works in the
+ * caller's buffers and nothing is copied. */
+#include "onednn/gradients.h"
+
+static struct matrix in_use(struct matrix stand_in, struct matrix given) {
+    return stand_in.data ? stand_in : given;
+}
+
+static struct matrix run_tokens(struct matrix sequence, struct run run) {
+    return matrix_rows(sequence, (struct span){run.first_token, run.steps * run.rows});
+}
+
+static struct matrix stage_states(const struct network *network, const struct stage *stage,
+                                  struct matrix states, size_t rows) {
+    return matrix_rows(states,
+                       (struct span){stage->stack.first_cell * network->problem.batch, rows});
+}
+
+static size_t direction_of(const struct network *network, const struct stage *stage) {
+    return stage->stack.first_cell % rb_directions(&network->problem);
+}
+
+/* The stage's pieces in the order that forward takes them. */
+static const struct piece *nth_piece(const struct network *network, const struct stage *stage,
+                                     size_t n) {
+    const bool reverse = stage->stack.direction == dnnl_unidirectional_right2left;
+    return &stage->pieces[reverse ? network->run_count - 1 - n : n];
+}
+
+/* Loads the stand-ins of states that a pass reads. With lengths, every run updates its rows of
+ * `result`, which therefore takes them instead, and rows of length 0 pass through. */
+static void load_states(const struct network *network, const struct matrix stand_in[STATE_KINDS],
+                        const struct matrix result[STATE_KINDS],
+                        const struct matrix given[STATE_KINDS]) {
+    for (size_t kind = 0; kind < state_count(&network->problem); kind++) {
+        if (network->problem.lengths)
+            packing_load_states(&network->packing, result[kind], given[kind]);
+        else
+            matrix_store(stand_in[kind], given[kind], OVERWRITE);
+    }
+}
+
+static dnnl_status_t deliver_states(const struct network *network,
+                                    const struct matrix wanted[STATE_KINDS],
+                                    const struct matrix stand_in[STATE_KINDS]) {
+    const struct rb_problem *p = &network->problem;
+    for (size_t kind = 0; kind < state_count(p) && wanted[kind].data; kind++) {
+        if (p->lengths)
+            packing_store_states(&network->packing, wanted[kind], stand_in[kind], output_store(p));
+        else if (p->req == RB_ADD)
+            TRY(primitive_run_sum(&network->sum_state[kind], &network->device, wanted[kind].data,
+                                  stand_in[kind].data));
+    }
+    return dnnl_success;
+}
+
+static dnnl_status_t deliver_sequence(const struct network *network, struct matrix wanted,
+                                      struct matrix stand_in, const struct primitive *sum) {
+    const struct rb_problem *p = &network->problem;
+    if (p->lengths)
+        packing_unpack(&network->packing, wanted, stand_in, output_store(p));
+    else if (p->req == RB_ADD)
+        TRY(primitive_run_sum(sum, &network->device, wanted.data, stand_in.data));
+    return dnnl_success;
+}
+
+/* The buffers that both phases take. */
+static void fill_buffers(void *buffers[RNN_BUFFERS], const struct network *network,
+                         const struct stage *stage, const struct piece *piece, enum phase phase) {
+    const struct stand_ins *own = &network->stand_in;
+    const struct matrix output = in_use(stage->own_output, network->sequences[stage->level + 1]);
+    buffers[SRC_LAYER] = run_tokens(network->sequences[stage->level], piece->run).data;
+    buffers[DST_LAYER] = run_tokens(output, piece->run).data;
+    for (size_t kind = 0; kind < state_count(&network->problem); kind++) {
+        const struct matrix initial = in_use(own->initial[kind], network->tensors.initial[kind]);
+        const struct matrix final = in_use(own->final[kind], network->tensors.final[kind]);
+        buffers[SRC_ITER + kind] =
+            in_use(piece->before[kind], stage_states(network, stage, initial, 0)).data;
+        buffers[DST_ITER + kind] =
+            in_use(piece->after[kind], stage_states(network, stage, final, 0)).data;
+    }
+    for (enum slot slot = 0; slot < SLOTS; slot++)
+        if (piece->weights[phase].copy[slot])
+            buffers[slot] = piece->weights[phase].copy[slot]->buffer.data;
+    buffers[WORKSPACE] = piece->workspace;
+    buffers[SCRATCHPAD] = network->scratchpad;
+}
+
+static dnnl_status_t piece_forward(const struct network *network, const struct stage *stage,
+                                   const struct piece *piece) {
+    const size_t carried = network->problem.lengths ? state_count(&network->problem) : 0;
+    struct matrix running[STATE_KINDS];
+    void *buffers[RNN_BUFFERS] = {0};
+    fill_buffers(buffers, network, stage, piece, FORWARD);
+    for (size_t kind = 0; kind < carried; kind++) {
+        running[kind] =
+            stage_states(network, stage, network->stand_in.final[kind], piece->run.rows);
+        matrix_store(matrix_of(buffers[SRC_ITER + kind], running[kind].rows, running[kind].columns),
+                     running[kind], OVERWRITE);
+    }
+    TRY(primitive_run(&piece->primitive[FORWARD], &network->device, buffers));
+    for (size_t kind = 0; kind < carried; kind++)
+        if (piece->after[kind].data)
+            matrix_store(running[kind], piece->after[kind], OVERWRITE);
+    return dnnl_success;
+}
+
+static dnnl_status_t stage_forward(const struct network *network, const struct stage *stage) {
+    const struct rb_problem *p = &network->problem;
+    for (size_t n = 0; n < network->run_count; n++)
+        TRY(piece_forward(network, stage, nth_piece(network, stage, n)));
+    if (shares_level(network)) {
+        const size_t direction = direction_of(network, stage);
+        const struct matrix output =
+            matrix_top(network->sequences[stage->level + 1], network->packing.tokens);
+        matrix_store(matrix_columns(output, output_columns(p, direction)), stage->own_output,
+                     p->direction == RB_BI_SUM && direction == 1 ? ACCUMULATE : OVERWRITE);
+    }
+    return dnnl_success;
+}
+
+static void attach_ends(struct network *network) {
+    const struct stand_ins *own = &network->stand_in;
+    network->sequences[0] = in_use(own->x, network->tensors.x);
+    network->sequences[network->levels] = in_use(own->y, network->tensors.y);
+    network->d_sequences[0] = in_use(own->dx, network->tensors.dx);
+    network->d_sequences[network->levels] = in_use(own->dy, network->tensors.dy);
+}
+
+dnnl_status_t network_forward(struct network *network) {
+    const struct tensors *given = &network->tensors;
+    const struct stand_ins *own = &network->stand_in;
+    attach_ends(network);
+    if (network->problem.lengths)
+        packing_pack(&network->packing, own->x, given->x);
+    load_states(network, own->initial, own->final, given->initial);
+    for (size_t i = 0; i < network->stage_count; i++)
+        TRY(stage_forward(network, &network->stages[i]));
+    TRY(deliver_states(network, given->final, own->final));
+    return deliver_sequence(network, given->y, own->y, &network->sum_y);
+}
+
+static dnnl_status_t piece_backward(const struct network *network, const struct stage *stage,
+                                    const struct piece *piece, struct matrix d_input,
+                                    struct matrix d_output) {
+    const struct stand_ins *own = &network->stand_in;
+    const struct tensors *given = &network->tensors;
+    void *buffers[RNN_BUFFERS] = {0}, **gradients = buffers + GRADIENTS;
+    fill_buffers(buffers, network, stage, piece, BACKWARD);
+    for (enum slot slot = 0; slot < SLOTS; slot++)
+        gradients[slot] = stage->d_weights[slot].data;
+    gradients[SRC_LAYER] = run_tokens(d_input, piece->run).data;
+    gradients[DST_LAYER] = run_tokens(d_output, piece->run).data;
+    for (size_t kind = 0; kind < state_count(&network->problem); kind++) {
+        const struct matrix d_before = stage_states(
+            network, stage, in_use(own->d_initial[kind], given->d_initial[kind]), piece->run.rows);
+        const struct matrix d_after = stage_states(
+            network, stage, in_use(own->d_final[kind], given->d_final[kind]), piece->run.rows);
+        if (network->problem.lengths)
+            matrix_store(d_after, d_before, OVERWRITE);
+        gradients[SRC_ITER + kind] = d_before.data;
+        gradients[DST_ITER + kind] = d_after.data;
+    }
+    return primitive_run(&piece->primitive[BACKWARD], &network->device, buffers);
+}
+
+static dnnl_status_t stage_backward(const struct network *network, const struct stage *stage) {
+    const size_t tokens = network->packing.tokens, direction = direction_of(network, stage);
+    const struct matrix d_level_input = network->d_sequences[stage->level];
+    struct matrix d_input = d_level_input, d_output = network->d_sequences[stage->level + 1];
+    /* Direction 1 comes first, and direction 0 adds to what it wrote. */
+    const bool adds = shares_level(network) && direction == 0;
+    if (adds)
+        d_input = matrix_of(network->d_own_input.data, tokens, stage->stack.input_width);
+    if (shares_level(network) && network->problem.direction == RB_BI) {
+        matrix_store(matrix_top(network->d_own_output, tokens),
+                     matrix_columns(d_output, output_columns(&network->problem, direction)),
+                     OVERWRITE);
+        d_output = network->d_own_output;
+    }
+    gradients_clear(stage);
+    for (size_t n = network->run_count; n-- > 0;)
+        TRY(piece_backward(network, stage, nth_piece(network, stage, n), d_input, d_output));
+    if (adds)
+        matrix_store(matrix_top(d_level_input, tokens), d_input, ACCUMULATE);
+    return gradients_export(network, stage);
+}
+
+dnnl_status_t network_backward(struct network *network) {
+    const struct tensors *given = &network->tensors;
+    const struct stand_ins *own = &network->stand_in;
+    attach_ends(network);
+    if (network->problem.lengths)
+        packing_pack(&network->packing, own->dy, given->dy);
+    load_states(network, own->d_final, own->d_initial, given->d_final);
+    for (size_t i = network->stage_count; i-- > 0;)
+        TRY(stage_backward(network, &network->stages[i]));
+    TRY(deliver_states(network, given->d_initial, own->d_initial));
+    return deliver_sequence(network, given->dx, own->dx, &network->sum_dx);
+}

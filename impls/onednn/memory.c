@@ -1,0 +1,122 @@
+/* Laying out a network's scratch and workspace. */
+#include "common/sequences.h"
+#include "onednn/network.h"
+
+/* What backward reads again is workspace. Inference has none. */
+static struct buffer *kept_buffer(struct network *network) {
+    return network->problem.pass == RB_TRAIN ? &network->workspace : &network->scratch;
+}
+
+static void lay_out_stand_ins(struct network *network) {
+    const struct rb_problem *p = &network->problem;
+    const bool train = p->pass == RB_TRAIN, ragged = p->lengths;
+    const bool indirect = ragged || p->req == RB_ADD;
+    const size_t tokens = p->seq * p->batch, rows = cell_count(p) * p->batch;
+    struct buffer *scratch = &network->scratch, *kept = kept_buffer(network);
+    struct stand_ins *own = &network->stand_in;
+    *own = (struct stand_ins){0};
+    own->x = buffer_take_if(ragged, kept, tokens, p->input);
+    own->y = buffer_take_if(indirect, kept, tokens, rb_output_width(p));
+    own->dx = buffer_take_if(train && indirect, scratch, tokens, p->input);
+    own->dy = buffer_take_if(train && ragged, scratch, tokens, rb_output_width(p));
+    for (size_t kind = 0; kind < state_count(p); kind++) {
+        const size_t width = state_width(p, kind);
+        /* oneDNN may write a final state while it still reads the initial one. */
+        own->initial[kind] =
+            buffer_take_if(ragged || !p->state || p->req == RB_INPLACE, kept, rows, width);
+        own->final[kind] = buffer_take_if(indirect || !p->final, kept, rows, width);
+        own->d_initial[kind] =
+            buffer_take_if(train && (indirect || !p->state), scratch, rows, width);
+        own->d_final[kind] = buffer_take_if(train && (ragged || !p->final), scratch, rows, width);
+    }
+}
+
+static void lay_out_piece(struct network *network, struct piece *piece) {
+    const struct rb_problem *p = &network->problem;
+    struct buffer *workspace = &network->workspace;
+    piece->workspace = buffer_take(workspace, piece->workspace_bytes, 1);
+    for (size_t kind = 0; kind < state_count(p) && p->lengths; kind++) {
+        piece->before[kind] = buffer_take_matrix(workspace, piece->run.rows, state_width(p, kind));
+        piece->after[kind] = buffer_take_matrix(workspace, piece->run.rows, state_width(p, kind));
+    }
+}
+
+static void lay_out_weight_gradients(struct network *network, struct stage *stage) {
+    const struct rb_problem *p = &network->problem;
+    for (enum slot slot = 0; slot < SLOTS; slot++) {
+        if (!is_weight(slot) || !has_slot(p, slot))
+            continue;
+        const struct weight_shape shape = weight_shape_of(p, &stage->stack, slot);
+        const size_t rows = is_matrix(slot) ? shape.inputs : shape.gates;
+        stage->d_weights[slot] =
+            buffer_take_matrix(&network->scratch, stack_cells(&stage->stack) * rows,
+                               is_matrix(slot) ? shape.input_stride : shape.outputs);
+    }
+}
+
+static void lay_out_training(struct network *network) {
+    const struct rb_problem *p = &network->problem;
+    const size_t tokens = p->seq * p->batch, width = rb_output_width(p);
+    struct buffer *scratch = &network->scratch;
+    network->d_own_input =
+        buffer_take_if(shares_level(network), scratch, tokens, p->input > width ? p->input : width);
+    network->d_own_output =
+        buffer_take_if(shares_level(network), scratch, tokens, rb_state_width(p));
+
+    const size_t start = scratch->taken;
+    size_t end = start;
+    for (size_t i = 0; i < network->stage_count; i++) {
+        struct stage *stage = &network->stages[i];
+        for (size_t run = 0; run < network->run_count; run++)
+            lay_out_piece(network, &stage->pieces[run]);
+        scratch->taken = start;
+        lay_out_weight_gradients(network, stage);
+        end = scratch->taken > end ? scratch->taken : end;
+    }
+    scratch->taken = end;
+}
+
+static size_t largest_scratchpad(const struct network *network) {
+    size_t largest = 0;
+    for (size_t i = 0; i < network->stage_count; i++) {
+        for (size_t run = 0; run < network->run_count; run++) {
+            const size_t bytes = network->stages[i].pieces[run].scratchpad_bytes;
+            largest = bytes > largest ? bytes : largest;
+        }
+    }
+    return largest;
+}
+
+/* oneDNN 3's classic GRU overruns the first part of its scratchpad in backward. A page of alignment
+ * slack follows that part only if the scratchpad starts on a page. */
+static void *take_scratchpad(struct network *network) {
+    enum { PAGE = 4096 };
+    char *start = buffer_take(&network->scratch, largest_scratchpad(network) + PAGE, 1);
+    return start ? start + (PAGE - (uintptr_t)start % PAGE) % PAGE : NULL;
+}
+
+static void lay_out(struct network *network) {
+    const struct rb_problem *p = &network->problem;
+    const bool train = p->pass == RB_TRAIN;
+    buffer_rewind(&network->scratch);
+    buffer_rewind(&network->workspace);
+    network->scratchpad = take_scratchpad(network);
+    lay_out_stand_ins(network);
+    sequences_lay_out(network->sequences, network->d_sequences, network->levels, p,
+                      kept_buffer(network), &network->scratch);
+    for (size_t i = 0; i < network->stage_count && shares_level(network); i++)
+        network->stages[i].own_output =
+            i == 0 || train
+                ? buffer_take_matrix(kept_buffer(network), p->seq * p->batch, rb_state_width(p))
+                : network->stages[0].own_output;
+    if (train)
+        lay_out_training(network);
+}
+
+dnnl_status_t network_allocate(struct network *network) {
+    lay_out(network);
+    if (!buffer_fit(&network->scratch) || !buffer_fit(&network->workspace))
+        return dnnl_out_of_memory;
+    lay_out(network);
+    return dnnl_success;
+}

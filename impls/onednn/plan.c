@@ -1,0 +1,166 @@
+/* Dividing a problem into stages and runs. */
+#include "onednn/piece.h"
+
+#include <string.h>
+
+/* oneDNN stacks layers only if their inputs are equally wide, and its bidirectional stacks do not
+ * join between layers. With lengths, a single cell's active states are a dense tensor. */
+static size_t level_count(const struct rb_problem *p) {
+    if (p->lengths || rb_directions(p) == 2 || p->layers == 1)
+        return p->layers;
+    return p->input == rb_state_width(p) ? 1 : 2;
+}
+
+static dnnl_rnn_direction_t one_way(const struct rb_problem *p, size_t direction) {
+    return walks_in_reverse(p, direction) ? dnnl_unidirectional_right2left
+                                          : dnnl_unidirectional_left2right;
+}
+
+static struct stack stack_of(const struct network *network, size_t level, size_t direction) {
+    const struct rb_problem *p = &network->problem;
+    struct stack stack = {
+        .first_cell = level * rb_directions(p) + direction,
+        .layers = level + 1 < network->levels ? 1 : p->layers - level,
+        .directions = 1,
+        .input_width = rb_input_width(p, level),
+        .output_width = rb_state_width(p),
+        .direction = one_way(p, direction),
+    };
+    if (rb_directions(p) == 2 && !p->lengths) {
+        stack.directions = 2;
+        stack.output_width = rb_output_width(p);
+        stack.direction =
+            p->direction == RB_BI ? dnnl_bidirectional_concat : dnnl_bidirectional_sum;
+    }
+    return stack;
+}
+
+static struct piece *lay_out_tables(struct network *network, size_t stage_count) {
+    struct buffer *tables = &network->tables;
+    tensors_lay_out(&network->tensors, &network->problem, tables);
+    packing_lay_out(&network->packing, &network->problem, tables);
+    network->sequences = buffer_take(tables, network->levels + 1, sizeof(struct matrix));
+    network->d_sequences = buffer_take(tables, network->levels + 1, sizeof(struct matrix));
+    network->stages = buffer_take(tables, stage_count, sizeof(struct stage));
+    return buffer_take(tables, stage_count, network->most_runs * sizeof(struct piece));
+}
+
+static dnnl_status_t create_stages(struct network *network) {
+    const struct rb_problem *p = &network->problem;
+    const size_t per_level = p->lengths ? rb_directions(p) : 1;
+    network->levels = level_count(p);
+    network->most_runs = !p->lengths ? 1 : p->seq < p->batch ? p->seq : p->batch;
+    const size_t count = network->levels * per_level;
+
+    buffer_rewind(&network->tables);
+    (void)lay_out_tables(network, count);
+    if (!buffer_fit(&network->tables))
+        return dnnl_out_of_memory;
+    struct piece *pieces = lay_out_tables(network, count);
+    memset(pieces, 0, count * network->most_runs * sizeof *pieces);
+    for (size_t i = 0; i < count; i++)
+        network->stages[i] = (struct stage){
+            .stack = stack_of(network, i / per_level, i % per_level),
+            .level = i / per_level,
+            .pieces = pieces + i * network->most_runs,
+        };
+    network->stage_count = count;
+    return dnnl_success;
+}
+
+/* The runs are not known yet, and each might prefer its own layout: 2.6 packs weights for one exact
+ * shape once a run is wide or has a single step. So all are offered the layout of a narrow run of
+ * two steps. The run most likely to refuse it, a single token, gets its own copy ahead of time. */
+static dnnl_status_t claim_shared_weights(struct network *network, struct stage *stage) {
+    const struct run narrow = {.steps = 2, .rows = network->problem.batch > 1 ? 2 : 1};
+    const struct run single_token = {.steps = 1, .rows = 1};
+    struct weight_set claimed[PHASES] = {0};
+    TRY(piece_claim_weights(claimed, network, stage, narrow));
+    memcpy(stage->shared_weights, claimed, sizeof claimed);
+    return piece_claim_weights(claimed, network, stage, single_token);
+}
+
+static dnnl_status_t create_export(struct network *network, struct stage *stage, enum slot slot) {
+    const struct weight_shape shape = weight_shape_of(&network->problem, &stage->stack, slot);
+    const dnnl_dims_t dims = {(dnnl_dim_t)shape.outputs, (dnnl_dim_t)shape.inputs};
+    struct device *device = &network->device;
+    layout *from = NULL, *to = NULL;
+    TRY(layout_create(&from, 2, dims, (dnnl_dims_t){1, (dnnl_dim_t)shape.input_stride}));
+    dnnl_status_t status = layout_create(&to, 2, dims, (dnnl_dims_t){dims[1], 1});
+    if (status == dnnl_success)
+        status =
+            primitive_create_reorder(&stage->export_gate[slot], device, from, to,
+                                     network->problem.req == RB_ADD ? device->accumulating : NULL);
+    layout_destroy(from);
+    layout_destroy(to);
+    return status;
+}
+
+static dnnl_status_t create_sums(struct network *network) {
+    const struct rb_problem *p = &network->problem;
+    struct device *device = &network->device;
+    TRY(primitive_create_sum(&network->sum_y, device, p->seq * p->batch * rb_output_width(p)));
+    if (p->pass == RB_TRAIN)
+        TRY(primitive_create_sum(&network->sum_dx, device, p->seq * p->batch * p->input));
+    for (size_t kind = 0; kind < state_count(p); kind++)
+        TRY(primitive_create_sum(&network->sum_state[kind], device,
+                                 cell_count(p) * p->batch * state_width(p, kind)));
+    return dnnl_success;
+}
+
+dnnl_status_t network_plan(struct network *network, const struct rb_problem *problem) {
+    network_forget_plan(network);
+    network->problem = *problem;
+    TRY(create_stages(network));
+    for (size_t i = 0; i < network->stage_count; i++) {
+        struct stage *stage = &network->stages[i];
+        TRY(problem->lengths
+                ? claim_shared_weights(network, stage)
+                : piece_build(stage->pieces, network, stage,
+                              (struct run){.steps = problem->seq, .rows = problem->batch}));
+        for (enum slot slot = 0; slot < SLOTS; slot++)
+            if (problem->pass == RB_TRAIN && is_matrix(slot) && has_slot(problem, slot))
+                TRY(create_export(network, stage, slot));
+    }
+    network->run_count = problem->lengths ? 0 : 1;
+    if (problem->req == RB_ADD && !problem->lengths)
+        TRY(create_sums(network));
+    weights_drop_unclaimed(&network->weights);
+    return network_allocate(network);
+}
+
+void network_forget_plan(struct network *network) {
+    struct device *device = &network->device;
+    for (size_t i = 0; i < network->stage_count; i++) {
+        struct stage *stage = &network->stages[i];
+        for (size_t run = 0; run < network->most_runs; run++)
+            piece_destroy(&stage->pieces[run], device);
+        for (enum slot slot = 0; slot < SLOTS; slot++)
+            primitive_destroy(&stage->export_gate[slot], device);
+    }
+    network->stage_count = 0;
+    network->kernels[0] = '\0';
+    primitive_destroy(&network->sum_y, device);
+    primitive_destroy(&network->sum_dx, device);
+    for (size_t kind = 0; kind < STATE_KINDS; kind++)
+        primitive_destroy(&network->sum_state[kind], device);
+    weights_release_claims(&network->weights);
+}
+
+dnnl_status_t network_follow_lengths(struct network *network) {
+    const struct packing *packing = &network->packing;
+    packing_sort(&network->packing, network->tensors.lengths);
+    network->run_count = 0;
+    for (size_t t = 0; t < packing->steps; network->run_count++) {
+        struct run run = {.first_token = packing->first_token[t], .rows = packing->active[t]};
+        for (; packing->active[t] == run.rows; t++)
+            run.steps++;
+        for (size_t i = 0; i < network->stage_count; i++) {
+            struct piece *piece = &network->stages[i].pieces[network->run_count];
+            if (piece->run.steps != run.steps || piece->run.rows != run.rows)
+                TRY(piece_build(piece, network, &network->stages[i], run));
+            piece->run.first_token = run.first_token;
+        }
+    }
+    return network_allocate(network);
+}

@@ -1,0 +1,66 @@
+/* The cells that one primitive computes, and the dimensions of its tensors. */
+#ifndef ONEDNN_SHAPE_H
+#define ONEDNN_SHAPE_H
+
+#include "common/tensors.h"
+#include "onednn/compat.h"
+
+/* Consecutive cells: several layers of one direction, or both directions of one layer. */
+struct stack {
+    size_t first_cell, layers, directions;
+    size_t input_width, output_width;
+    dnnl_rnn_direction_t direction;
+};
+
+/* Consecutive steps with the same active rows. Its tokens form a dense tensor. */
+struct run {
+    size_t first_token, steps, rows;
+};
+
+/* In PyTorch's order a cell's weight is [gates][outputs][inputs]. A bias has one input. */
+struct weight_shape {
+    size_t gates, outputs, inputs;
+    size_t input_stride; /* The floats from one input to the next, when INPUT_MAJOR. */
+};
+
+enum arrangement {
+    CHOSEN_BY_PRIMITIVE,
+    OUTPUT_MAJOR, /* PyTorch's order: ldgoi. */
+    INPUT_MAJOR,  /* The only one that oneDNN takes for gradients: ldigo. */
+};
+
+static inline size_t stack_cells(const struct stack *stack) {
+    return stack->layers * stack->directions;
+}
+
+static inline bool is_weight(enum slot slot) {
+    return slot >= WEIGHTS_LAYER && slot <= BIAS;
+}
+
+static inline bool is_matrix(enum slot slot) {
+    return slot == WEIGHTS_LAYER || slot == WEIGHTS_ITER || slot == WEIGHTS_PROJECTION;
+}
+
+bool has_slot(const struct rb_problem *problem, enum slot slot);
+
+struct weight_shape weight_shape_of(const struct rb_problem *problem, const struct stack *stack,
+                                    enum slot slot);
+
+dnnl_status_t weight_layout_create(layout **created, const struct rb_problem *problem,
+                                   const struct stack *stack, enum slot slot,
+                                   enum arrangement arrangement);
+
+/* The dense layout of a sequence or a state. */
+dnnl_status_t data_layout_create(layout **created, const struct rb_problem *problem,
+                                 const struct stack *stack, struct run run, enum slot slot);
+
+/* The parameter behind any weight slot but BIAS. */
+enum parameter parameter_of(enum slot slot);
+
+/* Where oneDNN keeps a gate of PyTorch's: its GRUs have z before r. */
+size_t gate_position(const struct rb_problem *problem, size_t gate);
+
+/* Which row of oneDNN's one bias a gate's BIAS_IH or BIAS_HH is a term of. */
+size_t bias_position(const struct rb_problem *problem, enum parameter bias, size_t gate);
+
+#endif

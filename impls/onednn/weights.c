@@ -1,0 +1,142 @@
+#include "onednn/weights.h"
+
+#include <stdlib.h>
+
+dnnl_status_t weights_claim(struct weights *weights, const struct rb_problem *problem,
+                            const struct stack *stack, enum slot slot, const layout *wanted,
+                            const struct converted **copy) {
+    const bool from_zeros = slot == BIAS && !problem->bias;
+    struct converted *found = weights->first;
+    while (found && !(found->stack.first_cell == stack->first_cell && found->slot == slot &&
+                      found->mode == problem->mode && found->from_zeros == from_zeros &&
+                      dnnl_memory_desc_equal(found->layout, wanted)))
+        found = found->next;
+    if (!found) {
+        layout *own_layout = NULL;
+        TRY(layout_clone(&own_layout, wanted));
+        found = malloc(sizeof *found);
+        if (!found) {
+            layout_destroy(own_layout);
+            return dnnl_out_of_memory;
+        }
+        *found = (struct converted){
+            .next = weights->first,
+            .stack = *stack,
+            .slot = slot,
+            .mode = problem->mode,
+            .from_zeros = from_zeros,
+            .layout = own_layout,
+        };
+        weights->first = found;
+    }
+    found->claimed = true;
+    *copy = found;
+    return dnnl_success;
+}
+
+void weights_release_claims(struct weights *weights) {
+    for (struct converted *copy = weights->first; copy; copy = copy->next)
+        copy->claimed = false;
+}
+
+void weights_drop_unclaimed(struct weights *weights) {
+    struct converted **link = &weights->first;
+    while (*link) {
+        struct converted *copy = *link;
+        if (copy->claimed) {
+            link = &copy->next;
+            continue;
+        }
+        *link = copy->next;
+        layout_destroy(copy->layout);
+        buffer_free(&copy->buffer);
+        free(copy);
+    }
+}
+
+/* oneDNN 2.6 crashes if it has to transpose a projection while packing it. */
+static enum arrangement gathered_arrangement(enum slot slot) {
+    return slot == WEIGHTS_PROJECTION ? INPUT_MAJOR : OUTPUT_MAJOR;
+}
+
+static void transpose(float *to, struct matrix from) {
+    for (size_t column = 0; column < from.columns; column++)
+        for (size_t row = 0; row < from.rows; row++)
+            *to++ = from.data[row * from.stride + column];
+}
+
+/* `gathered` has a row for each of oneDNN's gates. */
+static void gather_cell(struct matrix gathered, const struct rb_problem *problem,
+                        const struct cell_tensors *cell, enum slot slot) {
+    if (gathered_arrangement(slot) == INPUT_MAJOR) {
+        transpose(gathered.data, cell->parameter[parameter_of(slot)]);
+        return;
+    }
+    if (slot != BIAS) {
+        const struct matrix gates =
+            matrix_of(cell->parameter[parameter_of(slot)].data, gathered.rows, gathered.columns);
+        for (size_t gate = 0; gate < gates.rows; gate++)
+            matrix_store(matrix_block(gathered, gate_position(problem, gate), 1),
+                         matrix_block(gates, gate, 1), OVERWRITE);
+        return;
+    }
+    matrix_zero(gathered);
+    for (enum parameter bias = BIAS_IH; bias <= BIAS_HH; bias++)
+        for (size_t gate = 0; gate < rb_gates(problem); gate++)
+            matrix_store(matrix_block(gathered, bias_position(problem, bias, gate), 1),
+                         matrix_block(cell->parameter[bias], gate, 1), ACCUMULATE);
+}
+
+static dnnl_status_t reorder_into(const struct converted *copy, struct device *device,
+                                  const struct rb_problem *problem, float *gathered) {
+    layout *plain = NULL;
+    struct primitive reorder = {0};
+    TRY(weight_layout_create(&plain, problem, &copy->stack, copy->slot,
+                             gathered_arrangement(copy->slot)));
+    dnnl_status_t status = primitive_create_reorder(&reorder, device, plain, copy->layout, NULL);
+    if (status == dnnl_success)
+        status = primitive_run(&reorder, device, (void *const[]){gathered, copy->buffer.data});
+    primitive_destroy(&reorder, device);
+    layout_destroy(plain);
+    return status;
+}
+
+static dnnl_status_t convert(struct converted *copy, struct device *device,
+                             const struct rb_problem *problem, const struct cell_tensors *cells) {
+    (void)buffer_take(&copy->buffer, dnnl_memory_desc_get_size(copy->layout), 1);
+    if (!buffer_fit(&copy->buffer))
+        return dnnl_out_of_memory;
+
+    const struct weight_shape shape = weight_shape_of(problem, &copy->stack, copy->slot);
+    const size_t rows = stack_cells(&copy->stack) * shape.gates;
+    const size_t columns = shape.outputs * shape.inputs;
+    const struct matrix gathered = matrix_of(calloc(rows, columns * sizeof(float)), rows, columns);
+    if (!gathered.data)
+        return dnnl_out_of_memory;
+    for (size_t i = 0; i < stack_cells(&copy->stack); i++)
+        gather_cell(matrix_block(gathered, i, shape.gates), problem,
+                    &cells[copy->stack.first_cell + i], copy->slot);
+    const dnnl_status_t status = reorder_into(copy, device, problem, gathered.data);
+    free(gathered.data);
+    return status;
+}
+
+dnnl_status_t weights_update(struct weights *weights, struct device *device,
+                             const struct rb_problem *problem, const struct cell_tensors *cells,
+                             uint64_t version) {
+    for (struct converted *copy = weights->first; copy; copy = copy->next) {
+        if (copy->version == version)
+            continue;
+        copy->version = 0;
+        TRY(convert(copy, device, problem, cells));
+        copy->version = version;
+    }
+    return dnnl_success;
+}
+
+size_t weights_bytes(const struct weights *weights) {
+    size_t bytes = 0;
+    for (const struct converted *copy = weights->first; copy; copy = copy->next)
+        bytes += copy->buffer.capacity;
+    return bytes;
+}
