@@ -24,15 +24,15 @@ static struct rb_ratio geometric_mean(const GPtrArray *comparisons) {
     return (struct rb_ratio){exp(center), exp(center - half_width), exp(center + half_width)};
 }
 
-static enum rb_exit worst_of(const size_t *outcomes, const size_t *verdicts, bool compared) {
-    if (outcomes[RB_FAIL] || outcomes[RB_CRASH] || outcomes[RB_TIMEOUT] ||
-        verdicts[RB_VERDICT_WRONG])
+static enum rb_exit worst_of(const struct rb_summary *summary, bool compared) {
+    const size_t *verdicts = summary->verdicts;
+    if (rb_count_wrong(summary) || verdicts[RB_VERDICT_WRONG])
         return RB_EXIT_WRONG;
     if (verdicts[RB_VERDICT_MISSING] || verdicts[RB_VERDICT_SLOWER] ||
         verdicts[RB_VERDICT_MORE_MEMORY])
         return RB_EXIT_REGRESSION;
-    const size_t good =
-        compared ? verdicts[RB_VERDICT_SAME] + verdicts[RB_VERDICT_FASTER] : outcomes[RB_PASS];
+    const size_t good = compared ? verdicts[RB_VERDICT_SAME] + verdicts[RB_VERDICT_FASTER]
+                                 : summary->outcomes[RB_PASS];
     return good == 0 || verdicts[RB_VERDICT_INCONCLUSIVE] ? RB_EXIT_NO_VERDICT : RB_EXIT_OK;
 }
 
@@ -45,7 +45,7 @@ struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *c
         summary.verdicts[((const struct rb_comparison_record *)comparisons->pdata[i])->verdict]++;
     if (compared)
         summary.geomean = geometric_mean(comparisons);
-    summary.exit = worst_of(summary.outcomes, summary.verdicts, compared);
+    summary.exit = worst_of(&summary, compared);
     return summary;
 }
 

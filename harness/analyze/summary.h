@@ -26,4 +26,9 @@ struct rb_summary rb_summarize(const rb_results *results);
 /* The same for pointers to records. Either array may be NULL. */
 struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons);
 
+/* Failed, crashed or hung. */
+static inline size_t rb_count_wrong(const struct rb_summary *summary) {
+    return summary->outcomes[RB_FAIL] + summary->outcomes[RB_CRASH] + summary->outcomes[RB_TIMEOUT];
+}
+
 #endif

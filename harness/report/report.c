@@ -1,27 +1,101 @@
 #include "report/report.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "report/formats.h"
 
+static const struct {
+    const char *name, *extension;
+} formats[] = {
+    [RB_FORMAT_TABLE] = {"table", ".txt"}, [RB_FORMAT_HTML] = {"html", ".html"},
+    [RB_FORMAT_MARKDOWN] = {"md", ".md"},  [RB_FORMAT_CSV] = {"csv", ".csv"},
+    [RB_FORMAT_JUNIT] = {"junit", ".xml"}, [RB_FORMAT_GBENCH] = {"gbench", ".json"},
+};
+
 bool rb_format_parse(const char *name, enum rb_format *format, GError **error) {
-    *format = RB_FORMAT_TABLE;
-    return strcmp(name, "table") == 0 || rb_bad_input(error, "unknown format '%s'", name);
+    for (*format = 0; *format < G_N_ELEMENTS(formats); ++*format) {
+        if (strcmp(name, formats[*format].name) == 0)
+            return true;
+    }
+    return rb_bad_input(error, "unknown format '%s'; the formats are " RB_FORMAT_NAMES, name);
+}
+
+bool rb_format_of_path(const char *path, enum rb_format *format, GError **error) {
+    for (*format = 0; *format < G_N_ELEMENTS(formats); ++*format) {
+        if (g_str_has_suffix(path, formats[*format].extension))
+            return true;
+    }
+    return rb_bad_input(error, "the name %s tells no format; add --format " RB_FORMAT_NAMES, path);
+}
+
+static bool holds_records(const char *path) {
+    g_autoptr(rb_results) results = rb_results_new();
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        (void)rb_results_read(results, path, NULL);
+    return results->runs->len > 0;
+}
+
+static bool write_text(const char *path, const GString *text, GError **error) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return rb_system_failure(error, "cannot create %s: %s", folder, g_strerror(errno));
+    struct stat status;
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return g_file_set_contents(path, text->str, (gssize)text->len, error);
+
+    /* That would put a file in the place of a link or a device, such as /dev/stdout. */
+    FILE *file = fopen(path, "we");
+    const bool written = file != NULL && fputs(text->str, file) >= 0;
+    if (file == NULL || fclose(file) != 0 || !written)
+        return rb_system_failure(error, "cannot write %s: %s", path, g_strerror(errno));
+    return true;
+}
+
+static bool report(const rb_results *results, bool whole_sweeps, enum rb_format format,
+                   const char *path, GError **error) {
+    if (path != NULL && holds_records(path))
+        return rb_bad_input(error, "%s is a result file, and a report never replaces one", path);
+    g_autoptr(rb_view) view = rb_view_new(results, whole_sweeps);
+    g_autoptr(GString) out = g_string_new(NULL);
+    switch (format) {
+    case RB_FORMAT_TABLE:
+        rb_render_table(out, view,
+                        path == NULL && g_getenv("NO_COLOR") == NULL &&
+                            g_log_writer_supports_color(STDOUT_FILENO));
+        break;
+    case RB_FORMAT_HTML:
+        if (!rb_render_html(out, view, error))
+            return false;
+        break;
+    case RB_FORMAT_MARKDOWN:
+        rb_render_markdown(out, view);
+        break;
+    case RB_FORMAT_CSV:
+        rb_render_csv(out, view);
+        break;
+    case RB_FORMAT_JUNIT:
+        rb_render_junit(out, view);
+        break;
+    case RB_FORMAT_GBENCH:
+        rb_render_gbench(out, view);
+        break;
+    }
+    if (path != NULL)
+        return write_text(path, out, error);
+    fputs(out->str, stdout);
+    return true;
 }
 
 bool rb_report(const rb_results *results, enum rb_format format, const char *path, GError **error) {
-    if (format != RB_FORMAT_TABLE)
-        return rb_bad_input(error, "only the table format is available");
-    g_autoptr(rb_view) view = rb_view_new(results, false);
-    g_autoptr(GString) out = g_string_new(NULL);
-    rb_render_table(out, view,
-                    path == NULL && g_getenv("NO_COLOR") == NULL &&
-                        g_log_writer_supports_color(STDOUT_FILENO));
-    if (path != NULL)
-        return g_file_set_contents(path, out->str, (gssize)out->len, error);
-    fputs(out->str, stdout);
-    return true;
+    return report(results, false, format, path, error);
+}
+
+bool rb_report_merged(const rb_results *results, enum rb_format format, const char *path,
+                      GError **error) {
+    return report(results, true, format, path, error);
 }

@@ -13,10 +13,14 @@ enum rb_format {
     RB_FORMAT_GBENCH,
 };
 
-/* table, html, md, csv, junit or gbench. */
+#define RB_FORMAT_NAMES "table, html, md, csv, junit or gbench"
+
 bool rb_format_parse(const char *name, enum rb_format *format, GError **error);
 
-/* Writes to `path` in one step, or to stdout if it is NULL. */
+/* The format that a file name's extension stands for. */
+bool rb_format_of_path(const char *path, enum rb_format *format, GError **error);
+
+/* Writes to `path` in one step, or to stdout if it is NULL. Never replaces a result file. */
 bool rb_report(const rb_results *results, enum rb_format format, const char *path, GError **error);
 
 /* The same for records that should hold whole sweeps: it also names the missing shards, and warns

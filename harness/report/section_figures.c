@@ -14,14 +14,10 @@ static const char *bytes(uint64_t value) {
     return g_intern_string(rb_format_bytes(value).text);
 }
 
-static const char *three_digits(double value, const char *suffix) {
-    return value > 0 ? rb_text("%.*f%s", (value < 9.995) + (value < 99.95), value, suffix) : NULL;
-}
-
 static const char *rate(double value) {
     if (value >= 999.5e3)
-        return three_digits(value / 1e6, "M");
-    return value >= 999.5 ? three_digits(value / 1e3, "k") : three_digits(value, "");
+        return rb_three_digits(value / 1e6, "M");
+    return value >= 999.5 ? rb_three_digits(value / 1e3, "k") : rb_three_digits(value, "");
 }
 
 static const char *median_interval(const struct rb_time_record *time) {
@@ -59,9 +55,9 @@ static void add_speed_rows(GArray *rows, const GPtrArray *results) {
                 (struct rb_row){row.tone,
                                 {row.cells[0], row.cells[1], row.cells[2], seconds(time->median_s),
                                  median_interval(time), seconds(time->min_s), seconds(time->p95_s),
-                                 seconds(time->forward_s), seconds(time->backward_s),
-                                 three_digits(result->gflops, ""), rate(result->tokens_per_s),
-                                 best > 0 ? three_digits(time->median_s / best, "x") : NULL}};
+
+                                 rb_three_digits(result->gflops, ""), rate(result->tokens_per_s),
+                                 best > 0 ? rb_three_digits(time->median_s / best, "x") : NULL}};
         } else if (result->status == RB_PASS) {
             continue;
         }
@@ -79,13 +75,27 @@ static void add_memory_rows(GArray *rows, const GPtrArray *results) {
         const struct rb_row row = {
             .cells = {RB_TITLE_OF(result), result->impl, rb_text("%u", result->threads),
                       memory->declared ? bytes(memory->cache_bytes) : "-",
-                      bytes(memory->declared ? memory->measured_bytes : memory->cache_bytes),
+                      bytes(rb_measured_bytes(memory)),
                       first ? bytes(memory->parameter_bytes) : NULL,
                       first ? bytes(memory->mxnet_cache_bytes) : NULL, seconds(result->time.plan_s),
                       seconds(result->time.weights_s), seconds(result->time.first_call_s),
                       result->kernel}};
         g_array_append_val(rows, row);
         first = false;
+    }
+}
+
+static void add_training_rows(GArray *rows, const GPtrArray *results) {
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        const struct rb_memory_record *memory = &result->memory;
+        const struct rb_row row = {
+            .cells = {RB_TITLE_OF(result), result->impl, rb_text("%u", result->threads),
+                      seconds(result->time.forward_s), seconds(result->time.backward_s),
+                      memory->declared ? bytes(memory->workspace_bytes) : "-",
+                      bytes(memory->mxnet_workspace_bytes), bytes(memory->mxnet_reserve_bytes)}};
+        if (rb_result_is_training(result))
+            g_array_append_val(rows, row);
     }
 }
 
@@ -117,8 +127,7 @@ static void describe_timed(GArray *section, const rb_view *view, const char *hea
 
 void rb_describe_speed(GArray *section, const rb_view *view) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">median", ">95% interval",
-                                            ">min", ">p95", ">forward", ">backward", ">GFLOP/s",
-                                            ">tokens/s", ">vs best"}};
+                                            ">min", ">p95", ">GFLOP/s", ">tokens/s", ">vs best"}};
     describe_timed(section, view, "Speed", titles, add_speed_rows);
 }
 
@@ -127,6 +136,9 @@ void rb_describe_memory(GArray *section, const rb_view *view) {
                                             ">parameters", ">MXNet", ">plan", ">weights",
                                             ">first call", "kernel"}};
     describe_timed(section, view, "Cache memory and set-up times", titles, add_memory_rows);
+    const struct rb_row training = {.cells = {"case", "impl", ">threads", ">forward", ">backward",
+                                              ">workspace", ">MXNet workspace", ">MXNet reserve"}};
+    describe_timed(section, view, "Training", training, add_training_rows);
 }
 
 static const char *side_time(const struct rb_side_record *side) {
@@ -144,10 +156,6 @@ static const char *memory_change(const struct rb_comparison_record *comparison) 
                       : rb_text("+%s", bytes(after));
 }
 
-static const void *threshold_text(const void *comparison) {
-    return rb_text("%g%%", 100 * ((const struct rb_comparison_record *)comparison)->threshold);
-}
-
 static const void *threads_unless_one(const void *comparison) {
     return ((const struct rb_comparison_record *)comparison)->threads > 1 ? "" : NULL;
 }
@@ -155,10 +163,7 @@ static const void *threads_unless_one(const void *comparison) {
 static void describe_pair(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
     const struct rb_comparison_record *first = comparisons->pdata[0];
     rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
-                 rb_joined(rb_text("Candidate %s against baseline %s",
-                                   rb_joined(first->candidate.impl, "", NULL),
-                                   rb_joined(first->baseline.impl, "", NULL)),
-                           " on ", rb_view_machine(view, first->run)));
+                 rb_joined(rb_pair_title(first), " on ", rb_view_machine(view, first->run)));
 
     const bool threaded = rb_count_distinct(comparisons, threads_unless_one) > 0;
     GArray *rows =
@@ -176,16 +181,6 @@ static void describe_pair(GArray *section, const rb_view *view, const GPtrArray 
         g_array_append_val(rows, row);
     }
     rb_add_table(section, rows);
-
-    const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;
-    const char *interval = rb_ratio_interval(geomean);
-    if (geomean.value > 0)
-        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                     rb_text("Geometric mean of candidate time / baseline time: %.3f (%s), or %s. "
-                             "Threshold: %s.",
-                             geomean.value, interval != NULL ? interval : "no interval",
-                             rb_format_change(geomean.value).text,
-                             rb_list_distinct(comparisons, threshold_text)));
 }
 
 void rb_describe_comparisons(GArray *section, const rb_view *view) {

@@ -1,35 +1,32 @@
+#include "base/units.h"
 #include "report/groups.h"
 #include "report/sections.h"
 #include "report/text.h"
-
-static size_t count_wrong(const size_t *outcomes) {
-    return outcomes[RB_FAIL] + outcomes[RB_CRASH] + outcomes[RB_TIMEOUT];
-}
 
 static const char *unless_zero(size_t count, const char *what) {
     return count > 0 ? rb_text("%zu %s", count, what) : NULL;
 }
 
-static const char *outcome_counts(const size_t *outcomes) {
+static const char *outcome_counts(const struct rb_summary *summary) {
+    const size_t *outcomes = summary->outcomes;
     const char *kinds = rb_joined(unless_zero(outcomes[RB_CRASH], "crashed"), ", ",
                                   unless_zero(outcomes[RB_TIMEOUT], "timed out"));
     return rb_text("%zu passed, %zu failed%s, %zu unsupported, %zu skipped", outcomes[RB_PASS],
-                   count_wrong(outcomes), *kinds != '\0' ? rb_text(" (%s)", kinds) : "",
+                   rb_count_wrong(summary), *kinds != '\0' ? rb_text(" (%s)", kinds) : "",
                    outcomes[RB_UNSUPPORTED], outcomes[RB_SKIPPED]);
 }
 
-static const char *verdict_counts(const size_t *verdicts, enum rb_verdict last) {
+static const char *verdict_counts(const size_t *verdicts) {
     const char *counts = "";
-    for (enum rb_verdict verdict = RB_VERDICT_WRONG; verdict <= last; verdict++)
+    for (enum rb_verdict verdict = RB_VERDICT_WRONG; verdict <= RB_VERDICT_NOT_COMPARED; verdict++)
         counts = rb_joined(counts, ", ", unless_zero(verdicts[verdict], rb_verdict_words(verdict)));
     return counts;
 }
 
-static const char *headline(const rb_view *view) {
+const char *rb_headline(const rb_view *view) {
     const struct rb_summary *summary = &view->summary;
     const bool compared = view->comparisons->len > 0;
-    const char *counts = compared ? verdict_counts(summary->verdicts, RB_VERDICT_NOT_COMPARED)
-                                  : outcome_counts(summary->outcomes);
+    const char *counts = compared ? verdict_counts(summary->verdicts) : outcome_counts(summary);
     switch (summary->exit) {
     case RB_EXIT_OK:
         return rb_text("PASS: %s", counts);
@@ -48,9 +45,24 @@ static const char *headline(const rb_view *view) {
 
 static void describe_impl(GArray *section, const GPtrArray *results) {
     const struct rb_summary summary = rb_summarize_some(results, NULL);
-    rb_add_block(
-        section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
-        rb_joined(rb_result_impl(results->pdata[0]), ": ", outcome_counts(summary.outcomes)));
+    rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+                 rb_joined(rb_result_impl(results->pdata[0]), ": ", outcome_counts(&summary)));
+}
+
+static const void *threshold_text(const void *comparison) {
+    return rb_text("%g%%", 100 * ((const struct rb_comparison_record *)comparison)->threshold);
+}
+
+static void describe_mean(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
+    const struct rb_comparison_record *first = comparisons->pdata[0];
+    const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;
+    const char *sides = rb_joined(first->candidate.impl, " / ", first->baseline.impl);
+    if (geomean.value > 0)
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+                     rb_text("Geometric mean of the time ratios, %s: %s, or %s. Threshold: %s.",
+                             rb_joined(sides, " on ", rb_view_machine(view, first->run)),
+                             rb_ratio_text(geomean), rb_format_change(geomean.value).text,
+                             rb_list_distinct(comparisons, threshold_text)));
 }
 
 /* The first block is the verdict itself. */
@@ -59,8 +71,11 @@ void rb_describe_verdict(GArray *section, const rb_view *view) {
     const enum rb_tone tone = exit == RB_EXIT_OK           ? RB_TONE_GOOD
                               : exit == RB_EXIT_NO_VERDICT ? RB_TONE_DOUBT
                                                            : RB_TONE_BAD;
-    rb_add_block(section, RB_BLOCK_LINE, tone, headline(view));
+    rb_add_block(section, RB_BLOCK_LINE, tone, rb_headline(view));
 
+    g_autoptr(GPtrArray) pairs = rb_group_by(view->comparisons, rb_comparison_sides);
+    for (guint i = 0; i < pairs->len; i++)
+        describe_mean(section, view, pairs->pdata[i]);
     g_autoptr(GPtrArray) impls = rb_group_by(view->results, rb_result_impl);
     if (impls->len > 1 || view->comparisons->len > 0) {
         for (guint i = 0; i < impls->len; i++)

@@ -12,9 +12,15 @@ rb_document *rb_describe(const rb_view *view, size_t most_in_full) {
     rb_describe_comparisons(sections[RB_SECTION_COMPARISONS], view);
     rb_describe_speed(sections[RB_SECTION_SPEED], view);
     rb_describe_memory(sections[RB_SECTION_MEMORY], view);
+    rb_describe_history(sections[RB_SECTION_HISTORY], view);
     rb_describe_coverage(sections[RB_SECTION_COVERAGE], view, most_in_full);
     rb_describe_runs(sections[RB_SECTION_RUNS], view, most_in_full);
     return document;
+}
+
+const char *rb_pair_title(const struct rb_comparison_record *comparison) {
+    return rb_text("Candidate %s against baseline %s", rb_printable(comparison->candidate.impl),
+                   rb_printable(comparison->baseline.impl));
 }
 
 const char *rb_verdict_words(enum rb_verdict verdict) {
@@ -33,4 +39,9 @@ enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {
 const char *rb_ratio_interval(struct rb_ratio ratio) {
     return ratio.low > 0 && isfinite(ratio.high) ? rb_text("%.3f .. %.3f", ratio.low, ratio.high)
                                                  : NULL;
+}
+
+const char *rb_ratio_text(struct rb_ratio ratio) {
+    const char *interval = rb_ratio_interval(ratio);
+    return rb_text("%.3f (%s)", ratio.value, interval != NULL ? interval : "no interval");
 }

@@ -13,16 +13,26 @@ void rb_describe_failures(GArray *section, const rb_view *view, size_t most_in_f
 void rb_describe_comparisons(GArray *section, const rb_view *view);
 void rb_describe_speed(GArray *section, const rb_view *view);
 void rb_describe_memory(GArray *section, const rb_view *view);
+void rb_describe_history(GArray *section, const rb_view *view);
 void rb_describe_coverage(GArray *section, const rb_view *view, size_t most_in_full);
 void rb_describe_runs(GArray *section, const rb_view *view, size_t most_in_full);
 
 /* Every failed check with its message, then the commands that reproduce them. */
 void rb_describe_errors(GArray *section, const struct rb_result_record *result);
 
+/* "PASS: 3 passed, ..." */
+const char *rb_headline(const rb_view *view);
+
+/* "Candidate b against baseline a" */
+const char *rb_pair_title(const struct rb_comparison_record *comparison);
+
 const char *rb_verdict_words(enum rb_verdict verdict); /* "more memory" */
 enum rb_tone rb_verdict_tone(enum rb_verdict verdict);
 
 /* "0.988 .. 1.008", or NULL if there is no interval. */
 const char *rb_ratio_interval(struct rb_ratio ratio);
+
+/* "0.998 (0.988 .. 1.008)" */
+const char *rb_ratio_text(struct rb_ratio ratio);
 
 #endif

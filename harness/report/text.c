@@ -37,6 +37,10 @@ const char *rb_joined(const char *first, const char *separator, const char *seco
     return rb_text("%s%s%s", first, *first != '\0' && *second != '\0' ? separator : "", second);
 }
 
+const char *rb_three_digits(double value, const char *suffix) {
+    return value > 0 ? rb_text("%.*f%s", (value < 9.995) + (value < 99.95), value, suffix) : NULL;
+}
+
 const char *rb_counted(size_t count, const char *noun) {
     return rb_text("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -15,6 +15,9 @@ const char *rb_shortened(const char *text, size_t most);
 /* Both with the separator between, or the one that is not NULL or empty. */
 const char *rb_joined(const char *first, const char *separator, const char *second);
 
+/* A figure and its suffix, or NULL unless it is above 0. */
+const char *rb_three_digits(double value, const char *suffix);
+
 /* "1 case", "2 cases" */
 const char *rb_counted(size_t count, const char *noun);
 

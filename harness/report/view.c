@@ -34,6 +34,17 @@ const char *rb_impl_description(const struct rb_run_record *run, const char *lab
     return g_intern_string(label != NULL ? label : "?");
 }
 
+static const void *run_key(const void *record) {
+    return rb_run_of(record);
+}
+
+GPtrArray *rb_runs_of(const GPtrArray *records) {
+    GPtrArray *runs = rb_distinct(records, run_key);
+    for (guint i = 0; i < runs->len; i++)
+        runs->pdata[i] = (void *)rb_run_of(runs->pdata[i]);
+    return runs;
+}
+
 static const void *run_machine(const void *run) {
     return rb_machine_name(run);
 }
@@ -45,6 +56,11 @@ const void *rb_result_machine(const void *result) {
 const void *rb_result_case(const void *item) {
     const struct rb_result_record *result = item;
     return rb_joined(RB_TITLE_OF(result), " in ", result->name != NULL ? result->file : NULL);
+}
+
+const void *rb_result_case_and_threads(const void *result) {
+    return rb_text("%p %u", rb_result_case(result),
+                   ((const struct rb_result_record *)result)->threads);
 }
 
 const void *rb_result_impl(const void *result) {
@@ -72,11 +88,6 @@ static const void *comparison_identity(const void *item) {
     const struct rb_comparison_record *comparison = item;
     return rb_text("%p %p %u", rb_comparison_sides(comparison),
                    (const void *)RB_TITLE_OF(comparison), comparison->threads);
-}
-
-/* Results and comparisons both start with their run. */
-static const struct rb_run_record *run_of(const void *record) {
-    return *(const struct rb_run_record *const *)record;
 }
 
 static int by_start(const void *a, const void *b) {
@@ -108,7 +119,7 @@ static GPtrArray *latest_of(const GPtrArray *records, rb_group_key *identity) {
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         for (guint j = 0; j < group->len; j++) {
-            if (run_of(group->pdata[j]) == run_of(group->pdata[group->len - 1]))
+            if (rb_run_of(group->pdata[j]) == rb_run_of(group->pdata[group->len - 1]))
                 g_ptr_array_add(latest, group->pdata[j]);
         }
     }

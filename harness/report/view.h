@@ -33,9 +33,18 @@ const char *rb_commit_name(const struct rb_run_record *run);
 /* The label with its version and environment, as far as the run recorded them. */
 const char *rb_impl_description(const struct rb_run_record *run, const char *label);
 
+/* Results and comparisons both start with their run. */
+static inline const struct rb_run_record *rb_run_of(const void *record) {
+    return *(const struct rb_run_record *const *)record;
+}
+
+/* The distinct runs of some results or comparisons. */
+GPtrArray *rb_runs_of(const GPtrArray *records);
+
 /* Keys for rb_group_by. */
 const void *rb_result_machine(const void *result);
 const void *rb_result_case(const void *result);
+const void *rb_result_case_and_threads(const void *result);
 const void *rb_result_impl(const void *result);
 const void *rb_timed_result_machine(const void *result);
 const void *rb_comparison_sides(const void *comparison); /* And its machine. */

@@ -137,3 +137,16 @@ bool rb_results_read(rb_results *results, const char *path, GError **error) {
     }
     return true;
 }
+
+rb_results *rb_results_read_all(char *const *paths, GError **error) {
+    if (*paths == NULL) {
+        (void)rb_bad_input(error, "name at least one result file, or a folder of them");
+        return NULL;
+    }
+    g_autoptr(rb_results) results = rb_results_new();
+    for (; *paths != NULL; paths++) {
+        if (!rb_results_read(results, *paths, error))
+            return NULL;
+    }
+    return g_steal_pointer(&results);
+}

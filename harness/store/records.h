@@ -4,6 +4,7 @@
 #define RB_STORE_RECORDS_H
 
 #include <glib.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -161,7 +162,15 @@ static inline bool rb_outcome_is_wrong(enum rb_outcome outcome) {
 }
 
 static inline bool rb_result_is_timed(const struct rb_result_record *result) {
-    return result->time.median_s > 0;
+    return result->time.median_s > 0 && isfinite(result->time.median_s);
+}
+
+static inline bool rb_result_is_training(const struct rb_result_record *result) {
+    return result->time.backward_s > 0;
+}
+
+static inline uint64_t rb_measured_bytes(const struct rb_memory_record *memory) {
+    return memory->declared ? memory->measured_bytes : memory->cache_bytes;
 }
 
 /* The length of one of a record's arrays, which may be NULL. */

@@ -25,6 +25,9 @@ void rb_results_add_comparison(rb_results *results, const struct rb_comparison_r
  * were read before. */
 bool rb_results_read(rb_results *results, const char *path, GError **error);
 
+/* The records of a NULL-terminated list of paths, which must not be empty. */
+rb_results *rb_results_read_all(char *const *paths, GError **error);
+
 enum rb_open_mode {
     RB_OPEN_NEW, /* An existing file is bad input, unless it is empty. */
     RB_OPEN_OVERWRITE,

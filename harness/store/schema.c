@@ -37,7 +37,7 @@ static bool is_timed(const void *record) {
 }
 
 static bool is_timed_training(const void *result) {
-    return ((const struct rb_result_record *)result)->time.backward_s > 0;
+    return rb_result_is_training(result);
 }
 
 static bool has_memory(const void *record) {

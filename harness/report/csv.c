@@ -1,0 +1,111 @@
+/* A row for each record. Cells are taken from the record as it is stored. */
+#include <csv.h>
+#include <string.h>
+
+#include "report/formats.h"
+#include "report/text.h"
+#include "store/schema.h"
+
+/* A column's field is in the record, or in its part `group`. */
+static const struct column {
+    const char *title, *group, *field;
+} columns[] = {
+#define TOP(field)                                                                                 \
+    { field, NULL, field }
+#define PART(group, field)                                                                         \
+    { field, group, field }
+#define PREFIXED(group, field)                                                                     \
+    { group "_" field, group, field }
+    TOP("type"),
+    TOP("case"),
+    TOP("name"),
+    TOP("file"),
+    TOP("impl"),
+    TOP("threads"),
+    TOP("status"),
+    TOP("reason"),
+    TOP("error_share"),
+    PART("time", "median_s"),
+    PART("time", "low_s"),
+    PART("time", "high_s"),
+    PART("time", "min_s"),
+    PART("time", "p95_s"),
+    PART("time", "forward_s"),
+    PART("time", "backward_s"),
+    PART("time", "plan_s"),
+    PART("time", "weights_s"),
+    PART("time", "first_call_s"),
+    TOP("gflops"),
+    TOP("tokens_per_s"),
+    PART("memory", "cache_bytes"),
+    PART("memory", "weights_bytes"),
+    PART("memory", "scratch_bytes"),
+    PART("memory", "workspace_bytes"),
+    PART("memory", "measured_bytes"),
+    PART("memory", "parameter_bytes"),
+    PART("memory", "mxnet_cache_bytes"),
+    TOP("kernel"),
+    TOP("verdict"),
+    {"ratio", "ratio", "value"},
+    PREFIXED("ratio", "low"),
+    PREFIXED("ratio", "high"),
+    TOP("threshold"),
+    PREFIXED("baseline", "impl"),
+    PREFIXED("baseline", "median_s"),
+    PREFIXED("baseline", "cache_bytes"),
+    PREFIXED("candidate", "impl"),
+    PREFIXED("candidate", "median_s"),
+    PREFIXED("candidate", "cache_bytes"),
+    TOP("machine"),
+    TOP("git_commit"),
+    TOP("started"),
+};
+
+/* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
+static void append_text(GString *out, const char *text) {
+    const char *printable = rb_printable(text), *start = printable + strspn(printable, " ");
+    const char *cell =
+        *start != '\0' && strchr("=+-@", *start) != NULL ? rb_text("'%s", printable) : printable;
+    const size_t at = out->len, size = csv_write(NULL, 0, cell, strlen(cell));
+    g_string_set_size(out, at + size);
+    csv_write(out->str + at, size, cell, strlen(cell));
+}
+
+/* Takes over the record. */
+static void append_row(GString *out, const char *type, json_t *record) {
+    json_object_set_new(record, "type", json_string(type));
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        const json_t *part =
+            columns[i].group != NULL ? json_object_get(record, columns[i].group) : record;
+        const json_t *value = json_object_get(part, columns[i].field);
+        if (json_is_string(value))
+            append_text(out, json_string_value(value));
+        else if (json_is_number(value))
+            g_string_append_printf(out, "%.*g", json_is_real(value) ? 9 : 17,
+                                   json_number_value(value));
+        g_string_append_c(out, i + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
+    }
+    json_decref(record);
+}
+
+static void append_records(GString *out, const struct rb_mapping *mapping,
+                           const GPtrArray *records) {
+    for (guint i = 0; i < records->len; i++) {
+        const struct rb_run_record *run = rb_run_of(records->pdata[i]);
+        json_t *record = rb_to_json(mapping, records->pdata[i]);
+        json_object_set_new(record, "machine", json_string(rb_printable(rb_machine_name(run))));
+        json_object_set_new(record, "git_commit", json_string(run->git_commit));
+        json_object_set_new(record, "started", json_string(run->started));
+        append_row(out, mapping->type, record);
+    }
+}
+
+void rb_render_csv(GString *out, const rb_view *view) {
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        g_string_append_printf(out, "%s%c", columns[i].title,
+                               i + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
+    append_records(out, &rb_comparison_mapping, view->comparisons);
+    append_records(out, &rb_result_mapping, view->results);
+    for (guint i = 0; i < view->gaps->len; i++)
+        append_row(out, "warning", json_pack("{ss}", "reason", rb_printable(view->gaps->pdata[i])));
+}

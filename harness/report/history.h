@@ -1,0 +1,16 @@
+/* Timed results in the order of their commits. */
+#ifndef RB_REPORT_HISTORY_H
+#define RB_REPORT_HISTORY_H
+
+#include "store/records.h"
+
+struct rb_moment {
+    const struct rb_result_record *result;
+    const char *name; /* The commit or, where commits do not differ, the run's start. */
+    guint order;      /* From 1; equal for equal names. */
+};
+
+/* From one machine's results, oldest first, a struct rb_moment for each that `run` timed. */
+GArray *rb_history_of(const GPtrArray *results);
+
+#endif

@@ -1,0 +1,131 @@
+/* One page that needs no other file and runs no script. */
+#include <glib/gstdio.h>
+
+#include "report/formats.h"
+#include "report/gnuplot.h"
+#include "report/pictures.h"
+#include "report/sections.h"
+#include "report/text.h"
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<style>\n"
+    "body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff;\n"
+    "  max-width: 78rem; margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: break-word }\n"
+    "h1 { font-size: 1.4rem; padding: .7rem 1rem; border-left: .4rem solid; background: #f5f5f5 }\n"
+    "h2 { font-size: 1.15rem; margin: 2rem 0 .5rem }\n"
+    "p, ul { margin: .4rem 0 }\n"
+    "p.bad { font-weight: 600; margin-top: 1.2rem }\n"
+    "pre { margin: 0; padding: .25rem .7rem; background: #f5f5f5; overflow-x: auto }\n"
+    "img { display: block; max-width: 100%; margin: 1rem 0; border: 1px solid #ddd }\n"
+    "summary { cursor: pointer; color: #0072b2 }\n"
+    ".scroll { overflow-x: auto }\n"
+    "table { border-collapse: collapse; font-size: .87rem; font-variant-numeric: tabular-nums }\n"
+    "th, td { padding: .15rem .55rem; text-align: left; vertical-align: top }\n"
+    "tbody { border-top: 1px solid #ddd }\n"
+    ".figure { text-align: right; white-space: nowrap }\n"
+    ".good { color: #007a58 } .doubt { color: #8f6200 } .bad { color: #b83c00 }\n"
+    "</style>\n";
+
+static const char *class_of(enum rb_tone tone) {
+    static const char *const classes[] = {"", " class=\"good\"", " class=\"doubt\"",
+                                          " class=\"bad\""};
+    return classes[tone];
+}
+
+static void append_element(GString *out, const char *tag, const char *attributes,
+                           const char *text) {
+    g_autofree char *escaped = g_markup_escape_text(text, -1);
+    g_string_append_printf(out, "<%s%s>%s</%s>", tag, attributes, escaped, tag);
+}
+
+/* The rows about one subject make a body, whose first cell spans them. */
+static void append_table(GString *out, const struct rb_block *table) {
+    g_string_append(out, "<div class=\"scroll\"><table>\n<thead>");
+    for (guint i = 0; i < table->rows->len; i++) {
+        const struct rb_row *row = &g_array_index(table->rows, struct rb_row, i);
+        const char *tag = i == 0 ? "th" : "td";
+        const bool starts = rb_row_starts_subject(table, i);
+        if (starts && i > 0)
+            g_string_append(out, i == 1 ? "</thead><tbody>" : "</tbody><tbody>");
+        g_string_append_printf(out, "<tr%s>", class_of(row->tone));
+        if (starts)
+            append_element(out, tag, " rowspan=\"0\"", row->cells[0]);
+        for (size_t column = 1; column < table->columns; column++)
+            append_element(out, tag, table->numeric[column] ? " class=\"figure\"" : "",
+                           row->cells[column]);
+        g_string_append(out, "</tr>\n");
+    }
+    g_string_append(out, "</tbody></table></div>");
+}
+
+static void append_section(GString *out, const GArray *section, guint first) {
+    static const char *const tags[] = {[RB_BLOCK_HEADING] = "h2",
+                                       [RB_BLOCK_LINE] = "p",
+                                       [RB_BLOCK_ITEM] = "li",
+                                       [RB_BLOCK_COMMAND] = "pre"};
+    for (guint i = first; i < section->len; i++) {
+        const struct rb_block *block = &g_array_index(section, struct rb_block, i);
+        const bool is_item = block->kind == RB_BLOCK_ITEM;
+        if (is_item && (i == first || block[-1].kind != RB_BLOCK_ITEM))
+            g_string_append(out, "<ul>");
+        if (block->kind == RB_BLOCK_TABLE)
+            append_table(out, block);
+        else
+            append_element(out, tags[block->kind], class_of(block->tone), block->text);
+        if (is_item && (i + 1 == section->len || block[1].kind != RB_BLOCK_ITEM))
+            g_string_append(out, "</ul>");
+        g_string_append_c(out, '\n');
+    }
+}
+
+/* As an image, an SVG is sealed off from the page and from the other pictures' ids. */
+static bool append_picture(GString *out, const struct rb_picture *picture, const char *folder,
+                           GError **error) {
+    g_autoptr(GBytes) svg = rb_save_picture(picture, folder, error)
+                                ? rb_draw_picture(picture, folder, "svg", error)
+                                : NULL;
+    rb_remove_picture(picture, folder);
+    if (svg == NULL)
+        return false;
+    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
+    g_autofree char *title = g_markup_escape_text(picture->title, -1);
+    if (picture->continues)
+        g_string_append_printf(out, "<details><summary>%s</summary>", title);
+    g_string_append_printf(out, "<img alt=\"%s\" src=\"data:image/svg+xml;base64,%s\">%s\n", title,
+                           encoded, picture->continues ? "</details>" : "");
+    return true;
+}
+
+static bool append_pictures(GString *out, const rb_view *view, GError **error) {
+    g_autoptr(GPtrArray) pictures = rb_pictures_of(view);
+    if (pictures->len == 0)
+        return true;
+    g_autofree char *folder = g_dir_make_tmp("rnnbench-XXXXXX", error);
+    if (folder == NULL)
+        return false;
+    g_string_append(out, "<h2>Pictures</h2>\n");
+    bool drawn = true;
+    for (guint i = 0; drawn && i < pictures->len; i++)
+        drawn = append_picture(out, pictures->pdata[i], folder, error);
+    g_rmdir(folder);
+    return drawn;
+}
+
+bool rb_render_html(GString *out, const rb_view *view, GError **error) {
+    g_autoptr(rb_document) document = rb_describe(view, SIZE_MAX);
+    const struct rb_block *verdict =
+        &g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0);
+    g_string_append(out, head);
+    append_element(out, "title", "", rb_text("rnnbench %s", verdict->text));
+    g_string_append(out, "\n</head>\n<body>\n");
+    append_element(out, "h1", class_of(verdict->tone), verdict->text);
+    for (size_t i = 0; i < RB_SECTION_COUNT; i++) {
+        append_section(out, document->sections[i], i == RB_SECTION_VERDICT);
+        if (i == RB_SECTION_FAILURES && !append_pictures(out, view, error))
+            return false;
+    }
+    g_string_append(out, "</body>\n</html>\n");
+    return true;
+}

@@ -1,0 +1,137 @@
+/* A suite for each implementation and each compared pair, a test case for each record. */
+#include <math.h>
+
+#include "report/formats.h"
+#include "report/groups.h"
+#include "report/sections.h"
+#include "report/text.h"
+
+enum ending { PASSED, FAILURE, ERROR, SKIPPED, ENDINGS };
+
+struct test {
+    const char *suite, *name;
+    double seconds;
+    enum ending ending;
+    const char *type, *message;
+    const char *details; /* Printable lines. */
+};
+
+static const char *escaped(const char *printable) {
+    g_autofree char *markup = g_markup_escape_text(printable, -1);
+    return g_intern_string(markup);
+}
+
+static const char *attribute(const char *text) {
+    return escaped(rb_printable(text));
+}
+
+static const char *error_lines(const struct rb_result_record *result) {
+    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(struct rb_block));
+    rb_describe_errors(blocks, result);
+    const char *lines = NULL;
+    for (guint i = 0; i < blocks->len; i++)
+        lines = rb_joined(lines, "\n", g_array_index(blocks, struct rb_block, i).text);
+    return lines;
+}
+
+static struct test result_test(const rb_view *view, const struct rb_result_record *result) {
+    static const enum ending endings[] = {[RB_FAIL] = FAILURE,
+                                          [RB_CRASH] = ERROR,
+                                          [RB_TIMEOUT] = ERROR,
+                                          [RB_UNSUPPORTED] = SKIPPED,
+                                          [RB_SKIPPED] = SKIPPED};
+    return (struct test){rb_joined(result->impl, " on ", rb_view_machine(view, result->run)),
+                         rb_text("%s threads=%u", RB_TITLE_OF(result), result->threads),
+                         result->time.median_s,
+                         endings[result->status],
+                         rb_outcome_name(result->status),
+                         result->reason,
+                         rb_outcome_is_wrong(result->status) ? error_lines(result) : NULL};
+}
+
+static struct test comparison_test(const rb_view *view,
+                                   const struct rb_comparison_record *comparison) {
+    const enum rb_verdict verdict = comparison->verdict;
+    const bool decided = verdict != RB_VERDICT_INCONCLUSIVE && verdict != RB_VERDICT_NOT_COMPARED;
+    return (struct test){
+        rb_joined(rb_pair_title(comparison), " on ", rb_view_machine(view, comparison->run)),
+        rb_text("%s threads=%u", RB_TITLE_OF(comparison), comparison->threads),
+        comparison->candidate.median_s,
+        rb_verdict_tone(verdict) == RB_TONE_BAD ? FAILURE
+        : decided                               ? PASSED
+                                                : SKIPPED,
+        rb_verdict_name(verdict),
+        comparison->reason,
+        comparison->ratio.value > 0
+            ? rb_text("candidate time / baseline time: %s", rb_ratio_text(comparison->ratio))
+            : NULL};
+}
+
+static GArray *collect_tests(const rb_view *view) {
+    GArray *tests = g_array_new(FALSE, FALSE, sizeof(struct test));
+    /* A reader of JUnit knows only its tests, so having no verdict must show as one. */
+    if (view->gaps->len > 0 || view->summary.exit == RB_EXIT_NO_VERDICT) {
+        struct test test = {"rnnbench", "verdict", 0, ERROR, "no_verdict", rb_headline(view), NULL};
+        for (guint i = 0; i < view->gaps->len; i++)
+            test.details = rb_joined(test.details, "\n", rb_printable(view->gaps->pdata[i]));
+        g_array_append_val(tests, test);
+    }
+    for (guint i = 0; i < view->comparisons->len; i++) {
+        const struct test test = comparison_test(view, view->comparisons->pdata[i]);
+        g_array_append_val(tests, test);
+    }
+    for (guint i = 0; i < view->results->len; i++) {
+        const struct test test = result_test(view, view->results->pdata[i]);
+        g_array_append_val(tests, test);
+    }
+    return tests;
+}
+
+static void open_with_counts(GString *out, const char *tag, const char *name,
+                             const GPtrArray *tests) {
+    size_t counts[ENDINGS] = {0};
+    for (guint i = 0; i < tests->len; i++)
+        counts[((const struct test *)tests->pdata[i])->ending]++;
+    g_string_append_printf(
+        out, "<%s name=\"%s\" tests=\"%u\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n", tag,
+        attribute(name), tests->len, counts[FAILURE], counts[ERROR], counts[SKIPPED]);
+}
+
+static void append_test(GString *out, const struct test *test) {
+    static const char *const tags[] = {"system-out", "failure", "error", "skipped"};
+    g_string_append_printf(out, "  <testcase classname=\"%s\" name=\"%s\" time=\"%.6f\">",
+                           attribute(test->suite), attribute(test->name),
+                           isfinite(test->seconds) ? test->seconds : 0);
+    if (test->ending != PASSED || test->details != NULL) {
+        g_string_append_printf(out, "<%s", tags[test->ending]);
+        if (test->ending == FAILURE || test->ending == ERROR)
+            g_string_append_printf(out, " type=\"%s\"", test->type);
+        if (test->ending != PASSED)
+            g_string_append_printf(out, " message=\"%s\"",
+                                   attribute(rb_joined(test->ending == SKIPPED ? test->type : NULL,
+                                                       ": ", test->message)));
+        g_string_append_printf(out, ">%s</%s>", escaped(test->details != NULL ? test->details : ""),
+                               tags[test->ending]);
+    }
+    g_string_append(out, "</testcase>\n");
+}
+
+static const void *suite_of(const void *test) {
+    return g_intern_string(((const struct test *)test)->suite);
+}
+
+void rb_render_junit(GString *out, const rb_view *view) {
+    g_autoptr(GArray) tests = collect_tests(view);
+    g_autoptr(GPtrArray) all = rb_pointers_to(tests);
+    g_autoptr(GPtrArray) suites = rb_group_by(all, suite_of);
+    g_string_append(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    open_with_counts(out, "testsuites", "rnnbench", all);
+    for (guint i = 0; i < suites->len; i++) {
+        const GPtrArray *suite = suites->pdata[i];
+        open_with_counts(out, "testsuite", suite_of(suite->pdata[0]), suite);
+        for (guint j = 0; j < suite->len; j++)
+            append_test(out, suite->pdata[j]);
+        g_string_append(out, "</testsuite>\n");
+    }
+    g_string_append(out, "</testsuites>\n");
+}

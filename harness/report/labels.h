@@ -1,0 +1,32 @@
+/* Labels that show only what differs between cases. */
+#ifndef RB_REPORT_LABELS_H
+#define RB_REPORT_LABELS_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct rb_label {
+    const char *name;  /* NULL without one. */
+    const char *words; /* key=value, with spaces between. */
+    const char *text;  /* Set by rb_tell_apart. */
+};
+
+/* The words are the id's with the thread count, and with the sizes that an id leaves out. */
+struct rb_label rb_case_label(const char *name, const char *file, const char *case_id,
+                              uint32_t threads);
+
+#define RB_LABEL_OF(record)                                                                        \
+    rb_case_label((record)->name, (record)->file, (record)->case_id, (record)->threads)
+
+/* The number that a key has; 0 without it. */
+double rb_label_value(struct rb_label label, const char *key);
+
+struct rb_label rb_label_without(struct rb_label label, const char *key);
+
+/* Interned; equal for equal labels. */
+const char *rb_label_key(struct rb_label label);
+
+/* Gives each struct rb_label its text, and returns what they all share. */
+const char *rb_tell_apart(GArray *labels);
+
+#endif

@@ -1,0 +1,28 @@
+/* Pictures of lines: a panel for each case, a line for each implementation. */
+#ifndef RB_REPORT_LINES_H
+#define RB_REPORT_LINES_H
+
+#include "report/pictures.h"
+
+/* A timed result's place in such a picture. */
+struct rb_point {
+    const struct rb_result_record *result;
+    struct rb_label panel;
+    double x;
+    const char *tick; /* What the axis shows for x; NULL for the number. */
+};
+
+struct rb_lines {
+    const char *name, *title, *x_axis, *axis;
+    const struct rb_metric *metric;
+    /* Turns a figure into what is drawn, given the first of its line. NULL draws it as it is. */
+    double (*relative)(double value, double first);
+    bool from_zero, ideal; /* `ideal` adds a line proportional to x. */
+};
+
+/* The struct rb_points by panel, in the order of x, less the panels where x does not vary. */
+GPtrArray *rb_panels_of(GArray *points);
+
+void rb_add_lines(const struct rb_gallery *gallery, const GPtrArray *panels, struct rb_lines lines);
+
+#endif

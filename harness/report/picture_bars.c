@@ -1,0 +1,111 @@
+/* One figure for each case and implementation: throughput, latency, error. */
+#include "report/groups.h"
+#include "report/pictures.h"
+#include "report/text.h"
+
+/* Up to MOST_BARS, each implementation has its own line in a case's row. */
+enum { MOST_BARS = 80, MOST_DOT_ROWS = 70 };
+
+#define SMALLEST_SHARE 1e-4
+#define LARGEST_SHARE 1e4
+
+static struct rb_span span_of(const GPtrArray *results, const struct rb_metric *metric) {
+    struct rb_span span = RB_EMPTY_SPAN;
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_reading reading = metric->read(results->pdata[i]);
+        rb_widen(&span, reading.low);
+        rb_widen(&span, reading.high);
+    }
+    return span;
+}
+
+static void add_points(struct rb_picture *picture, guint row, const GPtrArray *results,
+                       const GPtrArray *impls, const struct rb_metric *metric) {
+    for (guint i = 0; i < impls->len; i++) {
+        const struct rb_result_record *result = rb_result_from(results, impls->pdata[i]);
+        if (result == NULL)
+            continue;
+        const struct rb_reading reading = metric->read(result);
+        const char *status = result->status != RB_PASS ? rb_outcome_name(result->status) : NULL;
+        const char *figure = isnan(reading.value) ? NULL : metric->format(reading.value);
+        RB_ADD_LINE(picture, rb_joined(figure, " ", status), row, i + 1, reading.value, reading.low,
+                    reading.high);
+    }
+}
+
+/* A `limit` above 0 is marked, on a logarithmic axis. */
+static void add_pictures(const struct rb_gallery *gallery, const GPtrArray *results,
+                         const GPtrArray *rows, const struct rb_metric *metric, double limit) {
+    struct rb_span span = span_of(results, metric);
+    if (rows->len == 0 || !(span.most > 0))
+        return;
+    if (limit > 0)
+        rb_widen(&span, limit);
+    g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);
+    g_autoptr(GArray) labels = rb_labels_of(rows);
+    const bool spread = rows->len * impls->len <= MOST_BARS;
+    struct rb_page page = {.total = rows->len, .most = spread ? MOST_BARS : MOST_DOT_ROWS};
+    const struct rb_heading heading = {metric->name,
+                                       "bars",
+                                       metric->title,
+                                       rb_tell_apart(labels),
+                                       rb_results_caption(gallery->view, results),
+                                       &page};
+    while (rb_turn_page(&page)) {
+        struct rb_picture *picture = rb_add_picture(gallery, heading);
+        rb_set_words(picture, "axis", metric->axis);
+        rb_set_number(picture, "least", span.least);
+        rb_set_number(picture, "most", span.most);
+        rb_set_number(picture, "logarithmic",
+                      limit > 0 || (metric->may_be_logarithmic && rb_span_is_wide(span)));
+        if (limit > 0)
+            rb_set_number(picture, "limit", limit);
+        rb_add_impl_series(picture, gallery, impls);
+        rb_add_rows(picture, labels, &page, spread);
+        rb_begin_block(picture, "points", "row, implementation, value, low, high, as shown");
+        for (guint i = 0; i < page.count; i++)
+            add_points(picture, i + 1, rows->pdata[page.first + i], impls, metric);
+    }
+}
+
+void rb_picture_speeds(const struct rb_gallery *gallery, const GPtrArray *results) {
+    g_autoptr(GPtrArray) rows = rb_rows_of(results, rb_result_is_timed);
+    add_pictures(gallery, results, rows, &rb_throughput, 0);
+    add_pictures(gallery, results, rows, &rb_latency, 0);
+}
+
+static bool has_share(const struct rb_result_record *result) {
+    return !(result->error_share < 0);
+}
+
+/* An exact result and a NaN both need a place on the axis. */
+static struct rb_reading read_share(const struct rb_result_record *result) {
+    const double share =
+        has_share(result) ? fmax(fmin(result->error_share, LARGEST_SHARE), SMALLEST_SHARE) : NAN;
+    return (struct rb_reading){share, share, share};
+}
+
+static const char *format_share(double share) {
+    if (share >= 1)
+        return rb_three_digits(share, share >= LARGEST_SHARE ? " or more" : "");
+    return rb_text("%.2g%s", share, share <= SMALLEST_SHARE ? " or less" : "");
+}
+
+static const struct rb_metric error_share = {"error",
+                                             "Error as a share of the tolerance, worst first",
+                                             "worst error / tolerance",
+                                             read_share,
+                                             format_share,
+                                             true};
+
+static int worst_first(const void *a, const void *b) {
+    const double left = span_of(*(GPtrArray *const *)a, &error_share).most;
+    const double right = span_of(*(GPtrArray *const *)b, &error_share).most;
+    return (left < right) - (left > right);
+}
+
+void rb_picture_errors(const struct rb_gallery *gallery, const GPtrArray *results) {
+    g_autoptr(GPtrArray) rows = rb_rows_of(results, has_share);
+    g_ptr_array_sort(rows, worst_first);
+    add_pictures(gallery, results, rows, &error_share, 1);
+}

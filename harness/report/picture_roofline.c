@@ -1,0 +1,90 @@
+#include "report/groups.h"
+#include "report/pictures.h"
+#include "report/text.h"
+
+enum { MOST_NAMED = 16, LONGEST_NAME = 36 };
+
+static const struct rb_roof *roof_of(const struct rb_result_record *result) {
+    const GArray *roofs = result->run->machine.roofs;
+    for (size_t i = 0; i < rb_length(roofs); i++) {
+        const struct rb_roof *roof = &g_array_index(roofs, struct rb_roof, i);
+        if (roof->threads == result->threads && isnormal(roof->gflops / roof->gbytes_per_s) &&
+            roof->gflops > 0)
+            return roof;
+    }
+    return NULL;
+}
+
+static double intensity(const struct rb_result_record *result) {
+    return result->flops / (double)result->tensor_bytes;
+}
+
+static const void *threads_if_drawable(const void *item) {
+    const struct rb_result_record *result = item;
+    const bool drawable = rb_result_is_timed(result) && roof_of(result) != NULL &&
+                          isfinite(log(intensity(result)) + log(result->gflops));
+    return drawable ? rb_counted(result->threads, "thread") : NULL;
+}
+
+static int by_intensity(const void *a, const void *b) {
+    const double left = intensity((*(GPtrArray *const *)a)->pdata[0]);
+    const double right = intensity((*(GPtrArray *const *)b)->pdata[0]);
+    return (left > right) - (left < right);
+}
+
+/* Names stand upright under their points; one moves right if the one before is in its way. */
+static void add_names(struct rb_picture *picture, const GPtrArray *cases, const GArray *labels,
+                      struct rb_span x) {
+    const double step = pow(x.most / x.least, 1.0 / 64);
+    double place = 0;
+    rb_begin_block(picture, "names", "FLOP per byte, label");
+    for (guint i = 0; i < cases->len; i++) {
+        place = fmax(intensity(rb_first_of(cases, i)), place * step);
+        RB_ADD_LINE(picture,
+                    rb_wrapped(g_array_index(labels, struct rb_label, i).text, LONGEST_NAME, 1),
+                    place);
+    }
+}
+
+static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *results, bool alone) {
+    const struct rb_roof *roof = roof_of(results->pdata[results->len - 1]);
+    g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);
+    g_autoptr(GPtrArray) cases = rb_group_by(results, rb_result_case);
+    g_ptr_array_sort(cases, by_intensity);
+    g_autoptr(GArray) labels = rb_labels_of(cases);
+    struct rb_picture *picture = rb_add_picture(
+        gallery, (struct rb_heading){
+                     alone ? "roofline" : rb_text("roofline-threads%u", roof->threads), "roofline",
+                     rb_text("Roofline on %s", rb_counted(roof->threads, "thread")),
+                     rb_tell_apart(labels), rb_results_caption(gallery->view, results), NULL});
+    rb_add_impl_series(picture, gallery, impls);
+
+    struct rb_span x = RB_EMPTY_SPAN, y = RB_EMPTY_SPAN;
+    rb_widen(&x, roof->gflops / roof->gbytes_per_s);
+    rb_widen(&y, roof->gflops);
+    rb_begin_block(picture, "points", "implementation, FLOP per byte, GFLOP/s, case");
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        rb_widen(&x, intensity(result));
+        rb_widen(&y, result->gflops);
+        RB_ADD_LINE(picture, rb_printable(RB_TITLE_OF(result)), rb_series_of(impls, result),
+                    intensity(result), result->gflops);
+    }
+    x = (struct rb_span){x.least / 3, x.most * 3};
+    const bool named = cases->len <= MOST_NAMED;
+    if (named)
+        add_names(picture, cases, labels, x);
+    rb_set_number(picture, "peak", roof->gflops);
+    rb_set_number(picture, "bandwidth", roof->gbytes_per_s);
+    rb_set_number(picture, "named", named);
+    rb_set_number(picture, "x_least", x.least);
+    rb_set_number(picture, "x_most", x.most);
+    rb_set_number(picture, "least", y.least / (named ? 3 * sqrt(y.most / y.least) : 3));
+    rb_set_number(picture, "most", y.most * 2);
+}
+
+void rb_picture_rooflines(const struct rb_gallery *gallery, const GPtrArray *results) {
+    g_autoptr(GPtrArray) by_threads = rb_group_by(results, threads_if_drawable);
+    for (guint i = 0; i < by_threads->len; i++)
+        add_roofline(gallery, by_threads->pdata[i], by_threads->len == 1);
+}

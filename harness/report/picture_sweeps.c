@@ -1,0 +1,97 @@
+/* Lines against a size that a sweep varies, against the thread count, and against commits. */
+#include "report/groups.h"
+#include "report/history.h"
+#include "report/lines.h"
+#include "report/text.h"
+
+static const struct sweep_key {
+    const char *name, *axis;
+} keys[] = {
+    {"hidden", "hidden (units)"}, {"batch", "batch (sequences)"}, {"seq", "seq (steps)"},
+    {"layers", "layers"},         {"input", "input (units)"},     {"proj", "proj (units)"},
+};
+
+static GArray *points_against(const GPtrArray *results, const char *key) {
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(struct rb_point));
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        if (!rb_result_is_timed(result) || !isnormal(result->gflops))
+            continue;
+        const struct rb_label label = RB_LABEL_OF(result);
+        struct rb_point point = {result, rb_label_without(label, key), rb_label_value(label, key),
+                                 NULL};
+        if (point.x == 0 && g_str_equal(key, "input"))
+            point.x = rb_label_value(label, "hidden");
+        g_array_append_val(points, point);
+    }
+    return points;
+}
+
+/* In a list of unrelated shapes, a few differ in one key by chance. That is no sweep. */
+static bool is_sweep(const GPtrArray *panels, const GArray *points) {
+    size_t on_lines = 0;
+    for (guint i = 0; i < panels->len; i++)
+        on_lines += ((const GPtrArray *)panels->pdata[i])->len;
+    return 2 * on_lines >= points->len;
+}
+
+static void add_sweep(const struct rb_gallery *gallery, const GPtrArray *results,
+                      const struct sweep_key *key) {
+    g_autoptr(GArray) points = points_against(results, key->name);
+    g_autoptr(GPtrArray) panels = rb_panels_of(points);
+    if (!is_sweep(panels, points))
+        return;
+    const struct rb_metric *const metrics[] = {&rb_throughput, &rb_latency};
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        rb_add_lines(gallery, panels,
+                     (struct rb_lines){.name = rb_text("%s-by-%s", metrics[i]->name, key->name),
+                                       .title = metrics[i]->title,
+                                       .x_axis = key->axis,
+                                       .axis = metrics[i]->axis,
+                                       .metric = metrics[i],
+                                       .from_zero = true});
+}
+
+static double speed_up(double time, double first) {
+    return first / time;
+}
+
+void rb_picture_sweeps(const struct rb_gallery *gallery, const GPtrArray *results) {
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        add_sweep(gallery, results, &keys[i]);
+
+    g_autoptr(GArray) points = points_against(results, "threads");
+    g_autoptr(GPtrArray) panels = rb_panels_of(points);
+    rb_add_lines(gallery, panels,
+                 (struct rb_lines){.name = "threads",
+                                   .title = "Speed-up over the fewest threads, higher is better",
+                                   .x_axis = "threads",
+                                   .axis = "speed-up (times)",
+                                   .metric = &rb_latency,
+                                   .relative = speed_up,
+                                   .from_zero = true,
+                                   .ideal = true});
+}
+
+static double percent_change(double time, double first) {
+    return 100 * (time / first - 1);
+}
+
+void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results) {
+    g_autoptr(GArray) moments = rb_history_of(all_results);
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct rb_point));
+    for (guint i = 0; i < moments->len; i++) {
+        const struct rb_moment *moment = &g_array_index(moments, struct rb_moment, i);
+        const struct rb_point point = {moment->result, RB_LABEL_OF(moment->result), moment->order,
+                                       moment->name};
+        g_array_append_val(points, point);
+    }
+    g_autoptr(GPtrArray) panels = rb_panels_of(points);
+    rb_add_lines(gallery, panels,
+                 (struct rb_lines){.name = "history",
+                                   .title = "Median time by commit, lower is better",
+                                   .x_axis = "",
+                                   .axis = "change from the first (%)",
+                                   .metric = &rb_latency,
+                                   .relative = percent_change});
+}

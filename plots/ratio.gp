@@ -1,0 +1,19 @@
+# The change in time of each case with its interval, over the band that counts as the same.
+# Points: row, series (the verdict), change, low, high, threshold, text. All are percentages.
+
+set xrange [least:most]
+set format x "%+g%%"
+set rmargin at screen 1 - across(170)
+set arrow from first 0, graph 0 to first 0, graph 1 nohead lc rgb muted front
+
+array Text[rows]
+array Verdict[rows]
+stats [*:*] [*:*] data index "points" using (Text[$1] = strcol(7), Verdict[$1] = int($2)) nooutput
+do for [r = 1:rows] {
+    set label Text[r] at graph 1, first r offset 1, 0 font small tc rgb color(Verdict[r])
+}
+
+plot data index "points" using (0):1:(-$6):6:($1 - 0.5):($1 + 0.5) \
+        with boxxyerror lc rgb 0xD5E8F5 title "within the threshold", \
+    for [s = 1:series] data index "points" using ($2 == s ? $3 : NaN):1:4:5 \
+        with xerrorbars pt shape(s) lw 1.5 lc rgb color(s) title Series[s]

@@ -1,0 +1,27 @@
+# Throughput against arithmetic intensity, under what the machine reached on plain loops.
+# Points: series, FLOP per byte, GFLOP/s. Names: FLOP per byte, text.
+
+width = 1000
+height = header + 520 + footer
+@begin_picture
+
+set lmargin at screen across(84)
+set rmargin at screen 1 - across(30)
+set tmargin at screen down(header)
+set bmargin at screen up(footer + 52)
+set logscale xy
+set format xy "%g"
+set xrange [x_least:x_most]
+set yrange [least:most]
+set grid xtics ytics ls 100
+set xlabel "arithmetic intensity (FLOP per byte of tensors)" tc rgb ink
+set ylabel "throughput (GFLOP/s)" tc rgb ink
+set samples 400
+roof(x) = bandwidth * x < peak ? bandwidth * x : peak
+
+plot roof(x) with lines lw 2 lc rgb ink \
+        title sprintf("measured roof: %.3g GFLOP/s, %.3g GB/s", peak, bandwidth), \
+    for [i = 1:named] data index "names" using 1:(least):2 \
+        with labels left rotate offset 0, 0.4 font small tc rgb muted notitle, \
+    for [s = 1:series] data index "points" using ($1 == s ? $2 : NaN):3 \
+        with points pt shape(s) ps (named ? 1.3 : 0.7) lc rgb color(s) title Series[s]
