@@ -50,7 +50,8 @@ static bool add_tensor_file(rb_collector *collector, const char *path, GError **
 static bool add_file(rb_collector *collector, const char *path, GError **error) {
     if (has_extension(path, ".safetensors"))
         return add_tensor_file(collector, path, error);
-    return add_text_file(collector, path, rb_read_case_lines, error);
+    const bool is_table = has_extension(path, ".csv") || has_extension(path, ".tsv");
+    return add_text_file(collector, path, is_table ? rb_read_csv : rb_read_case_lines, error);
 }
 
 static bool add_file_or_suite(rb_collector *collector, const char *word, GError **error) {
@@ -107,8 +108,9 @@ static bool add_all(rb_collector *collector, const char *const *words,
             line_added = true;
         }
     }
-    if (benchdnn_files != NULL && *benchdnn_files != NULL)
-        return rb_bad_input(error, "benchdnn files are not supported");
+    for (; benchdnn_files != NULL && *benchdnn_files != NULL; benchdnn_files++)
+        if (!add_text_file(collector, *benchdnn_files, rb_read_benchdnn, error))
+            return false;
     return true;
 }
 

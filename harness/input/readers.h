@@ -7,5 +7,7 @@
 typedef bool rb_reader(rb_collector *collector, const char *path, const char *text, GError **error);
 
 rb_reader rb_read_case_lines;
+rb_reader rb_read_csv;
+rb_reader rb_read_benchdnn;
 
 #endif

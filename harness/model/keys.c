@@ -20,7 +20,7 @@ static const struct rb_key keys[] = {
      CHOICES("rnn_tanh tanh", "rnn_relu relu", "lstm vanilla_lstm", "gru lbr_gru",
              "gru_classic vanilla_gru"),
      .required = true, .help = "the cell"},
-    {KEY(LAYERS, SIZE, problem.layers, "layers num_layers n_layers nlayers"), .least = 1,
+    {KEY(LAYERS, SIZE, problem.layers, "layers num_layers n_layers"), .least = 1,
      .most = RB_MAX_LAYERS, .preset = 1, .help = "stacked layers"},
     {KEY(DIR, CHOICE, problem.direction, "dir direction"),
      CHOICES("fwd forward left2right unidirectional", "rev reverse right2left", "bi bidirectional",
@@ -33,9 +33,9 @@ static const struct rb_key keys[] = {
     {SIZE_KEY(PROJ, proj, "proj proj_size projection projection_size"),
      .help = "LSTM projection width, 0 for none"},
     {SWITCH_KEY(PEEPHOLE, peephole, "peephole peepholes use_peepholes"), .help = "LSTM peepholes"},
-    {SIZE_KEY(SEQ, seq, "seq seq_len seq_length seqlen sequence_length timesteps time_steps"),
-     .least = 1, .required = true, .help = "time steps"},
-    {SIZE_KEY(BATCH, batch, "batch batch_size batchsize minibatch"), .least = 1, .preset = 1,
+    {SIZE_KEY(SEQ, seq, "seq seq_len seq_length sequence_length time_steps"), .least = 1,
+     .required = true, .help = "time steps"},
+    {SIZE_KEY(BATCH, batch, "batch batch_size mini_batch"), .least = 1, .preset = 1,
      .help = "rows"},
     {KEY(PASS, CHOICE, problem.pass, "pass"), CHOICES("infer inference", "train training"),
      .help = "train is forward and backward"},
@@ -81,14 +81,20 @@ struct rb_word rb_choice_name(const struct rb_key *key, uint64_t number) {
     return first_spelling(key->choices[number]);
 }
 
+static bool is_spelling(const char *spelling, size_t length, const char *word) {
+    for (size_t i = 0; i < length; i++) {
+        if (spelling[i] == '_')
+            word += *word == '_' || *word == '-' || *word == ' ';
+        else if (g_ascii_tolower(*word++) != spelling[i])
+            return false;
+    }
+    return *word == '\0';
+}
+
 static bool spells(const char *spellings, const char *word) {
     while (*spellings != '\0') {
         const size_t length = strcspn(spellings, " ");
-        size_t i = 0;
-        while (i < length && (g_ascii_tolower(word[i]) == spellings[i] ||
-                              (spellings[i] == '_' && (word[i] == '-' || word[i] == ' '))))
-            i++;
-        if (i == length && word[i] == '\0')
+        if (is_spelling(spellings, length, word))
             return true;
         spellings += length + (spellings[length] == ' ');
     }

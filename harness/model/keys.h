@@ -63,7 +63,7 @@ struct rb_word {
 const struct rb_key *rb_key_at(enum rb_key_index index);
 struct rb_word rb_key_name(const struct rb_key *key);
 
-/* By any spelling, in any letter case and with '-' or ' ' for '_'. NULL if there is none. */
+/* By any spelling, in any letter case and with '-', ' ' or nothing for '_'. Else NULL. */
 const struct rb_key *rb_key_find(const char *word);
 /* The spelling of a key that is closest to the word. Interned. */
 const char *rb_key_nearest(const char *word);

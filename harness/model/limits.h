@@ -16,4 +16,6 @@ enum {
     RB_MAX_HEADER_BYTES = 8 << 20, /* Of a tensor file. */
 };
 
+#define RB_LINE_TOO_LONG "the line is too long: the limit is %d bytes"
+
 #endif

@@ -119,8 +119,7 @@ static bool append_item(GArray *values, const struct rb_key *key, const char *it
     return rb_choice_parse(key, item, &value.number, error) && append(values, key, value, error);
 }
 
-/* One line of text that cannot steer a terminal. */
-static const char *label_of(const char *text) {
+const char *rb_label_of(const char *text) {
     g_autoptr(GString) label = g_string_new(NULL);
     for (; *text != '\0'; text = g_utf8_next_char(text)) {
         const gunichar character = g_utf8_get_char(text);
@@ -131,7 +130,7 @@ static const char *label_of(const char *text) {
 
 static bool append_all(GArray *values, const struct rb_key *key, const char *text, GError **error) {
     if (key->type == RB_TYPE_LABEL)
-        return append(values, key, (struct rb_value){.text = label_of(text)}, error);
+        return append(values, key, (struct rb_value){.text = rb_label_of(text)}, error);
     if (key->type == RB_TYPE_PERCENT) {
         struct rb_value value = {0};
         return rb_percent_parse(text, &value.fraction, error) && append(values, key, value, error);

@@ -1,0 +1,217 @@
+#include "input/benchdnn_problem.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/suggest.h"
+#include "model/limits.h"
+#include "model/values.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define INVALID "benchdnn skips them too: "
+
+enum alg { VANILLA_RNN, VANILLA_LSTM, VANILLA_GRU, LBR_GRU, VANILLA_AUGRU, LBR_AUGRU };
+enum activation { RELU, TANH, LOGISTIC, UNDEF };
+enum prop { FWD_I, FWD_D, BWD_DW };
+
+const char *const rb_benchdnn_option_names[RB_OPTION_COUNT] = {
+    [RB_OPTION_CFG] = "--cfg",
+    [RB_OPTION_FPMATH] = "--attr-fpmath",
+    [RB_OPTION_SKIP_NONLINEAR] = "--skip-nonlinear",
+    [RB_OPTION_ALG] = "--alg",
+    [RB_OPTION_ACTIVATION] = "--activation",
+    [RB_OPTION_DIRECTION] = "--direction",
+    [RB_OPTION_PROJECTION] = "--with-projection",
+    [RB_OPTION_PEEPHOLE] = "--with-peephole",
+    [RB_OPTION_L] = "--l",
+    [RB_OPTION_T] = "--t",
+    [RB_OPTION_MB] = "--mb",
+    [RB_OPTION_PROP] = "--prop",
+};
+
+/* Odd values of a truth are true. */
+static const char *const truths[] = {"false", "true", "0", "1", NULL};
+
+static const char *const *const choices[RB_OPTION_COUNT] = {
+    [RB_OPTION_SKIP_NONLINEAR] = truths,
+    [RB_OPTION_ALG] = WORDS("VANILLA_RNN", "VANILLA_LSTM", "VANILLA_GRU", "LBR_GRU",
+                            "VANILLA_AUGRU", "LBR_AUGRU"),
+    [RB_OPTION_ACTIVATION] = WORDS("RELU", "TANH", "LOGISTIC", "UNDEF"),
+    [RB_OPTION_DIRECTION] = WORDS("left2right", "right2left", "concat", "sum"), /* rb_direction */
+    [RB_OPTION_PROJECTION] = truths,
+    [RB_OPTION_PEEPHOLE] = truths,
+    [RB_OPTION_PROP] = WORDS("FWD_I", "FWD_D", "BWD_DW"),
+};
+
+static bool refuse(enum rb_benchdnn_option option, const char *text, const char *const *words,
+                   GError **error) {
+    return rb_bad_input(error, "%s cannot be '%s'; did you mean '%s'?",
+                        rb_benchdnn_option_names[option], rb_excerpt(text).text,
+                        rb_nearest(text, words));
+}
+
+/* A --cfg is a run of type names. Its value is whether any is not f32. */
+static bool parse_cfg(const char *text, uint32_t *value, GError **error) {
+    const char *const *types = WORDS("f32", "bf16", "bf32", "f16", "tf32", "u8", "s8");
+    const char *rest = text;
+    *value = false;
+    do {
+        const char *const *type = types;
+        while (*type != NULL && !g_str_has_prefix(rest, *type))
+            type++;
+        if (*type == NULL)
+            return refuse(RB_OPTION_CFG, text, types, error);
+        *value |= type != types;
+        rest += strlen(*type);
+    } while (*rest != '\0');
+    return true;
+}
+
+bool rb_benchdnn_value_parse(enum rb_benchdnn_option option, const char *text, uint32_t *value,
+                             GError **error) {
+    if (option == RB_OPTION_CFG)
+        return parse_cfg(text, value, error);
+    if (option == RB_OPTION_FPMATH) {
+        *value = *text != '\0' && !g_str_has_prefix(text, "strict");
+        return true;
+    }
+    if (choices[option] == NULL) {
+        guint64 number = 0;
+        if (!g_ascii_string_to_unsigned(text, 10, 0, RB_MAX_SIZE, &number, NULL))
+            return rb_bad_input(error, "%s cannot be '%s': it takes whole numbers up to %d",
+                                rb_benchdnn_option_names[option], rb_excerpt(text).text,
+                                RB_MAX_SIZE);
+        *value = (uint32_t)number;
+        return true;
+    }
+    for (uint32_t i = 0; choices[option][i] != NULL; i++) {
+        if (g_ascii_strcasecmp(text, choices[option][i]) == 0) {
+            *value = choices[option] == truths ? i % 2 : i;
+            return true;
+        }
+    }
+    /* LSTM is nearer to VANILLA_LSTM than edits make it. */
+    g_autofree char *vanilla = g_strconcat("VANILLA_", text, NULL);
+    const char *nearest = rb_nearest(vanilla, choices[option]);
+    return refuse(option, text,
+                  rb_edit_distance(vanilla, nearest) <= 1 ? WORDS(nearest) : choices[option],
+                  error);
+}
+
+static bool take_pair(const char **cursor, struct rb_descriptor *d, GError **error) {
+    const char *const *keys = WORDS("l", "t", "mb", "sic", "slc", "dhc", "dic");
+    size_t *const fields[] = {&d->l, &d->t, &d->mb, &d->sic, &d->slc, &d->dhc, &d->dic};
+    size_t i = 0;
+    while (i < G_N_ELEMENTS(fields) && !g_str_has_prefix(*cursor, keys[i]))
+        i++;
+    if (i == G_N_ELEMENTS(fields)) {
+        if (!g_ascii_isalpha(**cursor))
+            return rb_bad_input(error, "unexpected '%s'", rb_excerpt(*cursor).text);
+        g_autofree char *key = g_strndup(*cursor, strcspn(*cursor, "0123456789_"));
+        return rb_bad_input(error, "unknown key '%s'; did you mean '%s'?", rb_excerpt(key).text,
+                            rb_nearest(key, keys));
+    }
+    /* Without digits the value is 0, as in v2. */
+    *cursor += strlen(keys[i]);
+    for (*fields[i] = 0; g_ascii_isdigit(**cursor); ++*cursor) {
+        *fields[i] = *fields[i] * 10 + (size_t)g_ascii_digit_value(**cursor);
+        if (*fields[i] > RB_MAX_SIZE)
+            return rb_bad_input(error, "%s is too large: the limit is %d", keys[i], RB_MAX_SIZE);
+    }
+    *cursor += **cursor == '_';
+    return true;
+}
+
+static const char *unquoted_label(const char *name) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (; *name != '\0'; name++)
+        if (*name != '"')
+            g_string_append_c(text, *name);
+    return rb_label_of(text->str);
+}
+
+bool rb_descriptor_parse(const char *word, struct rb_descriptor *descriptor, GError **error) {
+    struct rb_descriptor d = {.l = 1, .t = 1, .mb = 2};
+    const char *cursor = word;
+    bool ok = true;
+    while (ok && *cursor != '\0' && *cursor != 'n')
+        ok = take_pair(&cursor, &d, error);
+    if (ok && d.sic == 0)
+        ok = rb_bad_input(error, "sic is required");
+    if (!ok) {
+        g_prefix_error(error, "descriptor '%s': ", rb_excerpt(word).text);
+        return false;
+    }
+    d.name = *cursor == 'n' ? unquoted_label(cursor + 1) : NULL;
+    d.slc = d.slc != 0 ? d.slc : d.sic;
+    d.dhc = d.dhc != 0 ? d.dhc : d.sic;
+    d.dic = d.dic != 0 ? d.dic : d.dhc;
+    *descriptor = d;
+    return true;
+}
+
+static const char *why_invalid(const struct rb_descriptor *d, const uint32_t *values) {
+    const enum alg alg = values[RB_OPTION_ALG];
+    if (d->l == 0 || d->t == 0 || d->mb == 0)
+        return "l, t or mb is 0";
+    if (alg != VANILLA_LSTM && (values[RB_OPTION_PROJECTION] || values[RB_OPTION_PEEPHOLE]))
+        return INVALID "projection or peephole without LSTM";
+    if (d->dic != d->dhc && !values[RB_OPTION_PROJECTION])
+        return INVALID "dic differs from dhc without projection";
+    if (d->l > 1 && d->slc != d->dic)
+        return INVALID "slc differs from dic over several layers";
+    if (d->sic != d->dic && (d->t > 1 || alg >= VANILLA_GRU))
+        return INVALID "sic differs from dic over several steps or in a GRU";
+    return NULL;
+}
+
+static const char *why_no_equivalent(const struct rb_descriptor *d, const uint32_t *values) {
+    if (values[RB_OPTION_CFG])
+        return "a precision other than f32 (--cfg)";
+    if (values[RB_OPTION_FPMATH])
+        return "a precision other than f32 (--attr-fpmath)";
+    if (values[RB_OPTION_SKIP_NONLINEAR])
+        return "gates without their nonlinearity (--skip-nonlinear)";
+    if (values[RB_OPTION_ALG] >= VANILLA_AUGRU)
+        return "AUGRU cells";
+    if (values[RB_OPTION_ALG] == VANILLA_RNN && values[RB_OPTION_ACTIVATION] >= LOGISTIC)
+        return "VANILLA_RNN with the activation LOGISTIC or UNDEF";
+    if (d->l > 1 && values[RB_OPTION_DIRECTION] >= RB_BI)
+        return "independent bidirectional stacks (concat or sum with l > 1); here directions "
+               "join after every layer";
+    if (d->sic != d->dic)
+        return "a state of another width than the output (sic differs from dic)";
+    return d->l > RB_MAX_LAYERS ? "more layers than the limit" : NULL;
+}
+
+const char *rb_benchdnn_case(struct rb_descriptor descriptor, const uint32_t *values,
+                             struct rb_case *c) {
+    struct rb_descriptor *d = &descriptor;
+    d->l = values[RB_OPTION_L] != 0 ? values[RB_OPTION_L] : d->l;
+    d->t = values[RB_OPTION_T] != 0 ? values[RB_OPTION_T] : d->t;
+    d->mb = values[RB_OPTION_MB] != 0 ? values[RB_OPTION_MB] : d->mb;
+    const char *reason = why_invalid(d, values);
+    if (reason != NULL || (reason = why_no_equivalent(d, values)) != NULL)
+        return reason;
+
+    const enum rb_mode modes[] = {
+        [VANILLA_RNN] = values[RB_OPTION_ACTIVATION] == RELU ? RB_RNN_RELU : RB_RNN_TANH,
+        [VANILLA_LSTM] = RB_LSTM,
+        [VANILLA_GRU] = RB_GRU_CLASSIC,
+        [LBR_GRU] = RB_GRU,
+    };
+    *c = rb_case_defaults();
+    c->name = d->name;
+    struct rb_problem *p = &c->problem;
+    p->mode = modes[values[RB_OPTION_ALG]];
+    p->direction = values[RB_OPTION_DIRECTION];
+    p->pass = values[RB_OPTION_PROP] == FWD_I ? RB_INFER : RB_TRAIN;
+    p->peephole = values[RB_OPTION_PEEPHOLE];
+    p->layers = d->l;
+    p->input = d->slc;
+    p->hidden = d->dhc;
+    p->proj = values[RB_OPTION_PROJECTION] ? d->dic : 0;
+    p->seq = d->t;
+    p->batch = d->mb;
+    return NULL;
+}
