@@ -174,6 +174,12 @@ const char *known_fault(const struct rb_problem *problem) {
         return "oneDNN before 2.7 overflows 32 bits when seq*batch*gates*hidden reaches 2^31";
     if (older_than(3, 9) && p->pass == RB_TRAIN && p->proj > 4 * p->hidden)
         return "oneDNN before 3.9 computes wrong gradients when proj exceeds 4*hidden";
+    /* Backward writes rows as wide as the input into scratch whose rows are as wide as the gates,
+     * both rounded up to 16. */
+    if (!older_than(3, 0) && p->mode == RB_GRU_CLASSIC && p->pass == RB_TRAIN &&
+        p->input > (gate_rows + 15) / 16 * 16)
+        return "oneDNN 3 overruns its scratch in training a classic GRU whose input exceeds "
+               "3*hidden";
     if (!older_than(3, 4) && older_than(3, 9) && p->mode == RB_GRU && p->pass == RB_INFER &&
         p->hidden <= 5 && uses_avx512())
         return "oneDNN 3.4 to 3.8 overruns its scratch in a GRU of hidden 5 or less on AVX-512";

@@ -87,20 +87,12 @@ static size_t largest_scratchpad(const struct network *network) {
     return largest;
 }
 
-/* oneDNN 3's classic GRU overruns the first part of its scratchpad in backward. A page of alignment
- * slack follows that part only if the scratchpad starts on a page. */
-static void *take_scratchpad(struct network *network) {
-    enum { PAGE = 4096 };
-    char *start = buffer_take(&network->scratch, largest_scratchpad(network) + PAGE, 1);
-    return start ? start + (PAGE - (uintptr_t)start % PAGE) % PAGE : NULL;
-}
-
 static void lay_out(struct network *network) {
     const struct rb_problem *p = &network->problem;
     const bool train = p->pass == RB_TRAIN;
     buffer_rewind(&network->scratch);
     buffer_rewind(&network->workspace);
-    network->scratchpad = take_scratchpad(network);
+    network->scratchpad = buffer_take(&network->scratch, largest_scratchpad(network), 1);
     lay_out_stand_ins(network);
     sequences_lay_out(network->sequences, network->d_sequences, network->levels, p,
                       kept_buffer(network), &network->scratch);
