@@ -15,19 +15,21 @@ if (exists("limit")) {
 of(s, value) = $2 == s ? value : NaN
 text_at(high) = high == high ? high : logarithmic ? least / 2 : 0
 
-if (spread && !logarithmic) {
+bars = spread && !logarithmic
+do for [s = 1:series] { eval series_key(s, bars ? square : shape(s)) }
+if (bars) {
     plot for [s = 1:series] data index "points" \
             using (of(s, $3)):1:(0):3:(place($1, s) - half):(place($1, s) + half) \
-            with boxxyerror lc rgb color(s) title Series[s], \
+            with boxxyerror lc rgb color(s), \
         data index "points" using 3:(place($1, $2)):4:5 \
-            with xerrorbars ps 0 lc rgb ink notitle, \
+            with xerrorbars ps 0 lc rgb ink, \
         data index "points" using (text_at($5)):(place($1, $2)):6 \
-            with labels left offset 0.6, 0 font small tc rgb ink notitle
+            with labels left offset 0.6, 0 font small tc rgb ink
 } else {
     plot for [s = 1:series] data index "points" using (of(s, $3)):(place($1, s)):4:5 \
-            with xerrorbars ps 0 lc rgb color(s) notitle, \
+            with xerrorbars ps 0 lc rgb color(s), \
         for [s = 1:series] data index "points" using (of(s, $3)):(place($1, s)) \
-            with points pt shape(s) lc rgb color(s) title Series[s], \
+            with points pt shape(s) lc rgb color(s), \
         data index "points" using (spread ? text_at($5) : NaN):(place($1, $2)):6 \
-            with labels left offset 1, 0 font small tc rgb ink notitle
+            with labels left offset 1, 0 font small tc rgb ink
 }

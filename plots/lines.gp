@@ -4,7 +4,7 @@
 columns = panels == 1 ? 1 : panels == 2 || panels == 4 ? 2 : 3
 lines = (panels + columns - 1) / columns
 panel_height = lines == 1 ? 440 : 290
-below = slanted ? 92 : 54
+below = slanted ? 92 : 62
 above = 8 + line_height * label_lines
 width = columns == 3 ? 1260 : 1000
 height = header + lines * panel_height + footer
@@ -34,6 +34,9 @@ set xlabel x_axis tc rgb ink
 set ylabel axis tc rgb ink
 of(p, s) = $1 == p && $2 == s ? $3 : NaN
 
+do for [s = 1:series] { eval series_key(s, shape(s)) }
+if (ideal) { set label "- - ideal" at screen across(key_x), down(key_y) font small tc rgb muted }
+
 set multiplot
 do for [p = 1:panels] {
     left = (p - 1) % columns * width / columns
@@ -42,13 +45,11 @@ do for [p = 1:panels] {
     set rmargin at screen across(left + width / columns - 20)
     set tmargin at screen down(top + above)
     set bmargin at screen down(top + panel_height - below)
-    set label 4 Panel[p] at screen across(left + 84), down(top + 10) font small tc rgb ink
+    set label Panel[p] at screen across(left + 84), down(top + 10) font small tc rgb ink
     plot for [s = 1:series] data index "points" using (of(p, s)):4:5:6 \
-            with yerrorlines pt shape(s) lw 1.5 lc rgb color(s) notitle, \
-        for [s = 1:series] keyentry with linespoints pt shape(s) lc rgb color(s) title Series[s], \
+            with yerrorlines pt shape(s) lw 1.5 lc rgb color(s), \
         for [i = 1:ideal] data index "ticks" using 1:($1 / x_least) \
-            with lines dt 2 lc rgb muted title "ideal"
-    unset key
-    unset for [i = 1:3] label i
+            with lines dt 2 lc rgb muted
+    unset label
 }
 unset multiplot

@@ -18,13 +18,16 @@ do for [i = 1:|Text|] {
 }
 set label "declared / measured" at graph 1, 1 offset 1, 0.6 font small tc rgb muted
 
-plot for [s = 1:series] keyentry with boxes lc rgb color(s) title Series[s], \
-    for [p = 1:3] data index "points" \
+do for [s = 1:series] { eval series_key(s, square) }
+do for [p = 1:3] { eval key("Part[p]", square, 0x010101 * int(255 - 170 * Shade[p])) }
+eval key("'measured'", 12, ink)
+set label "| MXNet's formula" at screen across(key_x - 4), down(key_y) font small tc rgb ink
+
+plot for [p = 1:3] data index "points" \
         using (0):1:(edge(p - 1)):(edge(p)):(place($1, $2) - half):(place($1, $2) + half): \
             (color(int($2))) \
-        with boxxyerror fs solid Shade[p] lc rgb variable notitle, \
-    for [p = 1:3] keyentry with boxes fs solid Shade[p] lc rgb 0x555555 title Part[p], \
+        with boxxyerror fs solid Shade[p] lc rgb variable, \
     data index "points" using 7:($1 - 0.46):(0):(0.92) \
-        with vectors nohead lw 2 lc rgb ink title "MXNet", \
+        with vectors nohead lw 2 lc rgb ink, \
     data index "points" using (clipped($6)):(place($1, $2)) \
-        with points pt 12 ps 1.1 lw 1.5 lc rgb ink title "measured"
+        with points pt 12 ps 1.1 lw 1.5 lc rgb ink

@@ -13,7 +13,11 @@ do for [r = 1:rows] {
     set label Text[r] at graph 1, first r offset 1, 0 font small tc rgb color(Verdict[r])
 }
 
+band = 0xD5E8F5
+do for [s = 1:series] { eval series_key(s, shape(s)) }
+eval key("'within the threshold'", square, band)
+
 plot data index "points" using (0):1:(-$6):6:($1 - 0.5):($1 + 0.5) \
-        with boxxyerror lc rgb 0xD5E8F5 title "within the threshold", \
+        with boxxyerror lc rgb band, \
     for [s = 1:series] data index "points" using ($2 == s ? $3 : NaN):1:4:5 \
-        with xerrorbars pt shape(s) lw 1.5 lc rgb color(s) title Series[s]
+        with xerrorbars pt shape(s) lw 1.5 lc rgb color(s)

@@ -19,9 +19,12 @@ set ylabel "throughput (GFLOP/s)" tc rgb ink
 set samples 400
 roof(x) = bandwidth * x < peak ? bandwidth * x : peak
 
-plot roof(x) with lines lw 2 lc rgb ink \
-        title sprintf("measured roof: %.3g GFLOP/s, %.3g GB/s", peak, bandwidth), \
+set label sprintf("measured: %.3g GFLOP/s, %.3g GB/s", peak, bandwidth) at graph 1, first peak \
+    right offset 0, 0.8 font small tc rgb ink
+do for [s = 1:series] { eval series_key(s, shape(s)) }
+
+plot roof(x) with lines lw 2 lc rgb ink, \
     for [i = 1:named] data index "names" using 1:(least):2 \
-        with labels left rotate offset 0, 0.4 font small tc rgb muted notitle, \
+        with labels left rotate offset 0, 0.4 font small tc rgb muted, \
     for [s = 1:series] data index "points" using ($1 == s ? $2 : NaN):3 \
-        with points pt shape(s) ps (named ? 1.3 : 0.7) lc rgb color(s) title Series[s]
+        with points pt shape(s) ps (named ? 1.3 : 0.7) lc rgb color(s)

@@ -1,8 +1,8 @@
 # The frame of the pictures that have a row for each case. Row 1 is at the top.
 
-row_height = spread ? 13 * series + 9 : 16
+row_height = spread ? 13 * series + 9 : rows <= 20 ? 28 : 16
 width = 760 + letter_width * label_length
-height = header + rows * row_height + 48 + footer
+height = header + rows * row_height + 56 + footer
 if (width < 1000) { width = 1000 }
 @begin_picture
 
@@ -19,7 +19,7 @@ do for [r = 1:rows] {
 set lmargin at screen across(28 + letter_width * label_length)
 set rmargin at screen 1 - across(30)
 set tmargin at screen down(header)
-set bmargin at screen up(footer + 48)
+set bmargin at screen up(footer + 56)
 set yrange [rows + 0.5:0.5]
 unset ytics
 set grid xtics ls 100

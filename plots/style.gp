@@ -2,8 +2,8 @@
 # gnuplot runs what a script holds between backquotes.
 
 # Okabe and Ito's colours, which stay apart with any colour blindness.
-array Palette[7] = [0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0x444444]
-array Shapes[7] = [7, 5, 9, 13, 11, 15, 3]
+array Palette[7] = [0x56B4E9, 0xCC79A7, 0x009E73, 0xE69F00, 0x0072B2, 0xD55E00, 0x444444]
+array Shapes[7] = [15, 13, 5, 9, 7, 11, 3]
 ink = 0x222222
 muted = 0x666666
 faint = 0xE2E2E2
@@ -24,10 +24,11 @@ array Series[series]
 array Slot[series]
 stats data index "series" using (Series[$0 + 1] = strcol(1), Slot[$0 + 1] = int($2)) nooutput
 color(s) = Palette[Slot[s] % |Palette| + 1]
-shape(s) = Shapes[(Slot[s] + Slot[s] / |Shapes|) % |Shapes| + 1]
+shape(s) = Shapes[(Slot[s] + Slot[s] / |Palette|) % |Shapes| + 1]
 
 # Each script sets width and height, and then says @begin_picture.
-header = 92
+entry_width(text) = 36 + letter_width * strlen(text)
+header = 92 + line_height * int((sum [s = 1:series] entry_width(Series[s])) / 540)
 footer = 18 + line_height * caption_lines
 across(pixels) = real(pixels) / width
 up(pixels) = real(pixels) / height
@@ -38,11 +39,22 @@ destination = exists("format") ? "" : "set output name . '.png'"
 terminal = exists("format") && format eq "svg" ? "svg dynamic fontscale 1.3" : "pngcairo"
 begin_picture = "eval 'set terminal ' . terminal . ' noenhanced size width, height " . \
     "font face . \",10\" background rgb \"white\"'; eval destination; " . \
-    "set label 1 heading at screen across(16), down(22) font face . ',13' tc rgb ink; " . \
-    "set label 2 subheading at screen across(16), down(46) tc rgb muted; " . \
-    "set label 3 caption at screen across(16), up(footer - 14) font small tc rgb muted; " . \
-    "set key at screen across(8), down(60) left top horizontal maxrows 1 Left reverse " . \
-    "samplen 1.5 width 1 font small"
+    "set label heading at screen across(16), down(22) font face . ',13' tc rgb ink; " . \
+    "set label subheading at screen across(16), down(46) tc rgb muted; " . \
+    "set label caption at screen across(16), up(footer - 14) font small tc rgb muted"
+
+# gnuplot's own key wraps by the plot's width, not the picture's, so this one is made of labels.
+unset key
+key_x = 22
+key_y = 70
+add_to_key = "if (key_x + entry_width(entry) > width) { key_x = 22; key_y = key_y + line_height }; " . \
+    "set label entry at screen across(key_x), down(key_y) offset 0.9, -0.15 font small tc rgb ink " . \
+    "point pt entry_shape ps 1.2 lw 1.5 lc rgb entry_color; key_x = key_x + entry_width(entry)"
+# `eval key(...)` adds an entry; its text is an expression, such as "Series[1]".
+key(text, mark, rgb) = sprintf("entry = %s; entry_shape = %d; entry_color = %d; eval add_to_key", \
+    text, mark, rgb)
+series_key(s, mark) = key(sprintf("Series[%d]", s), mark, color(s))
+square = 5
 
 set border 3 lc rgb muted
 set tics nomirror out scale 0.5 font small tc rgb ink

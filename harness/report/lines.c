@@ -59,17 +59,17 @@ static void add_line(struct rb_picture *picture, guint panel, guint series, cons
 
 static bool is_geometric(const GPtrArray *points) {
     const double least = x_at(points, 0), most = x_at(points, points->len - 1);
-    return least > 0 && most >= 4 * least && x_at(points, points->len / 2) < 0.4 * (least + most);
+    return least > 0 && most >= 4 * least && x_at(points, points->len / 2) < 0.45 * (least + most);
 }
 
-static const void *x_of(const void *point) {
+const void *rb_point_x(const void *point) {
     return rb_text("%.0f", ((const struct rb_point *)point)->x);
 }
 
 /* A tick at each x that leaves room after the tick before it. */
 static void add_x_axis(struct rb_picture *picture, GPtrArray *points) {
     g_ptr_array_sort(points, by_x);
-    g_autoptr(GPtrArray) places = rb_distinct(points, x_of);
+    g_autoptr(GPtrArray) places = rb_distinct(points, rb_point_x);
     const bool slanted = ((const struct rb_point *)places->pdata[0])->tick != NULL;
     const bool logarithmic = !slanted && is_geometric(places);
     const double least = x_at(places, 0), most = x_at(places, places->len - 1);
@@ -84,8 +84,9 @@ static void add_x_axis(struct rb_picture *picture, GPtrArray *points) {
         if (i + 1 < places->len && (along - previous < room || 1 - along < room))
             continue;
         /* gnuplot takes a tick's label as a format. */
-        g_autofree char *label = g_strcanon(g_strndup(slanted ? point->tick : x_of(point), 16),
-                                            G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-:", '?');
+        g_autofree char *label =
+            g_strcanon(g_strndup(slanted ? point->tick : rb_point_x(point), 16),
+                       G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-:", '?');
         RB_ADD_LINE(picture, label, point->x);
         previous = along;
         ticks++;

@@ -20,6 +20,9 @@ struct rb_lines {
     bool from_zero, ideal; /* `ideal` adds a line proportional to x. */
 };
 
+/* A key for rb_group_by: x as text. */
+const void *rb_point_x(const void *point);
+
 /* The struct rb_points by panel, in the order of x, less the panels where x does not vary. */
 GPtrArray *rb_panels_of(GArray *points);
 

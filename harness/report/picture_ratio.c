@@ -13,8 +13,8 @@ static const struct {
 } series[] = {
     [RB_TONE_PLAIN] = {"same", 6},
     [RB_TONE_GOOD] = {"faster", 2},
-    [RB_TONE_DOUBT] = {"inconclusive", 1},
-    [RB_TONE_BAD] = {"fails the gate", 4},
+    [RB_TONE_DOUBT] = {"inconclusive", 3},
+    [RB_TONE_BAD] = {"fails the gate", 5},
 };
 
 static double percent(double ratio) {

@@ -35,12 +35,13 @@ static bool is_sweep(const GPtrArray *panels, const GArray *points) {
     return 2 * on_lines >= points->len;
 }
 
-static void add_sweep(const struct rb_gallery *gallery, const GPtrArray *results,
-                      const struct sweep_key *key) {
+static bool add_sweep(const struct rb_gallery *gallery, const GPtrArray *results,
+                      const struct sweep_key *key, size_t fewest_values) {
     g_autoptr(GArray) points = points_against(results, key->name);
     g_autoptr(GPtrArray) panels = rb_panels_of(points);
-    if (!is_sweep(panels, points))
-        return;
+    g_autoptr(GPtrArray) all = rb_pointers_to(points);
+    if (!is_sweep(panels, points) || rb_count_distinct(all, rb_point_x) < fewest_values)
+        return false;
     const struct rb_metric *const metrics[] = {&rb_throughput, &rb_latency};
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         rb_add_lines(gallery, panels,
@@ -50,6 +51,7 @@ static void add_sweep(const struct rb_gallery *gallery, const GPtrArray *results
                                        .axis = metrics[i]->axis,
                                        .metric = metrics[i],
                                        .from_zero = true});
+    return true;
 }
 
 static double speed_up(double time, double first) {
@@ -57,8 +59,12 @@ static double speed_up(double time, double first) {
 }
 
 void rb_picture_sweeps(const struct rb_gallery *gallery, const GPtrArray *results) {
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        add_sweep(gallery, results, &keys[i]);
+    /* Two values make a poor line, so they are drawn only if no key has more. */
+    bool drawn = false;
+    for (size_t fewest_values = 3; !drawn && fewest_values >= 2; fewest_values--) {
+        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+            drawn |= add_sweep(gallery, results, &keys[i], fewest_values);
+    }
 
     g_autoptr(GArray) points = points_against(results, "threads");
     g_autoptr(GPtrArray) panels = rb_panels_of(points);

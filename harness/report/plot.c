@@ -15,6 +15,26 @@ static bool write_image(const struct rb_picture *picture, const char *folder, co
                                                 (gssize)g_bytes_get_size(image), error);
 }
 
+/* A character that no installed font has comes out of gnuplot's PNG terminal as large as the whole
+ * picture. So a PNG keeps to Latin, Greek, Cyrillic and punctuation, and shows a box for others. */
+static GString *with_common_characters(const GString *data) {
+    GString *common = g_string_sized_new(data->len);
+    for (const char *at = data->str; *at != '\0'; at = g_utf8_next_char(at)) {
+        const gunichar c = g_utf8_get_char(at);
+        g_string_append_unichar(common, c < 0x500 || (c >= 0x2000 && c <= 0x2064) ? c : 0x25A1);
+    }
+    return common;
+}
+
+static bool write_picture(const struct rb_picture *picture, const char *folder, GError **error) {
+    g_autoptr(GString) common = with_common_characters(picture->data);
+    struct rb_picture for_png = *picture;
+    for_png.data = common;
+    return rb_save_picture(&for_png, folder, error) && write_image(picture, folder, "png", error) &&
+           (g_string_equal(common, picture->data) || rb_save_picture(picture, folder, error)) &&
+           write_image(picture, folder, "svg", error);
+}
+
 bool rb_plot(const rb_results *results, const char *folder, size_t *pictures_drawn,
              GError **error) {
     g_autoptr(rb_view) view = rb_view_new(results, true);
@@ -24,9 +44,7 @@ bool rb_plot(const rb_results *results, const char *folder, size_t *pictures_dra
         return rb_system_failure(error, "cannot create %s: %s", folder, g_strerror(errno));
     for (guint i = 0; i < pictures->len; i++) {
         const struct rb_picture *picture = pictures->pdata[i];
-        if (!rb_save_picture(picture, folder, error) ||
-            !write_image(picture, folder, "svg", error) ||
-            !write_image(picture, folder, "png", error))
+        if (!write_picture(picture, folder, error))
             return false;
         puts(rb_picture_path(picture, folder, "png"));
     }

@@ -7,27 +7,25 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "report/formats.h"
 
-static const struct {
-    const char *name, *extension;
-} formats[] = {
-    [RB_FORMAT_TABLE] = {"table", ".txt"}, [RB_FORMAT_HTML] = {"html", ".html"},
-    [RB_FORMAT_MARKDOWN] = {"md", ".md"},  [RB_FORMAT_CSV] = {"csv", ".csv"},
-    [RB_FORMAT_JUNIT] = {"junit", ".xml"}, [RB_FORMAT_GBENCH] = {"gbench", ".json"},
-};
+/* In the order of enum rb_format. */
+static const char *const names[] = {"table", "html", "md", "csv", "junit", "gbench", NULL};
+static const char *const extensions[] = {".txt", ".html", ".md", ".csv", ".xml", ".json", NULL};
 
 bool rb_format_parse(const char *name, enum rb_format *format, GError **error) {
-    for (*format = 0; *format < G_N_ELEMENTS(formats); ++*format) {
-        if (strcmp(name, formats[*format].name) == 0)
+    for (*format = 0; names[*format] != NULL; ++*format) {
+        if (strcmp(name, names[*format]) == 0)
             return true;
     }
-    return rb_bad_input(error, "unknown format '%s'; the formats are " RB_FORMAT_NAMES, name);
+    return rb_bad_input(error, "unknown format '%s'; did you mean '%s'? Use " RB_FORMAT_NAMES,
+                        rb_excerpt(name).text, rb_nearest(name, names));
 }
 
 bool rb_format_of_path(const char *path, enum rb_format *format, GError **error) {
-    for (*format = 0; *format < G_N_ELEMENTS(formats); ++*format) {
-        if (g_str_has_suffix(path, formats[*format].extension))
+    for (*format = 0; extensions[*format] != NULL; ++*format) {
+        if (g_str_has_suffix(path, extensions[*format]))
             return true;
     }
     return rb_bad_input(error, "the name %s tells no format; add --format " RB_FORMAT_NAMES, path);

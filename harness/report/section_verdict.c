@@ -31,6 +31,9 @@ const char *rb_headline(const rb_view *view) {
     case RB_EXIT_OK:
         return rb_text("PASS: %s", counts);
     case RB_EXIT_WRONG:
+        if (compared && summary->verdicts[RB_VERDICT_WRONG] == 0)
+            return rb_text("FAIL: %s failed; %s", rb_counted(rb_count_wrong(summary), "result"),
+                           counts);
         return rb_text("FAIL: %s", counts);
     case RB_EXIT_REGRESSION:
         return rb_text("REGRESSION: %s", counts);
