@@ -26,20 +26,10 @@ ALWAYS_INLINE float peeped(const struct gate_block *b, float sum, size_t index, 
     return peephole ? sum + b->peephole[index] * c : sum;
 }
 
-ALWAYS_INLINE void lstm_forward(const struct gate_block *b, size_t at, size_t unit, bool peephole) {
-    const float c = b->c[at];
-    const float i = logistic(peeped(b, biased(b, 0, at, unit), unit, c, peephole));
-    const float f = logistic(peeped(b, biased(b, 1, at, unit), b->stride + unit, c, peephole));
+ALWAYS_INLINE void cell_state_forward(const struct gate_block *b, size_t at, size_t unit) {
     const float g = hyperbolic_tangent(biased(b, 2, at, unit));
-    const float next_c = f * c + i * g;
-    const float o =
-        logistic(peeped(b, biased(b, 3, at, unit), 2 * b->stride + unit, next_c, peephole));
-    b->gate[0][at] = i;
-    b->gate[1][at] = f;
     b->gate[2][at] = g;
-    b->gate[3][at] = o;
-    b->c[at] = next_c;
-    b->h[at] = o * hyperbolic_tangent(next_c);
+    b->c[at] = b->gate[1][at] * b->c[at] + b->gate[0][at] * g;
 }
 
 ALWAYS_INLINE void lstm_backward(const struct gate_block *b, size_t at, size_t unit,
@@ -64,10 +54,8 @@ ALWAYS_INLINE void lstm_backward(const struct gate_block *b, size_t at, size_t u
     }
 }
 
-ALWAYS_INLINE void update_forward(const struct gate_block *b, size_t at, size_t unit,
-                                  float candidate) {
-    const float z = logistic(biased(b, 1, at, unit)), n = hyperbolic_tangent(candidate);
-    b->gate[1][at] = z;
+ALWAYS_INLINE void update_forward(const struct gate_block *b, size_t at, float candidate) {
+    const float z = b->gate[1][at], n = hyperbolic_tangent(candidate);
     b->gate[2][at] = n;
     b->h[at] = (1 - z) * n + z * b->previous[at];
 }
@@ -81,10 +69,9 @@ ALWAYS_INLINE void update_backward(const struct gate_block *b, size_t at) {
 
 ALWAYS_INLINE void gru_forward(const struct gate_block *b, size_t at, size_t unit) {
     const size_t index = 2 * b->stride + unit;
-    const float r = logistic(biased(b, 0, at, unit)), u = b->inner[at] + b->bias_hh[index];
-    b->gate[0][at] = r;
+    const float u = b->inner[at] + b->bias_hh[index];
     b->inner[at] = u;
-    update_forward(b, at, unit, b->gate[2][at] + b->bias_ih[index] + r * u);
+    update_forward(b, at, b->gate[2][at] + b->bias_ih[index] + b->gate[0][at] * u);
 }
 
 ALWAYS_INLINE void gru_backward(const struct gate_block *b, size_t at) {
@@ -114,6 +101,25 @@ ALWAYS_INLINE void reset_backward(const struct gate_block *b, size_t at) {
         }                                                                                          \
     }
 
+/* Forward takes one activation per pass. A loop with several is one long chain of dependent
+ * instructions, and the CPU cannot overlap its iterations. */
+ALWAYS_INLINE void logistic_pass(const struct gate_block *b, size_t gate){
+    FOR_EACH_ELEMENT(b->gate[gate][at] = logistic(biased(b, gate, at, unit)))}
+
+ALWAYS_INLINE void lstm_gate_pass(const struct gate_block *b, size_t gate, size_t peephole_row,
+                                  bool peephole){
+    FOR_EACH_ELEMENT(b->gate[gate][at] = logistic(peeped(b, biased(b, gate, at, unit),
+                                                         peephole_row * b->stride + unit, b->c[at],
+                                                         peephole)))}
+
+ALWAYS_INLINE void lstm_forward(const struct gate_block *b, bool peephole) {
+    lstm_gate_pass(b, 0, 0, peephole);
+    lstm_gate_pass(b, 1, 1, peephole);
+    FOR_EACH_ELEMENT(cell_state_forward(b, at, unit))
+    lstm_gate_pass(b, 3, 2, peephole);
+    FOR_EACH_ELEMENT(b->h[at] = b->gate[3][at] * hyperbolic_tangent(b->c[at]))
+}
+
 /* The block comes by value so that the compiler knows no store changes it. */
 ALWAYS_INLINE void apply(enum gate_kernel kernel, const struct gate_block block) {
     const struct gate_block *b = &block;
@@ -125,19 +131,22 @@ ALWAYS_INLINE void apply(enum gate_kernel kernel, const struct gate_block block)
         FOR_EACH_ELEMENT(rnn_forward(b, at, unit, true))
         break;
     case LSTM_FORWARD:
-        FOR_EACH_ELEMENT(lstm_forward(b, at, unit, false))
+        lstm_forward(b, false);
         break;
     case PEEPHOLE_FORWARD:
-        FOR_EACH_ELEMENT(lstm_forward(b, at, unit, true))
+        lstm_forward(b, true);
         break;
     case GRU_FORWARD:
+        logistic_pass(b, 0);
+        logistic_pass(b, 1);
         FOR_EACH_ELEMENT(gru_forward(b, at, unit))
         break;
     case CLASSIC_RESET_FORWARD:
         FOR_EACH_ELEMENT(reset_forward(b, at, unit))
         break;
     case CLASSIC_UPDATE_FORWARD:
-        FOR_EACH_ELEMENT(update_forward(b, at, unit, biased(b, 2, at, unit)))
+        logistic_pass(b, 1);
+        FOR_EACH_ELEMENT(update_forward(b, at, biased(b, 2, at, unit)))
         break;
     case TANH_BACKWARD:
         FOR_EACH_ELEMENT(rnn_backward(b, at, false))

@@ -16,7 +16,6 @@ static float dot(const float *a, const float *b, size_t count) {
 
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)context;
-    (void)why;
     const size_t seq = call->problem->seq, batch = call->problem->batch;
     const size_t input = call->problem->input, hidden = call->problem->hidden;
     const float *weight_ih = rb_find(call, RB_WEIGHT_IH, 0, 0);
@@ -26,6 +25,9 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     const float *x = rb_find(call, RB_X, 0, 0);
     const float *h = rb_find(call, RB_H0, 0, 0);
     float *y = rb_find(call, RB_Y, 0, 0);
+    float *hn = rb_find(call, RB_HN, 0, 0);
+    if (!h || !hn)
+        return rb_explain(why, RB_FAILED, "the initial and final states are required");
 
     for (size_t t = 0; t < seq; t++) {
         for (size_t row = 0; row < batch; row++) {
@@ -39,7 +41,7 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
         x += batch * input;
         y += batch * hidden;
     }
-    memcpy(rb_find(call, RB_HN, 0, 0), h, batch * hidden * sizeof *h);
+    memcpy(hn, h, batch * hidden * sizeof *h);
     return RB_OK;
 }
 
