@@ -20,7 +20,12 @@ uint64_t rb_tensor_bytes(const struct rb_problem *problem);
  * times forward. */
 double rb_flops(const struct rb_problem *problem, uint64_t tokens);
 
-/* The same as an exact count. */
+/* With every row full. */
+static inline double rb_most_flops(const struct rb_problem *problem) {
+    return rb_flops(problem, problem->seq * problem->batch);
+}
+
+/* rb_flops as an exact count. */
 uint64_t rb_flop_count(const struct rb_problem *problem, uint64_t tokens);
 
 /* Whether any count on this page is RB_TOO_LARGE. */

@@ -3,13 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char *scratch;
+#include "base/intern.h"
 
-static const char *intern_and_free(char *text) {
-    const char *interned = g_intern_string(text);
-    g_free(text);
-    return interned;
-}
+static char *scratch;
 
 void enter_scratch(void) {
     scratch = g_dir_make_tmp("rnnbench-test-XXXXXX", NULL);
@@ -39,7 +35,7 @@ struct outcome shell(const char *format, ...) {
     cr_assert(g_spawn_sync(NULL, (char **)words, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, &out,
                            &err, &status, NULL));
     return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                            intern_and_free(out), intern_and_free(err)};
+                            rb_intern_taking(out), rb_intern_taking(err)};
 }
 
 void write_file(const char *path, const char *text) {
@@ -49,7 +45,7 @@ void write_file(const char *path, const char *text) {
 const char *read_file(const char *path) {
     char *text = NULL;
     cr_assert(g_file_get_contents(path, &text, NULL, NULL), "cannot read %s", path);
-    return intern_and_free(text);
+    return rb_intern_taking(text);
 }
 
 struct outcome expect_exit(int code, struct outcome outcome) {

@@ -1,0 +1,37 @@
+/* From two sides' rounds, memory and status to a verdict. harness/docs/measuring.md has the method.
+ */
+#ifndef RB_ANALYZE_VERDICT_H
+#define RB_ANALYZE_VERDICT_H
+
+#include "base/statistics.h"
+#include "store/records.h"
+
+#define RB_DEFAULT_THRESHOLD 0.03
+
+/* The chance that any interval of a whole gate, at any look, misses the truth. */
+#define RB_MISS_CHANCE 0.05
+
+/* Whether the verdict may be looked at after that many launches. */
+bool rb_is_look(size_t launches);
+
+/* Sets ratio, verdict and reason from rounds that were taken in pairs, and nothing but the record.
+ */
+void rb_judge_paired(struct rb_comparison_record *comparison);
+
+/* The same for sides that were timed apart, with an interval widened by the record's drift. */
+void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candidate_rounds);
+
+/* The same from status and memory alone. */
+void rb_judge_untimed(struct rb_comparison_record *comparison);
+
+/* The logarithm of a time, from samples laid out [launch][round]. */
+struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds);
+
+/* A side as a result has it. The samples are shared. */
+struct rb_side_record rb_side_of(const struct rb_result_record *result);
+
+/* Where a side's own reason explains the verdict, makes it the comparison's. */
+void rb_explain_sides(struct rb_comparison_record *comparison, const char *baseline_reason,
+                      const char *candidate_reason);
+
+#endif

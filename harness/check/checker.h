@@ -1,0 +1,58 @@
+/* Decides whether an implementation is right on a case. */
+#ifndef RB_CHECK_CHECKER_H
+#define RB_CHECK_CHECKER_H
+
+#include "run/session.h"
+
+/* One bit for each entry of the table in checks.c. */
+typedef uint32_t rb_check_set;
+
+struct rb_check_settings {
+    uint64_t seed;
+    rb_check_set checks;
+    bool insist; /* Run the checks on large cases too. */
+    bool exhaustive;
+    struct rb_tolerances tolerances;
+    const char *tolerance_flag; /* As typed, for reproducers; may be NULL. */
+    double timeout;             /* For each hook; 0 scales it with the case. */
+    const char *dump_folder;    /* May be NULL. */
+};
+
+typedef struct rb_checker {
+    struct rb_check_settings settings;
+    rb_stage *stage;
+    GPtrArray *sessions;  /* Workers live from case to case, until they misbehave. */
+    GHashTable *datasets; /* The current case's, shared by all implementations. */
+    GHashTable *shrunk;   /* How many failures of each implementation and check were shrunk. */
+} rb_checker;
+
+/* Every check, the default tolerances and seed 1. */
+struct rb_check_settings rb_default_check_settings(void);
+
+/* "values,bounds" or "all". */
+bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error);
+
+/* A line for each check. Free it. */
+char *rb_checks_help(void);
+
+rb_checker *rb_checker_new(const struct rb_check_settings *settings, GError **error);
+void rb_checker_free(rb_checker *checker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_checker, rb_checker_free)
+
+/* Sets the result's status, reason, checks, errors and error_share. False only if the harness
+ * failed. */
+bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plugin *plugin,
+              uint32_t threads, struct rb_result_record *result, GError **error);
+
+/* The case's own data, valid until rb_checker_finish_case. */
+rb_dataset *rb_checker_data(rb_checker *checker, const struct rb_case *c, GError **error);
+void rb_checker_finish_case(rb_checker *checker);
+
+rb_session *rb_checker_session(rb_checker *checker, const struct rb_plugin *plugin,
+                               uint32_t threads);
+/* Ends all workers, so that none holds memory or runs while something is timed. */
+void rb_checker_dismiss(rb_checker *checker);
+
+double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_problem *problem);
+
+#endif

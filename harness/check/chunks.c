@@ -1,0 +1,100 @@
+/* Streams a sequence through the plugin in pieces, each starting from the state that the plugin
+ * itself gave for the one before, and judges the pieces together against the whole. */
+#include <string.h>
+
+#include "check/checks.h"
+
+/* By role; the states are carried over in place of h0 and c0. */
+struct stream {
+    float *tensors[RB_CN + 1];
+};
+
+static void stream_clear(struct stream *stream) {
+    for (size_t role = 0; role < G_N_ELEMENTS(stream->tensors); role++)
+        g_free(stream->tensors[role]);
+}
+
+static enum rb_role carrier(enum rb_role role) {
+    if (role == RB_HN)
+        return RB_H0;
+    return role == RB_CN ? RB_C0 : role;
+}
+
+/* Copies the staged tensors of one kind from or to the stream, the sequences from step `first`. */
+static void exchange(const rb_stage *stage, const struct stream *stream, enum rb_kind kind,
+                     size_t first, bool to_stage) {
+    for (size_t i = 0; i < stage->slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(stage->slots, i);
+        if (slot->kind != kind)
+            continue;
+        float *staged = rb_stage_tensor(stage, i), *kept = stream->tensors[carrier(slot->role)];
+        if (slot->axes == RB_AXES_STEPS)
+            kept += first * slot->dims[1] * slot->dims[2];
+        memcpy(to_stage ? staged : kept, to_stage ? kept : staged, rb_slot_bytes(slot));
+    }
+}
+
+static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const struct stream *stream,
+                       size_t first, size_t steps, bool *declined) {
+    rb_stage *stage = trial->checker->stage;
+    struct rb_problem chunk = whole->c.problem;
+    chunk.seq = steps;
+    if (!rb_stage_arrange(stage, &chunk, (struct rb_layout){0}, &trial->trouble))
+        return false;
+    rb_stage_load_parameters(stage, whole);
+    exchange(stage, stream, RB_KIND_INPUT, first, true);
+    if (!rb_trial_prepare(trial, declined) ||
+        (!*declined && !rb_trial_expect(trial, rb_session_forward(trial->session))))
+        return false;
+    exchange(stage, stream, RB_KIND_OUTPUT, first, false);
+    return true;
+}
+
+static bool feed_all(struct rb_trial *trial, rb_dataset *whole, const struct stream *stream) {
+    const struct rb_problem *p = &whole->c.problem;
+    bool declined = false;
+    /* Two single steps, which share a plan, and then the rest. */
+    for (size_t done = 0; done < p->seq && !declined;) {
+        const size_t steps = done < 2 ? 1 : p->seq - done;
+        const size_t first = p->direction == RB_REV ? p->seq - done - steps : done;
+        if (!feed_chunk(trial, whole, stream, first, steps, &declined))
+            return false;
+        done += steps;
+    }
+    if (declined)
+        return true;
+
+    rb_stage *stage = trial->checker->stage;
+    if (!rb_stage_arrange(stage, p, (struct rb_layout){0}, &trial->trouble))
+        return false;
+    exchange(stage, stream, RB_KIND_OUTPUT, 0, true);
+    trial->staged = whole;
+    trial->calls++;
+    return rb_trial_judge(trial, RB_KIND_OUTPUT);
+}
+
+bool rb_check_chunks(struct rb_trial *trial) {
+    struct rb_step step = rb_plain_step(trial, NULL);
+    struct rb_problem *p = &step.c.problem;
+    if (p->seq == 1 || rb_directions(p) == 2 || p->lengths)
+        return true;
+    p->pass = RB_INFER;
+    p->req = RB_WRITE;
+    p->state = p->final = true;
+    rb_dataset *whole = rb_trial_data(trial, &step);
+    if (whole == NULL)
+        return false;
+    trial->doing = "with the sequence fed in chunks of 1, 1 and the rest";
+
+    struct stream stream = {0};
+    for (size_t i = 0; i < whole->slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(whole->slots, i);
+        if (slot->kind == RB_KIND_INPUT || slot->role == RB_Y)
+            stream.tensors[slot->role] = g_malloc0(rb_slot_bytes(slot));
+        if (slot->kind == RB_KIND_INPUT)
+            rb_dataset_expand(whole, i, stream.tensors[slot->role]);
+    }
+    const bool passed = feed_all(trial, whole, &stream);
+    stream_clear(&stream);
+    return passed;
+}

@@ -1,0 +1,87 @@
+#include "check/dump.h"
+
+#include <errno.h>
+
+#include "input/tensor_file.h"
+
+/* Labels are the user's text, so only a tamed form of one goes into a file name. */
+static char *unused_path(const struct rb_trial *trial, const char *check) {
+    g_autofree char *label = g_strcanon(g_strndup(trial->plugin->label, 64),
+                                        G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    for (unsigned number = 1;; number++) {
+        g_autofree char *path =
+            g_strdup_printf("%s/%s-%s-%u.safetensors", trial->dump_folder, label, check, number);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+}
+
+static double *expected_values(const rb_dataset *data, size_t slot) {
+    const struct rb_extent extent = rb_dataset_extent(data, slot);
+    double *values = g_new(double, extent.outer *extent.batch *extent.width), *next = values;
+    for (size_t vector = 0; vector < extent.outer * extent.batch; vector++) {
+        const size_t offset =
+            rb_dataset_offset(data, extent, vector / extent.batch, vector % extent.batch);
+        for (size_t unit = 0; unit < extent.width; unit++)
+            *next++ = data->expected[slot][offset + unit];
+    }
+    return values;
+}
+
+/* Without what req=add started from, so that it compares with the expected values. */
+static float *actual_values(const rb_stage *stage, const rb_dataset *data, size_t slot) {
+    const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
+    float *values = g_memdup2(rb_stage_tensor(stage, slot), rb_slot_bytes(tensor));
+    for (size_t at = 0; stage->problem.req == RB_ADD && at < rb_slot_elements(tensor); at++)
+        values[at] -= rb_pattern_at(data, slot, at);
+    return values;
+}
+
+static void add(GArray *tensors, const struct rb_slot *slot, const char *prefix,
+                enum rb_stored_type type, const void *values) {
+    const struct rb_stored_tensor tensor = {*slot, prefix, type, values};
+    g_array_append_val(tensors, tensor);
+}
+
+static void free_values(void *tensor) {
+    g_free((void *)((struct rb_stored_tensor *)tensor)->data);
+}
+
+bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
+    const rb_stage *stage = trial->checker->stage;
+    const rb_dataset *data = trial->staged;
+    g_autoptr(GArray) tensors = g_array_new(FALSE, FALSE, sizeof(struct rb_stored_tensor));
+    g_array_set_clear_func(tensors, free_values);
+    for (size_t i = 0; i < data->slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(data->slots, i);
+        if (!rb_slot_is_output(slot)) {
+            void *values = g_malloc(rb_slot_bytes(slot));
+            rb_dataset_expand(data, i, values);
+            add(tensors, slot, "", slot->role == RB_LENGTHS ? RB_STORED_I32 : RB_STORED_F32,
+                values);
+        } else if (data->expected[i] != NULL) {
+            add(tensors, slot, "", RB_STORED_F64, expected_values(data, i));
+            add(tensors, slot, "actual.", RB_STORED_F32, actual_values(stage, data, i));
+        }
+    }
+
+    struct rb_case c = data->c;
+    c.problem.req = stage->problem.req;
+    c.row_lengths = NULL; /* The tensor says them. */
+    c.problem.lengths = false;
+    const char *const metadata[] = {"source", "rnnbench " RB_VERSION " fp64 oracle",
+                                    "impl",   trial->plugin->label,
+                                    "check",  error->check,
+                                    "error",  error->message,
+                                    NULL};
+    if (g_mkdir_with_parents(trial->dump_folder, 0777) != 0)
+        return rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "cannot create %s: %s",
+                        trial->dump_folder, g_strerror(errno));
+    g_autofree char *path = unused_path(trial, error->check);
+    g_autoptr(GError) failure = NULL;
+    if (!rb_tensor_file_write(path, &c, metadata, (struct rb_stored_tensor *)tensors->data,
+                              tensors->len, &failure))
+        return rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "%s", failure->message);
+    error->dump = g_intern_string(path);
+    return true;
+}

@@ -1,0 +1,117 @@
+/* Leaks and undeclared memory. The worker counts every byte, so a leak of any size shows. What
+ * makes one is that it never stops: libraries fill caches on first use, and that is no fault. */
+#include <math.h>
+
+#include "base/units.h"
+#include "check/checks.h"
+#include "model/sizes.h"
+
+/* Growth has to last through this many windows, each twice as long as the one before. */
+enum { LEAK_WINDOWS = 6, CACHE_SIDE = 16, CACHE_WINDOWS = 8 };
+
+static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
+    const struct rb_step step = {
+        .c = c, .recipe = {.weights_draw = weights_draw, .inputs_only = true}, .unjudged = true};
+    return rb_trial_step(trial, &step);
+}
+
+static bool repeat_calls(struct rb_trial *trial) {
+    const size_t calls = (size_t)CLAMP(RB_SPARE_FLOPS / rb_most_flops(&trial->c.problem), 2, 64);
+    struct rb_call_time times[RB_MOST_CALLS];
+    if (!step_unjudged(trial, trial->c, 0))
+        return false;
+    return !trial->session->context.planned ||
+           rb_trial_expect(trial, rb_session_round(trial->session,
+                                                   (struct rb_round){false, 0.1, calls}, times));
+}
+
+static bool change_shapes_and_weights(struct rb_trial *trial) {
+    const struct rb_case c = trial->c;
+    return step_unjudged(trial, rb_resized(c, 2 * c.problem.seq + 1, c.problem.batch), 0) &&
+           step_unjudged(trial, c, 0) && step_unjudged(trial, c, 1);
+}
+
+/* The second shape makes the buffers grow, where the old ones are easily dropped. */
+static bool open_and_close(struct rb_trial *trial) {
+    const struct rb_case c = trial->c;
+    return step_unjudged(trial, c, 0) &&
+           step_unjudged(trial, rb_resized(c, 2 * c.problem.seq + 1, c.problem.batch), 0) &&
+           rb_trial_close(trial, NULL);
+}
+
+static bool measure(struct rb_trial *trial, struct rb_usage *usage) {
+    return rb_trial_expect(trial, rb_session_start(trial->session) &&
+                                      rb_session_measure(trial->session, NULL, usage));
+}
+
+static int64_t bytes_of(const struct rb_usage *usage) {
+    return usage->heap_bytes + usage->mapped_bytes;
+}
+
+static bool stays_flat(struct rb_trial *trial, bool (*cycle)(struct rb_trial *), const char *what) {
+    struct rb_usage before, after;
+    if (!cycle(trial) || !measure(trial, &after))
+        return false;
+    for (unsigned window = 0; window < LEAK_WINDOWS; window++) {
+        before = after;
+        for (unsigned i = 0; i < 1U << window; i++)
+            if (!cycle(trial))
+                return false;
+        if (!measure(trial, &after))
+            return false;
+        if (bytes_of(&after) <= bytes_of(&before) && after.handles <= before.handles)
+            return true;
+    }
+    if (after.handles > before.handles)
+        return rb_blame(&trial->trouble, RB_CAUSE_WRONG,
+                        "open files or threads keep growing with %s", what);
+    return rb_blame(&trial->trouble, RB_CAUSE_WRONG,
+                    "memory keeps growing with %s: by %s in the last %u cycles", what,
+                    rb_format_bytes((uint64_t)(bytes_of(&after) - bytes_of(&before))).text,
+                    1U << (LEAK_WINDOWS - 1));
+}
+
+/* A context that has seen its largest shape has no reason to grow with every smaller one. Only what
+ * it gives back on closing counts, which leaves out a library's own bounded cache. */
+static bool cache_is_bounded(struct rb_trial *trial) {
+    struct rb_case c = rb_resized(trial->c, CACHE_SIDE, CACHE_SIDE);
+    c.problem.lengths = false;
+    if (rb_most_flops(&c.problem) > RB_SPARE_FLOPS)
+        return true;
+    int64_t before = -1, held = 0;
+    size_t shapes = 0;
+    for (unsigned window = 0; window < CACHE_WINDOWS; window++, before = held) {
+        shapes = 2 * shapes + 1;
+        for (size_t i = 0; i < shapes; i++)
+            if (!step_unjudged(
+                    trial, rb_resized(c, CACHE_SIDE - i % CACHE_SIDE, CACHE_SIDE - i / CACHE_SIDE),
+                    0))
+                return false;
+        if (!rb_trial_close(trial, &held))
+            return false;
+        if (held <= before)
+            return true;
+    }
+    return rb_blame(&trial->trouble, RB_CAUSE_WRONG,
+                    "the context grows with every new shape: it held %s after %zu of them, none "
+                    "larger than the first",
+                    rb_format_bytes((uint64_t)held).text, shapes);
+}
+
+bool rb_check_leaks(struct rb_trial *trial) {
+    return stays_flat(trial, repeat_calls, "repeated calls") &&
+           stays_flat(trial, change_shapes_and_weights, "changing shapes and weights") &&
+           rb_trial_close(trial, NULL) && stays_flat(trial, open_and_close, "open and close") &&
+           cache_is_bounded(trial);
+}
+
+/* Every close is watched. This adds a batch large enough for a small case's scratch to stand out
+ * from bookkeeping. */
+bool rb_check_memory(struct rb_trial *trial) {
+    const struct rb_problem *p = &trial->c.problem;
+    const size_t batch =
+        (size_t)fmin(RB_SPARE_FLOPS / 4 / rb_flops(p, p->seq), 8192 / (double)p->seq);
+    if (batch > 2 * p->batch)
+        return step_unjudged(trial, rb_resized(trial->c, p->seq, batch), 0);
+    return trial->calls > 0 || step_unjudged(trial, trial->c, 0);
+}

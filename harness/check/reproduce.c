@@ -1,0 +1,65 @@
+#include "check/reproduce.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "check/checks.h"
+
+static void append_word(GString *command, const char *word) {
+    const char *plain = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:,+";
+    g_autofree char *quoted = word[strspn(word, plain)] == '\0' ? NULL : g_shell_quote(word);
+    g_string_append_printf(command, "%s%s", command->len > 0 ? " " : "",
+                           quoted != NULL ? quoted : word);
+}
+
+static void append_flag(GString *command, const char *flag, const char *value) {
+    append_word(command, flag);
+    append_word(command, value);
+}
+
+static void append_plugin(GString *command, const struct rb_plugin *plugin) {
+    const bool needs_label = plugin->env->len > 0;
+    append_flag(command, "--impl",
+                rb_intern_printf("%s%s", needs_label ? "x=" : "", plugin->source));
+    for (size_t i = 0; i < plugin->env->len; i++)
+        append_flag(command, "--env", rb_intern_printf("x:%s", (char *)plugin->env->pdata[i]));
+}
+
+const char *rb_reproducer(const char *verb, const struct rb_check_settings *settings,
+                          const struct rb_plugin *plugin, uint32_t threads, rb_check_set checks,
+                          const struct rb_case *c) {
+    g_autoptr(GString) command = g_string_new(NULL);
+    append_flag(command, program_invocation_name, verb);
+    append_plugin(command, plugin);
+    const char *separator = " --checks ";
+    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
+        if (checks & rb_check_bit(check)) {
+            g_string_append_printf(command, "%s%s", separator, rb_checks[check].name);
+            separator = ",";
+        }
+    }
+    g_string_append_printf(command, " --seed %" G_GUINT64_FORMAT, settings->seed);
+    if (threads != 1)
+        g_string_append_printf(command, " --threads %u", threads);
+    if (settings->timeout > 0)
+        g_string_append_printf(command, " --timeout %g", settings->timeout);
+    if (settings->tolerance_flag != NULL)
+        append_flag(command, "--tolerance", settings->tolerance_flag);
+    if (settings->exhaustive)
+        append_word(command, "--exhaustive");
+
+    if (c->file != NULL) {
+        append_word(command, rb_intern_printf("%s%s", c->file[0] == '-' ? "./" : "", c->file));
+    } else {
+        g_autofree char *id = rb_case_id(c);
+        g_string_append_printf(command, " %s", id);
+    }
+    return g_intern_string(command->str);
+}
+
+const char *rb_command_text(char *const *words) {
+    g_autoptr(GString) command = g_string_new("rnnbench");
+    for (; *words != NULL; words++)
+        append_word(command, *words);
+    return g_intern_string(command->str);
+}

@@ -1,0 +1,14 @@
+#ifndef RB_CHECK_REPRODUCE_H
+#define RB_CHECK_REPRODUCE_H
+
+#include "check/checker.h"
+
+/* An interned shell command that runs the case again, with those checks if there are any. */
+const char *rb_reproducer(const char *verb, const struct rb_check_settings *settings,
+                          const struct rb_plugin *plugin, uint32_t threads, rb_check_set checks,
+                          const struct rb_case *c);
+
+/* The running command, from its words after the program's name. Interned. */
+const char *rb_command_text(char *const *words);
+
+#endif

@@ -1,0 +1,154 @@
+#include "base/size.h"
+#include "base/units.h"
+#include "check/trial.h"
+#include "run/verify.h"
+
+/* What a context may hold beyond what it declares: its own structs and its libraries' handles. */
+#define BOOKKEEPING_BYTES (256 << 10)
+#define BOOKKEEPING_SHARE 0.1
+
+static bool watches(const struct rb_trial *trial, enum rb_check_id check) {
+    return (trial->watched & rb_check_bit(check)) != 0;
+}
+
+struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing) {
+    return (struct rb_step){.doing = doing, .c = trial->c};
+}
+
+struct rb_case rb_resized(struct rb_case c, size_t seq, size_t batch) {
+    if (seq != c.problem.seq || batch != c.problem.batch)
+        c.row_lengths = NULL;
+    c.problem.seq = seq;
+    c.problem.batch = batch;
+    return c;
+}
+
+bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c) {
+    return (rb_features_needed(&c->problem) & ~trial->plugin->features) == 0;
+}
+
+bool rb_trial_expect(struct rb_trial *trial, bool succeeded) {
+    if (!succeeded)
+        trial->trouble = trial->session->trouble;
+    return succeeded;
+}
+
+void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads) {
+    trial->session = rb_checker_session(trial->checker, trial->plugin, threads);
+    trial->session->timeout = trial->timeout;
+    trial->session->guards = (struct rb_guards){.inputs = watches(trial, RB_INPUTS),
+                                                .bounds = watches(trial, RB_BOUNDS),
+                                                .fp_mode = watches(trial, RB_FPMODE)};
+}
+
+static bool is_trial_case(const struct rb_trial *trial, const struct rb_case *c) {
+    struct rb_problem problem = c->problem;
+    problem.req = trial->c.problem.req;
+    return rb_same_problem(&problem, &trial->c.problem) && c->data == trial->c.data &&
+           c->row_lengths == trial->c.row_lengths;
+}
+
+rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
+    const struct rb_check_settings *settings = &trial->checker->settings;
+    struct rb_recipe recipe = step->recipe;
+    recipe.seed = settings->seed;
+    recipe.exhaustive = settings->exhaustive;
+    struct rb_case c = step->c;
+    c.problem.req = RB_WRITE;
+    if (!is_trial_case(trial, &c) || recipe.weights_draw != 0 || recipe.inputs_draw != 0)
+        c.file = NULL;
+
+    g_autofree char *id = rb_case_id(&c);
+    g_autofree char *key =
+        g_strdup_printf("%s %u %u %d %d %d", id, recipe.weights_draw, recipe.inputs_draw,
+                        recipe.touch_up, recipe.inputs_only, c.file != NULL);
+    rb_dataset *data = g_hash_table_lookup(trial->checker->datasets, key);
+    if (data != NULL)
+        return data;
+
+    g_autoptr(GError) error = NULL;
+    data = c.file != NULL ? rb_dataset_load(&c, &error) : rb_dataset_generate(&c, &recipe);
+    if (data == NULL)
+        rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "%s", error->message);
+    else
+        g_hash_table_insert(trial->checker->datasets, g_steal_pointer(&key), data);
+    return data;
+}
+
+bool rb_trial_prepare(struct rb_trial *trial, bool *declined) {
+    *declined = false;
+    if (rb_session_prepare(trial->session))
+        return true;
+    *declined = trial->session->trouble.cause == RB_CAUSE_DECLINED &&
+                !rb_same_problem(&trial->checker->stage->problem, &trial->c.problem);
+    return rb_trial_expect(trial, *declined);
+}
+
+bool rb_trial_judge(struct rb_trial *trial, enum rb_kind kind) {
+    return rb_verify(trial->checker->stage, trial->staged, kind,
+                     &trial->checker->settings.tolerances, &trial->judgement, &trial->trouble);
+}
+
+static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step, enum rb_kind kind) {
+    rb_session *session = trial->session;
+    if (!rb_trial_expect(trial, kind == RB_KIND_OUTPUT ? rb_session_forward(session)
+                                                       : rb_session_backward(session)))
+        return false;
+    if (watches(trial, RB_BOUNDS) && !rb_stage_check_slack(session->stage, &trial->trouble))
+        return false;
+    return step->unjudged || rb_trial_judge(trial, kind);
+}
+
+bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
+    if (!rb_trial_claims(trial, &step->c))
+        return true;
+    rb_stage *stage = trial->checker->stage;
+    trial->doing = step->doing;
+    trial->staged = rb_trial_data(trial, step);
+    if (trial->staged == NULL ||
+        !rb_stage_arrange(stage, &step->c.problem, step->layout, &trial->trouble))
+        return false;
+    /* A kernel known to depend on what its outputs hold gets zeros, to show its other faults. */
+    const bool forgiving = (trial->failed & rb_check_bit(RB_OUTPUTS)) != 0;
+    const enum rb_fill fill = step->dirty ? RB_FILL_PATTERN : RB_FILL_NAN;
+    rb_stage_load(stage, trial->staged, forgiving ? RB_FILL_ZERO : fill);
+
+    bool declined;
+    if (!rb_trial_prepare(trial, &declined))
+        return false;
+    if (declined)
+        return true;
+    trial->calls++;
+    return call_and_judge(trial, step, RB_KIND_OUTPUT) &&
+           (step->c.problem.pass == RB_INFER ||
+            call_and_judge(trial, step, RB_KIND_BACKWARD_OUTPUT));
+}
+
+bool rb_trial_close(struct rb_trial *trial, int64_t *held) {
+    rb_session *session = trial->session;
+    const bool auditing =
+        watches(trial, RB_MEMORY) && trial->plugin->reports_memory && session->context.has_weights;
+    if (!session->context.open || (!auditing && held == NULL))
+        return rb_trial_expect(trial, rb_session_close(session));
+
+    struct rb_report report;
+    struct rb_usage before, after;
+    if (!rb_trial_expect(trial, rb_session_measure(session, &report, &before) &&
+                                    rb_session_close(session) &&
+                                    rb_session_measure(session, NULL, &after)))
+        return false;
+    const int64_t freed =
+        before.heap_bytes - after.heap_bytes + before.resident_bytes - after.resident_bytes;
+    if (held != NULL)
+        *held = freed;
+    const uint64_t declared =
+        rb_sum(report.weights_bytes, report.scratch_bytes, report.workspace_bytes);
+    if (!auditing ||
+        (double)freed <= (1 + BOOKKEEPING_SHARE) * (double)declared + BOOKKEEPING_BYTES)
+        return true;
+    g_autofree char *id = rb_case_id(&(struct rb_case){.problem = session->stage->problem});
+    trial->doing = NULL;
+    return rb_blame(&trial->trouble, RB_CAUSE_UNDECLARED_MEMORY,
+                    "it declares %s but held %s after %s", rb_format_bytes(declared).text,
+                    rb_format_bytes((uint64_t)freed).text, id);
+}

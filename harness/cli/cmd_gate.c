@@ -1,0 +1,159 @@
+/* The gate and compare commands. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/job_flags.h"
+#include "job/ledger.h"
+
+static const char usage[] =
+    "A B [CASES...]\n\n"
+    "Compares candidate B with baseline A: two implementations, live, or two result files.\n"
+    "Given one result file of a live comparison, judges its raw rounds again.";
+
+static bool is_result_file(const char *word) {
+    if (g_str_has_suffix(word, ".jsonl") || g_str_has_suffix(word, ".json"))
+        return true;
+    /* A bare name is an implementation's, and so is a library of any version. */
+    return strpbrk(word, "/.") != NULL && !g_regex_match_simple("\\.so(\\.\\d+)*$", word, 0, 0) &&
+           g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+static rb_results *read_results(const char *path, GError **error) {
+    g_autoptr(rb_results) results = rb_results_new();
+    return rb_results_read(results, path, error) ? g_steal_pointer(&results) : NULL;
+}
+
+static rb_results *judge_again(const rb_job *job, const char *path, GError **error) {
+    g_autoptr(rb_results) results = read_results(path, error);
+    if (results == NULL)
+        return NULL;
+    if (results->comparisons->len == 0) {
+        (void)rb_bad_input(error, "%s holds no comparison; name a second result file", path);
+        return NULL;
+    }
+    rb_rejudge(results, &job->gate);
+    return g_steal_pointer(&results);
+}
+
+static void clear_comparison(void *comparison) {
+    rb_comparison_record_clear(comparison);
+}
+
+static rb_results *compare_files(rb_job *job, const rb_job_flags *flags, char **words,
+                                 GError **error) {
+    if ((words[2] != NULL || flags->benchdnn != NULL) &&
+        !rb_job_load_cases(job, flags, words + 2, error))
+        return NULL;
+    g_autoptr(rb_results) baseline = read_results(words[0], error);
+    g_autoptr(rb_results) candidate = baseline != NULL ? read_results(words[1], error) : NULL;
+    g_auto(GStrv) impls = rb_job_flags_impls(flags);
+    struct rb_gate_settings settings = job->gate;
+    settings.impls = (const char *const *)impls;
+    settings.cases = job->cases;
+    g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(struct rb_comparison_record));
+    g_array_set_clear_func(comparisons, clear_comparison);
+    if (candidate == NULL || !rb_compare_stored(baseline, candidate, &settings, comparisons, error))
+        return NULL;
+
+    g_auto(rb_ledger) ledger = {0};
+    struct rb_run_record run = rb_new_run_record(job->verb, job->command);
+    run.planned = comparisons->len;
+    bool stored = rb_ledger_open(&ledger, job->out, job->out_mode, &run, error);
+    for (size_t i = 0; stored && i < comparisons->len; i++)
+        stored = rb_ledger_add_comparison(
+            &ledger, &g_array_index(comparisons, struct rb_comparison_record, i), error);
+    return stored ? g_steal_pointer(&ledger.results) : NULL;
+}
+
+static rb_results *compare_live(rb_job *job, const rb_job_flags *flags, char **words,
+                                GError **error) {
+    if (flags->impls != NULL || job->gate.no_times) {
+        (void)rb_bad_input(error, "--impl and --no-times are for comparing result files");
+        return NULL;
+    }
+    job->plugins = rb_plugins_find((const char *[]){words[0], words[1], NULL}, error);
+    if (job->plugins == NULL)
+        return NULL;
+    if (rb_plugin_at(job->plugins, 0)->label == rb_plugin_at(job->plugins, 1)->label) {
+        rb_plugin_at(job->plugins, 0)->label = g_intern_string("baseline");
+        rb_plugin_at(job->plugins, 1)->label = g_intern_string("candidate");
+    }
+    return rb_job_load_cases(job, flags, words + 2, error) && rb_job_load_plugins(job, flags, error)
+               ? rb_job_run(job, error)
+               : NULL;
+}
+
+static rb_results *compare_sides(rb_job *job, const rb_job_flags *flags, char **words,
+                                 GError **error) {
+    const size_t count = g_strv_length(words);
+    const bool stored = count > 0 && is_result_file(words[0]);
+    if (stored && (flags->resume || flags->shard != NULL || flags->env != NULL))
+        (void)rb_bad_input(error, "--env, --resume and --shard are for live comparisons");
+    else if (stored && count == 1)
+        return judge_again(job, words[0], error);
+    else if (count >= 2 && stored == is_result_file(words[1]))
+        return (stored ? compare_files : compare_live)(job, flags, words, error);
+    else
+        (void)rb_bad_input(error, "name two implementations or two result files, the baseline "
+                                  "first");
+    return NULL;
+}
+
+static bool parse_threshold(const char *flag, const char *text, double *fraction, GError **error) {
+    *fraction = -1;
+    if (text == NULL || rb_percent_parse(text, fraction, error))
+        return true;
+    g_prefix_error(error, "--%s: ", flag);
+    return false;
+}
+
+/* A waiver covers measurements that ended undecided, never the lack of any. */
+static bool measured_anything(const struct rb_summary *summary) {
+    return summary->geomean.value > 0;
+}
+
+static enum rb_exit compare(bool gating, char **words, GError **error) {
+    g_autofree char *threshold = NULL;
+    g_autofree char *memory_threshold = NULL;
+    gboolean waived = FALSE, any_machine = FALSE, no_times = FALSE;
+    const GOptionEntry own[] = {
+        RB_TEXT_FLAG("threshold", &threshold, "PERCENT", "The slow-down allowed (default 3%)"),
+        RB_TEXT_FLAG("memory-threshold", &memory_threshold, "PERCENT",
+                     "The growth in cache memory allowed (default 0%)"),
+        RB_SWITCH("allow-inconclusive", &waived, "Let undecided cases pass the gate"),
+        RB_SWITCH("any-machine", &any_machine, "Gate stored times across CPUs or thread counts"),
+        RB_SWITCH("no-times", &no_times, "Gate stored status and memory alone"),
+        {0},
+    };
+    g_auto(rb_job_flags) flags = {0};
+    g_auto(rb_job) job = {.task = RB_TASK_COMPARE};
+    g_auto(GStrv) rest = rb_job_flags_parse(&flags, words, usage, own, error);
+    job.gate = (struct rb_gate_settings){.any_machine = any_machine, .no_times = no_times};
+    if (rest == NULL || !rb_job_configure(&job, &flags, words, error) ||
+        !parse_threshold("threshold", threshold, &job.gate.threshold, error) ||
+        !parse_threshold("memory-threshold", memory_threshold, &job.gate.memory_threshold, error))
+        return RB_EXIT_USAGE;
+
+    g_autoptr(rb_results) results = compare_sides(&job, &flags, rest, error);
+    if (results == NULL || !rb_job_report(results, &flags, error))
+        return RB_EXIT_HARNESS;
+    const struct rb_summary summary = rb_summarize(results);
+    const bool undecided = summary.exit == RB_EXIT_NO_VERDICT && measured_anything(&summary) &&
+                           summary.verdicts[RB_VERDICT_INCONCLUSIVE] > 0;
+    if (gating && undecided && waived && fflush(stdout) == 0)
+        fputs("inconclusive cases pass, by --allow-inconclusive\n", stderr);
+    if (gating ? undecided && waived : undecided || summary.exit == RB_EXIT_REGRESSION)
+        return RB_EXIT_OK;
+    return summary.exit;
+}
+
+enum rb_exit rb_command_gate(char **words, GError **error) {
+    return compare(true, words, error);
+}
+
+enum rb_exit rb_command_compare(char **words, GError **error) {
+    return compare(false, words, error);
+}

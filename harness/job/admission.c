@@ -1,0 +1,98 @@
+#include "job/admission.h"
+
+#include <math.h>
+
+#include "base/size.h"
+#include "base/units.h"
+#include "check/trial.h"
+#include "model/sizes.h"
+
+/* Below this, even the slowest kernel is done before an estimate would be. */
+#define QUICK_FLOPS 3e8
+/* One call may take this long. */
+#define MOST_SECONDS 20
+/* Timing takes dozens of calls, so there it may take only this long if it is also far behind. */
+#define LAGGARD_SECONDS 0.25
+#define LAGGARD_FACTOR 8
+
+enum { PROBE_WIDTH = 128, PROBE_SEQ = 4, PROBE_BATCH = 32, PROBE_CALLS = 3 };
+
+const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c, uint64_t available) {
+    const struct rb_problem *p = &c->problem;
+    /* A plugin is expected to hold two copies of the weights and every step's gates. */
+    const uint64_t cells_kept = p->pass == RB_TRAIN ? 2 * p->layers * rb_directions(p) : 1;
+    const uint64_t plugin_floats =
+        rb_sum(rb_product(2, rb_parameter_count(p)),
+               rb_product(cells_kept, p->seq, p->batch, rb_gates(p) + 1, p->hidden));
+    const uint64_t at_once = job->task == RB_TASK_CHECK ? 1 : job->plugins->len;
+    const uint64_t needed = rb_sum(rb_tensor_bytes(p), rb_dataset_bytes(c, job->checks.exhaustive),
+                                   rb_product(at_once, plugin_floats, sizeof(float)));
+    if (needed <= available)
+        return NULL;
+    return rb_intern_printf("it needs about %s of memory, and %s is available",
+                            rb_format_bytes(needed).text, rb_format_bytes(available).text);
+}
+
+/* From a small case of the same kind, on one thread. 0 if that cannot be run: the checks will say
+ * why. */
+static double estimate_call(rb_checker *checker, const struct rb_case *c,
+                            const struct rb_plugin *plugin) {
+    const struct rb_problem *full = &c->problem;
+    struct rb_case probe = rb_resized(*c, MIN(full->seq, PROBE_SEQ), MIN(full->batch, PROBE_BATCH));
+    probe.file = probe.row_lengths = NULL;
+    probe.problem.lengths = false;
+    probe.problem.layers = 1;
+    probe.problem.input = MIN(full->input, PROBE_WIDTH);
+    probe.problem.hidden = MIN(full->hidden, PROBE_WIDTH);
+    probe.problem.proj = MIN(full->proj, PROBE_WIDTH);
+
+    struct rb_trial trial = rb_trial_for(checker, &probe, plugin, 1);
+    rb_trial_use_threads(&trial, 1);
+    const struct rb_step step = {.c = probe, .recipe.inputs_only = true, .unjudged = true};
+    const rb_session *session = trial.session;
+    double best = INFINITY;
+    for (int call = 0; call < PROBE_CALLS && rb_trial_step(&trial, &step); call++)
+        best = fmin(best, session->forward_s + (full->pass == RB_TRAIN ? session->backward_s : 0));
+    rb_session_end(trial.session);
+    rb_stage_reset(checker->stage);
+    return isfinite(best) ? best * rb_most_flops(full) / rb_most_flops(&probe.problem) : 0;
+}
+
+static void skip_the_slow(const rb_job *job, rb_checker *checker, const struct rb_case *c,
+                          struct rb_result_record *results) {
+    g_autofree double *seconds = g_new0(double, job->plugins->len);
+    double fastest = INFINITY;
+    for (size_t i = 0; i < job->plugins->len; i++) {
+        if (results[i].status == RB_PASS)
+            seconds[i] = estimate_call(checker, c, rb_plugin_at(job->plugins, i));
+        fastest = seconds[i] > 0 ? fmin(fastest, seconds[i]) : fastest;
+    }
+    for (size_t i = 0; i < job->plugins->len; i++) {
+        const bool lags = job->task == RB_TASK_RUN && seconds[i] > LAGGARD_SECONDS &&
+                          seconds[i] > LAGGARD_FACTOR * fastest;
+        if (lags || seconds[i] > MOST_SECONDS) {
+            results[i].status = RB_SKIPPED;
+            results[i].reason = rb_intern_printf("too slow: about %s a call; --force runs it",
+                                                 rb_format_seconds(seconds[i]).text);
+        }
+    }
+}
+
+void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c, uint64_t available,
+              struct rb_result_record *results) {
+    const char *refusal = rb_memory_refusal(job, c, available);
+    for (size_t i = 0; i < job->plugins->len; i++) {
+        const uint64_t unclaimed =
+            rb_features_needed(&c->problem) & ~rb_plugin_at(job->plugins, i)->features;
+        if (unclaimed != 0) {
+            g_autofree char *features = rb_features_text(unclaimed);
+            results[i].status = RB_UNSUPPORTED;
+            results[i].reason = rb_intern_printf("the plugin does not claim %s", features);
+        } else if (refusal != NULL) {
+            results[i].status = RB_SKIPPED;
+            results[i].reason = refusal;
+        }
+    }
+    if (!job->force && rb_most_flops(&c->problem) > QUICK_FLOPS)
+        skip_the_slow(job, checker, c, results);
+}

@@ -1,0 +1,122 @@
+#include "job/ledger.h"
+
+#include "base/error.h"
+#include "base/intern.h"
+#include "run/machine.h"
+
+/* Its first line of output, or NULL if git fails or is not installed. */
+static const char *ask_git(const char *command) {
+    g_autofree char *out = NULL;
+    g_autofree char *complaints = NULL;
+    int status = 0;
+    if (!g_spawn_command_line_sync(command, &out, &complaints, &status, NULL) || status != 0)
+        return NULL;
+    return g_intern_string(g_strchomp(out));
+}
+
+struct rb_run_record rb_new_run_record(const char *verb, const char *command) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    const char *changes =
+        ask_git("git --no-optional-locks status --porcelain --untracked-files=no");
+    return (struct rb_run_record){
+        .id = rb_intern_taking(g_uuid_string_random()),
+        .verb = g_intern_string(verb),
+        .started = rb_intern_taking(g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ")),
+        .command = g_intern_string(command),
+        .rnnbench_version = g_intern_string(RB_VERSION),
+        .git_commit = ask_git("git rev-parse HEAD"),
+        .git_date = ask_git("git log -1 --no-show-signature --format=%cI"),
+        .git_dirty = changes != NULL && *changes != '\0',
+        .shard_index = 1,
+        .shard_count = 1,
+        .machine = rb_describe_machine(),
+    };
+}
+
+static char *key_of(const char *case_id, const char *file, uint32_t threads, const char *impl) {
+    return g_strdup_printf("%s\n%s\n%u\n%s", case_id, file != NULL ? file : "", threads,
+                           impl != NULL ? impl : "");
+}
+
+bool rb_ledger_has(const rb_ledger *ledger, const char *case_id, const char *file, uint32_t threads,
+                   const char *impl) {
+    g_autofree char *key = key_of(case_id, file, threads, impl);
+    return g_hash_table_contains(ledger->done, key);
+}
+
+static bool continues(const struct rb_run_record *run, const struct rb_run_record *earlier,
+                      const char *path, GError **error) {
+    if (run->sweep != earlier->sweep || run->shard_index != earlier->shard_index ||
+        run->shard_count != earlier->shard_count)
+        return rb_bad_input(
+            error,
+            "cannot resume %s: its cases, implementations, threads, checks, seed or "
+            "shard differ. It was written by: %s",
+            path, earlier->command);
+    for (size_t i = 0; earlier->impls != NULL && i < MIN(run->impls->len, earlier->impls->len);
+         i++) {
+        const struct rb_impl_record *now = &g_array_index(run->impls, struct rb_impl_record, i);
+        if (now->sha256 != g_array_index(earlier->impls, struct rb_impl_record, i).sha256)
+            return rb_bad_input(error, "cannot resume %s: the plugin %s has changed since", path,
+                                now->label);
+    }
+    return true;
+}
+
+static bool read_earlier(rb_ledger *ledger, const char *path, const struct rb_run_record *run,
+                         GError **error) {
+    const rb_results *results = ledger->results;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    if (!rb_results_read(ledger->results, path, error))
+        return false;
+    for (size_t i = 0; i < results->runs->len; i++)
+        if (!continues(run, results->runs->pdata[i], path, error))
+            return false;
+    for (size_t i = 0; i < results->results->len; i++) {
+        const struct rb_result_record *r =
+            &g_array_index(results->results, struct rb_result_record, i);
+        g_hash_table_add(ledger->done, key_of(r->case_id, r->file, r->threads, r->impl));
+    }
+    for (size_t i = 0; i < results->comparisons->len; i++) {
+        const struct rb_comparison_record *c =
+            &g_array_index(results->comparisons, struct rb_comparison_record, i);
+        g_hash_table_add(ledger->done, key_of(c->case_id, c->file, c->threads, NULL));
+    }
+    return true;
+}
+
+bool rb_ledger_open(rb_ledger *ledger, const char *path, enum rb_open_mode mode,
+                    struct rb_run_record *run, GError **error) {
+    ledger->results = rb_results_new();
+    ledger->done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool opened = mode != RB_OPEN_APPEND || read_earlier(ledger, path, run, error);
+    if (opened && path != NULL) {
+        ledger->writer = rb_writer_open(path, mode, error);
+        opened = ledger->writer != NULL && rb_write_run(ledger->writer, run, error);
+    }
+    rb_results_add_run(ledger->results, run);
+    return opened;
+}
+
+void rb_ledger_clear(rb_ledger *ledger) {
+    g_clear_pointer(&ledger->results, rb_results_free);
+    g_clear_pointer(&ledger->writer, rb_writer_close);
+    g_clear_pointer(&ledger->done, g_hash_table_unref);
+}
+
+bool rb_ledger_add_result(rb_ledger *ledger, struct rb_result_record *result, GError **error) {
+    const bool written = ledger->writer == NULL || rb_write_result(ledger->writer, result, error);
+    rb_results_add_result(ledger->results, result);
+    *result = (struct rb_result_record){0};
+    return written;
+}
+
+bool rb_ledger_add_comparison(rb_ledger *ledger, struct rb_comparison_record *comparison,
+                              GError **error) {
+    const bool written =
+        ledger->writer == NULL || rb_write_comparison(ledger->writer, comparison, error);
+    rb_results_add_comparison(ledger->results, comparison);
+    *comparison = (struct rb_comparison_record){0};
+    return written;
+}

@@ -1,0 +1,145 @@
+#include "run/plugin.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/paths.h"
+#include "run/session.h"
+
+static void clear_plugin(void *plugin) {
+    g_ptr_array_unref(((struct rb_plugin *)plugin)->env);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static GStrv installed_names(const char *folder) {
+    GPtrArray *names = g_ptr_array_new();
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *file; files != NULL && (file = g_dir_read_name(files)) != NULL;)
+        if (g_str_has_suffix(file, ".so"))
+            g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(".so")));
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, FALSE);
+}
+
+static bool add_plugin(GArray *plugins, const char *spec, const char *folder, char **installed,
+                       GError **error) {
+    const size_t label_length = strcspn(spec, "=");
+    const bool labelled = spec[label_length] == '=' && !g_file_test(spec, G_FILE_TEST_EXISTS);
+    const char *source = labelled ? spec + label_length + 1 : spec;
+    const bool is_path = strchr(source, '/') != NULL || g_str_has_suffix(source, ".so");
+    if (!is_path && !g_strv_contains((const char *const *)installed, source)) {
+        g_autofree char *names = g_strjoinv(", ", installed);
+        return rb_bad_input(error, "no implementation is called '%s'; give a PATH.so or one of: %s",
+                            source, names);
+    }
+    g_autofree char *path = is_path ? g_canonicalize_filename(source, NULL)
+                                    : g_strconcat(folder, "/", source, ".so", NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return rb_bad_input(error, "%s: no such plugin file", source);
+
+    g_autofree char *label = labelled ? g_strndup(spec, label_length) : g_path_get_basename(path);
+    if (!labelled && g_str_has_suffix(label, ".so"))
+        label[strlen(label) - strlen(".so")] = '\0';
+    if (*label == '\0')
+        return rb_bad_input(error, "%s: the label is empty", spec);
+    g_autofree char *valid_label = g_utf8_make_valid(label, -1);
+    const struct rb_plugin plugin = {.label = g_intern_string(valid_label),
+                                     .source = g_intern_string(source),
+                                     .path = g_intern_string(path),
+                                     .env = g_ptr_array_new()};
+    g_array_append_val(plugins, plugin);
+    return true;
+}
+
+GArray *rb_plugins_find(const char *const *specs, GError **error) {
+    g_autofree char *folder = rb_tree_path(RB_PLUGIN_FOLDER);
+    g_auto(GStrv) installed = installed_names(folder);
+    g_autoptr(GArray) plugins = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
+    g_array_set_clear_func(plugins, clear_plugin);
+    for (specs = specs != NULL ? specs : (const char *const *)installed; *specs != NULL; specs++)
+        if (!add_plugin(plugins, *specs, folder, installed, error))
+            return NULL;
+    if (plugins->len == 0) {
+        (void)rb_bad_input(error, "no implementation was given or found in %s", folder);
+        return NULL;
+    }
+    return g_steal_pointer(&plugins);
+}
+
+static bool apply_setting(GArray *plugins, const char *setting, GError **error) {
+    for (size_t i = 0; i < plugins->len; i++) {
+        const struct rb_plugin *plugin = rb_plugin_at(plugins, i);
+        const size_t length = strlen(plugin->label);
+        if (g_str_has_prefix(setting, plugin->label) && setting[length] == ':' &&
+            g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", setting + length + 1, G_REGEX_RAW,
+                                 0)) {
+            g_ptr_array_add(plugin->env, (char *)g_intern_string(setting + length + 1));
+            return true;
+        }
+    }
+    return rb_bad_input(error,
+                        "--env %s: expected LABEL:VAR=VALUE with the label of an implementation "
+                        "in this run, such as '%s'",
+                        setting, rb_plugin_at(plugins, 0)->label);
+}
+
+static bool load(struct rb_plugin *plugin, rb_stage *stage, double timeout, GError **error) {
+    g_auto(rb_session) session = rb_session_for(plugin, stage, RB_FOR_CHECKS, 1);
+    session.timeout = timeout;
+    if (rb_session_start(&session)) {
+        plugin->features = session.hello.loaded.features;
+        plugin->version = g_intern_string(session.hello.text);
+        plugin->reports_memory = session.hello.loaded.reports;
+        return true;
+    }
+    const char *message = session.trouble.error.message;
+    if (session.trouble.cause == RB_CAUSE_NOT_A_PLUGIN)
+        return rb_bad_input(error, "cannot use %s as a plugin: %s", plugin->source, message);
+    if (session.trouble.cause == RB_CAUSE_HARNESS)
+        return rb_system_failure(error, "%s", message);
+    plugin->crashes_on_load = true;
+    plugin->features = RB_FEATURES_V1;
+    plugin->version = message;
+    return true;
+}
+
+bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout, GError **error) {
+    for (size_t i = 0; i < plugins->len; i++)
+        for (size_t k = 0; k < i; k++)
+            if (rb_plugin_at(plugins, i)->label == rb_plugin_at(plugins, k)->label)
+                return rb_bad_input(
+                    error, "two implementations are labelled '%s'; write LABEL=%s for one",
+                    rb_plugin_at(plugins, i)->label, rb_plugin_at(plugins, i)->source);
+    for (; settings != NULL && *settings != NULL; settings++)
+        if (!apply_setting(plugins, *settings, error))
+            return false;
+
+    g_autoptr(rb_stage) stage = rb_stage_new(error);
+    for (size_t i = 0; stage != NULL && i < plugins->len; i++)
+        if (!load(rb_plugin_at(plugins, i), stage, timeout, error))
+            return false;
+    return stage != NULL;
+}
+
+struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(plugin->path, FALSE, NULL);
+    g_autoptr(GBytes) bytes = file != NULL ? g_mapped_file_get_bytes(file) : NULL;
+    g_autofree char *hash =
+        bytes != NULL ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+    g_autofree char *features = rb_features_text(plugin->features);
+    g_autoptr(GString) env = g_string_new(NULL);
+    for (size_t i = 0; i < plugin->env->len; i++)
+        g_string_append_printf(env, "%s%s", i > 0 ? " " : "", (const char *)plugin->env->pdata[i]);
+    return (struct rb_impl_record){
+        .label = plugin->label,
+        .path = plugin->path,
+        .sha256 = g_intern_string(hash),
+        .version = plugin->version,
+        .features = g_intern_string(features),
+        .env = env->len > 0 ? g_intern_string(env->str) : NULL,
+    };
+}

@@ -1,0 +1,29 @@
+/* A worker process and the channel to it. */
+#ifndef RB_RUN_PROCESS_H
+#define RB_RUN_PROCESS_H
+
+#include <sys/types.h>
+
+#include "run/trouble.h"
+#include "wire/protocol.h"
+
+struct rb_process {
+    pid_t pid; /* 0 when there is none. */
+    int channel;
+};
+
+bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
+                      int arena, struct rb_trouble *trouble);
+
+/* Waits for the next reply. A worker that dies or takes too long is blamed for it, and gone. */
+bool rb_process_await(struct rb_process *process, double timeout, const char *activity,
+                      struct rb_reply *reply, struct rb_trouble *trouble);
+
+/* Returns once every thread has stopped: an idle OpenMP team would spin for milliseconds. */
+void rb_process_pause(const struct rb_process *process);
+void rb_process_resume(const struct rb_process *process);
+
+/* Takes along anything that the plugin has forked. */
+void rb_process_kill(struct rb_process *process);
+
+#endif

@@ -1,0 +1,195 @@
+#include "run/race.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/statistics.h"
+#include "run/machine.h"
+#include "run/verify.h"
+#include "run/yardstick.h"
+
+/* Short, so that the machine is the same for all contenders of a round. */
+#define ROUND_SECONDS 0.002
+/* A contender gets about this much of a launch, in between these many rounds. */
+#define LAUNCH_SECONDS 0.03
+enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 7 };
+
+void rb_race_enter(rb_race *race, const struct rb_plugin *plugin) {
+    if (race->contenders == NULL) {
+        race->contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender));
+        race->calibration_s = g_array_new(FALSE, FALSE, sizeof(double));
+        /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
+        race->order = rb_rng_new(g_random_int(), 0);
+    }
+    struct rb_contender contender = {
+        .session = rb_session_for(plugin, race->stage, RB_FOR_TIMING, race->threads)};
+    contender.session.timeout = race->timeout;
+    contender.session.guards = race->guards;
+    for (size_t i = 0; i < RB_SERIES_COUNT; i++)
+        contender.series[i] = g_array_new(FALSE, FALSE, sizeof(double));
+    g_array_append_val(race->contenders, contender);
+}
+
+void rb_race_clear(rb_race *race) {
+    for (size_t i = 0; race->contenders != NULL && i < race->contenders->len; i++)
+        for (size_t series = 0; series < RB_SERIES_COUNT; series++)
+            g_array_unref(rb_contender_at(race, i)->series[series]);
+    g_clear_pointer(&race->contenders, g_array_unref);
+    g_clear_pointer(&race->calibration_s, g_array_unref);
+}
+
+size_t rb_race_runners(const rb_race *race) {
+    size_t runners = 0;
+    for (size_t i = 0; race->contenders != NULL && i < race->contenders->len; i++)
+        runners += rb_contender_at(race, i)->trouble.cause == RB_CAUSE_NONE;
+    return runners;
+}
+
+static void note(struct rb_contender *contender, enum rb_series series, double value) {
+    g_array_append_val(contender->series[series], value);
+}
+
+static bool expect(struct rb_contender *contender, bool succeeded) {
+    if (!succeeded)
+        contender->trouble = contender->session.trouble;
+    return succeeded;
+}
+
+/* Gives the number of calls, or 0 if the contender is out. */
+static size_t run_verified(const rb_race *race, struct rb_contender *contender,
+                           struct rb_round round, struct rb_call_time times[RB_MOST_CALLS]) {
+    if (!rb_stage_arrange(race->stage, &race->problem, (struct rb_layout){0}, &contender->trouble))
+        return 0;
+    rb_stage_load(race->stage, race->data, RB_FILL_NAN);
+    rb_session *session = &contender->session;
+    rb_process_resume(&session->process);
+    const size_t calls = rb_session_prepare(session) ? rb_session_round(session, round, times) : 0;
+    rb_process_pause(&session->process);
+
+    struct rb_judgement judgement = {0};
+    const bool right = expect(contender, calls > 0) &&
+                       rb_verify(race->stage, race->data, RB_KIND_OUTPUT, race->tolerances,
+                                 &judgement, &contender->trouble) &&
+                       rb_verify(race->stage, race->data, RB_KIND_BACKWARD_OUTPUT, race->tolerances,
+                                 &judgement, &contender->trouble);
+    return right ? calls : 0;
+}
+
+static bool set_up(const rb_race *race, struct rb_contender *contender) {
+    struct rb_call_time times[RB_MOST_CALLS];
+    if (run_verified(race, contender, (struct rb_round){.calls = 1}, times) == 0)
+        return false;
+    note(contender, RB_SERIES_OPEN, contender->session.open_s);
+    note(contender, RB_SERIES_PLAN, contender->session.plan_s);
+    note(contender, RB_SERIES_WEIGHTS, contender->session.weights_s);
+    note(contender, RB_SERIES_FIRST_CALL, times[0].total_s);
+    return true;
+}
+
+static double first_call_of(const struct rb_contender *contender) {
+    return g_array_index(contender->series[RB_SERIES_FIRST_CALL], double, 0);
+}
+
+static bool time_round(const rb_race *race, struct rb_contender *contender) {
+    const struct rb_round round = {race->warm_up, ROUND_SECONDS, RB_MOST_CALLS};
+    struct rb_call_time times[RB_MOST_CALLS];
+    const size_t calls = run_verified(race, contender, round, times);
+    if (calls == 0)
+        return false;
+    for (size_t i = 0; i < calls; i++) {
+        note(contender, RB_SERIES_CALL, times[i].total_s);
+        note(contender, RB_SERIES_FORWARD, times[i].forward_s);
+        note(contender, RB_SERIES_BACKWARD, times[i].total_s - times[i].forward_s);
+    }
+    const GArray *all = contender->series[RB_SERIES_CALL];
+    note(contender, RB_SERIES_ROUND,
+         rb_median(&g_array_index(all, double, all->len - calls), calls));
+    return true;
+}
+
+static bool finish(const rb_race *race, struct rb_contender *contender) {
+    (void)race;
+    struct rb_usage usage;
+    rb_process_resume(&contender->session.process);
+    if (!expect(contender, rb_session_measure(&contender->session, &contender->report, &usage)))
+        return false;
+    note(contender, RB_SERIES_MEASURED_BYTES,
+         (double)MAX(usage.peak_heap_bytes + usage.resident_bytes, 0));
+    rb_session_end(&contender->session);
+    return true;
+}
+
+static void take_turns(rb_race *race, bool (*turn)(const rb_race *, struct rb_contender *)) {
+    const size_t count = race->contenders->len;
+    g_autofree size_t *order = g_new0(size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t other = rb_rng_below(&race->order, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct rb_contender *contender = rb_contender_at(race, order[i]);
+        if (contender->trouble.cause == RB_CAUSE_NONE && !turn(race, contender))
+            rb_session_end(&contender->session);
+    }
+}
+
+/* All contenders get the same treatment, whichever of them is the faster. */
+static void settle_schedule(rb_race *race) {
+    double slowest = 0, fastest = INFINITY;
+    for (size_t i = 0; i < race->contenders->len; i++) {
+        const struct rb_contender *contender = rb_contender_at(race, i);
+        if (contender->trouble.cause != RB_CAUSE_NONE)
+            continue;
+        slowest = fmax(slowest, first_call_of(contender));
+        fastest = fmin(fastest, first_call_of(contender));
+    }
+    race->rounds = (uint32_t)CLAMP(LAUNCH_SECONDS / slowest, FEWEST_ROUNDS, MOST_ROUNDS);
+    /* The others have had the caches. A long call hardly feels that; a short one is warmed up. */
+    race->warm_up = fastest < 2 * ROUND_SECONDS;
+}
+
+/* With every worker stopped, whatever else is running is somebody else's. */
+static void watch_machine(rb_race *race) {
+    const double wall = rb_now(), cpu = rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    const double calibration = rb_calibration_seconds();
+    g_array_append_val(race->calibration_s, calibration);
+    const bool preempted = rb_now() - wall > 2 * (rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - cpu);
+    race->crowded_rounds +=
+        preempted || rb_other_runnable_tasks() + race->threads > sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* Workers inherit the mask. It starts at the CPU that the scheduler last found best for us. */
+static void pin(const cpu_set_t *allowed, uint32_t threads) {
+    cpu_set_t chosen;
+    CPU_ZERO(&chosen);
+    const size_t current = (size_t)MAX(sched_getcpu(), 0);
+    for (size_t i = 0; i < CPU_SETSIZE && (uint32_t)CPU_COUNT(&chosen) < threads; i++)
+        if (CPU_ISSET((current + i) % CPU_SETSIZE, allowed))
+            CPU_SET((current + i) % CPU_SETSIZE, &chosen);
+    sched_setaffinity(0, sizeof chosen, &chosen);
+}
+
+bool rb_race_launch(rb_race *race, GError **error) {
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    pin(&allowed, race->threads);
+
+    take_turns(race, set_up);
+    if (race->launches++ == 0)
+        settle_schedule(race);
+    for (uint32_t round = 0; round < race->rounds; round++) {
+        take_turns(race, time_round);
+        watch_machine(race);
+    }
+    take_turns(race, finish);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+
+    for (size_t i = 0; i < race->contenders->len; i++)
+        if (rb_contender_at(race, i)->trouble.cause == RB_CAUSE_HARNESS)
+            return rb_system_failure(error, "%s", rb_contender_at(race, i)->trouble.error.message);
+    return true;
+}

@@ -1,0 +1,67 @@
+/* One plugin in one worker. The session remembers what the plugin has been told, and calls its
+ * hooks in the order that the header promises. A false return leaves the reason in `trouble`. */
+#ifndef RB_RUN_SESSION_H
+#define RB_RUN_SESSION_H
+
+#include "run/plugin.h"
+#include "run/process.h"
+#include "run/stage.h"
+
+enum rb_purpose {
+    RB_FOR_CHECKS, /* A dirty heap, and threads that sleep when idle. */
+    RB_FOR_TIMING,
+};
+
+/* What a session holds against its plugin. */
+struct rb_guards {
+    bool inputs, bounds, fp_mode;
+};
+
+typedef struct rb_session {
+    const struct rb_plugin *plugin;
+    rb_stage *stage;
+    enum rb_purpose purpose;
+    uint32_t threads;
+    double timeout; /* For each hook. */
+    struct rb_guards guards;
+
+    struct rb_process process;
+    struct rb_reply hello;
+    struct rb_trouble trouble;
+
+    struct {
+        bool open, planned, has_weights;
+        struct rb_problem problem;
+        uint64_t serial, parameter_serial, weights_digest, weights_version;
+    } context;
+
+    /* Of the latest call of each. */
+    double open_s, plan_s, weights_s, forward_s, backward_s;
+    uint64_t own_allocations;
+    bool flush_to_zero;
+} rb_session;
+
+rb_session rb_session_for(const struct rb_plugin *plugin, rb_stage *stage, enum rb_purpose purpose,
+                          uint32_t threads);
+/* Kills the worker. The session can be used again, and starts another. */
+void rb_session_end(rb_session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_session, rb_session_end)
+
+bool rb_session_start(rb_session *session);
+
+/* Whichever of start, open, plan and weights it takes to be ready for what is on the stage. */
+bool rb_session_prepare(rb_session *session);
+
+bool rb_session_forward(rb_session *session);
+bool rb_session_backward(rb_session *session);
+
+/* Repeats forward and, in training, backward. Gives the number of calls timed, or 0. */
+size_t rb_session_round(rb_session *session, struct rb_round round,
+                        struct rb_call_time times[RB_MOST_CALLS]);
+
+/* The report is empty unless a context is open. */
+bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);
+
+bool rb_session_close(rb_session *session);
+
+#endif

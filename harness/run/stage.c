@@ -1,0 +1,267 @@
+#include "run/stage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/size.h"
+
+enum {
+    MARGIN_PAGES = 16,
+    CACHE_LINE = 64,
+    SLACK_BYTE = 0xff, /* NaN, so that a value read from there spoils the result. */
+    KEPT_BYTES = 64 << 20,
+};
+
+static size_t page_size(void) {
+    return (size_t)getpagesize();
+}
+
+size_t rb_stage_margin(void) {
+    return MARGIN_PAGES * page_size();
+}
+
+rb_stage *rb_stage_new(GError **error) {
+    const int file = memfd_create("rnnbench", MFD_CLOEXEC);
+    if (file < 0) {
+        (void)rb_system_failure(error, "cannot create shared memory: %s", g_strerror(errno));
+        return NULL;
+    }
+    rb_stage *stage = g_new0(rb_stage, 1);
+    /* Out of the way of the descriptors that a worker is given. */
+    stage->file = fcntl(file, F_DUPFD_CLOEXEC, RB_ARENA_FD + 1);
+    close(file);
+    return stage;
+}
+
+static void unmap(rb_stage *stage) {
+    if (stage->bytes > 0)
+        munmap(stage->memory, stage->bytes);
+    stage->bytes = 0;
+}
+
+void rb_stage_reset(rb_stage *stage) {
+    g_clear_pointer(&stage->slots, g_array_unref);
+    g_clear_pointer(&stage->bindings, g_free);
+    if (stage->bytes > KEPT_BYTES && ftruncate(stage->file, 0) == 0)
+        unmap(stage);
+}
+
+void rb_stage_free(rb_stage *stage) {
+    rb_stage_reset(stage);
+    unmap(stage);
+    close(stage->file);
+    g_free(stage);
+}
+
+static bool grow(rb_stage *stage, size_t bytes, struct rb_trouble *trouble) {
+    unmap(stage);
+    if (ftruncate(stage->file, (off_t)bytes) == 0) {
+        stage->memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, stage->file, 0);
+        stage->bytes = stage->memory != MAP_FAILED ? bytes : 0;
+    }
+    return stage->bytes > 0 ||
+           rb_blame(trouble, RB_CAUSE_HARNESS, "cannot get %zu bytes of shared memory: %s", bytes,
+                    g_strerror(errno));
+}
+
+bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {
+    return a->mode == b->mode && a->direction == b->direction && a->pass == b->pass &&
+           a->req == b->req && a->layers == b->layers && a->input == b->input &&
+           a->hidden == b->hidden && a->proj == b->proj && a->seq == b->seq &&
+           a->batch == b->batch && a->peephole == b->peephole && a->bias == b->bias &&
+           a->state == b->state && a->final == b->final && a->lengths == b->lengths;
+}
+
+static bool is_overwritten_state(const struct rb_slot *slot, enum rb_req req) {
+    return req == RB_INPLACE && (slot->role == RB_H0 || slot->role == RB_C0);
+}
+
+static bool is_overwriting_state(const struct rb_slot *slot, enum rb_req req) {
+    return req == RB_INPLACE && (slot->role == RB_HN || slot->role == RB_CN);
+}
+
+static struct rb_binding describe(const struct rb_slot *slot, enum rb_req req) {
+    const bool spoilt =
+        is_overwritten_state(slot, req) || (req == RB_ADD && slot->kind == RB_KIND_OUTPUT);
+    return (struct rb_binding){
+        .tensor = {.size = sizeof(struct rb_tensor),
+                   .role = slot->role,
+                   .dtype = slot->role == RB_LENGTHS ? RB_I32 : RB_F32,
+                   .rank = slot->rank,
+                   .dims = {slot->dims[0], slot->dims[1], slot->dims[2]},
+                   .layer = slot->layer,
+                   .direction = slot->direction},
+        .bytes = rb_slot_bytes(slot),
+        .for_weights = slot->kind == RB_KIND_PARAMETER,
+        .for_forward = slot->kind <= RB_KIND_OUTPUT,
+        .for_backward = !spoilt,
+        .forward_writes = slot->kind == RB_KIND_OUTPUT,
+        .backward_writes = slot->kind == RB_KIND_BACKWARD_OUTPUT,
+        .carries_over =
+            is_overwriting_state(slot, req) || (req == RB_ADD && rb_slot_is_output(slot)),
+    };
+}
+
+static size_t offset_in_page(enum rb_placement placement, size_t slot, size_t bytes) {
+    /* Staggered, as an allocator would: tensors that all start a page compete for cache sets. */
+    const size_t aligned = (1 + 5 * slot) * CACHE_LINE % page_size();
+    switch (placement) {
+    case RB_PLACE_MISALIGNED:
+        return aligned + sizeof(float);
+    case RB_PLACE_AT_START:
+        return 0;
+    case RB_PLACE_AT_END:
+        return rb_round_up(bytes, page_size()) - bytes;
+    default:
+        return aligned;
+    }
+}
+
+/* Returns the arena size that the layout needs. */
+static size_t place(const GArray *slots, enum rb_req req, struct rb_layout layout,
+                    struct rb_binding *bindings) {
+    size_t end = 0;
+    for (size_t i = 0; i < slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(slots, i);
+        bindings[i] = describe(slot, req);
+        if (is_overwriting_state(slot, req)) {
+            bindings[i].offset =
+                bindings[rb_slot_find(slots, slot->role == RB_HN ? RB_H0 : RB_C0, 0, 0)].offset;
+            continue;
+        }
+        bindings[i].offset =
+            end + rb_stage_margin() + offset_in_page(layout.placement, i, bindings[i].bytes);
+        end = rb_round_up(bindings[i].offset + bindings[i].bytes, page_size()) + rb_stage_margin();
+    }
+    if (layout.move == RB_MOVE_NOTHING)
+        return end;
+    /* Twice as far, to clear the unmoved layout of a problem with a few more tensors too. */
+    for (size_t i = 0; i < slots->len; i++)
+        if (layout.move == RB_MOVE_ALL || !bindings[i].for_weights)
+            bindings[i].offset += 2 * end;
+    return 3 * end;
+}
+
+static bool keeps_parameters(const rb_stage *stage, const struct rb_binding *bindings) {
+    if (stage->bindings == NULL)
+        return false;
+    const struct rb_binding *old = stage->bindings;
+    for (; old->for_weights && bindings->for_weights; old++, bindings++)
+        if (old->offset != bindings->offset || old->bytes != bindings->bytes)
+            return false;
+    return old->for_weights == bindings->for_weights;
+}
+
+struct slack {
+    size_t start, end;
+};
+
+static struct slack slack_of(const struct rb_binding *binding, bool after) {
+    const size_t end = binding->offset + binding->bytes;
+    return after ? (struct slack){end, rb_round_up(end, page_size())}
+                 : (struct slack){binding->offset / page_size() * page_size(), binding->offset};
+}
+
+bool rb_stage_arrange(rb_stage *stage, const struct rb_problem *problem, struct rb_layout layout,
+                      struct rb_trouble *trouble) {
+    if (stage->slots != NULL && rb_same_problem(problem, &stage->problem) &&
+        layout.placement == stage->layout.placement && layout.move == stage->layout.move)
+        return true;
+
+    g_autoptr(GArray) slots = rb_slots(problem);
+    g_autofree struct rb_binding *bindings = g_new0(struct rb_binding, slots->len);
+    const size_t needed = place(slots, problem->req, layout, bindings);
+    if (needed > stage->bytes || !keeps_parameters(stage, bindings)) {
+        stage->parameter_serial++;
+        stage->weights_digest = 0;
+    }
+    g_clear_pointer(&stage->slots, g_array_unref);
+    g_clear_pointer(&stage->bindings, g_free);
+    if (needed > stage->bytes && !grow(stage, MAX(needed, KEPT_BYTES), trouble))
+        return false;
+
+    for (size_t side = 0; side < 2 * slots->len; side++) {
+        const struct slack slack = slack_of(&bindings[side / 2], side % 2);
+        memset(stage->memory + slack.start, SLACK_BYTE, slack.end - slack.start);
+    }
+    stage->slots = g_steal_pointer(&slots);
+    stage->bindings = g_steal_pointer(&bindings);
+    stage->problem = *problem;
+    stage->layout = layout;
+    stage->serial++;
+    return true;
+}
+
+void rb_stage_load_parameters(rb_stage *stage, const rb_dataset *data) {
+    if (stage->weights_digest == data->weights_digest)
+        return;
+    for (size_t i = 0; stage->bindings[i].for_weights; i++)
+        rb_dataset_expand(data, i, rb_stage_tensor(stage, i));
+    stage->weights_digest = data->weights_digest;
+}
+
+void rb_stage_load(rb_stage *stage, const rb_dataset *data, enum rb_fill fill) {
+    const enum rb_req req = stage->problem.req;
+    rb_stage_load_parameters(stage, data);
+    for (size_t i = 0; i < stage->slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(stage->slots, i);
+        if (slot->kind == RB_KIND_PARAMETER || is_overwriting_state(slot, req))
+            continue;
+        if (rb_slot_is_output(slot))
+            rb_fill_output(data, i, req == RB_ADD ? RB_FILL_PATTERN : fill,
+                           rb_stage_tensor(stage, i));
+        else
+            rb_dataset_expand(data, i, rb_stage_tensor(stage, i));
+    }
+}
+
+static bool blame_overrun(const rb_stage *stage, size_t slot, size_t offset, const char *action,
+                          struct rb_trouble *trouble) {
+    const struct rb_binding *binding = &stage->bindings[slot];
+    const bool before = offset < binding->offset;
+    return rb_blame(trouble, RB_CAUSE_OUT_OF_BOUNDS, "%s byte %zu %s %s", action,
+                    before ? binding->offset - offset
+                           : offset - binding->offset - binding->bytes + 1,
+                    before ? "before the start of" : "past the end of",
+                    rb_slot_name(rb_slot_at(stage->slots, slot)).text);
+}
+
+void rb_stage_explain_fault(const rb_stage *stage, size_t offset, const char *hook,
+                            struct rb_trouble *trouble) {
+    for (size_t i = 0; stage->slots != NULL && i < stage->slots->len; i++) {
+        const struct rb_binding *binding = &stage->bindings[i];
+        if (offset + rb_stage_margin() < slack_of(binding, false).start ||
+            offset >= slack_of(binding, true).end + rb_stage_margin())
+            continue;
+        if (offset - binding->offset < binding->bytes)
+            rb_blame(trouble, RB_CAUSE_WROTE_INPUT, "%s wrote to element %zu of its input %s", hook,
+                     (offset - binding->offset) / sizeof(float),
+                     rb_slot_name(rb_slot_at(stage->slots, i)).text);
+        else
+            blame_overrun(stage, i, offset, rb_intern_printf("%s touched", hook), trouble);
+        return;
+    }
+    rb_blame(trouble, RB_CAUSE_WRONG,
+             "%s touched memory that it was not given, such as an earlier call's buffer", hook);
+}
+
+bool rb_stage_check_slack(const rb_stage *stage, struct rb_trouble *trouble) {
+    for (size_t side = 0; side < 2 * stage->slots->len; side++) {
+        if (!rb_slot_is_output(rb_slot_at(stage->slots, side / 2)))
+            continue;
+        const struct slack slack = slack_of(&stage->bindings[side / 2], side % 2);
+        const unsigned char *bytes = (const unsigned char *)stage->memory;
+        size_t at = slack.start;
+        if (at == slack.end || (bytes[at] == SLACK_BYTE &&
+                                memcmp(bytes + at, bytes + at + 1, slack.end - at - 1) == 0))
+            continue;
+        while (bytes[at] == SLACK_BYTE)
+            at++;
+        return blame_overrun(stage, side / 2, at, "it wrote to", trouble);
+    }
+    return true;
+}

@@ -1,0 +1,80 @@
+#include "run/verify.h"
+
+static void locate(const rb_dataset *data, const struct rb_element *element,
+                   struct rb_error_record *error) {
+    const struct rb_slot *slot = rb_slot_at(data->slots, element->slot);
+    const int64_t index = (int64_t)element->index;
+    const int64_t rows = (int64_t)slot->dims[1], width = (int64_t)slot->dims[2];
+    const int64_t directions = (int64_t)rb_directions(&data->c.problem);
+    const int64_t outer = index / width / rows;
+    *error = (struct rb_error_record){
+        .tensor = g_intern_string(rb_slot_name(slot).text),
+        .layer = -1,
+        .direction = -1,
+        .step = -1,
+        .row = index / width % rows,
+        .unit = index % width,
+        .expected = element->expected,
+        .actual = element->actual,
+        .limit = element->limit,
+    };
+    if (slot->axes == RB_AXES_STEPS) {
+        error->step = outer;
+    } else if (slot->axes == RB_AXES_STATES) {
+        error->layer = outer / directions;
+        error->direction = outer % directions;
+    } else {
+        error->layer = (int64_t)slot->layer;
+        error->direction = (int64_t)slot->direction;
+        error->row = slot->rank == 2 ? outer : -1;
+        error->unit = slot->rank == 2 ? index % rows : index;
+    }
+}
+
+static void append_axis(GString *text, const char *name, int64_t value) {
+    if (value >= 0)
+        g_string_append_printf(text, "%s %" G_GINT64_FORMAT ", ", name, value);
+}
+
+static void describe(const rb_dataset *data, const struct rb_judgement *judgement,
+                     struct rb_trouble *trouble) {
+    const struct rb_element *worst = &judgement->worst;
+    struct rb_error_record *error = &trouble->error;
+    trouble->cause = worst->unwritten ? RB_CAUSE_UNWRITTEN : RB_CAUSE_WRONG;
+    locate(data, worst, error);
+
+    g_autoptr(GString) text = g_string_new(error->tensor);
+    g_string_append(text, " at ");
+    if (rb_slot_at(data->slots, worst->slot)->axes == RB_AXES_STATES) {
+        append_axis(text, "layer", error->layer);
+        append_axis(text, "direction", error->direction);
+    }
+    append_axis(text, "step", error->step);
+    append_axis(text, "row", error->row);
+    g_string_append_printf(text, "unit %" G_GINT64_FORMAT "%s: expected %.9g, ", error->unit,
+                           worst->padding ? " (padding)" : "", worst->expected);
+    if (worst->unwritten)
+        g_string_append(text, "got the NaN that the buffer held before the call");
+    else
+        g_string_append_printf(text, "got %.9g", worst->actual);
+    g_string_append_printf(text, ", limit %.3g; %zu of %zu elements are wrong", worst->limit,
+                           judgement->wrong, judgement->elements);
+    error->message = g_intern_string(text->str);
+}
+
+bool rb_verify(const rb_stage *stage, rb_dataset *data, enum rb_kind kind,
+               const struct rb_tolerances *tolerances, struct rb_judgement *judgement,
+               struct rb_trouble *trouble) {
+    if (data->overflows) {
+        judgement->ill_conditioned = true;
+        return true;
+    }
+    for (size_t i = 0; i < stage->slots->len; i++)
+        if (rb_slot_at(stage->slots, i)->kind == kind)
+            rb_judge(data, i, rb_stage_tensor(stage, i), stage->problem.req == RB_ADD, tolerances,
+                     judgement);
+    if (!rb_judgement_failed(judgement))
+        return true;
+    describe(data, judgement, trouble);
+    return false;
+}

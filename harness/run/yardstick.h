@@ -1,0 +1,12 @@
+/* Fixed loops that measure the machine rather than a plugin. */
+#ifndef RB_RUN_YARDSTICK_H
+#define RB_RUN_YARDSTICK_H
+
+#include "store/records.h"
+
+/* The seconds that a fixed piece of cache-bound arithmetic takes now, about 0.1 ms. */
+double rb_calibration_seconds(void);
+
+struct rb_roof rb_measure_roof(uint32_t threads);
+
+#endif
