@@ -36,7 +36,7 @@ bool rb_sweep_is_complete(const rb_sweep *sweep, GError **error) {
     g_autoptr(GString) missing = g_string_new(NULL);
     for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
         if (rb_key_at(i)->required && sweep->values[i] == NULL)
-            g_string_append_printf(missing, "%s%s", missing->len > 0 ? " and " : "",
+            g_string_append_printf(missing, "%s%s", missing->len > 0 ? ", " : "",
                                    rb_key_name(rb_key_at(i)).text);
     return missing->len == 0 || rb_bad_input(error, "the case lacks %s", missing->str);
 }

@@ -1,0 +1,39 @@
+# `make fuzz` runs every parser under libFuzzer for FUZZ_SECONDS; `make fuzz-csv` runs one.
+# It needs clang and its runtime (libclang-rt-dev). Findings land in $(BUILD)/fuzz/.
+
+FUZZ_SECONDS ?= 60
+FUZZ_CC ?= clang
+FUZZ_DIR := $(abspath $(BUILD))/fuzz
+FUZZ_TARGETS := $(patsubst harness/fuzz/fuzz_%.c,%,$(wildcard harness/fuzz/fuzz_*.c))
+FUZZ_SOURCES := harness/fuzz/fuzz.c harness/fuzz/interning.c \
+	$(wildcard $(patsubst %,harness/%/*.c,base model input store))
+FUZZ_FLAGS := -std=c11 -D_GNU_SOURCE -Iharness/include -O1 -g -fsanitize=fuzzer,address,undefined \
+	-fno-sanitize-recover=all
+
+fuzz_seeds_tensor_file := harness/tests/vectors
+fuzz_seeds_results := harness/tests/frozen
+fuzz_seeds = $(or $(fuzz_seeds_$(1)),harness/fuzz/seeds/$(1))
+
+.PHONY: fuzz need-clang $(FUZZ_TARGETS:%=fuzz-%)
+need-clang:
+	@command -v $(FUZZ_CC) >/dev/null || { echo "missing package: clang libclang-rt-dev" >&2; exit 1; }
+
+$(BUILD)/obj/fuzz/%.o: harness/%.c | need-clang need-glib need-jansson need-csv
+	@mkdir -p $(@D)
+	@echo "CC   $< (fuzz)"
+	@$(FUZZ_CC) $(FUZZ_FLAGS) $(HARNESS_CFLAGS) -MMD -MP -c $< -o $@
+
+$(FUZZ_TARGETS:%=$(FUZZ_DIR)/%): $(FUZZ_DIR)/%: $(BUILD)/obj/fuzz/fuzz/fuzz_%.o \
+		$(FUZZ_SOURCES:harness/%.c=$(BUILD)/obj/fuzz/%.o)
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(FUZZ_CC) $(FUZZ_FLAGS) -Wl,--wrap=g_intern_string -o $@ $^ $(HARNESS_LIBS)
+
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+# GLib's slices would hide errors from ASan. close_fd_mask silences the parsers' own warnings.
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ_DIR)/%
+	@mkdir -p $<-corpus
+	cd $(call fuzz_seeds,$*) && G_SLICE=always-malloc G_DEBUG=fatal-warnings $< $<-corpus . \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 -close_fd_mask=2 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=$<-

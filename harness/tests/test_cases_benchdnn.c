@@ -1,0 +1,89 @@
+#include "tests/cases_support.h"
+
+SCRATCH_SUITE(cases_benchdnn);
+
+static const char *expect_batch(const char *text, const char *ids) {
+    write_file("batch", text);
+    return expect_ids("--benchdnn batch", ids);
+}
+
+Test(cases_benchdnn, descriptors_take_benchdnns_defaults) {
+    expect_batch("sic8 t9_l2t5mb3_sic4_slc0n\"a#b\"*2 mb1sic4slc6dhc",
+                 "mode=rnn_relu hidden=8 seq=1 batch=2\n"
+                 "mode=rnn_relu layers=2 hidden=4 seq=5 batch=3\n"
+                 "mode=rnn_relu input=6 hidden=4 seq=1\n");
+    expect_batch(
+        "--alg=VANILLA_LSTM --with-projection=true --with-peephole=1 l1t5mb3sic8slc7dhc16dic8",
+        "mode=lstm input=7 hidden=16 proj=8 peephole=1 seq=5 batch=3\n");
+}
+
+Test(cases_benchdnn, options_are_lists_that_hold_until_replaced) {
+    const char *notes =
+        expect_batch("--mb=1 --alg=vanilla_gru,LBR_GRU --activation=UNDEF sic2\n"
+                     "--alg= --activation=tanh --t=0,7 --direction=sum t3sic2\n"
+                     "--reset --rnn --flags=O --prop=BWD_DW --direction=right2left sic2\n",
+                     "mode=gru_classic hidden=2 seq=1\n"
+                     "mode=gru hidden=2 seq=1\n"
+                     "mode=rnn_tanh dir=bi_sum hidden=2 seq=3\n"
+                     "mode=rnn_tanh dir=bi_sum hidden=2 seq=7\n"
+                     "mode=rnn_relu dir=rev hidden=2 seq=1 batch=2 pass=train\n");
+    expect_text(notes, "ignored the options --flags");
+    expect_text(notes, "BWD_DW run as pass=train");
+}
+
+Test(cases_benchdnn, backslashes_glue_and_hashes_comment) {
+    expect_batch("--mb=1,\\\r\n  3 # sic9\r\nt2 \\\n sic4 #sic9",
+                 "mode=rnn_relu hidden=4 seq=2\nmode=rnn_relu hidden=4 seq=2 batch=3\n");
+}
+
+Test(cases_benchdnn, options_flow_into_an_include_and_back_out) {
+    expect_exit(0, shell("mkdir inputs"));
+    write_file("inputs/top", "--mb=1 --batch=shapes sic3");
+    write_file("inputs/shapes", "sic2 --alg=LBR_GRU");
+    expect_ids("--benchdnn inputs/top", "mode=rnn_relu hidden=2 seq=1\nmode=gru hidden=3 seq=1\n");
+    write_file("inputs/shapes", "sic2\ndlc4");
+    expect_refusal("--benchdnn inputs/top",
+                   "inputs/shapes:2: descriptor 'dlc4': unknown key 'dlc'");
+}
+
+Test(cases_benchdnn, what_has_no_equivalent_is_counted_and_named) {
+    const char *const left_out[][2] = {
+        {"--cfg=bf16f32,u8u8u8u8 sic4", "2 cases: a precision other than f32 (--cfg)"},
+        {"--attr-fpmath=bf16 sic4", "1 case: a precision other than f32 (--attr-fpmath)"},
+        {"--direction=concat,sum l2sic4", "2 cases: independent bidirectional stacks"},
+        {"--alg=LBR_AUGRU sic4", "1 case: AUGRU"},
+        {"--activation=LOGISTIC sic4", "1 case: VANILLA_RNN with the activation LOGISTIC"},
+        {"--skip-nonlinear=true sic4", "1 case: gates without their nonlinearity"},
+        {"sic4dhc8", "1 case: a state of another width"},
+        {"t2sic4dhc8", "1 case: benchdnn skips them too: sic differs from dic"},
+        {"sic4dhc8dic4", "1 case: benchdnn skips them too: dic differs from dhc"},
+        {"l2sic4slc8", "1 case: benchdnn skips them too: slc differs from dic"},
+        {"--with-peephole=true sic4", "1 case: benchdnn skips them too: projection or peephole"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(left_out); i++) {
+        write_file("batch", left_out[i][0]);
+        expect_refusal("--benchdnn batch", left_out[i][1]);
+    }
+    expect_text(expect_batch("--cfg=f32,f16 mb1sic4", "mode=rnn_relu hidden=4 seq=1\n"),
+                "left out 1 case");
+}
+
+Test(cases_benchdnn, a_typo_never_runs_something_else) {
+    const char *const mistakes[][2] = {
+        {"\n--alg=LSTM sic4", "batch:2: --alg cannot be 'LSTM'; did you mean 'VANILLA_LSTM'?"},
+        {"--directon=sum sic4", "unknown option '--directon'; did you mean '--direction'?"},
+        {"--with-peephole=ture sic4", "did you mean 'true'?"},
+        {"--with-peephole sic4", "--with-peephole takes '=' and a value"},
+        {"--cfg=fp32 sic4", "did you mean 'f32'?"},
+        {"--mb=-1 sic4", "--mb cannot be '-1'"},
+        {"l2t3", "sic is required"},
+        {"sic4__t2", "unexpected '_t2'"},
+        {"sic4t-2", "unexpected '-2'"},
+        {"sic99999999999999999999", "sic is too large"},
+        {"--batch=gone", "batch:1: cannot find the batch file 'gone'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
+        write_file("batch", mistakes[i][0]);
+        expect_refusal("--benchdnn batch", mistakes[i][1]);
+    }
+}
