@@ -9,8 +9,6 @@
 #include "common/packing.h"
 #include "onednn/weights.h"
 
-enum phase { FORWARD, BACKWARD, PHASES };
-
 /* The converted weights that a primitive reads, by slot, and the implementation they suit. */
 struct weight_set {
     char kernel[32];

@@ -91,7 +91,7 @@ static dnnl_status_t describe(dnnl_primitive_desc_t descriptions[PHASES],
         record_kernel(network, claimed[phase].kernel);
         for (enum slot slot = 0; slot < SLOTS; slot++)
             if (is_weight(slot) && has_slot(&network->problem, slot))
-                TRY(weights_claim(&network->weights, &network->problem, stack, slot,
+                TRY(weights_claim(&network->weights, &network->problem, stack, slot, phase,
                                   expected_layout(descriptions[phase], slot),
                                   &claimed[phase].copy[slot]));
     }

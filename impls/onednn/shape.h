@@ -5,6 +5,8 @@
 #include "common/tensors.h"
 #include "onednn/compat.h"
 
+enum phase { FORWARD, BACKWARD, PHASES };
+
 /* Consecutive cells: several layers of one direction, or both directions of one layer. */
 struct stack {
     size_t first_cell, layers, directions;

@@ -2,34 +2,42 @@
 
 #include <stdlib.h>
 
+static bool same_source(const struct converted *a, const struct converted *b) {
+    return a->stack.first_cell == b->stack.first_cell && a->slot == b->slot &&
+           a->phase == b->phase && a->mode == b->mode && a->from_zeros == b->from_zeros;
+}
+
+/* Layouts compare equal whatever the stride of a dimension of 1, yet a primitive reads its leading
+ * dimension from such strides. So that a copy's layout can be offered to other primitives, the
+ * phases share no copy, and a plan's first claim renews the layout. */
 dnnl_status_t weights_claim(struct weights *weights, const struct rb_problem *problem,
-                            const struct stack *stack, enum slot slot, const layout *wanted,
-                            const struct converted **copy) {
-    const bool from_zeros = slot == BIAS && !problem->bias;
+                            const struct stack *stack, enum slot slot, enum phase phase,
+                            const layout *wanted, const struct converted **copy) {
+    const struct converted fresh = {
+        .next = weights->first,
+        .stack = *stack,
+        .slot = slot,
+        .phase = phase,
+        .mode = problem->mode,
+        .from_zeros = slot == BIAS && !problem->bias,
+    };
     struct converted *found = weights->first;
-    while (found && !(found->stack.first_cell == stack->first_cell && found->slot == slot &&
-                      found->mode == problem->mode && found->from_zeros == from_zeros &&
-                      dnnl_memory_desc_equal(found->layout, wanted)))
+    while (found && !(same_source(found, &fresh) && dnnl_memory_desc_equal(found->layout, wanted)))
         found = found->next;
     if (!found) {
-        layout *own_layout = NULL;
-        TRY(layout_clone(&own_layout, wanted));
         found = malloc(sizeof *found);
-        if (!found) {
-            layout_destroy(own_layout);
+        if (!found)
             return dnnl_out_of_memory;
-        }
-        *found = (struct converted){
-            .next = weights->first,
-            .stack = *stack,
-            .slot = slot,
-            .mode = problem->mode,
-            .from_zeros = from_zeros,
-            .layout = own_layout,
-        };
+        *found = fresh;
         weights->first = found;
     }
-    found->claimed = true;
+    if (!found->claimed) {
+        layout *renewed = NULL;
+        TRY(layout_clone(&renewed, wanted));
+        layout_destroy(found->layout);
+        found->layout = renewed;
+        found->claimed = true;
+    }
     *copy = found;
     return dnnl_success;
 }
@@ -125,7 +133,7 @@ dnnl_status_t weights_update(struct weights *weights, struct device *device,
                              const struct rb_problem *problem, const struct cell_tensors *cells,
                              uint64_t version) {
     for (struct converted *copy = weights->first; copy; copy = copy->next) {
-        if (copy->version == version)
+        if (!copy->claimed || copy->version == version)
             continue;
         copy->version = 0;
         TRY(convert(copy, device, problem, cells));

@@ -10,6 +10,7 @@ struct converted {
     struct converted *next;
     struct stack stack;
     enum slot slot;
+    enum phase phase;
     enum rb_mode mode;
     bool from_zeros; /* The bias of a problem that has none. */
     layout *layout;
@@ -24,8 +25,8 @@ struct weights {
 
 /* Finds or adds the copy of a stack's slot in this layout. */
 dnnl_status_t weights_claim(struct weights *weights, const struct rb_problem *problem,
-                            const struct stack *stack, enum slot slot, const layout *wanted,
-                            const struct converted **copy);
+                            const struct stack *stack, enum slot slot, enum phase phase,
+                            const layout *wanted, const struct converted **copy);
 
 void weights_release_claims(struct weights *weights);
 void weights_drop_unclaimed(struct weights *weights);
