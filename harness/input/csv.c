@@ -216,14 +216,14 @@ static void parse(struct table *table, const char *text, unsigned char separator
     csv_free(&parser);
 }
 
-/* Says whether there is a header. */
-static bool scan(rb_collector *collector, const char *path, const char *text, char separator,
+/* Splits at the first character of `separator`, and says whether there is a header. */
+static bool scan(rb_collector *collector, const char *path, const char *text, const char *separator,
                  GError **error) {
     struct table table = {.path = path,
                           .collector = collector,
                           .cells = g_ptr_array_new_with_free_func(g_free),
                           .keys = g_ptr_array_new()};
-    parse(&table, text, (unsigned char)separator);
+    parse(&table, text, (unsigned char)*separator);
     if (table.error != NULL)
         g_propagate_prefixed_error(error, table.error, "%s:%zu: ", path, table.line);
     const bool has_header = table.headers != NULL;
@@ -236,11 +236,11 @@ static bool scan(rb_collector *collector, const char *path, const char *text, ch
 bool rb_read_csv(rb_collector *collector, const char *path, const char *text, GError **error) {
     /* The separator is the one under which some row names keys. */
     const char *separator = ",;\t|";
-    while (*separator != '\0' && !scan(NULL, path, text, *separator, NULL))
+    while (*separator != '\0' && !scan(NULL, path, text, separator, NULL))
         separator++;
     g_autoptr(GError) cause = NULL;
     const bool has_header =
-        scan(collector, path, text, *separator != '\0' ? *separator : ',', &cause);
+        scan(collector, path, text, *separator != '\0' ? separator : ",", &cause);
     if (cause != NULL) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;

@@ -119,14 +119,17 @@ static bool read_file(rb_safetensors *file, GError **error) {
 }
 
 rb_safetensors *rb_safetensors_parse(GBytes *bytes, GError **error) {
-    g_autoptr(rb_safetensors) file = g_new(rb_safetensors, 1);
+    rb_safetensors *file = g_new(rb_safetensors, 1);
     *file = (rb_safetensors){
         .bytes = g_bytes_ref(bytes),
         .metadata = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .arrays = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
         .names = g_ptr_array_new_with_free_func(g_free),
     };
-    return read_file(file, error) ? g_steal_pointer(&file) : NULL;
+    if (read_file(file, error))
+        return file;
+    rb_safetensors_free(file);
+    return NULL;
 }
 
 void rb_safetensors_free(rb_safetensors *file) {

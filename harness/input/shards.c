@@ -58,7 +58,7 @@ static GArray *cases_by_cost(const GArray *cases) {
 
 /* The costliest case left goes to the shard that has least so far. */
 void rb_cases_keep_shard(GArray *cases, struct rb_shard shard) {
-    if (shard.count <= 1)
+    if (shard.count <= 1 || cases->len == 0)
         return;
     g_autofree struct load *totals = g_new0(struct load, shard.count);
     g_autoptr(GSequence) queue = g_sequence_new(NULL);
@@ -68,7 +68,7 @@ void rb_cases_keep_shard(GArray *cases, struct rb_shard shard) {
     }
 
     g_autoptr(GArray) loads = cases_by_cost(cases);
-    g_autofree bool *kept = g_new0(bool, cases->len);
+    bool *kept = g_new0(bool, cases->len);
     for (size_t i = 0; i < loads->len; i++) {
         const struct load *load = &g_array_index(loads, struct load, i);
         GSequenceIter *lightest = g_sequence_get_begin_iter(queue);
@@ -83,6 +83,7 @@ void rb_cases_keep_shard(GArray *cases, struct rb_shard shard) {
         if (kept[i])
             g_array_index(cases, struct rb_case, count++) = g_array_index(cases, struct rb_case, i);
     g_array_set_size(cases, count);
+    g_free(kept);
 }
 
 char *rb_cases_digest(const GArray *cases) {

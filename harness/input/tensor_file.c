@@ -121,9 +121,12 @@ static bool read_case(rb_tensor_file *file, GError **error) {
 }
 
 rb_tensor_file *rb_tensor_file_parse(GBytes *bytes, GError **error) {
-    g_autoptr(rb_tensor_file) file = g_new0(rb_tensor_file, 1);
+    rb_tensor_file *file = g_new0(rb_tensor_file, 1);
     file->content = rb_safetensors_parse(bytes, error);
-    return file->content != NULL && read_case(file, error) ? g_steal_pointer(&file) : NULL;
+    if (file->content != NULL && read_case(file, error))
+        return file;
+    rb_tensor_file_close(file);
+    return NULL;
 }
 
 static GBytes *map_file(const char *path, GError **error) {
