@@ -8,6 +8,7 @@
 
 /* Growth has to last through this many windows, each twice as long as the one before. */
 enum { LEAK_WINDOWS = 6, CACHE_SIDE = 16, CACHE_WINDOWS = 8 };
+enum { MOST_LEAK_CALLS = 32, AUDITED_TOKENS = 2048 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
     const struct rb_step step = {
@@ -16,7 +17,8 @@ static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t wei
 }
 
 static bool repeat_calls(struct rb_trial *trial) {
-    const size_t calls = (size_t)CLAMP(RB_SPARE_FLOPS / rb_most_flops(&trial->c.problem), 2, 64);
+    const size_t calls =
+        (size_t)CLAMP(RB_SPARE_FLOPS / rb_most_flops(&trial->c.problem), 2, MOST_LEAK_CALLS);
     struct rb_call_time times[RB_MOST_CALLS];
     if (!step_unjudged(trial, trial->c, 0))
         return false;
@@ -110,7 +112,7 @@ bool rb_check_leaks(struct rb_trial *trial) {
 bool rb_check_memory(struct rb_trial *trial) {
     const struct rb_problem *p = &trial->c.problem;
     const size_t batch =
-        (size_t)fmin(RB_SPARE_FLOPS / 4 / rb_flops(p, p->seq), 8192 / (double)p->seq);
+        (size_t)fmin(RB_SPARE_FLOPS / 8 / rb_flops(p, p->seq), AUDITED_TOKENS / (double)p->seq);
     if (batch > 2 * p->batch)
         return step_unjudged(trial, rb_resized(trial->c, p->seq, batch), 0);
     return trial->calls > 0 || step_unjudged(trial, trial->c, 0);

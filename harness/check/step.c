@@ -1,10 +1,10 @@
-#include "base/size.h"
 #include "base/units.h"
 #include "check/trial.h"
 #include "run/verify.h"
 
 /* What a context may hold beyond what it declares: its own structs and its libraries' handles. */
-#define BOOKKEEPING_BYTES (256 << 10)
+#define BOOKKEEPING_BYTES (64 << 10)
+#define BOOKKEEPING_BYTES_PER_LAYER (16 << 10)
 #define BOOKKEEPING_SHARE 0.1
 
 static bool watches(const struct rb_trial *trial, enum rb_check_id check) {
@@ -125,30 +125,22 @@ bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
 }
 
 bool rb_trial_close(struct rb_trial *trial, int64_t *held) {
-    rb_session *session = trial->session;
-    const bool auditing =
-        watches(trial, RB_MEMORY) && trial->plugin->reports_memory && session->context.has_weights;
-    if (!session->context.open || (!auditing && held == NULL))
-        return rb_trial_expect(trial, rb_session_close(session));
-
-    struct rb_report report;
-    struct rb_usage before, after;
-    if (!rb_trial_expect(trial, rb_session_measure(session, &report, &before) &&
-                                    rb_session_close(session) &&
-                                    rb_session_measure(session, NULL, &after)))
+    const struct rb_case last = {.problem = trial->session->context.problem};
+    struct rb_holdings holdings;
+    if (!rb_trial_expect(trial, rb_session_close(trial->session, &holdings)))
         return false;
-    const int64_t freed =
-        before.heap_bytes - after.heap_bytes + before.resident_bytes - after.resident_bytes;
     if (held != NULL)
-        *held = freed;
-    const uint64_t declared =
-        rb_sum(report.weights_bytes, report.scratch_bytes, report.workspace_bytes);
-    if (!auditing ||
-        (double)freed <= (1 + BOOKKEEPING_SHARE) * (double)declared + BOOKKEEPING_BYTES)
+        *held = holdings.freed_bytes;
+    const double allowed = (1 + BOOKKEEPING_SHARE) * (double)holdings.declared_bytes +
+                           BOOKKEEPING_BYTES +
+                           BOOKKEEPING_BYTES_PER_LAYER * (double)last.problem.layers;
+    if (!watches(trial, RB_MEMORY) || !trial->plugin->reports_memory ||
+        (double)holdings.freed_bytes <= allowed)
         return true;
-    g_autofree char *id = rb_case_id(&(struct rb_case){.problem = session->stage->problem});
+    g_autofree char *id = rb_case_id(&last);
     trial->doing = NULL;
     return rb_blame(&trial->trouble, RB_CAUSE_UNDECLARED_MEMORY,
-                    "it declares %s but held %s after %s", rb_format_bytes(declared).text,
-                    rb_format_bytes((uint64_t)freed).text, id);
+                    "it declares %s but held %s after %s",
+                    rb_format_bytes(holdings.declared_bytes).text,
+                    rb_format_bytes((uint64_t)holdings.freed_bytes).text, id);
 }

@@ -63,7 +63,7 @@ static void record_pass(struct rb_trial *trial, enum rb_check_id check, bool app
     const struct rb_judgement *judgement = &trial->judgement;
     if (!applied)
         set_verdict(trial, check, RB_CHECK_NOT_APPLICABLE, NULL);
-    else if (judgement->ill_conditioned)
+    else if (check == RB_VALUES && judgement->ill_conditioned)
         set_verdict(trial, check, RB_CHECK_VACUOUS,
                     "the data is ill-conditioned: fp32 rounding alone changes the answer by over "
                     "1%, so no kernel can be judged on it");
@@ -99,7 +99,7 @@ static bool run_check(struct rb_trial *trial, enum rb_check_id check) {
             return true;
         }
         if (trial->trouble.cause == RB_CAUSE_DECLINED || trial->trouble.cause == RB_CAUSE_HARNESS) {
-            if (!rb_session_close(trial->session))
+            if (!rb_session_close(trial->session, &(struct rb_holdings){0}))
                 rb_session_end(trial->session);
             return false;
         }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/size.h"
+
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_stage *stage, enum rb_purpose purpose,
                           uint32_t threads) {
     return (rb_session){.plugin = plugin, .stage = stage, .purpose = purpose, .threads = threads};
@@ -9,6 +11,7 @@ rb_session rb_session_for(const struct rb_plugin *plugin, rb_stage *stage, enum 
 
 void rb_session_end(rb_session *session) {
     rb_process_kill(&session->process);
+    session->bound_serial = 0;
     memset(&session->context, 0, sizeof session->context);
 }
 
@@ -116,7 +119,7 @@ static bool bind_tensors(rb_session *session) {
                  .margin = session->guards.bounds ? 0 : rb_stage_margin(),
                  .protect_inputs = session->guards.inputs},
     };
-    session->context.serial = stage->serial;
+    session->bound_serial = stage->serial;
     return call_hook(session, "the worker", request, NULL);
 }
 
@@ -139,7 +142,7 @@ bool rb_session_prepare(rb_session *session) {
           rb_same_problem(&session->context.problem, &stage->problem)) &&
         !plan(session))
         return false;
-    if (session->context.serial != stage->serial && !bind_tensors(session))
+    if (session->bound_serial != stage->serial && !bind_tensors(session))
         return false;
     return (session->context.has_weights &&
             session->context.weights_digest == stage->weights_digest &&
@@ -173,21 +176,27 @@ size_t rb_session_round(rb_session *session, struct rb_round round,
 }
 
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage) {
-    const struct rb_request request = {.op = RB_OP_MEASURE, .with_report = session->context.open};
+    const struct rb_request request = {.op = RB_OP_MEASURE, .in_full = report != NULL};
     struct rb_reply reply;
     if (!ask(session, "report", &request, &reply))
         return false;
     *usage = reply.measured.usage;
-    if (report != NULL) {
+    if (report != NULL)
         *report = reply.measured.report;
-        report->kernel[sizeof report->kernel - 1] = '\0';
-    }
     return true;
 }
 
-bool rb_session_close(rb_session *session) {
+bool rb_session_close(rb_session *session, struct rb_holdings *holdings) {
+    *holdings = (struct rb_holdings){0};
     if (!session->context.open)
         return true;
     memset(&session->context, 0, sizeof session->context);
-    return call_hook(session, "close", (struct rb_request){.op = RB_OP_CLOSE}, NULL);
+    struct rb_reply reply;
+    if (!ask(session, "close", &(struct rb_request){.op = RB_OP_CLOSE}, &reply))
+        return false;
+    const struct rb_report *report = &reply.closed.report;
+    holdings->declared_bytes =
+        rb_sum(report->weights_bytes, report->scratch_bytes, report->workspace_bytes);
+    holdings->freed_bytes = reply.closed.freed_bytes;
+    return true;
 }

@@ -26,13 +26,14 @@ typedef struct rb_session {
     struct rb_guards guards;
 
     struct rb_process process;
+    uint64_t bound_serial; /* Of the layout that the worker has. */
     struct rb_reply hello;
     struct rb_trouble trouble;
 
     struct {
         bool open, planned, has_weights;
         struct rb_problem problem;
-        uint64_t serial, parameter_serial, weights_digest, weights_version;
+        uint64_t parameter_serial, weights_digest, weights_version;
     } context;
 
     /* Of the latest call of each. */
@@ -59,9 +60,15 @@ bool rb_session_backward(rb_session *session);
 size_t rb_session_round(rb_session *session, struct rb_round round,
                         struct rb_call_time times[RB_MOST_CALLS]);
 
-/* The report is empty unless a context is open. */
+/* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);
 
-bool rb_session_close(rb_session *session);
+/* What a context declared at its end, and what closing it gave back. */
+struct rb_holdings {
+    uint64_t declared_bytes;
+    int64_t freed_bytes;
+};
+
+bool rb_session_close(rb_session *session, struct rb_holdings *holdings);
 
 #endif

@@ -52,7 +52,7 @@ struct rb_request {
         } bind;
         uint64_t weights_version;
         struct rb_round round;
-        bool with_report; /* Of RB_OP_MEASURE: a context is open. */
+        bool in_full; /* Of RB_OP_MEASURE: with the report and the resident bytes. */
     };
 };
 
@@ -97,6 +97,10 @@ struct rb_reply {
             struct rb_report report;
             struct rb_usage usage;
         } measured;
+        struct {
+            struct rb_report report; /* From just before. */
+            int64_t freed_bytes;
+        } closed;
     };
 };
 

@@ -18,6 +18,11 @@ void rb_heap_usage(struct rb_usage *usage);
 void *rb_uncounted_alloc(size_t bytes);
 void rb_uncounted_free(void *memory, size_t bytes);
 
-void rb_mappings_usage(struct rb_usage *usage);
+int64_t rb_mapped_bytes(void);
+/* Slow: it looks at every page. */
+int64_t rb_resident_bytes(void);
+
+/* Gives the resident bytes that were unmapped since counting was turned on. */
+int64_t rb_count_unmapped(bool counting);
 
 #endif

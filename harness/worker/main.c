@@ -40,15 +40,14 @@ static int64_t count_entries(const char *path) {
     return count;
 }
 
-static struct rb_usage usage_since(const struct rb_usage *start) {
+static struct rb_usage usage_since(const struct rb_usage *start, bool in_full) {
     struct rb_usage now;
     rb_heap_usage(&now);
-    rb_mappings_usage(&now);
     return (struct rb_usage){
         .heap_bytes = now.heap_bytes - start->heap_bytes,
         .peak_heap_bytes = now.peak_heap_bytes - start->heap_bytes,
-        .mapped_bytes = now.mapped_bytes - start->mapped_bytes,
-        .resident_bytes = now.resident_bytes - start->resident_bytes,
+        .mapped_bytes = rb_mapped_bytes() - start->mapped_bytes,
+        .resident_bytes = in_full ? rb_resident_bytes() - start->resident_bytes : 0,
         .handles =
             count_entries("/proc/self/fd") + count_entries("/proc/self/task") - start->handles,
     };
@@ -101,6 +100,26 @@ static enum rb_status run_backward(struct rb_reason *why) {
     return status;
 }
 
+static struct rb_report ask_for_report(void) {
+    struct rb_report report = {.size = sizeof report};
+    if (impl.report != NULL)
+        impl.report(context, &report);
+    report.kernel[sizeof report.kernel - 1] = '\0';
+    return report;
+}
+
+/* Gives the bytes that the plugin freed. */
+static int64_t close_context(void) {
+    struct rb_usage before, after;
+    rb_heap_usage(&before);
+    rb_count_unmapped(true);
+    if (impl.close != NULL)
+        impl.close(context);
+    context = NULL;
+    rb_heap_usage(&after);
+    return before.heap_bytes - after.heap_bytes + rb_count_unmapped(false);
+}
+
 static enum rb_status call_plugin(const struct rb_request *request, struct rb_reply *reply,
                                   struct rb_reason *why) {
     switch (request->op) {
@@ -126,16 +145,13 @@ static enum rb_status call_plugin(const struct rb_request *request, struct rb_re
     case RB_OP_ROUND:
         return run_round(&request->round, reply, why);
     case RB_OP_MEASURE:
-        reply->measured.report.size = sizeof reply->measured.report;
-        if (request->with_report && impl.report != NULL)
-            impl.report(context, &reply->measured.report);
-        reply->measured.usage = usage_since(&usage_at_load);
+        if (request->in_full)
+            reply->measured.report = ask_for_report();
+        reply->measured.usage = usage_since(&usage_at_load, request->in_full);
         return RB_OK;
     case RB_OP_CLOSE:
-        if (impl.close != NULL)
-            impl.close(context);
-        context = NULL;
-        rb_tensors_unbind();
+        reply->closed.report = ask_for_report();
+        reply->closed.freed_bytes = close_context();
         return RB_OK;
     case RB_OP_BIND:
         break;
@@ -192,7 +208,7 @@ int main(int argc, char **argv) {
     struct rb_reply reply = {0};
     rb_load_plugin(argv[1], &impl, &reply);
     rb_check_fp_mode(&reply);
-    usage_at_load = usage_since(&usage_at_load);
+    usage_at_load = usage_since(&usage_at_load, true);
     bool connected = rb_send(RB_CHANNEL_FD, &reply, sizeof reply);
 
     struct rb_request request;

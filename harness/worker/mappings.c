@@ -17,11 +17,28 @@ struct region {
 
 static struct region regions[MOST_REGIONS];
 static size_t region_count;
+static bool counting_unmapped;
+static int64_t unmapped_bytes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct region pages_of(const void *address, size_t bytes) {
     const uintptr_t start = (uintptr_t)address;
     return (struct region){start, start + rb_round_up(bytes, (size_t)getpagesize())};
+}
+
+static int64_t resident_in(struct region region) {
+    const size_t page = (size_t)getpagesize();
+    int64_t count = 0;
+    for (uintptr_t at = region.start; at < region.end; at += PAGES_PER_QUERY * page) {
+        unsigned char present[PAGES_PER_QUERY];
+        const size_t left = (region.end - at) / page;
+        const size_t pages = left < PAGES_PER_QUERY ? left : PAGES_PER_QUERY;
+        if (mincore((void *)at, pages * page, present) != 0)
+            break;
+        for (size_t i = 0; i < pages; i++)
+            count += present[i] & 1;
+    }
+    return count * (int64_t)page;
 }
 
 static void remember(struct region region) {
@@ -59,6 +76,8 @@ void *mmap64(void *address, size_t bytes, int protection, int flags, int file, o
 
 int munmap(void *address, size_t bytes) {
     pthread_mutex_lock(&lock);
+    if (counting_unmapped)
+        unmapped_bytes += resident_in(pages_of(address, bytes));
     const int status = (int)syscall(SYS_munmap, address, bytes);
     if (status == 0)
         forget(pages_of(address, bytes));
@@ -78,27 +97,32 @@ void rb_uncounted_free(void *memory, size_t bytes) {
         syscall(SYS_munmap, memory, bytes + 1);
 }
 
-static int64_t resident_pages(struct region region, size_t page) {
-    int64_t count = 0;
-    for (uintptr_t at = region.start; at < region.end; at += PAGES_PER_QUERY * page) {
-        unsigned char present[PAGES_PER_QUERY];
-        const size_t left = (region.end - at) / page;
-        const size_t pages = left < PAGES_PER_QUERY ? left : PAGES_PER_QUERY;
-        if (mincore((void *)at, pages * page, present) != 0)
-            break;
-        for (size_t i = 0; i < pages; i++)
-            count += present[i] & 1;
-    }
-    return count;
+static int64_t size_of(struct region region) {
+    return (int64_t)(region.end - region.start);
 }
 
-void rb_mappings_usage(struct rb_usage *usage) {
-    const int page = getpagesize();
-    usage->mapped_bytes = usage->resident_bytes = 0;
+static int64_t total(int64_t (*bytes_in)(struct region)) {
+    int64_t bytes = 0;
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < region_count; i++) {
-        usage->mapped_bytes += (int64_t)(regions[i].end - regions[i].start);
-        usage->resident_bytes += page * resident_pages(regions[i], (size_t)page);
-    }
+    for (size_t i = 0; i < region_count; i++)
+        bytes += bytes_in(regions[i]);
     pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
+int64_t rb_mapped_bytes(void) {
+    return total(size_of);
+}
+
+int64_t rb_resident_bytes(void) {
+    return total(resident_in);
+}
+
+int64_t rb_count_unmapped(bool counting) {
+    pthread_mutex_lock(&lock);
+    const int64_t bytes = unmapped_bytes;
+    unmapped_bytes = 0;
+    counting_unmapped = counting;
+    pthread_mutex_unlock(&lock);
+    return bytes;
 }

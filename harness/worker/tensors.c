@@ -73,7 +73,7 @@ static bool map_arena(size_t bytes) {
     return arena != MAP_FAILED;
 }
 
-void rb_tensors_unbind(void) {
+static void unbind(void) {
     if (binding_count > 0)
         mprotect(arena, arena_bytes, PROT_NONE);
     binding_count = carried_bytes = 0;
@@ -81,7 +81,7 @@ void rb_tensors_unbind(void) {
 
 bool rb_tensors_bind(const struct rb_request *request) {
     const size_t count = request->bind.count, hooks = RB_HOOK_BACKWARD + 1;
-    rb_tensors_unbind();
+    unbind();
     if (!reserve(&binding_buffer, count * sizeof *bindings) ||
         !reserve(&list_buffer, hooks * count * sizeof(struct rb_tensor *)) ||
         !rb_receive(RB_CHANNEL_FD, binding_buffer.memory, count * sizeof *bindings) ||

@@ -11,7 +11,6 @@ void rb_tensors_report_faults(void);
 
 /* Reads the bindings that follow the request. False, with errno set, if memory runs out. */
 bool rb_tensors_bind(const struct rb_request *request);
-void rb_tensors_unbind(void);
 
 /* Sets the tensors of a call. */
 void rb_tensors_for(enum rb_hook hook, struct rb_call *call);
