@@ -7,10 +7,9 @@ set rmargin at screen 1 - across(170)
 set arrow from first 0, graph 0 to first 0, graph 1 nohead lc rgb muted front
 
 array Text[rows]
-array Verdict[rows]
-stats [*:*] [*:*] data index "points" using (Text[$1] = strcol(7), Verdict[$1] = int($2)) nooutput
+stats [*:*] [*:*] data index "points" using (Text[$1] = strcol(7), 0) nooutput
 do for [r = 1:rows] {
-    set label Text[r] at graph 1, first r offset 1, 0 font small tc rgb color(Verdict[r])
+    set label Text[r] at graph 1, first r offset 1, 0 font small tc rgb ink
 }
 
 band = 0xD5E8F5

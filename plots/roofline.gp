@@ -16,6 +16,10 @@ set yrange [least:most]
 set grid xtics ytics ls 100
 set xlabel "arithmetic intensity (FLOP per byte of tensors)" tc rgb ink
 set ylabel "throughput (GFLOP/s)" tc rgb ink
+do for [power = -3:5] {
+    set xtics add (2 * 10.0 ** power, 5 * 10.0 ** power)
+    set ytics add (2 * 10.0 ** power, 5 * 10.0 ** power)
+}
 set samples 400
 roof(x) = bandwidth * x < peak ? bandwidth * x : peak
 

@@ -53,9 +53,9 @@ const void *rb_result_machine(const void *result) {
     return rb_machine_name(((const struct rb_result_record *)result)->run);
 }
 
-const void *rb_result_case(const void *item) {
-    const struct rb_result_record *result = item;
-    return rb_joined(RB_TITLE_OF(result), " in ", result->name != NULL ? result->file : NULL);
+const void *rb_result_case(const void *result) {
+    const struct rb_result_record *record = result;
+    return rb_joined(RB_TITLE_OF(record), " in ", record->name != NULL ? record->file : NULL);
 }
 
 const void *rb_result_case_and_threads(const void *result) {
@@ -71,10 +71,10 @@ const void *rb_timed_result_machine(const void *result) {
     return rb_result_is_timed(result) ? rb_result_machine(result) : NULL;
 }
 
-const void *rb_comparison_sides(const void *item) {
-    const struct rb_comparison_record *comparison = item;
-    return rb_joined(rb_machine_name(comparison->run), "\n",
-                     rb_joined(comparison->baseline.impl, "\n", comparison->candidate.impl));
+const void *rb_comparison_sides(const void *comparison) {
+    const struct rb_comparison_record *record = comparison;
+    return rb_joined(rb_machine_name(record->run), "\n",
+                     rb_joined(record->baseline.impl, "\n", record->candidate.impl));
 }
 
 /* A later `check` does not replace a timed result, nor a `run` the finding of a `check`. */

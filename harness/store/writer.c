@@ -65,9 +65,12 @@ rb_writer *rb_writer_open(const char *path, enum rb_open_mode mode, GError **err
         cannot_write(path, error);
         return NULL;
     }
-    g_autoptr(rb_writer) writer = g_new(rb_writer, 1);
+    rb_writer *writer = g_new(rb_writer, 1);
     *writer = (rb_writer){.path = g_intern_string(path), .descriptor = descriptor};
-    return claim(writer, mode, error) ? g_steal_pointer(&writer) : NULL;
+    if (claim(writer, mode, error))
+        return writer;
+    rb_writer_close(writer);
+    return NULL;
 }
 
 void rb_writer_close(rb_writer *writer) {

@@ -164,7 +164,9 @@ Test(report, history_goes_by_commit_and_the_rest_shows_the_latest_run) {
 
 Test(report, each_picture_comes_with_a_script_that_redraws_it) {
     make_up("r.jsonl", (struct made_up){.cases = 3, .threads = 2, .seconds = 1});
-    expect_exit(0, shell("rnnbench plot " FROZEN " --out p && rnnbench plot r.jsonl --out p"));
+    expect_exit(0, shell("rnnbench plot " FROZEN " --out p"));
+    expect_text(read_file("p/throughput.svg"), ">unsupported<");
+    expect_exit(0, shell("rnnbench plot r.jsonl --out p"));
     expect_exit(0,
                 shell("cd p; for name in ratio throughput latency memory error roofline threads "
                       "throughput-by-hidden latency-by-hidden; do grep -q '</svg>' $name.svg && "
