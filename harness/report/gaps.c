@@ -33,14 +33,12 @@ static const void *same_work(const void *item) {
     const struct rb_run_record *run = item;
     if (run->sweep == NULL)
         return run;
-    return rb_text("%s %u/%u %s", run->sweep, run->shard_index, run->shard_count,
-                   rb_machine_name(run));
+    return rb_text("%s %u/%u", run->sweep, run->shard_index, run->shard_count);
 }
 
-/* A run and its resumptions share a file. Only the last attempt at a piece of work counts, since
- * its records are the ones shown. */
-static const char *describe_if_incomplete(const GPtrArray *attempts, GHashTable *counts) {
-    const struct rb_run_record *last = attempts->pdata[attempts->len - 1];
+/* A run and its resumptions share a file, if not always a machine. */
+static const char *describe_if_incomplete(const struct rb_run_record *last,
+                                          const GPtrArray *attempts, GHashTable *counts) {
     size_t done = 0;
     for (guint i = 0; i < attempts->len; i++) {
         const struct rb_run_record *run = attempts->pdata[i];
@@ -88,20 +86,27 @@ static const char *describe_missing_shards(const GPtrArray *runs) {
                    names, rb_joined("the sweep", " of ", first->source));
 }
 
+static void add_gap(GPtrArray *gaps, const char *gap) {
+    if (gap != NULL && (gaps->len == 0 || gaps->pdata[gaps->len - 1] != gap))
+        g_ptr_array_add(gaps, (char *)gap);
+}
+
 GPtrArray *rb_find_gaps(const rb_results *results, const GPtrArray *runs, bool missing_shards) {
     GPtrArray *gaps = g_ptr_array_new();
     g_autoptr(GPtrArray) sweeps = rb_group_by(runs, sharded_sweep);
-    for (guint i = 0; missing_shards && i < sweeps->len; i++) {
-        const char *gap = describe_missing_shards(sweeps->pdata[i]);
-        if (gap != NULL)
-            g_ptr_array_add(gaps, (char *)gap);
-    }
+    for (guint i = 0; missing_shards && i < sweeps->len; i++)
+        add_gap(gaps, describe_missing_shards(sweeps->pdata[i]));
+
+    /* Only a machine's last attempt at a piece of work counts: its records are the ones shown. */
     g_autoptr(GHashTable) counts = count_records(results);
     g_autoptr(GPtrArray) pieces = rb_group_by(runs, same_work);
     for (guint i = 0; i < pieces->len; i++) {
-        const char *gap = describe_if_incomplete(pieces->pdata[i], counts);
-        if (gap != NULL)
-            g_ptr_array_add(gaps, (char *)gap);
+        g_autoptr(GPtrArray) machines = rb_group_by(pieces->pdata[i], rb_run_machine);
+        for (guint j = 0; j < machines->len; j++) {
+            const GPtrArray *attempts = machines->pdata[j];
+            add_gap(gaps, describe_if_incomplete(attempts->pdata[attempts->len - 1],
+                                                 pieces->pdata[i], counts));
+        }
     }
     return gaps;
 }

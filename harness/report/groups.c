@@ -1,5 +1,7 @@
 #include "report/groups.h"
 
+#include "report/text.h"
+
 GPtrArray *rb_group_by(const GPtrArray *items, rb_group_key *key_of) {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
@@ -37,5 +39,5 @@ const char *rb_list_distinct(const GPtrArray *items, rb_group_key *key_of) {
     for (guint i = 0; i < firsts->len; i++)
         g_string_append_printf(list, "%s%s", i > 0 ? ", " : "",
                                (const char *)key_of(firsts->pdata[i]));
-    return g_intern_string(list->str);
+    return rb_kept(list->str);
 }

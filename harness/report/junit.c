@@ -18,7 +18,7 @@ struct test {
 
 static const char *escaped(const char *printable) {
     g_autofree char *markup = g_markup_escape_text(printable, -1);
-    return g_intern_string(markup);
+    return rb_kept(markup);
 }
 
 static const char *attribute(const char *text) {
@@ -117,7 +117,7 @@ static void append_test(GString *out, const struct test *test) {
 }
 
 static const void *suite_of(const void *test) {
-    return g_intern_string(((const struct test *)test)->suite);
+    return rb_kept(((const struct test *)test)->suite);
 }
 
 void rb_render_junit(GString *out, const rb_view *view) {

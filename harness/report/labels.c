@@ -21,7 +21,7 @@ struct rb_label rb_label_without(struct rb_label label, const char *key) {
     if (found != NULL) {
         const char *rest =
             rb_text("%.*s%s", (int)(found - spaced), spaced, strchrnul(found + 1, ' '));
-        label.words = g_intern_string(rest + (*rest == ' '));
+        label.words = rb_kept(rest + (*rest == ' '));
     }
     return label;
 }
@@ -29,8 +29,7 @@ struct rb_label rb_label_without(struct rb_label label, const char *key) {
 struct rb_label rb_case_label(const char *name, const char *file, const char *case_id,
                               uint32_t threads) {
     g_autofree char *file_name = file != NULL ? g_path_get_basename(file) : NULL;
-    struct rb_label label = {g_intern_string(name != NULL ? name : file_name),
-                             rb_printable(case_id), NULL};
+    struct rb_label label = {rb_kept(name != NULL ? name : file_name), rb_printable(case_id), NULL};
     /* An input as wide as the state follows it through a sweep, and is no key of its own. */
     if (rb_label_value(label, "input") == rb_label_value(label, "hidden"))
         label = rb_label_without(label, "input");
@@ -53,7 +52,7 @@ static GHashTable *count_words(const GPtrArray *labels) {
     for (guint i = 0; i < labels->len; i++) {
         g_auto(GStrv) words = g_strsplit(((struct rb_label *)labels->pdata[i])->words, " ", -1);
         for (char **word = words; *word != NULL; word++) {
-            char *key = (char *)g_intern_string(*word);
+            char *key = (char *)rb_kept(*word);
             const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
             g_hash_table_insert(counts, key, GUINT_TO_POINTER(count + 1));
         }
@@ -67,11 +66,11 @@ static const char *pick_words(const struct rb_label *label, GHashTable *counts, 
     g_autoptr(GString) picked = g_string_new(NULL);
     g_auto(GStrv) words = g_strsplit(label->words, " ", -1);
     for (char **word = words; *word != NULL; word++) {
-        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, g_intern_string(*word)));
+        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, rb_kept(*word)));
         if ((count >= total) == shared)
             g_string_append_printf(picked, "%s%s", picked->len > 0 ? " " : "", *word);
     }
-    return g_intern_string(picked->str);
+    return rb_kept(picked->str);
 }
 
 static const void *name_of(const void *label) {

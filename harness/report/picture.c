@@ -34,7 +34,7 @@ const char *rb_wrapped(const char *text, size_t width, size_t lines) {
             lines--;
         }
     }
-    return g_intern_string(wrapped);
+    return rb_kept(wrapped);
 }
 
 size_t rb_count_lines(const char *text) {

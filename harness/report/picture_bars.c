@@ -28,8 +28,8 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
         const struct rb_reading reading = metric->read(result);
         const char *status = result->status != RB_PASS ? rb_outcome_name(result->status) : NULL;
         const char *figure = isnan(reading.value) ? NULL : metric->format(reading.value);
-        RB_ADD_LINE(picture, rb_joined(figure, ", ", status), row, i + 1, reading.value, reading.low,
-                    reading.high);
+        RB_ADD_LINE(picture, rb_joined(figure, ", ", status), row, i + 1, reading.value,
+                    reading.low, reading.high);
     }
 }
 

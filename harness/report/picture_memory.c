@@ -6,8 +6,9 @@
 enum { MOST_BARS = 90 };
 
 #define MIB 1048576.0
-/* A small case's measured memory is mostly a library's fixed cost, and would flatten the rest. */
-#define LARGEST_MULTIPLE 4.0
+/* A small case's measured memory is mostly a library's fixed cost. Past this multiple of the
+ * yardstick it does not stretch the axis, and is marked at the edge. */
+#define LARGEST_MULTIPLE 2.5
 
 /* What MXNet would keep: for training, its workspace and reserve too. */
 static double yardstick(const struct rb_result_record *result) {
@@ -34,11 +35,13 @@ static struct scale choose_scale(const GPtrArray *results) {
         if (rb_result_is_timed(result)) {
             rb_widen(&yardsticks, yardstick(result));
             rb_widen(&sizes, largest_figure(result));
-            rb_widen(&multiples, largest_figure(result) / yardstick(result));
+            rb_widen(&multiples, (double)result->memory.cache_bytes / yardstick(result));
+            if (largest_figure(result) < LARGEST_MULTIPLE * yardstick(result))
+                rb_widen(&multiples, largest_figure(result) / yardstick(result));
         }
     }
     if (rb_span_is_wide(yardsticks))
-        return (struct scale){true, fmin(multiples.most, LARGEST_MULTIPLE)};
+        return (struct scale){true, multiples.most};
     return (struct scale){false, sizes.most / MIB};
 }
 

@@ -22,7 +22,7 @@ static struct rb_reading read_throughput(const struct rb_result_record *result) 
 }
 
 static const char *format_latency(double milliseconds) {
-    return g_intern_string(rb_format_seconds(milliseconds / 1e3).text);
+    return rb_kept(rb_format_seconds(milliseconds / 1e3).text);
 }
 
 static const char *format_throughput(double gflops) {

@@ -9,10 +9,11 @@ enum { FEW = 6 };
 struct remark {
     const struct rb_result_record *result;
     const char *what, *why;
+    const char *check; /* NULL if it is about the whole result. */
 };
 
-static void add_remark(GPtrArray *remarks, struct remark remark) {
-    g_ptr_array_add(remarks, g_memdup2(&remark, sizeof remark));
+static void add_remark(GArray *remarks, struct remark remark) {
+    g_array_append_val(remarks, remark);
 }
 
 /* Remarks that differ only in their figures are one. */
@@ -23,11 +24,9 @@ static const void *remark_kind(const void *item) {
         if (!g_ascii_isdigit(*c) && *c != '.')
             g_string_append_c(kind, *c);
     }
-    return g_intern_string(kind->str);
-}
-
-static const void *remark_itself(const void *remark) {
-    return remark;
+    /* So are those that differ in a time's unit. */
+    g_string_replace(kind, " ms ", " s ", 0);
+    return rb_kept(kind->str);
 }
 
 static const void *remark_case(const void *remark) {
@@ -39,72 +38,102 @@ static const void *remark_impl(const void *remark) {
 }
 
 static const void *remark_why(const void *remark) {
-    return g_intern_string(((const struct remark *)remark)->why);
+    return rb_kept(((const struct remark *)remark)->why);
 }
 
-static const char *describe_group(const GPtrArray *remarks) {
+static const void *remark_check(const void *remark) {
+    return rb_kept(((const struct remark *)remark)->check);
+}
+
+static const void *check_of_group(const void *remarks) {
+    return remark_check(((const GPtrArray *)remarks)->pdata[0]);
+}
+
+static const void *cases_of_group(const void *remarks) {
+    return rb_counted(rb_count_distinct(remarks, remark_case), "case");
+}
+
+/* "shapes, leaks on 9 cases; repeat on 2 cases" */
+static const char *checks_with_counts(const GPtrArray *remarks) {
+    g_autoptr(GPtrArray) by_check = rb_group_by(remarks, remark_check);
+    g_autoptr(GPtrArray) by_count = rb_group_by(by_check, cases_of_group);
+    const char *text = NULL;
+    for (guint i = 0; i < by_count->len; i++)
+        text = rb_joined(text, "; ",
+                         rb_joined(rb_list_distinct(by_count->pdata[i], check_of_group), " on ",
+                                   cases_of_group(rb_first_of(by_count, i))));
+    return text;
+}
+
+static void describe_group(GArray *section, const GPtrArray *remarks) {
     const struct remark *first = remarks->pdata[0];
     const size_t cases = rb_count_distinct(remarks, remark_case);
     const char *title = RB_TITLE_OF(first->result);
     const char *why = rb_count_distinct(remarks, remark_why) > 1
                           ? rb_joined("for example", " ", first->why)
                           : first->why;
-    return rb_text("%s [%s on %s]", rb_joined(first->what, ": ", why),
-                   rb_list_distinct(remarks, remark_impl),
-                   cases > 1 ? rb_text("%zu cases, such as %s", cases, title) : title);
+    rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN, rb_joined(first->what, ": ", why));
+    if (first->check != NULL)
+        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, checks_with_counts(remarks));
+    rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+                 rb_joined(rb_list_distinct(remarks, remark_impl), " on ",
+                           cases > 1 ? rb_text("%zu cases, such as %s", cases, title) : title));
 }
 
-static void describe_remarks(GArray *section, const char *heading, const GPtrArray *remarks,
-                             rb_group_key *key, size_t most) {
-    g_autoptr(GPtrArray) groups = rb_group_by(remarks, key);
-    if (groups->len > 0)
-        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, heading);
+static void describe_groups(GArray *section, GArray *remarks, size_t most) {
+    g_autoptr(GPtrArray) all = rb_pointers_to(remarks);
+    g_autoptr(GPtrArray) groups = rb_group_by(all, remark_kind);
     for (guint i = 0; i < MIN(groups->len, most); i++)
-        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, describe_group(groups->pdata[i]));
+        describe_group(section, groups->pdata[i]);
     if (groups->len > most)
-        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
                      rb_text("and %zu more, which --format html lists", groups->len - most));
 }
 
-static const void *check_remark(const void *item) {
-    const struct rb_check_record *check = item;
-    if (check->verdict == RB_CHECK_LEFT_OUT || check->verdict == RB_CHECK_VACUOUS ||
-        (check->verdict == RB_CHECK_PASS && check->note != NULL))
-        return rb_joined(rb_check_verdict_name(check->verdict), " ", check->note);
-    return NULL;
+static void describe_each(GArray *section, const GArray *remarks) {
+    GArray *rows = rb_rows_new((struct rb_row){.cells = {"case", "impl", "status", "reason"}});
+    for (guint i = 0; i < remarks->len; i++) {
+        const struct remark *remark = &g_array_index(remarks, struct remark, i);
+        const struct rb_row row = {.cells = {RB_TITLE_OF(remark->result), remark->result->impl,
+                                             remark->what, remark->why}};
+        g_array_append_val(rows, row);
+    }
+    rb_add_table(section, rows);
 }
 
-static const void *check_name(const void *check) {
-    return ((const struct rb_check_record *)check)->name;
-}
-
-/* The checks of a result that share a verdict and a note make one remark. */
-static void remark_on_checks(GPtrArray *remarks, const struct rb_result_record *result) {
-    static const char *const words[] = {[RB_CHECK_PASS] = "passed",
-                                        [RB_CHECK_VACUOUS] = "vacuous",
-                                        [RB_CHECK_LEFT_OUT] = "left out"};
-    g_autoptr(GPtrArray) checks = rb_pointers_to(result->checks);
-    g_autoptr(GPtrArray) groups = rb_group_by(checks, check_remark);
-    for (guint i = 0; i < groups->len; i++) {
-        const struct rb_check_record *first = rb_first_of(groups, i);
-        const char *what =
-            rb_joined(rb_list_distinct(groups->pdata[i], check_name), " ", words[first->verdict]);
-        add_remark(remarks, (struct remark){result, what, first->note});
+static void remark_on_checks(GArray *remarks, const struct rb_result_record *result) {
+    static const char *const words[RB_CHECK_NOT_APPLICABLE + 1] = {[RB_CHECK_PASS] = "passed",
+                                                                   [RB_CHECK_VACUOUS] = "vacuous",
+                                                                   [RB_CHECK_LEFT_OUT] =
+                                                                       "left out"};
+    for (size_t i = 0; i < rb_length(result->checks); i++) {
+        const struct rb_check_record *check =
+            &g_array_index(result->checks, struct rb_check_record, i);
+        if (words[check->verdict] != NULL &&
+            (check->verdict != RB_CHECK_PASS || check->note != NULL))
+            add_remark(remarks,
+                       (struct remark){result, words[check->verdict], check->note, check->name});
     }
 }
 
 void rb_describe_coverage(GArray *section, const rb_view *view, size_t most_in_full) {
-    g_autoptr(GPtrArray) not_run = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) on_checks = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) not_run = g_array_new(FALSE, FALSE, sizeof(struct remark));
+    g_autoptr(GArray) on_checks = g_array_new(FALSE, FALSE, sizeof(struct remark));
     for (guint i = 0; i < view->results->len; i++) {
         const struct rb_result_record *result = view->results->pdata[i];
         if (result->status == RB_PASS)
             remark_on_checks(on_checks, result);
         else if (!rb_outcome_is_wrong(result->status))
-            add_remark(not_run,
-                       (struct remark){result, rb_outcome_name(result->status), result->reason});
+            add_remark(not_run, (struct remark){result, rb_outcome_name(result->status),
+                                                result->reason, NULL});
     }
-    describe_remarks(section, "Not run", not_run, not_run->len > FEW ? remark_kind : remark_itself,
-                     most_in_full);
-    describe_remarks(section, "Notes on checks", on_checks, remark_kind, most_in_full);
+    if (not_run->len > 0)
+        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, "Not run");
+    if (not_run->len > FEW)
+        describe_groups(section, not_run, most_in_full);
+    else if (not_run->len > 0)
+        describe_each(section, not_run);
+    if (on_checks->len > 0)
+        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, "Notes on checks");
+    describe_groups(section, on_checks, most_in_full);
 }

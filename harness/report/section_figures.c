@@ -7,11 +7,11 @@
 #include "report/text.h"
 
 static const char *seconds(double value) {
-    return value > 0 ? g_intern_string(rb_format_seconds(value).text) : NULL;
+    return value > 0 ? rb_kept(rb_format_seconds(value).text) : NULL;
 }
 
 static const char *bytes(uint64_t value) {
-    return g_intern_string(rb_format_bytes(value).text);
+    return rb_kept(rb_format_bytes(value).text);
 }
 
 static const char *rate(double value) {
@@ -99,6 +99,21 @@ static void add_training_rows(GArray *rows, const GPtrArray *results) {
     }
 }
 
+/* The third column is the thread count. If it never varies, the heading gives it instead. */
+static void add_figures(GArray *section, const char *heading, const char *machine, GArray *rows) {
+    const char *threads = g_array_index(rows, struct rb_row, 1).cells[2];
+    for (guint i = 2; i < rows->len; i++)
+        threads = g_array_index(rows, struct rb_row, i).cells[2] == threads ? threads : NULL;
+    for (guint i = 1; threads != NULL && i < rows->len; i++)
+        g_array_index(rows, struct rb_row, i).cells[2] = NULL;
+    heading = rb_joined(heading, " on ", machine);
+    if (threads != NULL)
+        heading =
+            rb_text("%s, %s", heading, rb_counted(g_ascii_strtoull(threads, NULL, 10), "thread"));
+    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, heading);
+    rb_add_table(section, rows);
+}
+
 /* A comparison shows both sides' times by itself. */
 static const void *machine_unless_compared(const void *item) {
     const struct rb_result_record *result = item;
@@ -119,9 +134,7 @@ static void describe_timed(GArray *section, const rb_view *view, const char *hea
         if (rows->len == 1)
             continue;
         const struct rb_result_record *first = rb_first_of(machines, i);
-        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
-                     rb_joined(heading, " on ", rb_view_machine(view, first->run)));
-        rb_add_table(section, g_steal_pointer(&rows));
+        add_figures(section, heading, rb_view_machine(view, first->run), g_steal_pointer(&rows));
     }
 }
 
@@ -133,8 +146,8 @@ void rb_describe_speed(GArray *section, const rb_view *view) {
 
 void rb_describe_memory(GArray *section, const rb_view *view) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">declared", ">measured",
-                                            ">parameters", ">MXNet", ">plan", ">weights",
-                                            ">first call", "kernel"}};
+                                            ">params", ">MXNet", ">plan", ">weights", ">first call",
+                                            "kernel"}};
     describe_timed(section, view, "Cache memory and set-up times", titles, add_memory_rows);
     const struct rb_row training = {.cells = {"case", "impl", ">threads", ">forward", ">backward",
                                               ">workspace", ">MXNet workspace", ">MXNet reserve"}};
@@ -152,20 +165,12 @@ static const char *memory_change(const struct rb_comparison_record *comparison) 
         return NULL;
     if (before == after)
         return "same";
-    return before > 0 ? g_intern_string(rb_format_change((double)after / (double)before).text)
+    return before > 0 ? rb_kept(rb_format_change((double)after / (double)before).text)
                       : rb_text("+%s", bytes(after));
-}
-
-static const void *threads_unless_one(const void *comparison) {
-    return ((const struct rb_comparison_record *)comparison)->threads > 1 ? "" : NULL;
 }
 
 static void describe_pair(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
     const struct rb_comparison_record *first = comparisons->pdata[0];
-    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
-                 rb_joined(rb_pair_title(first), " on ", rb_view_machine(view, first->run)));
-
-    const bool threaded = rb_count_distinct(comparisons, threads_unless_one) > 0;
     GArray *rows =
         rb_rows_new((struct rb_row){.cells = {"case", "verdict", ">threads", ">ratio", ">interval",
                                               ">baseline", ">candidate", ">memory", "reason"}});
@@ -174,13 +179,13 @@ static void describe_pair(GArray *section, const rb_view *view, const GPtrArray 
         const struct rb_row row = {
             rb_verdict_tone(comparison->verdict),
             {RB_TITLE_OF(comparison), rb_verdict_words(comparison->verdict),
-             threaded ? rb_text("%u", comparison->threads) : NULL,
+             rb_text("%u", comparison->threads),
              comparison->ratio.value > 0 ? rb_text("%.3f", comparison->ratio.value) : NULL,
              rb_ratio_interval(comparison->ratio), side_time(&comparison->baseline),
              side_time(&comparison->candidate), memory_change(comparison), comparison->reason}};
         g_array_append_val(rows, row);
     }
-    rb_add_table(section, rows);
+    add_figures(section, rb_pair_title(first), rb_view_machine(view, first->run), rows);
 }
 
 void rb_describe_comparisons(GArray *section, const rb_view *view) {

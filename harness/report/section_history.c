@@ -22,15 +22,14 @@ static void add_row(GArray *rows, const GPtrArray *line, const GPtrArray *names)
     const struct rb_result_record *last =
         ((const struct rb_moment *)line->pdata[line->len - 1])->result;
     struct rb_row row = {
-        .cells = {
-            RB_TITLE_OF(first), first->impl, rb_text("%u", first->threads),
-            g_intern_string(rb_format_change(last->time.median_s / first->time.median_s).text)}};
+        .cells = {RB_TITLE_OF(first), first->impl, rb_text("%u", first->threads),
+                  rb_kept(rb_format_change(last->time.median_s / first->time.median_s).text)}};
     for (guint i = 0; i < line->len; i++) {
         const struct rb_moment *moment = line->pdata[i];
         for (guint column = 0; column < names->len; column++) {
             if (name_of(names->pdata[column]) == moment->name)
                 row.cells[4 + column] =
-                    g_intern_string(rb_format_seconds(moment->result->time.median_s).text);
+                    rb_kept(rb_format_seconds(moment->result->time.median_s).text);
         }
     }
     g_array_append_val(rows, row);

@@ -25,7 +25,7 @@ const char *rb_pair_title(const struct rb_comparison_record *comparison) {
 
 const char *rb_verdict_words(enum rb_verdict verdict) {
     g_autofree char *words = g_strdelimit(g_strdup(rb_verdict_name(verdict)), "_", ' ');
-    return g_intern_string(words);
+    return rb_kept(words);
 }
 
 enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {

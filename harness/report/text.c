@@ -1,11 +1,18 @@
 #include "report/text.h"
 
+const char *rb_kept(const char *text) {
+    static GStringChunk *kept;
+    if (kept == NULL)
+        kept = g_string_chunk_new(1 << 16);
+    return text != NULL ? g_string_chunk_insert_const(kept, text) : NULL;
+}
+
 const char *rb_text(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return g_intern_string(text);
+    return rb_kept(text);
 }
 
 const char *rb_printable(const char *text) {
@@ -20,13 +27,13 @@ const char *rb_printable(const char *text) {
         else
             g_string_append_printf(printable, c < 0x100 ? "\\x%02x" : "\\u%04x", c);
     }
-    return g_intern_string(printable->str);
+    return rb_kept(printable->str);
 }
 
 const char *rb_shortened(const char *text, size_t most) {
     const glong length = g_utf8_strlen(text, -1), kept = (glong)most - 3;
     if (length <= (glong)most)
-        return g_intern_string(text);
+        return rb_kept(text);
     return rb_text("%.*s...%s", (int)(g_utf8_offset_to_pointer(text, kept - kept / 2) - text), text,
                    g_utf8_offset_to_pointer(text, length - kept / 2));
 }

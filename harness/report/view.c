@@ -31,7 +31,7 @@ const char *rb_impl_description(const struct rb_run_record *run, const char *lab
         if (*details != '\0')
             return rb_text("%s (%s)", label, details);
     }
-    return g_intern_string(label != NULL ? label : "?");
+    return rb_kept(label != NULL ? label : "?");
 }
 
 static const void *run_key(const void *record) {
@@ -45,7 +45,7 @@ GPtrArray *rb_runs_of(const GPtrArray *records) {
     return runs;
 }
 
-static const void *run_machine(const void *run) {
+const void *rb_run_machine(const void *run) {
     return rb_machine_name(run);
 }
 
@@ -64,7 +64,7 @@ const void *rb_result_case_and_threads(const void *result) {
 }
 
 const void *rb_result_impl(const void *result) {
-    return g_intern_string(((const struct rb_result_record *)result)->impl);
+    return rb_kept(((const struct rb_result_record *)result)->impl);
 }
 
 const void *rb_timed_result_machine(const void *result) {
@@ -138,7 +138,7 @@ rb_view *rb_view_new(const rb_results *results, bool whole_sweeps) {
     view->runs = g_ptr_array_new();
     g_ptr_array_extend(view->runs, results->runs, NULL, NULL);
     g_ptr_array_sort(view->runs, by_start);
-    view->machines = rb_count_distinct(view->runs, run_machine);
+    view->machines = rb_count_distinct(view->runs, rb_run_machine);
 
     view->history = oldest_first(results->results);
     view->results = latest_of(view->history, result_identity);

@@ -42,6 +42,7 @@ static inline const struct rb_run_record *rb_run_of(const void *record) {
 GPtrArray *rb_runs_of(const GPtrArray *records);
 
 /* Keys for rb_group_by. */
+const void *rb_run_machine(const void *run);
 const void *rb_result_machine(const void *result);
 const void *rb_result_case(const void *result);
 const void *rb_result_case_and_threads(const void *result);

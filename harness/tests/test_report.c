@@ -59,7 +59,7 @@ Test(report, the_table_shows_every_kind_of_record) {
     EXPECT_ORDER(table, "speech: mode=lstm hidden=256", "2.00 ms", "-5.0% .. +5.0%", "39.3",
                  "12.5k");
     EXPECT_ORDER(table, "does not claim pass=train", "about 90 s", "ill-conditioned", "vacuous",
-                 "guards left out");
+                 "left out: too costly", "guards on 1 case");
     EXPECT_ORDER(table, "FAIL slow on gru.safetensors", "values: y is NaN", "leaks: 64 bytes",
                  "reproduce: rnnbench check", "smallest:", "dump:", "CRASH fast", "TIMEOUT slow");
     EXPECT_ORDER(table, "missing", "slower", "1.150 .. 1.270", "+50.0%", "inconclusive", "same",
@@ -71,7 +71,7 @@ Test(report, many_failures_get_a_line_each_and_many_skips_share_one) {
     make_up("r.jsonl", (struct made_up){.name = "why", .cases = 30, .status = RB_FAIL});
     make_up("r.jsonl",
             (struct made_up){.impl = "b", .name = "slow", .cases = 50, .status = RB_SKIPPED});
-    EXPECT_ORDER(report("r.jsonl"), "skipped: slow [b on 50 cases", "hidden=20 ",
+    EXPECT_ORDER(report("r.jsonl"), "skipped: slow", "b on 50 cases", "hidden=20 ",
                  "10 more failures", "hidden=30 seq=2 - why",
                  "FAIL: 0 passed, 30 failed, 0 unsupported, 50 skipped");
 }
@@ -109,11 +109,13 @@ Test(report, the_page_puts_the_verdict_first_and_needs_no_other_file) {
 }
 
 Test(report, markdown_fits_a_comment_and_says_what_is_cut) {
-    make_up("r.jsonl", (struct made_up){.cases = 2000, .seconds = 1});
-    make_up("r.jsonl", (struct made_up){.impl = "b", .cases = 2000, .status = RB_FAIL});
+    g_autofree char *name = g_strnfill(100, 'n');
+    make_up("r.jsonl", (struct made_up){.name = name, .cases = 500, .seconds = 1});
+    make_up("r.jsonl",
+            (struct made_up){.impl = "b", .name = name, .cases = 500, .status = RB_FAIL});
     const char *text = report("r.jsonl --format md");
     cr_expect_lt(strlen(text), 65536);
-    EXPECT_ORDER(text, "2000 failed", "### Failures", "Cut to fit", "### Speed", "Cut to fit");
+    EXPECT_ORDER(text, "500 failed", "### Failures", "Cut to fit", "### Speed", "Cut to fit");
 }
 
 Test(report, missing_shards_and_unfinished_runs_are_never_green) {
@@ -132,6 +134,7 @@ Test(report, missing_shards_and_unfinished_runs_are_never_green) {
     make_up("2.jsonl", shard);
     EXPECT_ORDER(report("."), "2.jsonl is incomplete: it has 1 of 2", "INCOMPLETE");
     shard.impl = "c";
+    shard.run.machine.cpu = "Another";
     make_up("2.jsonl", shard);
     expect_text(report(". 1.jsonl"), "PASS: 4 passed");
 }
