@@ -32,7 +32,7 @@ GPtrArray *rb_panels_of(GArray *points) {
     return panels;
 }
 
-static const void *impl_of(const void *point) {
+const void *rb_point_impl(const void *point) {
     return rb_result_impl(((const struct rb_point *)point)->result);
 }
 
@@ -121,7 +121,7 @@ static void add_panels(struct rb_picture *picture, const GPtrArray *panels,
     for (guint i = 0; i < page->count; i++) {
         GPtrArray *panel = panels->pdata[page->first + i];
         g_ptr_array_extend(points, panel, NULL, NULL);
-        g_autoptr(GPtrArray) by_impl = rb_group_by(panel, impl_of);
+        g_autoptr(GPtrArray) by_impl = rb_group_by(panel, rb_point_impl);
         for (guint j = 0; j < by_impl->len; j++) {
             const struct rb_point *first = rb_first_of(by_impl, j);
             add_line(picture, i + 1, rb_series_of(impls, first->result), by_impl->pdata[j], lines,

@@ -20,7 +20,8 @@ struct rb_lines {
     bool from_zero, ideal; /* `ideal` adds a line proportional to x. */
 };
 
-/* A key for rb_group_by: x as text. */
+/* Keys for rb_group_by: the implementation, and x as text. */
+const void *rb_point_impl(const void *point);
 const void *rb_point_x(const void *point);
 
 /* The struct rb_points by panel, in the order of x, less the panels where x does not vary. */

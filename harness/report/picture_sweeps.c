@@ -83,6 +83,24 @@ static double percent_change(double time, double first) {
     return 100 * (time / first - 1);
 }
 
+/* The largest ratio of last to first time among the panel's lines. */
+static double worst_change(const GPtrArray *panel) {
+    g_autoptr(GPtrArray) lines = rb_group_by(panel, rb_point_impl);
+    double worst = 0;
+    for (guint i = 0; i < lines->len; i++) {
+        const GPtrArray *line = lines->pdata[i];
+        const struct rb_point *first = line->pdata[0], *last = line->pdata[line->len - 1];
+        worst = fmax(worst, last->result->time.median_s / first->result->time.median_s);
+    }
+    return worst;
+}
+
+static int worst_first(const void *a, const void *b) {
+    const double left = worst_change(*(GPtrArray *const *)a);
+    const double right = worst_change(*(GPtrArray *const *)b);
+    return (left < right) - (left > right);
+}
+
 void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results) {
     g_autoptr(GArray) moments = rb_history_of(all_results);
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct rb_point));
@@ -93,9 +111,10 @@ void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_r
         g_array_append_val(points, point);
     }
     g_autoptr(GPtrArray) panels = rb_panels_of(points);
+    g_ptr_array_sort(panels, worst_first);
     rb_add_lines(gallery, panels,
                  (struct rb_lines){.name = "history",
-                                   .title = "Median time by commit, lower is better",
+                                   .title = "Median time by commit, worst first",
                                    .x_axis = "",
                                    .axis = "change from the first (%)",
                                    .metric = &rb_latency,
