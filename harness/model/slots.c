@@ -109,6 +109,18 @@ struct rb_slot_name rb_slot_name(const struct rb_slot *slot) {
     return name;
 }
 
+struct rb_tensor rb_slot_tensor(const struct rb_slot *slot) {
+    return (struct rb_tensor){
+        .size = sizeof(struct rb_tensor),
+        .role = slot->role,
+        .dtype = slot->role == RB_LENGTHS ? RB_I32 : RB_F32,
+        .rank = slot->rank,
+        .dims = {slot->dims[0], slot->dims[1], slot->dims[2]},
+        .layer = slot->layer,
+        .direction = slot->direction,
+    };
+}
+
 size_t rb_slot_find(const GArray *slots, enum rb_role role, size_t layer, size_t direction) {
     for (size_t i = 0; i < slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(slots, i);

@@ -39,6 +39,9 @@ GArray *rb_slots(const struct rb_problem *problem);
 /* As in a tensor file: x, weight_ih_l0_reverse, grad.bias_hh_l1. */
 struct rb_slot_name rb_slot_name(const struct rb_slot *slot);
 
+/* The descriptor that a plugin gets, without its data. */
+struct rb_tensor rb_slot_tensor(const struct rb_slot *slot);
+
 /* The slot's index, or slots->len if there is none. */
 size_t rb_slot_find(const GArray *slots, enum rb_role role, size_t layer, size_t direction);
 

@@ -1,7 +1,6 @@
 #include "run/machine.h"
 
 #include <math.h>
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -51,11 +50,32 @@ static double tightest(double (*limit_of)(const char *group)) {
     return limit;
 }
 
-uint32_t rb_available_cpus(void) {
+static cpu_set_t allowed_cpus(void) {
     cpu_set_t allowed;
-    const double cpus =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
-    return (uint32_t)fmax(1, floor(fmin(cpus, tightest(cpu_quota))));
+    CPU_ZERO(&allowed);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return allowed;
+}
+
+uint32_t rb_available_cpus(void) {
+    const cpu_set_t allowed = allowed_cpus();
+    return (uint32_t)fmax(1, floor(fmin(CPU_COUNT(&allowed), tightest(cpu_quota))));
+}
+
+cpu_set_t rb_pin(uint32_t cpus) {
+    const cpu_set_t allowed = allowed_cpus();
+    const size_t current = (size_t)MAX(sched_getcpu(), 0);
+    cpu_set_t chosen;
+    CPU_ZERO(&chosen);
+    for (size_t i = 0; i < CPU_SETSIZE && (uint32_t)CPU_COUNT(&chosen) < cpus; i++)
+        if (CPU_ISSET((current + i) % CPU_SETSIZE, &allowed))
+            CPU_SET((current + i) % CPU_SETSIZE, &chosen);
+    sched_setaffinity(0, sizeof chosen, &chosen);
+    return allowed;
+}
+
+void rb_unpin(const cpu_set_t *allowed) {
+    sched_setaffinity(0, sizeof *allowed, allowed);
 }
 
 uint64_t rb_available_memory(void) {

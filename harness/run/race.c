@@ -1,6 +1,5 @@
 #include "run/race.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -161,22 +160,8 @@ static void watch_machine(rb_race *race) {
         preempted || rb_other_runnable_tasks() + race->threads > sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-/* Workers inherit the mask. It starts at the CPU that the scheduler last found best for us. */
-static void pin(const cpu_set_t *allowed, uint32_t threads) {
-    cpu_set_t chosen;
-    CPU_ZERO(&chosen);
-    const size_t current = (size_t)MAX(sched_getcpu(), 0);
-    for (size_t i = 0; i < CPU_SETSIZE && (uint32_t)CPU_COUNT(&chosen) < threads; i++)
-        if (CPU_ISSET((current + i) % CPU_SETSIZE, allowed))
-            CPU_SET((current + i) % CPU_SETSIZE, &chosen);
-    sched_setaffinity(0, sizeof chosen, &chosen);
-}
-
 bool rb_race_launch(rb_race *race, GError **error) {
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    pin(&allowed, race->threads);
+    const cpu_set_t allowed = rb_pin(race->threads);
 
     take_turns(race, set_up);
     if (race->launches++ == 0)
@@ -186,7 +171,7 @@ bool rb_race_launch(rb_race *race, GError **error) {
         watch_machine(race);
     }
     take_turns(race, finish);
-    sched_setaffinity(0, sizeof allowed, &allowed);
+    rb_unpin(&allowed);
 
     for (size_t i = 0; i < race->contenders->len; i++)
         if (rb_contender_at(race, i)->trouble.cause == RB_CAUSE_HARNESS)

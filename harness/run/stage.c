@@ -88,13 +88,7 @@ static struct rb_binding describe(const struct rb_slot *slot, enum rb_req req) {
     const bool spoilt =
         is_overwritten_state(slot, req) || (req == RB_ADD && slot->kind == RB_KIND_OUTPUT);
     return (struct rb_binding){
-        .tensor = {.size = sizeof(struct rb_tensor),
-                   .role = slot->role,
-                   .dtype = slot->role == RB_LENGTHS ? RB_I32 : RB_F32,
-                   .rank = slot->rank,
-                   .dims = {slot->dims[0], slot->dims[1], slot->dims[2]},
-                   .layer = slot->layer,
-                   .direction = slot->direction},
+        .tensor = rb_slot_tensor(slot),
         .bytes = rb_slot_bytes(slot),
         .for_weights = slot->kind == RB_KIND_PARAMETER,
         .for_forward = slot->kind <= RB_KIND_OUTPUT,
