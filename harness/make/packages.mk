@@ -25,6 +25,33 @@ probe_gnuplot := command -v gnuplot
 NEEDS := cc pkg-config glib jansson csv openblas criterion gnuplot \
 	$(if $(filter 0,$(ONEDNN)),,onednn)
 
+# Tools that few goals use. `make setup GOAL` installs needs_GOAL as well.
+package_git := git
+probe_git := command -v git
+package_clang-format := clang-format
+probe_clang-format := command -v clang-format
+package_clang-tidy := clang-tidy
+probe_clang-tidy := command -v clang-tidy
+package_clang-openmp := libomp-dev
+probe_clang-openmp := ls /usr/lib/llvm-*/lib/clang/*/include/omp.h
+package_shellcheck := shellcheck
+probe_shellcheck := command -v shellcheck
+package_pyflakes := pyflakes3
+probe_pyflakes = command -v $(firstword $(PYTHON_LINTER))
+package_mypy := mypy
+probe_mypy = $(MYPY) --version
+package_clang := clang libclang-rt-dev
+probe_clang = command -v $(FUZZ_CC) && ls "$$($(FUZZ_CC) -print-runtime-dir)"/*fuzzer*
+
+needs_gate := git
+needs_test := git
+needs_test-install := git
+needs_lint := clang-format clang-tidy clang-openmp shellcheck pyflakes mypy
+needs_fuzz := clang
+needs_fuzzers := clang
+GOAL_NEEDS := $(sort $(foreach goal,$(MAKECMDGOALS),$(needs_$(goal))))
+NEED_TARGETS := $(addprefix need-,$(NEEDS) git $(needs_lint))
+
 # Expanded only when a recipe runs, so that `make setup run` sees what setup installed.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
 pkg_libs = $(shell pkg-config --libs $(1) 2>/dev/null)
@@ -35,10 +62,10 @@ OPENBLAS_CFLAGS = $(call pkg_cflags,$(OPENBLAS_PC))
 
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-.PHONY: setup $(NEEDS:%=need-%)
+.PHONY: setup $(NEED_TARGETS)
 setup:
 	@missing=; \
-	$(foreach need,$(NEEDS),($(probe_$(need))) >/dev/null 2>&1 \
+	$(foreach need,$(NEEDS) $(GOAL_NEEDS),($(probe_$(need))) >/dev/null 2>&1 \
 		|| missing="$$missing $(package_$(need))";) \
 	[ -z "$$missing" ] || { \
 		echo "installing$$missing"; \
@@ -46,13 +73,15 @@ setup:
 		$$root apt-get update -qq && $$root env DEBIAN_FRONTEND=noninteractive \
 			apt-get install -y -qq --no-install-recommends $$missing; }
 
-$(NEEDS:%=need-%): need-%: | $(AFTER_SETUP)
+$(NEED_TARGETS): need-%: | $(AFTER_SETUP)
 	@($(probe_$*)) >/dev/null 2>&1 || { \
-		echo "missing package: $(package_$*). Run 'make setup', or install it yourself.$(if \
+		echo "missing package: $(package_$*). Run 'make setup$(if $(filter $*,$(NEEDS)),, \
+			$(MAKECMDGOALS))', or install it yourself.$(if \
 			$(filter onednn,$*), ONEDNN=0 builds without it.)" >&2; exit 1; }
 
 need-glib need-jansson need-openblas need-criterion: | need-pkg-config
 need-csv need-onednn: | need-cc
+need-clang: | $(AFTER_SETUP)
 
 # Objects depend on this file, which changes only when the flags do.
 FLAGS_STAMP := $(BUILD)/obj/flags

@@ -1,0 +1,62 @@
+# `make install`, `make uninstall` (both take PREFIX and DESTDIR), `make dist`, and their test.
+
+MAN_PAGE := $(BUILD)/share/man/man1/rnnbench.1
+PKG_CONFIG_FILE := $(BUILD)/lib/pkgconfig/rnnbench.pc
+COMPLETION := $(BUILD)/share/bash-completion/completions/rnnbench
+HEADER := $(BUILD)/include/rnnbench.h
+PACKAGING_FILES := $(MAN_PAGE) $(PKG_CONFIG_FILE) $(COMPLETION) $(HEADER)
+DIST := $(BUILD)/rnnbench-$(VERSION).tar.gz
+
+.PHONY: install uninstall dist test-install
+all: $(PACKAGING_FILES)
+
+$(MAN_PAGE): harness/packaging/man-page.sh harness/packaging/rnnbench.1.in $(RNNBENCH) \
+		$(SHARED_FILES)
+	@mkdir -p $(@D)
+	@echo "MAN  $@"
+	@$< $(RNNBENCH) <harness/packaging/rnnbench.1.in >$@
+
+$(PKG_CONFIG_FILE): harness/packaging/rnnbench.pc.in Makefile
+	@mkdir -p $(@D)
+	@sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+$(COMPLETION): harness/packaging/completion.bash
+	@install -D -m 644 $< $@
+
+$(HEADER): harness/include/rnnbench.h
+	@install -D -m 644 $< $@
+
+in_tree = $(patsubst $(BUILD)/%,%,$(1))
+INSTALLED_PROGRAMS = $(call in_tree,$(RNNBENCH) $(WORKER))
+INSTALLED_DATA = $(call in_tree,$(PLUGINS) $(SHARED_FILES) $(PACKAGING_FILES))
+OWN_FOLDERS := share/rnnbench/cases share/rnnbench/plots share/rnnbench lib/rnnbench \
+	libexec/rnnbench
+
+# The path goes through the environment, so that it may hold spaces and quotes.
+# Only some shells expand the tilde of PREFIX=~/x.
+install uninstall: export INSTALL_TREE = \
+	$(DESTDIR)$(if $(filter ~/%,$(PREFIX)),$(PREFIX:~/%=$(HOME)/%),$(PREFIX))
+
+install: all
+	@for file in $(INSTALLED_PROGRAMS); do \
+		install -D -m 755 -- $(BUILD)/$$file "$$INSTALL_TREE/$$file" || exit; done
+	@for file in $(INSTALLED_DATA); do \
+		install -D -m 644 -- $(BUILD)/$$file "$$INSTALL_TREE/$$file" || exit; done
+	@echo "installed in $$INSTALL_TREE"
+
+# Plugins and suites that a user has added stay. onednn goes whatever ONEDNN says now.
+uninstall:
+	@for file in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA) lib/rnnbench/onednn.so; do \
+		rm -f -- "$$INSTALL_TREE/$$file" || exit; done
+	@for folder in $(OWN_FOLDERS); do [ ! -d "$$INSTALL_TREE/$$folder" ] || \
+		rmdir --ignore-fail-on-non-empty -- "$$INSTALL_TREE/$$folder" || exit; done
+	@echo "removed from $$INSTALL_TREE"
+
+dist:
+	@mkdir -p $(BUILD)
+	@harness/packaging/dist.sh rnnbench-$(VERSION) $(DIST)
+	@echo "wrote $(DIST)"
+
+# Apart from `make test`, because it builds the project twice.
+test-install: | $(NEEDS:%=need-%) need-git
+	ONEDNN=$(ONEDNN) ONEDNN_PREFIX=$(abspath $(ONEDNN_PREFIX)) harness/tests/install.sh

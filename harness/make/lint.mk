@@ -1,0 +1,42 @@
+# `make lint` checks every source file; LINT_FILES='a.c b.h' narrows the C. `make format` mends layout.
+
+sources_named = $(sort $(shell find harness impls cases $(1:%=-name '%' -o) -false))
+LINT_FILES ?= $(call sources_named,*.c *.h)
+# Frozen files keep the layout that they were released with.
+FORMATTED_FILES = $(filter-out harness/tests/frozen/%,$(LINT_FILES))
+SHELL_FILES = $(wildcard .ci/run) $(call sources_named,*.sh *.bash *.sbatch)
+PYTHON_FILES = $(call sources_named,*.py)
+
+LINT_JOBS ?= $(shell nproc)
+PYTHON_LINTER ?= $(if $(shell command -v ruff),ruff check --no-cache,pyflakes3)
+MYPY ?= mypy
+TIDY_FLAGS = -std=c11 -D_GNU_SOURCE -Iharness/include -Iimpls $(HARNESS_CFLAGS) $(TEST_CFLAGS) \
+	$(OPENBLAS_CFLAGS) $(ONEDNN_CFLAGS)
+
+.PHONY: lint lint-format lint-tidy lint-shell lint-python format fuzzers
+lint: lint-format lint-shell lint-python lint-tidy
+
+lint-format: | need-clang-format
+	@echo "clang-format"
+	@clang-format --dry-run --Werror $(FORMATTED_FILES)
+
+format: | need-clang-format
+	@clang-format -i $(FORMATTED_FILES)
+
+# Without carets, clang does not print a count of the warnings that it hid in system headers.
+lint-tidy: | need-clang-tidy need-clang-openmp $(NEEDS:%=need-%)
+	@echo "clang-tidy"
+	@printf '%s\n' $(filter %.c,$(LINT_FILES)) | xargs -r -P $(LINT_JOBS) -I {} \
+		clang-tidy --quiet {} -- -fno-caret-diagnostics $(TIDY_FLAGS)
+
+lint-shell: | need-shellcheck
+	@echo "shellcheck"
+	@shellcheck $(SHELL_FILES)
+
+# PyTorch need not be installed.
+lint-python: | need-pyflakes need-mypy
+	$(PYTHON_LINTER) $(PYTHON_FILES)
+	$(MYPY) --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(PYTHON_FILES)
+
+# Builds the fuzzers without running them, so that they do not rot.
+fuzzers: $(FUZZ_TARGETS:%=$(FUZZ_DIR)/%)
