@@ -63,9 +63,7 @@ static void decide_by_memory(struct rb_comparison_record *comparison) {
     const double share = comparison->memory_threshold;
     if (a->samples_s == NULL || b->samples_s == NULL)
         return;
-    /* A side that declares nothing has its measured memory in place of the declared. */
-    const bool declared = (a->cache_bytes == 0 || a->cache_bytes != a->measured_bytes) &&
-                          (b->cache_bytes == 0 || b->cache_bytes != b->measured_bytes);
+    const bool declared = a->declared && b->declared;
     const char *grown =
         declared ? growth("cache memory", a->cache_bytes, b->cache_bytes, share, 0) : NULL;
     if (grown == NULL)
@@ -137,6 +135,14 @@ void rb_judge_paired(struct rb_comparison_record *comparison) {
                                     launches));
 }
 
+bool rb_needs_more_launches(const struct rb_comparison_record *comparison) {
+    const struct rb_ratio ratio = comparison->ratio;
+    const double limit = 1 + comparison->threshold;
+    const bool may_be_slower = ratio.low <= limit && ratio.high > limit;
+    const bool only_looks_faster = ratio.value < 1 / limit && ratio.high >= 1;
+    return may_be_slower || only_looks_faster;
+}
+
 void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candidate_rounds) {
     if (decide_without_times(comparison))
         return;
@@ -164,6 +170,7 @@ struct rb_side_record rb_side_of(const struct rb_result_record *result) {
         .impl = result->impl,
         .status = result->status,
         .median_s = result->time.median_s,
+        .declared = result->memory.declared,
         .cache_bytes = result->memory.cache_bytes,
         .measured_bytes = result->memory.measured_bytes,
         .samples_s = samples != NULL ? g_array_ref(samples) : NULL,

@@ -18,7 +18,11 @@ bool rb_is_look(size_t launches);
  */
 void rb_judge_paired(struct rb_comparison_record *comparison);
 
-/* The same for sides that were timed apart, with an interval widened by the record's drift. */
+/* By time alone: growth in memory is no reason to leave the ratio vague. */
+bool rb_needs_more_launches(const struct rb_comparison_record *comparison);
+
+/* As rb_judge_paired, for sides that were timed apart, with an interval widened by the record's
+ * drift. */
 void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candidate_rounds);
 
 /* The same from status and memory alone. */

@@ -1,7 +1,15 @@
 #include "base/intern.h"
 
+/* Not g_intern_string, whose memory grows with the square of the number of texts. */
+const char *rb_intern(const char *text) {
+    static GStringChunk *texts;
+    if (texts == NULL)
+        texts = g_string_chunk_new(1 << 16);
+    return text != NULL ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
 const char *rb_intern_taking(char *text) {
-    const char *interned = g_intern_string(text);
+    const char *interned = rb_intern(text);
     g_free(text);
     return interned;
 }

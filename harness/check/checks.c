@@ -150,6 +150,10 @@ static bool check_accumulate(struct rb_trial *trial) {
     return check_req(trial, trial->c, RB_ADD, "with req=add");
 }
 
+static bool can_be_streamed(const struct rb_problem *problem) {
+    return problem->seq > 1 && rb_directions(problem) == 1 && !problem->lengths;
+}
+
 static bool check_padding(struct rb_trial *trial) {
     const size_t seq = trial->c.problem.seq;
     struct rb_step step = {.c = rb_resized(trial->c, seq + 2, 4)};
@@ -166,6 +170,10 @@ static bool check_padding(struct rb_trial *trial) {
     return true;
 }
 
+static bool is_training(const struct rb_problem *problem) {
+    return problem->pass == RB_TRAIN;
+}
+
 static bool check_alternate(struct rb_trial *trial) {
     static const struct {
         enum rb_pass pass;
@@ -179,7 +187,7 @@ static bool check_alternate(struct rb_trial *trial) {
         {RB_TRAIN, 0, "training with new weights"},
         {RB_INFER, 0, "inferring with weights that changed during training"},
     };
-    for (size_t i = 0; trial->c.problem.pass == RB_TRAIN && i < G_N_ELEMENTS(turns); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(turns); i++) {
         struct rb_step step = rb_plain_step(trial, turns[i].doing);
         step.c.problem.pass = turns[i].pass;
         step.recipe.weights_draw = turns[i].weights_draw;
@@ -230,11 +238,12 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
     [RB_SHAPES] = {"shapes", "growing and shrinking shapes in one context", check_shapes, 16},
     [RB_IN_PLACE] = {"inplace", "final states on top of the initial ones", check_in_place, 3},
     [RB_ACCUMULATE] = {"accumulate", "req=add onto non-zero outputs", check_accumulate, 3},
-    [RB_CHUNKS] = {"chunks", "a sequence fed in chunks equals the whole", rb_check_chunks, 2},
+    [RB_CHUNKS] = {"chunks", "a sequence fed in chunks equals the whole", rb_check_chunks, 2,
+                   .applies = can_be_streamed},
     [RB_PADDING] = {"padding", "short and empty rows, with noise past their ends", check_padding,
                     8},
     [RB_ALTERNATE] = {"alternate", "training and inference by turns in one context",
-                      check_alternate, 4},
+                      check_alternate, 4, .applies = is_training},
     [RB_ALIGNMENT] = {"alignment", "buffers one float off alignment", check_alignment, 1},
     [RB_BOUNDS] = {"bounds", "guard pages on both sides of every buffer", check_bounds, 2,
                    RB_CAUSE_OUT_OF_BOUNDS},

@@ -13,6 +13,7 @@ struct rb_named_check {
     bool (*run)(struct rb_trial *trial);
     unsigned cost;         /* In calls of the case. */
     enum rb_cause watches; /* Found in any check's calls, this is held against this check. */
+    bool (*applies)(const struct rb_problem *problem); /* NULL: to every case. */
 };
 
 extern const struct rb_named_check rb_checks[RB_CHECK_COUNT];

@@ -76,8 +76,6 @@ static bool feed_all(struct rb_trial *trial, rb_dataset *whole, const struct str
 bool rb_check_chunks(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, NULL);
     struct rb_problem *p = &step.c.problem;
-    if (p->seq == 1 || rb_directions(p) == 2 || p->lengths)
-        return true;
     p->pass = RB_INFER;
     p->req = RB_WRITE;
     p->state = p->final = true;

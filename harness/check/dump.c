@@ -82,6 +82,6 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
     if (!rb_tensor_file_write(path, &c, metadata, (struct rb_stored_tensor *)tensors->data,
                               tensors->len, &failure))
         return rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "%s", failure->message);
-    error->dump = g_intern_string(path);
+    error->dump = rb_intern(path);
     return true;
 }

@@ -29,7 +29,7 @@ static const char *draw_lengths(struct rb_rng *rng, const struct rb_problem *p) 
         g_string_append_printf(text, ":%zu",
                                one_in(rng, 3) ? p->seq * rb_rng_below(rng, 2)
                                               : rb_rng_below(rng, p->seq + 1));
-    return g_intern_string(text->str + 1);
+    return rb_intern(text->str + 1);
 }
 
 static struct rb_case draw_case(struct rb_rng *rng) {

@@ -54,12 +54,12 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
         g_autofree char *id = rb_case_id(c);
         g_string_append_printf(command, " %s", id);
     }
-    return g_intern_string(command->str);
+    return rb_intern(command->str);
 }
 
 const char *rb_command_text(char *const *words) {
     g_autoptr(GString) command = g_string_new("rnnbench");
     for (; *words != NULL; words++)
         append_word(command, *words);
-    return g_intern_string(command->str);
+    return rb_intern(command->str);
 }

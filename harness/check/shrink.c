@@ -58,7 +58,7 @@ static struct rb_case with_lengths_cut(struct rb_case c, bool keep_last) {
     for (size_t n = 0; n < c.problem.batch; n++)
         g_string_append_printf(text, ":%zu",
                                MIN(c.problem.seq, (size_t)g_ascii_strtoull(kept[n], NULL, 10)));
-    c.row_lengths = g_intern_string(text->str + 1);
+    c.row_lengths = rb_intern(text->str + 1);
     return c;
 }
 

@@ -133,6 +133,8 @@ bool rb_trial_run(struct rb_trial *trial) {
         const char *reason = reason_to_leave_out(trial, check);
         if (check == RB_MEMORY && !trial->plugin->reports_memory)
             set_verdict(trial, check, RB_CHECK_NOT_APPLICABLE, "the plugin has no report hook");
+        else if (rb_checks[check].applies != NULL && !rb_checks[check].applies(&trial->c.problem))
+            set_verdict(trial, check, RB_CHECK_NOT_APPLICABLE, NULL);
         else if (reason != NULL)
             set_verdict(trial, check, RB_CHECK_LEFT_OUT, reason);
         else if (!run_check(trial, check))

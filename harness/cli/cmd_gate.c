@@ -7,6 +7,7 @@
 #include "cli/flags.h"
 #include "cli/job_flags.h"
 #include "job/ledger.h"
+#include "report/gaps.h"
 
 static const char usage[] =
     "A B [CASES...]\n\n"
@@ -77,9 +78,10 @@ static rb_results *compare_live(rb_job *job, const rb_job_flags *flags, char **w
     job->plugins = rb_plugins_find((const char *[]){words[0], words[1], NULL}, error);
     if (job->plugins == NULL)
         return NULL;
-    if (rb_plugin_at(job->plugins, 0)->label == rb_plugin_at(job->plugins, 1)->label) {
-        rb_plugin_at(job->plugins, 0)->label = g_intern_string("baseline");
-        rb_plugin_at(job->plugins, 1)->label = g_intern_string("candidate");
+    struct rb_plugin *a = rb_plugin_at(job->plugins, 0), *b = rb_plugin_at(job->plugins, 1);
+    if (a->label == b->label) {
+        a->label = rb_intern_printf("%s-a", a->label);
+        b->label = rb_intern_printf("%s-b", b->label);
     }
     return rb_job_load_cases(job, flags, words + 2, error) && rb_job_load_plugins(job, flags, error)
                ? rb_job_run(job, error)
@@ -110,9 +112,22 @@ static bool parse_threshold(const char *flag, const char *text, double *fraction
     return false;
 }
 
-/* A waiver covers measurements that ended undecided, never the lack of any. */
-static bool measured_anything(const struct rb_summary *summary) {
-    return summary->geomean.value > 0;
+/* A waiver, or `compare`, lets pass what was measured and stayed undecided, never what was not
+ * measured. */
+static enum rb_exit exit_code(const rb_results *results, bool gating, bool waived) {
+    const struct rb_summary summary = rb_summarize(results);
+    if (summary.exit == RB_EXIT_WRONG || (gating && summary.exit == RB_EXIT_REGRESSION))
+        return summary.exit;
+    g_autoptr(GPtrArray) gaps = rb_find_gaps(results, results->runs, false);
+    if (gaps->len > 0)
+        return RB_EXIT_NO_VERDICT;
+    if (summary.exit != RB_EXIT_NO_VERDICT)
+        return RB_EXIT_OK;
+    if (summary.geomean.value == 0 || (gating && !waived))
+        return RB_EXIT_NO_VERDICT;
+    if (gating && fflush(stdout) == 0)
+        fputs("inconclusive cases pass, by --allow-inconclusive\n", stderr);
+    return RB_EXIT_OK;
 }
 
 static enum rb_exit compare(bool gating, char **words, GError **error) {
@@ -140,14 +155,7 @@ static enum rb_exit compare(bool gating, char **words, GError **error) {
     g_autoptr(rb_results) results = compare_sides(&job, &flags, rest, error);
     if (results == NULL || !rb_job_report(results, &flags, error))
         return RB_EXIT_HARNESS;
-    const struct rb_summary summary = rb_summarize(results);
-    const bool undecided = summary.exit == RB_EXIT_NO_VERDICT && measured_anything(&summary) &&
-                           summary.verdicts[RB_VERDICT_INCONCLUSIVE] > 0;
-    if (gating && undecided && waived && fflush(stdout) == 0)
-        fputs("inconclusive cases pass, by --allow-inconclusive\n", stderr);
-    if (gating ? undecided && waived : undecided || summary.exit == RB_EXIT_REGRESSION)
-        return RB_EXIT_OK;
-    return summary.exit;
+    return exit_code(results, gating, waived);
 }
 
 enum rb_exit rb_command_gate(char **words, GError **error) {

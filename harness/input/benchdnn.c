@@ -73,8 +73,8 @@ static void open_source(struct batch *batch, GPtrArray *stack, char *path, char 
     g_ptr_array_add(stack, source);
     batch->bytes += strlen(text);
     g_autofree char *folder = g_path_get_dirname(path);
-    if (!g_ptr_array_find(batch->folders, g_intern_string(folder), NULL))
-        g_ptr_array_add(batch->folders, (void *)g_intern_string(folder));
+    if (!g_ptr_array_find(batch->folders, rb_intern(folder), NULL))
+        g_ptr_array_add(batch->folders, (void *)rb_intern(folder));
 }
 
 /* Moves to the next word and gives its length, 0 at the end. */

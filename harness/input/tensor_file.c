@@ -98,7 +98,7 @@ static bool read_row_lengths(rb_tensor_file *file, GError **error) {
                                 file->c.problem.seq);
         g_string_append_printf(text, "%s%d", row > 0 ? ":" : "", steps);
     }
-    file->c.row_lengths = g_intern_string(text->str);
+    file->c.row_lengths = rb_intern(text->str);
     return true;
 }
 
@@ -151,7 +151,7 @@ rb_tensor_file *rb_tensor_file_open(const char *path, GError **error) {
     if (file == NULL)
         g_prefix_error(error, "%s: ", path);
     else
-        file->c.file = g_intern_string(path);
+        file->c.file = rb_intern(path);
     return file;
 }
 

@@ -11,7 +11,7 @@ static const char *ask_git(const char *command) {
     int status = 0;
     if (!g_spawn_command_line_sync(command, &out, &complaints, &status, NULL) || status != 0)
         return NULL;
-    return g_intern_string(g_strchomp(out));
+    return rb_intern(g_strchomp(out));
 }
 
 struct rb_run_record rb_new_run_record(const char *verb, const char *command) {
@@ -20,10 +20,10 @@ struct rb_run_record rb_new_run_record(const char *verb, const char *command) {
         ask_git("git --no-optional-locks status --porcelain --untracked-files=no");
     return (struct rb_run_record){
         .id = rb_intern_taking(g_uuid_string_random()),
-        .verb = g_intern_string(verb),
+        .verb = rb_intern(verb),
         .started = rb_intern_taking(g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ")),
-        .command = g_intern_string(command),
-        .rnnbench_version = g_intern_string(RB_VERSION),
+        .command = rb_intern(command),
+        .rnnbench_version = rb_intern(RB_VERSION),
         .git_commit = ask_git("git rev-parse HEAD"),
         .git_date = ask_git("git log -1 --no-show-signature --format=%cI"),
         .git_dirty = changes != NULL && *changes != '\0',

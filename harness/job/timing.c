@@ -29,13 +29,14 @@ static struct rb_time_record time_record(const rb_race *race,
     GArray *rounds = contender->series[RB_SERIES_ROUND];
     const struct rb_estimate estimate = rb_log_time(rounds, race->rounds);
     const double median = median_of(contender, RB_SERIES_ROUND);
+    const double least = quantile_of(contender->series[RB_SERIES_CALL], 0);
     const double spread = exp(rb_half_width(estimate, RB_MISS_CHANCE));
     const bool training = race->problem.pass == RB_TRAIN;
     return (struct rb_time_record){
         .median_s = median,
-        .low_s = median / spread,
+        .low_s = fmax(median / spread, least),
         .high_s = median * spread,
-        .min_s = quantile_of(contender->series[RB_SERIES_CALL], 0),
+        .min_s = least,
         .p95_s = fmax(quantile_of(contender->series[RB_SERIES_CALL], 0.95), median),
         .forward_s = training ? median_of(contender, RB_SERIES_FORWARD) : 0,
         .backward_s = training ? median_of(contender, RB_SERIES_BACKWARD) : 0,
@@ -83,7 +84,7 @@ static void record_timing(const rb_race *race, const struct rb_contender *conten
     result->tokens_per_s = (double)result->tokens / result->time.median_s;
     result->tensor_bytes = rb_tensor_bytes(&race->problem);
     const char *kernel = contender->report.kernel;
-    result->kernel = *kernel != '\0' ? g_intern_string(kernel) : NULL;
+    result->kernel = *kernel != '\0' ? rb_intern(kernel) : NULL;
     result->flush_to_zero = contender->session.flush_to_zero;
 }
 
@@ -91,7 +92,7 @@ static void record_timing(const rb_race *race, const struct rb_contender *conten
 static void record_trouble(const rb_job *job, const struct rb_case *c,
                            const struct rb_contender *contender, struct rb_result_record *result) {
     struct rb_error_record error = contender->trouble.error;
-    error.check = g_intern_string("timed");
+    error.check = rb_intern("timed");
     error.reproduce =
         rb_reproducer("run", &job->checks, contender->session.plugin, result->threads, 0, c);
     g_clear_pointer(&result->time.samples_s, g_array_unref);
@@ -132,12 +133,6 @@ static void judge(struct rb_comparison_record *comparison, const struct rb_resul
     rb_explain_sides(comparison, results[0].reason, results[1].reason);
 }
 
-/* By time alone: growth in memory is no reason to leave the ratio vague. */
-static bool spans_threshold(const struct rb_comparison_record *comparison) {
-    return comparison->ratio.low <= 1 + comparison->threshold &&
-           comparison->ratio.high > 1 + comparison->threshold;
-}
-
 static bool sample_to_verdict(const rb_job *job, const struct rb_case *c, rb_race *race,
                               struct rb_result_record *results,
                               struct rb_comparison_record *comparison, GError **error) {
@@ -150,7 +145,7 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c, rb_rac
         if (last || rb_is_look(race->launches)) {
             record_race(job, c, race, results);
             judge(comparison, results);
-            undecided = !last && spans_threshold(comparison);
+            undecided = !last && rb_needs_more_launches(comparison);
         }
     }
     return true;

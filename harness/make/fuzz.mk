@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
 FUZZ_DIR := $(abspath $(BUILD))/fuzz
 FUZZ_TARGETS := $(patsubst harness/fuzz/fuzz_%.c,%,$(wildcard harness/fuzz/fuzz_*.c))
-FUZZ_SOURCES := harness/fuzz/fuzz.c harness/fuzz/interning.c \
+FUZZ_SOURCES := harness/fuzz/fuzz.c \
 	$(wildcard $(patsubst %,harness/%/*.c,base model input store))
 FUZZ_FLAGS := -std=c11 -D_GNU_SOURCE -Iharness/include -O1 -g -fsanitize=fuzzer,address,undefined \
 	-fno-sanitize-recover=all
@@ -27,7 +27,7 @@ $(FUZZ_TARGETS:%=$(FUZZ_DIR)/%): $(FUZZ_DIR)/%: $(BUILD)/obj/fuzz/fuzz/fuzz_%.o 
 		$(FUZZ_SOURCES:harness/%.c=$(BUILD)/obj/fuzz/%.o)
 	@mkdir -p $(@D)
 	@echo "LINK $@"
-	@$(FUZZ_CC) $(FUZZ_FLAGS) -Wl,--wrap=g_intern_string -o $@ $^ $(HARNESS_LIBS)
+	@$(FUZZ_CC) $(FUZZ_FLAGS) -o $@ $^ $(HARNESS_LIBS)
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 

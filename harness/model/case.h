@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <rnnbench.h>
 
+#include "base/intern.h"
+
 enum rb_data { RB_DATA_NORMAL, RB_DATA_SATURATED, RB_DATA_SUBNORMAL };
 
 /* A plain value: its strings are interned, so a copy needs no freeing. */

@@ -113,7 +113,7 @@ const char *rb_key_nearest(const char *word) {
     for (size_t i = 1; i < G_N_ELEMENTS(keys); i++)
         g_string_append_printf(all, " %s", keys[i].spellings);
     g_auto(GStrv) spellings = g_strsplit(all->str, " ", -1);
-    return g_intern_string(rb_nearest(word, (const char *const *)spellings));
+    return rb_intern(rb_nearest(word, (const char *const *)spellings));
 }
 
 static GStrv choice_names(const struct rb_key *key) {

@@ -93,8 +93,7 @@ static bool append_row_lengths(GArray *values, const struct rb_key *key, const c
     while (take_number(&cursor, &steps) && steps <= RB_MAX_SIZE) {
         g_string_append_printf(rows, "%" G_GUINT64_FORMAT, steps);
         if (*cursor == '\0')
-            return append(values, key,
-                          (struct rb_value){.number = 1, .text = g_intern_string(rows->str)},
+            return append(values, key, (struct rb_value){.number = 1, .text = rb_intern(rows->str)},
                           error);
         if (!take_text(&cursor, ":"))
             break;
@@ -125,7 +124,7 @@ const char *rb_label_of(const char *text) {
         const gunichar character = g_utf8_get_char(text);
         g_string_append_unichar(label, g_unichar_iscntrl(character) ? ' ' : character);
     }
-    return label->len > 0 ? g_intern_string(label->str) : NULL;
+    return label->len > 0 ? rb_intern(label->str) : NULL;
 }
 
 static bool append_all(GArray *values, const struct rb_key *key, const char *text, GError **error) {

@@ -64,8 +64,9 @@ static const struct column {
 /* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
 static void append_text(GString *out, const char *text) {
     const char *printable = rb_printable(text), *start = printable + strspn(printable, " ");
-    const char *cell =
-        *start != '\0' && strchr("=+-@", *start) != NULL ? rb_text("'%s", printable) : printable;
+    const char *cell = *start != '\0' && strchr("=+-@", *start) != NULL
+                           ? rb_intern_printf("'%s", printable)
+                           : printable;
     const size_t at = out->len, size = csv_write(NULL, 0, cell, strlen(cell));
     g_string_set_size(out, at + size);
     csv_write(out->str + at, size, cell, strlen(cell));

@@ -33,7 +33,7 @@ static const void *same_work(const void *item) {
     const struct rb_run_record *run = item;
     if (run->sweep == NULL)
         return run;
-    return rb_text("%s %u/%u", run->sweep, run->shard_index, run->shard_count);
+    return rb_intern_printf("%s %u/%u", run->sweep, run->shard_index, run->shard_count);
 }
 
 /* A run and its resumptions share a file, if not always a machine. */
@@ -48,17 +48,19 @@ static const char *describe_if_incomplete(const struct rb_run_record *last,
     if (done >= last->planned)
         return NULL;
     const char *what = last->shard_count > 1
-                           ? rb_text("shard %u/%u", last->shard_index, last->shard_count)
+                           ? rb_intern_printf("shard %u/%u", last->shard_index, last->shard_count)
                            : "the run";
-    return rb_text("%s is incomplete: it has %zu of %" PRIu64 " %s",
-                   rb_joined(what, " in ", last->source), done, last->planned,
-                   rb_run_compares(last) ? "comparisons" : "results; --resume finishes it");
+    return rb_intern_printf("%s is incomplete: it has %zu of %" PRIu64 " %s",
+                            rb_joined(what, " in ", last->source), done, last->planned,
+                            rb_run_compares(last) ? "comparisons"
+                                                  : "results; --resume finishes it");
 }
 
 static const void *sharded_sweep(const void *item) {
     const struct rb_run_record *run = item;
-    return run->shard_count > 1 ? rb_joined(run->sweep, "/", rb_text("%u", run->shard_count))
-                                : NULL;
+    return run->shard_count > 1
+               ? rb_joined(run->sweep, "/", rb_intern_printf("%u", run->shard_count))
+               : NULL;
 }
 
 static const char *describe_missing_shards(const GPtrArray *runs) {
@@ -76,14 +78,15 @@ static const char *describe_missing_shards(const GPtrArray *runs) {
     const char *names = NULL;
     for (uint32_t index = 1, named = 0; named < MIN(missing, MOST_NAMED); index++) {
         if (!g_hash_table_contains(present, GUINT_TO_POINTER(index))) {
-            names = rb_joined(names, ", ", rb_text("%u/%u", index, first->shard_count));
+            names = rb_joined(names, ", ", rb_intern_printf("%u/%u", index, first->shard_count));
             named++;
         }
     }
     if (missing > MOST_NAMED)
-        names = rb_text("%s and %u more", names, missing - MOST_NAMED);
-    return rb_text(missing == 1 ? "shard %s is missing from %s" : "shards %s are missing from %s",
-                   names, rb_joined("the sweep", " of ", first->source));
+        names = rb_intern_printf("%s and %u more", names, missing - MOST_NAMED);
+    return rb_intern_printf(missing == 1 ? "shard %s is missing from %s"
+                                         : "shards %s are missing from %s",
+                            names, rb_joined("the sweep", " of ", first->source));
 }
 
 static void add_gap(GPtrArray *gaps, const char *gap) {

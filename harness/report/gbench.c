@@ -7,8 +7,9 @@
 
 static const char *entry_name(const rb_view *view, const struct rb_result_record *result,
                               const char *title) {
-    return rb_printable(rb_joined(rb_text("%s/%s/threads:%u", result->impl, title, result->threads),
-                                  "/", rb_view_machine(view, result->run)));
+    return rb_printable(
+        rb_joined(rb_intern_printf("%s/%s/threads:%u", result->impl, title, result->threads), "/",
+                  rb_view_machine(view, result->run)));
 }
 
 static json_t *entry_json(const char *name, const struct rb_result_record *result) {
@@ -35,7 +36,7 @@ static json_t *context_json(const rb_view *view) {
         json_object_set_new(context, "num_cpus", json_integer(run->machine.cpus));
     }
     for (guint i = 0; i < view->gaps->len; i++)
-        json_object_set_new(context, rb_text("warning_%u", i + 1),
+        json_object_set_new(context, rb_intern_printf("warning_%u", i + 1),
                             json_string(rb_printable(view->gaps->pdata[i])));
     return context;
 }

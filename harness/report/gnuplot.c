@@ -10,11 +10,11 @@
 const char *rb_picture_path(const struct rb_picture *picture, const char *folder,
                             const char *extension) {
     g_autofree char *stem = g_build_filename(folder, picture->name, NULL);
-    return rb_text("%s.%s", stem, extension);
+    return rb_intern_printf("%s.%s", stem, extension);
 }
 
 static bool append_script(GString *whole, const char *name, GError **error) {
-    g_autofree char *path = rb_tree_path(rb_text(RB_SCRIPT_FOLDER "/%s.gp", name));
+    g_autofree char *path = rb_tree_path(rb_intern_printf(RB_SCRIPT_FOLDER "/%s.gp", name));
     g_autofree char *script = NULL;
     if (!g_file_get_contents(path, &script, NULL, error))
         return false;
@@ -47,8 +47,8 @@ GBytes *rb_draw_picture(const struct rb_picture *picture, const char *folder, co
     g_subprocess_launcher_set_cwd(launcher, folder);
     g_autoptr(GError) cause = NULL;
     g_autoptr(GSubprocess) gnuplot = g_subprocess_launcher_spawn(
-        launcher, &cause, "gnuplot", "--default-settings", "-e", rb_text("format = '%s'", format),
-        rb_text("%s.plt", picture->name), NULL);
+        launcher, &cause, "gnuplot", "--default-settings", "-e",
+        rb_intern_printf("format = '%s'", format), rb_intern_printf("%s.plt", picture->name), NULL);
     if (gnuplot == NULL) {
         (void)rb_system_failure(error, "pictures need gnuplot (Debian package gnuplot-nox): %s",
                                 cause->message);

@@ -39,5 +39,5 @@ const char *rb_list_distinct(const GPtrArray *items, rb_group_key *key_of) {
     for (guint i = 0; i < firsts->len; i++)
         g_string_append_printf(list, "%s%s", i > 0 ? ", " : "",
                                (const char *)key_of(firsts->pdata[i]));
-    return rb_kept(list->str);
+    return rb_intern(list->str);
 }

@@ -118,7 +118,7 @@ bool rb_render_html(GString *out, const rb_view *view, GError **error) {
     const struct rb_block *verdict =
         &g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0);
     g_string_append(out, head);
-    append_element(out, "title", "", rb_text("rnnbench %s", verdict->text));
+    append_element(out, "title", "", rb_intern_printf("rnnbench %s", verdict->text));
     g_string_append(out, "\n</head>\n<body>\n");
     append_element(out, "h1", class_of(verdict->tone), verdict->text);
     for (size_t i = 0; i < RB_SECTION_COUNT; i++) {

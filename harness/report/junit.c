@@ -18,7 +18,7 @@ struct test {
 
 static const char *escaped(const char *printable) {
     g_autofree char *markup = g_markup_escape_text(printable, -1);
-    return rb_kept(markup);
+    return rb_intern(markup);
 }
 
 static const char *attribute(const char *text) {
@@ -41,7 +41,7 @@ static struct test result_test(const rb_view *view, const struct rb_result_recor
                                           [RB_UNSUPPORTED] = SKIPPED,
                                           [RB_SKIPPED] = SKIPPED};
     return (struct test){rb_joined(result->impl, " on ", rb_view_machine(view, result->run)),
-                         rb_text("%s threads=%u", RB_TITLE_OF(result), result->threads),
+                         rb_intern_printf("%s threads=%u", RB_TITLE_OF(result), result->threads),
                          result->time.median_s,
                          endings[result->status],
                          rb_outcome_name(result->status),
@@ -55,16 +55,16 @@ static struct test comparison_test(const rb_view *view,
     const bool decided = verdict != RB_VERDICT_INCONCLUSIVE && verdict != RB_VERDICT_NOT_COMPARED;
     return (struct test){
         rb_joined(rb_pair_title(comparison), " on ", rb_view_machine(view, comparison->run)),
-        rb_text("%s threads=%u", RB_TITLE_OF(comparison), comparison->threads),
+        rb_intern_printf("%s threads=%u", RB_TITLE_OF(comparison), comparison->threads),
         comparison->candidate.median_s,
         rb_verdict_tone(verdict) == RB_TONE_BAD ? FAILURE
         : decided                               ? PASSED
                                                 : SKIPPED,
         rb_verdict_name(verdict),
         comparison->reason,
-        comparison->ratio.value > 0
-            ? rb_text("candidate time / baseline time: %s", rb_ratio_text(comparison->ratio))
-            : NULL};
+        comparison->ratio.value > 0 ? rb_intern_printf("candidate time / baseline time: %s",
+                                                       rb_ratio_text(comparison->ratio))
+                                    : NULL};
 }
 
 static GArray *collect_tests(const rb_view *view) {
@@ -117,7 +117,7 @@ static void append_test(GString *out, const struct test *test) {
 }
 
 static const void *suite_of(const void *test) {
-    return rb_kept(((const struct test *)test)->suite);
+    return rb_intern(((const struct test *)test)->suite);
 }
 
 void rb_render_junit(GString *out, const rb_view *view) {

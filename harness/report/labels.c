@@ -8,7 +8,7 @@
 
 /* Where " key=" starts in the words after a leading space, or NULL. */
 static const char *find_key(const char *words, const char *key) {
-    return strstr(rb_text(" %s", words), rb_text(" %s=", key));
+    return strstr(rb_intern_printf(" %s", words), rb_intern_printf(" %s=", key));
 }
 
 double rb_label_value(struct rb_label label, const char *key) {
@@ -17,11 +17,11 @@ double rb_label_value(struct rb_label label, const char *key) {
 }
 
 struct rb_label rb_label_without(struct rb_label label, const char *key) {
-    const char *found = find_key(label.words, key), *spaced = rb_text(" %s", label.words);
+    const char *found = find_key(label.words, key), *spaced = rb_intern_printf(" %s", label.words);
     if (found != NULL) {
         const char *rest =
-            rb_text("%.*s%s", (int)(found - spaced), spaced, strchrnul(found + 1, ' '));
-        label.words = rb_kept(rest + (*rest == ' '));
+            rb_intern_printf("%.*s%s", (int)(found - spaced), spaced, strchrnul(found + 1, ' '));
+        label.words = rb_intern(rest + (*rest == ' '));
     }
     return label;
 }
@@ -29,17 +29,18 @@ struct rb_label rb_label_without(struct rb_label label, const char *key) {
 struct rb_label rb_case_label(const char *name, const char *file, const char *case_id,
                               uint32_t threads) {
     g_autofree char *file_name = file != NULL ? g_path_get_basename(file) : NULL;
-    struct rb_label label = {rb_kept(name != NULL ? name : file_name), rb_printable(case_id), NULL};
+    struct rb_label label = {rb_intern(name != NULL ? name : file_name), rb_printable(case_id),
+                             NULL};
     /* An input as wide as the state follows it through a sweep, and is no key of its own. */
     if (rb_label_value(label, "input") == rb_label_value(label, "hidden"))
         label = rb_label_without(label, "input");
     static const char *const sizes_of_one[] = {"layers", "batch"};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes_of_one); i++) {
         if (find_key(label.words, sizes_of_one[i]) == NULL)
-            label.words = rb_text("%s %s=1", label.words, sizes_of_one[i]);
+            label.words = rb_intern_printf("%s %s=1", label.words, sizes_of_one[i]);
     }
     if (threads > 0)
-        label.words = rb_text("%s threads=%u", label.words, threads);
+        label.words = rb_intern_printf("%s threads=%u", label.words, threads);
     return label;
 }
 
@@ -52,7 +53,7 @@ static GHashTable *count_words(const GPtrArray *labels) {
     for (guint i = 0; i < labels->len; i++) {
         g_auto(GStrv) words = g_strsplit(((struct rb_label *)labels->pdata[i])->words, " ", -1);
         for (char **word = words; *word != NULL; word++) {
-            char *key = (char *)rb_kept(*word);
+            char *key = (char *)rb_intern(*word);
             const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
             g_hash_table_insert(counts, key, GUINT_TO_POINTER(count + 1));
         }
@@ -66,11 +67,11 @@ static const char *pick_words(const struct rb_label *label, GHashTable *counts, 
     g_autoptr(GString) picked = g_string_new(NULL);
     g_auto(GStrv) words = g_strsplit(label->words, " ", -1);
     for (char **word = words; *word != NULL; word++) {
-        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, rb_kept(*word)));
+        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, rb_intern(*word)));
         if ((count >= total) == shared)
             g_string_append_printf(picked, "%s%s", picked->len > 0 ? " " : "", *word);
     }
-    return rb_kept(picked->str);
+    return rb_intern(picked->str);
 }
 
 static const void *name_of(const void *label) {

@@ -63,7 +63,7 @@ static bool is_geometric(const GPtrArray *points) {
 }
 
 const void *rb_point_x(const void *point) {
-    return rb_text("%.0f", ((const struct rb_point *)point)->x);
+    return rb_intern_printf("%.0f", ((const struct rb_point *)point)->x);
 }
 
 /* A tick at each x that leaves room after the tick before it. */

@@ -34,7 +34,7 @@ const char *rb_wrapped(const char *text, size_t width, size_t lines) {
             lines--;
         }
     }
-    return rb_kept(wrapped);
+    return rb_intern(wrapped);
 }
 
 size_t rb_count_lines(const char *text) {
@@ -87,17 +87,19 @@ void rb_set_words(struct rb_picture *picture, const char *variable, const char *
 static const char *page_note(const struct rb_page *page) {
     if (page == NULL || page->count == page->total)
         return "";
-    return rb_text(" (%u to %u of %u%s)", page->first + 1, page->first + page->count, page->total,
-                   pages_needed(page) > MOST_PAGES ? "; too many to draw all" : "");
+    return rb_intern_printf(" (%u to %u of %u%s)", page->first + 1, page->first + page->count,
+                            page->total,
+                            pages_needed(page) > MOST_PAGES ? "; too many to draw all" : "");
 }
 
 struct rb_picture *rb_add_picture(const struct rb_gallery *gallery, struct rb_heading heading) {
     const guint number = heading.page != NULL ? heading.page->number : 1;
     struct rb_picture *picture = g_new(struct rb_picture, 1);
     *picture = (struct rb_picture){
-        .name = rb_text("%s%s%s", heading.name, gallery->suffix,
-                        number > 1 ? rb_text("-page%u", number) : ""),
-        .title = rb_text("%s%s", rb_wrapped(heading.title, 70, 1), page_note(heading.page)),
+        .name = rb_intern_printf("%s%s%s", heading.name, gallery->suffix,
+                                 number > 1 ? rb_intern_printf("-page%u", number) : ""),
+        .title =
+            rb_intern_printf("%s%s", rb_wrapped(heading.title, 70, 1), page_note(heading.page)),
         .script = heading.script,
         .continues = number > 1,
         .settings = g_string_new(NULL),
@@ -130,15 +132,16 @@ static const void *commit_of(const void *run) {
 const char *rb_caption(const rb_view *view, const GPtrArray *runs, const char *impls) {
     const struct rb_run_record *last = runs->pdata[runs->len - 1];
     const size_t commits = rb_count_distinct(runs, commit_of);
-    const char *source = commits == 0  ? NULL
-                         : commits > 1 ? rb_counted(commits, "commit")
-                                       : rb_text("commit %s", rb_list_distinct(runs, commit_of));
+    const char *source = commits == 0 ? NULL
+                         : commits > 1
+                             ? rb_counted(commits, "commit")
+                             : rb_intern_printf("commit %s", rb_list_distinct(runs, commit_of));
     const char *where =
         rb_joined(rb_joined(rb_machine_name(last), "; ", source), "; ", last->started);
     const size_t wrong = rb_count_wrong(&view->summary);
-    const char *warning =
-        rb_joined(wrong > 0 ? rb_text("FAILED: %s.", rb_counted(wrong, "result")) : NULL, " ",
-                  view->gaps->len > 0 ? rb_joined("INCOMPLETE", ": ", view->gaps->pdata[0]) : NULL);
+    const char *warning = rb_joined(
+        wrong > 0 ? rb_intern_printf("FAILED: %s.", rb_counted(wrong, "result")) : NULL, " ",
+        view->gaps->len > 0 ? rb_joined("INCOMPLETE", ": ", view->gaps->pdata[0]) : NULL);
     return rb_joined(
         rb_joined(rb_wrapped(where, TEXT_WIDTH, 2), "\n", rb_wrapped(impls, TEXT_WIDTH, 4)), "\n",
         rb_wrapped(warning, TEXT_WIDTH, 2));

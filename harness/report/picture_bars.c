@@ -88,7 +88,7 @@ static struct rb_reading read_share(const struct rb_result_record *result) {
 static const char *format_share(double share) {
     if (share >= 1)
         return rb_three_digits(share, share >= LARGEST_SHARE ? " or more" : "");
-    return rb_text("%.2g%s", share, share <= SMALLEST_SHARE ? " or less" : "");
+    return rb_intern_printf("%.2g%s", share, share <= SMALLEST_SHARE ? " or less" : "");
 }
 
 static const struct rb_metric error_share = {"error",

@@ -58,9 +58,9 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
         const struct rb_memory_record *memory = &result->memory;
         const double unit = scale.relative ? yardstick(result) : MIB;
         const uint64_t measured = rb_measured_bytes(memory);
-        const char *text =
-            rb_text("%s / %s", memory->declared ? rb_format_bytes(memory->cache_bytes).text : "-",
-                    rb_format_bytes(measured).text);
+        const char *text = rb_intern_printf(
+            "%s / %s", memory->declared ? rb_format_bytes(memory->cache_bytes).text : "-",
+            rb_format_bytes(measured).text);
         RB_ADD_LINE(picture, text, row, i + 1, (double)memory->weights_bytes / unit,
                     (double)memory->scratch_bytes / unit, (double)memory->workspace_bytes / unit,
                     (double)measured / unit, yardstick(result) / unit);

@@ -56,9 +56,9 @@ static const char *caption_for(const rb_view *view, const GPtrArray *comparisons
     g_autoptr(GPtrArray) runs = rb_runs_of(comparisons);
     const struct rb_comparison_record *first = comparisons->pdata[0];
     return rb_caption(view, runs,
-                      rb_text("baseline %s, candidate %s",
-                              rb_impl_description(first->run, first->baseline.impl),
-                              rb_impl_description(first->run, first->candidate.impl)));
+                      rb_intern_printf("baseline %s, candidate %s",
+                                       rb_impl_description(first->run, first->baseline.impl),
+                                       rb_impl_description(first->run, first->candidate.impl)));
 }
 
 void rb_picture_ratios(const struct rb_gallery *gallery, const GPtrArray *comparisons) {
@@ -69,8 +69,9 @@ void rb_picture_ratios(const struct rb_gallery *gallery, const GPtrArray *compar
         g_array_append_val(labels, label);
     }
     const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;
-    const char *mean =
-        geomean.value > 0 ? rb_text("geometric mean %s", rb_format_change(geomean.value).text) : "";
+    const char *mean = geomean.value > 0 ? rb_intern_printf("geometric mean %s",
+                                                            rb_format_change(geomean.value).text)
+                                         : "";
     const struct rb_span axis = axis_for(comparisons);
     struct rb_page page = {.total = comparisons->len, .most = MOST_ROWS};
     const struct rb_heading heading = {"ratio",

@@ -53,10 +53,11 @@ static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *resu
     g_ptr_array_sort(cases, by_intensity);
     g_autoptr(GArray) labels = rb_labels_of(cases);
     struct rb_picture *picture = rb_add_picture(
-        gallery, (struct rb_heading){
-                     alone ? "roofline" : rb_text("roofline-threads%u", roof->threads), "roofline",
-                     rb_text("Roofline on %s", rb_counted(roof->threads, "thread")),
-                     rb_tell_apart(labels), rb_results_caption(gallery->view, results), NULL});
+        gallery,
+        (struct rb_heading){
+            alone ? "roofline" : rb_intern_printf("roofline-threads%u", roof->threads), "roofline",
+            rb_intern_printf("Roofline on %s", rb_counted(roof->threads, "thread")),
+            rb_tell_apart(labels), rb_results_caption(gallery->view, results), NULL});
     rb_add_impl_series(picture, gallery, impls);
 
     struct rb_span x = RB_EMPTY_SPAN, y = RB_EMPTY_SPAN;

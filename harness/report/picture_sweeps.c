@@ -44,13 +44,14 @@ static bool add_sweep(const struct rb_gallery *gallery, const GPtrArray *results
         return false;
     const struct rb_metric *const metrics[] = {&rb_throughput, &rb_latency};
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
-        rb_add_lines(gallery, panels,
-                     (struct rb_lines){.name = rb_text("%s-by-%s", metrics[i]->name, key->name),
-                                       .title = metrics[i]->title,
-                                       .x_axis = key->axis,
-                                       .axis = metrics[i]->axis,
-                                       .metric = metrics[i],
-                                       .from_zero = true});
+        rb_add_lines(
+            gallery, panels,
+            (struct rb_lines){.name = rb_intern_printf("%s-by-%s", metrics[i]->name, key->name),
+                              .title = metrics[i]->title,
+                              .x_axis = key->axis,
+                              .axis = metrics[i]->axis,
+                              .metric = metrics[i],
+                              .from_zero = true});
     return true;
 }
 

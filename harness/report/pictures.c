@@ -22,7 +22,7 @@ static struct rb_reading read_throughput(const struct rb_result_record *result) 
 }
 
 static const char *format_latency(double milliseconds) {
-    return rb_kept(rb_format_seconds(milliseconds / 1e3).text);
+    return rb_intern(rb_format_seconds(milliseconds / 1e3).text);
 }
 
 static const char *format_throughput(double gflops) {
@@ -102,7 +102,7 @@ GPtrArray *rb_pictures_of(const rb_view *view) {
 
     g_autoptr(GPtrArray) pairs = rb_group_by(view->comparisons, rb_comparison_sides);
     for (guint i = 0; i < pairs->len; i++) {
-        gallery.suffix = pairs->len > 1 ? rb_text("-pair%u", i + 1) : "";
+        gallery.suffix = pairs->len > 1 ? rb_intern_printf("-pair%u", i + 1) : "";
         rb_picture_ratios(&gallery, pairs->pdata[i]);
     }
 
@@ -110,7 +110,7 @@ GPtrArray *rb_pictures_of(const rb_view *view) {
     g_autoptr(GPtrArray) latest = rb_group_by(view->results, rb_result_machine);
     g_autoptr(GPtrArray) all = rb_group_by(view->history, rb_result_machine);
     for (guint i = 0; i < latest->len; i++) {
-        gallery.suffix = latest->len > 1 ? rb_text("-machine%u", i + 1) : "";
+        gallery.suffix = latest->len > 1 ? rb_intern_printf("-machine%u", i + 1) : "";
         rb_picture_sweeps(&gallery, latest->pdata[i]);
         rb_picture_speeds(&gallery, latest->pdata[i]);
         rb_picture_memory(&gallery, latest->pdata[i]);

@@ -26,7 +26,7 @@ static const void *remark_kind(const void *item) {
     }
     /* So are those that differ in a time's unit. */
     g_string_replace(kind, " ms ", " s ", 0);
-    return rb_kept(kind->str);
+    return rb_intern(kind->str);
 }
 
 static const void *remark_case(const void *remark) {
@@ -38,11 +38,11 @@ static const void *remark_impl(const void *remark) {
 }
 
 static const void *remark_why(const void *remark) {
-    return rb_kept(((const struct remark *)remark)->why);
+    return rb_intern(((const struct remark *)remark)->why);
 }
 
 static const void *remark_check(const void *remark) {
-    return rb_kept(((const struct remark *)remark)->check);
+    return rb_intern(((const struct remark *)remark)->check);
 }
 
 static const void *check_of_group(const void *remarks) {
@@ -75,9 +75,10 @@ static void describe_group(GArray *section, const GPtrArray *remarks) {
     rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN, rb_joined(first->what, ": ", why));
     if (first->check != NULL)
         rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, checks_with_counts(remarks));
-    rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
-                 rb_joined(rb_list_distinct(remarks, remark_impl), " on ",
-                           cases > 1 ? rb_text("%zu cases, such as %s", cases, title) : title));
+    rb_add_block(
+        section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+        rb_joined(rb_list_distinct(remarks, remark_impl), " on ",
+                  cases > 1 ? rb_intern_printf("%zu cases, such as %s", cases, title) : title));
 }
 
 static void describe_groups(GArray *section, GArray *remarks, size_t most) {
@@ -86,8 +87,9 @@ static void describe_groups(GArray *section, GArray *remarks, size_t most) {
     for (guint i = 0; i < MIN(groups->len, most); i++)
         describe_group(section, groups->pdata[i]);
     if (groups->len > most)
-        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                     rb_text("and %zu more, which --format html lists", groups->len - most));
+        rb_add_block(
+            section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+            rb_intern_printf("and %zu more, which --format html lists", groups->len - most));
 }
 
 static void describe_each(GArray *section, const GArray *remarks) {

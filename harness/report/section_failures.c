@@ -10,9 +10,10 @@ static const char *failure_title(const rb_view *view, const struct rb_result_rec
     g_autofree char *status = g_ascii_strup(rb_outcome_name(result->status), -1);
     const char *where = rb_joined(result->threads > 1 ? rb_counted(result->threads, "thread") : "",
                                   ", ", rb_view_machine(view, result->run));
-    return rb_text("%s %s on %s", status,
-                   *where != '\0' ? rb_text("%s (%s)", result->impl, where) : result->impl,
-                   RB_TITLE_OF(result));
+    return rb_intern_printf("%s %s on %s", status,
+                            *where != '\0' ? rb_intern_printf("%s (%s)", result->impl, where)
+                                           : result->impl,
+                            RB_TITLE_OF(result));
 }
 
 static const struct rb_error_record *error_at(const struct rb_result_record *result, size_t i) {
@@ -36,7 +37,8 @@ static bool reason_adds_something(const struct rb_result_record *result) {
 
 static void add_command(GArray *section, GHashTable *shown, const char *what, const char *command) {
     if (command != NULL && g_hash_table_add(shown, (char *)command))
-        rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN, rb_text("%-10s %s", what, command));
+        rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN,
+                     rb_intern_printf("%-10s %s", what, command));
 }
 
 void rb_describe_errors(GArray *section, const struct rb_result_record *result) {
@@ -84,8 +86,9 @@ void rb_describe_failures(GArray *section, const rb_view *view, size_t most_in_f
             continue;
         }
         if (i == most_in_full)
-            rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
-                         rb_text("%s, in brief", rb_counted(failures->len - i, "more failure")));
+            rb_add_block(
+                section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+                rb_intern_printf("%s, in brief", rb_counted(failures->len - i, "more failure")));
         rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN,
                      rb_joined(failure_title(view, result), " - ", failed_checks(result)));
     }

@@ -7,11 +7,11 @@
 #include "report/text.h"
 
 static const char *seconds(double value) {
-    return value > 0 ? rb_kept(rb_format_seconds(value).text) : NULL;
+    return value > 0 ? rb_intern(rb_format_seconds(value).text) : NULL;
 }
 
 static const char *bytes(uint64_t value) {
-    return rb_kept(rb_format_bytes(value).text);
+    return rb_intern(rb_format_bytes(value).text);
 }
 
 static const char *rate(double value) {
@@ -23,8 +23,8 @@ static const char *rate(double value) {
 static const char *median_interval(const struct rb_time_record *time) {
     if (!(time->low_s > 0) || !isfinite(time->high_s))
         return NULL;
-    return rb_text("%s .. %s", rb_format_change(time->low_s / time->median_s).text,
-                   rb_format_change(time->high_s / time->median_s).text);
+    return rb_intern_printf("%s .. %s", rb_format_change(time->low_s / time->median_s).text,
+                            rb_format_change(time->high_s / time->median_s).text);
 }
 
 /* The shortest median among the results of a case with that many threads; 0 without a rival. */
@@ -47,7 +47,7 @@ static void add_speed_rows(GArray *rows, const GPtrArray *results) {
         const struct rb_time_record *time = &result->time;
         struct rb_row row = {
             .tone = rb_outcome_is_wrong(result->status) ? RB_TONE_BAD : RB_TONE_PLAIN,
-            .cells = {RB_TITLE_OF(result), result->impl, rb_text("%u", result->threads),
+            .cells = {RB_TITLE_OF(result), result->impl, rb_intern_printf("%u", result->threads),
                       rb_outcome_name(result->status)}};
         if (rb_result_is_timed(result)) {
             const double best = best_median(results, result->threads);
@@ -73,7 +73,7 @@ static void add_memory_rows(GArray *rows, const GPtrArray *results) {
         if (!rb_result_is_timed(result))
             continue;
         const struct rb_row row = {
-            .cells = {RB_TITLE_OF(result), result->impl, rb_text("%u", result->threads),
+            .cells = {RB_TITLE_OF(result), result->impl, rb_intern_printf("%u", result->threads),
                       memory->declared ? bytes(memory->cache_bytes) : "-",
                       bytes(rb_measured_bytes(memory)),
                       first ? bytes(memory->parameter_bytes) : NULL,
@@ -90,7 +90,7 @@ static void add_training_rows(GArray *rows, const GPtrArray *results) {
         const struct rb_result_record *result = results->pdata[i];
         const struct rb_memory_record *memory = &result->memory;
         const struct rb_row row = {
-            .cells = {RB_TITLE_OF(result), result->impl, rb_text("%u", result->threads),
+            .cells = {RB_TITLE_OF(result), result->impl, rb_intern_printf("%u", result->threads),
                       seconds(result->time.forward_s), seconds(result->time.backward_s),
                       memory->declared ? bytes(memory->workspace_bytes) : "-",
                       bytes(memory->mxnet_workspace_bytes), bytes(memory->mxnet_reserve_bytes)}};
@@ -108,8 +108,8 @@ static void add_figures(GArray *section, const char *heading, const char *machin
         g_array_index(rows, struct rb_row, i).cells[2] = NULL;
     heading = rb_joined(heading, " on ", machine);
     if (threads != NULL)
-        heading =
-            rb_text("%s, %s", heading, rb_counted(g_ascii_strtoull(threads, NULL, 10), "thread"));
+        heading = rb_intern_printf("%s, %s", heading,
+                                   rb_counted(g_ascii_strtoull(threads, NULL, 10), "thread"));
     rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, heading);
     rb_add_table(section, rows);
 }
@@ -165,8 +165,8 @@ static const char *memory_change(const struct rb_comparison_record *comparison) 
         return NULL;
     if (before == after)
         return "same";
-    return before > 0 ? rb_kept(rb_format_change((double)after / (double)before).text)
-                      : rb_text("+%s", bytes(after));
+    return before > 0 ? rb_intern(rb_format_change((double)after / (double)before).text)
+                      : rb_intern_printf("+%s", bytes(after));
 }
 
 static void describe_pair(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
@@ -179,8 +179,8 @@ static void describe_pair(GArray *section, const rb_view *view, const GPtrArray 
         const struct rb_row row = {
             rb_verdict_tone(comparison->verdict),
             {RB_TITLE_OF(comparison), rb_verdict_words(comparison->verdict),
-             rb_text("%u", comparison->threads),
-             comparison->ratio.value > 0 ? rb_text("%.3f", comparison->ratio.value) : NULL,
+             rb_intern_printf("%u", comparison->threads),
+             comparison->ratio.value > 0 ? rb_intern_printf("%.3f", comparison->ratio.value) : NULL,
              rb_ratio_interval(comparison->ratio), side_time(&comparison->baseline),
              side_time(&comparison->candidate), memory_change(comparison), comparison->reason}};
         g_array_append_val(rows, row);

@@ -22,14 +22,14 @@ static void add_row(GArray *rows, const GPtrArray *line, const GPtrArray *names)
     const struct rb_result_record *last =
         ((const struct rb_moment *)line->pdata[line->len - 1])->result;
     struct rb_row row = {
-        .cells = {RB_TITLE_OF(first), first->impl, rb_text("%u", first->threads),
-                  rb_kept(rb_format_change(last->time.median_s / first->time.median_s).text)}};
+        .cells = {RB_TITLE_OF(first), first->impl, rb_intern_printf("%u", first->threads),
+                  rb_intern(rb_format_change(last->time.median_s / first->time.median_s).text)}};
     for (guint i = 0; i < line->len; i++) {
         const struct rb_moment *moment = line->pdata[i];
         for (guint column = 0; column < names->len; column++) {
             if (name_of(names->pdata[column]) == moment->name)
                 row.cells[4 + column] =
-                    rb_kept(rb_format_seconds(moment->result->time.median_s).text);
+                    rb_intern(rb_format_seconds(moment->result->time.median_s).text);
         }
     }
     g_array_append_val(rows, row);
@@ -44,7 +44,7 @@ static void describe_machine(GArray *section, const rb_view *view, const GPtrArr
         g_ptr_array_remove_range(names, 1, names->len - LATEST_SHOWN - 1);
     struct rb_row titles = {.cells = {"case", "impl", ">threads", ">change"}};
     for (guint i = 0; i < names->len; i++)
-        titles.cells[4 + i] = rb_text(">%s", (const char *)name_of(names->pdata[i]));
+        titles.cells[4 + i] = rb_intern_printf(">%s", (const char *)name_of(names->pdata[i]));
 
     g_autoptr(GArray) rows = rb_rows_new(titles);
     g_autoptr(GPtrArray) lines = rb_group_by(moments, line_of);

@@ -19,9 +19,10 @@ static void describe_run(GArray *section, const struct rb_run_record *run) {
     const char *const facts[] = {
         run->started,
         rb_machine_name(run),
-        commit != NULL ? rb_text("commit %s", commit) : NULL,
-        rb_text("seed %" PRIu64, run->seed),
-        run->shard_count > 1 ? rb_text("shard %u/%u", run->shard_index, run->shard_count) : NULL,
+        commit != NULL ? rb_intern_printf("commit %s", commit) : NULL,
+        rb_intern_printf("seed %" PRIu64, run->seed),
+        run->shard_count > 1 ? rb_intern_printf("shard %u/%u", run->shard_index, run->shard_count)
+                             : NULL,
         impl_list(run),
     };
     const char *line = NULL;
@@ -39,7 +40,7 @@ void rb_describe_runs(GArray *section, const rb_view *view, size_t most_in_full)
         rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
                      count == 1       ? "Run"
                      : count == shown ? "Runs"
-                                      : rb_text("The last %zu of %zu runs", shown, count));
+                                      : rb_intern_printf("The last %zu of %zu runs", shown, count));
     for (size_t i = count - shown; i < count; i++)
         describe_run(section, view->runs->pdata[i]);
 }

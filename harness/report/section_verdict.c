@@ -4,16 +4,17 @@
 #include "report/text.h"
 
 static const char *unless_zero(size_t count, const char *what) {
-    return count > 0 ? rb_text("%zu %s", count, what) : NULL;
+    return count > 0 ? rb_intern_printf("%zu %s", count, what) : NULL;
 }
 
 static const char *outcome_counts(const struct rb_summary *summary) {
     const size_t *outcomes = summary->outcomes;
     const char *kinds = rb_joined(unless_zero(outcomes[RB_CRASH], "crashed"), ", ",
                                   unless_zero(outcomes[RB_TIMEOUT], "timed out"));
-    return rb_text("%zu passed, %zu failed%s, %zu unsupported, %zu skipped", outcomes[RB_PASS],
-                   rb_count_wrong(summary), *kinds != '\0' ? rb_text(" (%s)", kinds) : "",
-                   outcomes[RB_UNSUPPORTED], outcomes[RB_SKIPPED]);
+    return rb_intern_printf("%zu passed, %zu failed%s, %zu unsupported, %zu skipped",
+                            outcomes[RB_PASS], rb_count_wrong(summary),
+                            *kinds != '\0' ? rb_intern_printf(" (%s)", kinds) : "",
+                            outcomes[RB_UNSUPPORTED], outcomes[RB_SKIPPED]);
 }
 
 static const char *verdict_counts(const size_t *verdicts) {
@@ -29,20 +30,21 @@ const char *rb_headline(const rb_view *view) {
     const char *counts = compared ? verdict_counts(summary->verdicts) : outcome_counts(summary);
     switch (summary->exit) {
     case RB_EXIT_OK:
-        return rb_text("PASS: %s", counts);
+        return rb_intern_printf("PASS: %s", counts);
     case RB_EXIT_WRONG:
         if (compared && summary->verdicts[RB_VERDICT_WRONG] == 0)
-            return rb_text("FAIL: %s failed; %s", rb_counted(rb_count_wrong(summary), "result"),
-                           counts);
-        return rb_text("FAIL: %s", counts);
+            return rb_intern_printf("FAIL: %s failed; %s",
+                                    rb_counted(rb_count_wrong(summary), "result"), counts);
+        return rb_intern_printf("FAIL: %s", counts);
     case RB_EXIT_REGRESSION:
-        return rb_text("REGRESSION: %s", counts);
+        return rb_intern_printf("REGRESSION: %s", counts);
     default:
         if (view->gaps->len > 0)
-            return rb_text("INCOMPLETE: %s", counts);
+            return rb_intern_printf("INCOMPLETE: %s", counts);
         if (summary->verdicts[RB_VERDICT_INCONCLUSIVE] > 0)
-            return rb_text("INCONCLUSIVE: %s", counts);
-        return rb_text("NO VERDICT, nothing %s: %s", compared ? "was compared" : "ran", counts);
+            return rb_intern_printf("INCONCLUSIVE: %s", counts);
+        return rb_intern_printf("NO VERDICT, nothing %s: %s", compared ? "was compared" : "ran",
+                                counts);
     }
 }
 
@@ -53,7 +55,8 @@ static void describe_impl(GArray *section, const GPtrArray *results) {
 }
 
 static const void *threshold_text(const void *comparison) {
-    return rb_text("%g%%", 100 * ((const struct rb_comparison_record *)comparison)->threshold);
+    return rb_intern_printf("%g%%",
+                            100 * ((const struct rb_comparison_record *)comparison)->threshold);
 }
 
 static void describe_mean(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
@@ -61,8 +64,9 @@ static void describe_mean(GArray *section, const rb_view *view, const GPtrArray 
     const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;
     const char *sides = rb_joined(first->candidate.impl, " / ", first->baseline.impl);
     if (geomean.value > 0)
-        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                     rb_text("Geometric mean of the time ratios, %s: %s, or %s. Threshold: %s.",
+        rb_add_block(
+            section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+            rb_intern_printf("Geometric mean of the time ratios, %s: %s, or %s. Threshold: %s.",
                              rb_joined(sides, " on ", rb_view_machine(view, first->run)),
                              rb_ratio_text(geomean), rb_format_change(geomean.value).text,
                              rb_list_distinct(comparisons, threshold_text)));
@@ -90,10 +94,11 @@ void rb_describe_verdict(GArray *section, const rb_view *view) {
     if (view->superseded > 0) {
         const size_t failures = view->superseded_failures;
         rb_add_block(section, RB_BLOCK_LINE, failures > 0 ? RB_TONE_DOUBT : RB_TONE_PLAIN,
-                     rb_text("Later runs of the same cases replace %s%s.",
-                             rb_counted(view->superseded, "earlier record"),
-                             failures > 0
-                                 ? rb_text(", %s among them", rb_counted(failures, "failure"))
-                                 : ""));
+                     rb_intern_printf(
+                         "Later runs of the same cases replace %s%s.",
+                         rb_counted(view->superseded, "earlier record"),
+                         failures > 0
+                             ? rb_intern_printf(", %s among them", rb_counted(failures, "failure"))
+                             : ""));
     }
 }

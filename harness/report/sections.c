@@ -19,13 +19,14 @@ rb_document *rb_describe(const rb_view *view, size_t most_in_full) {
 }
 
 const char *rb_pair_title(const struct rb_comparison_record *comparison) {
-    return rb_text("Candidate %s against baseline %s", rb_printable(comparison->candidate.impl),
-                   rb_printable(comparison->baseline.impl));
+    return rb_intern_printf("Candidate %s against baseline %s",
+                            rb_printable(comparison->candidate.impl),
+                            rb_printable(comparison->baseline.impl));
 }
 
 const char *rb_verdict_words(enum rb_verdict verdict) {
     g_autofree char *words = g_strdelimit(g_strdup(rb_verdict_name(verdict)), "_", ' ');
-    return rb_kept(words);
+    return rb_intern(words);
 }
 
 enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {
@@ -37,11 +38,12 @@ enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {
 }
 
 const char *rb_ratio_interval(struct rb_ratio ratio) {
-    return ratio.low > 0 && isfinite(ratio.high) ? rb_text("%.3f .. %.3f", ratio.low, ratio.high)
-                                                 : NULL;
+    return ratio.low > 0 && isfinite(ratio.high)
+               ? rb_intern_printf("%.3f .. %.3f", ratio.low, ratio.high)
+               : NULL;
 }
 
 const char *rb_ratio_text(struct rb_ratio ratio) {
     const char *interval = rb_ratio_interval(ratio);
-    return rb_text("%.3f (%s)", ratio.value, interval != NULL ? interval : "no interval");
+    return rb_intern_printf("%.3f (%s)", ratio.value, interval != NULL ? interval : "no interval");
 }

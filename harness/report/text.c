@@ -1,20 +1,5 @@
 #include "report/text.h"
 
-const char *rb_kept(const char *text) {
-    static GStringChunk *kept;
-    if (kept == NULL)
-        kept = g_string_chunk_new(1 << 16);
-    return text != NULL ? g_string_chunk_insert_const(kept, text) : NULL;
-}
-
-const char *rb_text(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return rb_kept(text);
-}
-
 const char *rb_printable(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text != NULL ? text : "", -1);
     g_autoptr(GString) printable = g_string_new(NULL);
@@ -27,29 +12,32 @@ const char *rb_printable(const char *text) {
         else
             g_string_append_printf(printable, c < 0x100 ? "\\x%02x" : "\\u%04x", c);
     }
-    return rb_kept(printable->str);
+    return rb_intern(printable->str);
 }
 
 const char *rb_shortened(const char *text, size_t most) {
     const glong length = g_utf8_strlen(text, -1), kept = (glong)most - 3;
     if (length <= (glong)most)
-        return rb_kept(text);
-    return rb_text("%.*s...%s", (int)(g_utf8_offset_to_pointer(text, kept - kept / 2) - text), text,
-                   g_utf8_offset_to_pointer(text, length - kept / 2));
+        return rb_intern(text);
+    return rb_intern_printf("%.*s...%s",
+                            (int)(g_utf8_offset_to_pointer(text, kept - kept / 2) - text), text,
+                            g_utf8_offset_to_pointer(text, length - kept / 2));
 }
 
 const char *rb_joined(const char *first, const char *separator, const char *second) {
     first = first != NULL ? first : "";
     second = second != NULL ? second : "";
-    return rb_text("%s%s%s", first, *first != '\0' && *second != '\0' ? separator : "", second);
+    return rb_intern_printf("%s%s%s", first, *first != '\0' && *second != '\0' ? separator : "",
+                            second);
 }
 
 const char *rb_three_digits(double value, const char *suffix) {
-    return value > 0 ? rb_text("%.*f%s", (value < 9.995) + (value < 99.95), value, suffix) : NULL;
+    return value > 0 ? rb_intern_printf("%.*f%s", (value < 9.995) + (value < 99.95), value, suffix)
+                     : NULL;
 }
 
 const char *rb_counted(size_t count, const char *noun) {
-    return rb_text("%zu %s%s", count, noun, count == 1 ? "" : "s");
+    return rb_intern_printf("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 const char *rb_case_title(const char *name, const char *file, const char *case_id) {

@@ -2,13 +2,7 @@
 #ifndef RB_REPORT_TEXT_H
 #define RB_REPORT_TEXT_H
 
-#include <glib.h>
-
-/* Interns a text, or NULL. A report makes far too many for g_intern_string, whose memory grows with
- * their square. So these pointers are not those of a record's equal strings. */
-const char *rb_kept(const char *text);
-
-const char *rb_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#include "base/intern.h"
 
 /* Valid UTF-8 on one line, with control characters spelled out as in C. NULL gives "". */
 const char *rb_printable(const char *text);

@@ -18,8 +18,9 @@ const char *rb_view_machine(const rb_view *view, const struct rb_run_record *run
 }
 
 const char *rb_commit_name(const struct rb_run_record *run) {
-    return run->git_commit != NULL ? rb_text("%.9s%s", run->git_commit, run->git_dirty ? "+" : "")
-                                   : NULL;
+    return run->git_commit != NULL
+               ? rb_intern_printf("%.9s%s", run->git_commit, run->git_dirty ? "+" : "")
+               : NULL;
 }
 
 const char *rb_impl_description(const struct rb_run_record *run, const char *label) {
@@ -29,9 +30,9 @@ const char *rb_impl_description(const struct rb_run_record *run, const char *lab
             continue;
         const char *details = rb_joined(impl->version, ", ", impl->env);
         if (*details != '\0')
-            return rb_text("%s (%s)", label, details);
+            return rb_intern_printf("%s (%s)", label, details);
     }
-    return rb_kept(label != NULL ? label : "?");
+    return rb_intern(label != NULL ? label : "?");
 }
 
 static const void *run_key(const void *record) {
@@ -59,12 +60,12 @@ const void *rb_result_case(const void *result) {
 }
 
 const void *rb_result_case_and_threads(const void *result) {
-    return rb_text("%p %u", rb_result_case(result),
-                   ((const struct rb_result_record *)result)->threads);
+    return rb_intern_printf("%p %u", rb_result_case(result),
+                            ((const struct rb_result_record *)result)->threads);
 }
 
 const void *rb_result_impl(const void *result) {
-    return rb_kept(((const struct rb_result_record *)result)->impl);
+    return rb_intern(((const struct rb_result_record *)result)->impl);
 }
 
 const void *rb_timed_result_machine(const void *result) {
@@ -80,14 +81,15 @@ const void *rb_comparison_sides(const void *comparison) {
 /* A later `check` does not replace a timed result, nor a `run` the finding of a `check`. */
 static const void *result_identity(const void *item) {
     const struct rb_result_record *result = item;
-    return rb_text("%p %p %p %p %u", rb_result_machine(result), rb_result_case(result),
-                   rb_result_impl(result), (const void *)result->run->verb, result->threads);
+    return rb_intern_printf("%p %p %p %p %u", rb_result_machine(result), rb_result_case(result),
+                            rb_result_impl(result), (const void *)result->run->verb,
+                            result->threads);
 }
 
 static const void *comparison_identity(const void *item) {
     const struct rb_comparison_record *comparison = item;
-    return rb_text("%p %p %u", rb_comparison_sides(comparison),
-                   (const void *)RB_TITLE_OF(comparison), comparison->threads);
+    return rb_intern_printf("%p %p %u", rb_comparison_sides(comparison),
+                            (const void *)RB_TITLE_OF(comparison), comparison->threads);
 }
 
 static int by_start(const void *a, const void *b) {

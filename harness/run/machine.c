@@ -105,9 +105,9 @@ struct rb_machine rb_describe_machine(void) {
     struct utsname system = {0};
     uname(&system);
     return (struct rb_machine){
-        .host = g_intern_string(system.nodename),
+        .host = rb_intern(system.nodename),
         .cpu = cpu_name(),
-        .arch = g_intern_string(system.machine),
+        .arch = rb_intern(system.machine),
         .kernel = rb_intern_printf("%s %s", system.sysname, system.release),
         .cpus = rb_available_cpus(),
         .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(),

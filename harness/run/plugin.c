@@ -47,9 +47,9 @@ static bool add_plugin(GArray *plugins, const char *spec, const char *folder, ch
     if (*label == '\0')
         return rb_bad_input(error, "%s: the label is empty", spec);
     g_autofree char *valid_label = g_utf8_make_valid(label, -1);
-    const struct rb_plugin plugin = {.label = g_intern_string(valid_label),
-                                     .source = g_intern_string(source),
-                                     .path = g_intern_string(path),
+    const struct rb_plugin plugin = {.label = rb_intern(valid_label),
+                                     .source = rb_intern(source),
+                                     .path = rb_intern(path),
                                      .env = g_ptr_array_new()};
     g_array_append_val(plugins, plugin);
     return true;
@@ -77,7 +77,7 @@ static bool apply_setting(GArray *plugins, const char *setting, GError **error) 
         if (g_str_has_prefix(setting, plugin->label) && setting[length] == ':' &&
             g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", setting + length + 1, G_REGEX_RAW,
                                  0)) {
-            g_ptr_array_add(plugin->env, (char *)g_intern_string(setting + length + 1));
+            g_ptr_array_add(plugin->env, (char *)rb_intern(setting + length + 1));
             return true;
         }
     }
@@ -92,7 +92,7 @@ static bool load(struct rb_plugin *plugin, rb_stage *stage, double timeout, GErr
     session.timeout = timeout;
     if (rb_session_start(&session)) {
         plugin->features = session.hello.loaded.features;
-        plugin->version = g_intern_string(session.hello.text);
+        plugin->version = rb_intern(session.hello.text);
         plugin->reports_memory = session.hello.loaded.reports;
         return true;
     }
@@ -137,9 +137,9 @@ struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {
     return (struct rb_impl_record){
         .label = plugin->label,
         .path = plugin->path,
-        .sha256 = g_intern_string(hash),
+        .sha256 = rb_intern(hash),
         .version = plugin->version,
-        .features = g_intern_string(features),
-        .env = env->len > 0 ? g_intern_string(env->str) : NULL,
+        .features = rb_intern(features),
+        .env = env->len > 0 ? rb_intern(env->str) : NULL,
     };
 }

@@ -8,7 +8,7 @@ static void locate(const rb_dataset *data, const struct rb_element *element,
     const int64_t directions = (int64_t)rb_directions(&data->c.problem);
     const int64_t outer = index / width / rows;
     *error = (struct rb_error_record){
-        .tensor = g_intern_string(rb_slot_name(slot).text),
+        .tensor = rb_intern(rb_slot_name(slot).text),
         .layer = -1,
         .direction = -1,
         .step = -1,
@@ -59,7 +59,7 @@ static void describe(const rb_dataset *data, const struct rb_judgement *judgemen
         g_string_append_printf(text, "got %.9g", worst->actual);
     g_string_append_printf(text, ", limit %.3g; %zu of %zu elements are wrong", worst->limit,
                            judgement->wrong, judgement->elements);
-    error->message = g_intern_string(text->str);
+    error->message = rb_intern(text->str);
 }
 
 bool rb_verify(const rb_stage *stage, rb_dataset *data, enum rb_kind kind,

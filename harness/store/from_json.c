@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/intern.h"
 #include "store/mapping.h"
 
 static bool read_count(const json_t *value, uint64_t most, uint64_t *count) {
@@ -58,7 +59,7 @@ static bool read_plain(const struct rb_field *field, const json_t *value, char *
     uint64_t count = 0;
     switch (field->kind) {
     case RB_FIELD_TEXT:
-        *(const char **)member = g_intern_string(json_string_value(value));
+        *(const char **)member = rb_intern(json_string_value(value));
         return json_is_string(value);
     case RB_FIELD_BOOL:
         *(bool *)member = json_is_true(value);
@@ -119,7 +120,7 @@ static bool read_element(const struct rb_field *field, const char *name, const j
     g_array_set_size(*array, (*array)->len + 1);
     void *element = (*array)->data + ((*array)->len - 1) * field->element->size;
     if (name != NULL)
-        *(const char **)element = g_intern_string(name);
+        *(const char **)element = rb_intern(name);
     return rb_from_json(field->element, value, element, error);
 }
 

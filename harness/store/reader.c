@@ -22,7 +22,7 @@ struct reader {
 /* Takes over the run. One without an id goes by its file, and by its place there. */
 static void enter_run(struct reader *reader, struct rb_run_record *run) {
     g_autofree char *place = g_strdup_printf("%s after %p", reader->path, (void *)reader->current);
-    char *id = (char *)g_intern_string(run->id != NULL ? run->id : place);
+    char *id = (char *)rb_intern(run->id != NULL ? run->id : place);
     rb_results *results = reader->results;
     reader->records = 0;
     reader->current = g_hash_table_lookup(results->known, id);
@@ -103,7 +103,7 @@ static bool read_record(const json_t *object, void *reader, GError **error) {
 }
 
 static bool read_file(rb_results *results, const char *path, GError **error) {
-    struct reader reader = {.results = results, .path = g_intern_string(path)};
+    struct reader reader = {.results = results, .path = rb_intern(path)};
     struct rb_jsonl_end end;
     if (!rb_jsonl_read(path, read_record, &reader, &end, error))
         return false;

@@ -1,4 +1,4 @@
-/* The records of a result file, as plain values. Strings are interned (g_intern_string) and NULL
+/* The records of a result file, as plain values. Strings are interned (rb_intern) and NULL
  * when absent; arrays are GArrays that the record owns, and NULL when empty. */
 #ifndef RB_STORE_RECORDS_H
 #define RB_STORE_RECORDS_H
@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/intern.h"
 #include "model/sizes.h"
 
 #define RB_SCHEMA 1
@@ -134,6 +135,7 @@ struct rb_side_record {
     const char *impl;
     enum rb_outcome status;
     double median_s;
+    bool declared;
     uint64_t cache_bytes, measured_bytes;
     GArray *samples_s; /* double, [launch][round]; a round pairs with the other side's. */
 };

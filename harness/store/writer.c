@@ -66,7 +66,7 @@ rb_writer *rb_writer_open(const char *path, enum rb_open_mode mode, GError **err
         return NULL;
     }
     rb_writer *writer = g_new(rb_writer, 1);
-    *writer = (rb_writer){.path = g_intern_string(path), .descriptor = descriptor};
+    *writer = (rb_writer){.path = rb_intern(path), .descriptor = descriptor};
     if (claim(writer, mode, error))
         return writer;
     rb_writer_close(writer);

@@ -1,0 +1,98 @@
+/* The check command on honest plugins. Wrong ones are in test_faults.c. */
+#include "input/tensor_file.h"
+#include "oracle/dataset.h"
+#include "oracle/oracle.h"
+#include "tests/support.h"
+
+SCRATCH_SUITE(check);
+
+Test(check, the_stored_vectors_pass) {
+    expect_text(
+        expect_exit(0, shell("rnnbench check $SOURCE/harness/tests/vectors/*.safetensors")).out,
+        "naive: 12 passed, 0 failed, 0 unsupported, 0 skipped");
+}
+
+Test(check, the_corners_pass) {
+    expect_text(expect_exit(0, shell("rnnbench check corners")).out,
+                "0 failed, 0 unsupported, 0 skipped");
+}
+
+Test(check, random_cases_raise_no_false_alarm) {
+    expect_text(expect_exit(0, shell("rnnbench check --random 200 --seed 2026")).out,
+                "naive: 200 passed");
+}
+
+Test(check, relu_gradients_of_a_large_case_pass) {
+    expect_text(expect_exit(0, shell("rnnbench check --impl blas mode=rnn_relu layers=2 hidden=512 "
+                                     "seq=50 batch=32 pass=train"))
+                    .out,
+                "1 passed");
+}
+
+/* Writes the case with its recurrent weights scaled, and y as the oracle has it but for `error`. */
+static void write_vector(const char *line, float scale, double error) {
+    struct rb_case c;
+    cr_assert(rb_case_parse(line, &c, NULL));
+    g_autoptr(rb_dataset) data = rb_dataset_generate(&c, &(struct rb_recipe){.exhaustive = true});
+    const size_t recurrent = rb_slot_find(data->slots, RB_WEIGHT_HH, 0, 0);
+    for (size_t i = 0; i < data->slots->len; i++)
+        for (size_t at = 0; data->inputs[i] != NULL && (i == recurrent || scale == 0) &&
+                            at < rb_dataset_count(data, i);
+             at++)
+            data->inputs[i][at] *= scale;
+    rb_oracle_run(data, NULL, data->expected);
+    const size_t y = rb_slot_find(data->slots, RB_Y, 0, 0);
+    data->expected[y][rb_dataset_count(data, y) - 2] += error;
+
+    g_autofree struct rb_stored_tensor *tensors = g_new(struct rb_stored_tensor, y + 1);
+    for (size_t i = 0; i < y; i++)
+        tensors[i] = (struct rb_stored_tensor){*rb_slot_at(data->slots, i), "", RB_STORED_F32,
+                                               data->inputs[i]};
+    tensors[y] = (struct rb_stored_tensor){*rb_slot_at(data->slots, y), "", RB_STORED_F64,
+                                           data->expected[y]};
+    cr_assert(
+        rb_tensor_file_write("v.safetensors", &c, (const char *[]){NULL}, tensors, y + 1, NULL));
+}
+
+Test(check, one_expected_value_off_by_a_thousandth_fails_and_is_located) {
+    write_vector("mode=lstm hidden=7 seq=5 batch=3", 1, 1e-3);
+    const char *out = expect_exit(1, shell("rnnbench check --impl naive v.safetensors")).out;
+    expect_text(out, "y at step 4, row 2, unit 5: expected");
+    expect_text(out, "rnnbench check --impl naive --checks values --seed 1 v.safetensors");
+}
+
+Test(check, chaotic_weights_are_blamed_on_the_data) {
+    write_vector("mode=rnn_tanh hidden=64 seq=400", 8, 0);
+    expect_text(expect_exit(4, shell("rnnbench check --checks values v.safetensors")).out,
+                "ill-conditioned");
+}
+
+Test(check, a_comparison_of_zeros_is_no_pass) {
+    write_vector("mode=lstm hidden=7 seq=5", 0, 0);
+    expect_text(expect_exit(4, shell("rnnbench check --impl naive v.safetensors")).out,
+                "could not fail");
+}
+
+Test(check, says_what_it_left_out_and_runs_it_when_named) {
+    const char *command = "rnnbench check --impl blas mode=lstm hidden=256 seq=16 batch=16";
+    expect_text(expect_exit(0, shell("%s", command)).out, "left out");
+    expect_no_text(expect_exit(0, shell("%s --checks weights", command)).out, "left out");
+    expect_text(expect_exit(2, shell("%s --checks wieghts", command)).err, "wieghts");
+}
+
+Test(check, a_slow_implementation_is_skipped_visibly) {
+    expect_text(
+        expect_exit(4, shell("rnnbench check --impl naive mode=lstm hidden=2048 seq=100 batch=128"))
+            .out,
+        "--force");
+}
+
+Test(check, a_case_that_cannot_fit_is_refused) {
+    const char *huge = "mode=lstm layers=4 dir=bi hidden=20480 seq=20480 batch=5120";
+    expect_text(expect_exit(2, shell("rnnbench check %s", huge)).err, "of memory");
+    expect_text(expect_exit(0, shell("printf '%s\\nmode=gru hidden=2 seq=2' >c.cases; "
+                                     "rnnbench check --impl naive c.cases",
+                                     huge))
+                    .out,
+                "1 passed, 0 failed, 0 unsupported, 1 skipped");
+}
