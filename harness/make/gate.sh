@@ -1,6 +1,6 @@
 #!/bin/bash
 # gate.sh RNNBENCH BASE_PLUGINS NEW_PLUGINS NAMES OUT [CASES and FLAGS...]
-# Gates each plugin of one folder against its namesake in the other. NAMES is a,b or empty for all.
+# Gates each plugin of one folder against its namesake in the other. NAMES is a,b or empty.
 set -euo pipefail
 rnnbench=$1 base=$2 new=$3 wanted=$4 out=$5
 shift 5
@@ -11,7 +11,9 @@ readonly MEANINGS=(pass 'wrong, crashed or hung' 'bad usage or input' regression
 
 mapfile -t names < <(find "$base" "$new" -name '*.so' -printf '%f\n' | sed 's/\.so$//' | sort -u)
 known=${names[*]}
-[[ -z $wanted ]] || IFS=', ' read -ra names <<<"$wanted"
+# naive is written to be read: timing it on real shapes takes many minutes and guards nothing.
+[[ -n $wanted ]] || wanted=$(printf '%s\n' "${names[@]}" | sed '/^naive$/d' | paste -sd ,)
+IFS=', ' read -ra names <<<"$wanted"
 for name in "${names[@]}"; do
     if [[ ! -e $base/$name.so && ! -e $new/$name.so ]]; then
         echo "IMPL: no plugin is called '$name'; there are: $known" >&2

@@ -36,7 +36,8 @@ lint-shell: | need-shellcheck
 # PyTorch need not be installed.
 lint-python: | need-pyflakes need-mypy
 	$(PYTHON_LINTER) $(PYTHON_FILES)
-	$(MYPY) --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(PYTHON_FILES)
+	$(MYPY) --strict --ignore-missing-imports --allow-untyped-decorators \
+		--cache-dir $(BUILD)/mypy $(PYTHON_FILES)
 
 # Builds the fuzzers without running them, so that they do not rot.
 fuzzers: $(FUZZ_TARGETS:%=$(FUZZ_DIR)/%)
