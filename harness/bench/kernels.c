@@ -80,8 +80,9 @@ static void compare(const char *title, const char *line, struct side top, struct
     g_autoptr(GError) error = NULL;
     struct rb_case c;
     struct rb_trouble trouble = {0};
-    g_autoptr(rb_stage) stage = rb_case_parse(line, &c, &error) ? rb_stage_new(&error) : NULL;
-    require(stage != NULL, error != NULL ? error->message : "");
+    const bool parsed = rb_case_parse(line, &c, &error);
+    require(parsed, parsed ? "" : error->message);
+    g_autoptr(rb_stage) stage = rb_stage_new();
     g_autoptr(rb_dataset) data = rb_dataset_generate(&c, &(struct rb_recipe){.inputs_only = true});
     const bool arranged = rb_stage_arrange(stage, &c.problem, (struct rb_layout){0}, &trouble);
     require(arranged, trouble.error.message);

@@ -29,14 +29,11 @@ static void free_session(void *session) {
     g_free(session);
 }
 
-rb_checker *rb_checker_new(const struct rb_check_settings *settings, GError **error) {
-    rb_stage *stage = rb_stage_new(error);
-    if (stage == NULL)
-        return NULL;
+rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
     rb_checker *checker = g_new(rb_checker, 1);
     *checker = (rb_checker){
         .settings = *settings,
-        .stage = stage,
+        .stage = rb_stage_new(),
         .sessions = g_ptr_array_new_with_free_func(free_session),
         .datasets =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rb_dataset_free),

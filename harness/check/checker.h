@@ -35,7 +35,7 @@ bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error);
 /* A line for each check. Free it. */
 char *rb_checks_help(void);
 
-rb_checker *rb_checker_new(const struct rb_check_settings *settings, GError **error);
+rb_checker *rb_checker_new(const struct rb_check_settings *settings);
 void rb_checker_free(rb_checker *checker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_checker, rb_checker_free)
 

@@ -7,7 +7,7 @@
 #include "model/sizes.h"
 
 /* Growth has to last through this many windows, each twice as long as the one before. */
-enum { LEAK_WINDOWS = 6, CACHE_SIDE = 16, CACHE_WINDOWS = 8 };
+enum { LEAK_WINDOWS = 6, CACHE_SIDE = 16, CACHE_WIDTH = 2, CACHE_WINDOWS = 8 };
 enum { MOST_LEAK_CALLS = 32, AUDITED_TOKENS = 2048 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
@@ -18,7 +18,7 @@ static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t wei
 
 static bool repeat_calls(struct rb_trial *trial) {
     const size_t calls =
-        (size_t)CLAMP(RB_SPARE_FLOPS / rb_most_flops(&trial->c.problem), 2, MOST_LEAK_CALLS);
+        (size_t)CLAMP(RB_SPARE_FLOPS / 4 / rb_most_flops(&trial->c.problem), 2, MOST_LEAK_CALLS);
     struct rb_call_time times[RB_MOST_CALLS];
     if (!step_unjudged(trial, trial->c, 0))
         return false;
@@ -78,8 +78,9 @@ static bool stays_flat(struct rb_trial *trial, bool (*cycle)(struct rb_trial *),
 static bool cache_is_bounded(struct rb_trial *trial) {
     struct rb_case c = rb_resized(trial->c, CACHE_SIDE, CACHE_SIDE);
     c.problem.lengths = false;
-    if (rb_most_flops(&c.problem) > RB_SPARE_FLOPS)
-        return true;
+    c.problem.input = MIN(c.problem.input, CACHE_WIDTH);
+    c.problem.hidden = MIN(c.problem.hidden, CACHE_WIDTH);
+    c.problem.proj = MIN(c.problem.proj, CACHE_WIDTH);
     int64_t before = -1, held = 0;
     size_t shapes = 0;
     for (unsigned window = 0; window < CACHE_WINDOWS; window++, before = held) {

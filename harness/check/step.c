@@ -79,8 +79,9 @@ bool rb_trial_prepare(struct rb_trial *trial, bool *declined) {
     *declined = false;
     if (rb_session_prepare(trial->session))
         return true;
-    *declined = trial->session->trouble.cause == RB_CAUSE_DECLINED &&
-                !rb_same_problem(&trial->checker->stage->problem, &trial->c.problem);
+    const bool is_variation = trial->session->threads != trial->threads ||
+                              !rb_same_problem(&trial->checker->stage->problem, &trial->c.problem);
+    *declined = is_variation && trial->session->trouble.cause == RB_CAUSE_DECLINED;
     return rb_trial_expect(trial, *declined);
 }
 

@@ -216,8 +216,8 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
     struct rb_run_record run = describe_run(job, digest);
     if (!rb_ledger_open(&ledger, job->out, job->out_mode, &run, error))
         return NULL;
-    g_autoptr(rb_checker) checker = sweep.checker = rb_checker_new(&job->checks, error);
-    if (checker == NULL || !run_cases(&sweep, error))
+    g_autoptr(rb_checker) checker = sweep.checker = rb_checker_new(&job->checks);
+    if (!run_cases(&sweep, error))
         return NULL;
     warn_of_crowding(sweep.crowding);
     return g_steal_pointer(&ledger.results);

@@ -87,7 +87,8 @@ static bool apply_setting(GArray *plugins, const char *setting, GError **error) 
                         setting, rb_plugin_at(plugins, 0)->label);
 }
 
-static bool load(struct rb_plugin *plugin, rb_stage *stage, double timeout, GError **error) {
+static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
+    g_autoptr(rb_stage) stage = rb_stage_new();
     g_auto(rb_session) session = rb_session_for(plugin, stage, RB_FOR_CHECKS, 1);
     session.timeout = timeout;
     if (rb_session_start(&session)) {
@@ -118,11 +119,10 @@ bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeou
         if (!apply_setting(plugins, *settings, error))
             return false;
 
-    g_autoptr(rb_stage) stage = rb_stage_new(error);
-    for (size_t i = 0; stage != NULL && i < plugins->len; i++)
-        if (!load(rb_plugin_at(plugins, i), stage, timeout, error))
+    for (size_t i = 0; i < plugins->len; i++)
+        if (!load(rb_plugin_at(plugins, i), timeout, error))
             return false;
-    return stage != NULL;
+    return true;
 }
 
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {

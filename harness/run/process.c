@@ -14,7 +14,7 @@
 #include "base/paths.h"
 
 bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
-                      int arena, struct rb_trouble *trouble) {
+                      struct rb_trouble *trouble) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return rb_blame(trouble, RB_CAUSE_HARNESS, "cannot open a channel: %s", g_strerror(errno));
@@ -22,7 +22,6 @@ bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ends[1], RB_CHANNEL_FD);
-    posix_spawn_file_actions_adddup2(&files, arena, RB_ARENA_FD);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     /* Stdout is for data, and not the plugin's. */
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);

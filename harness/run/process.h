@@ -13,7 +13,7 @@ struct rb_process {
 };
 
 bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
-                      int arena, struct rb_trouble *trouble);
+                      struct rb_trouble *trouble);
 
 /* Waits for the next reply. A worker that dies or takes too long is blamed for it, and gone. */
 bool rb_process_await(struct rb_process *process, double timeout, const char *activity,

@@ -83,8 +83,7 @@ bool rb_session_start(rb_session *session) {
         return true;
     g_auto(GStrv) environment = worker_environment(session);
     session->hello.kind = RB_REPLY_OK;
-    if (!rb_process_spawn(&session->process, session->plugin->path, environment,
-                          session->stage->file, &session->trouble))
+    if (!rb_process_spawn(&session->process, session->plugin->path, environment, &session->trouble))
         return false;
     if (await(session, "loading the plugin", &session->hello))
         return true;
@@ -114,7 +113,8 @@ static bool bind_tensors(rb_session *session) {
     const rb_stage *stage = session->stage;
     const struct rb_request request = {
         .op = RB_OP_BIND,
-        .bind = {.arena_bytes = stage->bytes,
+        .bind = {.segment = stage->segment,
+                 .arena_bytes = stage->bytes,
                  .count = stage->slots->len,
                  .margin = session->guards.bounds ? 0 : rb_stage_margin(),
                  .protect_inputs = session->guards.inputs},

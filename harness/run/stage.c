@@ -1,12 +1,12 @@
 #include "run/stage.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "base/size.h"
 
 enum {
@@ -24,48 +24,45 @@ size_t rb_stage_margin(void) {
     return MARGIN_PAGES * page_size();
 }
 
-rb_stage *rb_stage_new(GError **error) {
-    const int file = memfd_create("rnnbench", MFD_CLOEXEC);
-    if (file < 0) {
-        (void)rb_system_failure(error, "cannot create shared memory: %s", g_strerror(errno));
-        return NULL;
-    }
-    rb_stage *stage = g_new0(rb_stage, 1);
-    /* Out of the way of the descriptors that a worker is given. */
-    stage->file = fcntl(file, F_DUPFD_CLOEXEC, RB_ARENA_FD + 1);
-    close(file);
-    return stage;
+rb_stage *rb_stage_new(void) {
+    return g_new0(rb_stage, 1);
 }
 
 static void unmap(rb_stage *stage) {
     if (stage->bytes > 0)
-        munmap(stage->memory, stage->bytes);
+        shmdt(stage->memory);
     stage->bytes = 0;
 }
 
 void rb_stage_reset(rb_stage *stage) {
     g_clear_pointer(&stage->slots, g_array_unref);
     g_clear_pointer(&stage->bindings, g_free);
-    if (stage->bytes > KEPT_BYTES && ftruncate(stage->file, 0) == 0)
+    if (stage->bytes > KEPT_BYTES)
         unmap(stage);
 }
 
 void rb_stage_free(rb_stage *stage) {
     rb_stage_reset(stage);
     unmap(stage);
-    close(stage->file);
     g_free(stage);
 }
 
+/* A System V segment, since neither a small /dev/shm nor `ulimit -f` limits one. Marked for removal
+ * at once, it goes with its last user, and Linux lets workers attach to it until then. */
 static bool grow(rb_stage *stage, size_t bytes, struct rb_trouble *trouble) {
     unmap(stage);
-    if (ftruncate(stage->file, (off_t)bytes) == 0) {
-        stage->memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, stage->file, 0);
-        stage->bytes = stage->memory != MAP_FAILED ? bytes : 0;
-    }
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    stage->segment = shmget(IPC_PRIVATE, bytes, 0600);
+    stage->memory = stage->segment >= 0 ? shmat(stage->segment, NULL, 0) : MAP_FAILED;
+    const int cause = errno;
+    shmctl(stage->segment, IPC_RMID, NULL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    stage->bytes = stage->memory != MAP_FAILED ? bytes : 0;
     return stage->bytes > 0 ||
            rb_blame(trouble, RB_CAUSE_HARNESS, "cannot get %zu bytes of shared memory: %s", bytes,
-                    g_strerror(errno));
+                    g_strerror(cause));
 }
 
 bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {

@@ -23,7 +23,7 @@ struct rb_layout {
 };
 
 typedef struct rb_stage {
-    int file;
+    int segment;
     char *memory;
     size_t bytes;
 
@@ -36,7 +36,7 @@ typedef struct rb_stage {
     uint64_t weights_digest;     /* Of the parameters in place; 0 if there are none. */
 } rb_stage;
 
-rb_stage *rb_stage_new(GError **error);
+rb_stage *rb_stage_new(void);
 void rb_stage_free(rb_stage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_stage, rb_stage_free)
 

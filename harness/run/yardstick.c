@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "run/machine.h"
 
 #ifdef __x86_64__
 #define FOR_EACH_CPU __attribute__((target_clones("avx512f", "fma", "default")))
@@ -95,6 +96,7 @@ static double best_seconds(uint32_t threads, const float *values, size_t count) 
 
 struct rb_roof rb_measure_roof(uint32_t threads) {
     struct rb_roof roof = {.threads = threads};
+    threads = MIN(threads, rb_available_cpus());
     roof.gflops = 2e-9 * SUMS * PEAK_STEPS * threads / best_seconds(threads, NULL, 0);
     g_autofree float *stream = g_try_malloc(STREAM_BYTES);
     if (stream != NULL) {

@@ -35,7 +35,7 @@ static struct rb_report settle(rb_session *session, const char *line) {
 }
 
 static void for_each_plugin(void (*test)(rb_session *session)) {
-    g_autoptr(rb_stage) stage = rb_stage_new(NULL);
+    g_autoptr(rb_stage) stage = rb_stage_new();
     g_autoptr(GPtrArray) env = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         const struct rb_plugin plugin = {.label = names[i], .path = path_of(names[i]), .env = env};

@@ -100,8 +100,10 @@ Test(run, resumes_after_a_torn_line) {
     expect_resume_to_finish();
 }
 
-Test(run, a_full_disk_is_the_harness_failing) {
-    expect_exit(5, shell(SWEEP " --out /dev/full --overwrite"));
+Test(run, resumes_after_a_full_disk_that_tore_no_line) {
+    expect_text(expect_exit(5, shell("ulimit -f 8; " SWEEP)).err, "r.jsonl");
+    cr_expect(g_str_has_suffix(read_file("r.jsonl"), "}\n"));
+    expect_resume_to_finish();
 }
 
 Test(run, refuses_to_resume_another_sweep) {

@@ -1,12 +1,12 @@
 /* What the harness and a worker say to each other. Both come from one build, so structs go as they
- * are. Tensors never do: they lie in the arena, a file that both sides map. */
+ * are. Tensors never do: they lie in the arena, a segment of shared memory. */
 #ifndef RB_WIRE_PROTOCOL_H
 #define RB_WIRE_PROTOCOL_H
 
 #include <rnnbench.h>
 
-/* The descriptors that a worker starts with. */
-enum { RB_CHANNEL_FD = 3, RB_ARENA_FD = 4 };
+/* The descriptor that a worker starts with. */
+enum { RB_CHANNEL_FD = 3 };
 
 /* The most calls in one timed round. */
 enum { RB_MOST_CALLS = 2048 };
@@ -46,6 +46,7 @@ struct rb_request {
         } open;
         struct rb_problem plan;
         struct {
+            int segment;
             size_t arena_bytes, count;
             size_t margin; /* Left accessible around each tensor. */
             bool protect_inputs;

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #include "base/size.h"
@@ -63,14 +64,16 @@ static bool protect(const struct rb_binding *binding, bool writable) {
                     writable || !protect_inputs ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
 }
 
-static bool map_arena(size_t bytes) {
-    if (bytes == arena_bytes)
+static bool map_arena(int segment, size_t bytes) {
+    static int attached = -1;
+    if (segment == attached)
         return true;
     if (arena != NULL)
-        munmap(arena, arena_bytes);
-    arena = mmap(NULL, bytes, PROT_NONE, MAP_SHARED, RB_ARENA_FD, 0);
+        shmdt(arena);
+    arena = shmat(segment, NULL, 0);
     arena_bytes = bytes;
-    return arena != MAP_FAILED;
+    attached = segment;
+    return arena != MAP_FAILED && mprotect(arena, bytes, PROT_NONE) == 0;
 }
 
 static void unbind(void) {
@@ -85,7 +88,7 @@ bool rb_tensors_bind(const struct rb_request *request) {
     if (!reserve(&binding_buffer, count * sizeof *bindings) ||
         !reserve(&list_buffer, hooks * count * sizeof(struct rb_tensor *)) ||
         !rb_receive(RB_CHANNEL_FD, binding_buffer.memory, count * sizeof *bindings) ||
-        !map_arena(request->bind.arena_bytes))
+        !map_arena(request->bind.segment, request->bind.arena_bytes))
         return false;
     bindings = binding_buffer.memory;
     binding_count = count;
