@@ -12,7 +12,8 @@
 #include "oracle/tolerance.h"
 
 /* Tiny ReLU networks are often dead, or blow up; another draw usually is neither. */
-#define MOST_DRAWS 8
+#define MOST_DRAWS 1000
+#define DRAWING_FLOPS 1e8
 #define ROW_ORDER_STREAM UINT64_MAX
 
 static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *recipe) {
@@ -93,7 +94,8 @@ static bool is_telling(const rb_dataset *data) {
 rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe) {
     rb_dataset *data = dataset_new(c, recipe);
     struct rb_recipe attempt = *recipe;
-    for (uint64_t draw = 0; draw < MOST_DRAWS; draw++) {
+    const double draws = CLAMP(DRAWING_FLOPS / rb_most_flops(&c->problem), 2, MOST_DRAWS);
+    for (uint64_t draw = 0; draw < (uint64_t)draws; draw++) {
         attempt.seed = draw == 0 ? recipe->seed : rb_rng_new(recipe->seed, draw).state;
         rb_fill_inputs(data, &attempt);
         if (recipe->inputs_only)

@@ -19,15 +19,16 @@ static void draw_weights(float *values, size_t count, size_t hidden, struct rb_r
 
 /* A third of the units go far past where exp() overflows; a sixth go to the bend, where
  * approximations hand over to their clamps. */
-static float saturating_offset(enum rb_mode mode, struct rb_rng *rng) {
+static float saturating_offset(const struct rb_problem *p, struct rb_rng *rng) {
     static const float offsets[] = {50, 90, 1e4F, 50, 90, 1e4F, 4, 9, 17};
     const size_t pick = rb_rng_below(rng, 2 * G_N_ELEMENTS(offsets));
     if (pick >= G_N_ELEMENTS(offsets))
         return 0;
-    if (rb_rng_below(rng, 2) == 0)
-        return -offsets[pick];
-    /* ReLU passes it on, and an output of 1e4 would hide every other unit's error. */
-    return mode == RB_RNN_RELU ? MIN(offsets[pick], 90) : offsets[pick];
+    const bool negative = rb_rng_below(rng, 2) == 0;
+    /* 1e4 would hide every other unit's error: as ReLU's output, or as a weight that dx meets. */
+    const bool passed_on = !p->bias || (p->mode == RB_RNN_RELU && !negative);
+    const float offset = passed_on ? MIN(offsets[pick], 90) : offsets[pick];
+    return negative ? -offset : offset;
 }
 
 static void fill_parameter(const rb_dataset *data, size_t index, const struct rb_recipe *recipe) {
@@ -47,14 +48,14 @@ static void fill_parameter(const rb_dataset *data, size_t index, const struct rb
         p->bias ? slot->role == RB_BIAS_IH : slot->role == RB_WEIGHT_IH && slot->layer == 0;
     if (data->c.data == RB_DATA_SATURATED && carries_offsets)
         for (size_t row = 0; row < slot->dims[0]; row++)
-            values[row * width] += saturating_offset(p->mode, &rng);
+            values[row * width] += saturating_offset(p, &rng);
 }
 
-static double draw_input(const struct rb_case *c, const struct rb_slot *slot, size_t unit,
-                         struct rb_rng *rng) {
+static double draw_input(const struct rb_case *c, const struct rb_slot *slot, size_t vector,
+                         size_t unit, struct rb_rng *rng) {
     const double value = rb_rng_normal(rng);
-    /* Every other unit stays normal, so that the outputs still tell right from wrong. */
-    if (c->data == RB_DATA_SUBNORMAL && unit % 2 == 0)
+    /* Every other value stays normal, so that the outputs still tell right from wrong. */
+    if (c->data == RB_DATA_SUBNORMAL && (vector + unit) % 2 == 1)
         return value * SUBNORMAL_SCALE;
     if (c->data == RB_DATA_SATURATED && slot->role == RB_X && unit == 0 && !c->problem.bias)
         return 1;
@@ -73,7 +74,7 @@ static void fill_input(const rb_dataset *data, size_t index, const struct rb_rec
             const bool padding = rb_dataset_is_padding(data, index, outer, row);
             for (size_t unit = 0; unit < extent.width; unit++)
                 *next++ = (float)(padding ? PADDING_NOISE * rb_rng_signed(&rng)
-                                          : draw_input(&data->c, slot, unit, &rng));
+                                          : draw_input(&data->c, slot, outer + row, unit, &rng));
         }
     }
 }
