@@ -1,0 +1,37 @@
+# Plugins that are wrong on purpose, for the tests. They are never instrumented: the harness has
+# to find their faults, not a sanitizer.
+
+FAULTY_OBJ := $(BUILD)/obj/faulty
+FAULTY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -fPIC -fvisibility=hidden
+FAULTY_OBJECTS := $(patsubst harness/tests/faulty/%.c,$(FAULTY_OBJ)/%.o, \
+	$(filter-out %/unruly.c,$(wildcard harness/tests/faulty/*.c)))
+FAULTY_PLUGINS := $(addprefix $(BUILD)/tests/,faulty.so unruly.so no_entry_point.so)
+
+define compile_faulty
+@mkdir -p $(@D)
+@echo "CC   $<"
+@$(CC) $(FAULTY_FLAGS) $(1) -MMD -MP -c $< -o $@
+endef
+
+$(FAULTY_OBJ)/%.o: harness/tests/faulty/%.c $(FLAGS_STAMP)
+	$(call compile_faulty)
+
+$(FAULTY_OBJ)/naive.o: impls/naive/naive.c $(FLAGS_STAMP)
+	$(call compile_faulty,-Drnnbench_impl=naive_impl)
+
+# Only the naive plugin's activations are replaced, so that a fault can call the real ones.
+$(FAULTY_OBJ)/naive_hooked.o: $(FAULTY_OBJ)/naive.o
+	@objcopy --redefine-sym tanhf=planted_tanhf --redefine-sym expf=planted_expf $< $@
+
+$(BUILD)/tests/faulty.so: $(FAULTY_OBJECTS) $(FAULTY_OBJ)/naive_hooked.o
+$(BUILD)/tests/unruly.so: $(FAULTY_OBJ)/unruly.o $(FAULTY_OBJ)/naive.o
+$(BUILD)/tests/no_entry_point.so: $(FAULTY_OBJ)/naive.o
+
+$(FAULTY_PLUGINS):
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(CC) $(FAULTY_FLAGS) $(LDFLAGS) -shared -o $@ $^ -lm
+
+.PHONY: faulty-plugins
+faulty-plugins: $(FAULTY_PLUGINS)
+test: faulty-plugins

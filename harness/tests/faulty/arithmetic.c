@@ -1,0 +1,118 @@
+/* Wrong activations, lost precision and misread formulas. The logistic function is
+ * 1 / (1 + exp(-x)), so faults in exp are faults in it. */
+#include <math.h>
+#include <string.h>
+
+#include "kernel.h"
+
+static float exp_nan_above_zero(float x) {
+    return x > 0 ? NAN : expf(x);
+}
+
+/* 2^n is built in the exponent's 8 bits, with no clamp. */
+static float exp_wrapping(float x) {
+    const float n = rintf(x / (float)M_LN2);
+    return ldexpf(expf(x - n * (float)M_LN2), (int)(((unsigned)(int)n + 127) & 255) - 127);
+}
+
+static float tanh_of_magnitude(float x) {
+    return tanhf(fabsf(x));
+}
+
+static float tanh_nan_beyond_two(float x) {
+    return fabsf(x) > 2 ? NAN : tanhf(x);
+}
+
+/* At most 1e-3 off. */
+static float tanh_coarse(float x) {
+    const float s = x * x;
+    return fmaxf(-1, fminf(1, x * (945 + s * (105 + s)) / (945 + s * (420 + 15 * s))));
+}
+
+/* Good to 1e-5 up to 4, and unbounded beyond. */
+static float tanh_unclamped(float x) {
+    const float s = x * x;
+    return x * (135135 + s * (17325 + s * (378 + s))) /
+           (135135 + s * (62370 + s * (3150 + 28 * s)));
+}
+
+static float tanh_inf_over_inf(float x) {
+    const float e = expm1f(2 * x);
+    return e / (e + 2);
+}
+
+static float round_mantissa(float x, int bits) {
+    uint32_t word;
+    memcpy(&word, &x, sizeof word);
+    const uint32_t unit = 1U << (23 - bits);
+    word = (word + unit / 2) & ~(unit - 1);
+    memcpy(&x, &word, sizeof x);
+    return x;
+}
+
+static float to_bf16(float x) {
+    return round_mantissa(x, 7);
+}
+
+static float to_10_bits(float x) {
+    return round_mantissa(x, 10);
+}
+
+static void round_input(struct kernel *k) {
+    const struct floats x = editable(k, RB_X);
+    for (size_t i = 0; i < x.count; i++)
+        x.data[i] = to_10_bits(x.data[i]);
+}
+
+static void clip_cell(struct kernel *k) {
+    const struct floats c = editable(k, RB_C0);
+    for (size_t i = 0; i < c.count; i++)
+        c.data[i] = fmaxf(-10, fminf(10, c.data[i]));
+}
+
+static void swap_first_bias_gates(struct kernel *k) {
+    float *bias = tensor(k, RB_BIAS_HH).data;
+    if (bias != NULL && rb_gates(&k->problem) > 1)
+        swap_floats(bias, bias + k->problem.hidden, k->problem.hidden);
+}
+
+/* Right for every gate but a GRU's last, where r multiplies one of the two. */
+static void fold_biases(struct kernel *k) {
+    const struct floats ih = tensor(k, RB_BIAS_IH), hh = tensor(k, RB_BIAS_HH);
+    for (size_t i = 0; i < hh.count; i++)
+        ih.data[i] += hh.data[i];
+    clear_floats(hh);
+}
+
+static void confuse_gru_kinds(struct kernel *k) {
+    if (k->problem.mode == RB_GRU_CLASSIC)
+        k->problem.mode = RB_GRU;
+}
+
+/* ONNX orders them i, o, f. */
+static void swap_peephole_gates(struct kernel *k) {
+    float *peephole = tensor(k, RB_WEIGHT_PEEPHOLE).data;
+    const size_t H = k->problem.hidden;
+    if (peephole != NULL)
+        swap_floats(peephole + H, peephole + 2 * H, H);
+}
+
+const struct fault arithmetic_faults[] = {
+    {"sigmoid_nan_below_zero", .exp = exp_nan_above_zero},
+    {"exp_wraps", .exp = exp_wrapping},
+    {"tanh_of_magnitude", .tanh = tanh_of_magnitude},
+    {"tanh_nan_beyond_two", .tanh = tanh_nan_beyond_two},
+    {"tanh_coarse", .tanh = tanh_coarse},
+    {"tanh_unclamped", .tanh = tanh_unclamped},
+    {"tanh_overflows", .tanh = tanh_inf_over_inf},
+    {"weights_bf16", .convert_weight = to_bf16},
+    {"weights_10_bits", .convert_weight = to_10_bits},
+    {"weights_magnitude", .convert_weight = fabsf},
+    {"input_10_bits", .before_both = round_input},
+    {"cell_clipped", .before_both = clip_cell},
+    {"bias_gates_swapped", .after_packing = swap_first_bias_gates},
+    {"gru_biases_folded", .after_packing = fold_biases},
+    {"gru_kinds_confused", .after_plan = confuse_gru_kinds},
+    {"peephole_gates_swapped", .after_packing = swap_peephole_gates},
+    {0},
+};

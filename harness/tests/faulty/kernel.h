@@ -1,0 +1,77 @@
+/* A correct plugin with room for one fault, which the variable FAULT names. It caches the weights,
+ * as a real kernel would, and leaves the arithmetic to the naive plugin. */
+#ifndef FAULTY_KERNEL_H
+#define FAULTY_KERNEL_H
+
+#include <rnnbench.h>
+
+enum { MOST_LAYERS = 8, MOST_TENSORS = 256, MOST_COPIES = 4 };
+
+struct floats {
+    float *data;
+    size_t count;
+};
+
+struct kernel {
+    void *naive;
+    uint32_t threads;
+    struct rb_problem problem, earlier_problem;
+    size_t calls, calls_in_plan; /* Forward calls before this one. */
+    struct floats packed;        /* Every parameter, in the order given. */
+    size_t packed_count;
+
+    /* The call in progress: as it came, and as the naive plugin will see it. */
+    const struct rb_call *given;
+    struct rb_tensor tensors[MOST_TENSORS];
+    size_t count;
+    float *copies[MOST_COPIES];
+    size_t copy_count;
+
+    /* What a fault carries from one call to the next. */
+    struct floats kept;
+    void *pointer;
+};
+
+typedef void hook(struct kernel *k);
+
+/* Every member but the name is optional. */
+struct fault {
+    const char *name;
+    float (*tanh)(float), (*exp)(float);
+    float (*convert_weight)(float);
+    /* Asked when parameters arrive with the sizes of the last ones. */
+    bool (*skips_packing)(const struct kernel *k, const struct rb_tensor *given, const float *old);
+    void (*on_load)(void);
+    hook *after_open, *after_plan, *after_packing, *before_close;
+    hook *before_forward, *after_forward, *before_backward, *after_backward;
+    hook *before_both; /* Before forward, and before backward. */
+    void (*edit_report)(struct rb_report *report);
+};
+
+/* Each ends with a fault that has no name. */
+extern const struct fault arithmetic_faults[], indexing_faults[], buffer_faults[], cache_faults[],
+    resource_faults[], training_faults[], length_faults[];
+
+/* What the naive plugin is compiled to export and to call. */
+const struct rb_impl *naive_impl(void);
+float planted_tanhf(float x);
+float planted_expf(float x);
+
+size_t elements_of(const struct rb_tensor *t);
+/* A tensor of the call in progress. An absent one has no data and no elements. */
+struct floats tensor_of(struct kernel *k, enum rb_role role, size_t layer, size_t direction);
+struct floats tensor(struct kernel *k, enum rb_role role);
+/* The harness's own buffer, whatever the call has been pointed to. */
+float *given(const struct kernel *k, enum rb_role role);
+/* Points the call to other data, or to none. */
+void redirect(struct kernel *k, enum rb_role role, void *data);
+/* Points the call to a copy that may be changed, and that lasts as long as the call. */
+struct floats editable(struct kernel *k, enum rb_role role);
+
+/* Growing loses the contents. */
+float *fit(struct floats *buffer, size_t count);
+void copy_floats(float *to, const float *from, size_t count);
+void swap_floats(float *a, float *b, size_t count);
+void clear_floats(struct floats floats);
+
+#endif

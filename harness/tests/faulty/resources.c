@@ -1,0 +1,111 @@
+/* Right answers, at a cost to the process: leaks, hidden memory and the floating-point mode. */
+#include <fcntl.h>
+#include <fenv.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include "kernel.h"
+
+/* Volatile, or the compiler would drop the allocations. */
+static void *volatile lost;
+
+static void leak_bytes(struct kernel *k) {
+    (void)k;
+    lost = malloc(16);
+}
+
+static void leak_mapping(struct kernel *k) {
+    (void)k;
+    lost = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static void leak_file(struct kernel *k) {
+    (void)k;
+    (void)open("/dev/null", O_RDONLY);
+}
+
+static void drop_outgrown_buffer(struct kernel *k) {
+    const size_t tokens = k->problem.seq * k->problem.batch;
+    if (tokens > k->kept.count)
+        k->kept = (struct floats){0};
+    fit(&k->kept, tokens);
+}
+
+struct cached_shape {
+    size_t seq, batch;
+    struct cached_shape *next;
+};
+
+static void cache_every_shape(struct kernel *k) {
+    for (const struct cached_shape *shape = k->pointer; shape != NULL; shape = shape->next)
+        if (shape->seq == k->problem.seq && shape->batch == k->problem.batch)
+            return;
+    struct cached_shape *shape = malloc(sizeof *shape);
+    if (shape == NULL)
+        abort();
+    *shape = (struct cached_shape){k->problem.seq, k->problem.batch, k->pointer};
+    k->pointer = shape;
+}
+
+static void free_shapes(struct kernel *k) {
+    for (struct cached_shape *shape = k->pointer, *next; shape != NULL; shape = next) {
+        next = shape->next;
+        free(shape);
+    }
+}
+
+static void hold_all_gates(struct kernel *k) {
+    const struct rb_problem *p = &k->problem;
+    fit(&k->kept, p->seq * p->batch * rb_gates(p) * p->hidden);
+}
+
+static void count_scratch_in_floats(struct rb_report *report) {
+    report->scratch_bytes /= sizeof(float);
+}
+
+static void omit_workspace(struct rb_report *report) {
+    report->workspace_bytes = 0;
+}
+
+/* As linking with -ffast-math does. */
+static void flush_to_zero(void) {
+#ifdef __x86_64__
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#else
+    uint64_t control;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    __asm__ volatile("msr fpcr, %0" : : "r"(control | 1U << 24));
+#endif
+}
+
+static void flush_to_zero_in_hook(struct kernel *k) {
+    (void)k;
+    flush_to_zero();
+}
+
+static void round_toward_zero(struct kernel *k) {
+    (void)k;
+    (void)fesetround(FE_TOWARDZERO);
+}
+
+const struct fault resource_faults[] = {
+    {"leak_per_call", .after_forward = leak_bytes},
+    {"leak_per_plan", .after_plan = leak_bytes},
+    {"leak_per_packing", .after_packing = leak_bytes},
+    {"leak_per_open", .after_open = leak_bytes},
+    {"leak_per_backward", .after_backward = leak_bytes},
+    {"leak_of_mappings", .after_plan = leak_mapping},
+    {"leak_of_files", .after_open = leak_file},
+    {"leak_on_growth", .after_plan = drop_outgrown_buffer},
+    {"unbounded_shape_cache", .after_plan = cache_every_shape, .before_close = free_shapes},
+    {"scratch_under_declared", .after_plan = hold_all_gates,
+     .edit_report = count_scratch_in_floats},
+    {"workspace_undeclared", .edit_report = omit_workspace},
+    {"flush_to_zero_on_load", .on_load = flush_to_zero},
+    {"flush_to_zero_in_forward", .before_forward = flush_to_zero_in_hook},
+    {"rounding_mode", .after_packing = round_toward_zero},
+    {0},
+};
