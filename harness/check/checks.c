@@ -24,8 +24,9 @@ static bool check_outputs(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, "into outputs that hold other numbers");
     step.c.problem.req = RB_WRITE;
     step.c.problem.final = step.dirty = true;
-    if (!rb_trial_step(trial, &step) || !rb_trial_step(trial, &step))
-        return false;
+    for (int call = 0; call < 2; call++)
+        if (!rb_trial_step(trial, &step))
+            return false;
     /* The final states' old buffers are now unmapped, so any use of them faults. */
     step.doing = "with final=0 after final=1";
     step.c.problem.final = step.dirty = false;
@@ -230,11 +231,11 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
     [RB_VALUES] = {"values", "every output element against the oracle", check_values, 0},
     [RB_INPUTS] = {"inputs", "inputs and parameters are never written", check_by_watching, 0,
                    RB_CAUSE_WROTE_INPUT},
+    [RB_REPEAT] = {"repeat", "repeated calls, new inputs, moved buffers", check_repeat, 6},
+    [RB_WEIGHTS] = {"weights", "a new weights version at the same address", check_weights, 5},
     [RB_OUTPUTS] = {"outputs", "every output is written, and unwanted ones are not", check_outputs,
                     3, RB_CAUSE_UNWRITTEN},
     [RB_SATURATION] = {"saturation", "pre-activations of up to 1e4", check_saturation, 2},
-    [RB_REPEAT] = {"repeat", "repeated calls, new inputs, moved buffers", check_repeat, 6},
-    [RB_WEIGHTS] = {"weights", "a new weights version at the same address", check_weights, 5},
     [RB_SHAPES] = {"shapes", "growing and shrinking shapes in one context", check_shapes, 16},
     [RB_IN_PLACE] = {"inplace", "final states on top of the initial ones", check_in_place, 3},
     [RB_ACCUMULATE] = {"accumulate", "req=add onto non-zero outputs", check_accumulate, 3},

@@ -28,6 +28,7 @@ static void exchange(const rb_stage *stage, const struct stream *stream, enum rb
         if (slot->kind != kind)
             continue;
         float *staged = rb_stage_tensor(stage, i), *kept = stream->tensors[carrier(slot->role)];
+        g_assert(kept != NULL);
         if (slot->axes == RB_AXES_STEPS)
             kept += first * slot->dims[1] * slot->dims[2];
         memcpy(to_stage ? staged : kept, to_stage ? kept : staged, rb_slot_bytes(slot));

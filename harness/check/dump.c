@@ -69,7 +69,7 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
     c.problem.req = stage->problem.req;
     c.row_lengths = NULL; /* The tensor says them. */
     c.problem.lengths = false;
-    const char *const metadata[] = {"source", "rnnbench " RB_VERSION " fp64 oracle",
+    const char *const metadata[] = {"source", ("rnnbench " RB_VERSION " fp64 oracle"),
                                     "impl",   trial->plugin->label,
                                     "check",  error->check,
                                     "error",  error->message,

@@ -51,7 +51,7 @@ static int64_t bytes_of(const struct rb_usage *usage) {
 }
 
 static bool stays_flat(struct rb_trial *trial, bool (*cycle)(struct rb_trial *), const char *what) {
-    struct rb_usage before, after;
+    struct rb_usage before, after = {0};
     if (!cycle(trial) || !measure(trial, &after))
         return false;
     for (unsigned window = 0; window < LEAK_WINDOWS; window++) {

@@ -68,7 +68,7 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
 
     g_autoptr(GError) error = NULL;
     data = c.file != NULL ? rb_dataset_load(&c, &error) : rb_dataset_generate(&c, &recipe);
-    if (data == NULL)
+    if (error != NULL)
         rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "%s", error->message);
     else
         g_hash_table_insert(trial->checker->datasets, g_steal_pointer(&key), data);

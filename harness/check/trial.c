@@ -9,6 +9,8 @@
 #define CHECK_FLOPS 6e8
 /* What moving a byte of tensors costs, in operations. */
 #define FLOPS_PER_BYTE 4
+/* A case is judged if at most one of this many tensors is too ill-conditioned to be. */
+#define MOSTLY_JUDGED 8
 
 struct rb_trial rb_trial_for(rb_checker *checker, const struct rb_case *c,
                              const struct rb_plugin *plugin, uint32_t threads) {
@@ -39,7 +41,7 @@ static void set_verdict(struct rb_trial *trial, enum rb_check_id check,
 
 static bool record_finding(struct rb_trial *trial, enum rb_check_id running) {
     /* A value left unwritten only after some history is that history's fault. */
-    const bool historic = trial->trouble.cause == RB_CAUSE_UNWRITTEN && running > RB_OUTPUTS;
+    const bool historic = trial->trouble.cause == RB_CAUSE_UNWRITTEN && running > RB_INPUTS;
     const enum rb_check_id check = historic ? running : check_to_blame(trial, running);
     struct rb_finding *finding = &trial->findings[trial->finding_count++];
     *finding = (struct rb_finding){check, running, trial->trouble};
@@ -63,7 +65,7 @@ static void record_pass(struct rb_trial *trial, enum rb_check_id check, bool app
     const struct rb_judgement *judgement = &trial->judgement;
     if (!applied)
         set_verdict(trial, check, RB_CHECK_NOT_APPLICABLE, NULL);
-    else if (check == RB_VALUES && judgement->ill_conditioned)
+    else if (check == RB_VALUES && MOSTLY_JUDGED * judgement->ill_conditioned > judgement->parts)
         set_verdict(trial, check, RB_CHECK_VACUOUS,
                     "the data is ill-conditioned: fp32 rounding alone changes the answer by over "
                     "1%, so no kernel can be judged on it");
@@ -119,7 +121,7 @@ static const char *reason_to_leave_out(const struct rb_trial *trial, enum rb_che
         return "an earlier check hung";
     if (trial->insist || rb_checks[check].cost * call_cost <= CHECK_FLOPS)
         return NULL;
-    return "the case is large; name the check in --checks to run it in full";
+    return "too costly at this size; --checks all runs it";
 }
 
 bool rb_trial_run(struct rb_trial *trial) {

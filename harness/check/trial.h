@@ -4,14 +4,15 @@
 
 #include "check/checker.h"
 
-/* In running order. */
+/* In running order. The first to fail names the fault, so a check comes before those that happen to
+ * do what it does. */
 enum rb_check_id {
     RB_VALUES,
     RB_INPUTS,
-    RB_OUTPUTS,
-    RB_SATURATION,
     RB_REPEAT,
     RB_WEIGHTS,
+    RB_OUTPUTS,
+    RB_SATURATION,
     RB_SHAPES,
     RB_IN_PLACE,
     RB_ACCUMULATE,

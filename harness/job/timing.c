@@ -14,7 +14,7 @@
 #define RUN_BUDGET 0.5
 #define COMPARE_BUDGET 20
 /* The fewest are taken whatever the budget. */
-enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12, FEWEST_COMPARE_LAUNCHES = 4 };
+enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12, FEWEST_COMPARE_LAUNCHES = 2 };
 
 static double quantile_of(const GArray *values, double fraction) {
     return rb_quantile((const double *)values->data, values->len, fraction);
@@ -176,6 +176,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
                    .fp_mode = checks & rb_check_bit(RB_FPMODE)},
         .timeout = rb_timeout_for(&job->checks, &c->problem),
     };
+    rb_race_begin(&race);
     for (size_t i = 0; i < job->plugins->len; i++)
         if (results[i].status == RB_PASS)
             rb_race_enter(&race, rb_plugin_at(job->plugins, i));

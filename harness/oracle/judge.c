@@ -103,7 +103,7 @@ void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulat
             if (!rb_judgement_failed(&found)) {
                 const bool meaningless = limit > MEANINGLESS_SHARE * part->rms;
                 judgement->rounding_limited++;
-                judgement->ill_conditioned |= meaningless && limit > FAINT_LIMIT;
+                judgement->ill_conditioned += meaningless && limit > FAINT_LIMIT;
                 vacuous |= meaningless;
             }
         }

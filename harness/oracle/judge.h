@@ -31,7 +31,7 @@ struct rb_judgement {
     size_t elements;         /* In that part. */
     size_t parts, vacuous;   /* Judged, and of those the ones that could not have failed. */
     size_t rounding_limited; /* Parts that passed only by their conditioned limit. */
-    bool ill_conditioned;    /* So much so, for some, that the pass means nothing. */
+    size_t ill_conditioned;  /* Of those, the ones for which that is too wide to mean anything. */
 };
 
 static inline bool rb_judgement_failed(const struct rb_judgement *judgement) {

@@ -10,18 +10,21 @@
 #include "run/yardstick.h"
 
 /* Short, so that the machine is the same for all contenders of a round. */
-#define ROUND_SECONDS 0.002
+#define ROUND_SECONDS 0.001
 /* A contender gets about this much of a launch, in between these many rounds. */
 #define LAUNCH_SECONDS 0.03
-enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 7 };
+enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 11 };
+/* A call this long averages the noise out by itself, and gets one round. */
+#define LONG_CALL_SECONDS 0.25
+
+void rb_race_begin(rb_race *race) {
+    race->contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender));
+    race->calibration_s = g_array_new(FALSE, FALSE, sizeof(double));
+    /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
+    race->order = rb_rng_new(g_random_int(), 0);
+}
 
 void rb_race_enter(rb_race *race, const struct rb_plugin *plugin) {
-    if (race->contenders == NULL) {
-        race->contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender));
-        race->calibration_s = g_array_new(FALSE, FALSE, sizeof(double));
-        /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
-        race->order = rb_rng_new(g_random_int(), 0);
-    }
     struct rb_contender contender = {
         .session = rb_session_for(plugin, race->stage, RB_FOR_TIMING, race->threads)};
     contender.session.timeout = race->timeout;
@@ -32,7 +35,7 @@ void rb_race_enter(rb_race *race, const struct rb_plugin *plugin) {
 }
 
 void rb_race_clear(rb_race *race) {
-    for (size_t i = 0; race->contenders != NULL && i < race->contenders->len; i++)
+    for (size_t i = 0; i < race->contenders->len; i++)
         for (size_t series = 0; series < RB_SERIES_COUNT; series++)
             g_array_unref(rb_contender_at(race, i)->series[series]);
     g_clear_pointer(&race->contenders, g_array_unref);
@@ -41,7 +44,7 @@ void rb_race_clear(rb_race *race) {
 
 size_t rb_race_runners(const rb_race *race) {
     size_t runners = 0;
-    for (size_t i = 0; race->contenders != NULL && i < race->contenders->len; i++)
+    for (size_t i = 0; i < race->contenders->len; i++)
         runners += rb_contender_at(race, i)->trouble.cause == RB_CAUSE_NONE;
     return runners;
 }
@@ -87,8 +90,13 @@ static bool set_up(const rb_race *race, struct rb_contender *contender) {
     return true;
 }
 
-static double first_call_of(const struct rb_contender *contender) {
-    return g_array_index(contender->series[RB_SERIES_FIRST_CALL], double, 0);
+/* The first call may have generated code, so it takes a second to know how long calls are. */
+static bool try_out(const rb_race *race, struct rb_contender *contender) {
+    struct rb_call_time times[RB_MOST_CALLS];
+    if (run_verified(race, contender, (struct rb_round){.calls = 1}, times) == 0)
+        return false;
+    contender->rough_call_s = times[0].total_s;
+    return true;
 }
 
 static bool time_round(const rb_race *race, struct rb_contender *contender) {
@@ -137,15 +145,18 @@ static void take_turns(rb_race *race, bool (*turn)(const rb_race *, struct rb_co
 
 /* All contenders get the same treatment, whichever of them is the faster. */
 static void settle_schedule(rb_race *race) {
+    take_turns(race, try_out);
     double slowest = 0, fastest = INFINITY;
     for (size_t i = 0; i < race->contenders->len; i++) {
         const struct rb_contender *contender = rb_contender_at(race, i);
         if (contender->trouble.cause != RB_CAUSE_NONE)
             continue;
-        slowest = fmax(slowest, first_call_of(contender));
-        fastest = fmin(fastest, first_call_of(contender));
+        slowest = fmax(slowest, contender->rough_call_s);
+        fastest = fmin(fastest, contender->rough_call_s);
     }
-    race->rounds = (uint32_t)CLAMP(LAUNCH_SECONDS / slowest, FEWEST_ROUNDS, MOST_ROUNDS);
+    race->rounds = slowest > LONG_CALL_SECONDS
+                       ? 1
+                       : (uint32_t)CLAMP(LAUNCH_SECONDS / slowest, FEWEST_ROUNDS, MOST_ROUNDS);
     /* The others have had the caches. A long call hardly feels that; a short one is warmed up. */
     race->warm_up = fastest < 2 * ROUND_SECONDS;
 }

@@ -26,6 +26,7 @@ struct rb_contender {
     struct rb_trouble trouble; /* Once it has a cause, the contender is out. */
     GArray *series[RB_SERIES_COUNT];
     struct rb_report report;
+    double rough_call_s;
 };
 
 typedef struct rb_race {
@@ -47,6 +48,7 @@ typedef struct rb_race {
 } rb_race;
 
 /* The fields down to `timeout` are the caller's to set first. */
+void rb_race_begin(rb_race *race);
 void rb_race_enter(rb_race *race, const struct rb_plugin *plugin);
 void rb_race_clear(rb_race *race);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_race, rb_race_clear)

@@ -66,7 +66,9 @@ bool rb_verify(const rb_stage *stage, rb_dataset *data, enum rb_kind kind,
                const struct rb_tolerances *tolerances, struct rb_judgement *judgement,
                struct rb_trouble *trouble) {
     if (data->overflows) {
-        judgement->ill_conditioned = true;
+        judgement->parts++;
+        judgement->ill_conditioned++;
+        judgement->vacuous++;
         return true;
     }
     for (size_t i = 0; i < stage->slots->len; i++)

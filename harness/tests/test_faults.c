@@ -74,6 +74,8 @@ static struct planted planted[] = {
     {"weights_hashed_in_part", "weights"},
     {"stale_weights_after_plan", "weights"},
     {"remembers_weights_pointer", "weights"},
+    {"third_call", "repeat"},
+    {"gradient_kept_across_calls", "repeat"},
     {"remembers_output_pointer", "repeat"},
     {"input_cached_by_address", "repeat"},
     {"streaming_state_not_carried", "chunks"},

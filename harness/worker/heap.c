@@ -91,7 +91,7 @@ static int64_t size_of(void *block) {
 static void *count_block(void *block, size_t size, const void *caller) {
     if (block == NULL)
         return NULL;
-    const int64_t tag = (int64_t)size, live = live_bytes += tag;
+    const int64_t tag = (int64_t)size, live = atomic_fetch_add(&live_bytes, tag) + tag;
     memcpy(tag_of(block), &tag, sizeof tag);
     if (live > peak_bytes)
         peak_bytes = live;
