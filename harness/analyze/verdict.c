@@ -7,6 +7,9 @@
 
 #define FIRST_LOOK 8
 
+/* The chance that any interval of a whole gate, at any look, lies above the truth. */
+#define FALSE_ALARM_CHANCE 0.05
+
 /* What is measured includes the libraries' own buffers, so it gets some room. What is declared gets
  * none. */
 #define MEASURED_SHARE 0.05
@@ -96,8 +99,9 @@ static bool decide_without_times(struct rb_comparison_record *comparison) {
            decide(comparison, RB_VERDICT_INCONCLUSIVE, "a side was checked but not timed");
 }
 
+/* An interval misses on either side. */
 static double miss_chance(const struct rb_comparison_record *comparison) {
-    return RB_MISS_CHANCE / (double)MAX(comparison->family, 1);
+    return 2 * FALSE_ALARM_CHANCE / (double)MAX(comparison->family, 1);
 }
 
 /* Rounds of one launch share its luck with memory layout, so the launch is the unit of evidence. */

@@ -8,9 +8,6 @@
 
 #define RB_DEFAULT_THRESHOLD 0.03
 
-/* The chance that any interval of a whole gate, at any look, misses the truth. */
-#define RB_MISS_CHANCE 0.05
-
 /* Whether the verdict may be looked at after that many launches. */
 bool rb_is_look(size_t launches);
 

@@ -10,6 +10,8 @@
 #include "model/sizes.h"
 #include "run/race.h"
 
+#define COVERAGE 0.95
+
 /* Seconds for a case; in `run`, for each implementation. */
 #define RUN_BUDGET 0.5
 #define COMPARE_BUDGET 20
@@ -30,7 +32,7 @@ static struct rb_time_record time_record(const rb_race *race,
     const struct rb_estimate estimate = rb_log_time(rounds, race->rounds);
     const double median = median_of(contender, RB_SERIES_ROUND);
     const double least = quantile_of(contender->series[RB_SERIES_CALL], 0);
-    const double spread = exp(rb_half_width(estimate, RB_MISS_CHANCE));
+    const double spread = exp(rb_half_width(estimate, 1 - COVERAGE));
     const bool training = race->problem.pass == RB_TRAIN;
     return (struct rb_time_record){
         .median_s = median,

@@ -100,7 +100,7 @@ Test(verdict, ten_percent_faster_is_called_faster) {
 /* Exactly at the threshold is the worst case for a false alarm. */
 Test(verdict, repeated_looks_and_many_cases_do_not_inflate_false_alarms) {
     const double limit = 1 + RB_DEFAULT_THRESHOLD;
-    cr_expect_leq(run_gates(&noises[0], limit, 1).verdicts[RB_VERDICT_SLOWER], GATES * 4 / 100);
+    cr_expect_leq(run_gates(&noises[0], limit, 1).verdicts[RB_VERDICT_SLOWER], GATES * 5 / 100);
     cr_expect_leq(run_gates(&noises[0], limit, GATES).verdicts[RB_VERDICT_SLOWER], 1);
 }
 
