@@ -34,6 +34,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
     *checker = (rb_checker){
         .settings = *settings,
         .stage = rb_stage_new(),
+        .cpus = rb_allowed_cpus(),
         .sessions = g_ptr_array_new_with_free_func(free_session),
         .datasets =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rb_dataset_free),

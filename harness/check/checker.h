@@ -2,6 +2,7 @@
 #ifndef RB_CHECK_CHECKER_H
 #define RB_CHECK_CHECKER_H
 
+#include "run/machine.h"
 #include "run/session.h"
 
 /* One bit for each entry of the table in checks.c. */
@@ -21,6 +22,7 @@ struct rb_check_settings {
 typedef struct rb_checker {
     struct rb_check_settings settings;
     rb_stage *stage;
+    cpu_set_t cpus;       /* All that the process may use. */
     GPtrArray *sessions;  /* Workers live from case to case, until they misbehave. */
     GHashTable *datasets; /* The current case's, shared by all implementations. */
     GHashTable *shrunk;   /* How many failures of each implementation and check were shrunk. */

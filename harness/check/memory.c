@@ -8,7 +8,7 @@
 
 /* Growth has to last through this many windows, each twice as long as the one before. */
 enum { LEAK_WINDOWS = 6, CACHE_SIDE = 16, CACHE_WIDTH = 2, CACHE_WINDOWS = 8 };
-enum { MOST_LEAK_CALLS = 32, AUDITED_TOKENS = 2048 };
+enum { MOST_LEAK_CALLS = 16, AUDITED_TOKENS = 2048 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
     const struct rb_step step = {

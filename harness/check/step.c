@@ -35,6 +35,12 @@ bool rb_trial_expect(struct rb_trial *trial, bool succeeded) {
 
 void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads) {
     trial->session = rb_checker_session(trial->checker, trial->plugin, threads);
+    /* One thread and the harness never run at once, and waking each other across CPUs would take a
+     * third of a small case's time. More threads must really run side by side. */
+    rb_unpin(&trial->checker->cpus);
+    if (threads == 1)
+        rb_pin(1);
+    rb_process_follow(&trial->session->process);
     trial->session->timeout = trial->timeout;
     trial->session->guards = (struct rb_guards){.inputs = watches(trial, RB_INPUTS),
                                                 .bounds = watches(trial, RB_BOUNDS),

@@ -99,6 +99,7 @@ static bool check_all(const struct sweep *sweep, const struct rb_case *c,
         if (rb_tensor_bytes(&c->problem) > LARGE_TENSOR_BYTES)
             rb_checker_dismiss(sweep->checker);
     }
+    rb_unpin(&sweep->checker->cpus);
     return true;
 }
 

@@ -50,7 +50,7 @@ static double tightest(double (*limit_of)(const char *group)) {
     return limit;
 }
 
-static cpu_set_t allowed_cpus(void) {
+cpu_set_t rb_allowed_cpus(void) {
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     sched_getaffinity(0, sizeof allowed, &allowed);
@@ -58,12 +58,12 @@ static cpu_set_t allowed_cpus(void) {
 }
 
 uint32_t rb_available_cpus(void) {
-    const cpu_set_t allowed = allowed_cpus();
+    const cpu_set_t allowed = rb_allowed_cpus();
     return (uint32_t)fmax(1, floor(fmin(CPU_COUNT(&allowed), tightest(cpu_quota))));
 }
 
 cpu_set_t rb_pin(uint32_t cpus) {
-    const cpu_set_t allowed = allowed_cpus();
+    const cpu_set_t allowed = rb_allowed_cpus();
     const size_t current = (size_t)MAX(sched_getcpu(), 0);
     cpu_set_t chosen;
     CPU_ZERO(&chosen);

@@ -6,6 +6,8 @@
 
 #include "store/records.h"
 
+cpu_set_t rb_allowed_cpus(void);
+
 /* Within the affinity mask and the cgroup's quota. */
 uint32_t rb_available_cpus(void);
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "run/machine.h"
 
 bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
                       struct rb_trouble *trouble) {
@@ -88,4 +89,10 @@ void rb_process_pause(const struct rb_process *process) {
 void rb_process_resume(const struct rb_process *process) {
     if (process->pid != 0)
         kill(-process->pid, SIGCONT);
+}
+
+void rb_process_follow(const struct rb_process *process) {
+    const cpu_set_t cpus = rb_allowed_cpus();
+    if (process->pid != 0)
+        sched_setaffinity(process->pid, sizeof cpus, &cpus);
 }
