@@ -15,6 +15,10 @@ seconds() {
     awk "BEGIN { print $EPOCHREALTIME - $start }"
 }
 
+best_of_three() {
+    { seconds "$@" && seconds "$@" && seconds "$@"; } | sort -g | sed -n 1p
+}
+
 # Takes a title, a figure as an awk expression, and the most that it may be.
 show() {
     awk -v title="$1" "BEGIN { figure = $2; printf \"%-62s %7.2f  at most %-3s %s\n\",
@@ -30,8 +34,8 @@ show 'seconds for the values of 1,000 random cases, all plugins' "$thousand" 10
 more=$(seconds "$rnnbench" check --checks values --random 10000 --out "$scratch/10.jsonl")
 show 'time for 10,000 cases over that' "$more / $thousand" 12
 for format in html md csv junit; do
-    few=$(seconds "$rnnbench" report "$scratch/1.jsonl" --format $format)
-    many=$(seconds "$rnnbench" report "$scratch/10.jsonl" --format $format)
+    few=$(best_of_three "$rnnbench" report "$scratch/1.jsonl" --format $format)
+    many=$(best_of_three "$rnnbench" report "$scratch/10.jsonl" --format $format)
     show "time for a report on ten times the records, $format" "$many / $few" 12
 done
 show 'seconds for every check of the corners suite, all plugins' \

@@ -176,13 +176,16 @@ static void describe_pair(GArray *section, const rb_view *view, const GPtrArray 
                                               ">baseline", ">candidate", ">memory", "reason"}});
     for (guint i = 0; i < comparisons->len; i++) {
         const struct rb_comparison_record *comparison = comparisons->pdata[i];
+        /* A live gate's failures are given in full already. */
+        const bool told = comparison->verdict == RB_VERDICT_WRONG && view->results->len > 0;
+        const char *reason = told ? NULL : comparison->reason;
         const struct rb_row row = {
             rb_verdict_tone(comparison->verdict),
             {RB_TITLE_OF(comparison), rb_verdict_words(comparison->verdict),
              rb_intern_printf("%u", comparison->threads),
              comparison->ratio.value > 0 ? rb_intern_printf("%.3f", comparison->ratio.value) : NULL,
              rb_ratio_interval(comparison->ratio), side_time(&comparison->baseline),
-             side_time(&comparison->candidate), memory_change(comparison), comparison->reason}};
+             side_time(&comparison->candidate), memory_change(comparison), reason}};
         g_array_append_val(rows, row);
     }
     add_figures(section, rb_pair_title(first), rb_view_machine(view, first->run), rows);

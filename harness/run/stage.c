@@ -90,7 +90,7 @@ static struct rb_binding describe(const struct rb_slot *slot, enum rb_req req) {
         .for_weights = slot->kind == RB_KIND_PARAMETER,
         .for_forward = slot->kind <= RB_KIND_OUTPUT,
         .for_backward = !spoilt,
-        .forward_writes = slot->kind == RB_KIND_OUTPUT,
+        .forward_writes = slot->kind == RB_KIND_OUTPUT || is_overwritten_state(slot, req),
         .backward_writes = slot->kind == RB_KIND_BACKWARD_OUTPUT,
         .carries_over =
             is_overwriting_state(slot, req) || (req == RB_ADD && rb_slot_is_output(slot)),
@@ -126,7 +126,9 @@ static size_t place(const GArray *slots, enum rb_req req, struct rb_layout layou
         }
         bindings[i].offset =
             end + rb_stage_margin() + offset_in_page(layout.placement, i, bindings[i].bytes);
-        end = rb_round_up(bindings[i].offset + bindings[i].bytes, page_size()) + rb_stage_margin();
+        /* In coarse steps, so that small tensors keep their pages from one shape to the next. */
+        end = rb_round_up(bindings[i].offset + bindings[i].bytes, rb_stage_margin()) +
+              rb_stage_margin();
     }
     if (layout.move == RB_MOVE_NOTHING)
         return end;

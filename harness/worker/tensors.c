@@ -15,13 +15,19 @@ struct buffer {
     size_t bytes;
 };
 
+/* The pages of one tensor. */
+struct range {
+    size_t start, end;
+    int access;
+};
+
 static char *arena;
 static size_t arena_bytes, margin;
 static bool protect_inputs;
 
-static struct buffer binding_buffer, list_buffer, saved;
+static struct buffer binding_buffer, list_buffer, granted, saved;
 static struct rb_binding *bindings;
-static size_t binding_count, carried_bytes;
+static size_t binding_count, granted_count, carried_bytes;
 static struct {
     const struct rb_tensor **tensors;
     size_t count;
@@ -56,12 +62,45 @@ static bool reserve(struct buffer *buffer, size_t bytes) {
     return buffer->memory != NULL;
 }
 
-static bool protect(const struct rb_binding *binding, bool writable) {
+static struct range range_of(const struct rb_binding *binding, bool writable) {
     const size_t page = (size_t)getpagesize();
-    const size_t start = binding->offset / page * page - margin;
-    const size_t end = rb_round_up(binding->offset + binding->bytes, page) + margin;
-    return mprotect(arena + start, end - start,
-                    writable || !protect_inputs ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
+    return (struct range){
+        .start = binding->offset / page * page - margin,
+        .end = rb_round_up(binding->offset + binding->bytes, page) + margin,
+        .access = writable || !protect_inputs ? PROT_READ | PROT_WRITE : PROT_READ,
+    };
+}
+
+static struct range wanted_range(size_t index) {
+    const struct rb_binding *binding = &bindings[index];
+    return range_of(binding, binding->forward_writes || binding->backward_writes);
+}
+
+static bool protect(struct range range) {
+    return mprotect(arena + range.start, range.end - range.start, range.access) == 0;
+}
+
+static bool is_in_force(size_t index) {
+    if (index >= granted_count || index >= binding_count)
+        return false;
+    const struct range has = ((struct range *)granted.memory)[index], wants = wanted_range(index);
+    return has.start == wants.start && has.end == wants.end && has.access == wants.access;
+}
+
+/* Only what differs from the last binding, since mprotect is most of what a small call costs. */
+static bool update_protection(void) {
+    const struct range *old = granted.memory;
+    for (size_t i = 0; i < granted_count; i++)
+        if (!is_in_force(i) && !protect((struct range){old[i].start, old[i].end, PROT_NONE}))
+            return false;
+    for (size_t i = 0; i < binding_count; i++)
+        if (!is_in_force(i) && !protect(wanted_range(i)))
+            return false;
+    if (!reserve(&granted, binding_count * sizeof *old))
+        return false;
+    for (granted_count = 0; granted_count < binding_count; granted_count++)
+        ((struct range *)granted.memory)[granted_count] = wanted_range(granted_count);
+    return true;
 }
 
 static bool map_arena(int segment, size_t bytes) {
@@ -73,18 +112,13 @@ static bool map_arena(int segment, size_t bytes) {
     arena = shmat(segment, NULL, 0);
     arena_bytes = bytes;
     attached = segment;
+    granted_count = 0;
     return arena != MAP_FAILED && mprotect(arena, bytes, PROT_NONE) == 0;
-}
-
-static void unbind(void) {
-    if (binding_count > 0)
-        mprotect(arena, arena_bytes, PROT_NONE);
-    binding_count = carried_bytes = 0;
 }
 
 bool rb_tensors_bind(const struct rb_request *request) {
     const size_t count = request->bind.count, hooks = RB_HOOK_BACKWARD + 1;
-    unbind();
+    carried_bytes = 0;
     if (!reserve(&binding_buffer, count * sizeof *bindings) ||
         !reserve(&list_buffer, hooks * count * sizeof(struct rb_tensor *)) ||
         !rb_receive(RB_CHANNEL_FD, binding_buffer.memory, count * sizeof *bindings) ||
@@ -99,7 +133,6 @@ bool rb_tensors_bind(const struct rb_request *request) {
         lists[hook].count = 0;
     }
 
-    /* Outputs come after inputs, so a state that is both ends up writable. */
     for (size_t i = 0; i < count; i++) {
         struct rb_binding *binding = &bindings[i];
         const bool given[] = {binding->for_weights, binding->for_forward, binding->for_backward};
@@ -108,10 +141,8 @@ bool rb_tensors_bind(const struct rb_request *request) {
             if (given[hook])
                 lists[hook].tensors[lists[hook].count++] = &binding->tensor;
         carried_bytes += binding->carries_over ? binding->bytes : 0;
-        if (!protect(binding, binding->forward_writes || binding->backward_writes))
-            return false;
     }
-    return true;
+    return update_protection();
 }
 
 void rb_tensors_for(enum rb_hook hook, struct rb_call *call) {
@@ -122,7 +153,7 @@ void rb_tensors_for(enum rb_hook hook, struct rb_call *call) {
 void rb_tensors_lock_forward_outputs(bool locked) {
     for (size_t i = 0; i < binding_count; i++)
         if (bindings[i].forward_writes)
-            protect(&bindings[i], !locked);
+            protect(range_of(&bindings[i], !locked));
 }
 
 static void copy_carried(bool saving) {
