@@ -92,6 +92,7 @@ static struct rb_binding describe(const struct rb_slot *slot, enum rb_req req) {
         .for_backward = !spoilt,
         .forward_writes = slot->kind == RB_KIND_OUTPUT || is_overwritten_state(slot, req),
         .backward_writes = slot->kind == RB_KIND_BACKWARD_OUTPUT,
+        .is_alias = is_overwriting_state(slot, req),
         .carries_over =
             is_overwriting_state(slot, req) || (req == RB_ADD && rb_slot_is_output(slot)),
     };

@@ -28,6 +28,7 @@ struct rb_binding {
     size_t offset, bytes;
     bool for_weights, for_forward, for_backward; /* The hooks that are given it. */
     bool forward_writes, backward_writes;
+    bool is_alias;     /* Its pages are another binding's, which protects them. */
     bool carries_over; /* A call starts from what the last one left in it. */
 };
 

@@ -63,6 +63,8 @@ static bool reserve(struct buffer *buffer, size_t bytes) {
 }
 
 static struct range range_of(const struct rb_binding *binding, bool writable) {
+    if (binding->is_alias)
+        return (struct range){0};
     const size_t page = (size_t)getpagesize();
     return (struct range){
         .start = binding->offset / page * page - margin,
