@@ -17,6 +17,8 @@
 #define COMPARE_BUDGET 20
 /* The fewest are taken whatever the budget. */
 enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12, FEWEST_COMPARE_LAUNCHES = 2 };
+/* The default budget stretches to this many, or a long call could never get a verdict. */
+enum { FEWEST_DEFAULT_LAUNCHES = 12 };
 
 static double quantile_of(const GArray *values, double fraction) {
     return rb_quantile((const double *)values->data, values->len, fraction);
@@ -139,11 +141,12 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c, rb_rac
                               struct rb_result_record *results,
                               struct rb_comparison_record *comparison, GError **error) {
     const double deadline = rb_now() + (job->budget > 0 ? job->budget : COMPARE_BUDGET);
+    const size_t fewest = job->budget > 0 ? FEWEST_COMPARE_LAUNCHES : FEWEST_DEFAULT_LAUNCHES;
     for (bool undecided = true; undecided;) {
         if (!rb_race_launch(race, error))
             return false;
-        const bool last = rb_race_runners(race) < 2 ||
-                          (race->launches >= FEWEST_COMPARE_LAUNCHES && rb_now() > deadline);
+        const bool last =
+            rb_race_runners(race) < 2 || (race->launches >= fewest && rb_now() > deadline);
         if (last || rb_is_look(race->launches)) {
             record_race(job, c, race, results);
             judge(comparison, results);
