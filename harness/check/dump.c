@@ -23,7 +23,8 @@ static double *expected_values(const rb_dataset *data, size_t slot) {
         const size_t offset =
             rb_dataset_offset(data, extent, vector / extent.batch, vector % extent.batch);
         for (size_t unit = 0; unit < extent.width; unit++)
-            *next++ = data->expected[slot][offset + unit];
+            *next++ = data->expected[slot][offset + unit] *
+                      rb_dataset_scale(data, slot, vector % extent.batch);
     }
     return values;
 }

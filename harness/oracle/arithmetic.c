@@ -106,13 +106,17 @@ void rb_add_transposed_product(struct rb_rng *noise, struct rb_vectors out, stru
 
 void rb_add_outer_products(struct rb_rng *noise, double *out, size_t rows, size_t columns,
                            struct rb_vectors left, struct rb_vectors right, const double *repeats) {
+    double terms = 0;
+    for (size_t v = 0; v < left.count; v++)
+        terms += repeats[v];
     for (size_t first = 0; first < left.count; first += CACHED_VECTORS) {
         for (size_t row = 0; row < rows; row++) {
             for (size_t v = first; v < MIN(first + CACHED_VECTORS, left.count); v++) {
                 if (repeats[v] == 0)
                     continue;
                 const double factor = repeats[v] * left.values[v * left.stride + row];
-                add_scaled(out + row * columns, factor * (1 + summation_error(noise, left.count)),
+                add_scaled(out + row * columns,
+                           factor * (1 + summation_error(noise, (size_t)terms)),
                            right.values + v * right.stride, columns);
             }
         }

@@ -14,7 +14,7 @@ struct step {
 /* What a cell's steps leave behind for its parameters' gradients, [seq][rows][...]. */
 struct trail {
     double *da, *du, *dh;
-    double *repeats; /* How often the batch holds each step; 0 for padding. */
+    double *repeats; /* How much each step counts in the batch; 0 for padding. */
 };
 
 static double sigmoid_slope(double value) {
@@ -130,7 +130,7 @@ static void walk_back(const struct rb_network *net, const struct rb_cell *cell,
         for (size_t row = 0; row < net->rows; row++) {
             if (!rb_row_is_live(net, time, row))
                 continue;
-            trail->repeats[first + row] = (double)net->data->copies[row];
+            trail->repeats[first + row] = net->data->copies[row];
             const double *from =
                 dy + (first + row) * rb_output_width(p) + rb_cell_output_offset(net, cell);
             double *to = step.dh.values + row * state;

@@ -149,6 +149,7 @@ void rb_dataset_free(rb_dataset *data) {
     g_free(data->expected);
     g_free(data->parts);
     g_free(data->row_of);
+    g_free(data->gradient_scale);
     g_free(data->copies);
     g_free(data->lengths);
     g_array_unref(data->slots);
@@ -174,8 +175,13 @@ void rb_dataset_expand(const rb_dataset *data, size_t slot, void *out) {
     }
     const struct rb_extent extent = rb_dataset_extent(data, slot);
     float *next = out;
-    for (size_t outer = 0; outer < extent.outer; outer++)
-        for (size_t n = 0; n < extent.batch; n++, next += extent.width)
-            memcpy(next, data->inputs[slot] + rb_dataset_offset(data, extent, outer, n),
-                   extent.width * sizeof(float));
+    for (size_t vector = 0; vector < extent.outer * extent.batch; vector++) {
+        const size_t n = vector % extent.batch;
+        const float scale = rb_dataset_scale(data, slot, n);
+        memcpy(next, data->inputs[slot] + rb_dataset_offset(data, extent, vector / extent.batch, n),
+               extent.width * sizeof(float));
+        for (size_t unit = 0; scale != 1 && unit < extent.width; unit++)
+            next[unit] *= scale;
+        next += extent.width;
+    }
 }

@@ -28,8 +28,12 @@ typedef struct rb_dataset {
     struct rb_case c;
     GArray *slots;
     size_t rows;
-    size_t *row_of;   /* [batch] */
-    size_t *copies;   /* [rows] */
+    size_t *row_of; /* [batch] */
+    /* [batch]: each repeat scales its incoming gradients, and so its outgoing ones, by its own
+     * factor. Equal terms would all round the same way in a parameter's gradient, unlike any real
+     * batch's. */
+    float *gradient_scale;
+    double *copies;   /* [rows]: the sum of those factors. */
     int32_t *lengths; /* [rows] */
     uint64_t tokens;
     uint64_t weights_digest;
@@ -75,6 +79,13 @@ static inline size_t rb_dataset_count(const rb_dataset *data, size_t slot) {
 static inline size_t rb_dataset_offset(const rb_dataset *data, struct rb_extent extent,
                                        size_t outer, size_t batch_row) {
     return (outer * extent.rows + data->row_of[batch_row]) * extent.width;
+}
+
+/* What the kept values are multiplied by for that batch row. */
+static inline float rb_dataset_scale(const rb_dataset *data, size_t slot, size_t batch_row) {
+    return rb_slot_at(data->slots, slot)->kind >= RB_KIND_BACKWARD_INPUT
+               ? data->gradient_scale[batch_row]
+               : 1;
 }
 
 static inline bool rb_dataset_is_padding(const rb_dataset *data, size_t slot, size_t outer,

@@ -64,9 +64,11 @@ static struct rb_judgement compare(const struct span *span, double part_limit) {
         /* Padding is not computed, so it has no rounding to allow for. */
         const bool padding = rb_dataset_is_padding(data, span->slot, outer, data->row_of[row]);
         const double limit = padding ? RB_NEGLIGIBLE : part_limit, per_limit = 1 / limit;
+        const double scale = rb_dataset_scale(data, span->slot, row);
         for (size_t unit = 0; unit < extent.width; unit++) {
             const size_t at = vector * extent.width + unit;
-            const double expected = right[unit] + (span->accumulated ? pattern(part, at) : 0);
+            const double expected =
+                scale * right[unit] + (span->accumulated ? pattern(part, at) : 0);
             const double error = fabs(span->actual[at] - expected);
             const double share = isnan(error) ? INFINITY : error * per_limit;
             found.wrong += share > 1;

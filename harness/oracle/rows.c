@@ -52,7 +52,8 @@ void rb_choose_rows(rb_dataset *data, const int32_t *batch_lengths, size_t wante
     }
 
     data->row_of = g_new0(size_t, batch);
-    data->copies = g_new0(size_t, batch);
+    data->gradient_scale = g_new(float, batch);
+    data->copies = g_new0(double, batch);
     data->lengths = g_new0(int32_t, batch);
     for (size_t n = 0; n < batch; n++) {
         const int32_t length = batch_lengths[n];
@@ -60,9 +61,11 @@ void rb_choose_rows(rb_dataset *data, const int32_t *batch_lengths, size_t wante
             distinct_of_length[length]++;
             data->lengths[data->rows] = length;
             data->row_of[n] = data->rows++;
+            data->gradient_scale[n] = 1;
         } else {
             data->row_of[n] = least_alike(data, n, length, rng);
+            data->gradient_scale[n] = (float)(0.5 + rb_rng_unit(rng));
         }
-        data->copies[data->row_of[n]]++;
+        data->copies[data->row_of[n]] += data->gradient_scale[n];
     }
 }

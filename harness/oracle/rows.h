@@ -7,8 +7,9 @@
 /* How many distinct rows a batch of equal lengths gets. */
 size_t rb_distinct_rows(const struct rb_problem *problem, bool exhaustive);
 
-/* Sets rows, row_of, copies, lengths and tokens for about `wanted` distinct rows. Rows of
- * different lengths are always distinct, and row 0 of the batch is always distinct row 0. */
+/* Sets rows, row_of, gradient_scale, copies, lengths and tokens for about `wanted` distinct rows.
+ * Rows of different lengths are always distinct, and row 0 of the batch is always distinct row 0.
+ */
 void rb_choose_rows(rb_dataset *data, const int32_t *batch_lengths, size_t wanted,
                     struct rb_rng *rng);
 

@@ -29,6 +29,11 @@ Test(check, relu_gradients_of_a_large_case_pass) {
                 "1 passed");
 }
 
+Test(check, gradients_summed_over_many_repeated_rows_pass) {
+    expect_exit(0, shell("rnnbench check --impl naive --checks values mode=rnn_tanh hidden=16 "
+                         "seq=64 batch=4096 pass=train"));
+}
+
 /* Writes the case with its recurrent weights scaled, and y as the oracle has it but for `error`. */
 static void write_vector(const char *line, float scale, double error) {
     struct rb_case c;
