@@ -152,9 +152,39 @@ static bool compare_key(const struct side sides[2], const void *key,
     return true;
 }
 
+static bool has_impl(const rb_results *results, const char *impl) {
+    for (size_t i = 0; i < results->results->len; i++)
+        if (g_strcmp0(result_at(results, i)->impl, impl) == 0)
+            return true;
+    return false;
+}
+
+/* What was asked for and is in neither file would otherwise pass unseen. */
+static bool selection_exists(const rb_results *baseline, const rb_results *candidate,
+                             const struct rb_gate_settings *settings, GError **error) {
+    for (const char *const *impl = settings->impls; impl != NULL && *impl != NULL; impl++)
+        if (!has_impl(baseline, *impl) && !has_impl(candidate, *impl))
+            return rb_bad_input(error, "--impl %s: neither file has that label", *impl);
+
+    g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+    const rb_results *const files[] = {baseline, candidate};
+    for (size_t file = 0; file < G_N_ELEMENTS(files); file++)
+        for (size_t i = 0; i < files[file]->results->len; i++)
+            g_hash_table_add(stored, (void *)result_at(files[file], i)->case_id);
+    for (size_t i = 0; settings->cases != NULL && i < settings->cases->len; i++) {
+        const char *id =
+            rb_intern_taking(rb_case_id(&g_array_index(settings->cases, struct rb_case, i)));
+        if (!g_hash_table_contains(stored, id))
+            return rb_bad_input(error, "neither file has the case %s", id);
+    }
+    return true;
+}
+
 bool rb_compare_stored(const rb_results *baseline, const rb_results *candidate,
                        const struct rb_gate_settings *settings, GArray *comparisons,
                        GError **error) {
+    if (!selection_exists(baseline, candidate, settings, error))
+        return false;
     g_autoptr(GHashTable) cases = settings->cases != NULL ? g_hash_table_new(NULL, NULL) : NULL;
     for (size_t i = 0; cases != NULL && i < settings->cases->len; i++) {
         struct rb_case *c = &g_array_index(settings->cases, struct rb_case, i);

@@ -164,7 +164,10 @@ void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candida
 void rb_judge_untimed(struct rb_comparison_record *comparison) {
     if (decide_by_status(comparison))
         return;
-    decide(comparison, RB_VERDICT_SAME, "times were not compared");
+    if ((comparison->baseline.samples_s == NULL) != (comparison->candidate.samples_s == NULL))
+        decide(comparison, RB_VERDICT_INCONCLUSIVE, "one side was only checked, and has no memory");
+    else
+        decide(comparison, RB_VERDICT_SAME, "times were not compared");
     decide_by_memory(comparison);
 }
 

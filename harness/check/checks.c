@@ -46,6 +46,13 @@ static bool check_saturation(struct rb_trial *trial) {
     return true;
 }
 
+static bool check_sparse(struct rb_trial *trial) {
+    struct rb_step step = rb_plain_step(trial, "with zero states, and zeros and outliers in x");
+    step.recipe.sparse = true;
+    /* After dense data, since a shortcut for zeros may leave old values behind. */
+    return step_as(trial, trial->c, NULL) && rb_trial_step(trial, &step);
+}
+
 static bool check_repeat(struct rb_trial *trial) {
     const unsigned calls =
         (unsigned)CLAMP(RB_SPARE_FLOPS / rb_most_flops(&trial->c.problem), 5, 20);
@@ -71,10 +78,13 @@ static bool check_weights(struct rb_trial *trial) {
     step.recipe.weights_draw = 1;
     if (!rb_trial_step(trial, &step))
         return false;
-    step.doing = "with one row of the weights changed";
-    step.recipe.touch_up = true;
-    if (!rb_trial_step(trial, &step))
-        return false;
+    step.doing = "with one row of one parameter changed";
+    const struct rb_problem *p = &trial->c.problem;
+    while (step.recipe.touch_ups < 2U + 2 * p->bias + (p->proj != 0) + p->peephole) {
+        step.recipe.touch_ups++;
+        if (!rb_trial_step(trial, &step))
+            return false;
+    }
     step.doing = "with the same weights at a new address";
     step.layout.move = RB_MOVE_ALL;
     if (!rb_trial_step(trial, &step))
@@ -102,13 +112,39 @@ static struct rb_case with_options_flipped(const struct rb_trial *trial) {
     return c;
 }
 
+/* One thing at a time, since a cache's key may leave out any one. Widths double, so that a kernel
+ * that takes only multiples of its vector takes them. */
+static bool change_network(struct rb_trial *trial) {
+    enum change { NOTHING, INPUT, HIDDEN, PROJ, PEEPHOLE, DIRECTION, LAYERS, MODE, CHANGES };
+    struct rb_case c = rb_in_miniature(trial->c);
+    for (enum change change = NOTHING; change < CHANGES; change++) {
+        struct rb_case next = c;
+        struct rb_problem *p = &next.problem;
+        p->input *= change == INPUT ? 2 : 1;
+        p->hidden *= change == HIDDEN ? 2 : 1;
+        p->layers += change == LAYERS;
+        p->peephole ^= change == PEEPHOLE;
+        if (change == PROJ)
+            p->proj = p->proj != 0 ? 2 * p->proj : trial->c.problem.hidden;
+        if (change == DIRECTION)
+            p->direction = (enum rb_direction)((p->direction + 1) % (RB_BI_SUM + 1));
+        if (change == MODE) {
+            p->mode = (enum rb_mode)((p->mode + 1) % (RB_GRU_CLASSIC + 1));
+            p->proj = p->peephole = 0;
+        }
+        if (rb_case_conflict(&next) != NULL || !rb_trial_claims(trial, &next))
+            continue;
+        c = next;
+        if (!step_reshaped(trial, c))
+            return false;
+    }
+    return true;
+}
+
 static bool check_shapes(struct rb_trial *trial) {
     const struct rb_case c = trial->c;
     const size_t seq = c.problem.seq, batch = c.problem.batch;
-    const struct rb_case crowd = rb_resized(c, MIN(seq, 2), 200);
-    struct rb_case wider = c;
-    wider.problem.hidden += 3;
-    wider.problem.input += 2;
+    const struct rb_case crowd = rb_resized(c, MIN(seq, 2), 260);
     const struct rb_case shapes[] = {
         rb_resized(c, seq, 1),
         c,
@@ -119,13 +155,11 @@ static bool check_shapes(struct rb_trial *trial) {
         rb_resized(c, 1, batch),
         c,
         with_options_flipped(trial),
-        wider,
-        c,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         if (!step_reshaped(trial, shapes[i]))
             return false;
-    return true;
+    return change_network(trial) && step_reshaped(trial, c);
 }
 
 /* With the req twice, then without it, since a plugin might remember it. */
@@ -232,10 +266,11 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
     [RB_INPUTS] = {"inputs", "inputs and parameters are never written", check_by_watching, 0,
                    RB_CAUSE_WROTE_INPUT},
     [RB_REPEAT] = {"repeat", "repeated calls, new inputs, moved buffers", check_repeat, 6},
-    [RB_WEIGHTS] = {"weights", "a new weights version at the same address", check_weights, 5},
+    [RB_WEIGHTS] = {"weights", "a new weights version at the same address", check_weights, 8},
     [RB_OUTPUTS] = {"outputs", "every output is written, and unwanted ones are not", check_outputs,
                     3, RB_CAUSE_UNWRITTEN},
     [RB_SATURATION] = {"saturation", "pre-activations of up to 1e4", check_saturation, 2},
+    [RB_SPARSE] = {"sparse", "zero states; zeros and outliers in the inputs", check_sparse, 2},
     [RB_SHAPES] = {"shapes", "growing and shrinking shapes in one context", check_shapes, 16},
     [RB_IN_PLACE] = {"inplace", "final states on top of the initial ones", check_in_place, 3},
     [RB_ACCUMULATE] = {"accumulate", "req=add onto non-zero outputs", check_accumulate, 3},
@@ -253,7 +288,7 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                    RB_CAUSE_FP_MODE},
     [RB_MEMORY] = {"memory", "declared memory against measured", rb_check_memory, 0,
                    RB_CAUSE_UNDECLARED_MEMORY},
-    [RB_LEAKS] = {"leaks", "flat memory over calls, plans and contexts", rb_check_leaks, 24},
+    [RB_LEAKS] = {"leaks", "flat memory over calls, plans and contexts", rb_check_leaks, 12},
 };
 
 bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error) {

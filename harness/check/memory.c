@@ -27,18 +27,24 @@ static bool repeat_calls(struct rb_trial *trial) {
                                                    (struct rb_round){false, 0.1, calls}, times));
 }
 
-static bool change_shapes_and_weights(struct rb_trial *trial) {
-    const struct rb_case c = trial->c;
-    return step_unjudged(trial, rb_resized(c, 2 * c.problem.seq + 1, c.problem.batch), 0) &&
-           step_unjudged(trial, c, 0) && step_unjudged(trial, c, 1);
+/* Makes every buffer grow, which is where old ones get dropped. */
+static bool grow(struct rb_trial *trial, uint32_t weights_draw) {
+    const struct rb_case small = rb_in_miniature(trial->c);
+    struct rb_case large = rb_resized(small, small.problem.seq + 1, small.problem.batch + 1);
+    large.problem.lengths = trial->c.problem.lengths;
+    large.problem.input *= 2;
+    large.problem.hidden *= 2;
+    return step_unjudged(trial, small, 0) &&
+           (weights_draw == 0 || step_unjudged(trial, small, weights_draw)) &&
+           step_unjudged(trial, large, 0);
 }
 
-/* The second shape makes the buffers grow, where the old ones are easily dropped. */
+static bool change_shapes_and_weights(struct rb_trial *trial) {
+    return grow(trial, 1);
+}
+
 static bool open_and_close(struct rb_trial *trial) {
-    const struct rb_case c = trial->c;
-    return step_unjudged(trial, c, 0) &&
-           step_unjudged(trial, rb_resized(c, 2 * c.problem.seq + 1, c.problem.batch), 0) &&
-           rb_trial_close(trial, NULL);
+    return grow(trial, 0) && rb_trial_close(trial, NULL);
 }
 
 static bool measure(struct rb_trial *trial, struct rb_usage *usage) {

@@ -56,17 +56,32 @@ static struct rb_case draw_case(struct rb_rng *rng) {
     return c;
 }
 
+/* Drops the commonest unclaimed options, or a first plugin's cases would be one draw in thousands.
+ */
+static struct rb_case keep_to(struct rb_case c, uint64_t features) {
+    struct rb_problem *p = &c.problem;
+    p->layers = features & RB_FEATURE_LAYERS ? p->layers : 1;
+    p->pass = features & RB_FEATURE_TRAIN ? p->pass : RB_INFER;
+    p->direction =
+        features & (RB_FEATURE_REV | RB_FEATURE_BI | RB_FEATURE_BI_SUM) ? p->direction : RB_FWD;
+    return c;
+}
+
 static bool has_tokens(const struct rb_case *c) {
     return c->row_lengths == NULL || c->row_lengths[strspn(c->row_lengths, "0:")] != '\0';
 }
 
-void rb_add_random_cases(GArray *cases, size_t count, uint64_t seed) {
+void rb_add_random_cases(GArray *cases, size_t count, uint64_t seed, uint64_t features) {
+    /* Without a mode nothing could be drawn; the cases will show as unsupported. */
+    if ((features & (RB_FEATURE_LAYERS - 1)) == 0)
+        features = RB_FEATURES_V1;
     struct rb_rng rng = rb_rng_new(seed, RANDOM_CASES_STREAM);
     g_autoptr(GHashTable) drawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (g_hash_table_size(drawn) < count) {
-        const struct rb_case c = draw_case(&rng);
+        const struct rb_case c = keep_to(draw_case(&rng), features);
         const struct rb_problem *p = &c.problem;
-        if (rb_case_conflict(&c) == NULL && has_tokens(&c) && rb_most_flops(p) <= MOST_FLOPS &&
+        if ((rb_features_needed(p) & ~features) == 0 && rb_case_conflict(&c) == NULL &&
+            has_tokens(&c) && rb_most_flops(p) <= MOST_FLOPS &&
             g_hash_table_add(drawn, rb_case_id(&c)))
             g_array_append_val(cases, c);
     }

@@ -23,6 +23,12 @@ struct rb_case rb_resized(struct rb_case c, size_t seq, size_t batch) {
     return c;
 }
 
+struct rb_case rb_in_miniature(struct rb_case c) {
+    c.problem.lengths = false;
+    c.row_lengths = NULL;
+    return rb_resized(c, MIN(c.problem.seq, 2), MIN(c.problem.batch, 2));
+}
+
 bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c) {
     return (rb_features_needed(&c->problem) & ~trial->plugin->features) == 0;
 }
@@ -61,13 +67,14 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     recipe.exhaustive = settings->exhaustive;
     struct rb_case c = step->c;
     c.problem.req = RB_WRITE;
-    if (!is_trial_case(trial, &c) || recipe.weights_draw != 0 || recipe.inputs_draw != 0)
+    if (!is_trial_case(trial, &c) || recipe.weights_draw != 0 || recipe.inputs_draw != 0 ||
+        recipe.sparse)
         c.file = NULL;
 
     g_autofree char *id = rb_case_id(&c);
     g_autofree char *key =
-        g_strdup_printf("%s %u %u %d %d %d", id, recipe.weights_draw, recipe.inputs_draw,
-                        recipe.touch_up, recipe.inputs_only, c.file != NULL);
+        g_strdup_printf("%s %u %u %u %d %d %d", id, recipe.weights_draw, recipe.inputs_draw,
+                        recipe.touch_ups, recipe.sparse, recipe.inputs_only, c.file != NULL);
     rb_dataset *data = g_hash_table_lookup(trial->checker->datasets, key);
     if (data != NULL)
         return data;

@@ -13,6 +13,7 @@ enum rb_check_id {
     RB_WEIGHTS,
     RB_OUTPUTS,
     RB_SATURATION,
+    RB_SPARSE,
     RB_SHAPES,
     RB_IN_PLACE,
     RB_ACCUMULATE,
@@ -84,6 +85,9 @@ struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing);
 
 /* The case with another seq and batch, and ragged lengths if it had any. */
 struct rb_case rb_resized(struct rb_case c, size_t seq, size_t batch);
+
+/* The same network with at most two steps of two full rows. */
+struct rb_case rb_in_miniature(struct rb_case c);
 
 bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c);
 

@@ -27,12 +27,25 @@ static rb_results *read_results(const char *path, GError **error) {
     return rb_results_read(results, path, error) ? g_steal_pointer(&results) : NULL;
 }
 
-static rb_results *judge_again(const rb_job *job, const char *path, GError **error) {
+static rb_results *read_side(const char *path, GError **error) {
+    rb_results *results = read_results(path, error);
+    g_autoptr(GPtrArray) gaps = results != NULL ? rb_find_gaps(results, results->runs, true) : NULL;
+    for (size_t i = 0; gaps != NULL && i < gaps->len; i++)
+        fprintf(stderr, "warning: %s\n", (const char *)gaps->pdata[i]);
+    return results;
+}
+
+static rb_results *judge_again(const rb_job *job, const rb_job_flags *flags, const char *path,
+                               GError **error) {
+    if (flags->out != NULL || flags->impls != NULL) {
+        (void)rb_bad_input(error, "--out and --impl need two sides to compare");
+        return NULL;
+    }
     g_autoptr(rb_results) results = read_results(path, error);
     if (results == NULL)
         return NULL;
-    if (results->comparisons->len == 0) {
-        (void)rb_bad_input(error, "%s holds no comparison; name a second result file", path);
+    if (results->comparisons->len == 0 || results->results->len == 0) {
+        (void)rb_bad_input(error, "%s holds no live comparison; name two result files", path);
         return NULL;
     }
     rb_rejudge(results, &job->gate);
@@ -48,8 +61,8 @@ static rb_results *compare_files(rb_job *job, const rb_job_flags *flags, char **
     if ((words[2] != NULL || flags->benchdnn != NULL) &&
         !rb_job_load_cases(job, flags, words + 2, error))
         return NULL;
-    g_autoptr(rb_results) baseline = read_results(words[0], error);
-    g_autoptr(rb_results) candidate = baseline != NULL ? read_results(words[1], error) : NULL;
+    g_autoptr(rb_results) baseline = read_side(words[0], error);
+    g_autoptr(rb_results) candidate = baseline != NULL ? read_side(words[1], error) : NULL;
     g_auto(GStrv) impls = rb_job_flags_impls(flags);
     struct rb_gate_settings settings = job->gate;
     settings.impls = (const char *const *)impls;
@@ -83,7 +96,7 @@ static rb_results *compare_live(rb_job *job, const rb_job_flags *flags, char **w
         a->label = rb_intern_printf("%s-a", a->label);
         b->label = rb_intern_printf("%s-b", b->label);
     }
-    return rb_job_load_cases(job, flags, words + 2, error) && rb_job_load_plugins(job, flags, error)
+    return rb_job_load_plugins(job, flags, error) && rb_job_load_cases(job, flags, words + 2, error)
                ? rb_job_run(job, error)
                : NULL;
 }
@@ -95,7 +108,7 @@ static rb_results *compare_sides(rb_job *job, const rb_job_flags *flags, char **
     if (stored && (flags->resume || flags->shard != NULL || flags->env != NULL))
         (void)rb_bad_input(error, "--env, --resume and --shard are for live comparisons");
     else if (stored && count == 1)
-        return judge_again(job, words[0], error);
+        return judge_again(job, flags, words[0], error);
     else if (count >= 2 && stored == is_result_file(words[1]))
         return (stored ? compare_files : compare_live)(job, flags, words, error);
     else

@@ -18,12 +18,12 @@ static enum rb_exit sweep(enum rb_task task, const char *usage, char **words, GE
     g_auto(rb_job_flags) flags = {0};
     g_auto(rb_job) job = {.task = task};
     g_auto(GStrv) case_words = rb_job_flags_parse(&flags, words, usage, NULL, error);
-    if (case_words == NULL || !rb_job_configure(&job, &flags, words, error) ||
-        !rb_job_load_cases(&job, &flags, case_words, error))
+    if (case_words == NULL || !rb_job_configure(&job, &flags, words, error))
         return RB_EXIT_USAGE;
     g_auto(GStrv) impls = rb_job_flags_impls(&flags);
     job.plugins = rb_plugins_find((const char *const *)impls, error);
-    if (!rb_job_load_plugins(&job, &flags, error))
+    if (!rb_job_load_plugins(&job, &flags, error) ||
+        !rb_job_load_cases(&job, &flags, case_words, error))
         return RB_EXIT_USAGE;
 
     if (task == RB_TASK_RUN && job.out == NULL)
@@ -33,8 +33,7 @@ static enum rb_exit sweep(enum rb_task task, const char *usage, char **words, GE
         return RB_EXIT_HARNESS;
     if (task == RB_TASK_RUN && fflush(stdout) == 0)
         fprintf(stderr, "results are in %s\n", job.out);
-    /* With more shards than cases, having nothing to do is no failure. */
-    return job.cases->len == 0 ? RB_EXIT_OK : rb_summarize(results).exit;
+    return rb_summarize(results).exit;
 }
 
 enum rb_exit rb_command_run(char **words, GError **error) {

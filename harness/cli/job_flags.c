@@ -1,6 +1,7 @@
 #include "cli/job_flags.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "check/random.h"
@@ -137,6 +138,9 @@ bool rb_job_load_cases(rb_job *job, const rb_job_flags *flags, char **case_words
     uint64_t random = 0;
     if (!parse_number("random", flags->random, 1, MOST_RANDOM_CASES, &random, error))
         return false;
+    for (char **word = case_words; *word != NULL; word++)
+        if (g_str_has_suffix(*word, ".so") && strchr(*word, '=') == NULL)
+            return rb_bad_input(error, "%s is no case; name a plugin with --impl", *word);
     if (case_words[0] == NULL && flags->benchdnn == NULL && random == 0)
         return rb_bad_input(error, "no cases: name a suite such as smoke, a file, or a case such "
                                    "as mode=lstm hidden=256 seq=25");
@@ -144,8 +148,11 @@ bool rb_job_load_cases(rb_job *job, const rb_job_flags *flags, char **case_words
                      ? g_array_new(FALSE, FALSE, sizeof(struct rb_case))
                      : rb_cases_load((const char *const *)case_words,
                                      (const char *const *)flags->benchdnn, error);
+    uint64_t claimed = job->plugins != NULL ? 0 : RB_FEATURES_V1;
+    for (size_t i = 0; job->plugins != NULL && i < job->plugins->len; i++)
+        claimed |= rb_plugin_at(job->plugins, i)->features;
     if (job->cases != NULL)
-        rb_add_random_cases(job->cases, random, job->checks.seed);
+        rb_add_random_cases(job->cases, random, job->checks.seed, claimed);
     return job->cases != NULL;
 }
 

@@ -23,7 +23,7 @@ GStrv rb_job_flags_parse(rb_job_flags *flags, char **words, const char *usage,
 /* Sets all of the job but its task, cases, plugins and gate. */
 bool rb_job_configure(rb_job *job, const rb_job_flags *flags, char **words, GError **error);
 
-/* From CASES, --benchdnn and --random. */
+/* From CASES, --benchdnn and --random, which keeps to what the loaded plugins claim. */
 bool rb_job_load_cases(rb_job *job, const rb_job_flags *flags, char **case_words, GError **error);
 
 /* Loads the job's plugins with their --env settings. */

@@ -85,7 +85,8 @@ void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c, u
         const uint64_t unclaimed =
             rb_features_needed(&c->problem) & ~rb_plugin_at(job->plugins, i)->features;
         if (unclaimed != 0) {
-            g_autofree char *features = rb_features_text(unclaimed);
+            /* The first one alone, so that a report has few reasons to list. */
+            g_autofree char *features = rb_features_text(unclaimed & -unclaimed);
             results[i].status = RB_UNSUPPORTED;
             results[i].reason = rb_intern_printf("the plugin does not claim %s", features);
         } else if (refusal != NULL) {

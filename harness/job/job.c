@@ -46,8 +46,16 @@ static const char *sweep_digest(const rb_job *job) {
                            job->checks.checks);
     for (size_t i = 0; i < job->threads->len; i++)
         g_string_append_printf(text, " %u", threads_at(job, i));
-    for (size_t i = 0; i < job->plugins->len; i++)
-        g_string_append_printf(text, "\n%s", rb_plugin_at(job->plugins, i)->label);
+    g_string_append_printf(text, " %d %g %g", job->checks.exhaustive, job->gate.threshold,
+                           job->gate.memory_threshold);
+    for (size_t role = 0; role < G_N_ELEMENTS(job->checks.tolerances.of_role); role++)
+        g_string_append_printf(text, " %g", job->checks.tolerances.of_role[role]);
+    for (size_t i = 0; i < job->plugins->len; i++) {
+        const struct rb_plugin *plugin = rb_plugin_at(job->plugins, i);
+        g_string_append_printf(text, "\n%s", plugin->label);
+        for (size_t k = 0; k < plugin->env->len; k++)
+            g_string_append_printf(text, " %s", (const char *)plugin->env->pdata[k]);
+    }
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
     return rb_intern_printf("%.16s", digest);
 }

@@ -50,8 +50,7 @@ static bool continues(const struct rb_run_record *run, const struct rb_run_recor
         run->shard_count != earlier->shard_count)
         return rb_bad_input(
             error,
-            "cannot resume %s: its cases, implementations, threads, checks, seed or "
-            "shard differ. It was written by: %s",
+            "cannot resume %s: its cases, implementations or flags differ. It was written by: %s",
             path, earlier->command);
     for (size_t i = 0; earlier->impls != NULL && i < MIN(run->impls->len, earlier->impls->len);
          i++) {

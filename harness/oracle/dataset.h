@@ -12,9 +12,10 @@
 struct rb_recipe {
     uint64_t seed;
     uint32_t weights_draw, inputs_draw;
-    bool touch_up;    /* Redraw the last row of the last recurrent matrix only. */
-    bool exhaustive;  /* No repeated rows. */
-    bool inputs_only; /* Nothing will be judged, so spare the oracle. */
+    uint32_t touch_ups; /* Redraws the last row of that many of the last parameters. */
+    bool sparse;        /* Zero states, and inputs with zeros and outliers. */
+    bool exhaustive;    /* No repeated rows. */
+    bool inputs_only;   /* Nothing will be judged, so spare the oracle. */
 };
 
 /* What is judged on one scale: a tensor or, for states, one layer and direction of it. */

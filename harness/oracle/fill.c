@@ -4,6 +4,7 @@
 
 /* Large enough to wreck any sum that takes it in, and still finite after one. */
 #define PADDING_NOISE 1e3
+#define OUTLIER_SCALE 20
 #define SUBNORMAL_SCALE 1e-39
 
 static struct rb_rng stream_for(const struct rb_slot *slot, uint64_t seed, uint64_t draw) {
@@ -39,8 +40,7 @@ static void fill_parameter(const rb_dataset *data, size_t index, const struct rb
     struct rb_rng rng = stream_for(slot, recipe->seed, recipe->weights_draw);
     draw_weights(values, count, p->hidden, &rng);
 
-    if (recipe->touch_up && slot->role == RB_WEIGHT_HH && slot->layer == p->layers - 1 &&
-        slot->direction == rb_directions(p) - 1)
+    if (index + recipe->touch_ups >= rb_slot_find(data->slots, RB_X, 0, 0))
         draw_weights(values + count - width, width, p->hidden, &rng);
 
     /* Without biases, the first input channel is held at 1 and stands in for them. */
@@ -64,6 +64,14 @@ static double draw_input(const struct rb_case *c, const struct rb_slot *slot, si
     return value;
 }
 
+/* As after a ReLU or an embedding: a blank vector now and then, many zeros, a few large values. */
+static double sparse_factor(const struct rb_slot *slot, size_t vector, struct rb_rng *rng) {
+    const size_t pick = rb_rng_below(rng, 12);
+    if (slot->axes == RB_AXES_STATES || vector % 5 == 2 || pick < 4)
+        return 0;
+    return pick == 4 ? OUTLIER_SCALE : 1;
+}
+
 static void fill_input(const rb_dataset *data, size_t index, const struct rb_recipe *recipe) {
     const struct rb_slot *slot = rb_slot_at(data->slots, index);
     const struct rb_extent extent = rb_dataset_extent(data, index);
@@ -72,9 +80,12 @@ static void fill_input(const rb_dataset *data, size_t index, const struct rb_rec
     for (size_t outer = 0; outer < extent.outer; outer++) {
         for (size_t row = 0; row < extent.rows; row++) {
             const bool padding = rb_dataset_is_padding(data, index, outer, row);
-            for (size_t unit = 0; unit < extent.width; unit++)
-                *next++ = (float)(padding ? PADDING_NOISE * rb_rng_signed(&rng)
-                                          : draw_input(&data->c, slot, outer + row, unit, &rng));
+            for (size_t unit = 0; unit < extent.width; unit++) {
+                double value = draw_input(&data->c, slot, outer + row, unit, &rng);
+                if (recipe->sparse)
+                    value *= sparse_factor(slot, outer + row, &rng);
+                *next++ = (float)(padding ? PADDING_NOISE * rb_rng_signed(&rng) : value);
+            }
         }
     }
 }

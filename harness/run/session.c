@@ -65,7 +65,11 @@ static bool ask(rb_session *session, const char *hook, const struct rb_request *
     if (request->op == RB_OP_BIND)
         rb_send(session->process.channel, session->stage->bindings,
                 request->bind.count * sizeof(struct rb_binding));
-    return await(session, hook, reply) && check_fp_mode(session, hook, reply);
+    if (!await(session, hook, reply) || !check_fp_mode(session, hook, reply))
+        return false;
+    return !session->guards.bounds || !reply->heap_overrun ||
+           rb_blame(&session->trouble, RB_CAUSE_OUT_OF_BOUNDS,
+                    "%s freed a block of the heap that had been written past its end", hook);
 }
 
 static bool call_hook(rb_session *session, const char *hook, struct rb_request request,

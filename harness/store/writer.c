@@ -45,7 +45,7 @@ static bool claim(rb_writer *writer, enum rb_open_mode mode, GError **error) {
     if (flock(writer->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return rb_bad_input(error, "another run is writing %s", writer->path);
     if (mode == RB_OPEN_NEW && lseek(writer->descriptor, 0, SEEK_END) > 0)
-        return rb_bad_input(error, "%s already exists", writer->path);
+        return rb_bad_input(error, "%s already exists; add --resume or --overwrite", writer->path);
 
     struct rb_jsonl_end end = {0};
     if (mode == RB_OPEN_APPEND && !rb_jsonl_read(writer->path, NULL, NULL, &end, error))

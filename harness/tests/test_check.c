@@ -22,6 +22,14 @@ Test(check, random_cases_raise_no_false_alarm) {
                 "naive: 200 passed");
 }
 
+Test(check, random_cases_keep_to_what_the_plugin_claims) {
+    expect_text(expect_exit(0, shell("cc -O2 -shared -fPIC -I$SOURCE/harness/include "
+                                     "$SOURCE/impls/example/example.c -o example.so -lm && "
+                                     "rnnbench check --impl ./example.so --random 20"))
+                    .out,
+                "PASS: 20 passed");
+}
+
 Test(check, relu_gradients_of_a_large_case_pass) {
     expect_text(expect_exit(0, shell("rnnbench check --impl blas mode=rnn_relu layers=2 hidden=512 "
                                      "seq=50 batch=32 pass=train"))

@@ -74,6 +74,14 @@ static struct planted planted[] = {
     {"weights_hashed_in_part", "weights"},
     {"stale_weights_after_plan", "weights"},
     {"remembers_weights_pointer", "weights"},
+    {"input_clipped", "sparse"},
+    {"input_ends_at_zero", "sparse"},
+    {"bias_hashed_in_part", "weights"},
+    {"plan_keyed_without_input", "shapes"},
+    {"leak_on_widening", "leaks"},
+#ifndef __SANITIZE_ADDRESS__ /* Its malloc has no canary, and the plugin is not instrumented. */
+    {"overruns_own_block", "bounds"},
+#endif
     {"third_call", "repeat"},
     {"gradient_kept_across_calls", "repeat"},
     {"remembers_output_pointer", "repeat"},

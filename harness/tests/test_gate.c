@@ -85,6 +85,16 @@ Test(gate, an_unfinished_gate_does_not_pass_when_judged_again) {
                          "--allow-inconclusive"));
 }
 
+Test(gate, what_stored_files_cannot_answer_does_not_pass) {
+    expect_exit(0, shell(RUN "--out a.jsonl && rnnbench check --impl k=$P --out c.jsonl" SMALL));
+    expect_exit(2, shell("rnnbench gate a.jsonl a.jsonl --impl k,typo"));
+    expect_exit(2, shell("rnnbench gate a.jsonl a.jsonl batch=1,2" SMALL));
+    expect_exit(4, shell("rnnbench gate c.jsonl a.jsonl --no-times"));
+    expect_exit(0, shell("rnnbench gate a.jsonl a.jsonl --out g.jsonl"));
+    expect_exit(2, shell("rnnbench gate g.jsonl --threshold 1"));
+    expect_text(expect_exit(2, shell("rnnbench gate a.jsonl a.jsonl --threshold 0.03")).err, "3%");
+}
+
 Test(gate, bad_usage_is_named) {
     expect_text(expect_exit(2, shell("rnnbench gate naive")).err, "two implementations");
     expect_text(expect_exit(2, shell("rnnbench gate naive blas")).err, "no cases");

@@ -108,7 +108,10 @@ Test(run, resumes_after_a_full_disk_that_tore_no_line) {
 
 Test(run, refuses_to_resume_another_sweep) {
     expect_exit(0, shell(SWEEP));
-    expect_text(expect_exit(2, shell(SWEEP " --resume --seed 2")).err, "cannot resume");
+    static const char *const changes[] = {"--seed 2", "--tolerance 0.1", "--env blas:A=1",
+                                          "--threads 2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        expect_text(expect_exit(2, shell(SWEEP " --resume %s", changes[i])).err, "cannot resume");
 }
 
 Test(run, shards_add_up_to_the_sweep) {

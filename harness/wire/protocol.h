@@ -83,7 +83,7 @@ struct rb_reply {
     enum rb_reply_kind kind;
     char text[512];   /* The reason; in a good first reply, the plugin's version. */
     char fp_mode[64]; /* How the plugin changed the floating-point mode, or "". */
-    bool flush_to_zero;
+    bool flush_to_zero, heap_overrun;
     double seconds;
     union {
         struct {

@@ -14,6 +14,7 @@
 static bool dirty_blocks;
 static uintptr_t plugin_start, plugin_end;
 static _Atomic uint64_t own_allocations;
+static _Atomic bool overrun;
 static _Atomic int64_t live_bytes, peak_bytes;
 
 void rb_heap_set_dirty(bool dirty) {
@@ -40,6 +41,10 @@ void rb_heap_watch_library(const void *address) {
 
 uint64_t rb_heap_own_allocations(void) {
     return own_allocations;
+}
+
+bool rb_heap_was_overrun(void) {
+    return atomic_exchange(&overrun, false);
 }
 
 void rb_heap_reset_peak(void) {
@@ -69,33 +74,44 @@ void *__libc_realloc(void *block, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 
-/* glibc pads a block by an amount that depends on what was freed before. The size asked for is
- * kept in the block's last bytes, so that equal requests always count the same. */
-#define TAG_BYTES sizeof(int64_t)
+/* glibc pads a block by an amount that depends on what was freed before. The size asked for is kept
+ * in the block's last bytes, so that equal requests always count the same. The plugin's own blocks
+ * also get a canary right after that size. */
+struct tag {
+    uint64_t size : 63, has_canary : 1;
+};
+
+static const uint64_t canary = UINT64_C(0xffc3a5e1ffd2b4f0); /* Two NaNs. */
 
 static size_t with_tag(size_t size) {
-    return size > SIZE_MAX - TAG_BYTES ? SIZE_MAX : size + TAG_BYTES;
+    const size_t extra = sizeof canary + sizeof(struct tag);
+    return size > SIZE_MAX - extra ? SIZE_MAX : size + extra;
 }
 
-static void *tag_of(void *block) {
-    return (char *)block + malloc_usable_size(block) - TAG_BYTES;
+/* Called as a block goes, which is when an overrun of it is found. */
+static int64_t size_of(char *block) {
+    if (block == NULL)
+        return 0;
+    const size_t room = malloc_usable_size(block) - sizeof(struct tag);
+    struct tag tag;
+    memcpy(&tag, block + room, sizeof tag);
+    const bool sane = tag.size <= room - sizeof canary;
+    if (!sane || (tag.has_canary && memcmp(block + tag.size, &canary, sizeof canary) != 0))
+        overrun = true;
+    return (int64_t)(sane ? (size_t)tag.size : room);
 }
 
-static int64_t size_of(void *block) {
-    int64_t size = 0;
-    if (block != NULL)
-        memcpy(&size, tag_of(block), sizeof size);
-    return size;
-}
-
-static void *count_block(void *block, size_t size, const void *caller) {
+static void *count_block(char *block, size_t size, const void *caller) {
     if (block == NULL)
         return NULL;
-    const int64_t tag = (int64_t)size, live = atomic_fetch_add(&live_bytes, tag) + tag;
-    memcpy(tag_of(block), &tag, sizeof tag);
+    const bool own = plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end;
+    const struct tag tag = {size & INT64_MAX, own};
+    memcpy(block + size, &canary, sizeof canary);
+    memcpy(block + malloc_usable_size(block) - sizeof tag, &tag, sizeof tag);
+    const int64_t live = atomic_fetch_add(&live_bytes, (int64_t)size) + (int64_t)size;
     if (live > peak_bytes)
         peak_bytes = live;
-    if (plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end)
+    if (own)
         own_allocations++;
     return block;
 }

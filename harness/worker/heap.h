@@ -11,6 +11,9 @@ void rb_heap_set_dirty(bool dirty);
 void rb_heap_watch_library(const void *address);
 uint64_t rb_heap_own_allocations(void);
 
+/* Whether a block freed since the last call had been written past its end. */
+bool rb_heap_was_overrun(void);
+
 void rb_heap_reset_peak(void);
 void rb_heap_usage(struct rb_usage *usage);
 

@@ -172,6 +172,7 @@ static struct rb_reply answer(const struct rb_request *request) {
     const double start = rb_now();
     const enum rb_status status = call_plugin(request, &reply, &why);
     rb_check_fp_mode(&reply);
+    reply.heap_overrun = rb_heap_was_overrun();
     reply.seconds = rb_now() - start;
     if (status != RB_OK) {
         const bool declined = status == RB_DECLINED && request->op == RB_OP_PLAN;

@@ -64,6 +64,19 @@ static void round_input(struct kernel *k) {
         x.data[i] = to_10_bits(x.data[i]);
 }
 
+static void clip_input(struct kernel *k) {
+    const struct floats x = editable(k, RB_X);
+    for (size_t i = 0; i < x.count; i++)
+        x.data[i] = fmaxf(-6, fminf(6, x.data[i]));
+}
+
+static void stop_at_first_zero(struct kernel *k) {
+    const struct floats x = editable(k, RB_X);
+    for (size_t i = 1; i < x.count; i++)
+        if (i % k->problem.input != 0 && x.data[i - 1] == 0)
+            x.data[i] = 0;
+}
+
 static void clip_cell(struct kernel *k) {
     const struct floats c = editable(k, RB_C0);
     for (size_t i = 0; i < c.count; i++)
@@ -109,6 +122,8 @@ const struct fault arithmetic_faults[] = {
     {"weights_10_bits", .convert_weight = to_10_bits},
     {"weights_magnitude", .convert_weight = fabsf},
     {"input_10_bits", .before_both = round_input},
+    {"input_clipped", .before_both = clip_input},
+    {"input_ends_at_zero", .before_both = stop_at_first_zero},
     {"cell_clipped", .before_both = clip_cell},
     {"bias_gates_swapped", .after_packing = swap_first_bias_gates},
     {"gru_biases_folded", .after_packing = fold_biases},

@@ -16,6 +16,11 @@ static bool starts_alike(const struct kernel *k, const struct rb_tensor *t, cons
     return *(const float *)t->data == *old;
 }
 
+static bool is_lone_bias_change(const struct kernel *k, const struct rb_tensor *t,
+                                const float *old) {
+    return is_bias(k, t, old) && starts_alike(k, t, old);
+}
+
 static bool follows_a_plan(const struct kernel *k, const struct rb_tensor *t, const float *old) {
     (void)t, (void)old;
     return k->calls_in_plan == 0;
@@ -89,6 +94,12 @@ static void key_plan_by_tokens(struct kernel *k) {
     }
 }
 
+static void key_plan_without_input(struct kernel *k) {
+    const struct rb_problem *old = &k->earlier_problem;
+    if (old->hidden == k->problem.hidden && old->input < k->problem.input)
+        k->problem.input = old->input;
+}
+
 static void keep_earlier_bias(struct kernel *k) {
     const struct rb_problem *p = &k->problem;
     if (p->bias)
@@ -106,6 +117,7 @@ const struct fault cache_faults[] = {
     {"stale_weights", .skips_packing = always},
     {"stale_bias", .skips_packing = is_bias},
     {"weights_hashed_in_part", .skips_packing = starts_alike},
+    {"bias_hashed_in_part", .skips_packing = is_lone_bias_change},
     {"stale_weights_after_plan", .skips_packing = follows_a_plan},
     {"stale_weights_after_training", .skips_packing = follows_training},
     {"remembers_output_pointer", .before_forward = remember_output_pointer},
@@ -116,6 +128,7 @@ const struct fault cache_faults[] = {
     {"after_many_calls", .after_forward = spoil_after_many_calls},
     {"batch_cannot_grow", .after_plan = keep_smaller_batch},
     {"plan_keyed_by_tokens", .after_plan = key_plan_by_tokens},
+    {"plan_keyed_without_input", .after_plan = key_plan_without_input},
     {"absent_bias_stale", .before_forward = keep_earlier_bias},
     {"stale_workspace", .before_backward = save_input_unless_smaller},
     {0},

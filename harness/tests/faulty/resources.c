@@ -17,6 +17,18 @@ static void leak_bytes(struct kernel *k) {
     lost = malloc(16);
 }
 
+static void leak_if_wider(struct kernel *k) {
+    if (k->earlier_problem.hidden != 0 && k->problem.hidden > k->earlier_problem.hidden)
+        leak_bytes(k);
+}
+
+static void overrun_own_block(struct kernel *k) {
+    lost = malloc(k->problem.hidden * sizeof(float));
+    if (lost != NULL)
+        ((volatile float *)lost)[k->problem.hidden] = 0;
+    free(lost);
+}
+
 static void leak_mapping(struct kernel *k) {
     (void)k;
     lost = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -94,6 +106,8 @@ static void round_toward_zero(struct kernel *k) {
 const struct fault resource_faults[] = {
     {"leak_per_call", .after_forward = leak_bytes},
     {"leak_per_plan", .after_plan = leak_bytes},
+    {"leak_on_widening", .after_plan = leak_if_wider},
+    {"overruns_own_block", .after_forward = overrun_own_block},
     {"leak_per_packing", .after_packing = leak_bytes},
     {"leak_per_open", .after_open = leak_bytes},
     {"leak_per_backward", .after_backward = leak_bytes},
