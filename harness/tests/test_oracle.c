@@ -142,7 +142,8 @@ static struct rb_judgement judge_with_error(rb_dataset *data, enum rb_role role,
                                             double error) {
     const size_t slot = slot_of(data, role), count = rb_dataset_count(data, slot);
     const struct rb_extent extent = rb_dataset_extent(data, slot);
-    g_autofree float *actual = g_new(float, count);
+    g_assert(at < count && extent.rows > 0 && extent.width > 0);
+    g_autofree float *actual = g_new0(float, count);
     for (size_t i = 0; i < count; i++)
         actual[i] = (float)data->expected[slot][i];
     actual[at] +=
