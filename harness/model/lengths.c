@@ -29,6 +29,7 @@ uint64_t rb_case_most_tokens(const struct rb_case *c) {
 
 /* A batch is padded to its longest row, so one row is full. Another is always short. */
 static void draw_ragged(int32_t *lengths, size_t seq, size_t batch, uint64_t seed) {
+    g_assert(seq > 0 && batch > 0);
     struct rb_rng rng = rb_rng_new(seed, (uint64_t)seq << 32 | batch);
     for (size_t row = 0; row < batch; row++) {
         const bool empty = rb_rng_below(&rng, EMPTY_ROW_ODDS) == 0;
