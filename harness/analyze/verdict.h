@@ -1,5 +1,4 @@
-/* From two sides' rounds, memory and status to a verdict. harness/docs/measuring.md has the method.
- */
+/* From two sides' rounds, memory and status to a verdict, as harness/docs/measuring.md says. */
 #ifndef RB_ANALYZE_VERDICT_H
 #define RB_ANALYZE_VERDICT_H
 
@@ -11,8 +10,7 @@
 /* Whether the verdict may be looked at after that many launches. */
 bool rb_is_look(size_t launches);
 
-/* Sets ratio, verdict and reason from rounds that were taken in pairs, and nothing but the record.
- */
+/* Sets ratio, verdict and reason from the record alone, whose rounds were taken in pairs. */
 void rb_judge_paired(struct rb_comparison_record *comparison);
 
 /* By time alone: growth in memory is no reason to leave the ratio vague. */

@@ -1,6 +1,8 @@
 #ifndef RB_BASE_PATHS_H
 #define RB_BASE_PATHS_H
 
+#include <glib.h>
+
 #define RB_PLUGIN_FOLDER "lib/rnnbench"
 #define RB_SUITE_FOLDER "share/rnnbench/cases"
 #define RB_SCRIPT_FOLDER "share/rnnbench/plots"
@@ -8,5 +10,9 @@
 
 /* A path in the tree, built or installed, that the running program belongs to. Free it. */
 char *rb_tree_path(const char *relative);
+
+/* The sorted names of a folder's files that end in one of the NULL-terminated extensions, without
+ * it. Free them. A folder that cannot be read sets the error and has none. */
+GStrv rb_stems_in(const char *folder, const char *const *extensions, GError **error);
 
 #endif

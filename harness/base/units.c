@@ -2,10 +2,13 @@
 
 #include <glib.h>
 
+int rb_decimals_for(double value) {
+    return (value < 9.995) + (value < 99.95);
+}
+
 static struct rb_figure three_digits(double value, const char *unit) {
     struct rb_figure figure;
-    const int decimals = (value < 9.995) + (value < 99.95);
-    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, unit);
+    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", rb_decimals_for(value), value, unit);
     return figure;
 }
 

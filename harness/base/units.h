@@ -8,6 +8,9 @@ struct rb_figure {
     char text[32];
 };
 
+/* The decimals that show three digits of a figure from 1 up. */
+int rb_decimals_for(double value);
+
 struct rb_figure rb_format_seconds(double seconds); /* 12.3 ms */
 struct rb_figure rb_format_bytes(uint64_t bytes);   /* 4.25 MiB */
 struct rb_figure rb_format_change(double ratio);    /* 1.052 is +5.2% */

@@ -18,7 +18,7 @@ static char *unused_path(const struct rb_trial *trial, const char *check) {
 
 static double *expected_values(const rb_dataset *data, size_t slot) {
     const struct rb_extent extent = rb_dataset_extent(data, slot);
-    double *values = g_new(double, extent.outer *extent.batch *extent.width), *next = values;
+    double *values = g_new(double, (extent.outer * extent.batch * extent.width)), *next = values;
     for (size_t vector = 0; vector < extent.outer * extent.batch; vector++) {
         const size_t offset =
             rb_dataset_offset(data, extent, vector / extent.batch, vector % extent.batch);

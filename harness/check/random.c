@@ -56,8 +56,7 @@ static struct rb_case draw_case(struct rb_rng *rng) {
     return c;
 }
 
-/* Drops the commonest unclaimed options, or a first plugin's cases would be one draw in thousands.
- */
+/* Drops the commonest unclaimed options, or a first plugin would fit one draw in thousands. */
 static struct rb_case keep_to(struct rb_case c, uint64_t features) {
     struct rb_problem *p = &c.problem;
     p->layers = features & RB_FEATURE_LAYERS ? p->layers : 1;

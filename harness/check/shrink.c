@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "model/keys.h"
 #include "model/sizes.h"
 
 #define SHRINK_SECONDS 10
@@ -62,63 +63,53 @@ static struct rb_case with_lengths_cut(struct rb_case c, bool keep_last) {
     return c;
 }
 
-static bool try_size(struct search *search, size_t field, size_t size) {
-    struct rb_case c = search->smallest;
-    *(size_t *)((char *)&c.problem + field) = size;
-    return try_case(search, with_lengths_cut(c, false)) ||
-           (c.row_lengths != NULL && try_case(search, with_lengths_cut(c, true)));
+static struct rb_case with_key(struct rb_case c, enum rb_key_index key, uint64_t number) {
+    rb_key_set(rb_key_at(key), &c, (struct rb_value){.number = number});
+    return c;
+}
+
+static uint64_t size_of(const struct search *search, enum rb_key_index key) {
+    return rb_key_get(rb_key_at(key), &search->smallest).number;
+}
+
+static bool try_size(struct search *search, enum rb_key_index key, uint64_t size) {
+    const struct rb_case c = with_key(search->smallest, key, size);
+    return size < size_of(search, key) &&
+           (try_case(search, with_lengths_cut(c, false)) ||
+            (c.row_lengths != NULL && try_case(search, with_lengths_cut(c, true))));
 }
 
 /* Small values first, which are cheap to try, then steps down of falling length. */
-static bool shrink_size(struct search *search, size_t field) {
-    const size_t *size = (const size_t *)((const char *)&search->smallest.problem + field);
-    const size_t before = *size;
-    for (size_t small = 1; small < *size; small = small < 4 ? small + 1 : 2 * small)
-        if (try_size(search, field, small) ||
-            (small >= 4 && small + 1 < *size && try_size(search, field, small + 1)))
+static bool shrink_size(struct search *search, enum rb_key_index key) {
+    const uint64_t before = size_of(search, key);
+    for (uint64_t small = 1; small < before; small = small < 4 ? small + 1 : 2 * small)
+        if (try_size(search, key, small) || (small >= 4 && try_size(search, key, small + 1)))
             break;
-    for (size_t step = *size / 2; step > 0; step /= 2)
-        while (*size > step && try_size(search, field, *size - step))
+    for (uint64_t step = size_of(search, key) / 2; step > 0; step /= 2)
+        while (size_of(search, key) > step && try_size(search, key, size_of(search, key) - step))
             continue;
-    return *size < before;
+    return size_of(search, key) < before;
 }
 
-static bool simplify_options(struct search *search) {
-    enum { OPTIONS = 10 };
-    bool simplified = false;
-    for (int option = 0; option < OPTIONS; option++) {
-        struct rb_case c = search->smallest;
-        struct rb_problem *p = &c.problem;
-        p->pass = option == 0 ? RB_INFER : p->pass;
-        p->direction = option == 1 ? RB_FWD : p->direction;
-        p->req = option == 2 ? RB_WRITE : p->req;
-        p->proj = option == 3 ? 0 : p->proj;
-        p->peephole &= option != 4;
-        p->bias |= option == 5;
-        p->state |= option == 6;
-        p->final |= option == 7;
-        p->lengths &= option != 8;
-        c.row_lengths = p->lengths ? c.row_lengths : NULL;
-        c.data = option == 9 ? RB_DATA_NORMAL : c.data;
-        simplified |= try_case(search, c);
-    }
-    return simplified;
+static bool try_default(struct search *search, enum rb_key_index key) {
+    return try_case(search, with_key(search->smallest, key, rb_key_at(key)->preset));
 }
 
 bool rb_shrink(const struct rb_trial *failed, struct rb_case *smallest) {
-    static const size_t fields[] = {
-        offsetof(struct rb_problem, seq),    offsetof(struct rb_problem, batch),
-        offsetof(struct rb_problem, layers), offsetof(struct rb_problem, input),
-        offsetof(struct rb_problem, hidden), offsetof(struct rb_problem, proj),
-    };
+    static const enum rb_key_index sizes[] = {RB_KEY_SEQ,   RB_KEY_BATCH,  RB_KEY_LAYERS,
+                                              RB_KEY_INPUT, RB_KEY_HIDDEN, RB_KEY_PROJ};
+    static const enum rb_key_index options[] = {
+        RB_KEY_PASS, RB_KEY_DIR,   RB_KEY_REQ,   RB_KEY_PROJ,    RB_KEY_PEEPHOLE,
+        RB_KEY_BIAS, RB_KEY_STATE, RB_KEY_FINAL, RB_KEY_LENGTHS, RB_KEY_DATA};
     struct search search = {failed, failed->c, rb_now() + SHRINK_SECONDS};
     search.smallest.file = NULL;
     bool shrunk = false;
     for (bool progress = true; progress; shrunk |= progress) {
         progress = false;
-        for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-            progress |= shrink_size(&search, fields[i]);
-        progress |= simplify_options(&search);
+        for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+            progress |= shrink_size(&search, sizes[i]);
+        for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+            progress |= try_default(&search, options[i]);
     }
     *smallest = search.smallest;
     return shrunk || recurs(&search, smallest);

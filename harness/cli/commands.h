@@ -1,5 +1,4 @@
-/* Each command gets the words from its own name on. With `error` set, the return value is unused.
- */
+/* Each command gets the words from its own name on. With `error` set, the result is unused. */
 #ifndef RB_CLI_COMMANDS_H
 #define RB_CLI_COMMANDS_H
 

@@ -141,10 +141,7 @@ bool rb_job_load_cases(rb_job *job, const rb_job_flags *flags, char **case_words
     for (char **word = case_words; *word != NULL; word++)
         if (g_str_has_suffix(*word, ".so") && strchr(*word, '=') == NULL)
             return rb_bad_input(error, "%s is no case; name a plugin with --impl", *word);
-    if (case_words[0] == NULL && flags->benchdnn == NULL && random == 0)
-        return rb_bad_input(error, "no cases: name a suite such as smoke, a file, or a case such "
-                                   "as mode=lstm hidden=256 seq=25");
-    job->cases = case_words[0] == NULL && flags->benchdnn == NULL
+    job->cases = random > 0 && case_words[0] == NULL && flags->benchdnn == NULL
                      ? g_array_new(FALSE, FALSE, sizeof(struct rb_case))
                      : rb_cases_load((const char *const *)case_words,
                                      (const char *const *)flags->benchdnn, error);

@@ -6,22 +6,9 @@
 
 static const char *const extensions[] = {".cases", ".csv", NULL};
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 GStrv rb_suite_names(void) {
-    g_autofree char *path = rb_tree_path(RB_SUITE_FOLDER);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    GPtrArray *names = g_ptr_array_new();
-    for (const char *file; folder != NULL && (file = g_dir_read_name(folder)) != NULL;) {
-        const char *dot = strrchr(file, '.');
-        if (dot != NULL && g_strv_contains(extensions, dot))
-            g_ptr_array_add(names, g_strndup(file, (size_t)(dot - file)));
-    }
-    g_ptr_array_sort(names, by_name);
-    g_ptr_array_add(names, NULL);
-    return (GStrv)g_ptr_array_free(names, FALSE);
+    g_autofree char *folder = rb_tree_path(RB_SUITE_FOLDER);
+    return rb_stems_in(folder, extensions, NULL);
 }
 
 char *rb_suite_path(const char *name) {

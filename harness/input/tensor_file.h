@@ -8,8 +8,7 @@
 
 typedef struct rb_tensor_file rb_tensor_file;
 
-/* Maps the file and validates all of it against its case: names, types, shapes, offsets, lengths.
- */
+/* Maps the file and validates it against its case: names, types, shapes, offsets, lengths. */
 rb_tensor_file *rb_tensor_file_open(const char *path, GError **error);
 /* The same for a file in memory, whose case has no `file`. */
 rb_tensor_file *rb_tensor_file_parse(GBytes *bytes, GError **error);

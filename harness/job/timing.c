@@ -62,9 +62,7 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
     const uint64_t measured = (uint64_t)median_of(contender, RB_SERIES_MEASURED_BYTES);
     return (struct rb_memory_record){
         .declared = declared,
-        .cache_bytes =
-            declared ? rb_sum(report->weights_bytes, report->scratch_bytes, report->workspace_bytes)
-                     : measured,
+        .cache_bytes = declared ? rb_declared_bytes(report) : measured,
         .weights_bytes = report->weights_bytes,
         .scratch_bytes = report->scratch_bytes,
         .workspace_bytes = report->workspace_bytes,

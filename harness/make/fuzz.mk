@@ -14,9 +14,7 @@ fuzz_seeds_tensor_file := harness/tests/vectors
 fuzz_seeds_results := harness/tests/frozen
 fuzz_seeds = $(or $(fuzz_seeds_$(1)),harness/fuzz/seeds/$(1))
 
-.PHONY: fuzz need-clang $(FUZZ_TARGETS:%=fuzz-%)
-need-clang:
-	@command -v $(FUZZ_CC) >/dev/null || { echo "missing package: clang libclang-rt-dev" >&2; exit 1; }
+.PHONY: fuzz fuzzers $(FUZZ_TARGETS:%=fuzz-%)
 
 $(BUILD)/obj/fuzz/%.o: harness/%.c | need-clang need-glib need-jansson need-csv
 	@mkdir -p $(@D)
@@ -30,6 +28,9 @@ $(FUZZ_TARGETS:%=$(FUZZ_DIR)/%): $(FUZZ_DIR)/%: $(BUILD)/obj/fuzz/fuzz/fuzz_%.o 
 	@$(FUZZ_CC) $(FUZZ_FLAGS) -o $@ $^ $(HARNESS_LIBS)
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+# Builds them without running them, so that they do not rot.
+fuzzers: $(FUZZ_TARGETS:%=$(FUZZ_DIR)/%)
 
 # GLib's slices would hide errors from ASan. close_fd_mask silences the parsers' own warnings.
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ_DIR)/%

@@ -16,7 +16,7 @@ TIDY_FLAGS = $(foreach name,$(UNMODELLED),-D$(name)=$(name)_unmodelled) \
 	-std=c11 -D_GNU_SOURCE -Iharness/include -Iimpls $(HARNESS_CFLAGS) $(TEST_CFLAGS) \
 	$(OPENBLAS_CFLAGS) $(ONEDNN_CFLAGS)
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python format fuzzers
+.PHONY: lint lint-format lint-tidy lint-shell lint-python format
 lint: lint-format lint-shell lint-python lint-tidy
 
 lint-format: | need-clang-format
@@ -41,6 +41,3 @@ lint-python: | need-pyflakes need-mypy
 	$(PYTHON_LINTER) $(PYTHON_FILES)
 	$(MYPY) --strict --ignore-missing-imports --allow-untyped-decorators \
 		--cache-dir $(BUILD)/mypy $(PYTHON_FILES)
-
-# Builds the fuzzers without running them, so that they do not rot.
-fuzzers: $(FUZZ_TARGETS:%=$(FUZZ_DIR)/%)

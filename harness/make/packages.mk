@@ -50,7 +50,7 @@ needs_lint := clang-format clang-tidy clang-openmp shellcheck pyflakes mypy
 needs_fuzz := clang
 needs_fuzzers := clang
 GOAL_NEEDS := $(sort $(foreach goal,$(MAKECMDGOALS),$(needs_$(goal))))
-NEED_TARGETS := $(addprefix need-,$(NEEDS) git $(needs_lint))
+NEED_TARGETS := $(addprefix need-,$(NEEDS) git clang $(needs_lint))
 
 # Expanded only when a recipe runs, so that `make setup run` sees what setup installed.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
@@ -81,7 +81,6 @@ $(NEED_TARGETS): need-%: | $(AFTER_SETUP)
 
 need-glib need-jansson need-openblas need-criterion: | need-pkg-config
 need-csv need-onednn: | need-cc
-need-clang: | $(AFTER_SETUP)
 
 # Objects depend on this file, which changes only when the flags do.
 FLAGS_STAMP := $(BUILD)/obj/flags

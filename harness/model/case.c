@@ -12,6 +12,15 @@ struct rb_case rb_case_defaults(void) {
     return c;
 }
 
+bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {
+    return a->mode == b->mode && a->direction == b->direction && a->pass == b->pass &&
+           a->req == b->req && a->dtype == b->dtype && a->layers == b->layers &&
+           a->input == b->input && a->hidden == b->hidden && a->proj == b->proj &&
+           a->seq == b->seq && a->batch == b->batch && a->peephole == b->peephole &&
+           a->bias == b->bias && a->state == b->state && a->final == b->final &&
+           a->lengths == b->lengths;
+}
+
 const char *rb_case_conflict(const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
     if (p->proj != 0 && p->mode != RB_LSTM)

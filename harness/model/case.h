@@ -25,6 +25,8 @@ struct rb_case {
 /* Every default, with the required keys still 0. */
 struct rb_case rb_case_defaults(void);
 
+bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b);
+
 /* Why the combination cannot exist (proj with gru), or NULL if it can. */
 const char *rb_case_conflict(const struct rb_case *c);
 
@@ -37,8 +39,7 @@ char *rb_case_id(const struct rb_case *c);
 /* Reads a line that names exactly one case, such as an id. */
 bool rb_case_parse(const char *line, struct rb_case *c, GError **error);
 
-/* The steps of each of the batch's rows. Ragged rows depend on seed, seq and batch alone. Free it.
- */
+/* The steps of each row. Ragged rows depend on seed, seq and batch alone. Free it. */
 int32_t *rb_case_lengths(const struct rb_case *c, uint64_t seed);
 
 struct rb_row_lengths_summary {

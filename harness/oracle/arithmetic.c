@@ -3,11 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#ifdef __x86_64__
-#define FOR_EACH_CPU __attribute__((target_clones("fma", "default")))
-#else
-#define FOR_EACH_CPU
-#endif
+#include "base/clones.h"
 
 enum { LANES = 4, BLOCK_VECTORS = 4, BLOCK_ROWS = 2, CACHED_VECTORS = 32 };
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
@@ -22,7 +18,7 @@ static double summation_error(struct rb_rng *noise, size_t terms) {
 static double *disturb(struct rb_rng *noise, struct rb_vectors *in, size_t width) {
     if (noise == NULL)
         return NULL;
-    double *copy = g_new(double, in->count *width);
+    double *copy = g_new(double, (in->count * width));
     for (size_t i = 0; i < in->count; i++)
         for (size_t k = 0; k < width; k++)
             copy[i * width + k] =
@@ -31,9 +27,10 @@ static double *disturb(struct rb_rng *noise, struct rb_vectors *in, size_t width
     return copy;
 }
 
-FOR_EACH_CPU static void dot_block(const double *const vectors[BLOCK_VECTORS],
-                                   const float *const rows[BLOCK_ROWS], size_t width,
-                                   double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
+RB_CLONED_FOR("fma")
+static void dot_block(const double *const vectors[BLOCK_VECTORS],
+                      const float *const rows[BLOCK_ROWS], size_t width,
+                      double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
     lanes sums[BLOCK_VECTORS][BLOCK_ROWS] = {0};
     size_t k = 0;
     for (; k + LANES <= width; k += LANES) {
@@ -81,14 +78,16 @@ void rb_add_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matri
     g_free(copy);
 }
 
-FOR_EACH_CPU static void add_scaled(double *restrict out, double factor, const double *restrict in,
-                                    size_t count) {
+RB_CLONED_FOR("fma")
+static void add_scaled(double *restrict out, double factor, const double *restrict in,
+                       size_t count) {
     for (size_t k = 0; k < count; k++)
         out[k] += factor * in[k];
 }
 
-FOR_EACH_CPU static void add_scaled_weights(double *restrict out, double factor,
-                                            const float *restrict in, size_t count) {
+RB_CLONED_FOR("fma")
+static void add_scaled_weights(double *restrict out, double factor, const float *restrict in,
+                               size_t count) {
     for (size_t k = 0; k < count; k++)
         out[k] += factor * in[k];
 }

@@ -154,7 +154,7 @@ static struct rb_vectors all_steps(const struct rb_network *net, double *values,
 static double *outer_sum(const struct rb_network *net, const struct trail *trail,
                          struct rb_vectors left, struct rb_vectors right) {
     const size_t columns = MAX(right.stride, 1);
-    double *sum = g_new0(double, left.stride *columns);
+    double *sum = g_new0(double, (left.stride * columns));
     rb_add_outer_products(net->noise, sum, left.stride, columns, left, right, trail->repeats);
     return sum;
 }
@@ -227,7 +227,7 @@ void rb_network_backward(const struct rb_network *net, double **outputs) {
 
     for (size_t layer = p->layers; layer-- > 0;) {
         const size_t width = rb_input_width(p, layer);
-        double *dx = g_new0(double, net->steps *width);
+        double *dx = g_new0(double, (net->steps * width));
         for (size_t direction = 0; direction < rb_directions(p); direction++) {
             const size_t index = layer * rb_directions(p) + direction;
             const struct rb_cell *cell = &net->cells[index];

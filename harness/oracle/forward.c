@@ -91,10 +91,10 @@ static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
     const size_t hidden = p->hidden, state = net->state_width, rows = net->rows;
     const size_t index = (size_t)(cell - net->cells);
     cell->gates = g_new(double, net->steps * net->gate_width);
-    cell->h_before = g_new(double, net->steps *state);
-    cell->c_before = g_new(double, net->steps *hidden);
-    cell->inner = g_new(double, net->steps *hidden);
-    cell->unprojected = g_new(double, net->steps *hidden);
+    cell->h_before = g_new(double, (net->steps * state));
+    cell->c_before = g_new(double, (net->steps * hidden));
+    cell->inner = g_new(double, (net->steps * hidden));
+    cell->unprojected = g_new(double, (net->steps * hidden));
 
     const struct rb_vectors all_gates = {cell->gates, net->steps, net->gate_width};
     set_to_bias(all_gates, cell->bias_ih);
@@ -155,7 +155,7 @@ void rb_network_forward(struct rb_network *net) {
         struct rb_cell *cell = &net->cells[i];
         if (cell->direction == 0)
             net->sequences[cell->layer + 1] =
-                g_new0(double, net->steps *rb_output_width(net->problem));
+                g_new0(double, (net->steps * rb_output_width(net->problem)));
         forward_cell(net, cell);
         if (net->problem->pass == RB_INFER)
             rb_cell_forget(cell);

@@ -8,8 +8,7 @@
 size_t rb_distinct_rows(const struct rb_problem *problem, bool exhaustive);
 
 /* Sets rows, row_of, gradient_scale, copies, lengths and tokens for about `wanted` distinct rows.
- * Rows of different lengths are always distinct, and row 0 of the batch is always distinct row 0.
- */
+ * Rows of different lengths are always distinct, and the batch's row 0 is distinct row 0. */
 void rb_choose_rows(rb_dataset *data, const int32_t *batch_lengths, size_t wanted,
                     struct rb_rng *rng);
 

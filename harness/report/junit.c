@@ -17,8 +17,7 @@ struct test {
 };
 
 static const char *escaped(const char *printable) {
-    g_autofree char *markup = g_markup_escape_text(printable, -1);
-    return rb_intern(markup);
+    return rb_intern_taking(g_markup_escape_text(printable, -1));
 }
 
 static const char *attribute(const char *text) {

@@ -55,7 +55,6 @@ static void add_speed_rows(GArray *rows, const GPtrArray *results) {
                 (struct rb_row){row.tone,
                                 {row.cells[0], row.cells[1], row.cells[2], seconds(time->median_s),
                                  median_interval(time), seconds(time->min_s), seconds(time->p95_s),
-
                                  rb_three_digits(result->gflops, ""), rate(result->tokens_per_s),
                                  best > 0 ? rb_three_digits(time->median_s / best, "x") : NULL}};
         } else if (result->status == RB_PASS) {

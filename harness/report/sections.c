@@ -25,8 +25,7 @@ const char *rb_pair_title(const struct rb_comparison_record *comparison) {
 }
 
 const char *rb_verdict_words(enum rb_verdict verdict) {
-    g_autofree char *words = g_strdelimit(g_strdup(rb_verdict_name(verdict)), "_", ' ');
-    return rb_intern(words);
+    return rb_intern_taking(g_strdelimit(g_strdup(rb_verdict_name(verdict)), "_", ' '));
 }
 
 enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {

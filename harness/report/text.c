@@ -1,5 +1,7 @@
 #include "report/text.h"
 
+#include "base/units.h"
+
 const char *rb_printable(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text != NULL ? text : "", -1);
     g_autoptr(GString) printable = g_string_new(NULL);
@@ -32,8 +34,7 @@ const char *rb_joined(const char *first, const char *separator, const char *seco
 }
 
 const char *rb_three_digits(double value, const char *suffix) {
-    return value > 0 ? rb_intern_printf("%.*f%s", (value < 9.995) + (value < 99.95), value, suffix)
-                     : NULL;
+    return value > 0 ? rb_intern_printf("%.*f%s", rb_decimals_for(value), value, suffix) : NULL;
 }
 
 const char *rb_counted(size_t count, const char *noun) {

@@ -10,21 +10,6 @@ static void clear_plugin(void *plugin) {
     g_ptr_array_unref(((struct rb_plugin *)plugin)->env);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static GStrv installed_names(const char *folder) {
-    GPtrArray *names = g_ptr_array_new();
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *file; files != NULL && (file = g_dir_read_name(files)) != NULL;)
-        if (g_str_has_suffix(file, ".so"))
-            g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(".so")));
-    g_ptr_array_sort(names, compare_names);
-    g_ptr_array_add(names, NULL);
-    return (GStrv)g_ptr_array_free(names, FALSE);
-}
-
 static bool add_plugin(GArray *plugins, const char *spec, const char *folder, char **installed,
                        GError **error) {
     const size_t label_length = strcspn(spec, "=");
@@ -57,7 +42,7 @@ static bool add_plugin(GArray *plugins, const char *spec, const char *folder, ch
 
 GArray *rb_plugins_find(const char *const *specs, GError **error) {
     g_autofree char *folder = rb_tree_path(RB_PLUGIN_FOLDER);
-    g_auto(GStrv) installed = installed_names(folder);
+    g_auto(GStrv) installed = rb_stems_in(folder, (const char *[]){".so", NULL}, NULL);
     g_autoptr(GArray) plugins = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
     g_array_set_clear_func(plugins, clear_plugin);
     for (specs = specs != NULL ? specs : (const char *const *)installed; *specs != NULL; specs++)

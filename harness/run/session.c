@@ -190,6 +190,10 @@ bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb
     return true;
 }
 
+uint64_t rb_declared_bytes(const struct rb_report *report) {
+    return rb_sum(report->weights_bytes, report->scratch_bytes, report->workspace_bytes);
+}
+
 bool rb_session_close(rb_session *session, struct rb_holdings *holdings) {
     *holdings = (struct rb_holdings){0};
     if (!session->context.open)
@@ -198,9 +202,7 @@ bool rb_session_close(rb_session *session, struct rb_holdings *holdings) {
     struct rb_reply reply;
     if (!ask(session, "close", &(struct rb_request){.op = RB_OP_CLOSE}, &reply))
         return false;
-    const struct rb_report *report = &reply.closed.report;
-    holdings->declared_bytes =
-        rb_sum(report->weights_bytes, report->scratch_bytes, report->workspace_bytes);
+    holdings->declared_bytes = rb_declared_bytes(&reply.closed.report);
     holdings->freed_bytes = reply.closed.freed_bytes;
     return true;
 }

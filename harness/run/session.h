@@ -63,6 +63,8 @@ size_t rb_session_round(rb_session *session, struct rb_round round,
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);
 
+uint64_t rb_declared_bytes(const struct rb_report *report);
+
 /* What a context declared at its end, and what closing it gave back. */
 struct rb_holdings {
     uint64_t declared_bytes;

@@ -65,14 +65,6 @@ static bool grow(rb_stage *stage, size_t bytes, struct rb_trouble *trouble) {
                     g_strerror(cause));
 }
 
-bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {
-    return a->mode == b->mode && a->direction == b->direction && a->pass == b->pass &&
-           a->req == b->req && a->layers == b->layers && a->input == b->input &&
-           a->hidden == b->hidden && a->proj == b->proj && a->seq == b->seq &&
-           a->batch == b->batch && a->peephole == b->peephole && a->bias == b->bias &&
-           a->state == b->state && a->final == b->final && a->lengths == b->lengths;
-}
-
 static bool is_overwritten_state(const struct rb_slot *slot, enum rb_req req) {
     return req == RB_INPLACE && (slot->role == RB_H0 || slot->role == RB_C0);
 }

@@ -43,8 +43,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_stage, rb_stage_free)
 /* The room on either side of a tensor in which an access counts as that tensor's overrun. */
 size_t rb_stage_margin(void);
 
-bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b);
-
 bool rb_stage_arrange(rb_stage *stage, const struct rb_problem *problem, struct rb_layout layout,
                       struct rb_trouble *trouble);
 

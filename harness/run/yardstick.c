@@ -4,13 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/clones.h"
 #include "run/machine.h"
-
-#ifdef __x86_64__
-#define FOR_EACH_CPU __attribute__((target_clones("avx512f", "fma", "default")))
-#else
-#define FOR_EACH_CPU
-#endif
 
 enum {
     /* Enough independent sums to keep two vector units busy, few enough to stay in registers. */
@@ -32,7 +27,8 @@ static void keep(const float sums[SUMS]) {
     sink = total;
 }
 
-FOR_EACH_CPU static void sum_squares(const float *values, size_t count) {
+RB_CLONED_FOR("avx512f", "fma")
+static void sum_squares(const float *values, size_t count) {
     float sums[SUMS] = {0};
     for (size_t first = 0; first + SUMS <= count; first += SUMS)
 #pragma GCC unroll 96
@@ -41,7 +37,8 @@ FOR_EACH_CPU static void sum_squares(const float *values, size_t count) {
     keep(sums);
 }
 
-FOR_EACH_CPU static void multiply_and_add(float factor) {
+RB_CLONED_FOR("avx512f", "fma")
+static void multiply_and_add(float factor) {
     float sums[SUMS];
     for (size_t i = 0; i < SUMS; i++)
         sums[i] = (float)i;

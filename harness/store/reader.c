@@ -2,9 +2,12 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "store/jsonl.h"
 #include "store/results.h"
 #include "store/schema.h"
+
+#define EXTENSION ".jsonl"
 
 /* A run can come twice: in a file given twice, or in a copy taken while it was still going. */
 struct known_run {
@@ -113,26 +116,18 @@ static bool read_file(rb_results *results, const char *path, GError **error) {
     return true;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 bool rb_results_read(rb_results *results, const char *path, GError **error) {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return read_file(results, path, error);
 
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
-    if (folder == NULL)
+    g_auto(GStrv) stems = rb_stems_in(path, (const char *[]){EXTENSION, NULL}, &cause);
+    if (cause != NULL)
         return rb_bad_input(error, "%s", cause->message);
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name = NULL; (name = g_dir_read_name(folder)) != NULL;) {
-        if (g_str_has_suffix(name, ".jsonl"))
-            g_ptr_array_add(files, g_build_filename(path, name, NULL));
-    }
-    g_ptr_array_sort(files, by_text);
-    for (guint i = 0; i < files->len; i++) {
-        if (!read_file(results, files->pdata[i], error))
+    for (char **stem = stems; *stem != NULL; stem++) {
+        g_autofree char *name = g_strconcat(*stem, EXTENSION, NULL);
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        if (!read_file(results, file, error))
             return false;
     }
     return true;

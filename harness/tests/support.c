@@ -48,6 +48,19 @@ const char *read_file(const char *path) {
     return rb_intern_taking(text);
 }
 
+rb_results *read_results(const char *path) {
+    rb_results *results = rb_results_new();
+    g_autoptr(GError) error = NULL;
+    const bool read = rb_results_read(results, path, &error);
+    cr_assert(read, "%s", read ? "" : error->message);
+    return results;
+}
+
+const struct rb_result_record *result_at(const rb_results *results, size_t index) {
+    cr_assert_lt(index, results->results->len);
+    return &g_array_index(results->results, struct rb_result_record, index);
+}
+
 struct outcome expect_exit(int code, struct outcome outcome) {
     cr_assert_eq(outcome.exit, code, "exit %d, not %d\n%.3000s\n%.3000s", outcome.exit, code,
                  outcome.out, outcome.err);

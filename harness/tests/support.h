@@ -6,6 +6,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "store/results.h"
+
 /* Its strings are interned. */
 struct outcome {
     int exit;
@@ -24,6 +26,9 @@ struct outcome shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 void write_file(const char *path, const char *text);
 const char *read_file(const char *path);
+
+rb_results *read_results(const char *path);
+const struct rb_result_record *result_at(const rb_results *results, size_t index);
 
 /* Fails the test unless the command ended with that code. */
 struct outcome expect_exit(int code, struct outcome outcome);

@@ -6,7 +6,6 @@
 #include "check/checks.h"
 #include "input/cases.h"
 #include "oracle/rows.h"
-#include "store/results.h"
 #include "tests/support.h"
 
 #define FAULTY "--impl \"k=$BUILT/tests/faulty.so\""
@@ -130,17 +129,6 @@ static struct planted planted[] = {
     {"empty_rows_lose_state", "padding"},
     {"padding_leaks_into_gradient", "padding"},
 };
-
-static rb_results *read_results(const char *path) {
-    rb_results *results = rb_results_new();
-    cr_assert(rb_results_read(results, path, NULL), "cannot read %s", path);
-    return results;
-}
-
-static const struct rb_result_record *result_at(const rb_results *results, size_t index) {
-    cr_assert_lt(index, results->results->len);
-    return &g_array_index(results->results, struct rb_result_record, index);
-}
 
 static struct rb_error_record first_error(const struct rb_result_record *result) {
     if (result->errors == NULL || result->errors->len == 0)

@@ -1,22 +1,10 @@
 /* The run command: what it records, and that a long sweep loses nothing. */
-#include "store/results.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(run);
 
 #define RUN "rnnbench run --checks values --budget 0.01 "
 #define SWEEP RUN "--impl naive,blas mode=gru hidden=4..11 seq=2 --out r.jsonl"
-
-static rb_results *read_results(const char *path) {
-    rb_results *results = rb_results_new();
-    cr_assert(rb_results_read(results, path, NULL));
-    return results;
-}
-
-static const struct rb_result_record *result_at(const rb_results *results, size_t index) {
-    cr_assert_lt(index, results->results->len);
-    return &g_array_index(results->results, struct rb_result_record, index);
-}
 
 Test(run, records_times_work_and_memory) {
     expect_exit(0, shell(RUN "--impl blas --out r.jsonl mode=lstm input=8 hidden=16 seq=4 "

@@ -11,18 +11,6 @@
 
 SCRATCH_SUITE(store);
 
-static rb_results *load(const char *path) {
-    rb_results *results = rb_results_new();
-    g_autoptr(GError) error = NULL;
-    cr_assert(rb_results_read(results, path, &error), "%s", error->message);
-    return results;
-}
-
-static const struct rb_result_record *result_at(const rb_results *results, guint index) {
-    cr_assert_lt(index, results->results->len);
-    return &g_array_index(results->results, struct rb_result_record, index);
-}
-
 static void write_one(enum rb_open_mode mode, const struct rb_result_record *result) {
     g_autoptr(rb_writer) writer = rb_writer_open("out/r.jsonl", mode, NULL);
     cr_assert(writer != NULL && rb_write_result(writer, result, NULL));
@@ -31,7 +19,7 @@ static void write_one(enum rb_open_mode mode, const struct rb_result_record *res
 static const struct rb_result_record plain = {.case_id = "c", .impl = "i"};
 
 Test(store, the_frozen_file_keeps_its_meaning) {
-    g_autoptr(rb_results) results = load(FROZEN);
+    g_autoptr(rb_results) results = read_results(FROZEN);
     const struct rb_result_record *timed = result_at(results, 0);
     cr_expect_eq(timed->run->seed, UINT64_MAX);
     cr_expect_eq(timed->time.median_s, 0.002);
@@ -48,7 +36,7 @@ Test(store, the_frozen_file_keeps_its_meaning) {
 
 /* A new field may join these lines; none of theirs may go or change. */
 Test(store, the_frozen_file_is_written_back_field_for_field) {
-    g_autoptr(rb_results) results = load(FROZEN);
+    g_autoptr(rb_results) results = read_results(FROZEN);
     g_autoptr(rb_writer) writer = rb_writer_open("copy.jsonl", RB_OPEN_NEW, NULL);
     cr_assert(rb_write_run(writer, results->runs->pdata[0], NULL));
     for (guint i = 0; i < results->results->len; i++)
@@ -69,7 +57,7 @@ Test(store, odd_values_lose_no_record) {
                                                       .time.median_s = 1,
                                                       .gflops = DBL_MAX,
                                                       .tokens = UINT64_MAX});
-    g_autoptr(rb_results) results = load("out");
+    g_autoptr(rb_results) results = read_results("out");
     cr_expect_str_eq(result_at(results, 0)->impl, "a\ufffd\n\"");
     cr_expect(isnan(result_at(results, 0)->error_share));
     cr_expect(isinf(result_at(results, 0)->gflops));
@@ -84,7 +72,7 @@ Test(store, a_file_cut_at_any_byte_keeps_its_whole_records_and_can_go_on) {
         (void)remove("out/r.jsonl");
         cr_assert(g_file_set_contents("out/r.jsonl", text, (gssize)size, NULL));
         write_one(RB_OPEN_APPEND, &plain);
-        g_autoptr(rb_results) results = load("out/r.jsonl");
+        g_autoptr(rb_results) results = read_results("out/r.jsonl");
         cr_expect_eq(results->results->len, 1U + (size >= first_end) + (size >= sizeof text - 2),
                      "cut at %zu", size);
     }
@@ -121,14 +109,14 @@ Test(store, bad_input_names_file_line_and_cause) {
 
 Test(store, unknown_fields_and_records_are_passed_over) {
     write_file("r.jsonl", RUN "{\"type\":\"later\"}\r\n" RESULT ",\"later\":[{}]}\r\n");
-    g_autoptr(rb_results) results = load("r.jsonl");
+    g_autoptr(rb_results) results = read_results("r.jsonl");
     cr_expect_eq(results->results->len, 1);
     cr_expect_eq(result_at(results, 0)->threads, 1);
 }
 
 Test(store, a_run_read_twice_counts_once_even_from_a_partial_copy) {
     shell("head -3 '" FROZEN "' >a.jsonl; cp '" FROZEN "' b.jsonl; cp b.jsonl c.jsonl");
-    g_autoptr(rb_results) results = load(".");
+    g_autoptr(rb_results) results = read_results(".");
     cr_expect_eq(results->runs->len, 2);
     cr_expect_eq(results->results->len, 7);
     cr_expect_eq(results->comparisons->len, 4);

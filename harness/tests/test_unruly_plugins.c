@@ -1,5 +1,4 @@
 /* Whatever a plugin does, rnnbench says so and goes on. The manners are in faulty/unruly.c. */
-#include "store/results.h"
 #include "tests/support.h"
 
 #define UNRULY "--impl \"k=$BUILT/tests/unruly.so\""
@@ -14,11 +13,8 @@ static struct outcome check(const char *manner, const char *arguments) {
 }
 
 static void expect_result(size_t index, enum rb_outcome status, const char *reason) {
-    g_autoptr(rb_results) results = rb_results_new();
-    cr_assert(rb_results_read(results, "r.jsonl", NULL));
-    cr_assert_lt(index, results->results->len);
-    const struct rb_result_record *result =
-        &g_array_index(results->results, struct rb_result_record, index);
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    const struct rb_result_record *result = result_at(results, index);
     cr_expect_eq(result->status, status, "%s: %s", result->case_id,
                  result->reason != NULL ? result->reason : "passed");
     if (reason != NULL)

@@ -94,30 +94,34 @@ ALWAYS_INLINE void reset_backward(const struct gate_block *b, size_t at) {
 }
 
 #define FOR_EACH_ELEMENT(statement)                                                                \
-    for (size_t row = 0; row < b->rows; row++) {                                                   \
-        _Pragma("omp simd") for (size_t unit = 0; unit < b->units; unit++) {                       \
-            const size_t at = row * b->stride + unit;                                              \
-            statement;                                                                             \
+    do {                                                                                           \
+        for (size_t row = 0; row < b->rows; row++) {                                               \
+            _Pragma("omp simd") for (size_t unit = 0; unit < b->units; unit++) {                   \
+                const size_t at = row * b->stride + unit;                                          \
+                statement;                                                                         \
+            }                                                                                      \
         }                                                                                          \
-    }
+    } while (0)
 
 /* Forward takes one activation per pass. A loop with several is one long chain of dependent
  * instructions, and the CPU cannot overlap its iterations. */
-ALWAYS_INLINE void logistic_pass(const struct gate_block *b, size_t gate){
-    FOR_EACH_ELEMENT(b->gate[gate][at] = logistic(biased(b, gate, at, unit)))}
+ALWAYS_INLINE void logistic_pass(const struct gate_block *b, size_t gate) {
+    FOR_EACH_ELEMENT(b->gate[gate][at] = logistic(biased(b, gate, at, unit)));
+}
 
 ALWAYS_INLINE void lstm_gate_pass(const struct gate_block *b, size_t gate, size_t peephole_row,
-                                  bool peephole){
-    FOR_EACH_ELEMENT(b->gate[gate][at] = logistic(peeped(b, biased(b, gate, at, unit),
-                                                         peephole_row * b->stride + unit, b->c[at],
-                                                         peephole)))}
+                                  bool peephole) {
+    FOR_EACH_ELEMENT(b->gate[gate][at] =
+                         logistic(peeped(b, biased(b, gate, at, unit),
+                                         peephole_row * b->stride + unit, b->c[at], peephole)));
+}
 
 ALWAYS_INLINE void lstm_forward(const struct gate_block *b, bool peephole) {
     lstm_gate_pass(b, 0, 0, peephole);
     lstm_gate_pass(b, 1, 1, peephole);
-    FOR_EACH_ELEMENT(cell_state_forward(b, at, unit))
+    FOR_EACH_ELEMENT(cell_state_forward(b, at, unit));
     lstm_gate_pass(b, 3, 2, peephole);
-    FOR_EACH_ELEMENT(b->h[at] = b->gate[3][at] * hyperbolic_tangent(b->c[at]))
+    FOR_EACH_ELEMENT(b->h[at] = b->gate[3][at] * hyperbolic_tangent(b->c[at]));
 }
 
 /* The block comes by value so that the compiler knows no store changes it. */
@@ -125,10 +129,10 @@ ALWAYS_INLINE void apply(enum gate_kernel kernel, const struct gate_block block)
     const struct gate_block *b = &block;
     switch (kernel) {
     case TANH_FORWARD:
-        FOR_EACH_ELEMENT(rnn_forward(b, at, unit, false))
+        FOR_EACH_ELEMENT(rnn_forward(b, at, unit, false));
         break;
     case RELU_FORWARD:
-        FOR_EACH_ELEMENT(rnn_forward(b, at, unit, true))
+        FOR_EACH_ELEMENT(rnn_forward(b, at, unit, true));
         break;
     case LSTM_FORWARD:
         lstm_forward(b, false);
@@ -139,35 +143,35 @@ ALWAYS_INLINE void apply(enum gate_kernel kernel, const struct gate_block block)
     case GRU_FORWARD:
         logistic_pass(b, 0);
         logistic_pass(b, 1);
-        FOR_EACH_ELEMENT(gru_forward(b, at, unit))
+        FOR_EACH_ELEMENT(gru_forward(b, at, unit));
         break;
     case CLASSIC_RESET_FORWARD:
-        FOR_EACH_ELEMENT(reset_forward(b, at, unit))
+        FOR_EACH_ELEMENT(reset_forward(b, at, unit));
         break;
     case CLASSIC_UPDATE_FORWARD:
         logistic_pass(b, 1);
-        FOR_EACH_ELEMENT(update_forward(b, at, biased(b, 2, at, unit)))
+        FOR_EACH_ELEMENT(update_forward(b, at, biased(b, 2, at, unit)));
         break;
     case TANH_BACKWARD:
-        FOR_EACH_ELEMENT(rnn_backward(b, at, false))
+        FOR_EACH_ELEMENT(rnn_backward(b, at, false));
         break;
     case RELU_BACKWARD:
-        FOR_EACH_ELEMENT(rnn_backward(b, at, true))
+        FOR_EACH_ELEMENT(rnn_backward(b, at, true));
         break;
     case LSTM_BACKWARD:
-        FOR_EACH_ELEMENT(lstm_backward(b, at, unit, false))
+        FOR_EACH_ELEMENT(lstm_backward(b, at, unit, false));
         break;
     case PEEPHOLE_BACKWARD:
-        FOR_EACH_ELEMENT(lstm_backward(b, at, unit, true))
+        FOR_EACH_ELEMENT(lstm_backward(b, at, unit, true));
         break;
     case GRU_BACKWARD:
-        FOR_EACH_ELEMENT(gru_backward(b, at))
+        FOR_EACH_ELEMENT(gru_backward(b, at));
         break;
     case CLASSIC_UPDATE_BACKWARD:
-        FOR_EACH_ELEMENT(update_backward(b, at))
+        FOR_EACH_ELEMENT(update_backward(b, at));
         break;
     case CLASSIC_RESET_BACKWARD:
-        FOR_EACH_ELEMENT(reset_backward(b, at))
+        FOR_EACH_ELEMENT(reset_backward(b, at));
         break;
     }
 }

@@ -29,8 +29,8 @@
  *   side (RB_BI, forward half first) or summed (RB_BI_SUM). States stay per direction.
  *
  *   With lengths, row n has lengths[n] steps, from 0 to T, in no order. Past them y and dx are
- * zero, and x and dy hold finite noise to ignore. The reverse walk starts at the row's last valid
- * step. A row of length 0 keeps its initial state.
+ *   zero, and x and dy hold finite noise to ignore. The reverse walk starts at the row's last
+ *   valid step. A row of length 0 keeps its initial state.
  *
  *   Gradients are those of sum(y*dy) + sum(hn*dhn) + sum(cn*dcn).
  *
