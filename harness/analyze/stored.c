@@ -143,6 +143,11 @@ static bool compare_key(const struct side sides[2], const void *key,
         &comparison, settings,
         selection->cases != NULL ? g_hash_table_lookup(selection->cases, either->case_id) : NULL);
     judge_pair(&comparison, a, b, settings->no_times);
+    if (a == &absent && settings->partial_baseline &&
+        comparison.verdict == RB_VERDICT_NOT_COMPARED) {
+        comparison.verdict = RB_VERDICT_INCONCLUSIVE;
+        comparison.reason = "the baseline is incomplete, and lacks it";
+    }
     /* Rounds stay only where they pair up; the others are in the files that were compared. */
     if (comparison.drift > 0 || settings->no_times) {
         g_clear_pointer(&comparison.baseline.samples_s, g_array_unref);

@@ -9,6 +9,7 @@ struct rb_gate_settings {
     double threshold, memory_threshold; /* Fractions; negative when not given. */
     bool any_machine;                   /* Compare times across CPUs and thread counts. */
     bool no_times;
+    bool partial_baseline;    /* What it lacks may have been lost, rather than be new. */
     const char *const *impls; /* The labels to keep; NULL keeps all. */
     const GArray *cases;      /* The cases to keep, with their own thresholds; NULL keeps all. */
 };

@@ -41,8 +41,12 @@ struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *c
     for (guint i = 0; results != NULL && i < results->len; i++)
         summary.outcomes[((const struct rb_result_record *)results->pdata[i])->status]++;
     const bool compared = comparisons != NULL && comparisons->len > 0;
-    for (guint i = 0; compared && i < comparisons->len; i++)
-        summary.verdicts[((const struct rb_comparison_record *)comparisons->pdata[i])->verdict]++;
+    for (guint i = 0; compared && i < comparisons->len; i++) {
+        const struct rb_comparison_record *comparison = comparisons->pdata[i];
+        summary.verdicts[comparison->verdict]++;
+        summary.unmeasured +=
+            comparison->verdict == RB_VERDICT_INCONCLUSIVE && !(comparison->ratio.value > 0);
+    }
     if (compared)
         summary.geomean = geometric_mean(comparisons);
     summary.exit = worst_of(&summary, compared);

@@ -16,6 +16,7 @@ enum rb_exit {
 struct rb_summary {
     size_t outcomes[RB_SKIPPED + 1];
     size_t verdicts[RB_VERDICT_NOT_COMPARED + 1];
+    size_t unmeasured;       /* Inconclusive comparisons that have no ratio at all. */
     struct rb_ratio geomean; /* Over the comparisons that have a ratio. */
     /* The worst of: wrong, a regression, inconclusive or nothing passed or compared, fine. */
     enum rb_exit exit;

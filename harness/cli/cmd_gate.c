@@ -8,6 +8,7 @@
 #include "cli/job_flags.h"
 #include "job/ledger.h"
 #include "report/gaps.h"
+#include "report/text.h"
 
 static const char usage[] =
     "A B [CASES...]\n\n"
@@ -27,12 +28,17 @@ static rb_results *read_results(const char *path, GError **error) {
     return rb_results_read(results, path, error) ? g_steal_pointer(&results) : NULL;
 }
 
-static rb_results *read_side(const char *path, GError **error) {
-    rb_results *results = read_results(path, error);
-    g_autoptr(GPtrArray) gaps = results != NULL ? rb_find_gaps(results, results->runs, true) : NULL;
-    for (size_t i = 0; gaps != NULL && i < gaps->len; i++)
-        fprintf(stderr, "warning: %s\n", (const char *)gaps->pdata[i]);
-    return results;
+/* Says whether a run is incomplete or a shard missing. */
+static bool warn_of_gaps(const rb_results *results) {
+    g_autoptr(GPtrArray) gaps = rb_find_gaps(results, results->runs, true);
+    for (size_t i = 0; i < gaps->len; i++)
+        fprintf(stderr, "warning: %s\n", rb_printable(gaps->pdata[i]));
+    return gaps->len > 0;
+}
+
+static bool is_cut_short(const rb_results *results) {
+    g_autoptr(GPtrArray) gaps = rb_find_gaps(results, results->runs, false);
+    return gaps->len > 0;
 }
 
 static rb_results *judge_again(const rb_job *job, const rb_job_flags *flags, const char *path,
@@ -61,15 +67,25 @@ static rb_results *compare_files(rb_job *job, const rb_job_flags *flags, char **
     if ((words[2] != NULL || flags->benchdnn != NULL) &&
         !rb_job_load_cases(job, flags, words + 2, error))
         return NULL;
-    g_autoptr(rb_results) baseline = read_side(words[0], error);
-    g_autoptr(rb_results) candidate = baseline != NULL ? read_side(words[1], error) : NULL;
+    g_autoptr(rb_results) baseline = read_results(words[0], error);
+    g_autoptr(rb_results) candidate = baseline != NULL ? read_results(words[1], error) : NULL;
+    if (candidate == NULL)
+        return NULL;
+    job->gate.partial_baseline = warn_of_gaps(baseline);
+    (void)warn_of_gaps(candidate);
+    if (g_str_equal(job->verb, "gate") && job->cases == NULL && is_cut_short(baseline) &&
+        is_cut_short(candidate)) {
+        (void)rb_bad_input(error, "both files are incomplete, so a case that both lack would pass "
+                                  "unseen; finish them, or name the cases to gate");
+        return NULL;
+    }
     g_auto(GStrv) impls = rb_job_flags_impls(flags);
     struct rb_gate_settings settings = job->gate;
     settings.impls = (const char *const *)impls;
     settings.cases = job->cases;
     g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(struct rb_comparison_record));
     g_array_set_clear_func(comparisons, clear_comparison);
-    if (candidate == NULL || !rb_compare_stored(baseline, candidate, &settings, comparisons, error))
+    if (!rb_compare_stored(baseline, candidate, &settings, comparisons, error))
         return NULL;
 
     g_auto(rb_ledger) ledger = {0};
@@ -131,12 +147,11 @@ static enum rb_exit exit_code(const rb_results *results, bool gating, bool waive
     const struct rb_summary summary = rb_summarize(results);
     if (summary.exit == RB_EXIT_WRONG || (gating && summary.exit == RB_EXIT_REGRESSION))
         return summary.exit;
-    g_autoptr(GPtrArray) gaps = rb_find_gaps(results, results->runs, false);
-    if (gaps->len > 0)
+    if (is_cut_short(results))
         return RB_EXIT_NO_VERDICT;
     if (summary.exit != RB_EXIT_NO_VERDICT)
         return RB_EXIT_OK;
-    if (summary.geomean.value == 0 || (gating && !waived))
+    if (summary.geomean.value == 0 || (gating && (!waived || summary.unmeasured > 0)))
         return RB_EXIT_NO_VERDICT;
     if (gating && fflush(stdout) == 0)
         fputs("inconclusive cases pass, by --allow-inconclusive\n", stderr);

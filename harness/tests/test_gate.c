@@ -85,6 +85,21 @@ Test(gate, an_unfinished_gate_does_not_pass_when_judged_again) {
                          "--allow-inconclusive"));
 }
 
+Test(gate, a_baseline_that_lost_cases_does_not_pass_them) {
+    expect_exit(0, shell(RUN "batch=1,2 --out a.jsonl && head -n 2 a.jsonl >cut.jsonl"));
+    expect_exit(0, shell(RUN "batch=1,2 --shard 1/2 --out shard.jsonl"));
+    static const char *const lost[] = {"cut.jsonl a.jsonl", "cut.jsonl a.jsonl --no-times",
+                                       "cut.jsonl a.jsonl --allow-inconclusive",
+                                       "shard.jsonl a.jsonl --no-times"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lost); i++)
+        expect_text(expect_exit(4, shell("rnnbench gate %s", lost[i])).out, "is incomplete");
+    expect_text(expect_exit(2, shell("rnnbench gate cut.jsonl cut.jsonl")).err, "both files");
+    expect_exit(3, shell("rnnbench gate a.jsonl cut.jsonl"));
+    expect_exit(0, shell("rnnbench gate cut.jsonl a.jsonl" SMALL));
+    expect_exit(0, shell("rnnbench gate shard.jsonl shard.jsonl"));
+    expect_exit(0, shell("rnnbench compare cut.jsonl a.jsonl"));
+}
+
 Test(gate, what_stored_files_cannot_answer_does_not_pass) {
     expect_exit(0, shell(RUN "--out a.jsonl && rnnbench check --impl k=$P --out c.jsonl" SMALL));
     expect_exit(2, shell("rnnbench gate a.jsonl a.jsonl --impl k,typo"));
