@@ -11,7 +11,13 @@ static bool step_as(struct rb_trial *trial, struct rb_case c, const char *doing)
 }
 
 static bool check_values(struct rb_trial *trial) {
-    return step_as(trial, trial->c, NULL);
+    if (!step_as(trial, trial->c, NULL))
+        return false;
+    /* A file may expect dh0 and dc0 without giving a state, and only a state has gradients. */
+    const struct rb_problem *p = &trial->c.problem;
+    struct rb_step zeros = rb_plain_step(trial, "with initial states of zeros");
+    zeros.own_file = zeros.c.problem.state = true;
+    return trial->c.file == NULL || p->pass == RB_INFER || p->state || rb_trial_step(trial, &zeros);
 }
 
 /* For checks that watch the others' calls: there has to be one. */

@@ -67,8 +67,8 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     recipe.exhaustive = settings->exhaustive;
     struct rb_case c = step->c;
     c.problem.req = RB_WRITE;
-    if (!is_trial_case(trial, &c) || recipe.weights_draw != 0 || recipe.inputs_draw != 0 ||
-        recipe.sparse)
+    if (!step->own_file && (!is_trial_case(trial, &c) || recipe.weights_draw != 0 ||
+                            recipe.inputs_draw != 0 || recipe.sparse))
         c.file = NULL;
 
     g_autofree char *id = rb_case_id(&c);

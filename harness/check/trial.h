@@ -70,6 +70,7 @@ struct rb_step {
     struct rb_case c;
     struct rb_recipe recipe; /* The trial sets its seed. */
     struct rb_layout layout;
+    bool own_file; /* The data is the tensor file's, although the case differs. */
     bool dirty;    /* Outputs start as plausible numbers instead of NaN. */
     bool unjudged; /* Only what is watched counts. */
 };

@@ -39,8 +39,6 @@ static bool add_tensor_file(rb_collector *collector, const char *path, GError **
     g_autoptr(rb_tensor_file) file = rb_tensor_file_open(path, error);
     if (file == NULL || !rb_collector_spend(collector, 1, error))
         return false;
-    if (rb_tensor_file_has_unused_gradients(file))
-        rb_collector_note(collector, "%s: without h0 or c0, dh0 and dc0 are not checked", path);
     const struct rb_case c = rb_tensor_file_case(file);
     rb_collector_add(collector, &c);
     rb_collector_end_source(collector, path);

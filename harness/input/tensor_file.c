@@ -169,10 +169,6 @@ const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key)
     return g_hash_table_lookup(file->content->metadata, key);
 }
 
-bool rb_tensor_file_has_unused_gradients(const rb_tensor_file *file) {
-    return !file->c.problem.state && has_either(file, "dh0", "dc0");
-}
-
 float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot) {
     const struct rb_array *array = find(file, rb_slot_name(slot).text);
     if (array != NULL)

@@ -21,9 +21,6 @@ struct rb_case rb_tensor_file_case(const rb_tensor_file *file);
 /* A metadata value, or NULL. */
 const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key);
 
-/* Whether it holds dh0 or dc0 without h0 and c0. No plugin computes those, so they go unchecked. */
-bool rb_tensor_file_has_unused_gradients(const rb_tensor_file *file);
-
 /* Copies of a tensor of the case, or NULL if the file leaves it out; an absent h0 or c0 is zeros.
  * Free them. */
 float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot);

@@ -60,11 +60,15 @@ Test(tensor_file, a_missing_state_is_zeros_and_other_tensors_are_optional) {
     cr_expect_null(rb_tensor_file_expected(file, slot_of(slots, RB_Y)));
 }
 
-Test(tensor_file, gradients_of_an_absent_state_are_noted) {
+/* Without dy, every gradient is zero. */
+Test(tensor_file, gradients_of_an_absent_state_are_checked) {
+    static const float zeros[2];
+    write_lstm("pass=train", "dh0", (struct rb_array){RB_STORED_F32, 3, {1, 2, 1}, zeros});
+    expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 pass=train bias=0 state=0\n");
+    expect_exit(0, shell("rnnbench check --impl naive --checks values " FILE_NAME));
     write_lstm("pass=train", "dh0", state);
-    expect_text(
-        expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 pass=train bias=0 state=0\n"),
-        "dh0 and dc0 are not checked");
+    expect_text(expect_exit(1, shell("rnnbench check --impl naive " FILE_NAME)).out,
+                "with initial states of zeros: dh0 at");
 }
 
 Test(tensor_file, what_is_written_reads_back) {
