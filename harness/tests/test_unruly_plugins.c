@@ -44,6 +44,10 @@ Test(unruly, what_a_plugin_prints_goes_to_stderr) {
     expect_text(run.err, "chatter from forward");
 }
 
+Test(unruly, using_all_that_malloc_usable_size_gives_is_no_overrun) {
+    expect_exit(0, check("fills_its_blocks", "mode=lstm hidden=3 seq=1"));
+}
+
 Test(unruly, exiting_with_code_0_is_a_crash) {
     expect_exit(1, check("exits", TWO_CASES));
     expect_only_first_case(RB_CRASH, "forward ended the process with exit code 0");

@@ -1,5 +1,6 @@
 #include "worker/heap.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <malloc.h>
@@ -7,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/size.h"
 
 /* Past this, a block stays clean: touching all of a huge one would cost more than the call. */
 #define MOST_DIRTY_BYTES (1 << 20)
@@ -88,11 +91,21 @@ static size_t with_tag(size_t size) {
     return size > SIZE_MAX - extra ? SIZE_MAX : size + extra;
 }
 
+/* glibc exports its malloc_usable_size under no second name. */
+static size_t room_before_tag(void *block) {
+    static size_t (*usable_size)(void *);
+    if (usable_size == NULL) {
+        void *symbol = dlsym(RTLD_NEXT, "malloc_usable_size");
+        memcpy(&usable_size, &symbol, sizeof usable_size);
+    }
+    return usable_size(block) - sizeof(struct tag);
+}
+
 /* Called as a block goes, which is when an overrun of it is found. */
 static int64_t size_of(char *block) {
     if (block == NULL)
         return 0;
-    const size_t room = malloc_usable_size(block) - sizeof(struct tag);
+    const size_t room = room_before_tag(block);
     struct tag tag;
     memcpy(&tag, block + room, sizeof tag);
     const bool sane = tag.size <= room - sizeof canary;
@@ -107,7 +120,7 @@ static void *count_block(char *block, size_t size, const void *caller) {
     const bool own = plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end;
     const struct tag tag = {size & INT64_MAX, own};
     memcpy(block + size, &canary, sizeof canary);
-    memcpy(block + malloc_usable_size(block) - sizeof tag, &tag, sizeof tag);
+    memcpy(block + room_before_tag(block), &tag, sizeof tag);
     const int64_t live = atomic_fetch_add(&live_bytes, (int64_t)size) + (int64_t)size;
     if (live > peak_bytes)
         peak_bytes = live;
@@ -141,6 +154,16 @@ void *aligned_alloc(size_t alignment, size_t size) {
 
 void *valloc(size_t size) {
     return allocate((size_t)getpagesize(), size, CALLER);
+}
+
+void *pvalloc(size_t size) {
+    const size_t page = (size_t)getpagesize();
+    return allocate(page, size > SIZE_MAX - page ? size : rb_round_up(size, page), CALLER);
+}
+
+/* A caller may use all that this gives, so it must leave out the canary and the tag. */
+size_t malloc_usable_size(void *block) {
+    return (size_t)size_of(block);
 }
 
 int posix_memalign(void **block, size_t alignment, size_t size) {

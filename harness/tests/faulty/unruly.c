@@ -1,5 +1,6 @@
 /* The naive plugin with bad manners, which the variable MANNER names. Those that concern a call
  * spare every case but hidden=3, so that a test can see the run go on. */
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -28,6 +29,13 @@ static void fork_a_sleeper(void) {
         abort();
 }
 
+/* As containers that size themselves by the allocator do. */
+static void fill_usable_bytes(volatile char *block) {
+    for (size_t i = malloc_usable_size((void *)block); i-- > 0;)
+        block[i] = 1;
+    free((void *)block);
+}
+
 static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_reason *why) {
     if (has_manner("infers_only") && (p->pass == RB_TRAIN || p->lengths || p->peephole))
         abort();
@@ -45,6 +53,10 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     if (call->problem->hidden == UNLUCKY_HIDDEN) {
         if (has_manner("prints"))
             puts("chatter from forward");
+        if (has_manner("fills_its_blocks")) {
+            fill_usable_bytes(malloc(UNLUCKY_HIDDEN));
+            fill_usable_bytes(pvalloc(UNLUCKY_HIDDEN));
+        }
         if (has_manner("exits"))
             exit(0);
         if (has_manner("forks") || has_manner("forks_and_aborts"))
