@@ -1,5 +1,6 @@
 /* Shape tables as spreadsheets save them: a header that names keys, then a case on each row. */
 #include <csv.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -108,15 +109,29 @@ static void drop_zero_decimals(char *cell) {
         *point = '\0';
 }
 
+/* 5.12E+02 is 512, but 1.02E+03 may be what is left of 1024: every digit has to be there. */
+static const char *without_exponent(const char *cell) {
+    if (strchr(cell, '+') == NULL ||
+        !g_regex_match_simple("^\\d(\\.\\d+)?e\\+\\d\\d?$", cell, G_REGEX_CASELESS, 0))
+        return cell;
+    const char *exponent = strchr(cell, '+');
+    const size_t decimals = cell[1] == '.' ? strspn(cell + 2, G_CSET_DIGITS) : 0;
+    const double value = g_ascii_strtod(cell, NULL);
+    return decimals >= g_ascii_strtoull(exponent, NULL, 10) && value == floor(value)
+               ? rb_intern_printf("%.0f", value)
+               : cell;
+}
+
 static bool read_cell(rb_sweep *sweep, const struct rb_key *key, char *cell, GError **error) {
     if (key->type == RB_TYPE_SIZE && looks_grouped(cell))
         return rb_bad_input(error,
                             "%s '%s' is ambiguous: write a number without thousands separators, "
                             "or a list with a space after each comma",
                             rb_key_name(key).text, rb_excerpt(cell).text);
-    if (key->type != RB_TYPE_LABEL)
-        drop_zero_decimals(cell);
-    return rb_sweep_set(sweep, key, cell, error);
+    if (key->type == RB_TYPE_LABEL)
+        return rb_sweep_set(sweep, key, cell, error);
+    drop_zero_decimals(cell);
+    return rb_sweep_set(sweep, key, without_exponent(cell), error);
 }
 
 static bool read_case_row(const struct table *table, GError **error) {

@@ -8,6 +8,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
+#define BYTE_ORDER_MARK "\ufeff"
 #define MAX_LINE_BYTES ((size_t)RB_MAX_RECORD_MIB << 20)
 
 /* Reads up to a newline, and says whether one came. Unlike getline, it stops past the limit. */
@@ -44,6 +45,10 @@ bool rb_jsonl_read(const char *path, rb_jsonl_visitor *visit, void *context,
         if (line->len > MAX_LINE_BYTES)
             return rb_bad_input(error, "%s:%zu: the line is longer than the limit of %d MiB", path,
                                 number, RB_MAX_RECORD_MIB);
+        const off_t bytes = (off_t)line->len + ended;
+        /* An editor may add one, and joining files leaves it on any line. */
+        if (g_str_has_prefix(line->str, BYTE_ORDER_MARK))
+            g_string_erase(line, 0, strlen(BYTE_ORDER_MARK));
         if (strspn(line->str, " \t\r") < line->len) {
             json_error_t cause;
             g_autoptr(json_t) object = json_loadb(line->str, line->len, 0, &cause);
@@ -59,7 +64,7 @@ bool rb_jsonl_read(const char *path, rb_jsonl_visitor *visit, void *context,
                 return false;
             }
         }
-        end->intact_bytes += (off_t)line->len + ended;
+        end->intact_bytes += bytes;
         end->lacks_newline = !ended && line->len > 0;
     }
     return true;

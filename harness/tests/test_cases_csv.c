@@ -15,6 +15,7 @@ Test(cases_csv, a_table_reads_the_same_however_it_was_saved) {
         "Cell, Hidden Size ,SEQ_LEN,batchSize\nLSTM, 512 ,25,4.0\nGRU,64,3,1.0\n",
         "Shapes, 2024;;;\n;;;\nmode;hidden;seq;batch;\n\nlstm;512;25;4;\n;;;;\ngru;64;3;1;\n\n",
         "mode,hidden,seq,batch\nlstm,512,25,4\n#lstm,1,1,1\nmode,hidden,seq,batch\ngru,64,3,1\n",
+        "mode,hidden,seq,batch\nlstm,5.12E+02,2.500000000000000000e+01,4E+00\ngru,64,3,1\n",
         ",mode,hidden,seq,batch,bidirectional\n0,lstm,512,25,4,FALSE\n1,gru,64,3,1,no\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
@@ -52,6 +53,8 @@ Test(cases_csv, mistakes_and_ambiguous_cells_are_refused) {
         {"mode,hidden,seq\ngru,,1\n", "t.csv:2: the case lacks hidden"},
         {"mode,hidden,seq\ngru,\"1,760\",1\n", "t.csv:2: hidden '1,760' is ambiguous"},
         {"mode;hidden;seq\ngru;1.000;1\n", "t.csv:2: hidden cannot be '1.000'"},
+        {"mode,hidden,seq\ngru,1.02E+03,1\n", "t.csv:2: hidden cannot be '1.02E+03'"},
+        {"mode,hidden,seq\ngru,1.25E+01,1\n", "t.csv:2: hidden cannot be '1.25E+01'"},
         {"mode,hidden,seq\ngru,1,760,50\n", "t.csv:2: '50' lies past the last column"},
         {"mode,hidden,seq,name\ngru,1,1,\"open\ngru,2,1,b\n", "t.csv:2: a stray or unclosed"},
         {"gru,1,1\n", "t.csv: no header row"},

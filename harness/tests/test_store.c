@@ -114,6 +114,14 @@ Test(store, unknown_fields_and_records_are_passed_over) {
     cr_expect_eq(result_at(results, 0)->threads, 1);
 }
 
+Test(store, a_file_saved_with_a_byte_order_mark_opens_and_can_go_on) {
+    cr_assert(g_mkdir_with_parents("out", 0777) == 0);
+    write_file("out/r.jsonl", "\ufeff" RUN RESULT "}\r\n");
+    write_one(RB_OPEN_APPEND, &plain);
+    g_autoptr(rb_results) results = read_results("out/r.jsonl");
+    cr_expect_eq(results->results->len, 2);
+}
+
 Test(store, a_run_read_twice_counts_once_even_from_a_partial_copy) {
     shell("head -3 '" FROZEN "' >a.jsonl; cp '" FROZEN "' b.jsonl; cp b.jsonl c.jsonl");
     g_autoptr(rb_results) results = read_results(".");
