@@ -104,7 +104,7 @@ static layout *slot_layout(const struct rb_problem *p, size_t layer, enum slot s
         must(layout_create(&made, 4, (dnnl_dims_t){1, D, H, R}, chosen ? NULL : strides));
     } else if (slot == BIAS || slot == SRC_ITER || slot == DST_ITER ||
                (!holds_weights(slot) && p->mode == RB_LSTM)) {
-        const dnnl_dim_t rows = slot == BIAS ? 4 : N;
+        const dnnl_dim_t rows = slot == BIAS ? G + (p->mode == RB_GRU) : N;
         const dnnl_dim_t C = slot == SRC_ITER || slot == DST_ITER ? R : H;
         must(layout_create(&made, 4, (dnnl_dims_t){1, D, rows, C},
                            (dnnl_dims_t){D * rows * C, rows * C, C, 1}));
@@ -207,18 +207,18 @@ static float *gather(float *to, const struct rb_call *call, enum slot slot, size
             *to++ = weight[i % p->proj * H + i / p->proj];
         return to;
     }
-    const bool gru = p->mode == RB_GRU;
+    const bool z_first = rb_gates(p) == 3, split_bias = p->mode == RB_GRU;
     const float *ih = rb_find(call, slot == BIAS ? RB_BIAS_IH : RB_WEIGHT_IH, layer, direction);
     const float *hh = rb_find(call, slot == BIAS ? RB_BIAS_HH : RB_WEIGHT_HH, layer, direction);
     const size_t width = slot == WEIGHTS_LAYER ? rb_input_width(p, layer) : rb_state_width(p);
     const size_t count = slot == BIAS ? H : H * width;
     for (size_t gate = 0; gate < rb_gates(p); gate++, to += count) {
-        const size_t first = (gru && gate < 2 ? 1 - gate : gate) * count;
+        const size_t first = (z_first && gate < 2 ? 1 - gate : gate) * count;
         memcpy(to, (slot == WEIGHTS_ITER ? hh : ih) + first, count * sizeof *to);
-        for (size_t i = 0; i < H && slot == BIAS && !(gru && gate == 2); i++)
+        for (size_t i = 0; i < H && slot == BIAS && !(split_bias && gate == 2); i++)
             to[i] += hh[first + i];
     }
-    if (slot == BIAS && gru)
+    if (slot == BIAS && split_bias)
         to = mempcpy(to, hh + 2 * H, H * sizeof *to);
     return to;
 }
@@ -341,8 +341,9 @@ const struct rb_impl *rnnbench_impl(void) {
     static const struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
-        .features = RB_FEATURE_LSTM | RB_FEATURE_GRU | RB_FEATURE_LAYERS | RB_FEATURE_BI |
-                    RB_FEATURE_PROJ | RB_FEATURE_TRAIN,
+        .features = RB_FEATURE_RNN_TANH | RB_FEATURE_RNN_RELU | RB_FEATURE_LSTM | RB_FEATURE_GRU |
+                    RB_FEATURE_GRU_CLASSIC | RB_FEATURE_LAYERS | RB_FEATURE_BI | RB_FEATURE_PROJ |
+                    RB_FEATURE_TRAIN,
         .version = "a bare loop over oneDNN's primitives",
         .open = open_bare,
         .plan = plan,
