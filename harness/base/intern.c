@@ -2,10 +2,14 @@
 
 /* Not g_intern_string, whose memory grows with the square of the number of texts. */
 const char *rb_intern(const char *text) {
+    static GMutex lock;
     static GStringChunk *texts;
+    g_mutex_lock(&lock);
     if (texts == NULL)
         texts = g_string_chunk_new(1 << 16);
-    return text != NULL ? g_string_chunk_insert_const(texts, text) : NULL;
+    const char *interned = text != NULL ? g_string_chunk_insert_const(texts, text) : NULL;
+    g_mutex_unlock(&lock);
+    return interned;
 }
 
 const char *rb_intern_taking(char *text) {

@@ -91,7 +91,7 @@ static void compare(const char *title, const char *line, struct side top, struct
     g_autofree double *log_ratios = g_new(double, launches);
     g_autofree double *top_seconds = g_new(double, launches);
     for (size_t launch = 0; launch < launches; launch++) {
-        const cpu_set_t allowed = rb_pin(MAX(top.threads, bottom.threads));
+        const cpu_set_t allowed = rb_pin(rb_current_cpu(), MAX(top.threads, bottom.threads));
         struct runner runners[2];
         double logs[ROUNDS];
         start(&runners[0], top, stage, data);

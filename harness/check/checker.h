@@ -2,6 +2,7 @@
 #ifndef RB_CHECK_CHECKER_H
 #define RB_CHECK_CHECKER_H
 
+#include "check/cpu_share.h"
 #include "run/machine.h"
 #include "run/session.h"
 
@@ -22,10 +23,11 @@ struct rb_check_settings {
 typedef struct rb_checker {
     struct rb_check_settings settings;
     rb_stage *stage;
-    cpu_set_t cpus;       /* All that the process may use. */
-    GPtrArray *sessions;  /* Workers live from case to case, until they misbehave. */
-    GHashTable *datasets; /* The current case's, shared by all implementations. */
-    GHashTable *shrunk;   /* How many failures of each implementation and check were shrunk. */
+    cpu_set_t cpus;             /* All that the process may use. */
+    struct rb_cpu_share *share; /* NULL unless other checkers work beside it. */
+    GPtrArray *sessions;        /* Workers live from case to case, until they misbehave. */
+    GHashTable *datasets;       /* The current case's, shared by all implementations. */
+    GHashTable *shrunk; /* How many failures of each implementation and check were shrunk. */
 } rb_checker;
 
 /* Every check, the default tolerances and seed 1. */

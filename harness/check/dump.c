@@ -78,6 +78,8 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
     if (g_mkdir_with_parents(trial->dump_folder, 0777) != 0)
         return rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "cannot create %s: %s",
                         trial->dump_folder, g_strerror(errno));
+    static GMutex naming; /* Two lanes must not find the same name unused. */
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&naming);
     g_autofree char *path = unused_path(trial, error->check);
     g_autoptr(GError) failure = NULL;
     if (!rb_tensor_file_write(path, &c, metadata, (struct rb_stored_tensor *)tensors->data,

@@ -44,8 +44,11 @@ void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads) {
     /* One thread and the harness never run at once, and waking each other across CPUs would take a
      * third of a small case's time. More threads must really run side by side. */
     rb_unpin(&trial->checker->cpus);
+    struct rb_cpu_share *share = trial->checker->share;
+    if (share != NULL)
+        rb_cpu_share_hold(share, threads);
     if (threads == 1)
-        rb_pin(1);
+        rb_pin(share != NULL ? share->home : rb_current_cpu(), 1);
     rb_process_follow(&trial->session->process);
     trial->session->timeout = trial->timeout;
     trial->session->guards = (struct rb_guards){.inputs = watches(trial, RB_INPUTS),

@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/job_flags.h"
 
 static const char *new_result_path(void) {
@@ -17,7 +18,12 @@ static const char *new_result_path(void) {
 static enum rb_exit sweep(enum rb_task task, const char *usage, char **words, GError **error) {
     g_auto(rb_job_flags) flags = {0};
     g_auto(rb_job) job = {.task = task};
-    g_auto(GStrv) case_words = rb_job_flags_parse(&flags, words, usage, NULL, error);
+    const GOptionEntry of_check[] = {
+        RB_TEXT_FLAG("jobs", &flags.jobs, "N", "Cases at once (default: the CPUs, up to 8)"),
+        {0},
+    };
+    g_auto(GStrv) case_words =
+        rb_job_flags_parse(&flags, words, usage, task == RB_TASK_CHECK ? of_check : NULL, error);
     if (case_words == NULL || !rb_job_configure(&job, &flags, words, error))
         return RB_EXIT_USAGE;
     g_auto(GStrv) impls = rb_job_flags_impls(&flags);

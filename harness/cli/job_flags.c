@@ -19,7 +19,7 @@ void rb_job_flags_clear(rb_job_flags *flags) {
     char *const texts[] = {flags->threads, flags->seed,      flags->timeout, flags->checks,
                            flags->dump,    flags->tolerance, flags->random,  flags->shard,
                            flags->budget,  flags->out,       flags->format,  flags->markdown,
-                           flags->junit};
+                           flags->junit,   flags->jobs};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -123,11 +123,14 @@ bool rb_job_configure(rb_job *job, const rb_job_flags *flags, char **words, GErr
     job->force = flags->force;
     job->shard = (struct rb_shard){1, 1};
     job->threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    uint64_t jobs = 0;
     if (!parse_threads(flags->threads, job->threads, error) ||
+        !parse_number("jobs", flags->jobs, 1, MOST_THREADS, &jobs, error) ||
         !parse_check_settings(&job->checks, flags, error) || !parse_output(job, flags, error) ||
         !parse_seconds("budget", flags->budget, &job->budget, error) ||
         (flags->shard != NULL && !rb_shard_parse(flags->shard, &job->shard, error)))
         return false;
+    job->jobs = (uint32_t)jobs;
     /* A wrong result is never timed. */
     if (job->task != RB_TASK_CHECK)
         job->checks.checks |= rb_check_bit(RB_VALUES);

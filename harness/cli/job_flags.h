@@ -10,6 +10,7 @@ typedef struct rb_job_flags {
     GStrv impls, env, benchdnn;
     char *threads, *seed, *timeout, *checks, *tolerance, *dump, *random, *shard, *budget;
     char *out, *format, *markdown, *junit;
+    char *jobs; /* Of check alone. */
     gboolean exhaustive, force, resume, overwrite;
 } rb_job_flags;
 

@@ -17,7 +17,7 @@
 
 enum { PROBE_WIDTH = 128, PROBE_SEQ = 4, PROBE_BATCH = 32, PROBE_CALLS = 3 };
 
-const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c, uint64_t available) {
+uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
     /* A plugin is expected to hold two copies of the weights and every step's gates. */
     const uint64_t cells_kept = p->pass == RB_TRAIN ? 2 * p->layers * rb_directions(p) : 1;
@@ -25,12 +25,16 @@ const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c, uint64
         rb_sum(rb_product(2, rb_parameter_count(p)),
                rb_product(cells_kept, p->seq, p->batch, rb_gates(p) + 1, p->hidden));
     const uint64_t at_once = job->task == RB_TASK_CHECK ? 1 : job->plugins->len;
-    const uint64_t needed = rb_sum(rb_tensor_bytes(p), rb_dataset_bytes(c, job->checks.exhaustive),
-                                   rb_product(at_once, plugin_floats, sizeof(float)));
-    if (needed <= available)
+    return rb_sum(rb_tensor_bytes(p), rb_dataset_bytes(c, job->checks.exhaustive),
+                  rb_product(at_once, plugin_floats, sizeof(float)));
+}
+
+const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c) {
+    const uint64_t needed = rb_memory_needed(job, c);
+    if (needed <= job->memory)
         return NULL;
     return rb_intern_printf("it needs about %s of memory, and %s is available",
-                            rb_format_bytes(needed).text, rb_format_bytes(available).text);
+                            rb_format_bytes(needed).text, rb_format_bytes(job->memory).text);
 }
 
 /* From a small case of the same kind, on one thread. 0 if that cannot be run: the checks will say
@@ -78,9 +82,9 @@ static void skip_the_slow(const rb_job *job, rb_checker *checker, const struct r
     }
 }
 
-void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c, uint64_t available,
+void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,
               struct rb_result_record *results) {
-    const char *refusal = rb_memory_refusal(job, c, available);
+    const char *refusal = rb_memory_refusal(job, c);
     for (size_t i = 0; i < job->plugins->len; i++) {
         const uint64_t unclaimed =
             rb_features_needed(&c->problem) & ~rb_plugin_at(job->plugins, i)->features;

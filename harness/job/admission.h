@@ -4,11 +4,14 @@
 
 #include "job/job.h"
 
-/* Why the case does not fit in that much memory, or NULL if it does. */
-const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c, uint64_t available);
+/* An estimate in bytes, for the harness and the workers together. */
+uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c);
+
+/* Why the case does not fit in the job's memory, or NULL if it does. */
+const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c);
 
 /* Marks results, one for each plugin, as unsupported or skipped. The others keep RB_PASS. */
-void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c, uint64_t available,
+void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,
               struct rb_result_record *results);
 
 #endif

@@ -5,21 +5,20 @@
 
 #include "base/error.h"
 #include "job/admission.h"
-#include "job/ledger.h"
+#include "job/checking.h"
+#include "job/lanes.h"
 #include "job/progress.h"
 #include "job/timing.h"
 #include "model/sizes.h"
 #include "run/machine.h"
 #include "run/yardstick.h"
 
-/* Past this, a worker's buffers are worth giving back before the next one starts. */
-#define LARGE_TENSOR_BYTES (32 << 20)
-
 struct sweep {
     const rb_job *job;
     rb_checker *checker;
     rb_ledger *ledger;
-    uint64_t family, memory;
+    rb_lanes *lanes; /* NULL unless cases are checked side by side. */
+    uint64_t family;
     struct rb_progress progress;
     struct rb_crowding crowding;
 };
@@ -30,14 +29,6 @@ void rb_job_clear(rb_job *job) {
     g_clear_pointer(&job->threads, g_array_unref);
 }
 
-static const struct rb_case *case_at(const rb_job *job, size_t index) {
-    return &g_array_index(job->cases, struct rb_case, index);
-}
-
-static uint32_t threads_at(const rb_job *job, size_t index) {
-    return g_array_index(job->threads, uint32_t, index);
-}
-
 /* Everything that decides which records a complete sweep has and what they mean. */
 static const char *sweep_digest(const rb_job *job) {
     g_autofree char *cases = rb_cases_digest(job->cases);
@@ -45,7 +36,7 @@ static const char *sweep_digest(const rb_job *job) {
     g_string_append_printf(text, " %d %" G_GUINT64_FORMAT " %u", job->task, job->checks.seed,
                            job->checks.checks);
     for (size_t i = 0; i < job->threads->len; i++)
-        g_string_append_printf(text, " %u", threads_at(job, i));
+        g_string_append_printf(text, " %u", rb_job_threads(job, i));
     g_string_append_printf(text, " %d %g %g", job->checks.exhaustive, job->gate.threshold,
                            job->gate.memory_threshold);
     for (size_t role = 0; role < G_N_ELEMENTS(job->checks.tolerances.of_role); role++)
@@ -76,54 +67,25 @@ static struct rb_run_record describe_run(const rb_job *job, const char *sweep) {
     if (job->task == RB_TASK_RUN) {
         run.machine.roofs = g_array_new(FALSE, FALSE, sizeof(struct rb_roof));
         for (size_t i = 0; i < job->threads->len; i++) {
-            const struct rb_roof roof = rb_measure_roof(threads_at(job, i));
+            const struct rb_roof roof = rb_measure_roof(rb_job_threads(job, i));
             g_array_append_val(run.machine.roofs, roof);
         }
     }
     return run;
 }
 
-static bool is_done(const struct sweep *sweep, const struct rb_case *c, const char *id,
-                    uint32_t threads) {
-    const GArray *plugins = sweep->job->plugins;
-    if (sweep->job->task == RB_TASK_COMPARE)
-        return rb_ledger_has(sweep->ledger, id, c->file, threads, NULL);
-    for (size_t i = 0; i < plugins->len; i++)
-        if (!rb_ledger_has(sweep->ledger, id, c->file, threads, rb_plugin_at(plugins, i)->label))
-            return false;
-    return true;
-}
-
-static bool check_all(const struct sweep *sweep, const struct rb_case *c,
-                      struct rb_result_record *results, GError **error) {
-    const rb_job *job = sweep->job;
-    rb_admit(job, sweep->checker, c, sweep->memory, results);
-    for (size_t i = 0; i < job->plugins->len; i++) {
-        if (results[i].status != RB_PASS)
-            continue;
-        if (!rb_check(sweep->checker, c, rb_plugin_at(job->plugins, i), results[i].threads,
-                      &results[i], error))
-            return false;
-        if (rb_tensor_bytes(&c->problem) > LARGE_TENSOR_BYTES)
-            rb_checker_dismiss(sweep->checker);
-    }
-    rb_unpin(&sweep->checker->cpus);
-    return true;
-}
-
 /* Implementations are timed together even if a resumed file already has some of them. */
-static bool run_case(struct sweep *sweep, const struct rb_case *c, const char *id, uint32_t threads,
-                     GError **error) {
+static bool run_case(struct sweep *sweep, size_t index, uint32_t threads, GError **error) {
     const rb_job *job = sweep->job;
+    const struct rb_case *c = rb_job_case(job, index);
+    g_autoptr(GArray) checked = sweep->lanes != NULL
+                                    ? rb_lanes_take(sweep->lanes, index, error)
+                                    : rb_check_case(job, sweep->checker, c, threads, error);
+    if (checked == NULL)
+        return false;
+    struct rb_result_record *results = &g_array_index(checked, struct rb_result_record, 0);
+    const char *id = results[0].case_id;
     const bool comparing = job->task == RB_TASK_COMPARE;
-    g_autofree struct rb_result_record *results = g_new(struct rb_result_record, job->plugins->len);
-    for (size_t i = 0; i < job->plugins->len; i++)
-        results[i] = (struct rb_result_record){.case_id = id,
-                                               .name = c->name,
-                                               .file = c->file,
-                                               .impl = rb_plugin_at(job->plugins, i)->label,
-                                               .threads = threads,
-                                               .error_share = -1};
     struct rb_comparison_record comparison = {.case_id = id,
                                               .name = c->name,
                                               .file = c->file,
@@ -131,15 +93,12 @@ static bool run_case(struct sweep *sweep, const struct rb_case *c, const char *i
                                               .family = sweep->family};
     rb_set_thresholds(&comparison, &job->gate, c);
 
-    bool going = check_all(sweep, c, results, error) &&
-                 (job->task == RB_TASK_CHECK ||
-                  rb_time_case(job, sweep->checker, c, results, comparing ? &comparison : NULL,
-                               &sweep->crowding, error));
-    for (size_t i = 0; i < job->plugins->len; i++) {
-        if (going && !rb_ledger_has(sweep->ledger, id, c->file, threads, results[i].impl))
+    bool going = job->task == RB_TASK_CHECK ||
+                 rb_time_case(job, sweep->checker, c, results, comparing ? &comparison : NULL,
+                              &sweep->crowding, error);
+    for (size_t i = 0; going && i < checked->len; i++)
+        if (!rb_ledger_has(sweep->ledger, id, c->file, threads, results[i].impl))
             going = rb_ledger_add_result(sweep->ledger, &results[i], error);
-        rb_result_record_clear(&results[i]);
-    }
     if (going && comparing)
         going = rb_ledger_add_comparison(sweep->ledger, &comparison, error);
     rb_comparison_record_clear(&comparison);
@@ -156,21 +115,21 @@ static bool run_cases(struct sweep *sweep, GError **error) {
     const rb_job *job = sweep->job;
     double work = 0;
     for (size_t i = 0; i < job->cases->len; i++)
-        work += expected_seconds(job, case_at(job, i)) * job->threads->len;
+        work += expected_seconds(job, rb_job_case(job, i)) * job->threads->len;
     struct rb_progress *progress = &sweep->progress;
     *progress = rb_progress_start(job->cases->len, work);
 
     bool going = true;
     for (; going && progress->done < job->cases->len; progress->done++) {
-        const struct rb_case *c = case_at(job, progress->done);
+        const struct rb_case *c = rb_job_case(job, progress->done);
         const char *id = rb_intern_taking(rb_case_id(c));
         for (size_t i = 0; going && i < job->threads->len; i++) {
-            if (is_done(sweep, c, id, threads_at(job, i))) {
+            if (rb_ledger_has_case(sweep->ledger, job, c, rb_job_threads(job, i))) {
                 progress->work -= expected_seconds(job, c);
                 continue;
             }
             rb_progress_show(progress, id);
-            going = run_case(sweep, c, id, threads_at(job, i), error);
+            going = run_case(sweep, progress->done, rb_job_threads(job, i), error);
             progress->work_done += expected_seconds(job, c);
         }
         rb_checker_finish_case(sweep->checker);
@@ -180,23 +139,23 @@ static bool run_cases(struct sweep *sweep, GError **error) {
 }
 
 /* A sweep goes on without the cases that do not fit, but not without all of them. */
-static bool something_fits(const rb_job *job, uint64_t memory, GError **error) {
+static bool something_fits(const rb_job *job, GError **error) {
     for (size_t i = 0; i < job->cases->len; i++)
-        if (rb_memory_refusal(job, case_at(job, i), memory) == NULL)
+        if (rb_memory_refusal(job, rb_job_case(job, i)) == NULL)
             return true;
-    g_autofree char *id = rb_case_id(case_at(job, 0));
+    g_autofree char *id = rb_case_id(rb_job_case(job, 0));
     return rb_bad_input(error, "cannot run %s: %s", id,
-                        rb_memory_refusal(job, case_at(job, 0), memory));
+                        rb_memory_refusal(job, rb_job_case(job, 0)));
 }
 
 static void warn_of_too_many_threads(const rb_job *job) {
     const uint32_t cpus = rb_available_cpus();
     for (size_t i = 0; job->task != RB_TASK_CHECK && i < job->threads->len; i++)
-        if (threads_at(job, i) > cpus)
+        if (rb_job_threads(job, i) > cpus)
             fprintf(stderr,
                     "warning: %u threads exceed the %u CPU%s available, so the times will mostly "
                     "show waiting; use --threads %u or fewer\n",
-                    threads_at(job, i), cpus, cpus == 1 ? "" : "s", cpus);
+                    rb_job_threads(job, i), cpus, cpus == 1 ? "" : "s", cpus);
 }
 
 static void warn_of_crowding(struct rb_crowding crowding) {
@@ -214,9 +173,9 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
         .job = job,
         .ledger = &ledger,
         .family = (uint64_t)job->cases->len * job->threads->len,
-        .memory = rb_available_memory(),
     };
-    if (!something_fits(job, sweep.memory, error))
+    job->memory = rb_available_memory();
+    if (!something_fits(job, error))
         return NULL;
     const char *digest = sweep_digest(job);
     rb_cases_keep_shard(job->cases, job->shard);
@@ -226,6 +185,7 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
     if (!rb_ledger_open(&ledger, job->out, job->out_mode, &run, error))
         return NULL;
     g_autoptr(rb_checker) checker = sweep.checker = rb_checker_new(&job->checks);
+    g_autoptr(rb_lanes) lanes = sweep.lanes = rb_lanes_start(job, &ledger);
     if (!run_cases(&sweep, error))
         return NULL;
     warn_of_crowding(sweep.crowding);

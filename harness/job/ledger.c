@@ -44,6 +44,17 @@ bool rb_ledger_has(const rb_ledger *ledger, const char *case_id, const char *fil
     return g_hash_table_contains(ledger->done, key);
 }
 
+bool rb_ledger_has_case(const rb_ledger *ledger, const rb_job *job, const struct rb_case *c,
+                        uint32_t threads) {
+    g_autofree char *id = rb_case_id(c);
+    if (job->task == RB_TASK_COMPARE)
+        return rb_ledger_has(ledger, id, c->file, threads, NULL);
+    for (size_t i = 0; i < job->plugins->len; i++)
+        if (!rb_ledger_has(ledger, id, c->file, threads, rb_plugin_at(job->plugins, i)->label))
+            return false;
+    return true;
+}
+
 static bool continues(const struct rb_run_record *run, const struct rb_run_record *earlier,
                       const char *path, GError **error) {
     if (run->sweep != earlier->sweep || run->shard_index != earlier->shard_index ||

@@ -62,14 +62,28 @@ uint32_t rb_available_cpus(void) {
     return (uint32_t)fmax(1, floor(fmin(CPU_COUNT(&allowed), tightest(cpu_quota))));
 }
 
-cpu_set_t rb_pin(uint32_t cpus) {
+size_t rb_current_cpu(void) {
+    const int cpu = sched_getcpu();
+    return cpu > 0 ? (size_t)cpu : 0;
+}
+
+size_t rb_next_cpu(size_t cpu) {
     const cpu_set_t allowed = rb_allowed_cpus();
-    const size_t current = (size_t)MAX(sched_getcpu(), 0);
+    for (size_t i = 1; i < CPU_SETSIZE; i++)
+        if (CPU_ISSET((cpu + i) % CPU_SETSIZE, &allowed))
+            return (cpu + i) % CPU_SETSIZE;
+    return cpu;
+}
+
+cpu_set_t rb_pin(size_t first, uint32_t cpus) {
+    const cpu_set_t allowed = rb_allowed_cpus();
     cpu_set_t chosen;
     CPU_ZERO(&chosen);
-    for (size_t i = 0; i < CPU_SETSIZE && (uint32_t)CPU_COUNT(&chosen) < cpus; i++)
-        if (CPU_ISSET((current + i) % CPU_SETSIZE, &allowed))
-            CPU_SET((current + i) % CPU_SETSIZE, &chosen);
+    CPU_SET(first, &chosen);
+    for (uint32_t count = 1; count < cpus; count++) {
+        first = rb_next_cpu(first);
+        CPU_SET(first, &chosen);
+    }
     sched_setaffinity(0, sizeof chosen, &chosen);
     return allowed;
 }

@@ -11,9 +11,14 @@ cpu_set_t rb_allowed_cpus(void);
 /* Within the affinity mask and the cgroup's quota. */
 uint32_t rb_available_cpus(void);
 
-/* Keeps this process, and the workers that it starts, on that many CPUs, beginning with the one
- * that the scheduler last found best for it. Gives the mask to go back to. */
-cpu_set_t rb_pin(uint32_t cpus);
+/* The one that the scheduler last found best for this thread. */
+size_t rb_current_cpu(void);
+/* Among those allowed, and round again. */
+size_t rb_next_cpu(size_t cpu);
+
+/* Keeps this thread, and the workers that it starts, on that many CPUs. Gives the mask to go back
+ * to. */
+cpu_set_t rb_pin(size_t first, uint32_t cpus);
 void rb_unpin(const cpu_set_t *allowed);
 
 /* Within what is free, the cgroup's limit and ulimit -v. */

@@ -23,7 +23,7 @@ bool rb_process_await(struct rb_process *process, double timeout, const char *ac
 void rb_process_pause(const struct rb_process *process);
 void rb_process_resume(const struct rb_process *process);
 
-/* Moves the worker's main thread to the CPUs that this process has now. */
+/* Moves the worker's main thread to the CPUs that this thread has now. */
 void rb_process_follow(const struct rb_process *process);
 
 /* Takes along anything that the plugin has forked. */

@@ -172,7 +172,7 @@ static void watch_machine(rb_race *race) {
 }
 
 bool rb_race_launch(rb_race *race, GError **error) {
-    const cpu_set_t allowed = rb_pin(race->threads);
+    const cpu_set_t allowed = rb_pin(rb_current_cpu(), race->threads);
 
     take_turns(race, set_up);
     if (race->launches++ == 0)

@@ -30,6 +30,27 @@ Test(check, random_cases_keep_to_what_the_plugin_claims) {
                 "PASS: 20 passed");
 }
 
+#define FAULTY_SWEEP                                                                               \
+    "rnnbench check --impl naive,k=$BUILT/tests/faulty.so --env k:FAULT=input_tail mode=gru "      \
+    "input=1..12 hidden=3 seq=2 --threads 1,2 --checks values,threads --format csv "
+#define VERDICTS " | cut -d, -f2,5-7"
+
+Test(check, cases_checked_side_by_side_give_the_same_records_in_the_same_order) {
+    const char *alone = shell(FAULTY_SWEEP "--jobs 1" VERDICTS).out;
+    expect_text(alone, "input=11 hidden=3 seq=2\",\"k\",2,\"fail\"");
+    cr_expect_str_eq(shell(FAULTY_SWEEP "--jobs 5 --dump d --out r.jsonl" VERDICTS).out, alone);
+    cr_expect_str_eq(shell("ls d | wc -l").out, "8\n");
+    expect_exit(0, shell("head -n 20 r.jsonl >cut.jsonl"));
+    cr_expect_str_eq(shell(FAULTY_SWEEP "--jobs 3 --out cut.jsonl --resume" VERDICTS).out, alone);
+}
+
+Test(check, a_failure_of_the_harness_stops_every_lane) {
+    expect_text(expect_exit(5, shell(FAULTY_SWEEP "--jobs 3 --dump /dev/null/d")).err,
+                "cannot create");
+    expect_text(expect_exit(5, shell("ulimit -f 4; " FAULTY_SWEEP "--jobs 3 --out r.jsonl")).err,
+                "cannot write r.jsonl");
+}
+
 Test(check, relu_gradients_of_a_large_case_pass) {
     expect_text(expect_exit(0, shell("rnnbench check --impl blas mode=rnn_relu layers=2 hidden=512 "
                                      "seq=50 batch=32 pass=train"))

@@ -1,0 +1,37 @@
+#include "check/cpu_share.h"
+
+void rb_cpu_pool_init(struct rb_cpu_pool *pool, uint32_t size) {
+    g_mutex_init(&pool->queue);
+    g_mutex_init(&pool->lock);
+    g_cond_init(&pool->freed);
+    pool->size = pool->free = size;
+}
+
+void rb_cpu_pool_clear(struct rb_cpu_pool *pool) {
+    g_mutex_clear(&pool->queue);
+    g_mutex_clear(&pool->lock);
+    g_cond_clear(&pool->freed);
+}
+
+void rb_cpu_share_hold(struct rb_cpu_share *share, uint32_t cpus) {
+    struct rb_cpu_pool *pool = share->pool;
+    cpus = MIN(cpus, pool->size);
+    if (cpus > 1 && cpus == share->held) /* They were hard to get. */
+        return;
+    g_mutex_lock(&pool->lock);
+    pool->free += share->held;
+    g_cond_signal(&pool->freed);
+    g_mutex_unlock(&pool->lock);
+
+    share->held = cpus;
+    if (cpus == 0)
+        return;
+    /* Held while waiting, so that those who want one CPU cannot starve one who wants three. */
+    g_mutex_lock(&pool->queue);
+    g_mutex_lock(&pool->lock);
+    while (pool->free < share->held)
+        g_cond_wait(&pool->freed, &pool->lock);
+    pool->free -= share->held;
+    g_mutex_unlock(&pool->lock);
+    g_mutex_unlock(&pool->queue);
+}
