@@ -164,10 +164,12 @@ void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candida
 void rb_judge_untimed(struct rb_comparison_record *comparison) {
     if (decide_by_status(comparison))
         return;
-    if ((comparison->baseline.samples_s == NULL) != (comparison->candidate.samples_s == NULL))
+    const bool timed = comparison->baseline.samples_s != NULL;
+    if (timed != (comparison->candidate.samples_s != NULL))
         decide(comparison, RB_VERDICT_INCONCLUSIVE, "one side was only checked, and has no memory");
     else
-        decide(comparison, RB_VERDICT_SAME, "times were not compared");
+        decide(comparison, RB_VERDICT_SAME,
+               timed ? "times were not compared" : "status alone: a check records no memory");
     decide_by_memory(comparison);
 }
 

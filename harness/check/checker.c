@@ -39,6 +39,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
         .datasets =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rb_dataset_free),
         .shrunk = g_hash_table_new(NULL, NULL),
+        .cache_growth = g_hash_table_new(NULL, NULL),
     };
     return checker;
 }
@@ -47,6 +48,7 @@ void rb_checker_free(rb_checker *checker) {
     g_ptr_array_unref(checker->sessions);
     g_hash_table_unref(checker->datasets);
     g_hash_table_unref(checker->shrunk);
+    g_hash_table_unref(checker->cache_growth);
     rb_stage_free(checker->stage);
     g_free(checker);
 }

@@ -27,7 +27,8 @@ typedef struct rb_checker {
     struct rb_cpu_share *share; /* NULL unless other checkers work beside it. */
     GPtrArray *sessions;        /* Workers live from case to case, until they misbehave. */
     GHashTable *datasets;       /* The current case's, shared by all implementations. */
-    GHashTable *shrunk; /* How many failures of each implementation and check were shrunk. */
+    GHashTable *shrunk;       /* How many failures of each implementation and check were shrunk. */
+    GHashTable *cache_growth; /* What `leaks` has found in large caches, in bytes. */
 } rb_checker;
 
 /* Every check, the default tolerances and seed 1. */

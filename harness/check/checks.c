@@ -154,10 +154,11 @@ static bool check_shapes(struct rb_trial *trial) {
     const struct rb_case shapes[] = {
         rb_resized(c, seq, 1),
         c,
+        rb_resized(c, batch, seq), /* The same number of tokens, there and back. */
+        c,
         rb_most_flops(&crowd.problem) < RB_SPARE_FLOPS ? crowd
                                                        : rb_resized(c, MIN(seq, 2), batch + 16),
         rb_resized(c, 2 * seq + 1, batch),
-        rb_resized(c, batch, seq), /* The same number of tokens. */
         rb_resized(c, 1, batch),
         c,
         with_options_flipped(trial),
@@ -215,6 +216,19 @@ static bool is_training(const struct rb_problem *problem) {
     return problem->pass == RB_TRAIN;
 }
 
+static bool check_passes(struct rb_trial *trial) {
+    struct rb_step step = rb_plain_step(trial, "in a forward pass that no backward pass follows");
+    step.recipe.inputs_draw = 1;
+    step.backward = RB_BACKWARD_NEVER;
+    if (!rb_trial_step(trial, &step) ||
+        !step_as(trial, trial->c, "after two forward passes in a row"))
+        return false;
+    step = rb_plain_step(trial, "with the buffers moved between forward and backward");
+    step.layout.move = RB_MOVE_DATA;
+    step.backward = RB_BACKWARD_UNMOVED;
+    return rb_trial_step(trial, &step);
+}
+
 static bool check_alternate(struct rb_trial *trial) {
     static const struct {
         enum rb_pass pass;
@@ -257,10 +271,19 @@ static bool check_threads(struct rb_trial *trial) {
     for (uint32_t threads = 1; threads <= 3; threads++) {
         rb_trial_use_threads(trial, threads);
         const char *doing = rb_intern_printf("on %u thread%s", threads, threads > 1 ? "s" : "");
-        /* A race needs more than one chance. */
-        for (uint32_t call = 0; call < 2 * threads - 1; call++)
-            if (!step_as(trial, trial->c, doing))
+        /* A race needs more than one chance, and a threaded path may have caches of its own. */
+        for (uint32_t call = 0; call < 2 * threads - 1; call++) {
+            struct rb_step step = rb_plain_step(trial, doing);
+            if (call == 1) {
+                step.doing = rb_intern_printf("%s, with new weights", doing);
+                step.recipe.weights_draw = 1;
+            } else if (call == 2) {
+                step.doing = rb_intern_printf("%s, with one more row", doing);
+                step.c = rb_resized(step.c, step.c.problem.seq, step.c.problem.batch + 1);
+            }
+            if (!rb_trial_step(trial, &step))
                 return false;
+        }
         if (!rb_trial_close(trial, NULL))
             return false;
     }
@@ -286,6 +309,8 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                     8},
     [RB_ALTERNATE] = {"alternate", "training and inference by turns in one context",
                       check_alternate, 4, .applies = is_training},
+    [RB_PASSES] = {"passes", "forward twice; buffers that move before backward", check_passes, 3,
+                   .applies = is_training},
     [RB_ALIGNMENT] = {"alignment", "buffers one float off alignment", check_alignment, 1},
     [RB_BOUNDS] = {"bounds", "guard pages on both sides of every buffer", check_bounds, 2,
                    RB_CAUSE_OUT_OF_BOUNDS},

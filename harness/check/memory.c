@@ -2,12 +2,16 @@
  * makes one is that it never stops: libraries fill caches on first use, and that is no fault. */
 #include <math.h>
 
+#include "base/size.h"
 #include "base/units.h"
 #include "check/checks.h"
 #include "model/sizes.h"
 
 /* Growth has to last through this many windows, each twice as long as the one before. */
-enum { LEAK_WINDOWS = 6, CACHE_SIDE = 16, CACHE_WIDTH = 2, CACHE_WINDOWS = 8 };
+enum { LEAK_WINDOWS = 6, CACHE_WINDOWS = 7 };
+/* Shapes to fill a cache come from a square of seq by batch. The large one overflows the largest
+ * cache that passes, which is the size of oneDNN's own. */
+enum { CACHE_WIDTH = 2, SMALL_SQUARE = 16, LARGE_SQUARE = 34, LARGEST_CACHE = 1024 };
 enum { MOST_LEAK_CALLS = 16, AUDITED_TOKENS = 2048 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
@@ -79,32 +83,49 @@ static bool stays_flat(struct rb_trial *trial, bool (*cycle)(struct rb_trial *),
                     1U << (LEAK_WINDOWS - 1));
 }
 
-/* A context that has seen its largest shape has no reason to grow with every smaller one. Only what
- * it gives back on closing counts, which leaves out a library's own bounded cache. */
-static bool cache_is_bounded(struct rb_trial *trial) {
-    struct rb_case c = rb_resized(trial->c, CACHE_SIDE, CACHE_SIDE);
-    c.problem.lengths = false;
+/* What a context gives back on closing after that many shapes, the first of them the largest. That
+ * leaves out a library's own cache. */
+static bool held_after(struct rb_trial *trial, size_t side, size_t shapes, int64_t *held) {
+    struct rb_case c = rb_in_miniature(trial->c);
     c.problem.input = MIN(c.problem.input, CACHE_WIDTH);
     c.problem.hidden = MIN(c.problem.hidden, CACHE_WIDTH);
     c.problem.proj = MIN(c.problem.proj, CACHE_WIDTH);
+    for (size_t i = 0; i < shapes; i++)
+        if (!step_unjudged(trial, rb_resized(c, side - i % side, side - i / side), 0))
+            return false;
+    return rb_trial_close(trial, held);
+}
+
+/* This takes thousands of plans, so its outcome stands for all cases of that mode and pass. */
+static bool large_cache_is_bounded(struct rb_trial *trial) {
+    const struct rb_problem *p = &trial->c.problem;
+    void *key = (void *)rb_intern_printf("%s %d %d", trial->plugin->label, p->mode, p->pass);
+    void *growth = NULL;
+    if (!g_hash_table_lookup_extended(trial->checker->cache_growth, key, NULL, &growth)) {
+        int64_t full = 0, held = 0;
+        if (!held_after(trial, LARGE_SQUARE, rb_round_up(LARGEST_CACHE, LARGE_SQUARE), &full) ||
+            !held_after(trial, LARGE_SQUARE, LARGE_SQUARE * LARGE_SQUARE, &held))
+            return false;
+        growth = GSIZE_TO_POINTER((size_t)MAX(held - full, 0));
+        g_hash_table_insert(trial->checker->cache_growth, key, growth);
+    }
+    return growth == NULL ||
+           rb_blame(&trial->trouble, RB_CAUSE_WRONG,
+                    "the context still grows, by %s, with new shapes after the first %d, although "
+                    "none is larger than the first",
+                    rb_format_bytes(GPOINTER_TO_SIZE(growth)).text, LARGEST_CACHE);
+}
+
+/* A context that has seen its largest shape has no reason to grow with every smaller one. */
+static bool cache_is_bounded(struct rb_trial *trial) {
     int64_t before = -1, held = 0;
-    size_t shapes = 0;
-    for (unsigned window = 0; window < CACHE_WINDOWS; window++, before = held) {
-        shapes = 2 * shapes + 1;
-        for (size_t i = 0; i < shapes; i++)
-            if (!step_unjudged(
-                    trial, rb_resized(c, CACHE_SIDE - i % CACHE_SIDE, CACHE_SIDE - i / CACHE_SIDE),
-                    0))
-                return false;
-        if (!rb_trial_close(trial, &held))
+    for (unsigned window = 1; window <= CACHE_WINDOWS; window++, before = held) {
+        if (!held_after(trial, SMALL_SQUARE, (1U << window) - 1, &held))
             return false;
         if (held <= before)
             return true;
     }
-    return rb_blame(&trial->trouble, RB_CAUSE_WRONG,
-                    "the context grows with every new shape: it held %s after %zu of them, none "
-                    "larger than the first",
-                    rb_format_bytes((uint64_t)held).text, shapes);
+    return large_cache_is_bounded(trial);
 }
 
 bool rb_check_leaks(struct rb_trial *trial) {

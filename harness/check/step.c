@@ -44,9 +44,7 @@ void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads) {
     /* One thread and the harness never run at once, and waking each other across CPUs would take a
      * third of a small case's time. More threads must really run side by side. */
     rb_unpin(&trial->checker->cpus);
-    struct rb_cpu_share *share = trial->checker->share;
-    if (share != NULL)
-        rb_cpu_share_hold(share, threads);
+    const struct rb_cpu_share *share = trial->checker->share;
     if (threads == 1)
         rb_pin(share != NULL ? share->home : rb_current_cpu(), 1);
     rb_process_follow(&trial->session->process);
@@ -119,6 +117,9 @@ static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step, e
 bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
     if (!rb_trial_claims(trial, &step->c))
         return true;
+    /* Another checker may be waiting for this one's CPU. */
+    if (trial->checker->share != NULL)
+        rb_cpu_share_hold(trial->checker->share, trial->session->threads);
     rb_stage *stage = trial->checker->stage;
     trial->doing = step->doing;
     trial->staged = rb_trial_data(trial, step);
@@ -136,9 +137,14 @@ bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
     if (declined)
         return true;
     trial->calls++;
-    return call_and_judge(trial, step, RB_KIND_OUTPUT) &&
-           (step->c.problem.pass == RB_INFER ||
-            call_and_judge(trial, step, RB_KIND_BACKWARD_OUTPUT));
+    if (!call_and_judge(trial, step, RB_KIND_OUTPUT))
+        return false;
+    if (step->c.problem.pass == RB_INFER || step->backward == RB_BACKWARD_NEVER)
+        return true;
+    if (step->backward == RB_BACKWARD_UNMOVED &&
+        !(rb_stage_move_back(stage, &trial->trouble) && rb_trial_prepare(trial, &declined)))
+        return false;
+    return call_and_judge(trial, step, RB_KIND_BACKWARD_OUTPUT);
 }
 
 bool rb_trial_close(struct rb_trial *trial, int64_t *held) {

@@ -20,6 +20,7 @@ enum rb_check_id {
     RB_CHUNKS,
     RB_PADDING,
     RB_ALTERNATE,
+    RB_PASSES,
     RB_ALIGNMENT,
     RB_BOUNDS,
     RB_THREADS,
@@ -64,12 +65,19 @@ struct rb_trial {
     rb_dataset *staged; /* The data behind the latest call. */
 };
 
+enum rb_backward {
+    RB_BACKWARD_NEXT,
+    RB_BACKWARD_NEVER,
+    RB_BACKWARD_UNMOVED, /* After the data has gone back to where the layout moved it from. */
+};
+
 /* One call, forward and in training backward, in the trial's open context. */
 struct rb_step {
     const char *doing;
     struct rb_case c;
     struct rb_recipe recipe; /* The trial sets its seed. */
     struct rb_layout layout;
+    enum rb_backward backward;
     bool own_file; /* The data is the tensor file's, although the case differs. */
     bool dirty;    /* Outputs start as plausible numbers instead of NaN. */
     bool unjudged; /* Only what is watched counts. */

@@ -101,15 +101,21 @@ static bool parse_check_settings(struct rb_check_settings *settings, const rb_jo
             rb_tolerances_parse(flags->tolerance, &settings->tolerances, error));
 }
 
+static bool is_named_like_input(const char *path) {
+    return g_regex_match_simple("\\.(jsonl|cases|csv|tsv|safetensors|so)$", path,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static bool parse_output(rb_job *job, const rb_job_flags *flags, GError **error) {
     if (flags->resume && (flags->out == NULL || flags->overwrite))
         return rb_bad_input(error, "--resume needs --out FILE, and no --overwrite");
     const char *const reports[] = {flags->markdown, flags->junit};
     for (size_t i = 0; i < G_N_ELEMENTS(reports); i++)
         if (reports[i] != NULL &&
-            (g_str_has_suffix(reports[i], ".jsonl") || g_strcmp0(reports[i], flags->out) == 0))
-            return rb_bad_input(error, "%s: a report must not take a result file's place",
-                                reports[i]);
+            (is_named_like_input(reports[i]) || g_strcmp0(reports[i], flags->out) == 0))
+            return rb_bad_input(
+                error, "%s: a report must not take the place of results, cases or a plugin",
+                reports[i]);
     job->out = flags->out;
     if (flags->resume || flags->overwrite)
         job->out_mode = flags->resume ? RB_OPEN_APPEND : RB_OPEN_OVERWRITE;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "job/admission.h"
 #include "job/checking.h"
+#include "job/coverage.h"
 #include "job/lanes.h"
 #include "job/progress.h"
 #include "job/timing.h"
@@ -189,5 +190,6 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
     if (!run_cases(&sweep, error))
         return NULL;
     warn_of_crowding(sweep.crowding);
+    rb_warn_of_untested_features(job, ledger.results);
     return g_steal_pointer(&ledger.results);
 }

@@ -23,17 +23,23 @@ static inline double rb_rounded(struct rb_rng *noise, double value) {
     return noise == NULL ? value : value * (1 + RB_FP32_ROUNDING * rb_rng_signed(noise));
 }
 
-/* Vector libraries bound these two by the ulp of 1, not of the result. */
-static inline double rb_activated(struct rb_rng *noise, double value) {
-    return noise == NULL ? value : value + 2 * RB_FP32_ROUNDING * rb_rng_signed(noise);
+/* Vector libraries bound these two by the ulp of 1, not of the result. Those that clamp a rational
+ * function also stop short of saturation, always on the same side, so that error does not average
+ * out: Eigen's tanh ends 4 ulp below 1. */
+static inline double rb_activated(struct rb_rng *noise, double value, double least) {
+    if (noise == NULL)
+        return value;
+    const double short_by = 2 * RB_FP32_ROUNDING * (1 - least);
+    return fmax(least + short_by, fmin(value, 1 - short_by)) +
+           2 * RB_FP32_ROUNDING * rb_rng_signed(noise);
 }
 
 static inline double rb_sigmoid(struct rb_rng *noise, double x) {
-    return rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))));
+    return rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
 }
 
 static inline double rb_tanh(struct rb_rng *noise, double x) {
-    return rb_activated(noise, tanh(rb_rounded(noise, x)));
+    return rb_activated(noise, tanh(rb_rounded(noise, x)), -1);
 }
 
 /* out[i] += matrix in[i] */

@@ -162,8 +162,8 @@ static const char *memory_change(const struct rb_comparison_record *comparison) 
     const uint64_t after = comparison->candidate.cache_bytes;
     if (comparison->baseline.status != RB_PASS || comparison->candidate.status != RB_PASS)
         return NULL;
-    if (before == after)
-        return "same";
+    if (before == after) /* A side that was only checked has neither a time nor memory. */
+        return comparison->baseline.median_s > 0 ? "same" : NULL;
     return before > 0 ? rb_intern(rb_format_change((double)after / (double)before).text)
                       : rb_intern_printf("+%s", bytes(after));
 }

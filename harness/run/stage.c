@@ -182,6 +182,17 @@ bool rb_stage_arrange(rb_stage *stage, const struct rb_problem *problem, struct 
     return true;
 }
 
+bool rb_stage_move_back(rb_stage *stage, struct rb_trouble *trouble) {
+    const struct rb_problem problem = stage->problem;
+    g_autofree struct rb_binding *moved =
+        g_memdup2(stage->bindings, stage->slots->len * sizeof *moved);
+    if (!rb_stage_arrange(stage, &problem, (struct rb_layout){stage->layout.placement}, trouble))
+        return false;
+    for (size_t i = 0; i < stage->slots->len; i++)
+        memmove(rb_stage_tensor(stage, i), stage->memory + moved[i].offset, moved[i].bytes);
+    return true;
+}
+
 void rb_stage_load_parameters(rb_stage *stage, const rb_dataset *data) {
     if (stage->weights_digest == data->weights_digest)
         return;

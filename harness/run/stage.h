@@ -46,6 +46,9 @@ size_t rb_stage_margin(void);
 bool rb_stage_arrange(rb_stage *stage, const struct rb_problem *problem, struct rb_layout layout,
                       struct rb_trouble *trouble);
 
+/* Undoes RB_MOVE_DATA. The tensors keep their contents, and the parameters their places. */
+bool rb_stage_move_back(rb_stage *stage, struct rb_trouble *trouble);
+
 /* Trusts nothing that is in the arena any more, and gives a large one's memory back. */
 void rb_stage_reset(rb_stage *stage);
 

@@ -1,6 +1,7 @@
 /* Proves the checker on the faults planted in faulty/, of which it knows nothing. */
 #include <criterion/criterion.h>
 #include <criterion/parameterized.h>
+#include <inttypes.h>
 
 #include "base/intern.h"
 #include "check/checks.h"
@@ -15,6 +16,7 @@ SCRATCH_SUITE(faults);
 /* Arrays, because Criterion copies each one to another process. */
 struct planted {
     char fault[32], check[16];
+    char among[32]; /* Saves time: only the corners with this in their id are tried. */
 };
 
 static struct planted planted[] = {
@@ -48,6 +50,7 @@ static struct planted planted[] = {
     {"three_threads", "threads"},
     {"two_threads_hang", "threads"},
     {"occasional_race", "threads"},
+    {"stale_weights_on_threads", "threads"},
     /* Buffers. */
     {"reads_past_input", "bounds"},
     {"reads_past_weights", "bounds"},
@@ -80,6 +83,7 @@ static struct planted planted[] = {
     {"leak_on_widening", "leaks"},
 #ifndef __SANITIZE_ADDRESS__ /* Its malloc has no canary, and the plugin is not instrumented. */
     {"overruns_own_block", "bounds"},
+    {"overruns_library_block", "bounds"},
 #endif
     {"third_call", "repeat"},
     {"gradient_kept_across_calls", "repeat"},
@@ -95,6 +99,7 @@ static struct planted planted[] = {
     {"leak_per_packing", "leaks"},
     {"leak_per_open", "leaks"},
     {"leak_of_mappings", "leaks"},
+    {"leak_by_remapping", "leaks"},
     {"leak_of_files", "leaks"},
     {"leak_on_growth", "leaks"},
     {"unbounded_shape_cache", "leaks"},
@@ -117,6 +122,11 @@ static struct planted planted[] = {
     {"writes_past_dx", "bounds"},
     {"stale_workspace", "shapes"},
     {"stale_weights_after_training", "alternate"},
+    {"backward_keeps_input_pointer", "passes"},
+    {"workspace_needs_backward", "passes"},
+    {"dx_past_first_block", "values", "input=530"},
+    {"long_gradient_truncated", "values", "seq=70"},
+    {"gradient_of_whole_vectors", "values", "hidden=16"},
     {"workspace_undeclared", "memory"},
     {"leak_per_backward", "leaks"},
     /* Lengths. */
@@ -155,13 +165,17 @@ ParameterizedTestParameters(faults, corners_catches) {
 
 /* The suite runs shard by shard, to stop at the finding. The first shards hold the large cases. */
 ParameterizedTest(struct planted *p, faults, corners_catches) {
-    enum { SHARDS = 128 };
     const char *timeout = g_str_has_suffix(p->fault, "_hang") ? "--timeout 0.25" : "";
-    for (int shard = SHARDS; shard > 0; shard--) {
+    const char *count =
+        expect_exit(
+            0, shell("rnnbench cases corners | grep -F '%s' | tee some.cases | wc -l", p->among))
+            .out;
+    const uint64_t shards = (g_ascii_strtoull(count, NULL, 10) + 1) / 2;
+    for (uint64_t shard = shards; shard > 0; shard--) {
         const struct outcome run =
-            shell("rnnbench check " FAULTY " --env k:FAULT=%s %s corners --shard %d/%d "
-                  "--out r.jsonl --overwrite",
-                  p->fault, timeout, shard, SHARDS);
+            shell("rnnbench check " FAULTY " --env k:FAULT=%s %s some.cases --shard %" PRIu64
+                  "/%" PRIu64 " --out r.jsonl --overwrite",
+                  p->fault, timeout, shard, shards);
         cr_assert_leq(run.exit, 1, "%s: %s", p->fault, run.err);
         if (some_case_fails_first("r.jsonl", p->check)) {
             expect_exit(1, run);
@@ -185,6 +199,16 @@ Test(faults, the_plugin_passes_corners_without_a_fault) {
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (size_t i = 0; i < results->results->len; i++)
         cr_expect_eq(result_at(results, i)->status, RB_PASS, "%s", result_at(results, i)->case_id);
+}
+
+Test(faults, a_large_cache_with_a_bound_is_no_leak) {
+    expect_exit(0, shell("rnnbench check " FAULTY " --env k:FAULT=honest_large_cache "
+                         "mode=rnn_relu hidden=2 seq=2 batch=1,2 --jobs 1"));
+}
+
+Test(faults, a_tanh_that_stops_just_short_of_one_passes) {
+    expect_exit(0, shell("rnnbench check " FAULTY " --env k:FAULT=honest_clamped_tanh "
+                         "--random 500 --seed 2 --checks values,saturation"));
 }
 
 Test(faults, one_wrong_row_is_found_where_rows_repeat) {

@@ -105,6 +105,8 @@ Test(gate, what_stored_files_cannot_answer_does_not_pass) {
     expect_exit(2, shell("rnnbench gate a.jsonl a.jsonl --impl k,typo"));
     expect_exit(2, shell("rnnbench gate a.jsonl a.jsonl batch=1,2" SMALL));
     expect_exit(4, shell("rnnbench gate c.jsonl a.jsonl --no-times"));
+    expect_text(expect_exit(0, shell("rnnbench gate c.jsonl c.jsonl --no-times")).out,
+                "same     status alone");
     expect_exit(0, shell("rnnbench gate a.jsonl a.jsonl --out g.jsonl"));
     expect_exit(2, shell("rnnbench gate g.jsonl --threshold 1"));
     expect_text(expect_exit(2, shell("rnnbench gate a.jsonl a.jsonl --threshold 0.03")).err, "3%");

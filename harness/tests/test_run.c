@@ -43,6 +43,7 @@ Test(run, never_overwrites_unasked) {
     expect_text(expect_exit(2, shell(SWEEP)).err, "r.jsonl");
     expect_exit(2, shell(SWEEP " --resume"));
     expect_exit(2, shell(SWEEP " --overwrite --markdown r.jsonl"));
+    expect_text(expect_exit(2, shell(SWEEP " --overwrite --junit my.cases")).err, "the place of");
     cr_expect_str_eq(read_file("r.jsonl"), "precious\n");
     expect_exit(0, shell(SWEEP " --overwrite"));
 }

@@ -73,6 +73,15 @@ Test(unruly, a_declined_case_is_unsupported) {
     expect_only_first_case(RB_UNSUPPORTED, "three is unlucky");
 }
 
+Test(unruly, a_claimed_feature_that_was_always_declined_is_named) {
+    write_file("three.cases", "mode=lstm hidden=4 seq=1\nmode=lstm hidden=3 seq=1 pass=train\n"
+                              "mode=lstm dir=rev hidden=3,4 seq=1\n");
+    expect_text(expect_exit(0, check("declines", "three.cases --checks values")).err,
+                "untested: pass=train;");
+    expect_no_text(expect_exit(0, check("infers_only", "three.cases --checks values")).err,
+                   "untested");
+}
+
 Test(unruly, a_crash_on_load_spares_the_other_plugins) {
     expect_exit(1, check("crashes_on_load", "--impl naive mode=lstm hidden=1 seq=1"));
     expect_only_first_case(RB_CRASH, "loading the plugin died of signal 6");

@@ -78,10 +78,10 @@ void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 
 /* glibc pads a block by an amount that depends on what was freed before. The size asked for is kept
- * in the block's last bytes, so that equal requests always count the same. The plugin's own blocks
- * also get a canary right after that size. */
+ * in the block's last bytes, so that equal requests always count the same. A canary follows that
+ * size. */
 struct tag {
-    uint64_t size : 63, has_canary : 1;
+    size_t size;
 };
 
 static const uint64_t canary = UINT64_C(0xffc3a5e1ffd2b4f0); /* Two NaNs. */
@@ -109,22 +109,21 @@ static int64_t size_of(char *block) {
     struct tag tag;
     memcpy(&tag, block + room, sizeof tag);
     const bool sane = tag.size <= room - sizeof canary;
-    if (!sane || (tag.has_canary && memcmp(block + tag.size, &canary, sizeof canary) != 0))
+    if (!sane || memcmp(block + tag.size, &canary, sizeof canary) != 0)
         overrun = true;
-    return (int64_t)(sane ? (size_t)tag.size : room);
+    return (int64_t)(sane ? tag.size : room);
 }
 
 static void *count_block(char *block, size_t size, const void *caller) {
     if (block == NULL)
         return NULL;
-    const bool own = plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end;
-    const struct tag tag = {size & INT64_MAX, own};
+    const struct tag tag = {size};
     memcpy(block + size, &canary, sizeof canary);
     memcpy(block + room_before_tag(block), &tag, sizeof tag);
     const int64_t live = atomic_fetch_add(&live_bytes, (int64_t)size) + (int64_t)size;
     if (live > peak_bytes)
         peak_bytes = live;
-    if (own)
+    if (plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end)
         own_allocations++;
     return block;
 }

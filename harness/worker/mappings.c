@@ -1,6 +1,7 @@
 /* Keeps track of anonymous mmap regions, which bypass malloc. glibc's own (its heaps and thread
  * stacks) do not come through here. */
 #include <pthread.h>
+#include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -46,7 +47,9 @@ static void remember(struct region region) {
         regions[region_count++] = region;
 }
 
-static void forget(struct region gone) {
+/* Says whether any of it was known. */
+static bool forget(struct region gone) {
+    bool known = false;
     for (size_t i = region_count; i-- > 0;) {
         const struct region old = regions[i];
         if (old.end <= gone.start || gone.end <= old.start)
@@ -54,7 +57,9 @@ static void forget(struct region gone) {
         regions[i] = regions[--region_count];
         remember((struct region){old.start, gone.start});
         remember((struct region){gone.end, old.end});
+        known = true;
     }
+    return known;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -72,6 +77,23 @@ void *mmap(void *address, size_t bytes, int protection, int flags, int file, off
 
 void *mmap64(void *address, size_t bytes, int protection, int flags, int file, off64_t offset) {
     return mmap(address, bytes, protection, flags, file, offset);
+}
+
+void *mremap(void *address, size_t old_bytes, size_t bytes, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & MREMAP_FIXED ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    pthread_mutex_lock(&lock);
+    void *mapped = (void *)syscall(SYS_mremap, address, old_bytes, bytes, flags, target);
+    if (mapped != MAP_FAILED) {
+        const bool anonymous = forget(pages_of(address, old_bytes));
+        forget(pages_of(mapped, bytes));
+        if (anonymous)
+            remember(pages_of(mapped, bytes));
+    }
+    pthread_mutex_unlock(&lock);
+    return mapped;
 }
 
 int munmap(void *address, size_t bytes) {

@@ -41,6 +41,11 @@ static float tanh_inf_over_inf(float x) {
     return e / (e + 2);
 }
 
+/* At most 2.4e-7 off, as a clamped rational function is. */
+static float tanh_short_of_one(float x) {
+    return fmaxf(-1 + 0x1p-22F, fminf(tanhf(x), 1 - 0x1p-22F));
+}
+
 static float round_mantissa(float x, int bits) {
     uint32_t word;
     memcpy(&word, &x, sizeof word);
@@ -118,6 +123,7 @@ const struct fault arithmetic_faults[] = {
     {"tanh_coarse", .tanh = tanh_coarse},
     {"tanh_unclamped", .tanh = tanh_unclamped},
     {"tanh_overflows", .tanh = tanh_inf_over_inf},
+    {"honest_clamped_tanh", .tanh = tanh_short_of_one},
     {"weights_bf16", .convert_weight = to_bf16},
     {"weights_10_bits", .convert_weight = to_10_bits},
     {"weights_magnitude", .convert_weight = fabsf},

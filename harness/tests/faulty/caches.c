@@ -26,6 +26,11 @@ static bool follows_a_plan(const struct kernel *k, const struct rb_tensor *t, co
     return k->calls_in_plan == 0;
 }
 
+static bool has_threads(const struct kernel *k, const struct rb_tensor *t, const float *old) {
+    (void)t, (void)old;
+    return k->threads > 1;
+}
+
 static bool follows_training(const struct kernel *k, const struct rb_tensor *t, const float *old) {
     (void)t, (void)old;
     return k->problem.pass == RB_INFER && k->earlier_problem.pass == RB_TRAIN;
@@ -120,6 +125,7 @@ const struct fault cache_faults[] = {
     {"bias_hashed_in_part", .skips_packing = is_lone_bias_change},
     {"stale_weights_after_plan", .skips_packing = follows_a_plan},
     {"stale_weights_after_training", .skips_packing = follows_training},
+    {"stale_weights_on_threads", .skips_packing = has_threads},
     {"remembers_output_pointer", .before_forward = remember_output_pointer},
     {"remembers_weights_pointer", .before_forward = remember_weights_pointer},
     {"input_cached_by_address", .before_forward = reuse_input_at_same_address},

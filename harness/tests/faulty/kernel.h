@@ -1,5 +1,6 @@
 /* A correct plugin with room for one fault, which the variable FAULT names. It caches the weights,
- * as a real kernel would, and leaves the arithmetic to the naive plugin. */
+ * as a real kernel would, and leaves the arithmetic to the naive plugin. Names that start with
+ * honest_ only look like faults. */
 #ifndef FAULTY_KERNEL_H
 #define FAULTY_KERNEL_H
 

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <fenv.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -27,6 +28,23 @@ static void overrun_own_block(struct kernel *k) {
     if (lost != NULL)
         ((volatile float *)lost)[k->problem.hidden] = 0;
     free(lost);
+}
+
+/* As with a C++ vector, a library allocates it. */
+static void overrun_library_block(struct kernel *k) {
+    lost = strndup("block", k->problem.seq);
+    if (lost != NULL)
+        ((volatile char *)lost)[strlen(lost) + 1] = 0;
+    free(lost);
+}
+
+static void grow_mapping(struct kernel *k) {
+    static size_t bytes = 4096;
+    (void)k;
+    if (lost == NULL)
+        lost = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    lost = mremap(lost, bytes, bytes + 4096, MREMAP_MAYMOVE);
+    bytes += 4096;
 }
 
 static void leak_mapping(struct kernel *k) {
@@ -60,6 +78,14 @@ static void cache_every_shape(struct kernel *k) {
         abort();
     *shape = (struct cached_shape){k->problem.seq, k->problem.batch, k->pointer};
     k->pointer = shape;
+}
+
+static void cache_first_shapes(struct kernel *k) {
+    size_t count = 0;
+    for (const struct cached_shape *shape = k->pointer; shape != NULL; shape = shape->next)
+        count++;
+    if (count < 1024)
+        cache_every_shape(k);
 }
 
 static void free_shapes(struct kernel *k) {
@@ -108,6 +134,8 @@ const struct fault resource_faults[] = {
     {"leak_per_plan", .after_plan = leak_bytes},
     {"leak_on_widening", .after_plan = leak_if_wider},
     {"overruns_own_block", .after_forward = overrun_own_block},
+    {"overruns_library_block", .after_forward = overrun_library_block},
+    {"leak_by_remapping", .after_plan = grow_mapping},
     {"leak_per_packing", .after_packing = leak_bytes},
     {"leak_per_open", .after_open = leak_bytes},
     {"leak_per_backward", .after_backward = leak_bytes},
@@ -115,6 +143,7 @@ const struct fault resource_faults[] = {
     {"leak_of_files", .after_open = leak_file},
     {"leak_on_growth", .after_plan = drop_outgrown_buffer},
     {"unbounded_shape_cache", .after_plan = cache_every_shape, .before_close = free_shapes},
+    {"honest_large_cache", .after_plan = cache_first_shapes, .before_close = free_shapes},
     {"scratch_under_declared", .after_plan = hold_all_gates,
      .edit_report = count_scratch_in_floats},
     {"workspace_undeclared", .edit_report = omit_workspace},

@@ -85,6 +85,42 @@ static void write_past_dx(struct kernel *k) {
     dx.data[dx.count] = 0;
 }
 
+static void remember_input_pointer(struct kernel *k) {
+    k->pointer = given(k, RB_X);
+}
+
+static void use_remembered_input(struct kernel *k) {
+    redirect(k, RB_X, k->pointer);
+}
+
+/* Only backward empties the workspace, which then still holds the earlier call's x. */
+static void save_input_if_workspace_is_empty(struct kernel *k) {
+    const struct floats x = tensor(k, RB_X);
+    if (k->calls_in_plan == 0 || k->pointer == NULL)
+        copy_floats(k->pointer = fit(&k->kept, x.count), x.data, x.count);
+}
+
+static void use_up_saved_input(struct kernel *k) {
+    use_remembered_input(k);
+    k->pointer = NULL;
+}
+
+static void drop_columns_past_first_block(struct kernel *k) {
+    const struct floats dx = tensor(k, RB_DX);
+    for (size_t i = 0; i < dx.count; i++)
+        dx.data[i] = i % k->problem.input < 512 ? dx.data[i] : 0;
+}
+
+static void truncate_long_sequences(struct kernel *k) {
+    if (k->problem.seq > 64)
+        clear_floats(tensor(k, RB_DC0));
+}
+
+static void spoil_whole_vectors(struct kernel *k) {
+    if (k->problem.hidden % 16 == 0 && k->problem.input % 16 == 0)
+        given(k, RB_DX)[0] += 1;
+}
+
 const struct fault training_faults[] = {
     {"gradient_from_three_layers", .after_backward = spoil_third_layer_from_top},
     {"reverse_dy_in_forward_order", .before_backward = feed_reverse_dy_forward},
@@ -100,5 +136,12 @@ const struct fault training_faults[] = {
     {"backward_writes_dy", .after_backward = use_dy_as_scratch},
     {"backward_writes_y", .after_backward = use_y_as_scratch},
     {"writes_past_dx", .after_backward = write_past_dx},
+    {"backward_keeps_input_pointer", .after_forward = remember_input_pointer,
+     .before_backward = use_remembered_input},
+    {"workspace_needs_backward", .after_forward = save_input_if_workspace_is_empty,
+     .before_backward = use_up_saved_input},
+    {"dx_past_first_block", .after_backward = drop_columns_past_first_block},
+    {"long_gradient_truncated", .after_backward = truncate_long_sequences},
+    {"gradient_of_whole_vectors", .after_backward = spoil_whole_vectors},
     {0},
 };
