@@ -66,6 +66,19 @@ static void step_backward(const struct walk *walk, struct span tokens, struct ma
                                 gate == 0 && !is_gru(p) ? OVERWRITE : ACCUMULATE);
 }
 
+static void store_bias_gradients(const struct walk *walk, size_t gate, struct matrix da,
+                                 struct matrix du) {
+    const struct matrix *gradient = walk->tensors->gradient;
+    const struct matrix d_ih = own_units(walk, matrix_block(gradient[BIAS_IH], gate, 1));
+    const struct matrix d_hh = own_units(walk, matrix_block(gradient[BIAS_HH], gate, 1));
+    const enum store store = output_store(walk->problem);
+    gates_sum_rows(d_ih, da, store);
+    if (du.data == da.data && store == OVERWRITE)
+        matrix_store(d_hh, d_ih, OVERWRITE);
+    else
+        gates_sum_rows(d_hh, du, store);
+}
+
 static void store_parameter_gradients(const struct walk *walk, struct matrix input) {
     const struct rb_problem *p = walk->problem;
     const struct tape *tape = walk->tape;
@@ -80,10 +93,8 @@ static void store_parameter_gradients(const struct walk *walk, struct matrix inp
         product_weight_gradient(own_gate_rows(walk, gradient[WEIGHT_IH], gate), da, input, store);
         product_weight_gradient(own_gate_rows(walk, gradient[WEIGHT_HH], gate), du,
                                 matrix_top(h, tokens), store);
-        if (p->bias) {
-            gates_sum_rows(own_units(walk, matrix_block(gradient[BIAS_IH], gate, 1)), da, store);
-            gates_sum_rows(own_units(walk, matrix_block(gradient[BIAS_HH], gate, 1)), du, store);
-        }
+        if (p->bias)
+            store_bias_gradients(walk, gate, da, du);
     }
     if (p->proj != 0) {
         product_weight_gradient(own_units(walk, gradient[WEIGHT_HR]),
