@@ -10,7 +10,7 @@
 #include "run/machine.h"
 #include "run/session.h"
 
-enum { LAUNCHES = 8, ROUNDS = 3 };
+enum { LAUNCHES = 16, ROUNDS = 3 };
 #define ROUND_SECONDS 0.005
 #define TIMEOUT 60
 
@@ -133,7 +133,7 @@ int main(int argc, char **argv) {
 
     puts("ratio and target   threads  ratio [95% interval]          time  case");
     compare("harness / bare <= 1.01", "mode=lstm hidden=12 seq=6", (struct side){naive, false, 1},
-            (struct side){naive, true, 1}, 1.01, 10 * LAUNCHES);
+            (struct side){naive, true, 1}, 1.01, 5 * LAUNCHES);
     for (uint32_t threads = 1; threads <= 2; threads++) {
         for (size_t i = 0; has_onednn && i < count; i++)
             compare("onednn / bare <= 1.03", lines[i], (struct side){onednn, false, threads},
