@@ -74,11 +74,12 @@ static void describe_group(GArray *section, const GPtrArray *remarks) {
                           : first->why;
     rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN, rb_joined(first->what, ": ", why));
     if (first->check != NULL)
-        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, checks_with_counts(remarks));
-    rb_add_block(
-        section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
-        rb_joined(rb_list_distinct(remarks, remark_impl), " on ",
-                  cases > 1 ? rb_intern_printf("%zu cases, such as %s", cases, title) : title));
+        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+                     rb_joined("checks", ": ", checks_with_counts(remarks)));
+    rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
+                 rb_intern_printf(
+                     "for %s on %s", rb_list_distinct(remarks, remark_impl),
+                     cases > 1 ? rb_intern_printf("%zu cases, such as %s", cases, title) : title));
 }
 
 static void describe_groups(GArray *section, GArray *remarks, size_t most) {
