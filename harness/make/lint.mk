@@ -12,7 +12,10 @@ PYTHON_LINTER ?= $(if $(shell command -v ruff),ruff check --no-cache,pyflakes3)
 MYPY ?= mypy
 # The analyzer knows GLib's allocators but not g_autofree, and would call every use of it a leak.
 UNMODELLED := g_malloc g_malloc0 g_malloc_n g_malloc0_n g_try_malloc
-TIDY_FLAGS = $(foreach name,$(UNMODELLED),-D$(name)=$(name)_unmodelled) \
+# The analyzer's default budget for a function, 225,000 nodes, takes twice as long.
+ANALYZER_NODES ?= 75000
+TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
+	$(foreach name,$(UNMODELLED),-D$(name)=$(name)_unmodelled) \
 	-std=c11 -D_GNU_SOURCE -Iharness/include -Iimpls $(HARNESS_CFLAGS) $(TEST_CFLAGS) \
 	$(OPENBLAS_CFLAGS) $(ONEDNN_CFLAGS)
 

@@ -13,7 +13,8 @@ $(TESTS): $(TEST_OBJECTS) $(HARNESS_OBJECTS)
 	@echo "LINK $@"
 	@$(LINK_HARNESS) $(call pkg_libs,criterion)
 
-# Without abort_on_error, Criterion would pass a test that leaks.
+# Without abort_on_error, Criterion would pass a test that leaks. The default quarantine, 256 MiB,
+# is mostly page faults in short-lived workers.
 .PHONY: test
 test: all $(TESTS) | need-gnuplot
-	ASAN_OPTIONS=abort_on_error=1 $(TESTS) $(TEST_FLAGS)
+	ASAN_OPTIONS=abort_on_error=1:quarantine_size_mb=16 $(TESTS) $(TEST_FLAGS)

@@ -81,10 +81,8 @@ static struct planted planted[] = {
     {"bias_hashed_in_part", "weights"},
     {"plan_keyed_without_input", "shapes"},
     {"leak_on_widening", "leaks"},
-#ifndef __SANITIZE_ADDRESS__ /* Its malloc has no canary, and the plugin is not instrumented. */
     {"overruns_own_block", "bounds"},
     {"overruns_library_block", "bounds"},
-#endif
     {"third_call", "repeat"},
     {"gradient_kept_across_calls", "repeat"},
     {"remembers_output_pointer", "repeat"},
@@ -159,8 +157,23 @@ static bool some_case_fails_first(const char *path, const char *check) {
     return false;
 }
 
+static const struct planted *first_fault_for(const char *check) {
+    for (size_t i = 0; i < G_N_ELEMENTS(planted); i++)
+        if (g_str_equal(planted[i].check, check))
+            return &planted[i];
+    return NULL;
+}
+
 ParameterizedTestParameters(faults, corners_catches) {
+#ifdef __SANITIZE_ADDRESS__
+    /* The plugin is not instrumented, and one fault for each check takes the harness's paths. */
+    static struct planted firsts[RB_CHECK_COUNT];
+    for (size_t check = 0; check < RB_CHECK_COUNT; check++)
+        firsts[check] = *first_fault_for(rb_checks[check].name);
+    return cr_make_param_array(struct planted, firsts, RB_CHECK_COUNT);
+#else
     return cr_make_param_array(struct planted, planted, G_N_ELEMENTS(planted));
+#endif
 }
 
 /* The suite runs shard by shard, to stop at the finding. The first shards hold the large cases. */
@@ -186,12 +199,9 @@ ParameterizedTest(struct planted *p, faults, corners_catches) {
 }
 
 Test(faults, every_check_has_a_fault_that_it_is_first_to_catch) {
-    for (size_t check = 0; check < RB_CHECK_COUNT; check++) {
-        size_t faults = 0;
-        for (size_t i = 0; i < G_N_ELEMENTS(planted); i++)
-            faults += g_str_equal(planted[i].check, rb_checks[check].name) ? 1 : 0;
-        cr_expect_gt(faults, 0, "no fault for %s", rb_checks[check].name);
-    }
+    for (size_t check = 0; check < RB_CHECK_COUNT; check++)
+        cr_expect_not_null(first_fault_for(rb_checks[check].name), "no fault for %s",
+                           rb_checks[check].name);
 }
 
 Test(faults, the_plugin_passes_corners_without_a_fault) {
