@@ -15,8 +15,14 @@ seconds() {
     awk "BEGIN { print $EPOCHREALTIME - $start }"
 }
 
-best_of_three() {
-    { seconds "$@" && seconds "$@" && seconds "$@"; } | sort -g | sed -n 1p
+# The median of five ratios, each from two reports in a row, so that drift cancels.
+report_growth() {
+    local few many
+    for _ in {1..5}; do
+        few=$(seconds "$rnnbench" report "$scratch/1.jsonl" --format "$1") &&
+            many=$(seconds "$rnnbench" report "$scratch/10.jsonl" --format "$1") || return
+        awk "BEGIN { print $many / $few }"
+    done | sort -g | sed -n 3p
 }
 
 # Takes a title, a figure as an awk expression, and the most that it may be.
@@ -34,9 +40,8 @@ show 'seconds for the values of 1,000 random cases, all plugins' "$thousand" 10
 more=$(seconds "$rnnbench" check --checks values --random 10000 --out "$scratch/10.jsonl")
 show 'time for 10,000 cases over that' "$more / $thousand" 12
 for format in html md csv junit; do
-    few=$(best_of_three "$rnnbench" report "$scratch/1.jsonl" --format $format)
-    many=$(best_of_three "$rnnbench" report "$scratch/10.jsonl" --format $format)
-    show "time for a report on ten times the records, $format" "$many / $few" 12
+    growth=$(report_growth $format)
+    show "time for a report on ten times the records, $format" "$growth" 12
 done
 show 'seconds for every check of the corners suite, all plugins' \
     "$(seconds "$rnnbench" check corners)" 30
