@@ -111,10 +111,10 @@ static void drop_zero_decimals(char *cell) {
 
 /* 5.12E+02 is 512, but 1.02E+03 may be what is left of 1024: every digit has to be there. */
 static const char *without_exponent(const char *cell) {
-    if (strchr(cell, '+') == NULL ||
+    const char *exponent = strchr(cell, '+');
+    if (exponent == NULL ||
         !g_regex_match_simple("^\\d(\\.\\d+)?e\\+\\d\\d?$", cell, G_REGEX_CASELESS, 0))
         return cell;
-    const char *exponent = strchr(cell, '+');
     const size_t decimals = cell[1] == '.' ? strspn(cell + 2, G_CSET_DIGITS) : 0;
     const double value = g_ascii_strtod(cell, NULL);
     return decimals >= g_ascii_strtoull(exponent, NULL, 10) && value == floor(value)

@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/utf8.h"
 #include "model/limits.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 char *rb_text_decode(const char *name, const char *bytes, size_t size, GError **error) {
     if (memchr(bytes, '\0', size) != NULL) {
@@ -15,7 +14,7 @@ char *rb_text_decode(const char *name, const char *bytes, size_t size, GError **
         return NULL;
     }
     char *text = g_utf8_make_valid(bytes, (gssize)size), *to = text;
-    const char *from = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0);
+    const char *from = text + (g_str_has_prefix(text, RB_BYTE_ORDER_MARK) ? 3 : 0);
     for (; *from != '\0'; from++) {
         if (*from != '\r')
             *to++ = *from;

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/utf8.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-#define BYTE_ORDER_MARK "\ufeff"
 #define MAX_LINE_BYTES ((size_t)RB_MAX_RECORD_MIB << 20)
 
 /* Reads up to a newline, and says whether one came. Unlike getline, it stops past the limit. */
@@ -47,8 +47,8 @@ bool rb_jsonl_read(const char *path, rb_jsonl_visitor *visit, void *context,
                                 number, RB_MAX_RECORD_MIB);
         const off_t bytes = (off_t)line->len + ended;
         /* An editor may add one, and joining files leaves it on any line. */
-        if (g_str_has_prefix(line->str, BYTE_ORDER_MARK))
-            g_string_erase(line, 0, strlen(BYTE_ORDER_MARK));
+        if (g_str_has_prefix(line->str, RB_BYTE_ORDER_MARK))
+            g_string_erase(line, 0, strlen(RB_BYTE_ORDER_MARK));
         if (strspn(line->str, " \t\r") < line->len) {
             json_error_t cause;
             g_autoptr(json_t) object = json_loadb(line->str, line->len, 0, &cause);
