@@ -4,7 +4,7 @@
 #define RB_BENCH_BARE_H
 
 #include "oracle/dataset.h"
-#include "run/process.h"
+#include "pool/process.h"
 
 /* Exits the benchmark if the plugin cannot be started. */
 struct rb_process bare_start(const char *path, const rb_dataset *data, uint32_t threads);

@@ -7,8 +7,8 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "bench/bare.h"
-#include "run/machine.h"
-#include "run/session.h"
+#include "pool/machine.h"
+#include "pool/session.h"
 
 enum { LAUNCHES = 16, ROUNDS = 3 };
 #define ROUND_SECONDS 0.005
@@ -56,7 +56,7 @@ static double run_round(struct runner *runner) {
         struct rb_call_time times[RB_MOST_CALLS];
         const struct rb_round round = {true, ROUND_SECONDS, RB_MOST_CALLS};
         calls = rb_session_prepare(session) ? rb_session_round(session, round, times) : 0;
-        require(calls > 0, session->trouble.error.message);
+        require(calls > 0, session->failure.error.message);
         for (size_t i = 0; i < calls; i++)
             totals[i] = times[i].total_s;
     }
@@ -64,12 +64,12 @@ static double run_round(struct runner *runner) {
     return rb_median(totals, calls);
 }
 
-static void start(struct runner *runner, struct side side, rb_stage *stage,
+static void start(struct runner *runner, struct side side, rb_arena *arena,
                   const rb_dataset *data) {
     runner->bare = side.bare;
     runner->plugin = (struct rb_plugin){
         .path = rb_intern_printf("%s/%s", build_folder, side.plugin), .env = g_ptr_array_new()};
-    runner->session = rb_session_for(&runner->plugin, stage, RB_FOR_TIMING, side.threads);
+    runner->session = rb_session_for(&runner->plugin, arena, RB_FOR_TIMING, side.threads);
     runner->session.timeout = TIMEOUT;
     if (side.bare)
         runner->session.process = bare_start(runner->plugin.path, data, side.threads);
@@ -79,14 +79,14 @@ static void compare(const char *title, const char *line, struct side top, struct
                     double target, size_t launches) {
     g_autoptr(GError) error = NULL;
     struct rb_case c;
-    struct rb_trouble trouble = {0};
+    struct rb_failure failure = {0};
     const bool parsed = rb_case_parse(line, &c, &error);
     require(parsed, parsed ? "" : error->message);
-    g_autoptr(rb_stage) stage = rb_stage_new();
+    g_autoptr(rb_arena) arena = rb_arena_new();
     g_autoptr(rb_dataset) data = rb_dataset_generate(&c, &(struct rb_recipe){.inputs_only = true});
-    const bool arranged = rb_stage_arrange(stage, &c.problem, (struct rb_layout){0}, &trouble);
-    require(arranged, trouble.error.message);
-    rb_stage_load(stage, data, RB_FILL_ZERO);
+    const bool arranged = rb_arena_arrange(arena, &c.problem, (struct rb_arrangement){0}, &failure);
+    require(arranged, failure.error.message);
+    rb_arena_load(arena, data, RB_FILL_ZERO);
 
     g_autofree double *log_ratios = g_new(double, launches);
     g_autofree double *top_seconds = g_new(double, launches);
@@ -94,8 +94,8 @@ static void compare(const char *title, const char *line, struct side top, struct
         const cpu_set_t allowed = rb_pin(rb_current_cpu(), MAX(top.threads, bottom.threads));
         struct runner runners[2];
         double logs[ROUNDS];
-        start(&runners[0], top, stage, data);
-        start(&runners[1], bottom, stage, data);
+        start(&runners[0], top, arena, data);
+        start(&runners[1], bottom, arena, data);
         for (size_t round = 0; round < ROUNDS; round++) {
             const size_t first = (launch + round) % 2;
             double seconds[2];

@@ -33,7 +33,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
     rb_checker *checker = g_new(rb_checker, 1);
     *checker = (rb_checker){
         .settings = *settings,
-        .stage = rb_stage_new(),
+        .arena = rb_arena_new(),
         .cpus = rb_allowed_cpus(),
         .sessions = g_ptr_array_new_with_free_func(free_session),
         .datasets =
@@ -49,7 +49,7 @@ void rb_checker_free(rb_checker *checker) {
     g_hash_table_unref(checker->datasets);
     g_hash_table_unref(checker->shrunk);
     g_hash_table_unref(checker->cache_growth);
-    rb_stage_free(checker->stage);
+    rb_arena_free(checker->arena);
     g_free(checker);
 }
 
@@ -61,7 +61,7 @@ rb_session *rb_checker_session(rb_checker *checker, const struct rb_plugin *plug
             return session;
     }
     rb_session *session = g_new(rb_session, 1);
-    *session = rb_session_for(plugin, checker->stage, RB_FOR_CHECKS, threads);
+    *session = rb_session_for(plugin, checker->arena, RB_FOR_CHECKS, threads);
     g_ptr_array_add(checker->sessions, session);
     return session;
 }
@@ -75,13 +75,13 @@ rb_dataset *rb_checker_data(rb_checker *checker, const struct rb_case *c, GError
     struct rb_trial trial = rb_trial_for(checker, c, NULL, 1);
     rb_dataset *data = rb_trial_data(&trial, &(struct rb_step){.c = *c});
     if (data == NULL)
-        (void)rb_system_failure(error, "%s", trial.trouble.error.message);
+        (void)rb_system_failure(error, "%s", trial.failure.error.message);
     return data;
 }
 
 void rb_checker_finish_case(rb_checker *checker) {
     g_hash_table_remove_all(checker->datasets);
-    rb_stage_reset(checker->stage);
+    rb_arena_reset(checker->arena);
 }
 
 static void shrink_first_error(const struct rb_trial *trial, struct rb_error_record *error) {
@@ -107,12 +107,12 @@ static void record_failure(const struct rb_trial *trial, struct rb_result_record
     result->errors = g_array_new(FALSE, FALSE, sizeof(struct rb_error_record));
     for (size_t i = 0; i < trial->finding_count; i++) {
         const struct rb_finding *finding = &trial->findings[i];
-        struct rb_error_record error = finding->trouble.error;
+        struct rb_error_record error = finding->failure.error;
         error.reproduce = rb_reproducer("check", &trial->checker->settings, trial->plugin,
                                         trial->threads, rb_checks_behind(finding), &trial->c);
         if (i == 0) {
             shrink_first_error(trial, &error);
-            result->status = rb_trouble_outcome(&finding->trouble);
+            result->status = rb_failure_outcome(&finding->failure);
             result->reason = rb_intern_printf("%s: %s", error.check, error.message);
         }
         g_array_append_val(result->errors, error);
@@ -140,11 +140,11 @@ bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plug
               uint32_t threads, struct rb_result_record *result, GError **error) {
     struct rb_trial trial = rb_trial_for(checker, c, plugin, threads);
     if (!rb_trial_run(&trial)) {
-        if (trial.trouble.cause == RB_CAUSE_HARNESS)
-            return rb_system_failure(error, "%s", trial.trouble.error.message);
+        if (trial.failure.cause == RB_CAUSE_HARNESS)
+            return rb_system_failure(error, "%s", trial.failure.error.message);
         if (trial.finding_count == 0) {
             result->status = RB_UNSUPPORTED;
-            result->reason = trial.trouble.error.message;
+            result->reason = trial.failure.error.message;
             return true;
         }
     }

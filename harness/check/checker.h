@@ -3,26 +3,13 @@
 #define RB_CHECK_CHECKER_H
 
 #include "check/cpu_share.h"
-#include "run/machine.h"
-#include "run/session.h"
-
-/* One bit for each entry of the table in checks.c. */
-typedef uint32_t rb_check_set;
-
-struct rb_check_settings {
-    uint64_t seed;
-    rb_check_set checks;
-    bool insist; /* Run the checks on large cases too. */
-    bool exhaustive;
-    struct rb_tolerances tolerances;
-    const char *tolerance_flag; /* As typed, for reproducers; may be NULL. */
-    double timeout;             /* For each hook; 0 scales it with the case. */
-    const char *dump_folder;    /* May be NULL. */
-};
+#include "check/settings.h"
+#include "pool/machine.h"
+#include "pool/session.h"
 
 typedef struct rb_checker {
     struct rb_check_settings settings;
-    rb_stage *stage;
+    rb_arena *arena;
     cpu_set_t cpus;             /* All that the process may use. */
     struct rb_cpu_share *share; /* NULL unless other checkers work beside it. */
     GPtrArray *sessions;        /* Workers live from case to case, until they misbehave. */
@@ -30,15 +17,6 @@ typedef struct rb_checker {
     GHashTable *shrunk;       /* How many failures of each implementation and check were shrunk. */
     GHashTable *cache_growth; /* What `leaks` has found in large caches, in bytes. */
 } rb_checker;
-
-/* Every check, the default tolerances and seed 1. */
-struct rb_check_settings rb_default_check_settings(void);
-
-/* "values,bounds" or "all". */
-bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error);
-
-/* A line for each check. Free it. */
-char *rb_checks_help(void);
 
 rb_checker *rb_checker_new(const struct rb_check_settings *settings);
 void rb_checker_free(rb_checker *checker);

@@ -36,7 +36,7 @@ static bool check_outputs(struct rb_trial *trial) {
     /* The final states' old buffers are now unmapped, so any use of them faults. */
     step.doing = "with final=0 after final=1";
     step.c.problem.final = step.dirty = false;
-    step.layout.move = RB_MOVE_DATA;
+    step.arrangement.move = RB_MOVE_DATA;
     return rb_trial_step(trial, &step);
 }
 
@@ -72,7 +72,7 @@ static bool check_repeat(struct rb_trial *trial) {
             return false;
     }
     struct rb_step moved = rb_plain_step(trial, "after the buffers moved");
-    moved.layout.move = RB_MOVE_DATA;
+    moved.arrangement.move = RB_MOVE_DATA;
     return rb_trial_step(trial, &moved);
 }
 
@@ -92,7 +92,7 @@ static bool check_weights(struct rb_trial *trial) {
             return false;
     }
     step.doing = "with the same weights at a new address";
-    step.layout.move = RB_MOVE_ALL;
+    step.arrangement.move = RB_MOVE_ALL;
     if (!rb_trial_step(trial, &step))
         return false;
     step.doing = "with new weights and a new plan at once";
@@ -224,7 +224,7 @@ static bool check_passes(struct rb_trial *trial) {
         !step_as(trial, trial->c, "after two forward passes in a row"))
         return false;
     step = rb_plain_step(trial, "with the buffers moved between forward and backward");
-    step.layout.move = RB_MOVE_DATA;
+    step.arrangement.move = RB_MOVE_DATA;
     step.backward = RB_BACKWARD_UNMOVED;
     return rb_trial_step(trial, &step);
 }
@@ -254,7 +254,7 @@ static bool check_alternate(struct rb_trial *trial) {
 
 static bool step_placed(struct rb_trial *trial, enum rb_placement placement, const char *doing) {
     struct rb_step step = rb_plain_step(trial, doing);
-    step.layout.placement = placement;
+    step.arrangement.placement = placement;
     return rb_trial_step(trial, &step) && rb_trial_close(trial, NULL);
 }
 

@@ -21,33 +21,33 @@ static enum rb_role carrier(enum rb_role role) {
 }
 
 /* Copies the staged tensors of one kind from or to the stream, the sequences from step `first`. */
-static void exchange(const rb_stage *stage, const struct stream *stream, enum rb_kind kind,
-                     size_t first, bool to_stage) {
-    for (size_t i = 0; i < stage->slots->len; i++) {
-        const struct rb_slot *slot = rb_slot_at(stage->slots, i);
+static void exchange(const rb_arena *arena, const struct stream *stream, enum rb_kind kind,
+                     size_t first, bool to_arena) {
+    for (size_t i = 0; i < arena->slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(arena->slots, i);
         if (slot->kind != kind)
             continue;
-        float *staged = rb_stage_tensor(stage, i), *kept = stream->tensors[carrier(slot->role)];
+        float *staged = rb_arena_tensor(arena, i), *kept = stream->tensors[carrier(slot->role)];
         g_assert(kept != NULL);
         if (slot->axes == RB_AXES_STEPS)
             kept += first * slot->dims[1] * slot->dims[2];
-        memcpy(to_stage ? staged : kept, to_stage ? kept : staged, rb_slot_bytes(slot));
+        memcpy(to_arena ? staged : kept, to_arena ? kept : staged, rb_slot_bytes(slot));
     }
 }
 
 static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const struct stream *stream,
                        size_t first, size_t steps, bool *declined) {
-    rb_stage *stage = trial->checker->stage;
+    rb_arena *arena = trial->checker->arena;
     struct rb_problem chunk = whole->c.problem;
     chunk.seq = steps;
-    if (!rb_stage_arrange(stage, &chunk, (struct rb_layout){0}, &trial->trouble))
+    if (!rb_arena_arrange(arena, &chunk, (struct rb_arrangement){0}, &trial->failure))
         return false;
-    rb_stage_load_parameters(stage, whole);
-    exchange(stage, stream, RB_KIND_INPUT, first, true);
+    rb_arena_load_parameters(arena, whole);
+    exchange(arena, stream, RB_KIND_INPUT, first, true);
     if (!rb_trial_prepare(trial, declined) ||
         (!*declined && !rb_trial_expect(trial, rb_session_forward(trial->session))))
         return false;
-    exchange(stage, stream, RB_KIND_OUTPUT, first, false);
+    exchange(arena, stream, RB_KIND_OUTPUT, first, false);
     return true;
 }
 
@@ -65,11 +65,11 @@ static bool feed_all(struct rb_trial *trial, rb_dataset *whole, const struct str
     if (declined)
         return true;
 
-    rb_stage *stage = trial->checker->stage;
-    if (!rb_stage_arrange(stage, p, (struct rb_layout){0}, &trial->trouble))
+    rb_arena *arena = trial->checker->arena;
+    if (!rb_arena_arrange(arena, p, (struct rb_arrangement){0}, &trial->failure))
         return false;
-    exchange(stage, stream, RB_KIND_OUTPUT, 0, true);
-    trial->staged = whole;
+    exchange(arena, stream, RB_KIND_OUTPUT, 0, true);
+    trial->loaded = whole;
     trial->calls++;
     return rb_trial_judge(trial, RB_KIND_OUTPUT);
 }

@@ -30,10 +30,10 @@ static double *expected_values(const rb_dataset *data, size_t slot) {
 }
 
 /* Without what req=add started from, so that it compares with the expected values. */
-static float *actual_values(const rb_stage *stage, const rb_dataset *data, size_t slot) {
+static float *actual_values(const rb_arena *arena, const rb_dataset *data, size_t slot) {
     const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
-    float *values = g_memdup2(rb_stage_tensor(stage, slot), rb_slot_bytes(tensor));
-    for (size_t at = 0; stage->problem.req == RB_ADD && at < rb_slot_elements(tensor); at++)
+    float *values = g_memdup2(rb_arena_tensor(arena, slot), rb_slot_bytes(tensor));
+    for (size_t at = 0; arena->problem.req == RB_ADD && at < rb_slot_elements(tensor); at++)
         values[at] -= rb_pattern_at(data, slot, at);
     return values;
 }
@@ -49,8 +49,8 @@ static void free_values(void *tensor) {
 }
 
 bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
-    const rb_stage *stage = trial->checker->stage;
-    const rb_dataset *data = trial->staged;
+    const rb_arena *arena = trial->checker->arena;
+    const rb_dataset *data = trial->loaded;
     g_autoptr(GArray) tensors = g_array_new(FALSE, FALSE, sizeof(struct rb_stored_tensor));
     g_array_set_clear_func(tensors, free_values);
     for (size_t i = 0; i < data->slots->len; i++) {
@@ -62,12 +62,12 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
                 values);
         } else if (data->expected[i] != NULL) {
             add(tensors, slot, "", RB_STORED_F64, expected_values(data, i));
-            add(tensors, slot, "actual.", RB_STORED_F32, actual_values(stage, data, i));
+            add(tensors, slot, "actual.", RB_STORED_F32, actual_values(arena, data, i));
         }
     }
 
     struct rb_case c = data->c;
-    c.problem.req = stage->problem.req;
+    c.problem.req = arena->problem.req;
     c.row_lengths = NULL; /* The tensor says them. */
     c.problem.lengths = false;
     const char *const metadata[] = {"source", ("rnnbench " RB_VERSION " fp64 oracle"),
@@ -76,15 +76,15 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
                                     "error",  error->message,
                                     NULL};
     if (g_mkdir_with_parents(trial->dump_folder, 0777) != 0)
-        return rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "cannot create %s: %s",
-                        trial->dump_folder, g_strerror(errno));
+        return rb_fail(&trial->failure, RB_CAUSE_HARNESS, "cannot create %s: %s",
+                       trial->dump_folder, g_strerror(errno));
     static GMutex naming; /* Two lanes must not find the same name unused. */
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&naming);
     g_autofree char *path = unused_path(trial, error->check);
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) cause = NULL;
     if (!rb_tensor_file_write(path, &c, metadata, (struct rb_stored_tensor *)tensors->data,
-                              tensors->len, &failure))
-        return rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "%s", failure->message);
+                              tensors->len, &cause))
+        return rb_fail(&trial->failure, RB_CAUSE_HARNESS, "%s", cause->message);
     error->dump = rb_intern(path);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "check/trial.h"
 
 /* Writes the call that just failed as a tensor file, and names it in `error`. If it cannot, the
- * trial's trouble says why. */
+ * trial's failure says why. */
 bool rb_dump(struct rb_trial *trial, struct rb_error_record *error);
 
 #endif

@@ -75,12 +75,12 @@ static bool stays_flat(struct rb_trial *trial, bool (*cycle)(struct rb_trial *),
             return true;
     }
     if (after.handles > before.handles)
-        return rb_blame(&trial->trouble, RB_CAUSE_WRONG,
-                        "open files or threads keep growing with %s", what);
-    return rb_blame(&trial->trouble, RB_CAUSE_WRONG,
-                    "memory keeps growing with %s: by %s in the last %u cycles", what,
-                    rb_format_bytes((uint64_t)(bytes_of(&after) - bytes_of(&before))).text,
-                    1U << (LEAK_WINDOWS - 1));
+        return rb_fail(&trial->failure, RB_CAUSE_WRONG,
+                       "open files or threads keep growing with %s", what);
+    return rb_fail(&trial->failure, RB_CAUSE_WRONG,
+                   "memory keeps growing with %s: by %s in the last %u cycles", what,
+                   rb_format_bytes((uint64_t)(bytes_of(&after) - bytes_of(&before))).text,
+                   1U << (LEAK_WINDOWS - 1));
 }
 
 /* What a context gives back on closing after that many shapes, the first of them the largest. That
@@ -110,10 +110,10 @@ static bool large_cache_is_bounded(struct rb_trial *trial) {
         g_hash_table_insert(trial->checker->cache_growth, key, growth);
     }
     return growth == NULL ||
-           rb_blame(&trial->trouble, RB_CAUSE_WRONG,
-                    "the context still grows, by %s, with new shapes after the first %d, although "
-                    "none is larger than the first",
-                    rb_format_bytes(GPOINTER_TO_SIZE(growth)).text, LARGEST_CACHE);
+           rb_fail(&trial->failure, RB_CAUSE_WRONG,
+                   "the context still grows, by %s, with new shapes after the first %d, although "
+                   "none is larger than the first",
+                   rb_format_bytes(GPOINTER_TO_SIZE(growth)).text, LARGEST_CACHE);
 }
 
 /* A context that has seen its largest shape has no reason to grow with every smaller one. */

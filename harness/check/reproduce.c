@@ -38,16 +38,10 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
             separator = ",";
         }
     }
-    g_string_append_printf(command, " --seed %" G_GUINT64_FORMAT, settings->seed);
+    if (settings->repeated_flags != NULL)
+        g_string_append_printf(command, " %s", settings->repeated_flags);
     if (threads != 1)
         g_string_append_printf(command, " --threads %u", threads);
-    if (settings->timeout > 0)
-        g_string_append_printf(command, " --timeout %g", settings->timeout);
-    if (settings->tolerance_flag != NULL)
-        append_flag(command, "--tolerance", settings->tolerance_flag);
-    if (settings->exhaustive)
-        append_word(command, "--exhaustive");
-
     if (c->file != NULL) {
         append_word(command, rb_intern_printf("%s%s", c->file[0] == '-' ? "./" : "", c->file));
     } else {

@@ -31,12 +31,12 @@ static bool recurs(const struct search *search, const struct rb_case *c) {
     trial.checks = rb_checks_behind(finding);
     trial.insist = true;
     trial.dump_folder = NULL;
-    if (finding->trouble.cause == RB_CAUSE_HANG)
+    if (finding->failure.cause == RB_CAUSE_HANG)
         trial.timeout = fmin(trial.timeout, 1 + rb_most_flops(&c->problem) / 1e8);
     const bool ran = rb_trial_claims(&trial, c) && rb_trial_run(&trial);
     g_hash_table_unref(checker.datasets);
     return ran && trial.finding_count > 0 && trial.findings[0].check == finding->check &&
-           rb_trouble_outcome(&trial.findings[0].trouble) == rb_trouble_outcome(&finding->trouble);
+           rb_failure_outcome(&trial.findings[0].failure) == rb_failure_outcome(&finding->failure);
 }
 
 static bool try_case(struct search *search, struct rb_case c) {

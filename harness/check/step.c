@@ -1,6 +1,6 @@
+#include "arena/verify.h"
 #include "base/units.h"
 #include "check/trial.h"
-#include "run/verify.h"
 
 /* What a context may hold beyond what it declares: its own structs and its libraries' handles. */
 #define BOOKKEEPING_BYTES (64 << 10)
@@ -35,7 +35,7 @@ bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c) {
 
 bool rb_trial_expect(struct rb_trial *trial, bool succeeded) {
     if (!succeeded)
-        trial->trouble = trial->session->trouble;
+        trial->failure = trial->session->failure;
     return succeeded;
 }
 
@@ -83,7 +83,7 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     g_autoptr(GError) error = NULL;
     data = c.file != NULL ? rb_dataset_load(&c, &error) : rb_dataset_generate(&c, &recipe);
     if (error != NULL)
-        rb_blame(&trial->trouble, RB_CAUSE_HARNESS, "%s", error->message);
+        rb_fail(&trial->failure, RB_CAUSE_HARNESS, "%s", error->message);
     else
         g_hash_table_insert(trial->checker->datasets, g_steal_pointer(&key), data);
     return data;
@@ -94,14 +94,14 @@ bool rb_trial_prepare(struct rb_trial *trial, bool *declined) {
     if (rb_session_prepare(trial->session))
         return true;
     const bool is_variation = trial->session->threads != trial->threads ||
-                              !rb_same_problem(&trial->checker->stage->problem, &trial->c.problem);
-    *declined = is_variation && trial->session->trouble.cause == RB_CAUSE_DECLINED;
+                              !rb_same_problem(&trial->checker->arena->problem, &trial->c.problem);
+    *declined = is_variation && trial->session->failure.cause == RB_CAUSE_DECLINED;
     return rb_trial_expect(trial, *declined);
 }
 
 bool rb_trial_judge(struct rb_trial *trial, enum rb_kind kind) {
-    return rb_verify(trial->checker->stage, trial->staged, kind,
-                     &trial->checker->settings.tolerances, &trial->judgement, &trial->trouble);
+    return rb_verify(trial->checker->arena, trial->loaded, kind,
+                     &trial->checker->settings.tolerances, &trial->judgement, &trial->failure);
 }
 
 static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step, enum rb_kind kind) {
@@ -109,7 +109,7 @@ static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step, e
     if (!rb_trial_expect(trial, kind == RB_KIND_OUTPUT ? rb_session_forward(session)
                                                        : rb_session_backward(session)))
         return false;
-    if (watches(trial, RB_BOUNDS) && !rb_stage_check_slack(session->stage, &trial->trouble))
+    if (watches(trial, RB_BOUNDS) && !rb_arena_check_slack(session->arena, &trial->failure))
         return false;
     return step->unjudged || rb_trial_judge(trial, kind);
 }
@@ -120,16 +120,16 @@ bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
     /* Another checker may be waiting for this one's CPU. */
     if (trial->checker->share != NULL)
         rb_cpu_share_hold(trial->checker->share, trial->session->threads);
-    rb_stage *stage = trial->checker->stage;
+    rb_arena *arena = trial->checker->arena;
     trial->doing = step->doing;
-    trial->staged = rb_trial_data(trial, step);
-    if (trial->staged == NULL ||
-        !rb_stage_arrange(stage, &step->c.problem, step->layout, &trial->trouble))
+    trial->loaded = rb_trial_data(trial, step);
+    if (trial->loaded == NULL ||
+        !rb_arena_arrange(arena, &step->c.problem, step->arrangement, &trial->failure))
         return false;
     /* A kernel known to depend on what its outputs hold gets zeros, to show its other faults. */
     const bool forgiving = (trial->failed & rb_check_bit(RB_OUTPUTS)) != 0;
     const enum rb_fill fill = step->dirty ? RB_FILL_PATTERN : RB_FILL_NAN;
-    rb_stage_load(stage, trial->staged, forgiving ? RB_FILL_ZERO : fill);
+    rb_arena_load(arena, trial->loaded, forgiving ? RB_FILL_ZERO : fill);
 
     bool declined;
     if (!rb_trial_prepare(trial, &declined))
@@ -142,7 +142,7 @@ bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
     if (step->c.problem.pass == RB_INFER || step->backward == RB_BACKWARD_NEVER)
         return true;
     if (step->backward == RB_BACKWARD_UNMOVED &&
-        !(rb_stage_move_back(stage, &trial->trouble) && rb_trial_prepare(trial, &declined)))
+        !(rb_arena_move_back(arena, &trial->failure) && rb_trial_prepare(trial, &declined)))
         return false;
     return call_and_judge(trial, step, RB_KIND_BACKWARD_OUTPUT);
 }
@@ -162,8 +162,8 @@ bool rb_trial_close(struct rb_trial *trial, int64_t *held) {
         return true;
     g_autofree char *id = rb_case_id(&last);
     trial->doing = NULL;
-    return rb_blame(&trial->trouble, RB_CAUSE_UNDECLARED_MEMORY,
-                    "it declares %s but held %s after %s",
-                    rb_format_bytes(holdings.declared_bytes).text,
-                    rb_format_bytes((uint64_t)holdings.freed_bytes).text, id);
+    return rb_fail(&trial->failure, RB_CAUSE_UNDECLARED_MEMORY,
+                   "it declares %s but held %s after %s",
+                   rb_format_bytes(holdings.declared_bytes).text,
+                   rb_format_bytes((uint64_t)holdings.freed_bytes).text, id);
 }

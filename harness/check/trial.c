@@ -28,7 +28,7 @@ struct rb_trial rb_trial_for(rb_checker *checker, const struct rb_case *c,
 
 static enum rb_check_id check_to_blame(const struct rb_trial *trial, enum rb_check_id running) {
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if (rb_checks[check].watches == trial->trouble.cause &&
+        if (rb_checks[check].watches == trial->failure.cause &&
             (trial->watched & rb_check_bit(check)))
             return check;
     return running;
@@ -41,11 +41,11 @@ static void set_verdict(struct rb_trial *trial, enum rb_check_id check,
 
 static bool record_finding(struct rb_trial *trial, enum rb_check_id running) {
     /* A value left unwritten only after some history is that history's fault. */
-    const bool historic = trial->trouble.cause == RB_CAUSE_UNWRITTEN && running > RB_INPUTS;
+    const bool historic = trial->failure.cause == RB_CAUSE_UNWRITTEN && running > RB_INPUTS;
     const enum rb_check_id check = historic ? running : check_to_blame(trial, running);
     struct rb_finding *finding = &trial->findings[trial->finding_count++];
-    *finding = (struct rb_finding){check, running, trial->trouble};
-    struct rb_error_record *error = &finding->trouble.error;
+    *finding = (struct rb_finding){check, running, trial->failure};
+    struct rb_error_record *error = &finding->failure.error;
     error->check = rb_checks[check].name;
     if (trial->doing != NULL)
         error->message = rb_intern_printf("%s: %s", trial->doing, error->message);
@@ -53,11 +53,11 @@ static bool record_finding(struct rb_trial *trial, enum rb_check_id running) {
     trial->failed |= rb_check_bit(check);
     trial->watched &= ~rb_check_bit(check);
 
-    const bool dumped = trial->dump_folder == NULL || trial->staged == NULL ||
+    const bool dumped = trial->dump_folder == NULL || trial->loaded == NULL ||
                         trial->finding_count > 1 || rb_dump(trial, error);
     /* Neither the worker's heap nor the arena can be trusted now. */
     rb_session_end(trial->session);
-    rb_stage_reset(trial->checker->stage);
+    rb_arena_reset(trial->checker->arena);
     return dumped;
 }
 
@@ -90,7 +90,7 @@ static bool run_check(struct rb_trial *trial, enum rb_check_id check) {
         const size_t calls_before = trial->calls;
         trial->judgement = (struct rb_judgement){0};
         trial->doing = NULL;
-        trial->staged = NULL;
+        trial->loaded = NULL;
         rb_trial_use_threads(trial, trial->threads);
         const bool passed = rb_checks[check].run(trial) && rb_trial_close(trial, NULL);
         if (check == RB_VALUES)
@@ -100,7 +100,7 @@ static bool run_check(struct rb_trial *trial, enum rb_check_id check) {
             record_pass(trial, check, trial->calls > (watched ? 0 : calls_before));
             return true;
         }
-        if (trial->trouble.cause == RB_CAUSE_DECLINED || trial->trouble.cause == RB_CAUSE_HARNESS) {
+        if (trial->failure.cause == RB_CAUSE_DECLINED || trial->failure.cause == RB_CAUSE_HARNESS) {
             if (!rb_session_close(trial->session, &(struct rb_holdings){0}))
                 rb_session_end(trial->session);
             return false;
@@ -117,7 +117,7 @@ static const char *reason_to_leave_out(const struct rb_trial *trial, enum rb_che
     if (trial->failed & rb_check_bit(RB_VALUES))
         return "values failed first";
     if (trial->finding_count > 0 &&
-        trial->findings[trial->finding_count - 1].trouble.cause == RB_CAUSE_HANG)
+        trial->findings[trial->finding_count - 1].failure.cause == RB_CAUSE_HANG)
         return "an earlier check hung";
     if (trial->insist || rb_checks[check].cost * call_cost <= CHECK_FLOPS)
         return NULL;

@@ -37,7 +37,7 @@ static inline rb_check_set rb_check_bit(enum rb_check_id check) {
 struct rb_finding {
     enum rb_check_id check;  /* The one that failed, */
     enum rb_check_id during; /* and the one whose calls showed it. */
-    struct rb_trouble trouble;
+    struct rb_failure failure;
 };
 
 struct rb_trial {
@@ -59,10 +59,10 @@ struct rb_trial {
 
     /* Of the running check. */
     rb_session *session;
-    struct rb_trouble trouble;
+    struct rb_failure failure;
     struct rb_judgement judgement;
     const char *doing;  /* What the current step is, for messages; NULL for the plain case. */
-    rb_dataset *staged; /* The data behind the latest call. */
+    rb_dataset *loaded; /* The data behind the latest call. */
 };
 
 enum rb_backward {
@@ -76,7 +76,7 @@ struct rb_step {
     const char *doing;
     struct rb_case c;
     struct rb_recipe recipe; /* The trial sets its seed. */
-    struct rb_layout layout;
+    struct rb_arrangement arrangement;
     enum rb_backward backward;
     bool own_file; /* The data is the tensor file's, although the case differs. */
     bool dirty;    /* Outputs start as plausible numbers instead of NaN. */
@@ -86,7 +86,7 @@ struct rb_step {
 struct rb_trial rb_trial_for(rb_checker *checker, const struct rb_case *c,
                              const struct rb_plugin *plugin, uint32_t threads);
 
-/* Runs the checks. False if the case was declined or the harness failed: see `trouble`. */
+/* Runs the checks. False if the case was declined or the harness failed: see `failure`. */
 bool rb_trial_run(struct rb_trial *trial);
 
 /* The step that runs the case as it is. */
@@ -107,7 +107,7 @@ bool rb_trial_prepare(struct rb_trial *trial, bool *declined);
 bool rb_trial_judge(struct rb_trial *trial, enum rb_kind kind);
 /* `held`, if given, gets the bytes that closing gave back. */
 bool rb_trial_close(struct rb_trial *trial, int64_t *held);
-/* Takes over the session's trouble unless `succeeded`. */
+/* Takes over the session's failure unless `succeeded`. */
 bool rb_trial_expect(struct rb_trial *trial, bool succeeded);
 
 /* Later steps run in the worker with that many threads. No context may be open. */

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/job_flags.h"
-#include "job/ledger.h"
+#include "job/recorder.h"
 #include "report/gaps.h"
 #include "report/text.h"
 
@@ -88,14 +88,14 @@ static rb_results *compare_files(rb_job *job, const rb_job_flags *flags, char **
     if (!rb_compare_stored(baseline, candidate, &settings, comparisons, error))
         return NULL;
 
-    g_auto(rb_ledger) ledger = {0};
+    g_auto(rb_recorder) recorder = {0};
     struct rb_run_record run = rb_new_run_record(job->verb, job->command);
     run.planned = comparisons->len;
-    bool stored = rb_ledger_open(&ledger, job->out, job->out_mode, &run, error);
+    bool stored = rb_recorder_open(&recorder, job->out, job->out_mode, &run, error);
     for (size_t i = 0; stored && i < comparisons->len; i++)
-        stored = rb_ledger_add_comparison(
-            &ledger, &g_array_index(comparisons, struct rb_comparison_record, i), error);
-    return stored ? g_steal_pointer(&ledger.results) : NULL;
+        stored = rb_recorder_add_comparison(
+            &recorder, &g_array_index(comparisons, struct rb_comparison_record, i), error);
+    return stored ? g_steal_pointer(&recorder.results) : NULL;
 }
 
 static rb_results *compare_live(rb_job *job, const rb_job_flags *flags, char **words,

@@ -92,7 +92,11 @@ static bool parse_check_settings(struct rb_check_settings *settings, const rb_jo
     *settings = rb_default_check_settings();
     settings->insist = flags->checks != NULL;
     settings->exhaustive = flags->exhaustive;
-    settings->tolerance_flag = flags->tolerance;
+    settings->repeated_flags = rb_intern_printf(
+        "--seed %s%s%s%s%s%s", flags->seed != NULL ? flags->seed : "1",
+        flags->timeout != NULL ? " --timeout " : "", flags->timeout != NULL ? flags->timeout : "",
+        flags->tolerance != NULL ? " --tolerance " : "",
+        flags->tolerance != NULL ? flags->tolerance : "", flags->exhaustive ? " --exhaustive" : "");
     settings->dump_folder = flags->dump;
     return parse_number("seed", flags->seed, 0, UINT64_MAX, &settings->seed, error) &&
            parse_seconds("timeout", flags->timeout, &settings->timeout, error) &&
@@ -133,7 +137,7 @@ bool rb_job_configure(rb_job *job, const rb_job_flags *flags, char **words, GErr
     if (!parse_threads(flags->threads, job->threads, error) ||
         !parse_number("jobs", flags->jobs, 1, MOST_THREADS, &jobs, error) ||
         !parse_check_settings(&job->checks, flags, error) || !parse_output(job, flags, error) ||
-        !parse_seconds("budget", flags->budget, &job->budget, error) ||
+        !parse_seconds("budget", flags->budget, &job->timing.budget, error) ||
         (flags->shard != NULL && !rb_shard_parse(flags->shard, &job->shard, error)))
         return false;
     job->jobs = (uint32_t)jobs;

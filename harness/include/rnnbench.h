@@ -8,8 +8,8 @@
  *
  * Symbols
  *   T seq, N batch, L layers, H hidden; D is 2 for RB_BI and RB_BI_SUM, else 1; R is proj, or H
- *   without projection; G is 1 (RNN), 4 (LSTM) or 3 (GRU). A layer's output is Y wide: 2R for
- *   RB_BI, else R. Its input is I wide: `input` for layer 0, Y above.
+ *   without projection; G is 1 (RNN), 4 (LSTM) or 3 (GRU, AUGRU). A layer's output is Y wide: 2R
+ *   for RB_BI, else R. Its input is I wide: `input` for layer 0, Y above.
  *
  * Mathematics (as in PyTorch; s is the logistic function, * multiplies element-wise)
  *   For gate k, a_k = W_ih[k] x + b_ih[k] and u_k = W_hh[k] h + b_hh[k], where gate k owns rows
@@ -24,25 +24,28 @@
  *                     r = s(a_r + u_r)   z = s(a_z + u_z)   n = tanh(a_n + r*u_n)
  *                     h' = (1 - z)*n + z*h
  *     RB_GRU_CLASSIC  as RB_GRU, but n = tanh(a_n + W_hh[n] (r*h) + b_hh[n])
+ *     RB_AUGRU, RB_AUGRU_CLASSIC  as those two, with (1 - attention[t][n])*z in place of z. All
+ *                     layers and directions share the attention.
  *   RB_REV walks from the last step to the first; y[t] always belongs to x[t]. With D = 2,
  *   direction 0 walks forward and direction 1 in reverse, and they join after every layer: side by
  *   side (RB_BI, forward half first) or summed (RB_BI_SUM). States stay per direction.
  *
- *   With lengths, row n has lengths[n] steps, from 0 to T, in no order. Past them y and dx are
- *   zero, and x and dy hold finite noise to ignore. The reverse walk starts at the row's last
- *   valid step. A row of length 0 keeps its initial state.
+ *   With lengths, row n has lengths[n] steps, from 0 to T, in no order. Past them y, dx and
+ *   dattention are zero, and x, dy and attention hold finite noise to ignore. The reverse walk
+ *   starts at the row's last valid step. A row of length 0 keeps its initial state.
  *
  *   Gradients are those of sum(y*dy) + sum(hn*dhn) + sum(cn*dcn).
  *
  * Buffers
- *   Tensors are dense and row-major, owned by the harness, and aligned to their element only
- *   (timed calls get 64 bytes). Touch nothing outside them, not even to read. Inputs are read-only.
+ *   Tensors are owned by the harness, and aligned to their element only (timed calls get 64 bytes).
+ *   They are dense and row-major, except that x, y, dy and dx follow the problem's layout. Touch
+ *   nothing outside them, not even to read, and leave their gaps alone. Inputs are read-only.
  *   Outputs arrive holding garbage unless req is RB_ADD. Buffers never overlap, except that
  *   RB_INPLACE gives hn the address of h0 and cn that of c0.
  *   Parameters stay in place until the next plan, weights or close. Every other pointer, the
  *   descriptors included, dies when the hook returns.
  *
- * Order of calls, all on one thread, one context at a time
+ * Order of calls, all on one thread, one context at a time (but see RB_FEATURE_CONCURRENT)
  *   open (plan (weights (forward [backward])*)*)* close
  *   Leave the floating-point mode (rounding, flush-to-zero, traps) as you found it, on load too.
  */
@@ -82,6 +85,17 @@ extern "C" {
 #define RB_FEATURE_TRAIN (UINT64_C(1) << 17)
 /* The 18 bits above. Its value never changes, so recompiling claims nothing new. */
 #define RB_FEATURES_V1 ((UINT64_C(1) << 18) - 1)
+#define RB_FEATURE_AUGRU (UINT64_C(1) << 18)
+#define RB_FEATURE_AUGRU_CLASSIC (UINT64_C(1) << 19)
+#define RB_FEATURE_NTC (UINT64_C(1) << 20)
+#define RB_FEATURE_PADDED (UINT64_C(1) << 21)
+/* NaN or infinity in one row of the batch, or in padding, leaves other rows and later calls right.
+ * In padding it also leaves the parameters' gradients right. */
+#define RB_FEATURE_NONFINITE (UINT64_C(1) << 22)
+/* Several contexts may be open at once, any hook may come from any thread, and different contexts
+ * may be called at the same time. One context still gets one hook at a time. */
+#define RB_FEATURE_CONCURRENT (UINT64_C(1) << 23)
+/* Bit 63 will never be a feature. A plugin that sets every bit gets RB_FEATURES_V1. */
 
 enum rb_status {
     RB_OK,
@@ -89,7 +103,15 @@ enum rb_status {
     RB_FAILED,
 };
 
-enum rb_mode { RB_RNN_TANH, RB_RNN_RELU, RB_LSTM, RB_GRU, RB_GRU_CLASSIC };
+enum rb_mode {
+    RB_RNN_TANH,
+    RB_RNN_RELU,
+    RB_LSTM,
+    RB_GRU,
+    RB_GRU_CLASSIC,
+    RB_AUGRU,
+    RB_AUGRU_CLASSIC,
+};
 enum rb_direction { RB_FWD, RB_REV, RB_BI, RB_BI_SUM };
 enum rb_pass { RB_INFER, RB_TRAIN };
 enum rb_dtype { RB_F32, RB_I32 };
@@ -98,6 +120,13 @@ enum rb_req {
     RB_WRITE,
     RB_ADD,     /* Add to every output of forward and backward. */
     RB_INPLACE, /* As RB_WRITE, with the final states on top of the initial ones. */
+};
+
+/* Of x, y, dy and dx, whose dims are [T][N][width] in every layout. See rb_sequence_strides. */
+enum rb_layout {
+    RB_TNC,    /* Time-major and dense. */
+    RB_NTC,    /* Batch-first and dense. */
+    RB_PADDED, /* Time-major, with `gap` unused elements between one row and the next. */
 };
 
 enum rb_role {
@@ -131,6 +160,9 @@ enum rb_role {
     RB_GRAD_BIAS_HH,
     RB_GRAD_WEIGHT_HR,
     RB_GRAD_WEIGHT_PEEPHOLE,
+    /* AUGRU. */
+    RB_ATTENTION,  /* [T][N], an input, from 0 to 1 */
+    RB_DATTENTION, /* [T][N], an output of backward */
 };
 
 struct rb_config {
@@ -150,6 +182,8 @@ struct rb_problem {
     bool peephole, bias, state, final;
     bool lengths; /* Their values come with each call and can change between calls. */
     uint8_t reserved[3];
+    enum rb_layout layout;
+    uint32_t gap; /* At least 1 with RB_PADDED; it means nothing in other layouts. */
 };
 
 struct rb_tensor {
@@ -160,6 +194,7 @@ struct rb_tensor {
     size_t dims[3];
     size_t layer, direction; /* 0 unless it is a parameter or a parameter's gradient. */
     void *data;
+    size_t strides[3]; /* In elements, for each of dims. */
 };
 
 struct rb_call {
@@ -180,6 +215,7 @@ struct rb_report {
     uint64_t scratch_bytes;   /* Buffers that carry nothing from one call to the next. */
     uint64_t workspace_bytes; /* What forward keeps for backward. */
     char kernel[128];         /* Optional: the code path chosen for this plan. */
+    char warning[256];        /* Optional: why the times may mislead, and the remedy. */
 };
 
 struct rb_reason {
@@ -238,7 +274,7 @@ static inline enum rb_status rb_explain(struct rb_reason *why, enum rb_status st
 static inline size_t rb_gates(const struct rb_problem *p) {
     if (p->mode == RB_LSTM)
         return 4;
-    return p->mode == RB_GRU || p->mode == RB_GRU_CLASSIC ? 3 : 1;
+    return p->mode == RB_RNN_TANH || p->mode == RB_RNN_RELU ? 1 : 3;
 }
 
 /* D */
@@ -259,6 +295,26 @@ static inline size_t rb_output_width(const struct rb_problem *p) {
 /* I */
 static inline size_t rb_input_width(const struct rb_problem *p, size_t layer) {
     return layer == 0 ? p->input : rb_output_width(p);
+}
+
+/* Unit k of row n at step t is element t*step + n*row + k. */
+struct rb_strides {
+    size_t step, row;
+};
+
+/* Of x and dx, whose width is `input`, or of y and dy, whose width is Y. */
+static inline struct rb_strides rb_sequence_strides(const struct rb_problem *p, size_t width) {
+    const enum rb_layout layout =
+        p->size > offsetof(struct rb_problem, layout) ? p->layout : RB_TNC;
+    struct rb_strides strides;
+    if (layout == RB_NTC) {
+        strides.step = width;
+        strides.row = p->seq * width;
+    } else {
+        strides.row = layout == RB_PADDED ? width + p->gap : width;
+        strides.step = p->batch * strides.row;
+    }
+    return strides;
 }
 
 #ifdef __cplusplus

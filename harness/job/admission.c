@@ -58,7 +58,7 @@ static double estimate_call(rb_checker *checker, const struct rb_case *c,
     for (int call = 0; call < PROBE_CALLS && rb_trial_step(&trial, &step); call++)
         best = fmin(best, session->forward_s + (full->pass == RB_TRAIN ? session->backward_s : 0));
     rb_session_end(trial.session);
-    rb_stage_reset(checker->stage);
+    rb_arena_reset(checker->arena);
     return isfinite(best) ? best * rb_most_flops(full) / rb_most_flops(&probe.problem) : 0;
 }
 

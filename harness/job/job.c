@@ -11,13 +11,13 @@
 #include "job/progress.h"
 #include "job/timing.h"
 #include "model/sizes.h"
-#include "run/machine.h"
-#include "run/yardstick.h"
+#include "pool/machine.h"
+#include "timing/calibration.h"
 
 struct sweep {
     const rb_job *job;
     rb_checker *checker;
-    rb_ledger *ledger;
+    rb_recorder *recorder;
     rb_lanes *lanes; /* NULL unless cases are checked side by side. */
     uint64_t family;
     struct rb_progress progress;
@@ -98,10 +98,10 @@ static bool run_case(struct sweep *sweep, size_t index, uint32_t threads, GError
                  rb_time_case(job, sweep->checker, c, results, comparing ? &comparison : NULL,
                               &sweep->crowding, error);
     for (size_t i = 0; going && i < checked->len; i++)
-        if (!rb_ledger_has(sweep->ledger, id, c->file, threads, results[i].impl))
-            going = rb_ledger_add_result(sweep->ledger, &results[i], error);
+        if (!rb_recorder_has(sweep->recorder, id, c->file, threads, results[i].impl))
+            going = rb_recorder_add_result(sweep->recorder, &results[i], error);
     if (going && comparing)
-        going = rb_ledger_add_comparison(sweep->ledger, &comparison, error);
+        going = rb_recorder_add_comparison(sweep->recorder, &comparison, error);
     rb_comparison_record_clear(&comparison);
     return going;
 }
@@ -125,7 +125,7 @@ static bool run_cases(struct sweep *sweep, GError **error) {
         const struct rb_case *c = rb_job_case(job, progress->done);
         const char *id = rb_intern_taking(rb_case_id(c));
         for (size_t i = 0; going && i < job->threads->len; i++) {
-            if (rb_ledger_has_case(sweep->ledger, job, c, rb_job_threads(job, i))) {
+            if (rb_recorder_has_case(sweep->recorder, job, c, rb_job_threads(job, i))) {
                 progress->work -= expected_seconds(job, c);
                 continue;
             }
@@ -169,10 +169,10 @@ static void warn_of_crowding(struct rb_crowding crowding) {
 }
 
 rb_results *rb_job_run(rb_job *job, GError **error) {
-    g_auto(rb_ledger) ledger = {0};
+    g_auto(rb_recorder) recorder = {0};
     struct sweep sweep = {
         .job = job,
-        .ledger = &ledger,
+        .recorder = &recorder,
         .family = (uint64_t)job->cases->len * job->threads->len,
     };
     job->memory = rb_available_memory();
@@ -183,13 +183,13 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
     warn_of_too_many_threads(job);
 
     struct rb_run_record run = describe_run(job, digest);
-    if (!rb_ledger_open(&ledger, job->out, job->out_mode, &run, error))
+    if (!rb_recorder_open(&recorder, job->out, job->out_mode, &run, error))
         return NULL;
     g_autoptr(rb_checker) checker = sweep.checker = rb_checker_new(&job->checks);
-    g_autoptr(rb_lanes) lanes = sweep.lanes = rb_lanes_start(job, &ledger);
+    g_autoptr(rb_lanes) lanes = sweep.lanes = rb_lanes_start(job, &recorder);
     if (!run_cases(&sweep, error))
         return NULL;
     warn_of_crowding(sweep.crowding);
-    rb_warn_of_untested_features(job, ledger.results);
-    return g_steal_pointer(&ledger.results);
+    rb_warn_of_untested_features(job, recorder.results);
+    return g_steal_pointer(&recorder.results);
 }

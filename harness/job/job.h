@@ -5,6 +5,7 @@
 #include "analyze/stored.h"
 #include "check/checker.h"
 #include "input/cases.h"
+#include "timing/settings.h"
 
 enum rb_task { RB_TASK_CHECK, RB_TASK_RUN, RB_TASK_COMPARE };
 
@@ -16,9 +17,9 @@ typedef struct rb_job {
     GArray *threads; /* uint32_t */
     struct rb_shard shard;
     struct rb_check_settings checks;
+    struct rb_timing_settings timing;
     struct rb_gate_settings gate;
     bool force;      /* Run implementations that look too slow. */
-    double budget;   /* Seconds of timing for each case; 0 for the default. */
     uint32_t jobs;   /* Cases to check at once; 0 for the default. */
     uint64_t memory; /* The bytes available at the start; rb_job_run sets it. */
     const char *out;

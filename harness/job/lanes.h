@@ -3,12 +3,12 @@
 #ifndef RB_JOB_LANES_H
 #define RB_JOB_LANES_H
 
-#include "job/ledger.h"
+#include "job/recorder.h"
 
 typedef struct rb_lanes rb_lanes;
 
-/* Starts on all that the ledger lacks. NULL if the job has to go one case at a time. */
-rb_lanes *rb_lanes_start(const rb_job *job, const rb_ledger *ledger);
+/* Starts on all that the recorder lacks. NULL if the job has to go one case at a time. */
+rb_lanes *rb_lanes_start(const rb_job *job, const rb_recorder *recorder);
 
 /* Waits for the case's results on its next thread count, as rb_check_case gives them. */
 GArray *rb_lanes_take(rb_lanes *lanes, size_t case_index, GError **error);

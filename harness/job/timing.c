@@ -8,7 +8,7 @@
 #include "check/reproduce.h"
 #include "check/trial.h"
 #include "model/sizes.h"
-#include "run/race.h"
+#include "timing/measurement.h"
 
 #define COVERAGE 0.95
 
@@ -28,14 +28,14 @@ static double median_of(const struct rb_contender *contender, enum rb_series ser
     return quantile_of(contender->series[series], 0.5);
 }
 
-static struct rb_time_record time_record(const rb_race *race,
+static struct rb_time_record time_record(const rb_measurement *measurement,
                                          const struct rb_contender *contender) {
     GArray *rounds = contender->series[RB_SERIES_ROUND];
-    const struct rb_estimate estimate = rb_log_time(rounds, race->rounds);
+    const struct rb_estimate estimate = rb_log_time(rounds, measurement->rounds);
     const double median = median_of(contender, RB_SERIES_ROUND);
     const double least = quantile_of(contender->series[RB_SERIES_CALL], 0);
     const double spread = exp(rb_half_width(estimate, 1 - COVERAGE));
-    const bool training = race->problem.pass == RB_TRAIN;
+    const bool training = measurement->problem.pass == RB_TRAIN;
     return (struct rb_time_record){
         .median_s = median,
         .low_s = fmax(median / spread, least),
@@ -48,8 +48,8 @@ static struct rb_time_record time_record(const rb_race *race,
         .plan_s = median_of(contender, RB_SERIES_PLAN),
         .weights_s = median_of(contender, RB_SERIES_WEIGHTS),
         .first_call_s = median_of(contender, RB_SERIES_FIRST_CALL),
-        .calibration_s = quantile_of(race->calibration_s, 0.5),
-        .rounds = race->rounds,
+        .calibration_s = quantile_of(measurement->calibration_s, 0.5),
+        .rounds = measurement->rounds,
         .samples_s = g_array_ref(rounds),
     };
 }
@@ -75,25 +75,25 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
     };
 }
 
-static void record_timing(const rb_race *race, const struct rb_contender *contender,
+static void record_timing(const rb_measurement *measurement, const struct rb_contender *contender,
                           struct rb_result_record *result) {
     g_clear_pointer(&result->time.samples_s, g_array_unref);
-    result->time = time_record(race, contender);
-    result->memory = memory_record(&race->problem, contender);
-    result->tokens = race->data->tokens;
-    result->flops = rb_flops(&race->problem, result->tokens);
+    result->time = time_record(measurement, contender);
+    result->memory = memory_record(&measurement->problem, contender);
+    result->tokens = measurement->data->tokens;
+    result->flops = rb_flops(&measurement->problem, result->tokens);
     result->gflops = 1e-9 * result->flops / result->time.median_s;
     result->tokens_per_s = (double)result->tokens / result->time.median_s;
-    result->tensor_bytes = rb_tensor_bytes(&race->problem);
+    result->tensor_bytes = rb_tensor_bytes(&measurement->problem);
     const char *kernel = contender->report.kernel;
     result->kernel = *kernel != '\0' ? rb_intern(kernel) : NULL;
     result->flush_to_zero = contender->session.flush_to_zero;
 }
 
 /* A wrong result has no time. */
-static void record_trouble(const rb_job *job, const struct rb_case *c,
+static void record_failure(const rb_job *job, const struct rb_case *c,
                            const struct rb_contender *contender, struct rb_result_record *result) {
-    struct rb_error_record error = contender->trouble.error;
+    struct rb_error_record error = contender->failure.error;
     error.check = rb_intern("timed");
     error.reproduce =
         rb_reproducer("run", &job->checks, contender->session.plugin, result->threads, 0, c);
@@ -104,7 +104,7 @@ static void record_trouble(const rb_job *job, const struct rb_case *c,
         .file = result->file,
         .impl = result->impl,
         .threads = result->threads,
-        .status = rb_trouble_outcome(&contender->trouble),
+        .status = rb_failure_outcome(&contender->failure),
         .reason = rb_intern_printf("%s: %s", error.check, error.message),
         .checks = result->checks,
         .errors = g_array_append_val(g_array_new(FALSE, FALSE, sizeof error), error),
@@ -112,16 +112,17 @@ static void record_trouble(const rb_job *job, const struct rb_case *c,
     };
 }
 
-static void record_race(const rb_job *job, const struct rb_case *c, const rb_race *race,
-                        struct rb_result_record *results) {
-    for (size_t i = 0; i < race->contenders->len; i++) {
-        const struct rb_contender *contender = rb_contender_at(race, i);
+static void record_measurement(const rb_job *job, const struct rb_case *c,
+                               const rb_measurement *measurement,
+                               struct rb_result_record *results) {
+    for (size_t i = 0; i < measurement->contenders->len; i++) {
+        const struct rb_contender *contender = rb_contender_at(measurement, i);
         struct rb_result_record *result =
             &results[contender->session.plugin - rb_plugin_at(job->plugins, 0)];
-        if (contender->trouble.cause == RB_CAUSE_NONE)
-            record_timing(race, contender, result);
+        if (contender->failure.cause == RB_CAUSE_NONE)
+            record_timing(measurement, contender, result);
         else if (result->status == RB_PASS)
-            record_trouble(job, c, contender, result);
+            record_failure(job, c, contender, result);
     }
 }
 
@@ -135,18 +136,20 @@ static void judge(struct rb_comparison_record *comparison, const struct rb_resul
     rb_explain_sides(comparison, results[0].reason, results[1].reason);
 }
 
-static bool sample_to_verdict(const rb_job *job, const struct rb_case *c, rb_race *race,
-                              struct rb_result_record *results,
+static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
+                              rb_measurement *measurement, struct rb_result_record *results,
                               struct rb_comparison_record *comparison, GError **error) {
-    const double deadline = rb_now() + (job->budget > 0 ? job->budget : COMPARE_BUDGET);
-    const size_t fewest = job->budget > 0 ? FEWEST_COMPARE_LAUNCHES : FEWEST_DEFAULT_LAUNCHES;
+    const double deadline =
+        rb_now() + (job->timing.budget > 0 ? job->timing.budget : COMPARE_BUDGET);
+    const size_t fewest =
+        job->timing.budget > 0 ? FEWEST_COMPARE_LAUNCHES : FEWEST_DEFAULT_LAUNCHES;
     for (bool undecided = true; undecided;) {
-        if (!rb_race_launch(race, error))
+        if (!rb_measurement_launch(measurement, error))
             return false;
-        const bool last =
-            rb_race_runners(race) < 2 || (race->launches >= fewest && rb_now() > deadline);
-        if (last || rb_is_look(race->launches)) {
-            record_race(job, c, race, results);
+        const bool last = rb_measurement_runners(measurement) < 2 ||
+                          (measurement->launches >= fewest && rb_now() > deadline);
+        if (last || rb_is_look(measurement->launches)) {
+            record_measurement(job, c, measurement, results);
             judge(comparison, results);
             undecided = !last && rb_needs_more_launches(comparison);
         }
@@ -154,13 +157,15 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c, rb_rac
     return true;
 }
 
-static bool sample(const rb_job *job, rb_race *race, GError **error) {
+static bool sample(const rb_job *job, rb_measurement *measurement, GError **error) {
     const double deadline =
-        rb_now() + (job->budget > 0 ? job->budget : RUN_BUDGET * race->contenders->len);
-    while (rb_race_runners(race) > 0 &&
-           (race->launches < FEWEST_RUN_LAUNCHES ||
-            (rb_now() < deadline && (job->budget > 0 || race->launches < MOST_RUN_LAUNCHES))))
-        if (!rb_race_launch(race, error))
+        rb_now() +
+        (job->timing.budget > 0 ? job->timing.budget : RUN_BUDGET * measurement->contenders->len);
+    while (rb_measurement_runners(measurement) > 0 &&
+           (measurement->launches < FEWEST_RUN_LAUNCHES ||
+            (rb_now() < deadline &&
+             (job->timing.budget > 0 || measurement->launches < MOST_RUN_LAUNCHES))))
+        if (!rb_measurement_launch(measurement, error))
             return false;
     return true;
 }
@@ -169,8 +174,8 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
                   struct rb_result_record *results, struct rb_comparison_record *comparison,
                   struct rb_crowding *crowding, GError **error) {
     const rb_check_set checks = job->checks.checks;
-    g_auto(rb_race) race = {
-        .stage = checker->stage,
+    g_auto(rb_measurement) measurement = {
+        .arena = checker->arena,
         .problem = c->problem,
         .tolerances = &job->checks.tolerances,
         .threads = results[0].threads,
@@ -179,24 +184,24 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
                    .fp_mode = checks & rb_check_bit(RB_FPMODE)},
         .timeout = rb_timeout_for(&job->checks, &c->problem),
     };
-    rb_race_begin(&race);
+    rb_measurement_begin(&measurement);
     for (size_t i = 0; i < job->plugins->len; i++)
         if (results[i].status == RB_PASS)
-            rb_race_enter(&race, rb_plugin_at(job->plugins, i));
-    if (rb_race_runners(&race) < (comparison != NULL ? 2 : 1)) {
+            rb_measurement_enter(&measurement, rb_plugin_at(job->plugins, i));
+    if (rb_measurement_runners(&measurement) < (comparison != NULL ? 2 : 1)) {
         if (comparison != NULL)
             judge(comparison, results);
         return true;
     }
 
     rb_checker_dismiss(checker);
-    race.data = rb_checker_data(checker, c, error);
-    if (race.data == NULL ||
-        !(comparison != NULL ? sample_to_verdict(job, c, &race, results, comparison, error)
-                             : sample(job, &race, error)))
+    measurement.data = rb_checker_data(checker, c, error);
+    if (measurement.data == NULL ||
+        !(comparison != NULL ? sample_to_verdict(job, c, &measurement, results, comparison, error)
+                             : sample(job, &measurement, error)))
         return false;
-    record_race(job, c, &race, results);
-    crowding->rounds += race.calibration_s->len;
-    crowding->crowded += race.crowded_rounds;
+    record_measurement(job, c, &measurement, results);
+    crowding->rounds += measurement.calibration_s->len;
+    crowding->crowded += measurement.crowded_rounds;
     return true;
 }

@@ -1,4 +1,4 @@
-# `make bench-plugins`: the yardsticks that the blas and onednn plugins are timed against.
+# `make bench-plugins`: the baselines that the blas and onednn plugins are timed against.
 
 BENCH_PLUGINS := $(BUILD)/bench/gemms_only.so \
 	$(if $(filter 0,$(ONEDNN)),,$(BUILD)/bench/bare_onednn.so)

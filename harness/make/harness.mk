@@ -1,6 +1,6 @@
 # The rnnbench program, its worker, and the data files that they find beside them.
 
-HARNESS_PARTS := base model input oracle wire store run check analyze report job
+HARNESS_PARTS := base model input oracle wire store arena pool timing check analyze report job
 HARNESS_PACKAGES := gio-unix-2.0 jansson
 HARNESS_CFLAGS = -Iharness -DRB_VERSION='"$(VERSION)"' $(call pkg_cflags,$(HARNESS_PACKAGES))
 HARNESS_LIBS = $(call pkg_libs,$(HARNESS_PACKAGES)) -lcsv -lm
@@ -30,5 +30,5 @@ $(SHARE_DIR)/%: %
 
 # The oracle's inner loops decide what checking a large case costs.
 $(BUILD)/obj/harness/oracle/%.o: OBJECT_CFLAGS = -O3 -ffp-contract=fast
-# The yardsticks must not depend on the user's optimisation level.
-$(BUILD)/obj/harness/run/yardstick.o: OBJECT_CFLAGS = -O3 -ffp-contract=fast -fno-sanitize=all
+# The calibration loops must not depend on the user's optimisation level.
+$(BUILD)/obj/harness/timing/calibration.o: OBJECT_CFLAGS = -O3 -ffp-contract=fast -fno-sanitize=all

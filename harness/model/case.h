@@ -17,8 +17,9 @@ struct rb_case {
     const char *row_lengths;
 
     /* The rest is not part of the id. */
-    const char *name; /* NULL without a label. */
-    const char *file; /* The tensor file that holds the data, or NULL for seeded data. */
+    const char *name;        /* NULL without a label. */
+    const char *file;        /* The tensor file that holds the data, or NULL for seeded data. */
+    const char *file_digest; /* Of that file's bytes: SHA-256, in hexadecimal. */
     double threshold, memory_threshold; /* Fractions that override the gate's; else negative. */
 };
 

@@ -7,7 +7,8 @@
 enum {
     RB_MAX_LAYERS = 1024,
     RB_MAX_SIZE = INT32_MAX, /* Of one key, so that a row's length fits its I32. */
-    RB_MAX_CASES = 250000,   /* Of one command, those left out or repeated included. */
+    RB_MAX_THREADS = 1024,
+    RB_MAX_CASES = 250000, /* Of one command, those left out or repeated included. */
     RB_MAX_LINE_BYTES = 1 << 20,
     RB_MAX_TEXT_BYTES = 16 << 20, /* Of a file; of a benchdnn file with all that it includes. */
     RB_MAX_CSV_COLUMNS = 16384,

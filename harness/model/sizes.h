@@ -4,7 +4,7 @@
 
 #include <rnnbench.h>
 
-/* MXNet's formulas, in elements: the yardstick for what a fused RNN keeps. */
+/* MXNet's formulas, in elements: the reference for what a fused RNN keeps. */
 struct rb_mxnet_sizes {
     uint64_t workspace_14713, workspace, reserve, cache_14713, cache_15621;
 };

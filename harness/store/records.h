@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/intern.h"
+#include "model/failure.h"
 #include "model/sizes.h"
 
 #define RB_SCHEMA 1
@@ -48,8 +49,6 @@ struct rb_run_record {
     const char *source; /* The file that it was read from; not stored. */
 };
 
-enum rb_outcome { RB_PASS, RB_FAIL, RB_CRASH, RB_TIMEOUT, RB_UNSUPPORTED, RB_SKIPPED };
-
 enum rb_check_verdict {
     RB_CHECK_PASS,
     RB_CHECK_FAIL,
@@ -62,17 +61,6 @@ struct rb_check_record {
     const char *name;
     enum rb_check_verdict verdict;
     const char *note;
-};
-
-struct rb_error_record {
-    const char *check;
-    const char *message; /* Complete by itself. */
-    const char *tensor;  /* NULL unless an element was wrong; then the figures below hold. */
-    int64_t layer, direction, step, row, unit; /* Negative where the tensor has no such axis. */
-    double expected, actual, limit;            /* `actual` may be NaN or infinite. */
-    const char *reproduce;                     /* A shell command. */
-    const char *smallest;                      /* The same for the smallest failing case found. */
-    const char *dump;                          /* A tensor file's path. */
 };
 
 struct rb_time_record {

@@ -1,6 +1,6 @@
 /* What the shipped plugins promise beyond right values. */
 #include "base/paths.h"
-#include "run/session.h"
+#include "pool/session.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(plugins);
@@ -24,22 +24,22 @@ static struct rb_report settle(rb_session *session, const char *line) {
     struct rb_call_time times[RB_MOST_CALLS];
     struct rb_report report = {0};
     struct rb_usage usage;
-    cr_assert(
-        rb_stage_arrange(session->stage, &c.problem, (struct rb_layout){0}, &session->trouble));
-    rb_stage_load(session->stage, data, RB_FILL_NAN);
+    cr_assert(rb_arena_arrange(session->arena, &c.problem, (struct rb_arrangement){0},
+                               &session->failure));
+    rb_arena_load(session->arena, data, RB_FILL_NAN);
     cr_assert(rb_session_prepare(session) &&
                   rb_session_round(session, (struct rb_round){true, 60, 3}, times) == 3 &&
                   rb_session_measure(session, &report, &usage),
-              "%s", session->trouble.error.message);
+              "%s", session->failure.error.message);
     return report;
 }
 
 static void for_each_plugin(void (*test)(rb_session *session)) {
-    g_autoptr(rb_stage) stage = rb_stage_new();
+    g_autoptr(rb_arena) arena = rb_arena_new();
     g_autoptr(GPtrArray) env = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         const struct rb_plugin plugin = {.label = names[i], .path = path_of(names[i]), .env = env};
-        g_auto(rb_session) session = rb_session_for(&plugin, stage, RB_FOR_CHECKS, 1);
+        g_auto(rb_session) session = rb_session_for(&plugin, arena, RB_FOR_CHECKS, 1);
         session.timeout = 60;
         if (g_file_test(plugin.path, G_FILE_TEST_EXISTS))
             test(&session);

@@ -1,10 +1,10 @@
 /* A worker process and the channel to it. */
-#ifndef RB_RUN_PROCESS_H
-#define RB_RUN_PROCESS_H
+#ifndef RB_POOL_PROCESS_H
+#define RB_POOL_PROCESS_H
 
 #include <sys/types.h>
 
-#include "run/trouble.h"
+#include "model/failure.h"
 #include "wire/protocol.h"
 
 struct rb_process {
@@ -13,11 +13,11 @@ struct rb_process {
 };
 
 bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
-                      struct rb_trouble *trouble);
+                      struct rb_failure *failure);
 
 /* Waits for the next reply. A worker that dies or takes too long is blamed for it, and gone. */
 bool rb_process_await(struct rb_process *process, double timeout, const char *activity,
-                      struct rb_reply *reply, struct rb_trouble *trouble);
+                      struct rb_reply *reply, struct rb_failure *failure);
 
 /* Returns once every thread has stopped: an idle OpenMP team would spin for milliseconds. */
 void rb_process_pause(const struct rb_process *process);

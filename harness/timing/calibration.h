@@ -1,6 +1,6 @@
 /* Fixed loops that measure the machine rather than a plugin. */
-#ifndef RB_RUN_YARDSTICK_H
-#define RB_RUN_YARDSTICK_H
+#ifndef RB_TIMING_CALIBRATION_H
+#define RB_TIMING_CALIBRATION_H
 
 #include "store/records.h"
 

@@ -1,10 +1,10 @@
 /* The arena as the harness sees it: one problem's tensors, each between unused pages. All workers
  * share it, so implementations that take turns get the very same bytes. */
-#ifndef RB_RUN_STAGE_H
-#define RB_RUN_STAGE_H
+#ifndef RB_ARENA_ARENA_H
+#define RB_ARENA_ARENA_H
 
+#include "model/failure.h"
 #include "oracle/judge.h"
-#include "run/trouble.h"
 #include "wire/protocol.h"
 
 enum rb_placement {
@@ -17,56 +17,56 @@ enum rb_placement {
 /* What moves goes where no tensor of the unmoved layout lies. */
 enum rb_move { RB_MOVE_NOTHING, RB_MOVE_DATA, RB_MOVE_ALL };
 
-struct rb_layout {
+struct rb_arrangement {
     enum rb_placement placement;
     enum rb_move move;
 };
 
-typedef struct rb_stage {
+typedef struct rb_arena {
     int segment;
     char *memory;
     size_t bytes;
 
     struct rb_problem problem;
-    struct rb_layout layout;
+    struct rb_arrangement arrangement;
     GArray *slots;
     struct rb_binding *bindings; /* By slot. */
     uint64_t serial;             /* Rises when any tensor moves, */
     uint64_t parameter_serial;   /* and this when a parameter does. */
     uint64_t weights_digest;     /* Of the parameters in place; 0 if there are none. */
-} rb_stage;
+} rb_arena;
 
-rb_stage *rb_stage_new(void);
-void rb_stage_free(rb_stage *stage);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_stage, rb_stage_free)
+rb_arena *rb_arena_new(void);
+void rb_arena_free(rb_arena *arena);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_arena, rb_arena_free)
 
 /* The room on either side of a tensor in which an access counts as that tensor's overrun. */
-size_t rb_stage_margin(void);
+size_t rb_arena_margin(void);
 
-bool rb_stage_arrange(rb_stage *stage, const struct rb_problem *problem, struct rb_layout layout,
-                      struct rb_trouble *trouble);
+bool rb_arena_arrange(rb_arena *arena, const struct rb_problem *problem,
+                      struct rb_arrangement arrangement, struct rb_failure *failure);
 
 /* Undoes RB_MOVE_DATA. The tensors keep their contents, and the parameters their places. */
-bool rb_stage_move_back(rb_stage *stage, struct rb_trouble *trouble);
+bool rb_arena_move_back(rb_arena *arena, struct rb_failure *failure);
 
 /* Trusts nothing that is in the arena any more, and gives a large one's memory back. */
-void rb_stage_reset(rb_stage *stage);
+void rb_arena_reset(rb_arena *arena);
 
 /* Gets every tensor ready for a call. With RB_ADD, outputs get the pattern whatever `fill` is. */
-void rb_stage_load(rb_stage *stage, const rb_dataset *data, enum rb_fill fill);
+void rb_arena_load(rb_arena *arena, const rb_dataset *data, enum rb_fill fill);
 
 /* Only the parameters, from a data set of any seq and batch. */
-void rb_stage_load_parameters(rb_stage *stage, const rb_dataset *data);
+void rb_arena_load_parameters(rb_arena *arena, const rb_dataset *data);
 
-static inline float *rb_stage_tensor(const rb_stage *stage, size_t slot) {
-    return (float *)(stage->memory + stage->bindings[slot].offset);
+static inline float *rb_arena_tensor(const rb_arena *arena, size_t slot) {
+    return (float *)(arena->memory + arena->bindings[slot].offset);
 }
 
 /* Says what a worker was doing when it touched that byte. */
-void rb_stage_explain_fault(const rb_stage *stage, size_t offset, const char *hook,
-                            struct rb_trouble *trouble);
+void rb_arena_explain_fault(const rb_arena *arena, size_t offset, const char *hook,
+                            struct rb_failure *failure);
 
 /* Looks for writes to the rest of each output's first and last page. */
-bool rb_stage_check_slack(const rb_stage *stage, struct rb_trouble *trouble);
+bool rb_arena_check_slack(const rb_arena *arena, struct rb_failure *failure);
 
 #endif

@@ -1,11 +1,11 @@
 /* One plugin in one worker. The session remembers what the plugin has been told, and calls its
- * hooks in the order that the header promises. A false return leaves the reason in `trouble`. */
-#ifndef RB_RUN_SESSION_H
-#define RB_RUN_SESSION_H
+ * hooks in the order that the header promises. A false return leaves the reason in `failure`. */
+#ifndef RB_POOL_SESSION_H
+#define RB_POOL_SESSION_H
 
-#include "run/plugin.h"
-#include "run/process.h"
-#include "run/stage.h"
+#include "arena/arena.h"
+#include "pool/plugin.h"
+#include "pool/process.h"
 
 enum rb_purpose {
     RB_FOR_CHECKS, /* A dirty heap, and threads that sleep when idle. */
@@ -19,7 +19,7 @@ struct rb_guards {
 
 typedef struct rb_session {
     const struct rb_plugin *plugin;
-    rb_stage *stage;
+    rb_arena *arena;
     enum rb_purpose purpose;
     uint32_t threads;
     double timeout; /* For each hook. */
@@ -28,7 +28,7 @@ typedef struct rb_session {
     struct rb_process process;
     uint64_t bound_serial; /* Of the layout that the worker has. */
     struct rb_reply hello;
-    struct rb_trouble trouble;
+    struct rb_failure failure;
 
     struct {
         bool open, planned, has_weights;
@@ -42,7 +42,7 @@ typedef struct rb_session {
     bool flush_to_zero;
 } rb_session;
 
-rb_session rb_session_for(const struct rb_plugin *plugin, rb_stage *stage, enum rb_purpose purpose,
+rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
                           uint32_t threads);
 /* Kills the worker. The session can be used again, and starts another. */
 void rb_session_end(rb_session *session);
@@ -50,7 +50,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_session, rb_session_end)
 
 bool rb_session_start(rb_session *session);
 
-/* Whichever of start, open, plan and weights it takes to be ready for what is on the stage. */
+/* Whichever of start, open, plan and weights it takes to be ready for what is on the arena. */
 bool rb_session_prepare(rb_session *session);
 
 bool rb_session_forward(rb_session *session);

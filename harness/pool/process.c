@@ -1,4 +1,4 @@
-#include "run/process.h"
+#include "pool/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,13 +12,13 @@
 #include <unistd.h>
 
 #include "base/paths.h"
-#include "run/machine.h"
+#include "pool/machine.h"
 
 bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
-                      struct rb_trouble *trouble) {
+                      struct rb_failure *failure) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return rb_blame(trouble, RB_CAUSE_HARNESS, "cannot open a channel: %s", g_strerror(errno));
+        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot open a channel: %s", g_strerror(errno));
 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
@@ -33,14 +33,13 @@ bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char 
     g_autofree char *worker = rb_tree_path(RB_WORKER_FILE);
     char *const words[] = {worker, (char *)plugin_path, NULL};
     pid_t pid = 0;
-    const int failure = posix_spawn(&pid, worker, &files, &attributes, words, environment);
+    const int code = posix_spawn(&pid, worker, &files, &attributes, words, environment);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     close(ends[1]);
-    if (failure != 0) {
+    if (code != 0) {
         close(ends[0]);
-        return rb_blame(trouble, RB_CAUSE_HARNESS, "cannot start %s: %s", worker,
-                        g_strerror(failure));
+        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot start %s: %s", worker, g_strerror(code));
     }
     *process = (struct rb_process){pid, ends[0]};
     return true;
@@ -61,12 +60,12 @@ void rb_process_kill(struct rb_process *process) {
 }
 
 bool rb_process_await(struct rb_process *process, double timeout, const char *activity,
-                      struct rb_reply *reply, struct rb_trouble *trouble) {
+                      struct rb_reply *reply, struct rb_failure *failure) {
     struct pollfd channel = {.fd = process->channel, .events = POLLIN};
     if (TEMP_FAILURE_RETRY(poll(&channel, 1, (int)fmin(ceil(timeout * 1e3), INT_MAX))) == 0) {
         end_process(process);
-        return rb_blame(trouble, RB_CAUSE_HANG, "%s did not return within %.3g s", activity,
-                        timeout);
+        return rb_fail(failure, RB_CAUSE_HANG, "%s did not return within %.3g s", activity,
+                       timeout);
     }
     if (rb_receive(process->channel, reply, sizeof *reply)) {
         reply->text[sizeof reply->text - 1] = '\0';
@@ -74,10 +73,10 @@ bool rb_process_await(struct rb_process *process, double timeout, const char *ac
     }
     const int status = end_process(process);
     if (WIFSIGNALED(status))
-        return rb_blame(trouble, RB_CAUSE_CRASH, "%s died of signal %d (%s)", activity,
-                        WTERMSIG(status), strsignal(WTERMSIG(status)));
-    return rb_blame(trouble, RB_CAUSE_CRASH, "%s ended the process with exit code %d", activity,
-                    WEXITSTATUS(status));
+        return rb_fail(failure, RB_CAUSE_CRASH, "%s died of signal %d (%s)", activity,
+                       WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return rb_fail(failure, RB_CAUSE_CRASH, "%s ended the process with exit code %d", activity,
+                   WEXITSTATUS(status));
 }
 
 void rb_process_pause(const struct rb_process *process) {

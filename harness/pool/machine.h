@@ -1,6 +1,6 @@
 /* What this process really has, which in a container is less than what the host has. */
-#ifndef RB_RUN_MACHINE_H
-#define RB_RUN_MACHINE_H
+#ifndef RB_POOL_MACHINE_H
+#define RB_POOL_MACHINE_H
 
 #include <sched.h>
 

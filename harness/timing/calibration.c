@@ -1,11 +1,11 @@
-#include "run/yardstick.h"
+#include "timing/calibration.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/clones.h"
-#include "run/machine.h"
+#include "pool/machine.h"
 
 enum {
     /* Enough independent sums to keep two vector units busy, few enough to stay in registers. */

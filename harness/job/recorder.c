@@ -1,8 +1,8 @@
-#include "job/ledger.h"
+#include "job/recorder.h"
 
 #include "base/error.h"
 #include "base/intern.h"
-#include "run/machine.h"
+#include "pool/machine.h"
 
 /* Its first line of output, or NULL if git fails or is not installed. */
 static const char *ask_git(const char *command) {
@@ -38,19 +38,19 @@ static char *key_of(const char *case_id, const char *file, uint32_t threads, con
                            impl != NULL ? impl : "");
 }
 
-bool rb_ledger_has(const rb_ledger *ledger, const char *case_id, const char *file, uint32_t threads,
-                   const char *impl) {
+bool rb_recorder_has(const rb_recorder *recorder, const char *case_id, const char *file,
+                     uint32_t threads, const char *impl) {
     g_autofree char *key = key_of(case_id, file, threads, impl);
-    return g_hash_table_contains(ledger->done, key);
+    return g_hash_table_contains(recorder->done, key);
 }
 
-bool rb_ledger_has_case(const rb_ledger *ledger, const rb_job *job, const struct rb_case *c,
-                        uint32_t threads) {
+bool rb_recorder_has_case(const rb_recorder *recorder, const rb_job *job, const struct rb_case *c,
+                          uint32_t threads) {
     g_autofree char *id = rb_case_id(c);
     if (job->task == RB_TASK_COMPARE)
-        return rb_ledger_has(ledger, id, c->file, threads, NULL);
+        return rb_recorder_has(recorder, id, c->file, threads, NULL);
     for (size_t i = 0; i < job->plugins->len; i++)
-        if (!rb_ledger_has(ledger, id, c->file, threads, rb_plugin_at(job->plugins, i)->label))
+        if (!rb_recorder_has(recorder, id, c->file, threads, rb_plugin_at(job->plugins, i)->label))
             return false;
     return true;
 }
@@ -73,12 +73,12 @@ static bool continues(const struct rb_run_record *run, const struct rb_run_recor
     return true;
 }
 
-static bool read_earlier(rb_ledger *ledger, const char *path, const struct rb_run_record *run,
+static bool read_earlier(rb_recorder *recorder, const char *path, const struct rb_run_record *run,
                          GError **error) {
-    const rb_results *results = ledger->results;
+    const rb_results *results = recorder->results;
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    if (!rb_results_read(ledger->results, path, error))
+    if (!rb_results_read(recorder->results, path, error))
         return false;
     for (size_t i = 0; i < results->runs->len; i++)
         if (!continues(run, results->runs->pdata[i], path, error))
@@ -86,47 +86,49 @@ static bool read_earlier(rb_ledger *ledger, const char *path, const struct rb_ru
     for (size_t i = 0; i < results->results->len; i++) {
         const struct rb_result_record *r =
             &g_array_index(results->results, struct rb_result_record, i);
-        g_hash_table_add(ledger->done, key_of(r->case_id, r->file, r->threads, r->impl));
+        g_hash_table_add(recorder->done, key_of(r->case_id, r->file, r->threads, r->impl));
     }
     for (size_t i = 0; i < results->comparisons->len; i++) {
         const struct rb_comparison_record *c =
             &g_array_index(results->comparisons, struct rb_comparison_record, i);
-        g_hash_table_add(ledger->done, key_of(c->case_id, c->file, c->threads, NULL));
+        g_hash_table_add(recorder->done, key_of(c->case_id, c->file, c->threads, NULL));
     }
     return true;
 }
 
-bool rb_ledger_open(rb_ledger *ledger, const char *path, enum rb_open_mode mode,
-                    struct rb_run_record *run, GError **error) {
-    ledger->results = rb_results_new();
-    ledger->done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool opened = mode != RB_OPEN_APPEND || read_earlier(ledger, path, run, error);
+bool rb_recorder_open(rb_recorder *recorder, const char *path, enum rb_open_mode mode,
+                      struct rb_run_record *run, GError **error) {
+    recorder->results = rb_results_new();
+    recorder->done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool opened = mode != RB_OPEN_APPEND || read_earlier(recorder, path, run, error);
     if (opened && path != NULL) {
-        ledger->writer = rb_writer_open(path, mode, error);
-        opened = ledger->writer != NULL && rb_write_run(ledger->writer, run, error);
+        recorder->writer = rb_writer_open(path, mode, error);
+        opened = recorder->writer != NULL && rb_write_run(recorder->writer, run, error);
     }
-    rb_results_add_run(ledger->results, run);
+    rb_results_add_run(recorder->results, run);
     return opened;
 }
 
-void rb_ledger_clear(rb_ledger *ledger) {
-    g_clear_pointer(&ledger->results, rb_results_free);
-    g_clear_pointer(&ledger->writer, rb_writer_close);
-    g_clear_pointer(&ledger->done, g_hash_table_unref);
+void rb_recorder_clear(rb_recorder *recorder) {
+    g_clear_pointer(&recorder->results, rb_results_free);
+    g_clear_pointer(&recorder->writer, rb_writer_close);
+    g_clear_pointer(&recorder->done, g_hash_table_unref);
 }
 
-bool rb_ledger_add_result(rb_ledger *ledger, struct rb_result_record *result, GError **error) {
-    const bool written = ledger->writer == NULL || rb_write_result(ledger->writer, result, error);
-    rb_results_add_result(ledger->results, result);
+bool rb_recorder_add_result(rb_recorder *recorder, struct rb_result_record *result,
+                            GError **error) {
+    const bool written =
+        recorder->writer == NULL || rb_write_result(recorder->writer, result, error);
+    rb_results_add_result(recorder->results, result);
     *result = (struct rb_result_record){0};
     return written;
 }
 
-bool rb_ledger_add_comparison(rb_ledger *ledger, struct rb_comparison_record *comparison,
-                              GError **error) {
+bool rb_recorder_add_comparison(rb_recorder *recorder, struct rb_comparison_record *comparison,
+                                GError **error) {
     const bool written =
-        ledger->writer == NULL || rb_write_comparison(ledger->writer, comparison, error);
-    rb_results_add_comparison(ledger->results, comparison);
+        recorder->writer == NULL || rb_write_comparison(recorder->writer, comparison, error);
+    rb_results_add_comparison(recorder->results, comparison);
     *comparison = (struct rb_comparison_record){0};
     return written;
 }

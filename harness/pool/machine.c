@@ -1,4 +1,4 @@
-#include "run/machine.h"
+#include "pool/machine.h"
 
 #include <math.h>
 #include <sys/resource.h>

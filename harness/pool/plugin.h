@@ -1,6 +1,6 @@
 /* An implementation as the user named it, and what it says of itself once loaded. */
-#ifndef RB_RUN_PLUGIN_H
-#define RB_RUN_PLUGIN_H
+#ifndef RB_POOL_PLUGIN_H
+#define RB_POOL_PLUGIN_H
 
 #include "store/records.h"
 

@@ -1,10 +1,10 @@
-#include "run/plugin.h"
+#include "pool/plugin.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/paths.h"
-#include "run/session.h"
+#include "pool/session.h"
 
 static void clear_plugin(void *plugin) {
     g_ptr_array_unref(((struct rb_plugin *)plugin)->env);
@@ -73,8 +73,8 @@ static bool apply_setting(GArray *plugins, const char *setting, GError **error) 
 }
 
 static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
-    g_autoptr(rb_stage) stage = rb_stage_new();
-    g_auto(rb_session) session = rb_session_for(plugin, stage, RB_FOR_CHECKS, 1);
+    g_autoptr(rb_arena) arena = rb_arena_new();
+    g_auto(rb_session) session = rb_session_for(plugin, arena, RB_FOR_CHECKS, 1);
     session.timeout = timeout;
     if (rb_session_start(&session)) {
         plugin->features = session.hello.loaded.features;
@@ -82,10 +82,10 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
         plugin->reports_memory = session.hello.loaded.reports;
         return true;
     }
-    const char *message = session.trouble.error.message;
-    if (session.trouble.cause == RB_CAUSE_NOT_A_PLUGIN)
+    const char *message = session.failure.error.message;
+    if (session.failure.cause == RB_CAUSE_NOT_A_PLUGIN)
         return rb_bad_input(error, "cannot use %s as a plugin: %s", plugin->source, message);
-    if (session.trouble.cause == RB_CAUSE_HARNESS)
+    if (session.failure.cause == RB_CAUSE_HARNESS)
         return rb_system_failure(error, "%s", message);
     plugin->crashes_on_load = true;
     plugin->features = RB_FEATURES_V1;

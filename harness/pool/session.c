@@ -1,12 +1,12 @@
-#include "run/session.h"
+#include "pool/session.h"
 
 #include <string.h>
 
 #include "base/size.h"
 
-rb_session rb_session_for(const struct rb_plugin *plugin, rb_stage *stage, enum rb_purpose purpose,
+rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
                           uint32_t threads) {
-    return (rb_session){.plugin = plugin, .stage = stage, .purpose = purpose, .threads = threads};
+    return (rb_session){.plugin = plugin, .arena = arena, .purpose = purpose, .threads = threads};
 }
 
 void rb_session_end(rb_session *session) {
@@ -31,12 +31,12 @@ static GStrv worker_environment(const rb_session *session) {
 static bool check_fp_mode(rb_session *session, const char *activity, const struct rb_reply *reply) {
     session->flush_to_zero |= reply->flush_to_zero;
     return !session->guards.fp_mode || reply->fp_mode[0] == '\0' ||
-           rb_blame(&session->trouble, RB_CAUSE_FP_MODE, "%s %s", activity, reply->fp_mode);
+           rb_fail(&session->failure, RB_CAUSE_FP_MODE, "%s %s", activity, reply->fp_mode);
 }
 
 static bool await(rb_session *session, const char *activity, struct rb_reply *reply) {
-    struct rb_trouble *trouble = &session->trouble;
-    if (!rb_process_await(&session->process, session->timeout, activity, reply, trouble)) {
+    struct rb_failure *failure = &session->failure;
+    if (!rb_process_await(&session->process, session->timeout, activity, reply, failure)) {
         rb_session_end(session);
         return false;
     }
@@ -44,15 +44,15 @@ static bool await(rb_session *session, const char *activity, struct rb_reply *re
     case RB_REPLY_OK:
         return true;
     case RB_REPLY_DECLINED:
-        return rb_blame(trouble, RB_CAUSE_DECLINED, "%s", reply->text);
+        return rb_fail(failure, RB_CAUSE_DECLINED, "%s", reply->text);
     case RB_REPLY_FAULT:
-        rb_stage_explain_fault(session->stage, reply->fault_offset, activity, trouble);
+        rb_arena_explain_fault(session->arena, reply->fault_offset, activity, failure);
         break;
     case RB_REPLY_BROKEN:
-        rb_blame(trouble, RB_CAUSE_HARNESS, "the worker cannot map the tensors: %s", reply->text);
+        rb_fail(failure, RB_CAUSE_HARNESS, "the worker cannot map the tensors: %s", reply->text);
         break;
     default:
-        rb_blame(trouble, RB_CAUSE_WRONG, "%s failed: %s", activity, reply->text);
+        rb_fail(failure, RB_CAUSE_WRONG, "%s failed: %s", activity, reply->text);
     }
     rb_session_end(session);
     return false;
@@ -63,13 +63,13 @@ static bool ask(rb_session *session, const char *hook, const struct rb_request *
                 struct rb_reply *reply) {
     rb_send(session->process.channel, request, sizeof *request);
     if (request->op == RB_OP_BIND)
-        rb_send(session->process.channel, session->stage->bindings,
+        rb_send(session->process.channel, session->arena->bindings,
                 request->bind.count * sizeof(struct rb_binding));
     if (!await(session, hook, reply) || !check_fp_mode(session, hook, reply))
         return false;
     return !session->guards.bounds || !reply->heap_overrun ||
-           rb_blame(&session->trouble, RB_CAUSE_OUT_OF_BOUNDS,
-                    "%s freed a block of the heap that had been written past its end", hook);
+           rb_fail(&session->failure, RB_CAUSE_OUT_OF_BOUNDS,
+                   "%s freed a block of the heap that had been written past its end", hook);
 }
 
 static bool call_hook(rb_session *session, const char *hook, struct rb_request request,
@@ -87,12 +87,12 @@ bool rb_session_start(rb_session *session) {
         return true;
     g_auto(GStrv) environment = worker_environment(session);
     session->hello.kind = RB_REPLY_OK;
-    if (!rb_process_spawn(&session->process, session->plugin->path, environment, &session->trouble))
+    if (!rb_process_spawn(&session->process, session->plugin->path, environment, &session->failure))
         return false;
     if (await(session, "loading the plugin", &session->hello))
         return true;
     if (session->hello.kind == RB_REPLY_FAILED)
-        rb_blame(&session->trouble, RB_CAUSE_NOT_A_PLUGIN, "%s", session->hello.text);
+        rb_fail(&session->failure, RB_CAUSE_NOT_A_PLUGIN, "%s", session->hello.text);
     return false;
 }
 
@@ -106,7 +106,7 @@ static bool open_context(rb_session *session) {
 }
 
 static bool plan(rb_session *session) {
-    const struct rb_request request = {.op = RB_OP_PLAN, .plan = session->stage->problem};
+    const struct rb_request request = {.op = RB_OP_PLAN, .plan = session->arena->problem};
     session->context.problem = request.plan;
     session->context.has_weights = false;
     session->context.planned = call_hook(session, "plan", request, &session->plan_s);
@@ -114,24 +114,24 @@ static bool plan(rb_session *session) {
 }
 
 static bool bind_tensors(rb_session *session) {
-    const rb_stage *stage = session->stage;
+    const rb_arena *arena = session->arena;
     const struct rb_request request = {
         .op = RB_OP_BIND,
-        .bind = {.segment = stage->segment,
-                 .arena_bytes = stage->bytes,
-                 .count = stage->slots->len,
-                 .margin = session->guards.bounds ? 0 : rb_stage_margin(),
+        .bind = {.segment = arena->segment,
+                 .arena_bytes = arena->bytes,
+                 .count = arena->slots->len,
+                 .margin = session->guards.bounds ? 0 : rb_arena_margin(),
                  .protect_inputs = session->guards.inputs},
     };
-    session->bound_serial = stage->serial;
+    session->bound_serial = arena->serial;
     return call_hook(session, "the worker", request, NULL);
 }
 
 static bool give_weights(rb_session *session) {
-    const rb_stage *stage = session->stage;
-    session->context.weights_version += session->context.weights_digest != stage->weights_digest;
-    session->context.weights_digest = stage->weights_digest;
-    session->context.parameter_serial = stage->parameter_serial;
+    const rb_arena *arena = session->arena;
+    session->context.weights_version += session->context.weights_digest != arena->weights_digest;
+    session->context.weights_digest = arena->weights_digest;
+    session->context.parameter_serial = arena->parameter_serial;
     session->context.has_weights = true;
     const struct rb_request request = {.op = RB_OP_WEIGHTS,
                                        .weights_version = session->context.weights_version};
@@ -139,18 +139,18 @@ static bool give_weights(rb_session *session) {
 }
 
 bool rb_session_prepare(rb_session *session) {
-    const rb_stage *stage = session->stage;
+    const rb_arena *arena = session->arena;
     if (!session->context.open && !open_context(session))
         return false;
     if (!(session->context.planned &&
-          rb_same_problem(&session->context.problem, &stage->problem)) &&
+          rb_same_problem(&session->context.problem, &arena->problem)) &&
         !plan(session))
         return false;
-    if (session->bound_serial != stage->serial && !bind_tensors(session))
+    if (session->bound_serial != arena->serial && !bind_tensors(session))
         return false;
     return (session->context.has_weights &&
-            session->context.weights_digest == stage->weights_digest &&
-            session->context.parameter_serial == stage->parameter_serial) ||
+            session->context.weights_digest == arena->weights_digest &&
+            session->context.parameter_serial == arena->parameter_serial) ||
            give_weights(session);
 }
 
@@ -175,7 +175,7 @@ size_t rb_session_round(rb_session *session, struct rb_round round,
     session->own_allocations = reply.round.own_allocations;
     if (calls > 0 && rb_receive(session->process.channel, times, calls * sizeof *times))
         return calls;
-    rb_blame(&session->trouble, RB_CAUSE_CRASH, "the worker died between two calls");
+    rb_fail(&session->failure, RB_CAUSE_CRASH, "the worker died between two calls");
     return 0;
 }
 

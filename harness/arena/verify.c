@@ -1,4 +1,4 @@
-#include "run/verify.h"
+#include "arena/verify.h"
 
 static void locate(const rb_dataset *data, const struct rb_element *element,
                    struct rb_error_record *error) {
@@ -37,10 +37,10 @@ static void append_axis(GString *text, const char *name, int64_t value) {
 }
 
 static void describe(const rb_dataset *data, const struct rb_judgement *judgement,
-                     struct rb_trouble *trouble) {
+                     struct rb_failure *failure) {
     const struct rb_element *worst = &judgement->worst;
-    struct rb_error_record *error = &trouble->error;
-    trouble->cause = worst->unwritten ? RB_CAUSE_UNWRITTEN : RB_CAUSE_WRONG;
+    struct rb_error_record *error = &failure->error;
+    failure->cause = worst->unwritten ? RB_CAUSE_UNWRITTEN : RB_CAUSE_WRONG;
     locate(data, worst, error);
 
     g_autoptr(GString) text = g_string_new(error->tensor);
@@ -62,21 +62,21 @@ static void describe(const rb_dataset *data, const struct rb_judgement *judgemen
     error->message = rb_intern(text->str);
 }
 
-bool rb_verify(const rb_stage *stage, rb_dataset *data, enum rb_kind kind,
+bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
                const struct rb_tolerances *tolerances, struct rb_judgement *judgement,
-               struct rb_trouble *trouble) {
+               struct rb_failure *failure) {
     if (data->overflows) {
         judgement->parts++;
         judgement->ill_conditioned++;
         judgement->vacuous++;
         return true;
     }
-    for (size_t i = 0; i < stage->slots->len; i++)
-        if (rb_slot_at(stage->slots, i)->kind == kind)
-            rb_judge(data, i, rb_stage_tensor(stage, i), stage->problem.req == RB_ADD, tolerances,
+    for (size_t i = 0; i < arena->slots->len; i++)
+        if (rb_slot_at(arena->slots, i)->kind == kind)
+            rb_judge(data, i, rb_arena_tensor(arena, i), arena->problem.req == RB_ADD, tolerances,
                      judgement);
     if (!rb_judgement_failed(judgement))
         return true;
-    describe(data, judgement, trouble);
+    describe(data, judgement, failure);
     return false;
 }
