@@ -39,7 +39,8 @@ static bool add_tensor_file(rb_collector *collector, const char *path, GError **
     g_autoptr(rb_tensor_file) file = rb_tensor_file_open(path, error);
     if (file == NULL || !rb_collector_spend(collector, 1, error))
         return false;
-    const struct rb_case c = rb_tensor_file_case(file);
+    struct rb_case c = rb_tensor_file_case(file);
+    c.file_digest = rb_tensor_file_digest(file);
     rb_collector_add(collector, &c);
     rb_collector_end_source(collector, path);
     return true;

@@ -39,7 +39,7 @@ bool rb_collector_spend(rb_collector *collector, uint64_t combinations, GError *
 
 void rb_collector_add(rb_collector *collector, const struct rb_case *c) {
     g_autofree char *id = rb_case_id(c);
-    if (g_hash_table_add(collector->seen, g_strconcat(id, "\n", c->file, NULL)))
+    if (g_hash_table_add(collector->seen, g_strconcat(id, "\n", c->file_digest, NULL)))
         g_array_append_vals(collector->cases, c, 1);
     else
         rb_collector_leave_out(collector, "repeats of an earlier case");

@@ -94,6 +94,8 @@ char *rb_cases_digest(const GArray *cases) {
         g_autofree char *file = c->file != NULL ? g_path_get_basename(c->file) : g_strdup("");
         g_checksum_update(checksum, (const guchar *)id, (gssize)strlen(id) + 1);
         g_checksum_update(checksum, (const guchar *)file, (gssize)strlen(file) + 1);
+        if (c->file_digest != NULL)
+            g_checksum_update(checksum, (const guchar *)c->file_digest, -1);
     }
     return g_strndup(g_checksum_get_string(checksum), 16);
 }

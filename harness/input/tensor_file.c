@@ -165,6 +165,10 @@ struct rb_case rb_tensor_file_case(const rb_tensor_file *file) {
     return file->c;
 }
 
+const char *rb_tensor_file_digest(const rb_tensor_file *file) {
+    return rb_intern_taking(g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->content->bytes));
+}
+
 const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key) {
     return g_hash_table_lookup(file->content->metadata, key);
 }

@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_tensor_file, rb_tensor_file_close)
 /* With `file` set, and bias, state and row_lengths following from the tensors present. */
 struct rb_case rb_tensor_file_case(const rb_tensor_file *file);
 
+/* For rb_case.file_digest. It reads the whole file, so opening does not do it. Interned. */
+const char *rb_tensor_file_digest(const rb_tensor_file *file);
+
 /* A metadata value, or NULL. */
 const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key);
 

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "input/cases.h"
 #include "input/tensor_file.h"
 #include "tests/cases_support.h"
 
@@ -41,10 +42,25 @@ Test(tensor_file, the_tensors_present_decide_bias_state_and_lengths) {
     expect_ids(VECTORS "*.safetensors | wc -l", "12\n");
 }
 
-Test(tensor_file, one_id_in_two_files_is_two_cases) {
+Test(tensor_file, the_content_tells_files_of_one_id_apart) {
     write_lstm("", "h0", state);
-    expect_exit(0, shell("cp " FILE_NAME " copy.safetensors"));
-    expect_ids(FILE_NAME " copy.safetensors " FILE_NAME " | wc -l", "2\n");
+    expect_exit(0, shell("mkdir a b; cp " FILE_NAME " a; cp " FILE_NAME " copy.safetensors"));
+    write_lstm("", "c0", state);
+    expect_exit(0, shell("cp " FILE_NAME " b"));
+    const char *const files[] = {"a/" FILE_NAME, "b/" FILE_NAME, "copy.safetensors", NULL};
+    g_autoptr(GArray) cases = rb_cases_load(files, NULL, NULL);
+    cr_assert(cases != NULL && cases->len == 2);
+    for (size_t i = 0; i < cases->len; i++)
+        cr_expect_str_eq(g_array_index(cases, struct rb_case, i).file_digest,
+                         shell("sha256sum %s | head -c 64", files[i]).out);
+}
+
+Test(tensor_file, resume_refuses_a_changed_file) {
+    const char *check = "rnnbench check --impl naive --checks values --out r.jsonl " FILE_NAME;
+    write_lstm("", "h0", state);
+    expect_exit(0, shell("%s && %s --resume", check, check));
+    write_lstm("", "c0", state);
+    expect_exit(2, shell("%s --resume", check));
 }
 
 Test(tensor_file, a_missing_state_is_zeros_and_other_tensors_are_optional) {
