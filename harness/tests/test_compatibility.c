@@ -1,27 +1,78 @@
-/* Plugins that were built against the released header, frozen/rnnbench.h, must keep working. */
+/* The released plugins and files, in frozen/, must keep working. */
 #include "tests/support.h"
 
 #define FROZEN RB_SOURCE_DIR "/harness/tests/frozen"
+#define FILES FROZEN "/files"
 #define CURRENT RB_SOURCE_DIR "/harness/include"
 
 SCRATCH_SUITE(compatibility);
 
-static void expect_passes_when_frozen(const char *name, const char *cases) {
-    expect_exit(0, shell("cc -O2 -shared -fPIC -I'" FROZEN "' \"$SOURCE\"/impls/%s/*.c "
+static void build_frozen(const char *plugin) {
+    expect_exit(0, shell("cc -O1 -shared -fPIC -I'" FROZEN "' '" FROZEN "/plugins/%s.c' "
                          "-o old.so -lm",
-                         name));
-    expect_exit(0, shell("rnnbench check --impl ./old.so --out old.jsonl %s", cases));
-    expect_text(read_file("old.jsonl"), "\"pass\"");
-    expect_no_text(read_file("old.jsonl"), "\"unsupported\"");
+                         plugin));
 }
 
-Test(compatibility, example_built_against_the_frozen_header_passes) {
-    expect_passes_when_frozen("example", "mode=rnn_tanh input=5 hidden=7,16 seq=4 batch=1,3");
+static uint64_t results_with(const char *status) {
+    return g_ascii_strtoull(shell("grep -c '\"status\":\"%s\"' old.jsonl", status).out, NULL, 10);
 }
 
-Test(compatibility, naive_built_against_the_frozen_header_passes) {
-    expect_passes_when_frozen("naive", "mode=lstm,gru layers=2 dir=bi hidden=7 proj=0,3 seq=4 "
-                                       "batch=3 lengths=ragged pass=infer,train");
+Test(compatibility, the_released_example_passes) {
+    build_frozen("example");
+    expect_exit(0, shell("rnnbench check --impl ./old.so --out old.jsonl mode=rnn_tanh input=5 "
+                         "hidden=7,16 seq=4 batch=1,3"));
+    cr_expect_eq(results_with("pass"), 4);
+}
+
+Test(compatibility, the_released_naive_passes_and_replays_its_dumps) {
+    build_frozen("naive");
+    expect_exit(0, shell("rnnbench check --impl ./old.so --out old.jsonl mode=lstm,gru layers=2 "
+                         "dir=bi hidden=7 proj=0,3 seq=4 batch=3 lengths=ragged pass=infer,train "
+                         "'" FILES "'/dump-*.safetensors"));
+    cr_expect_eq(results_with("pass"), 8);
+}
+
+Test(compatibility, seeds_give_the_released_data) {
+    build_frozen("recorder");
+    const char *const seeds[] = {"1", "7", "18446744073709551615"};
+    for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++)
+        expect_exit(0, shell("RECORD=$PWD/sent rnnbench check --impl ./old.so --checks values "
+                             "--seed %s '" FILES "/seeded.cases'",
+                             seeds[i]));
+    /* Checks may add calls of their own. */
+    const struct outcome not_sent = shell("grep -vxFf sent '" FILES "/seeded.digests'");
+    cr_expect_eq(not_sent.exit, 1, "%s%s", not_sent.out, not_sent.err);
+}
+
+Test(compatibility, released_case_files_and_dumps_keep_their_ids) {
+    const char *const inputs[] = {"shapes.cases", "shapes.csv", "--benchdnn shapes.benchdnn",
+                                  "dump-infer.safetensors", "dump-train.safetensors"};
+    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
+        expect_exit(0, shell("cd '" FILES "' && set -- %s && rnnbench cases $@ | diff - ${!#}.ids",
+                             inputs[i]));
+}
+
+/* Columns may be added on the right. */
+static void expect_released_columns(const char *today, const char *released) {
+    g_auto(GStrv) rows = g_strsplit(today, "\n", -1);
+    g_auto(GStrv) released_rows = g_strsplit(released, "\n", -1);
+    cr_assert_eq(g_strv_length(rows), g_strv_length(released_rows), "%s", today);
+    for (size_t i = 0; rows[i] != NULL; i++) {
+        g_autofree char *row = g_strconcat(g_strchomp(rows[i]), ",", NULL);
+        g_autofree char *start = g_strconcat(g_strchomp(released_rows[i]), ",", NULL);
+        cr_expect(g_str_has_prefix(row, start), "%s\nwas\n%s", row, start);
+    }
+}
+
+Test(compatibility, released_results_give_the_released_csv_report) {
+    const char *const verbs[] = {"check", "run", "gate"};
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        g_autofree char *report = g_strdup_printf(FILES "/%s.jsonl.csv", verbs[i]);
+        const struct outcome today =
+            expect_exit(0, shell("rnnbench report --format csv '" FILES "/%s.jsonl'", verbs[i]));
+        cr_expect_str_empty(today.err);
+        expect_released_columns(today.out, read_file(report));
+    }
 }
 
 /* Moves to the next match; the first call starts the search. */

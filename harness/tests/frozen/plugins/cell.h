@@ -1,0 +1,220 @@
+/* One step of one batch row, and its derivative: the header's formulas as loops.
+ * It is a header so that naive.c compiles alone, as any plugin can. */
+#ifndef NAIVE_CELL_H
+#define NAIVE_CELL_H
+
+#include <math.h>
+#include <rnnbench.h>
+#include <string.h>
+
+/* One layer and direction's parameters, or their gradients. Absent ones are NULL. */
+struct parameters {
+    float *weight_ih, *weight_hh, *bias_ih, *bias_hh, *weight_hr, *peephole;
+};
+
+struct state {
+    float *h; /* [R] */
+    float *c; /* [H]; only an LSTM uses it */
+};
+
+/* The intermediate values of a step, or their gradients. */
+struct terms {
+    float *a, *u, *gates; /* [G*H] each */
+    float *reset_h;       /* [H]: r*h in a classic GRU */
+    float *unprojected;   /* [H]: o*tanh(c') in an LSTM */
+};
+
+struct cell {
+    const struct rb_problem *problem;
+    size_t input_width;
+    struct parameters parameters, gradients;
+    struct terms value, slope;
+};
+
+static float logistic(float x) {
+    return 1.0F / (1.0F + expf(-x));
+}
+
+/* out = weight in + bias, for the rows from `first` up to `end`. */
+static void affine(float *out, const float *weight, const float *bias, const float *in,
+                   size_t width, size_t first, size_t end) {
+    for (size_t row = first; row < end; row++) {
+        float sum = 0;
+        for (size_t k = 0; k < width; k++)
+            sum += weight[row * width + k] * in[k];
+        out[row] = bias ? sum + bias[row] : sum;
+    }
+}
+
+/* Adds what d_out contributes to the gradients of affine's weight, bias and input. */
+static void affine_backward(const float *d_out, const float *weight, float *d_weight, float *d_bias,
+                            const float *in, float *d_in, size_t width, size_t first, size_t end) {
+    for (size_t row = first; row < end; row++) {
+        for (size_t k = 0; k < width; k++) {
+            d_weight[row * width + k] += d_out[row] * in[k];
+            d_in[k] += d_out[row] * weight[row * width + k];
+        }
+        if (d_bias)
+            d_bias[row] += d_out[row];
+    }
+}
+
+static float peephole(const struct cell *cell, size_t index) {
+    return cell->parameters.peephole ? cell->parameters.peephole[index] : 0;
+}
+
+/* The rows of weight_hh that multiply h itself. A classic GRU's last gate multiplies r*h. */
+static size_t rows_fed_by_h(const struct rb_problem *p) {
+    return (p->mode == RB_GRU_CLASSIC ? 2 : rb_gates(p)) * p->hidden;
+}
+
+static void rnn_forward(const struct cell *cell, struct state next) {
+    for (size_t j = 0; j < cell->problem->hidden; j++) {
+        const float sum = cell->value.a[j] + cell->value.u[j];
+        if (cell->problem->mode == RB_RNN_TANH)
+            next.h[j] = tanhf(sum);
+        else
+            next.h[j] = sum < 0 ? 0 : sum;
+    }
+}
+
+static void lstm_forward(const struct cell *cell, struct state now, struct state next) {
+    const size_t H = cell->problem->hidden, proj = cell->problem->proj;
+    const float *a = cell->value.a, *u = cell->value.u;
+    float *i = cell->value.gates, *f = i + H, *g = f + H, *o = g + H;
+    for (size_t j = 0; j < H; j++) {
+        i[j] = logistic(a[j] + u[j] + peephole(cell, j) * now.c[j]);
+        f[j] = logistic(a[H + j] + u[H + j] + peephole(cell, H + j) * now.c[j]);
+        g[j] = tanhf(a[2 * H + j] + u[2 * H + j]);
+        next.c[j] = f[j] * now.c[j] + i[j] * g[j];
+        o[j] = logistic(a[3 * H + j] + u[3 * H + j] + peephole(cell, 2 * H + j) * next.c[j]);
+        cell->value.unprojected[j] = o[j] * tanhf(next.c[j]);
+    }
+    if (proj != 0)
+        affine(next.h, cell->parameters.weight_hr, NULL, cell->value.unprojected, H, 0, proj);
+    else
+        memcpy(next.h, cell->value.unprojected, H * sizeof(float));
+}
+
+static void gru_forward(const struct cell *cell, struct state now, struct state next) {
+    const size_t H = cell->problem->hidden;
+    const bool classic = cell->problem->mode == RB_GRU_CLASSIC;
+    const float *a = cell->value.a, *u = cell->value.u;
+    float *r = cell->value.gates, *z = r + H, *n = z + H;
+    for (size_t j = 0; j < H; j++) {
+        r[j] = logistic(a[j] + u[j]);
+        z[j] = logistic(a[H + j] + u[H + j]);
+        cell->value.reset_h[j] = r[j] * now.h[j];
+    }
+    if (classic)
+        affine(cell->value.u, cell->parameters.weight_hh, cell->parameters.bias_hh,
+               cell->value.reset_h, H, 2 * H, 3 * H);
+    for (size_t j = 0; j < H; j++) {
+        n[j] = tanhf(a[2 * H + j] + (classic ? u[2 * H + j] : r[j] * u[2 * H + j]));
+        next.h[j] = (1 - z[j]) * n[j] + z[j] * now.h[j];
+    }
+}
+
+/* Computes `next`, and leaves the step's intermediate values in cell->value. */
+static void cell_forward(const struct cell *cell, const float *x, struct state now,
+                         struct state next) {
+    const struct rb_problem *p = cell->problem;
+    const struct parameters *w = &cell->parameters;
+    affine(cell->value.a, w->weight_ih, w->bias_ih, x, cell->input_width, 0,
+           rb_gates(p) * p->hidden);
+    affine(cell->value.u, w->weight_hh, w->bias_hh, now.h, rb_state_width(p), 0, rows_fed_by_h(p));
+    if (p->mode == RB_LSTM)
+        lstm_forward(cell, now, next);
+    else if (p->mode == RB_GRU || p->mode == RB_GRU_CLASSIC)
+        gru_forward(cell, now, next);
+    else
+        rnn_forward(cell, next);
+}
+
+/* The three functions below turn d, the gradient of `next`, into the gradients of a and u. They
+ * leave in d the part of the gradient of `now` that does not flow through u. */
+
+static void rnn_backward(const struct cell *cell, struct state next, struct state d) {
+    for (size_t j = 0; j < cell->problem->hidden; j++) {
+        if (cell->problem->mode == RB_RNN_TANH)
+            cell->slope.a[j] = d.h[j] * (1 - next.h[j] * next.h[j]);
+        else
+            cell->slope.a[j] = next.h[j] > 0 ? d.h[j] : 0;
+        cell->slope.u[j] = cell->slope.a[j];
+        d.h[j] = 0;
+    }
+}
+
+static void lstm_backward(const struct cell *cell, struct state now, struct state next,
+                          struct state d) {
+    const size_t H = cell->problem->hidden, proj = cell->problem->proj;
+    const float *i = cell->value.gates, *f = i + H, *g = f + H, *o = g + H;
+    float *di = cell->slope.a, *df = di + H, *dg = df + H, *d_o = dg + H;
+    float *d_unprojected = cell->slope.unprojected, *d_peephole = cell->gradients.peephole;
+    if (proj != 0) {
+        memset(d_unprojected, 0, H * sizeof(float));
+        affine_backward(d.h, cell->parameters.weight_hr, cell->gradients.weight_hr, NULL,
+                        cell->value.unprojected, d_unprojected, H, 0, proj);
+    } else {
+        memcpy(d_unprojected, d.h, H * sizeof(float));
+    }
+    for (size_t j = 0; j < H; j++) {
+        const float tanh_c = tanhf(next.c[j]);
+        d_o[j] = d_unprojected[j] * tanh_c * o[j] * (1 - o[j]);
+        const float dc = d.c[j] + d_unprojected[j] * o[j] * (1 - tanh_c * tanh_c) +
+                         d_o[j] * peephole(cell, 2 * H + j);
+        di[j] = dc * g[j] * i[j] * (1 - i[j]);
+        df[j] = dc * now.c[j] * f[j] * (1 - f[j]);
+        dg[j] = dc * i[j] * (1 - g[j] * g[j]);
+        d.c[j] = dc * f[j] + di[j] * peephole(cell, j) + df[j] * peephole(cell, H + j);
+        if (d_peephole) {
+            d_peephole[j] += di[j] * now.c[j];
+            d_peephole[H + j] += df[j] * now.c[j];
+            d_peephole[2 * H + j] += d_o[j] * next.c[j];
+        }
+    }
+    memcpy(cell->slope.u, cell->slope.a, 4 * H * sizeof(float));
+    memset(d.h, 0, rb_state_width(cell->problem) * sizeof(float));
+}
+
+static void gru_backward(const struct cell *cell, struct state now, struct state d) {
+    const size_t H = cell->problem->hidden;
+    const bool classic = cell->problem->mode == RB_GRU_CLASSIC;
+    const float *r = cell->value.gates, *z = r + H, *n = z + H;
+    float *da = cell->slope.a, *du = cell->slope.u, *d_reset_h = cell->slope.reset_h;
+    for (size_t j = 0; j < H; j++) {
+        da[H + j] = du[H + j] = d.h[j] * (now.h[j] - n[j]) * z[j] * (1 - z[j]);
+        da[2 * H + j] = d.h[j] * (1 - z[j]) * (1 - n[j] * n[j]);
+        du[2 * H + j] = classic ? da[2 * H + j] : da[2 * H + j] * r[j];
+        d_reset_h[j] = 0;
+    }
+    if (classic)
+        affine_backward(du, cell->parameters.weight_hh, cell->gradients.weight_hh,
+                        cell->gradients.bias_hh, cell->value.reset_h, d_reset_h, H, 2 * H, 3 * H);
+    for (size_t j = 0; j < H; j++) {
+        const float dr =
+            classic ? d_reset_h[j] * now.h[j] : da[2 * H + j] * cell->value.u[2 * H + j];
+        da[j] = du[j] = dr * r[j] * (1 - r[j]);
+        d.h[j] = d.h[j] * z[j] + d_reset_h[j] * r[j];
+    }
+}
+
+/* Follows cell_forward of the same step. Turns d from the gradient of `next` into that of `now`,
+ * and adds to dx and to the parameters' gradients. */
+static void cell_backward(const struct cell *cell, const float *x, float *dx, struct state now,
+                          struct state next, struct state d) {
+    const struct rb_problem *p = cell->problem;
+    const struct parameters *w = &cell->parameters, *dw = &cell->gradients;
+    if (p->mode == RB_LSTM)
+        lstm_backward(cell, now, next, d);
+    else if (p->mode == RB_GRU || p->mode == RB_GRU_CLASSIC)
+        gru_backward(cell, now, d);
+    else
+        rnn_backward(cell, next, d);
+    affine_backward(cell->slope.a, w->weight_ih, dw->weight_ih, dw->bias_ih, x, dx,
+                    cell->input_width, 0, rb_gates(p) * p->hidden);
+    affine_backward(cell->slope.u, w->weight_hh, dw->weight_hh, dw->bias_hh, now.h, d.h,
+                    rb_state_width(p), 0, rows_fed_by_h(p));
+}
+
+#endif
