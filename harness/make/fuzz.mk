@@ -1,7 +1,9 @@
 # `make fuzz` runs every parser under libFuzzer for FUZZ_SECONDS; `make fuzz-csv` runs one.
-# It needs clang and its runtime (libclang-rt-dev). Findings land in $(BUILD)/fuzz/.
+# `make fuzz-smoke` tries FUZZ_RUNS inputs on each, from a fixed seed, for CI.
+# They need clang and libclang-rt-dev. Findings land in $(BUILD)/fuzz/.
 
 FUZZ_SECONDS ?= 60
+FUZZ_RUNS ?= 10000
 FUZZ_CC ?= clang
 FUZZ_DIR := $(abspath $(BUILD))/fuzz
 FUZZ_TARGETS := $(patsubst harness/fuzz/fuzz_%.c,%,$(wildcard harness/fuzz/fuzz_*.c))
@@ -14,7 +16,7 @@ fuzz_seeds_tensor_file := harness/tests/vectors
 fuzz_seeds_results := harness/tests/frozen
 fuzz_seeds = $(or $(fuzz_seeds_$(1)),harness/fuzz/seeds/$(1))
 
-.PHONY: fuzz fuzzers $(FUZZ_TARGETS:%=fuzz-%)
+.PHONY: fuzz fuzzers fuzz-smoke $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=fuzz-smoke-%)
 
 $(BUILD)/obj/fuzz/%.o: harness/%.c | need-clang need-glib need-jansson need-csv
 	@mkdir -p $(@D)
@@ -33,8 +35,17 @@ fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 fuzzers: $(FUZZ_TARGETS:%=$(FUZZ_DIR)/%)
 
 # GLib's slices would hide errors from ASan. close_fd_mask silences the parsers' own warnings.
+# The argument is the folder that gathers new inputs.
+run_fuzzer = cd $(call fuzz_seeds,$*) && G_SLICE=always-malloc G_DEBUG=fatal-warnings $< $(1) . \
+	-max_len=8192 -timeout=10 -close_fd_mask=2 -verbosity=0 -artifact_prefix=$<-
+
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ_DIR)/%
 	@mkdir -p $<-corpus
-	cd $(call fuzz_seeds,$*) && G_SLICE=always-malloc G_DEBUG=fatal-warnings $< $<-corpus . \
-		-max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 -close_fd_mask=2 -verbosity=0 \
-		-print_final_stats=1 -artifact_prefix=$<-
+	$(call run_fuzzer,$<-corpus) -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1
+
+fuzz-smoke: $(FUZZ_TARGETS:%=fuzz-smoke-%)
+
+$(FUZZ_TARGETS:%=fuzz-smoke-%): fuzz-smoke-%: $(FUZZ_DIR)/%
+	@echo "FUZZ $*"
+	@rm -rf $<-smoke && mkdir $<-smoke
+	@$(call run_fuzzer,$<-smoke) -seed=1 -runs=$(FUZZ_RUNS) -reload=0
