@@ -6,6 +6,9 @@
 #include <string.h>
 
 enum { COMPARED_BYTES = 64, EXCERPT_CHARACTERS = 60 };
+enum { LETTERS_PER_EDIT = 3, MOST_EDITS = 2, SHORTEST_ABBREVIATION = 3, MOST_SUGGESTIONS = 3 };
+
+#define FAR SIZE_MAX
 
 static bool same_letter(char a, char b) {
     return g_ascii_tolower(a) == g_ascii_tolower(b);
@@ -44,6 +47,43 @@ const char *rb_nearest(const char *word, const char *const *choices) {
         }
     }
     return nearest;
+}
+
+/* As 'rnn' does rnn_tanh, and 'lstm' VANILLA_LSTM. */
+static bool abbreviates(const char *word, const char *choice) {
+    const size_t length = strlen(word), whole = strlen(choice);
+    if (length < SHORTEST_ABBREVIATION || length >= whole)
+        return false;
+    const char *ending = choice + whole - length;
+    return g_ascii_strncasecmp(word, choice, length) == 0 ||
+           (ending[-1] == '_' && g_ascii_strcasecmp(word, ending) == 0);
+}
+
+/* An abbreviation ranks between one edit and two. */
+static size_t remoteness(const char *word, const char *choice) {
+    const size_t edits = rb_edit_distance(word, choice);
+    const size_t letters = MAX(strlen(word), strlen(choice));
+    if (edits > 1 && abbreviates(word, choice))
+        return 3;
+    return edits <= MIN(letters / LETTERS_PER_EDIT, MOST_EDITS) ? 2 * edits : FAR;
+}
+
+struct rb_suggestion rb_suggest(const char *word, const char *const *choices) {
+    size_t least = FAR;
+    for (size_t i = 0; choices[i] != NULL; i++) {
+        const size_t score = remoteness(word, choices[i]);
+        least = MIN(least, score);
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    size_t count = 0;
+    for (size_t i = 0; least != FAR && choices[i] != NULL && count < MOST_SUGGESTIONS; i++)
+        if (remoteness(word, choices[i]) == least)
+            g_string_append_printf(names, "%s'%s'", count++ > 0 ? " or " : "",
+                                   rb_excerpt(choices[i]).text);
+    struct rb_suggestion suggestion = {"."};
+    if (count > 0)
+        g_snprintf(suggestion.text, sizeof suggestion.text, "; did you mean %s?", names->str);
+    return suggestion;
 }
 
 struct rb_excerpt rb_excerpt(const char *text) {

@@ -10,6 +10,14 @@ size_t rb_edit_distance(const char *a, const char *b);
 /* The closest of the NULL-terminated choices, however far it is. NULL only without choices. */
 const char *rb_nearest(const char *word, const char *const *choices);
 
+struct rb_suggestion {
+    char text[1024];
+};
+
+/* Ends a message's sentence: "; did you mean 'a' or 'b'?" with those of the NULL-terminated choices
+ * that the word misspells or abbreviates, or "." if none is that near. */
+struct rb_suggestion rb_suggest(const char *word, const char *const *choices);
+
 struct rb_excerpt {
     char text[4 * 60 + sizeof "..."];
 };

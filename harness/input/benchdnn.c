@@ -132,11 +132,10 @@ static bool refuse_option(const char *name, bool has_value, GError **error) {
         "--batch", "--reset", "--rnn"};
     memcpy(known + 3, rb_benchdnn_option_names, sizeof rb_benchdnn_option_names);
     memcpy(known + 3 + RB_OPTION_COUNT, ignored_options, sizeof ignored_options);
-    const char *nearest = rb_nearest(name, known);
-    if (strcmp(name, nearest) == 0)
+    if (g_strv_contains(known, name))
         return rb_bad_input(error, "%s takes %s", name, has_value ? "no value" : "'=' and a value");
-    return rb_bad_input(error, "unknown option '%s'; did you mean '%s'?", rb_excerpt(name).text,
-                        nearest);
+    return rb_bad_input(error, "unknown option '%s'%s", rb_excerpt(name).text,
+                        rb_suggest(name, known).text);
 }
 
 static bool read_option(struct batch *batch, const char *word, GError **error) {
@@ -215,6 +214,7 @@ static bool include(struct batch *batch, GPtrArray *stack, const char *name, GEr
     if (batch->bytes + strlen(text) > RB_MAX_TEXT_BYTES)
         return rb_bad_input(error, "too much included text: the limit is %d bytes",
                             RB_MAX_TEXT_BYTES);
+    rb_collector_reads_file(batch->collector, path);
     open_source(batch, stack, g_steal_pointer(&path), g_steal_pointer(&text));
     return true;
 }
@@ -270,4 +270,8 @@ bool rb_read_benchdnn(rb_collector *collector, const char *path, const char *tex
     note_differences(&batch, path);
     reset(&batch);
     return ok;
+}
+
+bool rb_starts_as_benchdnn(const char *text) {
+    return g_regex_match_simple("\\A(--\\w|\\w{0,40}sic\\d)", rb_text_past_comments(text), 0, 0);
 }

@@ -45,9 +45,9 @@ static const char *const *const choices[RB_OPTION_COUNT] = {
 
 static bool refuse(enum rb_benchdnn_option option, const char *text, const char *const *words,
                    GError **error) {
-    return rb_bad_input(error, "%s cannot be '%s'; did you mean '%s'?",
-                        rb_benchdnn_option_names[option], rb_excerpt(text).text,
-                        rb_nearest(text, words));
+    g_autofree char *list = g_strjoinv(", ", (char **)words);
+    return rb_bad_input(error, "%s cannot be '%s'%s It takes %s", rb_benchdnn_option_names[option],
+                        rb_excerpt(text).text, rb_suggest(text, words).text, list);
 }
 
 /* A --cfg is a run of type names. Its value is whether any is not f32. */
@@ -90,12 +90,7 @@ bool rb_benchdnn_value_parse(enum rb_benchdnn_option option, const char *text, u
             return true;
         }
     }
-    /* LSTM is nearer to VANILLA_LSTM than edits make it. */
-    g_autofree char *vanilla = g_strconcat("VANILLA_", text, NULL);
-    const char *nearest = rb_nearest(vanilla, choices[option]);
-    return refuse(option, text,
-                  rb_edit_distance(vanilla, nearest) <= 1 ? WORDS(nearest) : choices[option],
-                  error);
+    return refuse(option, text, choices[option], error);
 }
 
 static bool take_pair(const char **cursor, struct rb_descriptor *d, GError **error) {
@@ -108,8 +103,9 @@ static bool take_pair(const char **cursor, struct rb_descriptor *d, GError **err
         if (!g_ascii_isalpha(**cursor))
             return rb_bad_input(error, "unexpected '%s'", rb_excerpt(*cursor).text);
         g_autofree char *key = g_strndup(*cursor, strcspn(*cursor, "0123456789_"));
-        return rb_bad_input(error, "unknown key '%s'; did you mean '%s'?", rb_excerpt(key).text,
-                            rb_nearest(key, keys));
+        g_autofree char *list = g_strjoinv(", ", (char **)keys);
+        return rb_bad_input(error, "unknown key '%s'; the keys are %s and n", rb_excerpt(key).text,
+                            list);
     }
     /* Without digits the value is 0, as in v2. */
     *cursor += strlen(keys[i]);

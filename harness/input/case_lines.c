@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "input/readers.h"
+#include "input/text.h"
 
 static bool add_line(rb_collector *collector, const char *line, GError **error) {
     g_auto(rb_sweep) sweep = {0};
@@ -21,4 +22,8 @@ bool rb_read_case_lines(rb_collector *collector, const char *path, const char *t
         text += length + (text[length] == '\n');
     }
     return true;
+}
+
+bool rb_starts_as_case_lines(const char *text) {
+    return g_regex_match_simple("\\A\\w[\\w-]*+\\s*+=", rb_text_past_comments(text), 0, 0);
 }

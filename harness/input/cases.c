@@ -5,17 +5,13 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "input/extensions.h"
 #include "input/readers.h"
 #include "input/suites.h"
 #include "input/tensor_file.h"
 #include "input/text.h"
 
 #define COMMAND_LINE "command line"
-
-static bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot != NULL && g_ascii_strcasecmp(dot, extension) == 0;
-}
 
 static bool is_file(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
@@ -28,6 +24,7 @@ static bool is_case_word(const char *word) {
 static bool add_text_file(rb_collector *collector, const char *path, rb_reader *reader,
                           GError **error) {
     const uint64_t spent_before = collector->spent;
+    rb_collector_reads_file(collector, path);
     g_autofree char *text = rb_text_read(path, error);
     if (text == NULL || !reader(collector, path, text, error))
         return false;
@@ -36,6 +33,10 @@ static bool add_text_file(rb_collector *collector, const char *path, rb_reader *
 }
 
 static bool add_tensor_file(rb_collector *collector, const char *path, GError **error) {
+    /* Results hold the path, and JSON could not. */
+    if (!g_utf8_validate(path, -1, NULL))
+        return rb_bad_input(error, "%s: its path is not UTF-8; rename it", path);
+    rb_collector_reads_file(collector, path);
     g_autoptr(rb_tensor_file) file = rb_tensor_file_open(path, error);
     if (file == NULL || !rb_collector_spend(collector, 1, error))
         return false;
@@ -46,11 +47,29 @@ static bool add_tensor_file(rb_collector *collector, const char *path, GError **
     return true;
 }
 
+/* Tables also come as .txt files and through pipes. */
+static bool read_lines_or_table(rb_collector *collector, const char *path, const char *text,
+                                GError **error) {
+    if (rb_starts_as_case_lines(text))
+        return rb_read_case_lines(collector, path, text, error);
+    if (rb_has_table_header(text))
+        return rb_read_csv(collector, path, text, error);
+    if (rb_starts_as_benchdnn(text))
+        return rb_bad_input(error, "%s: looks like a benchdnn batch file; put --benchdnn before it",
+                            path);
+    return rb_read_case_lines(collector, path, text, error);
+}
+
 static bool add_file(rb_collector *collector, const char *path, GError **error) {
-    if (has_extension(path, ".safetensors"))
+    if (rb_has_extension(path, "safetensors"))
         return add_tensor_file(collector, path, error);
-    const bool is_table = has_extension(path, ".csv") || has_extension(path, ".tsv");
-    return add_text_file(collector, path, is_table ? rb_read_csv : rb_read_case_lines, error);
+    rb_reader *reader = rb_has_extension(path, "csv tsv") ? rb_read_csv : read_lines_or_table;
+    const char *advice = is_file(path) ? rb_advice_on_other_format(path) : NULL;
+    if (advice == NULL)
+        return add_text_file(collector, path, reader, error);
+    /* Cases may have any name, so the extension only explains a failure. */
+    return add_text_file(collector, path, reader, NULL) ||
+           rb_bad_input(error, "%s: %s", path, advice);
 }
 
 static bool add_file_or_suite(rb_collector *collector, const char *word, GError **error) {
@@ -63,20 +82,17 @@ static bool add_file_or_suite(rb_collector *collector, const char *word, GError 
     if (is_file(word) || strpbrk(word, "/.") != NULL || suites[0] == NULL)
         return add_file(collector, word, error);
     g_autofree char *list = g_strjoinv(", ", suites);
-    return rb_bad_input(error,
-                        "'%s' is not a file, a suite or a key=value word; did you mean '%s'? "
-                        "The suites are %s",
-                        rb_excerpt(word).text, rb_nearest(word, (const char *const *)suites), list);
+    return rb_bad_input(
+        error, "'%s' is not a file, a suite or a key=value word%s The suites are %s",
+        rb_excerpt(word).text, rb_suggest(word, (const char *const *)suites).text, list);
 }
 
 static bool read_case_word(rb_sweep *sweep, const char *word, GError **error) {
     /* The shell has taken the quotes off name="two words". */
     const char *value = strchr(word, '=') + 1;
     if (g_str_has_prefix(word, "name=") && strchr(value, '=') == NULL && *value != '"' &&
-        *value != '\'') {
-        g_autofree char *label = g_utf8_make_valid(value, -1);
-        return rb_sweep_set(sweep, rb_key_at(RB_KEY_NAME), label, error);
-    }
+        *value != '\'' && g_utf8_validate(value, -1, NULL))
+        return rb_sweep_set(sweep, rb_key_at(RB_KEY_NAME), value, error);
     return rb_sweep_read(sweep, word, error);
 }
 
@@ -114,9 +130,16 @@ static bool add_all(rb_collector *collector, const char *const *words,
 }
 
 GArray *rb_cases_load(const char *const *words, const char *const *benchdnn_files, GError **error) {
+    return rb_cases_load_listing(words, benchdnn_files, NULL, error);
+}
+
+GArray *rb_cases_load_listing(const char *const *words, const char *const *benchdnn_files,
+                              GPtrArray *files_read, GError **error) {
     g_autoptr(rb_collector) collector = rb_collector_new();
     if (!add_all(collector, words, benchdnn_files, error))
         return NULL;
+    if (files_read != NULL)
+        g_ptr_array_extend(files_read, collector->files_read, NULL, NULL);
     fputs(collector->notes->str, stderr);
     if (collector->cases->len > 0)
         return g_array_ref(collector->cases);

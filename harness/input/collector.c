@@ -20,6 +20,7 @@ rb_collector *rb_collector_new(void) {
     collector->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     collector->left_out = g_array_new(FALSE, FALSE, sizeof(struct tally));
     collector->notes = g_string_new(NULL);
+    collector->files_read = g_ptr_array_new();
     return collector;
 }
 
@@ -28,6 +29,7 @@ void rb_collector_free(rb_collector *collector) {
     g_hash_table_unref(collector->seen);
     g_array_unref(collector->left_out);
     g_string_free(collector->notes, TRUE);
+    g_ptr_array_unref(collector->files_read);
     g_free(collector);
 }
 
@@ -79,6 +81,10 @@ void rb_collector_leave_out(rb_collector *collector, const char *reason) {
     }
     const struct tally first = {reason, 1};
     g_array_append_val(collector->left_out, first);
+}
+
+void rb_collector_reads_file(rb_collector *collector, const char *path) {
+    g_ptr_array_add(collector->files_read, (void *)rb_intern(path));
 }
 
 void rb_collector_note(rb_collector *collector, const char *format, ...) {

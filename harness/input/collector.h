@@ -10,6 +10,7 @@ typedef struct rb_collector {
     uint64_t spent;   /* Of RB_MAX_CASES. */
     GArray *left_out; /* Counts by reason, in order of first appearance. */
     GString *notes;
+    GPtrArray *files_read; /* Interned paths. */
 } rb_collector;
 
 rb_collector *rb_collector_new(void);
@@ -27,6 +28,8 @@ bool rb_collector_add_sweep(rb_collector *collector, const rb_sweep *sweep, GErr
 
 /* Counts a combination under a reason, which must outlive the collector. */
 void rb_collector_leave_out(rb_collector *collector, const char *reason);
+
+void rb_collector_reads_file(rb_collector *collector, const char *path);
 
 void rb_collector_note(rb_collector *collector, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

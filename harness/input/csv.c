@@ -248,11 +248,20 @@ static bool scan(rb_collector *collector, const char *path, const char *text, co
     return has_header;
 }
 
-bool rb_read_csv(rb_collector *collector, const char *path, const char *text, GError **error) {
-    /* The separator is the one under which some row names keys. */
+/* The one under which some row names keys, or "". */
+static const char *find_separator(const char *text) {
     const char *separator = ",;\t|";
-    while (*separator != '\0' && !scan(NULL, path, text, separator, NULL))
+    while (*separator != '\0' && !scan(NULL, "", text, separator, NULL))
         separator++;
+    return separator;
+}
+
+bool rb_has_table_header(const char *text) {
+    return *find_separator(text) != '\0';
+}
+
+bool rb_read_csv(rb_collector *collector, const char *path, const char *text, GError **error) {
+    const char *separator = find_separator(text);
     g_autoptr(GError) cause = NULL;
     const bool has_header =
         scan(collector, path, text, *separator != '\0' ? separator : ",", &cause);

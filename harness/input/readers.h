@@ -10,4 +10,10 @@ rb_reader rb_read_case_lines;
 rb_reader rb_read_csv;
 rb_reader rb_read_benchdnn;
 
+/* Whether the first word outside comments is of that format. */
+bool rb_starts_as_case_lines(const char *text);
+bool rb_starts_as_benchdnn(const char *text);
+
+bool rb_has_table_header(const char *text);
+
 #endif

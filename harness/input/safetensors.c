@@ -68,6 +68,26 @@ static bool read_array(json_t *entry, const char *data, size_t size, struct rb_a
     return true;
 }
 
+static int by_position(const void *left, const void *right, void *arrays) {
+    const struct rb_array *a = g_hash_table_lookup(arrays, *(const char *const *)left);
+    const struct rb_array *b = g_hash_table_lookup(arrays, *(const char *const *)right);
+    return (a->data > b->data) - (a->data < b->data);
+}
+
+/* The format forbids unused bytes too, but those change no value and have always been accepted. */
+static bool check_overlaps(rb_safetensors *file, GError **error) {
+    g_ptr_array_sort_with_data(file->names, by_position, file->arrays);
+    for (size_t i = 1; i < file->names->len; i++) {
+        const char *first = file->names->pdata[i - 1], *second = file->names->pdata[i];
+        const struct rb_array *a = g_hash_table_lookup(file->arrays, first);
+        const struct rb_array *b = g_hash_table_lookup(file->arrays, second);
+        if ((const char *)a->data + rb_array_bytes(a) > (const char *)b->data)
+            return rb_bad_input(error, "the tensors '%s' and '%s' overlap", rb_excerpt(first).text,
+                                rb_excerpt(second).text);
+    }
+    return true;
+}
+
 static bool read_header(rb_safetensors *file, json_t *header, const char *data, size_t size,
                         GError **error) {
     const char *key = NULL;
@@ -76,8 +96,6 @@ static bool read_header(rb_safetensors *file, json_t *header, const char *data, 
         if (json_is_string(value))
             g_hash_table_insert(file->metadata, g_strdup(key), g_strdup(json_string_value(value)));
     }
-    /* Shared data would let a small file stand for a huge case. */
-    uint64_t claimed = 0;
     json_object_foreach(header, key, value) {
         if (strcmp(key, METADATA) == 0)
             continue;
@@ -86,12 +104,11 @@ static bool read_header(rb_safetensors *file, json_t *header, const char *data, 
             g_prefix_error(error, "tensor '%s' ", rb_excerpt(key).text);
             return false;
         }
-        claimed = rb_sum(claimed, rb_array_bytes(&array));
         char *name = g_strdup(key);
         g_ptr_array_add(file->names, name);
         g_hash_table_insert(file->arrays, name, g_memdup2(&array, sizeof array));
     }
-    return claimed <= size || rb_bad_input(error, "its tensors overlap");
+    return check_overlaps(file, error);
 }
 
 static bool read_file(rb_safetensors *file, GError **error) {

@@ -24,13 +24,13 @@ typedef struct rb_safetensors {
     GBytes *bytes;
     GHashTable *metadata; /* Text by key. */
     GHashTable *arrays;   /* struct rb_array by name. */
-    GPtrArray *names;     /* In the header's order. */
+    GPtrArray *names;     /* In the order of their data. */
 } rb_safetensors;
 
 const char *rb_stored_type_name(enum rb_stored_type type);
 uint64_t rb_array_bytes(const struct rb_array *array);
 
-/* Every array of the result lies within the bytes. */
+/* Every array of the result lies within the bytes, and apart from the others. */
 rb_safetensors *rb_safetensors_parse(GBytes *bytes, GError **error);
 void rb_safetensors_free(rb_safetensors *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_safetensors, rb_safetensors_free)

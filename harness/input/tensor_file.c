@@ -66,8 +66,8 @@ static bool check_names(const rb_tensor_file *file, const GArray *slots, GError 
             continue;
         g_autofree char *id = rb_case_id(&file->c);
         g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(known, NULL);
-        return rb_bad_input(error, "the case '%s' has no tensor '%s'; did you mean '%s'?", id,
-                            rb_excerpt(name).text, rb_nearest(name, names));
+        return rb_bad_input(error, "the case '%s' has no tensor '%s'%s", id, rb_excerpt(name).text,
+                            rb_suggest(name, names).text);
     }
     return true;
 }

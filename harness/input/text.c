@@ -8,12 +8,21 @@
 #include "base/utf8.h"
 #include "model/limits.h"
 
+static size_t line_of(const char *text, const char *position) {
+    size_t line = 1;
+    for (; text < position; text++)
+        line += *text == '\n';
+    return line;
+}
+
 char *rb_text_decode(const char *name, const char *bytes, size_t size, GError **error) {
-    if (memchr(bytes, '\0', size) != NULL) {
-        (void)rb_bad_input(error, "%s: holds NUL bytes; save it as UTF-8 text", name);
+    const char *end = NULL;
+    if (!g_utf8_validate_len(bytes, size, &end)) {
+        (void)rb_bad_input(error, "%s:%zu: not UTF-8 text; save it as UTF-8", name,
+                           line_of(bytes, end));
         return NULL;
     }
-    char *text = g_utf8_make_valid(bytes, (gssize)size), *to = text;
+    char *text = g_strndup(bytes, size), *to = text;
     const char *from = text + (g_str_has_prefix(text, RB_BYTE_ORDER_MARK) ? 3 : 0);
     for (; *from != '\0'; from++) {
         if (*from != '\r')
@@ -45,4 +54,10 @@ char *rb_text_read(const char *path, GError **error) {
     g_autoptr(GString) bytes = g_string_new(NULL);
     return read_bytes(path, bytes, error) ? rb_text_decode(path, bytes->str, bytes->len, error)
                                           : NULL;
+}
+
+const char *rb_text_past_comments(const char *text) {
+    while (*text == '#' || g_ascii_isspace(*text))
+        text += *text == '#' ? strcspn(text, "\n") : 1;
+    return text;
 }

@@ -74,8 +74,9 @@ static char *take_value(const char **cursor, const struct rb_key *key, GError **
 bool rb_sweep_read(rb_sweep *sweep, const char *line, GError **error) {
     if (strlen(line) > RB_MAX_LINE_BYTES)
         return rb_bad_input(error, RB_LINE_TOO_LONG, RB_MAX_LINE_BYTES);
-    g_autofree char *text = g_utf8_make_valid(line, -1);
-    for (const char *at = skip_spaces(text); *at != '\0' && *at != '#'; at = skip_spaces(at)) {
+    if (!g_utf8_validate(line, -1, NULL))
+        return rb_bad_input(error, "'%s' is not UTF-8 text", rb_excerpt(line).text);
+    for (const char *at = skip_spaces(line); *at != '\0' && *at != '#'; at = skip_spaces(at)) {
         const struct rb_key *key = take_key(&at, error);
         if (key == NULL)
             return false;

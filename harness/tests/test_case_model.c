@@ -55,8 +55,8 @@ Test(case_model, other_frameworks_names_are_understood) {
 
 Test(case_model, keys_outside_the_id_are_kept) {
     const struct rb_case c =
-        parsed("name=\"a #b\xff\" mode=gru hidden=1 seq=1 threshold=5% memory_threshold=12.5");
-    cr_expect_str_eq(c.name, "a #b\ufffd");
+        parsed("name=\"a #b\u00e9\" mode=gru hidden=1 seq=1 threshold=5% memory_threshold=12.5");
+    cr_expect_str_eq(c.name, "a #b\u00e9");
     cr_expect_eq(c.threshold, 0.05);
     cr_expect_eq(c.memory_threshold, 0.125);
     const struct rb_case plain = parsed("name=run#2 mode=gru hidden=1 seq=1");
@@ -71,10 +71,17 @@ Test(case_model, a_percentage_is_a_plain_number) {
         cr_expect_not(rb_percent_parse(refused[i], &fraction, NULL), "%s", refused[i]);
 }
 
-Test(case_model, the_nearest_word_forgives_swaps_and_case) {
-    const char *const words[] = {"batch", "bias", "hidden", NULL};
-    cr_expect_str_eq(rb_nearest("BACTH", words), "batch");
-    cr_expect_str_eq(rb_nearest("hiden", words), "hidden");
+Test(case_model, only_near_words_are_suggested) {
+    const char *const words[] = {"batch", "hidden", "gru", "rnn_tanh", "rnn_relu", "0", NULL};
+    const char *const meant[][2] = {
+        {"BACTH", "batch"},   {"hiden", "hidden"}, {"gur", "gru"}, {"rnn", "rnn_tanh rnn_relu"},
+        {"relu", "rnn_relu"}, {"WAHR", ""},        {"2", ""},      {"", ""},
+        {"dropout", ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(meant); i++)
+        for (const char *const *word = words; *word != NULL; word++)
+            cr_expect_eq(strstr(rb_suggest(meant[i][0], words).text, *word) != NULL,
+                         strstr(meant[i][1], *word) != NULL, "%s, %s", meant[i][0], *word);
     cr_expect_eq(rb_edit_distance("kitten", "sitting"), 3);
     cr_expect_str_eq(rb_excerpt("a\033[2J").text, "a?[2J");
 }

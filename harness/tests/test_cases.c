@@ -85,7 +85,52 @@ Test(cases, nothing_to_read_is_bad_input) {
     expect_refusal("gone.cases", "gone.cases: No such file");
     expect_refusal("smok", "did you mean 'smoke'?");
     expect_refusal(".", "is a folder");
-    expect_refusal("<(printf 'm\\0o\\0')", "save it as UTF-8");
+}
+
+Test(cases, text_that_is_not_utf8_is_refused_by_name) {
+    write_file("a.cases", "mode=gru hidden=1 seq=1\nname=caf\xe9 mode=gru hidden=2 seq=1\n");
+    expect_refusal("a.cases", "a.cases:2:");
+    write_file("a.csv", "name,mode,hidden,seq\ncaf\xe9,gru,1,1\n");
+    expect_refusal("a.csv", "a.csv:2:");
+    write_file("shapes", "sic4n\"caf\xe9\"");
+    write_file("batch", "--batch=shapes");
+    expect_refusal("--benchdnn batch", "shapes:1:");
+    expect_exit(0, shell("echo mode=gru hidden=1 seq=1 | iconv -t UTF-16LE >wide.cases"));
+    expect_refusal("wide.cases", "wide.cases:1:");
+    expect_refusal("mode=gru hidden=1 seq=1 name=caf\xe9", "UTF-8");
+    expect_exit(0, shell("cp \"$SOURCE\"/harness/tests/vectors/peephole-* caf\xe9.safetensors"));
+    expect_refusal("caf\xe9.safetensors", "UTF-8");
+}
+
+Test(cases, other_formats_get_advice_of_their_own) {
+    expect_exit(0, shell("printf 'PK\\3\\4\\0\\377' | tee a.XLSX a.pt a.onnx >a.gz"));
+    expect_refusal("a.XLSX", "CSV");
+    expect_refusal("a.pt", "export_pytorch.py");
+    expect_refusal("a.onnx", ".safetensors");
+    expect_refusal("a.gz", "unpack");
+    write_file("batch", "# Mine\n--alg=LBR_GRU sic4\n");
+    expect_refusal("batch", "--benchdnn");
+    write_file("a.json", "mode=gru hidden=1 seq=1");
+    expect_ids("a.json", "mode=gru hidden=1 seq=1\n");
+}
+
+Test(cases, a_table_may_have_any_name) {
+    write_file("shapes.txt", "# Mine\nmode\thidden\tseq\ngru\t4\t2\n");
+    expect_ids("shapes.txt", "mode=gru hidden=4 seq=2\n");
+    expect_ids("<(tr '\\t' , <shapes.txt)", "mode=gru hidden=4 seq=2\n");
+    write_file("lines.txt", "# mode,hidden,seq\nmode=gru hidden=4 seq=2\n");
+    expect_ids("lines.txt", "mode=gru hidden=4 seq=2\n");
+}
+
+Test(cases, every_file_that_was_read_is_listed) {
+    write_file("a.cases", "mode=gru hidden=1 seq=1");
+    write_file("batch", "--batch=shapes");
+    write_file("shapes", "sic4");
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GArray) cases = rb_cases_load_listing((const char *[]){"a.cases", NULL},
+                                                    (const char *[]){"batch", NULL}, files, NULL);
+    cr_assert(cases != NULL && files->len == 3);
+    cr_expect_str_eq(files->pdata[2], "shapes");
 }
 
 Test(cases, sizes_are_exact_past_32_bits) {

@@ -32,12 +32,12 @@ Test(cases_csv, extra_columns_are_named_in_a_note) {
 }
 
 Test(cases_csv, a_cell_may_hold_a_sweep_and_a_name_any_text) {
-    write_file("t.csv", "name,mode,hidden,seq\n\"#1, \"\"caf\xe9\"\"\",gru,\"128, 256\",1..2\n");
+    write_file("t.csv", "name,mode,hidden,seq\n\"#1, \"\"caf\u00e9\"\"\",gru,\"128, 256\",1..2\n");
     g_autoptr(GArray) cases = rb_cases_load((const char *[]){"t.csv", NULL}, NULL, NULL);
     cr_assert(cases != NULL && cases->len == 4);
     const struct rb_case *last = &g_array_index(cases, struct rb_case, 3);
     cr_expect(last->problem.hidden == 256 && last->problem.seq == 2);
-    cr_expect_str_eq(last->name, "#1, \"caf\ufffd\"");
+    cr_expect_str_eq(last->name, "#1, \"caf\u00e9\"");
 }
 
 Test(cases_csv, mistakes_and_ambiguous_cells_are_refused) {

@@ -146,6 +146,8 @@ Test(tensor_file, a_damaged_container_is_refused) {
         {"sed -i s/case/cast/", "its metadata lack 'case'"},
         {"sed -i s/shape/shade/", "needs dtype, shape and two data_offsets"},
         {"sed -i s/0,24/0,20/", "data_offsets that do not fit its shape"},
+        {"sed -i s/24,40/20,36/", "'x' and 'weight_ih_l0' overlap"},
+        {"sed -i s/24,40/40,56/", "overlap"},
         {"sed -i s/_hh_/_ih_/", "duplicate"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(damages); i++) {
@@ -153,4 +155,11 @@ Test(tensor_file, a_damaged_container_is_refused) {
         expect_exit(0, shell("LC_ALL=C %s " FILE_NAME, damages[i][0]));
         expect_refusal(FILE_NAME, damages[i][1]);
     }
+}
+
+Test(tensor_file, unused_bytes_are_passed_over) {
+    write_lstm("", "h0", state);
+    expect_exit(0,
+                shell("LC_ALL=C sed -i s/56,64/60,68/ " FILE_NAME "; truncate -s +9 " FILE_NAME));
+    expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 bias=0\n");
 }
