@@ -12,7 +12,6 @@
 enum {
     MARGIN_PAGES = 16,
     CACHE_LINE = 64,
-    SLACK_BYTE = 0xff, /* NaN, so that a value read from there spoils the result. */
     KEPT_BYTES = 64 << 20,
 };
 
@@ -66,19 +65,21 @@ static bool grow(rb_arena *arena, size_t bytes, struct rb_failure *failure) {
 }
 
 static bool is_overwritten_state(const struct rb_slot *slot, enum rb_req req) {
-    return req == RB_INPLACE && (slot->role == RB_H0 || slot->role == RB_C0);
+    return req == RB_INPLACE && slot->axes == RB_AXES_STATES && slot->kind == RB_KIND_INPUT;
 }
 
 static bool is_overwriting_state(const struct rb_slot *slot, enum rb_req req) {
-    return req == RB_INPLACE && (slot->role == RB_HN || slot->role == RB_CN);
+    return req == RB_INPLACE && slot->axes == RB_AXES_STATES && slot->kind == RB_KIND_OUTPUT;
 }
 
-static struct rb_binding describe(const struct rb_slot *slot, enum rb_req req) {
+static struct rb_binding describe(const struct rb_slot *slot, const struct rb_problem *problem) {
+    const enum rb_req req = problem->req;
+    const struct rb_tensor tensor = rb_describe_tensor(problem, slot);
     const bool spoilt =
         is_overwritten_state(slot, req) || (req == RB_ADD && slot->kind == RB_KIND_OUTPUT);
     return (struct rb_binding){
-        .tensor = rb_slot_tensor(slot),
-        .bytes = rb_slot_bytes(slot),
+        .tensor = tensor,
+        .bytes = rb_tensor_span(&tensor),
         .for_weights = slot->kind == RB_KIND_PARAMETER,
         .for_forward = slot->kind <= RB_KIND_OUTPUT,
         .for_backward = !spoilt,
@@ -90,42 +91,43 @@ static struct rb_binding describe(const struct rb_slot *slot, enum rb_req req) {
     };
 }
 
-static size_t offset_in_page(enum rb_placement placement, size_t slot, size_t bytes) {
+static size_t offset_in_page(enum rb_placement placement, size_t slot,
+                             const struct rb_binding *binding) {
     /* Staggered, as an allocator would: tensors that all start a page compete for cache sets. */
     const size_t aligned = (1 + 5 * slot) * CACHE_LINE % page_size();
     switch (placement) {
     case RB_PLACE_MISALIGNED:
-        return aligned + sizeof(float);
+        return aligned + rb_element_type(binding->tensor.dtype)->bytes;
     case RB_PLACE_AT_START:
         return 0;
     case RB_PLACE_AT_END:
-        return rb_round_up(bytes, page_size()) - bytes;
+        return rb_round_up(binding->bytes, page_size()) - binding->bytes;
     default:
         return aligned;
     }
 }
 
-/* Returns the arena size that the layout needs. */
-static size_t place(const GArray *slots, enum rb_req req, struct rb_arrangement arrangement,
-                    struct rb_binding *bindings) {
+/* Returns the arena size that the arrangement needs. */
+static size_t place(const GArray *slots, const struct rb_problem *problem,
+                    struct rb_arrangement arrangement, struct rb_binding *bindings) {
     size_t end = 0;
     for (size_t i = 0; i < slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(slots, i);
-        bindings[i] = describe(slot, req);
-        if (is_overwriting_state(slot, req)) {
+        bindings[i] = describe(slot, problem);
+        if (bindings[i].is_alias) {
             bindings[i].offset =
-                bindings[rb_slot_find(slots, slot->role == RB_HN ? RB_H0 : RB_C0, 0, 0)].offset;
+                bindings[rb_slot_find(slots, rb_initial_role(slot->role), 0, 0)].offset;
             continue;
         }
         bindings[i].offset =
-            end + rb_arena_margin() + offset_in_page(arrangement.placement, i, bindings[i].bytes);
+            end + rb_arena_margin() + offset_in_page(arrangement.placement, i, &bindings[i]);
         /* In coarse steps, so that small tensors keep their pages from one shape to the next. */
         end = rb_round_up(bindings[i].offset + bindings[i].bytes, rb_arena_margin()) +
               rb_arena_margin();
     }
     if (arrangement.move == RB_MOVE_NOTHING)
         return end;
-    /* Twice as far, to clear the unmoved layout of a problem with a few more tensors too. */
+    /* Twice as far, to clear the unmoved arrangement of a problem with a few more tensors too. */
     for (size_t i = 0; i < slots->len; i++)
         if (arrangement.move == RB_MOVE_ALL || !bindings[i].for_weights)
             bindings[i].offset += 2 * end;
@@ -152,6 +154,26 @@ static struct slack slack_of(const struct rb_binding *binding, bool after) {
                  : (struct slack){binding->offset / page_size() * page_size(), binding->offset};
 }
 
+static void mark_slack(const rb_arena *arena, size_t slot) {
+    for (int after = 0; after <= 1; after++) {
+        const struct slack slack = slack_of(&arena->bindings[slot], after);
+        memset(arena->memory + slack.start, RB_UNUSED_BYTE, slack.end - slack.start);
+    }
+}
+
+void rb_arena_distrust_inputs(rb_arena *arena) {
+    arena->weights_digest = 0;
+    for (size_t i = 0; arena->slots != NULL && i < arena->slots->len; i++)
+        if (!rb_slot_is_output(rb_slot_at(arena->slots, i)))
+            mark_slack(arena, i);
+}
+
+struct rb_tensor rb_arena_tensor(const rb_arena *arena, size_t slot) {
+    struct rb_tensor tensor = arena->bindings[slot].tensor;
+    tensor.data = arena->memory + arena->bindings[slot].offset;
+    return tensor;
+}
+
 bool rb_arena_arrange(rb_arena *arena, const struct rb_problem *problem,
                       struct rb_arrangement arrangement, struct rb_failure *failure) {
     if (arena->slots != NULL && rb_same_problem(problem, &arena->problem) &&
@@ -161,25 +183,24 @@ bool rb_arena_arrange(rb_arena *arena, const struct rb_problem *problem,
 
     g_autoptr(GArray) slots = rb_slots(problem);
     g_autofree struct rb_binding *bindings = g_new0(struct rb_binding, slots->len);
-    const size_t needed = place(slots, problem->req, arrangement, bindings);
+    const size_t needed = place(slots, problem, arrangement, bindings);
     if (needed > arena->bytes || !keeps_parameters(arena, bindings)) {
         arena->parameter_serial++;
         arena->weights_digest = 0;
     }
     g_clear_pointer(&arena->slots, g_array_unref);
     g_clear_pointer(&arena->bindings, g_free);
-    if (needed > arena->bytes && !grow(arena, MAX(needed, KEPT_BYTES), failure))
+    if (needed > arena->bytes && !grow(arena, MAX(needed, KEPT_BYTES), &(struct rb_failure){0}) &&
+        !grow(arena, needed, failure))
         return false;
 
-    for (size_t side = 0; side < 2 * slots->len; side++) {
-        const struct slack slack = slack_of(&bindings[side / 2], side % 2);
-        memset(arena->memory + slack.start, SLACK_BYTE, slack.end - slack.start);
-    }
     arena->slots = g_steal_pointer(&slots);
     arena->bindings = g_steal_pointer(&bindings);
     arena->problem = *problem;
     arena->arrangement = arrangement;
     arena->serial++;
+    for (size_t i = 0; i < arena->slots->len; i++)
+        mark_slack(arena, i);
     return true;
 }
 
@@ -191,15 +212,17 @@ bool rb_arena_move_back(rb_arena *arena, struct rb_failure *failure) {
                           failure))
         return false;
     for (size_t i = 0; i < arena->slots->len; i++)
-        memmove(rb_arena_tensor(arena, i), arena->memory + moved[i].offset, moved[i].bytes);
+        memmove(rb_arena_tensor(arena, i).data, arena->memory + moved[i].offset, moved[i].bytes);
     return true;
 }
 
 void rb_arena_load_parameters(rb_arena *arena, const rb_dataset *data) {
     if (arena->weights_digest == data->weights_digest)
         return;
-    for (size_t i = 0; arena->bindings[i].for_weights; i++)
-        rb_dataset_expand(data, i, rb_arena_tensor(arena, i));
+    for (size_t i = 0; arena->bindings[i].for_weights; i++) {
+        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
+        rb_encode_input(&tensor, data, i);
+    }
     arena->weights_digest = data->weights_digest;
 }
 
@@ -208,14 +231,27 @@ void rb_arena_load(rb_arena *arena, const rb_dataset *data, enum rb_fill fill) {
     rb_arena_load_parameters(arena, data);
     for (size_t i = 0; i < arena->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(arena->slots, i);
-        if (slot->kind == RB_KIND_PARAMETER || is_overwriting_state(slot, req))
+        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
+        /* An earlier plugin's overrun must not count against this one. */
+        if (rb_slot_is_output(slot))
+            mark_slack(arena, i);
+        if (slot->kind == RB_KIND_PARAMETER || arena->bindings[i].is_alias)
             continue;
         if (rb_slot_is_output(slot))
-            rb_fill_output(data, i, req == RB_ADD ? RB_FILL_PATTERN : fill,
-                           rb_arena_tensor(arena, i));
+            rb_encode_fill(&tensor, data, i, req == RB_ADD ? RB_FILL_PATTERN : fill);
         else
-            rb_dataset_expand(data, i, rb_arena_tensor(arena, i));
+            rb_encode_input(&tensor, data, i);
     }
+}
+
+/* For a byte within the tensor's span. */
+static bool blame_write(const rb_arena *arena, size_t slot, size_t offset, const char *writer,
+                        struct rb_failure *failure) {
+    bool in_gap = false;
+    const char *place = rb_name_byte(&arena->bindings[slot].tensor, offset, &in_gap);
+    return rb_fail(failure, in_gap ? RB_CAUSE_OUT_OF_BOUNDS : RB_CAUSE_WROTE_INPUT,
+                   "%s wrote to %s of %s%s", writer, place, in_gap ? "" : "its input ",
+                   rb_slot_name(rb_slot_at(arena->slots, slot)).text);
 }
 
 static bool blame_overrun(const rb_arena *arena, size_t slot, size_t offset, const char *action,
@@ -237,9 +273,7 @@ void rb_arena_explain_fault(const rb_arena *arena, size_t offset, const char *ho
             offset >= slack_of(binding, true).end + rb_arena_margin())
             continue;
         if (offset - binding->offset < binding->bytes)
-            rb_fail(failure, RB_CAUSE_WROTE_INPUT, "%s wrote to element %zu of its input %s", hook,
-                    (offset - binding->offset) / sizeof(float),
-                    rb_slot_name(rb_slot_at(arena->slots, i)).text);
+            blame_write(arena, i, offset - binding->offset, hook, failure);
         else
             blame_overrun(arena, i, offset, rb_intern_printf("%s touched", hook), failure);
         return;
@@ -249,18 +283,20 @@ void rb_arena_explain_fault(const rb_arena *arena, size_t offset, const char *ho
 }
 
 bool rb_arena_check_slack(const rb_arena *arena, struct rb_failure *failure) {
-    for (size_t side = 0; side < 2 * arena->slots->len; side++) {
-        if (!rb_slot_is_output(rb_slot_at(arena->slots, side / 2)))
+    for (size_t i = 0; i < arena->slots->len; i++) {
+        if (!rb_slot_is_output(rb_slot_at(arena->slots, i)))
             continue;
-        const struct slack slack = slack_of(&arena->bindings[side / 2], side % 2);
-        const unsigned char *bytes = (const unsigned char *)arena->memory;
-        size_t at = slack.start;
-        if (at == slack.end || (bytes[at] == SLACK_BYTE &&
-                                memcmp(bytes + at, bytes + at + 1, slack.end - at - 1) == 0))
-            continue;
-        while (bytes[at] == SLACK_BYTE)
-            at++;
-        return blame_overrun(arena, side / 2, at, "it wrote to", failure);
+        for (int after = 0; after <= 1; after++) {
+            const struct slack slack = slack_of(&arena->bindings[i], after);
+            const size_t used = slack.start + rb_first_used_byte(arena->memory + slack.start,
+                                                                 slack.end - slack.start);
+            if (used < slack.end)
+                return blame_overrun(arena, i, used, "it wrote to", failure);
+        }
+        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
+        size_t offset = 0;
+        if (rb_find_written_gap(&tensor, &offset))
+            return blame_write(arena, i, offset, "it", failure);
     }
     return true;
 }

@@ -3,18 +3,18 @@
 #ifndef RB_ARENA_ARENA_H
 #define RB_ARENA_ARENA_H
 
+#include "arena/codec.h"
 #include "model/failure.h"
-#include "oracle/judge.h"
 #include "wire/protocol.h"
 
 enum rb_placement {
     RB_PLACE_ALIGNED,    /* To 64 bytes. */
-    RB_PLACE_MISALIGNED, /* One float past that. */
+    RB_PLACE_MISALIGNED, /* One element past that. */
     RB_PLACE_AT_START,   /* Right after a guard page. */
     RB_PLACE_AT_END,     /* Right before one. */
 };
 
-/* What moves goes where no tensor of the unmoved layout lies. */
+/* What moves goes where no tensor of the unmoved arrangement lies. */
 enum rb_move { RB_MOVE_NOTHING, RB_MOVE_DATA, RB_MOVE_ALL };
 
 struct rb_arrangement {
@@ -52,21 +52,23 @@ bool rb_arena_move_back(rb_arena *arena, struct rb_failure *failure);
 /* Trusts nothing that is in the arena any more, and gives a large one's memory back. */
 void rb_arena_reset(rb_arena *arena);
 
+/* After a plugin has written to what it should only read: the next load puts all of it right. */
+void rb_arena_distrust_inputs(rb_arena *arena);
+
 /* Gets every tensor ready for a call. With RB_ADD, outputs get the pattern whatever `fill` is. */
 void rb_arena_load(rb_arena *arena, const rb_dataset *data, enum rb_fill fill);
 
 /* Only the parameters, from a data set of any seq and batch. */
 void rb_arena_load_parameters(rb_arena *arena, const rb_dataset *data);
 
-static inline float *rb_arena_tensor(const rb_arena *arena, size_t slot) {
-    return (float *)(arena->memory + arena->bindings[slot].offset);
-}
+/* The slot's descriptor, with its address in this process. */
+struct rb_tensor rb_arena_tensor(const rb_arena *arena, size_t slot);
 
 /* Says what a worker was doing when it touched that byte. */
 void rb_arena_explain_fault(const rb_arena *arena, size_t offset, const char *hook,
                             struct rb_failure *failure);
 
-/* Looks for writes to the rest of each output's first and last page. */
+/* Looks for writes to the rest of each output's first and last page, and to its gaps. */
 bool rb_arena_check_slack(const rb_arena *arena, struct rb_failure *failure);
 
 #endif

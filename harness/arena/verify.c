@@ -36,11 +36,13 @@ static void append_axis(GString *text, const char *name, int64_t value) {
         g_string_append_printf(text, "%s %" G_GINT64_FORMAT ", ", name, value);
 }
 
-static void describe(const rb_dataset *data, const struct rb_judgement *judgement,
-                     struct rb_failure *failure) {
+static void describe(const rb_arena *arena, const rb_dataset *data,
+                     const struct rb_judgement *judgement, struct rb_failure *failure) {
     const struct rb_element *worst = &judgement->worst;
     struct rb_error_record *error = &failure->error;
-    failure->cause = worst->unwritten ? RB_CAUSE_UNWRITTEN : RB_CAUSE_WRONG;
+    const struct rb_tensor tensor = rb_arena_tensor(arena, worst->slot);
+    const bool unwritten = rb_is_unwritten(&tensor, worst->index);
+    failure->cause = unwritten ? RB_CAUSE_UNWRITTEN : RB_CAUSE_WRONG;
     locate(data, worst, error);
 
     g_autoptr(GString) text = g_string_new(error->tensor);
@@ -53,7 +55,7 @@ static void describe(const rb_dataset *data, const struct rb_judgement *judgemen
     append_axis(text, "row", error->row);
     g_string_append_printf(text, "unit %" G_GINT64_FORMAT "%s: expected %.9g, ", error->unit,
                            worst->padding ? " (padding)" : "", worst->expected);
-    if (worst->unwritten)
+    if (unwritten)
         g_string_append(text, "got the NaN that the buffer held before the call");
     else
         g_string_append_printf(text, "got %.9g", worst->actual);
@@ -71,12 +73,16 @@ bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
         judgement->vacuous++;
         return true;
     }
-    for (size_t i = 0; i < arena->slots->len; i++)
-        if (rb_slot_at(arena->slots, i)->kind == kind)
-            rb_judge(data, i, rb_arena_tensor(arena, i), arena->problem.req == RB_ADD, tolerances,
-                     judgement);
+    for (size_t i = 0; i < arena->slots->len; i++) {
+        if (rb_slot_at(arena->slots, i)->kind != kind)
+            continue;
+        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
+        g_autoptr(GBytes) values = rb_decode(&tensor);
+        rb_judge(data, i, g_bytes_get_data(values, NULL), arena->problem.req == RB_ADD, tolerances,
+                 judgement);
+    }
     if (!rb_judgement_failed(judgement))
         return true;
-    describe(data, judgement, failure);
+    describe(arena, data, judgement, failure);
     return false;
 }

@@ -2,8 +2,9 @@
 #define RB_ARENA_VERIFY_H
 
 #include "arena/arena.h"
+#include "oracle/judge.h"
 
-/* Judges the staged outputs of one kind, forward's or backward's. A failure names the worst
+/* Judges the arena's outputs of one kind, forward's or backward's. A failure names the worst
  * element. */
 bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
                const struct rb_tolerances *tolerances, struct rb_judgement *judgement,

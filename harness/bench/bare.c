@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "arena/codec.h"
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/statistics.h"
@@ -33,10 +34,10 @@ static struct rb_call make_call(const rb_dataset *data) {
     for (size_t i = 0; i < data->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
         struct rb_tensor *tensor = g_new(struct rb_tensor, 1);
-        *tensor = rb_slot_tensor(slot);
-        tensor->data = aligned_alloc(64, rb_round_up(rb_slot_bytes(slot), 64));
+        *tensor = rb_describe_tensor(&data->c.problem, slot);
+        tensor->data = aligned_alloc(64, rb_round_up(rb_tensor_span(tensor), 64));
         if (!rb_slot_is_output(slot))
-            rb_dataset_expand(data, i, tensor->data);
+            rb_encode_input(tensor, data, i);
         tensors[i] = tensor;
     }
     return (struct rb_call){sizeof(struct rb_call), &data->c.problem, 1, data->slots->len, tensors};

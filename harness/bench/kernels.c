@@ -7,6 +7,7 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "bench/bare.h"
+#include "oracle/generate.h"
 #include "pool/machine.h"
 #include "pool/session.h"
 

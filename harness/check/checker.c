@@ -36,8 +36,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
         .arena = rb_arena_new(),
         .cpus = rb_allowed_cpus(),
         .sessions = g_ptr_array_new_with_free_func(free_session),
-        .datasets =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rb_dataset_free),
+        .datasets = rb_datasets_new(),
         .shrunk = g_hash_table_new(NULL, NULL),
         .cache_growth = g_hash_table_new(NULL, NULL),
     };
@@ -46,7 +45,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
 
 void rb_checker_free(rb_checker *checker) {
     g_ptr_array_unref(checker->sessions);
-    g_hash_table_unref(checker->datasets);
+    rb_datasets_free(checker->datasets);
     g_hash_table_unref(checker->shrunk);
     g_hash_table_unref(checker->cache_growth);
     rb_arena_free(checker->arena);
@@ -80,7 +79,7 @@ rb_dataset *rb_checker_data(rb_checker *checker, const struct rb_case *c, GError
 }
 
 void rb_checker_finish_case(rb_checker *checker) {
-    g_hash_table_remove_all(checker->datasets);
+    rb_datasets_forget(checker->datasets);
     rb_arena_reset(checker->arena);
 }
 

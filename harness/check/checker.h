@@ -3,7 +3,9 @@
 #define RB_CHECK_CHECKER_H
 
 #include "check/cpu_share.h"
+#include "check/datasets.h"
 #include "check/settings.h"
+#include "oracle/generate.h"
 #include "pool/machine.h"
 #include "pool/session.h"
 
@@ -13,7 +15,7 @@ typedef struct rb_checker {
     cpu_set_t cpus;             /* All that the process may use. */
     struct rb_cpu_share *share; /* NULL unless other checkers work beside it. */
     GPtrArray *sessions;        /* Workers live from case to case, until they misbehave. */
-    GHashTable *datasets;       /* The current case's, shared by all implementations. */
+    rb_datasets *datasets;      /* The current case's, shared by all implementations. */
     GHashTable *shrunk;       /* How many failures of each implementation and check were shrunk. */
     GHashTable *cache_growth; /* What `leaks` has found in large caches, in bytes. */
 } rb_checker;

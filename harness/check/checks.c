@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "model/cells.h"
 #include "model/sizes.h"
 
 /* Runs the step with another case. */
@@ -135,7 +136,7 @@ static bool change_network(struct rb_trial *trial) {
         if (change == DIRECTION)
             p->direction = (enum rb_direction)((p->direction + 1) % (RB_BI_SUM + 1));
         if (change == MODE) {
-            p->mode = (enum rb_mode)((p->mode + 1) % (RB_GRU_CLASSIC + 1));
+            p->mode = (enum rb_mode)((p->mode + 1) % rb_mode_count());
             p->proj = p->peephole = 0;
         }
         if (rb_case_conflict(&next) != NULL || !rb_trial_claims(trial, &next))

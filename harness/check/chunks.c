@@ -6,7 +6,7 @@
 
 /* By role; the states are carried over in place of h0 and c0. */
 struct stream {
-    float *tensors[RB_CN + 1];
+    float *tensors[RB_ROLE_COUNT];
 };
 
 static void stream_clear(struct stream *stream) {
@@ -14,24 +14,24 @@ static void stream_clear(struct stream *stream) {
         g_free(stream->tensors[role]);
 }
 
-static enum rb_role carrier(enum rb_role role) {
-    if (role == RB_HN)
-        return RB_H0;
-    return role == RB_CN ? RB_C0 : role;
-}
-
-/* Copies the staged tensors of one kind from or to the stream, the sequences from step `first`. */
+/* Copies the arena's tensors of one kind from or to the stream, the sequences from step `first`. */
 static void exchange(const rb_arena *arena, const struct stream *stream, enum rb_kind kind,
                      size_t first, bool to_arena) {
     for (size_t i = 0; i < arena->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(arena->slots, i);
         if (slot->kind != kind)
             continue;
-        float *staged = rb_arena_tensor(arena, i), *kept = stream->tensors[carrier(slot->role)];
+        float *kept = stream->tensors[rb_initial_role(slot->role)];
         g_assert(kept != NULL);
         if (slot->axes == RB_AXES_STEPS)
             kept += first * slot->dims[1] * slot->dims[2];
-        memcpy(to_arena ? staged : kept, to_arena ? kept : staged, rb_slot_bytes(slot));
+        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
+        if (to_arena) {
+            rb_encode_values(&tensor, kept);
+        } else {
+            g_autoptr(GBytes) values = rb_decode(&tensor);
+            memcpy(kept, g_bytes_get_data(values, NULL), g_bytes_get_size(values));
+        }
     }
 }
 
@@ -40,6 +40,7 @@ static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const st
     rb_arena *arena = trial->checker->arena;
     struct rb_problem chunk = whole->c.problem;
     chunk.seq = steps;
+    chunk.layout = trial->c.problem.layout;
     if (!rb_arena_arrange(arena, &chunk, (struct rb_arrangement){0}, &trial->failure))
         return false;
     rb_arena_load_parameters(arena, whole);
@@ -88,10 +89,10 @@ bool rb_check_chunks(struct rb_trial *trial) {
     struct stream stream = {0};
     for (size_t i = 0; i < whole->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(whole->slots, i);
-        if (slot->kind == RB_KIND_INPUT || slot->role == RB_Y)
-            stream.tensors[slot->role] = g_malloc0(rb_slot_bytes(slot));
         if (slot->kind == RB_KIND_INPUT)
-            rb_dataset_expand(whole, i, stream.tensors[slot->role]);
+            stream.tensors[slot->role] = rb_dataset_input(whole, i);
+        else if (slot->role == RB_Y)
+            stream.tensors[slot->role] = g_new0(float, rb_slot_elements(slot));
     }
     const bool passed = feed_all(trial, whole, &stream);
     stream_clear(&stream);

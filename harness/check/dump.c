@@ -31,10 +31,17 @@ static double *expected_values(const rb_dataset *data, size_t slot) {
 
 /* Without what req=add started from, so that it compares with the expected values. */
 static float *actual_values(const rb_arena *arena, const rb_dataset *data, size_t slot) {
-    const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
-    float *values = g_memdup2(rb_arena_tensor(arena, slot), rb_slot_bytes(tensor));
-    for (size_t at = 0; arena->problem.req == RB_ADD && at < rb_slot_elements(tensor); at++)
-        values[at] -= rb_pattern_at(data, slot, at);
+    const struct rb_tensor tensor = rb_arena_tensor(arena, slot);
+    float *values = g_bytes_unref_to_data(rb_decode(&tensor), &(size_t){0});
+    if (arena->problem.req != RB_ADD)
+        return values;
+    const struct rb_extent extent = rb_dataset_extent(data, slot);
+    g_autofree float *pattern = g_new(float, extent.width);
+    for (size_t vector = 0; vector < extent.outer * extent.batch; vector++) {
+        rb_pattern_vector(data, slot, vector, pattern);
+        for (size_t unit = 0; unit < extent.width; unit++)
+            values[vector * extent.width + unit] -= pattern[unit];
+    }
     return values;
 }
 
@@ -55,11 +62,12 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
     g_array_set_clear_func(tensors, free_values);
     for (size_t i = 0; i < data->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
-        if (!rb_slot_is_output(slot)) {
-            void *values = g_malloc(rb_slot_bytes(slot));
-            rb_dataset_expand(data, i, values);
-            add(tensors, slot, "", slot->role == RB_LENGTHS ? RB_STORED_I32 : RB_STORED_F32,
-                values);
+        if (slot->role == RB_LENGTHS) {
+            int32_t *lengths = g_new(int32_t, rb_slot_elements(slot));
+            rb_dataset_lengths(data, lengths);
+            add(tensors, slot, "", RB_STORED_I32, lengths);
+        } else if (!rb_slot_is_output(slot)) {
+            add(tensors, slot, "", RB_STORED_F32, rb_dataset_input(data, i));
         } else if (data->expected[i] != NULL) {
             add(tensors, slot, "", RB_STORED_F64, expected_values(data, i));
             add(tensors, slot, "actual.", RB_STORED_F32, actual_values(arena, data, i));
@@ -68,6 +76,7 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
 
     struct rb_case c = data->c;
     c.problem.req = arena->problem.req;
+    c.problem.layout = arena->problem.layout;
     c.row_lengths = NULL; /* The tensor says them. */
     c.problem.lengths = false;
     const char *const metadata[] = {"source", ("rnnbench " RB_VERSION " fp64 oracle"),

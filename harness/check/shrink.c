@@ -23,8 +23,7 @@ static bool recurs(const struct search *search, const struct rb_case *c) {
     const struct rb_finding *finding = &failed->findings[0];
     /* The failed case's data sets stay for the implementations still to come. */
     rb_checker checker = *failed->checker;
-    checker.datasets =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rb_dataset_free);
+    checker.datasets = rb_datasets_new();
     rb_checker_dismiss(&checker);
 
     struct rb_trial trial = rb_trial_for(&checker, c, failed->plugin, failed->threads);
@@ -34,7 +33,7 @@ static bool recurs(const struct search *search, const struct rb_case *c) {
     if (finding->failure.cause == RB_CAUSE_HANG)
         trial.timeout = fmin(trial.timeout, 1 + rb_most_flops(&c->problem) / 1e8);
     const bool ran = rb_trial_claims(&trial, c) && rb_trial_run(&trial);
-    g_hash_table_unref(checker.datasets);
+    rb_datasets_free(checker.datasets);
     return ran && trial.finding_count > 0 && trial.findings[0].check == finding->check &&
            rb_failure_outcome(&trial.findings[0].failure) == rb_failure_outcome(&finding->failure);
 }
@@ -99,8 +98,8 @@ bool rb_shrink(const struct rb_trial *failed, struct rb_case *smallest) {
     static const enum rb_key_index sizes[] = {RB_KEY_SEQ,   RB_KEY_BATCH,  RB_KEY_LAYERS,
                                               RB_KEY_INPUT, RB_KEY_HIDDEN, RB_KEY_PROJ};
     static const enum rb_key_index options[] = {
-        RB_KEY_PASS, RB_KEY_DIR,   RB_KEY_REQ,   RB_KEY_PROJ,    RB_KEY_PEEPHOLE,
-        RB_KEY_BIAS, RB_KEY_STATE, RB_KEY_FINAL, RB_KEY_LENGTHS, RB_KEY_DATA};
+        RB_KEY_PASS,  RB_KEY_DIR,   RB_KEY_REQ,    RB_KEY_PROJ,    RB_KEY_PEEPHOLE, RB_KEY_BIAS,
+        RB_KEY_STATE, RB_KEY_FINAL, RB_KEY_LAYOUT, RB_KEY_LENGTHS, RB_KEY_DATA};
     struct search search = {failed, failed->c, rb_now() + SHRINK_SECONDS};
     search.smallest.file = NULL;
     bool shrunk = false;

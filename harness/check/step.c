@@ -55,9 +55,8 @@ void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads) {
 }
 
 static bool is_trial_case(const struct rb_trial *trial, const struct rb_case *c) {
-    struct rb_problem problem = c->problem;
-    problem.req = trial->c.problem.req;
-    return rb_same_problem(&problem, &trial->c.problem) && c->data == trial->c.data &&
+    const struct rb_case asked = rb_case_data_alone(*c), own = rb_case_data_alone(trial->c);
+    return rb_same_problem(&asked.problem, &own.problem) && c->data == trial->c.data &&
            c->row_lengths == trial->c.row_lengths;
 }
 
@@ -67,25 +66,14 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     recipe.seed = settings->seed;
     recipe.exhaustive = settings->exhaustive;
     struct rb_case c = step->c;
-    c.problem.req = RB_WRITE;
     if (!step->own_file && (!is_trial_case(trial, &c) || recipe.weights_draw != 0 ||
                             recipe.inputs_draw != 0 || recipe.sparse))
         c.file = NULL;
 
-    g_autofree char *id = rb_case_id(&c);
-    g_autofree char *key =
-        g_strdup_printf("%s %u %u %u %d %d %d", id, recipe.weights_draw, recipe.inputs_draw,
-                        recipe.touch_ups, recipe.sparse, recipe.inputs_only, c.file != NULL);
-    rb_dataset *data = g_hash_table_lookup(trial->checker->datasets, key);
-    if (data != NULL)
-        return data;
-
     g_autoptr(GError) error = NULL;
-    data = c.file != NULL ? rb_dataset_load(&c, &error) : rb_dataset_generate(&c, &recipe);
-    if (error != NULL)
+    rb_dataset *data = rb_datasets_get(trial->checker->datasets, &c, &recipe, &error);
+    if (data == NULL)
         rb_fail(&trial->failure, RB_CAUSE_HARNESS, "%s", error->message);
-    else
-        g_hash_table_insert(trial->checker->datasets, g_steal_pointer(&key), data);
     return data;
 }
 

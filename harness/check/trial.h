@@ -3,6 +3,7 @@
 #define RB_CHECK_TRIAL_H
 
 #include "check/checker.h"
+#include "oracle/judge.h"
 
 /* In running order. The first to fail names the fault, so a check comes before those that happen to
  * do what it does. */

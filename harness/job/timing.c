@@ -67,11 +67,11 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
         .scratch_bytes = report->scratch_bytes,
         .workspace_bytes = report->workspace_bytes,
         .measured_bytes = measured,
-        .parameter_bytes = rb_product(rb_parameter_count(problem), sizeof(float)),
-        .mxnet_cache_bytes = rb_product(mxnet.cache_14713, sizeof(float)),
-        .mxnet_cache_rewrite_bytes = rb_product(mxnet.cache_15621, sizeof(float)),
-        .mxnet_workspace_bytes = rb_product(mxnet.workspace, sizeof(float)),
-        .mxnet_reserve_bytes = rb_product(mxnet.reserve, sizeof(float)),
+        .parameter_bytes = rb_bytes_of(problem, rb_parameter_count(problem)),
+        .mxnet_cache_bytes = rb_bytes_of(problem, mxnet.cache_14713),
+        .mxnet_cache_rewrite_bytes = rb_bytes_of(problem, mxnet.cache_15621),
+        .mxnet_workspace_bytes = rb_bytes_of(problem, mxnet.workspace),
+        .mxnet_reserve_bytes = rb_bytes_of(problem, mxnet.reserve),
     };
 }
 

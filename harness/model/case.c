@@ -1,11 +1,15 @@
 #include "model/case.h"
 
 #include "base/error.h"
+#include "model/cells.h"
 #include "model/keys.h"
 #include "model/sizes.h"
 
+/* One cache line of fp32, as a framework pads. The checks try other gaps too. */
+enum { DEFAULT_GAP = 16 };
+
 struct rb_case rb_case_defaults(void) {
-    struct rb_case c = {.problem = {.size = sizeof c.problem, .dtype = RB_F32}};
+    struct rb_case c = {.problem = {.size = sizeof c.problem, .dtype = RB_F32, .gap = DEFAULT_GAP}};
     for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
         rb_key_set(rb_key_at(i), &c,
                    (struct rb_value){.number = rb_key_at(i)->preset, .fraction = -1});
@@ -18,14 +22,21 @@ bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {
            a->input == b->input && a->hidden == b->hidden && a->proj == b->proj &&
            a->seq == b->seq && a->batch == b->batch && a->peephole == b->peephole &&
            a->bias == b->bias && a->state == b->state && a->final == b->final &&
-           a->lengths == b->lengths;
+           a->lengths == b->lengths && a->layout == b->layout && a->gap == b->gap;
+}
+
+struct rb_case rb_case_data_alone(struct rb_case c) {
+    c.problem.req = RB_WRITE;
+    c.problem.layout = RB_TNC;
+    c.problem.gap = DEFAULT_GAP;
+    return c;
 }
 
 const char *rb_case_conflict(const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
-    if (p->proj != 0 && p->mode != RB_LSTM)
+    if (p->proj != 0 && !rb_is_lstm(p))
         return "proj needs mode=lstm";
-    if (p->peephole && p->mode != RB_LSTM)
+    if (p->peephole && !rb_is_lstm(p))
         return "peephole needs mode=lstm";
     if (p->req == RB_INPLACE && !(p->state && p->final))
         return "req=inplace needs state=1 and final=1";
@@ -58,7 +69,7 @@ char *rb_case_id(const struct rb_case *c) {
         g_string_append_printf(id, "%s%s=", id->len > 0 ? " " : "", rb_key_name(key).text);
         if (value.text != NULL)
             g_string_append(id, value.text);
-        else if (key->choices != NULL)
+        else if (rb_choice_count(key) > 0)
             g_string_append(id, rb_choice_name(key, value.number).text);
         else
             g_string_append_printf(id, "%" G_GUINT64_FORMAT, value.number);

@@ -28,6 +28,9 @@ struct rb_case rb_case_defaults(void);
 
 bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b);
 
+/* The case without what concerns only how tensors are handed over: req and layout. */
+struct rb_case rb_case_data_alone(struct rb_case c);
+
 /* Why the combination cannot exist (proj with gru), or NULL if it can. */
 const char *rb_case_conflict(const struct rb_case *c);
 
@@ -54,6 +57,9 @@ uint64_t rb_case_most_tokens(const struct rb_case *c);
 
 /* The RB_FEATURE_ bits that a plugin must claim to be sent the problem. */
 uint64_t rb_features_needed(const struct rb_problem *problem);
+
+/* Every bit that some problem needs. */
+uint64_t rb_case_features(void);
 
 /* The bits as case words with spaces between: "mode=lstm dir=bi pass=train". Free it. */
 char *rb_features_text(uint64_t features);

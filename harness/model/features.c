@@ -1,4 +1,5 @@
 /* Which plugin feature each part of a case calls for. */
+#include "model/cells.h"
 #include "model/keys.h"
 
 static const struct feature {
@@ -6,11 +7,6 @@ static const struct feature {
     enum rb_key_index key;
     uint64_t value; /* For a size, the most that needs no feature. */
 } table[] = {
-    {RB_FEATURE_RNN_TANH, RB_KEY_MODE, RB_RNN_TANH},
-    {RB_FEATURE_RNN_RELU, RB_KEY_MODE, RB_RNN_RELU},
-    {RB_FEATURE_LSTM, RB_KEY_MODE, RB_LSTM},
-    {RB_FEATURE_GRU, RB_KEY_MODE, RB_GRU},
-    {RB_FEATURE_GRU_CLASSIC, RB_KEY_MODE, RB_GRU_CLASSIC},
     {RB_FEATURE_LAYERS, RB_KEY_LAYERS, 1},
     {RB_FEATURE_REV, RB_KEY_DIR, RB_REV},
     {RB_FEATURE_BI, RB_KEY_DIR, RB_BI},
@@ -24,31 +20,62 @@ static const struct feature {
     {RB_FEATURE_ADD, RB_KEY_REQ, RB_ADD},
     {RB_FEATURE_INPLACE, RB_KEY_REQ, RB_INPLACE},
     {RB_FEATURE_LENGTHS, RB_KEY_LENGTHS, true},
+    {RB_FEATURE_NTC, RB_KEY_LAYOUT, RB_NTC},
+    {RB_FEATURE_PADDED, RB_KEY_LAYOUT, RB_PADDED},
 };
+
+/* These belong to no case. They let the checks try more. */
+static const struct {
+    uint64_t bit;
+    const char *name;
+} promises[] = {{RB_FEATURE_NONFINITE, "nonfinite"}, {RB_FEATURE_CONCURRENT, "concurrent"}};
+
+static size_t feature_count(void) {
+    return rb_mode_count() + G_N_ELEMENTS(table);
+}
+
+/* The modes come first. */
+static struct feature feature_at(size_t index) {
+    if (index >= rb_mode_count())
+        return table[index - rb_mode_count()];
+    return (struct feature){rb_cell_kind((enum rb_mode)index)->feature, RB_KEY_MODE, index};
+}
+
+uint64_t rb_case_features(void) {
+    uint64_t features = 0;
+    for (size_t i = 0; i < feature_count(); i++)
+        features |= feature_at(i).bit;
+    return features;
+}
 
 uint64_t rb_features_needed(const struct rb_problem *problem) {
     const struct rb_case c = {.problem = *problem};
     uint64_t needed = 0;
-    for (const struct feature *f = table; f < table + G_N_ELEMENTS(table); f++) {
-        const struct rb_key *key = rb_key_at(f->key);
+    for (size_t i = 0; i < feature_count(); i++) {
+        const struct feature f = feature_at(i);
+        const struct rb_key *key = rb_key_at(f.key);
         const uint64_t value = rb_key_get(key, &c).number;
-        if (key->type == RB_TYPE_SIZE ? value > f->value : value == f->value)
-            needed |= f->bit;
+        if (key->type == RB_TYPE_SIZE ? value > f.value : value == f.value)
+            needed |= f.bit;
     }
     return needed;
 }
 
 char *rb_features_text(uint64_t features) {
     GString *text = g_string_new(NULL);
-    for (const struct feature *f = table; f < table + G_N_ELEMENTS(table); f++) {
-        if ((features & f->bit) == 0)
+    for (size_t i = 0; i < feature_count(); i++) {
+        const struct feature f = feature_at(i);
+        if ((features & f.bit) == 0)
             continue;
-        const struct rb_key *key = rb_key_at(f->key);
+        const struct rb_key *key = rb_key_at(f.key);
         g_string_append_printf(text, "%s%s", text->len > 0 ? " " : "", rb_key_name(key).text);
         if (key->type == RB_TYPE_SIZE)
-            g_string_append_printf(text, ">%" G_GUINT64_FORMAT, f->value);
+            g_string_append_printf(text, ">%" G_GUINT64_FORMAT, f.value);
         else
-            g_string_append_printf(text, "=%s", rb_choice_name(key, f->value).text);
+            g_string_append_printf(text, "=%s", rb_choice_name(key, f.value).text);
     }
+    for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
+        if (features & promises[i].bit)
+            g_string_append_printf(text, "%s%s", text->len > 0 ? " " : "", promises[i].name);
     return g_string_free(text, FALSE);
 }

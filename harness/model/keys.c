@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "model/cells.h"
 #include "model/limits.h"
 
 #define NO "0 false no off"
@@ -15,11 +16,13 @@
 #define SIZE_KEY(key, field, names) KEY(key, SIZE, problem.field, names), .most = RB_MAX_SIZE
 #define SWITCH_KEY(key, field, names) KEY(key, SWITCH, problem.field, names), CHOICES(NO, YES)
 
+static const char *mode_spellings(uint64_t mode) {
+    return mode < rb_mode_count() ? rb_cell_kind((enum rb_mode)mode)->spellings : NULL;
+}
+
 static const struct rb_key keys[] = {
     {KEY(MODE, CHOICE, problem.mode, "mode cell cell_type rnn_type rnn_mode"),
-     CHOICES("rnn_tanh tanh", "rnn_relu relu", "lstm vanilla_lstm", "gru lbr_gru",
-             "gru_classic vanilla_gru"),
-     .required = true, .help = "the cell"},
+     .choice_from_table = mode_spellings, .required = true, .help = "the cell"},
     {KEY(LAYERS, SIZE, problem.layers, "layers num_layers n_layers"), .least = 1,
      .most = RB_MAX_LAYERS, .preset = 1, .help = "stacked layers"},
     {KEY(DIR, CHOICE, problem.direction, "dir direction"),
@@ -46,6 +49,8 @@ static const struct rb_key keys[] = {
      .help = "the final state is wanted"},
     {KEY(REQ, CHOICE, problem.req, "req"), CHOICES("write", "add", "inplace in_place"),
      .help = "how outputs are stored"},
+    {KEY(LAYOUT, CHOICE, problem.layout, "layout"),
+     CHOICES("tnc time_major", "ntc batch_first", "padded"), .help = "of x, y, dy and dx"},
     {KEY(LENGTHS, LENGTHS, problem.lengths, "lengths"), CHOICES("full", "ragged"),
      .help = "or one per row, as in 4:2:0"},
     {KEY(DATA, CHOICE, data, "data"), CHOICES("normal", "saturated", "subnormal denormal"),
@@ -77,8 +82,22 @@ struct rb_word rb_key_name(const struct rb_key *key) {
     return first_spelling(key->spellings);
 }
 
+/* NULL past the last. */
+static const char *choice_spellings(const struct rb_key *key, uint64_t number) {
+    if (key->choice_from_table != NULL)
+        return key->choice_from_table(number);
+    return key->choices != NULL ? key->choices[number] : NULL;
+}
+
+uint64_t rb_choice_count(const struct rb_key *key) {
+    uint64_t count = 0;
+    while (choice_spellings(key, count) != NULL)
+        count++;
+    return count;
+}
+
 struct rb_word rb_choice_name(const struct rb_key *key, uint64_t number) {
-    return first_spelling(key->choices[number]);
+    return first_spelling(choice_spellings(key, number));
 }
 
 static bool is_spelling(const char *spelling, size_t length, const char *word) {
@@ -118,15 +137,15 @@ const char *rb_key_nearest(const char *word) {
 
 static GStrv choice_names(const struct rb_key *key) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (size_t i = 0; key->choices[i] != NULL; i++)
-        if (key->choices[i][0] != '\0')
+    for (size_t i = 0; choice_spellings(key, i) != NULL; i++)
+        if (choice_spellings(key, i)[0] != '\0')
             g_strv_builder_add(names, rb_choice_name(key, i).text);
     return g_strv_builder_end(names);
 }
 
 bool rb_choice_parse(const struct rb_key *key, const char *word, uint64_t *number, GError **error) {
-    for (*number = 0; key->choices[*number] != NULL; ++*number)
-        if (spells(key->choices[*number], word))
+    for (*number = 0; choice_spellings(key, *number) != NULL; ++*number)
+        if (spells(choice_spellings(key, *number), word))
             return true;
     g_auto(GStrv) names = choice_names(key);
     g_autofree char *list = g_strjoinv(", ", names);
@@ -174,7 +193,7 @@ char *rb_keys_help(void) {
     GString *help = g_string_new(NULL);
     for (const struct rb_key *key = keys; key < keys + RB_KEY_COUNT; key++) {
         g_string_append_printf(help, "  %-17s ", rb_key_name(key).text);
-        if (key->choices != NULL) {
+        if (rb_choice_count(key) > 0) {
             g_auto(GStrv) names = choice_names(key);
             g_autofree char *list = g_strjoinv("|", names);
             g_string_append_printf(help, "%s; ", list);
@@ -182,7 +201,7 @@ char *rb_keys_help(void) {
         g_string_append(help, key->help);
         if (key->required)
             g_string_append(help, " (required)");
-        else if (key->choices != NULL)
+        else if (rb_choice_count(key) > 0)
             g_string_append_printf(help, " (default: %s)", rb_choice_name(key, key->preset).text);
         else if (key->preset != 0)
             g_string_append_printf(help, " (default: %" G_GUINT64_FORMAT ")", key->preset);

@@ -20,6 +20,7 @@ enum rb_key_index {
     RB_KEY_STATE,
     RB_KEY_FINAL,
     RB_KEY_REQ,
+    RB_KEY_LAYOUT,
     RB_KEY_LENGTHS,
     RB_KEY_DATA,
     RB_KEY_NAME, /* This one and those after it are not part of the id. */
@@ -44,8 +45,9 @@ struct rb_key {
     const char *spellings;
     size_t offset;              /* In struct rb_case. */
     const char *const *choices; /* The spellings of value 0, 1, ...; then NULL. */
-    uint64_t least, most;       /* Of a size. */
-    uint64_t preset;            /* Ids omit it, so it must never change. */
+    const char *(*choice_from_table)(uint64_t number); /* In place of `choices`. */
+    uint64_t least, most;                              /* Of a size. */
+    uint64_t preset;                                   /* Ids omit it, so it must never change. */
     bool required;
     const char *help;
 };
@@ -68,6 +70,8 @@ const struct rb_key *rb_key_find(const char *word);
 /* The spelling of a key that is closest to the word. Interned. */
 const char *rb_key_nearest(const char *word);
 
+/* 0 for a key that takes no named values. */
+uint64_t rb_choice_count(const struct rb_key *key);
 bool rb_choice_parse(const struct rb_key *key, const char *word, uint64_t *number, GError **error);
 struct rb_word rb_choice_name(const struct rb_key *key, uint64_t number);
 

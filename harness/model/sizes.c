@@ -1,6 +1,9 @@
 #include "model/sizes.h"
 
 #include "base/size.h"
+#include "model/cells.h"
+#include "model/roles.h"
+#include "model/types.h"
 
 /* The letters are those of rnnbench.h. The numbers name the MXNet pull requests that the formulas
  * come from. */
@@ -9,13 +12,13 @@ static void set_mxnet_workspaces(struct rb_mxnet_sizes *sizes, const struct rb_p
     const uint64_t L = p->layers, D = rb_directions(p), T = p->seq;
     const uint64_t NH = rb_product(p->batch, p->hidden), TH = rb_product(T, p->hidden);
     const uint64_t TNH = rb_product(T, NH), TNHD = rb_product(TNH, D);
-    if (p->mode == RB_LSTM) {
+    if (rb_is_lstm(p)) {
         sizes->workspace_14713 =
             rb_sum(rb_product(4, T + 1, NH), rb_product(2, NH), TNHD, rb_product(8, TH));
         sizes->workspace = rb_sum(rb_product(TNH, 4 + D), rb_product(6, NH), rb_product(8, TH),
                                   D == 2 ? rb_product(2, TNH) : 0);
         sizes->reserve = rb_product(TNHD, 7 * L - 1);
-    } else if (p->mode == RB_GRU || p->mode == RB_GRU_CLASSIC) {
+    } else if (rb_cell_kind(p->mode)->family == RB_FAMILY_GRU) {
         sizes->workspace_14713 = rb_sum(rb_product(4, TNHD), rb_product(8, NH));
         sizes->workspace = rb_sum(rb_product(4, TNHD), rb_product(NH, 6 + D));
         sizes->reserve =
@@ -38,7 +41,7 @@ static void set_mxnet_caches(struct rb_mxnet_sizes *sizes, const struct rb_probl
                                 rb_product(2, L, D, G, H), rb_product(2, L + 2, DNH),
                                 rb_product(6, D, rb_sum(I, H, 2), G, H), rb_product(2, T, N, I));
 
-    const uint64_t biases = G == 3 ? 4 : G, states = p->mode == RB_LSTM ? 2 : 1;
+    const uint64_t biases = G == 3 ? 4 : G, states = rb_is_lstm(p) ? 2 : 1;
     sizes->cache_15621 = rb_sum(rb_product(2, weights), rb_product(L, D, H, biases),
                                 rb_product(3, L, DNH, states), rb_product(2, T, DNH));
 }
@@ -57,23 +60,39 @@ static uint64_t matrix_elements(const struct rb_problem *p) {
                       rb_sum(rb_product(rb_gates(p), widths), rb_product(p->layers, p->proj)));
 }
 
+static uint64_t elements_in(struct rb_shape shape) {
+    return rb_product(shape.dims[0], shape.dims[1], shape.dims[2]);
+}
+
+/* Of all the problem's tensors that have the role. */
+static uint64_t role_elements(const struct rb_problem *p, enum rb_role role) {
+    if (!rb_has_role(p, role))
+        return 0;
+    const uint64_t first = elements_in(rb_role_shape(p, role, 0));
+    if (rb_role_facts(role).axes != RB_AXES_FLAT)
+        return first;
+    const uint64_t upper = rb_product(p->layers - 1, elements_in(rb_role_shape(p, role, 1)));
+    return rb_product(rb_directions(p), rb_sum(first, upper));
+}
+
 uint64_t rb_parameter_count(const struct rb_problem *problem) {
-    const uint64_t vectors =
-        (problem->bias ? 2 * rb_gates(problem) : 0) + (problem->peephole ? 3 : 0);
-    return rb_sum(matrix_elements(problem),
-                  rb_product(problem->layers, rb_directions(problem), vectors, problem->hidden));
+    uint64_t count = 0;
+    for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
+        if (rb_role_facts(role).kind == RB_KIND_PARAMETER)
+            count = rb_sum(count, role_elements(problem, role));
+    return count;
+}
+
+uint64_t rb_bytes_of(const struct rb_problem *problem, uint64_t elements) {
+    return rb_product(elements, rb_element_bytes(problem));
 }
 
 uint64_t rb_tensor_bytes(const struct rb_problem *problem) {
-    const struct rb_problem *p = problem;
-    const uint64_t sequences = rb_product(p->seq, p->batch, rb_sum(p->input, rb_output_width(p)));
-    const uint64_t states =
-        rb_product((uint64_t)p->state + p->final, p->layers, rb_directions(p), p->batch,
-                   rb_sum(rb_state_width(p), p->mode == RB_LSTM ? p->hidden : 0));
-    /* Training gives each of them a gradient. */
-    const uint64_t floats =
-        rb_product(p->pass == RB_TRAIN ? 2 : 1, rb_sum(rb_parameter_count(p), sequences, states));
-    return rb_product(sizeof(float), rb_sum(floats, p->lengths ? p->batch : 0));
+    uint64_t bytes = 0;
+    for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
+        bytes = rb_sum(bytes, rb_product(role_elements(problem, role),
+                                         rb_element_type(rb_role_dtype(problem, role))->bytes));
+    return bytes;
 }
 
 uint64_t rb_flop_count(const struct rb_problem *problem, uint64_t tokens) {
@@ -88,8 +107,8 @@ bool rb_sizes_overflow(const struct rb_problem *problem) {
     const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
     /* Reports give MXNet's counts in bytes. */
     const uint64_t mxnet_bytes =
-        rb_product(sizeof(float), rb_sum(mxnet.workspace_14713, mxnet.workspace, mxnet.reserve,
-                                         mxnet.cache_14713, mxnet.cache_15621));
+        rb_bytes_of(problem, rb_sum(mxnet.workspace_14713, mxnet.workspace, mxnet.reserve,
+                                    mxnet.cache_14713, mxnet.cache_15621));
     return mxnet_bytes == RB_TOO_LARGE || rb_tensor_bytes(problem) == RB_TOO_LARGE ||
            rb_flop_count(problem, rb_product(problem->seq, problem->batch)) == RB_TOO_LARGE;
 }

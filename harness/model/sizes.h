@@ -13,7 +13,10 @@ struct rb_mxnet_sizes rb_mxnet_sizes(const struct rb_problem *problem);
 
 uint64_t rb_parameter_count(const struct rb_problem *problem);
 
-/* All tensors that the problem's calls take or give, each counted once. */
+/* That many elements of the problem's type. */
+uint64_t rb_bytes_of(const struct rb_problem *problem, uint64_t elements);
+
+/* All tensors that the problem's calls take or give, each counted once, without gaps. */
 uint64_t rb_tensor_bytes(const struct rb_problem *problem);
 
 /* Matrix products only, for `tokens` real steps (seq * batch with full rows). Training is three

@@ -3,27 +3,15 @@
 #define RB_MODEL_SLOTS_H
 
 #include <glib.h>
-#include <rnnbench.h>
 
-enum rb_kind {
-    RB_KIND_PARAMETER,
-    RB_KIND_INPUT,
-    RB_KIND_OUTPUT,
-    RB_KIND_BACKWARD_INPUT,
-    RB_KIND_BACKWARD_OUTPUT,
-};
-
-enum rb_axes {
-    RB_AXES_FLAT,   /* No batch axis: a parameter or its gradient. */
-    RB_AXES_STEPS,  /* [seq][batch][width] */
-    RB_AXES_STATES, /* [layer * D + direction][batch][width] */
-    RB_AXES_ROWS,   /* [batch]: the lengths. */
-};
+#include "model/roles.h"
+#include "model/types.h"
 
 struct rb_slot {
     enum rb_role role;
     enum rb_kind kind;
     enum rb_axes axes;
+    enum rb_dtype dtype;
     size_t layer, direction;
     uint32_t rank;
     size_t dims[3]; /* 1 past the rank. */
@@ -39,9 +27,6 @@ GArray *rb_slots(const struct rb_problem *problem);
 /* As in a tensor file: x, weight_ih_l0_reverse, grad.bias_hh_l1. */
 struct rb_slot_name rb_slot_name(const struct rb_slot *slot);
 
-/* The descriptor that a plugin gets, without its data. */
-struct rb_tensor rb_slot_tensor(const struct rb_slot *slot);
-
 /* The slot's index, or slots->len if there is none. */
 size_t rb_slot_find(const GArray *slots, enum rb_role role, size_t layer, size_t direction);
 
@@ -53,17 +38,13 @@ static inline size_t rb_slot_elements(const struct rb_slot *slot) {
     return slot->dims[0] * slot->dims[1] * slot->dims[2];
 }
 
-/* Both data types are four bytes wide. */
+/* When it is dense, as in a tensor file. */
 static inline size_t rb_slot_bytes(const struct rb_slot *slot) {
-    return rb_slot_elements(slot) * sizeof(float);
+    return rb_slot_elements(slot) * rb_element_type(slot->dtype)->bytes;
 }
 
 static inline bool rb_slot_is_output(const struct rb_slot *slot) {
     return slot->kind == RB_KIND_OUTPUT || slot->kind == RB_KIND_BACKWARD_OUTPUT;
-}
-
-static inline enum rb_role rb_gradient_role(enum rb_role parameter) {
-    return (enum rb_role)(parameter - RB_WEIGHT_IH + RB_GRAD_WEIGHT_IH);
 }
 
 #endif

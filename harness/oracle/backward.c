@@ -1,11 +1,12 @@
 #include <string.h>
 
-#include "oracle/network.h"
+#include "oracle/passes.h"
 
 /* One step of a cell, backwards. `dh` and `dc` arrive as the gradients of the new state, zero for
  * rows that have ended. The step adds those of the old state to `dh_before` and `dc_before`. */
 struct step {
-    const double *gates, *h_before, *c_before, *inner;
+    const double *gates, *h_before, *c_before, *inner, *attention;
+    double *dattention; /* [rows]; added to. */
     struct rb_vectors dh, dc, dh_before, dc_before;
     struct rb_vectors da, du; /* Of W_ih x + b_ih and of W_hh h + b_hh. */
     struct rb_vectors scratch;
@@ -14,7 +15,8 @@ struct step {
 /* What a cell's steps leave behind for its parameters' gradients, [seq][rows][...]. */
 struct trail {
     double *da, *du, *dh;
-    double *repeats; /* How much each step counts in the batch; 0 for padding. */
+    double *dattention; /* Summed over all cells. */
+    double *repeats;    /* How much each step counts in the batch; 0 for padding. */
 };
 
 static double sigmoid_slope(double value) {
@@ -30,9 +32,8 @@ static void back_rnn(const struct rb_network *net, const struct rb_cell *cell,
     for (size_t at = 0; at < net->rows * net->gate_width; at++) {
         /* Under noise, a sign that fp32 could get either way goes the other way. */
         const bool flipped = net->noise != NULL && rb_is_on_kink(cell, step->inner[at]);
-        const double slope = net->problem->mode == RB_RNN_TANH
-                                 ? tanh_slope(net->noise, step->gates[at])
-                                 : (double)((step->inner[at] > 0) != flipped);
+        const double slope = net->kind->relu ? (double)((step->inner[at] > 0) != flipped)
+                                             : tanh_slope(net->noise, step->gates[at]);
         step->da.values[at] = step->du.values[at] = step->dh.values[at] * slope;
     }
     rb_add_transposed_product(net->noise, step->dh_before, cell->weight_hh, step->du);
@@ -69,16 +70,19 @@ static void back_lstm(const struct rb_network *net, const struct rb_cell *cell,
 static void back_gru(const struct rb_network *net, const struct rb_cell *cell,
                      const struct step *step) {
     const size_t hidden = net->problem->hidden;
-    const bool classic = net->problem->mode == RB_GRU_CLASSIC;
+    const bool classic = net->kind->resets_state;
     const double *gates = step->gates;
     double *da = step->da.values, *du = step->du.values;
     for (size_t at = 0; at < net->rows * hidden; at++) {
         const size_t r = at / hidden * 2 * hidden + at, z = r + hidden, n = z + hidden;
         const double dh = step->dh.values[at];
-        da[z] = du[z] = dh * (step->h_before[at] - gates[n]) * sigmoid_slope(gates[z]);
-        da[n] = dh * (1 - gates[z]) * tanh_slope(net->noise, gates[n]);
+        const double unattended = 1 - step->attention[at / hidden], kept = unattended * gates[z];
+        const double d_kept = dh * (step->h_before[at] - gates[n]);
+        step->dattention[at / hidden] -= d_kept * gates[z];
+        da[z] = du[z] = d_kept * unattended * sigmoid_slope(gates[z]);
+        da[n] = dh * (1 - kept) * tanh_slope(net->noise, gates[n]);
         du[n] = classic ? da[n] : da[n] * gates[r];
-        step->dh_before.values[at] += dh * gates[z];
+        step->dh_before.values[at] += dh * kept;
     }
     rb_add_transposed_product(net->noise, step->scratch,
                               rb_rows_of(cell->weight_hh, 2 * hidden, hidden),
@@ -93,6 +97,10 @@ static void back_gru(const struct rb_network *net, const struct rb_cell *cell,
     rb_add_transposed_product(net->noise, step->dh_before,
                               rb_rows_of(cell->weight_hh, 0, 2 * hidden), step->du);
 }
+
+static void (*const steps_back[])(const struct rb_network *, const struct rb_cell *,
+                                  const struct step *) = {
+    [RB_FAMILY_RNN] = back_rnn, [RB_FAMILY_LSTM] = back_lstm, [RB_FAMILY_GRU] = back_gru};
 
 /* Live rows pass their gradient through the step; the others keep it as it is. */
 static void move_live_rows(const struct rb_network *net, size_t time, struct rb_vectors to,
@@ -117,6 +125,8 @@ static void walk_back(const struct rb_network *net, const struct rb_cell *cell,
             .h_before = cell->h_before + first * state,
             .c_before = cell->c_before + first * hidden,
             .inner = cell->inner + first * hidden,
+            .attention = net->attention + first,
+            .dattention = trail->dattention + first,
             .dh = rb_step_of(net, trail->dh, time, state),
             .dc = rb_step_of(net, buffers, 0, hidden),
             .dh_before = dh,
@@ -138,12 +148,7 @@ static void walk_back(const struct rb_network *net, const struct rb_cell *cell,
                 to[unit] = rb_rounded(net->noise, to[unit]) + rb_rounded(net->noise, from[unit]);
         }
 
-        if (p->mode == RB_LSTM)
-            back_lstm(net, cell, &step);
-        else if (rb_gates(p) == 3)
-            back_gru(net, cell, &step);
-        else
-            back_rnn(net, cell, &step);
+        steps_back[net->kind->family](net, cell, &step);
     }
 }
 
@@ -164,7 +169,7 @@ static double *recurrent_gradient(const struct rb_network *net, const struct rb_
     const size_t state = net->state_width;
     const struct rb_vectors du = all_steps(net, trail->du, net->gate_width);
     double *sum = outer_sum(net, trail, du, all_steps(net, cell->h_before, state));
-    if (net->problem->mode == RB_GRU_CLASSIC) {
+    if (net->kind->resets_state) {
         /* The n gate's weights met r*h, not h. */
         double *n_gate = sum + 2 * state * state;
         memset(n_gate, 0, state * state * sizeof(double));
@@ -222,6 +227,7 @@ void rb_network_backward(const struct rb_network *net, double **outputs) {
         .da = g_new(double, net->steps * net->gate_width),
         .du = g_new(double, net->steps * net->gate_width),
         .dh = g_new(double, net->steps * net->state_width),
+        .dattention = g_new0(double, net->steps),
         .repeats = g_new0(double, net->steps),
     };
 
@@ -243,6 +249,7 @@ void rb_network_backward(const struct rb_network *net, double **outputs) {
     rb_network_output(net, outputs, RB_DX, NULL, dy);
     rb_network_output(net, outputs, RB_DH0, NULL, dh);
     rb_network_output(net, outputs, RB_DC0, NULL, dc);
+    rb_network_output(net, outputs, RB_DATTENTION, NULL, trail.dattention);
     g_free(trail.da);
     g_free(trail.du);
     g_free(trail.dh);

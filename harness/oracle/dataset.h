@@ -25,6 +25,9 @@ struct rb_part {
     bool flat;    /* All zero or all saturated. */
 };
 
+/* Flushing subnormals to zero is no error. */
+#define RB_NEGLIGIBLE 1e-30
+
 typedef struct rb_dataset {
     struct rb_case c;
     GArray *slots;
@@ -48,16 +51,16 @@ typedef struct rb_dataset {
     bool overflows; /* The right answer is not finite in fp32. */
 } rb_dataset;
 
-rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe);
-rb_dataset *rb_dataset_load(const struct rb_case *c, GError **error);
 void rb_dataset_free(rb_dataset *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_dataset, rb_dataset_free)
 
-/* An upper estimate of the memory that making the case's data set takes. */
-uint64_t rb_dataset_bytes(const struct rb_case *c, bool exhaustive);
-
-/* Writes a parameter or input as a plugin gets it, with every batch row. */
-void rb_dataset_expand(const rb_dataset *data, size_t slot, void *out);
+/* One step or state of one batch row of an input, counted [outer][batch], or all of a parameter.
+ * It may lie in `scratch`, which has room for it. */
+const float *rb_dataset_vector(const rb_dataset *data, size_t slot, size_t vector, float *scratch);
+/* All of those, one after the other. Free it. */
+float *rb_dataset_input(const rb_dataset *data, size_t slot);
+/* Writes the steps of every batch row. */
+void rb_dataset_lengths(const rb_dataset *data, int32_t *lengths);
 
 /* A slot's kept values as [outer][rows][width]. Without a batch axis, outer and rows are 1. */
 struct rb_extent {

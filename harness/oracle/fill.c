@@ -1,6 +1,7 @@
 #include "oracle/fill.h"
 
 #include "base/rng.h"
+#include "model/cells.h"
 
 /* Large enough to wreck any sum that takes it in, and still finite after one. */
 #define PADDING_NOISE 1e3
@@ -27,7 +28,7 @@ static float saturating_offset(const struct rb_problem *p, struct rb_rng *rng) {
         return 0;
     const bool negative = rb_rng_below(rng, 2) == 0;
     /* 1e4 would hide every other unit's error: as ReLU's output, or as a weight that dx meets. */
-    const bool passed_on = !p->bias || (p->mode == RB_RNN_RELU && !negative);
+    const bool passed_on = !p->bias || (rb_cell_kind(p->mode)->relu && !negative);
     const float offset = passed_on ? MIN(offsets[pick], 90) : offsets[pick];
     return negative ? -offset : offset;
 }
@@ -51,8 +52,16 @@ static void fill_parameter(const rb_dataset *data, size_t index, const struct rb
             values[row * width] += saturating_offset(p, &rng);
 }
 
+/* A share, which is now and then at either end of its range. */
+static double draw_attention(struct rb_rng *rng) {
+    const double value = 1.2 * rb_rng_unit(rng) - 0.1;
+    return CLAMP(value, 0, 1);
+}
+
 static double draw_input(const struct rb_case *c, const struct rb_slot *slot, size_t vector,
                          size_t unit, struct rb_rng *rng) {
+    if (slot->role == RB_ATTENTION)
+        return draw_attention(rng);
     const double value = rb_rng_normal(rng);
     /* Every other value stays normal, so that the outputs still tell right from wrong. */
     if (c->data == RB_DATA_SUBNORMAL && (vector + unit) % 2 == 1)
@@ -69,7 +78,7 @@ static double sparse_factor(const struct rb_slot *slot, size_t vector, struct rb
     const size_t pick = rb_rng_below(rng, 12);
     if (slot->axes == RB_AXES_STATES || vector % 5 == 2 || pick < 4)
         return 0;
-    return pick == 4 ? OUTLIER_SCALE : 1;
+    return pick == 4 && slot->role != RB_ATTENTION ? OUTLIER_SCALE : 1;
 }
 
 static void fill_input(const rb_dataset *data, size_t index, const struct rb_recipe *recipe) {

@@ -1,11 +1,12 @@
 #include <string.h>
 
-#include "oracle/network.h"
+#include "oracle/passes.h"
 #include "oracle/tolerance.h"
 
 /* One step of a cell. `gates` comes in as W_ih x + b_ih, `recurrent` as b_hh. */
 struct step {
     struct rb_vectors gates, recurrent, h, c, inner, unprojected;
+    const double *attention; /* [rows] */
 };
 
 static void set_to_bias(struct rb_vectors vectors, const float *bias) {
@@ -25,7 +26,7 @@ static void step_rnn(const struct rb_network *net, const struct rb_cell *cell,
     for (size_t at = 0; at < net->rows * net->gate_width; at++) {
         const double sum = step->inner.values[at] = gate_sum(net, step, at);
         step->h.values[at] = step->gates.values[at] =
-            net->problem->mode == RB_RNN_RELU ? fmax(sum, 0) : rb_tanh(net->noise, sum);
+            net->kind->relu ? fmax(sum, 0) : rb_tanh(net->noise, sum);
     }
 }
 
@@ -56,7 +57,7 @@ static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
 static void step_gru(const struct rb_network *net, const struct rb_cell *cell,
                      const struct step *step) {
     const size_t hidden = net->problem->hidden;
-    const bool classic = net->problem->mode == RB_GRU_CLASSIC;
+    const bool classic = net->kind->resets_state;
     double *gates = step->gates.values;
     rb_add_product(net->noise, step->recurrent, rb_rows_of(cell->weight_hh, 0, 2 * hidden),
                    step->h);
@@ -76,10 +77,15 @@ static void step_gru(const struct rb_network *net, const struct rb_cell *cell,
             step->recurrent.values[n] *= gates[r];
         }
         gates[n] = rb_tanh(net->noise, gate_sum(net, step, n));
+        const double kept = (1 - step->attention[at / hidden]) * gates[z];
         step->h.values[at] =
-            rb_rounded(net->noise, (1 - gates[z]) * gates[n] + gates[z] * step->h.values[at]);
+            rb_rounded(net->noise, (1 - kept) * gates[n] + kept * step->h.values[at]);
     }
 }
+
+static void (*const steps[])(const struct rb_network *, const struct rb_cell *,
+                             const struct step *) = {
+    [RB_FAMILY_RNN] = step_rnn, [RB_FAMILY_LSTM] = step_lstm, [RB_FAMILY_GRU] = step_gru};
 
 static void copy_row(struct rb_vectors to, struct rb_vectors from, size_t row) {
     memcpy(to.values + row * to.stride, from.values + row * from.stride,
@@ -113,6 +119,7 @@ static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
             .c = rb_step_of(net, net->c, index, hidden),
             .inner = rb_step_of(net, cell->inner, time, hidden),
             .unprojected = rb_step_of(net, cell->unprojected, time, hidden),
+            .attention = net->attention + time * rows,
         };
         const struct rb_vectors h_before = rb_step_of(net, cell->h_before, time, state);
         const struct rb_vectors c_before = rb_step_of(net, cell->c_before, time, hidden);
@@ -122,12 +129,7 @@ static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
         }
 
         set_to_bias(step.recurrent, cell->bias_hh);
-        if (p->mode == RB_LSTM)
-            step_lstm(net, cell, &step);
-        else if (rb_gates(p) == 3)
-            step_gru(net, cell, &step);
-        else
-            step_rnn(net, cell, &step);
+        steps[net->kind->family](net, cell, &step);
 
         const struct rb_vectors y =
             rb_from_unit(rb_step_of(net, net->sequences[cell->layer + 1], time, rb_output_width(p)),

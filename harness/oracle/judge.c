@@ -1,10 +1,9 @@
 #include "oracle/judge.h"
 
 #include <math.h>
-#include <string.h>
 
-/* A quiet NaN that no arithmetic makes by itself. */
-#define UNWRITTEN_BITS UINT32_C(0x7fc5a5a5)
+#include "oracle/conditioning.h"
+
 /* A limit above this share of the values would pass real faults. */
 #define MEANINGLESS_SHARE 0.01
 /* Below this, a part is zero for any practical purpose, rather than ill-conditioned. */
@@ -16,31 +15,11 @@ static float pattern(const struct rb_part *part, size_t index) {
     return (float)(hash & 0x10000 ? -size : size);
 }
 
-float rb_pattern_at(const rb_dataset *data, size_t slot, size_t index) {
+void rb_pattern_vector(const rb_dataset *data, size_t slot, size_t vector, float *values) {
     const struct rb_extent extent = rb_dataset_extent(data, slot);
-    return pattern(rb_dataset_part(data, slot, index / (extent.batch * extent.width)), index);
-}
-
-void rb_fill_output(const rb_dataset *data, size_t slot, enum rb_fill fill, float *out) {
-    const struct rb_extent extent = rb_dataset_extent(data, slot);
-    const size_t stride = extent.batch * extent.width;
-    if (fill == RB_FILL_PATTERN && data->parts[slot] != NULL) {
-        for (size_t outer = 0; outer < extent.outer; outer++) {
-            const struct rb_part *part = rb_dataset_part(data, slot, outer);
-            for (size_t at = outer * stride; at < (outer + 1) * stride; at++)
-                out[at] = pattern(part, at);
-        }
-        return;
-    }
-    const uint32_t bits = fill == RB_FILL_NAN ? UNWRITTEN_BITS : 0;
-    for (size_t at = 0; at < extent.outer * stride; at++)
-        memcpy(&out[at], &bits, sizeof bits);
-}
-
-static bool is_unwritten(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (bits & ~UINT32_C(0x80000000)) == UNWRITTEN_BITS;
+    const struct rb_part *part = rb_dataset_part(data, slot, vector / extent.batch);
+    for (size_t unit = 0; unit < extent.width; unit++)
+        values[unit] = pattern(part, vector * extent.width + unit);
 }
 
 /* The steps or states from `first` to before `end` of one output. */
@@ -74,13 +53,8 @@ static struct rb_judgement compare(const struct span *span, double part_limit) {
             found.wrong += share > 1;
             if (share > found.share) {
                 found.share = share;
-                found.worst = (struct rb_element){span->slot,
-                                                  at,
-                                                  expected,
-                                                  span->actual[at],
-                                                  limit,
-                                                  padding,
-                                                  is_unwritten(span->actual[at])};
+                found.worst =
+                    (struct rb_element){span->slot, at, expected, span->actual[at], limit, padding};
             }
         }
     }

@@ -2,25 +2,17 @@
 #ifndef RB_ORACLE_JUDGE_H
 #define RB_ORACLE_JUDGE_H
 
+#include "oracle/dataset.h"
 #include "oracle/tolerance.h"
 
-/* What an output holds before a call. */
-enum rb_fill {
-    RB_FILL_NAN,
-    RB_FILL_ZERO,
-    RB_FILL_PATTERN, /* Non-zero, on the scale of the right answer. */
-};
-
-void rb_fill_output(const rb_dataset *data, size_t slot, enum rb_fill fill, float *out);
-
-/* The value of RB_FILL_PATTERN at an element's index. */
-float rb_pattern_at(const rb_dataset *data, size_t slot, size_t index);
+/* The pattern is what an output holds before it is added to: non-zero, and on the scale of the
+ * right answer. Vectors count as in rb_dataset_vector. */
+void rb_pattern_vector(const rb_dataset *data, size_t slot, size_t vector, float *values);
 
 struct rb_element {
     size_t slot, index;
     double expected, actual, limit;
     bool padding;
-    bool unwritten; /* It holds the NaN of RB_FILL_NAN. */
 };
 
 /* Starts as zeros and adds up over the tensors judged. */
@@ -38,7 +30,7 @@ static inline bool rb_judgement_failed(const struct rb_judgement *judgement) {
     return judgement->share > 1;
 }
 
-/* `accumulated`: the output was added to RB_FILL_PATTERN. */
+/* `accumulated`: the output was added to the pattern. */
 void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,
               const struct rb_tolerances *tolerances, struct rb_judgement *judgement);
 

@@ -1,5 +1,5 @@
-#include "oracle/network.h"
 #include "oracle/oracle.h"
+#include "oracle/passes.h"
 
 /* A nudge stirs the other pre-activations far less than its own, so a few passes settle it. */
 #define MOST_PASSES 32
@@ -38,7 +38,7 @@ static size_t nudge_cell(const struct rb_network *net, const struct rb_cell *cel
 }
 
 void rb_avoid_kinks(rb_dataset *data) {
-    if (data->c.problem.mode != RB_RNN_RELU || data->c.problem.pass != RB_TRAIN)
+    if (!rb_cell_kind(data->c.problem.mode)->relu || data->c.problem.pass != RB_TRAIN)
         return;
     size_t nudges = 1;
     for (int pass = 0; pass < MOST_PASSES && nudges > 0; pass++) {

@@ -1,8 +1,5 @@
 #include "oracle/network.h"
 
-#include "base/size.h"
-#include "oracle/oracle.h"
-
 static struct rb_matrix parameter(const rb_dataset *data, enum rb_role role,
                                   const struct rb_cell *cell) {
     const size_t index = rb_slot_find(data->slots, role, cell->layer, cell->direction);
@@ -43,6 +40,7 @@ struct rb_network rb_network_new(const rb_dataset *data, struct rb_rng *noise) {
     struct rb_network net = {
         .data = data,
         .problem = p,
+        .kind = rb_cell_kind(p->mode),
         .noise = noise,
         .rows = data->rows,
         .steps = p->seq * data->rows,
@@ -66,6 +64,7 @@ struct rb_network rb_network_new(const rb_dataset *data, struct rb_rng *noise) {
     net.sequences[0] = rb_network_input(&net, RB_X, net.steps * p->input);
     net.h = rb_network_input(&net, RB_H0, net.cell_count * net.rows * net.state_width);
     net.c = rb_network_input(&net, RB_C0, net.cell_count * net.rows * p->hidden);
+    net.attention = rb_network_input(&net, RB_ATTENTION, net.steps);
     return net;
 }
 
@@ -86,26 +85,5 @@ void rb_network_free(struct rb_network *net) {
     g_free(net->sequences);
     g_free(net->h);
     g_free(net->c);
-}
-
-void rb_oracle_run(const rb_dataset *data, struct rb_rng *noise, double **outputs) {
-    struct rb_network net = rb_network_new(data, noise);
-    rb_network_forward(&net);
-    if (net.problem->pass == RB_TRAIN)
-        rb_network_backward(&net, outputs);
-    rb_network_output(&net, outputs, RB_Y, NULL,
-                      g_steal_pointer(&net.sequences[net.problem->layers]));
-    rb_network_output(&net, outputs, RB_HN, NULL, g_steal_pointer(&net.h));
-    rb_network_output(&net, outputs, RB_CN, NULL, g_steal_pointer(&net.c));
-    rb_network_free(&net);
-}
-
-uint64_t rb_oracle_bytes(const struct rb_problem *problem) {
-    const uint64_t per_cell =
-        rb_sum(rb_product(rb_gates(problem) + 3, problem->hidden), rb_state_width(problem));
-    const uint64_t cells_held =
-        problem->pass == RB_TRAIN ? problem->layers * rb_directions(problem) + 2 : 1;
-    const uint64_t per_step = rb_sum(rb_product(cells_held, per_cell), problem->input,
-                                     rb_product(problem->layers, rb_output_width(problem)));
-    return rb_product(problem->seq, problem->batch, per_step, sizeof(double));
+    g_free(net->attention);
 }

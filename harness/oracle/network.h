@@ -4,6 +4,7 @@
 #ifndef RB_ORACLE_NETWORK_H
 #define RB_ORACLE_NETWORK_H
 
+#include "model/cells.h"
 #include "oracle/arithmetic.h"
 #include "oracle/dataset.h"
 
@@ -13,7 +14,7 @@ struct rb_cell {
     const float *bias_ih, *bias_hh, *peephole;
 
     /* [seq][rows][...], by the step's place in the input. */
-    double *gates; /* Activated. */
+    double *gates; /* Activated; z is not yet scaled by the attention. */
     double *h_before, *c_before;
     double *inner;       /* RNN: the pre-activation. LSTM: c'. GRU: u_n. Classic GRU: r*h. */
     double *unprojected; /* o*tanh(c'), with projection. */
@@ -23,20 +24,19 @@ struct rb_cell {
 struct rb_network {
     const rb_dataset *data;
     const struct rb_problem *problem;
+    const struct rb_cell_kind *kind;
     struct rb_rng *noise;
     size_t rows, steps; /* steps is seq * rows */
     size_t gate_width, state_width, cell_count;
     struct rb_cell *cells;
     double **sequences; /* [layers + 1]: each layer's input, then the last one's output. */
     double *h, *c;      /* [cells][rows][...]: the states. */
+    double *attention;  /* [seq][rows]; zeros for a cell without it. */
 };
 
 struct rb_network rb_network_new(const rb_dataset *data, struct rb_rng *noise);
 void rb_network_free(struct rb_network *net);
 void rb_cell_forget(struct rb_cell *cell);
-
-void rb_network_forward(struct rb_network *net);
-void rb_network_backward(const struct rb_network *net, double **outputs);
 
 /* An input in fp64, or `count` zeros if the case has none. Padding is zero too. Free it. */
 double *rb_network_input(const struct rb_network *net, enum rb_role role, size_t count);

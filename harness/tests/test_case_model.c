@@ -28,7 +28,7 @@ static struct rb_case random_case(struct rb_rng *rng) {
     do {
         for (enum rb_key_index i = 0; i < RB_KEY_NAME; i++) {
             const struct rb_key *key = rb_key_at(i);
-            const size_t count = key->choices != NULL ? g_strv_length((char **)key->choices) : 4;
+            const size_t count = rb_choice_count(key) > 0 ? rb_choice_count(key) : 4;
             rb_key_set(key, &c, (struct rb_value){.number = key->least + rb_rng_below(rng, count)});
         }
     } while (rb_case_conflict(&c) != NULL);

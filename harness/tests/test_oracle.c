@@ -1,9 +1,11 @@
 #include <math.h>
 
+#include "check/datasets.h"
 #include "input/cases.h"
+#include "oracle/generate.h"
 #include "oracle/judge.h"
-#include "oracle/network.h"
 #include "oracle/oracle.h"
+#include "oracle/passes.h"
 #include "tests/support.h"
 
 TestSuite(oracle, .timeout = 300);
@@ -26,7 +28,7 @@ static double loss(const rb_dataset *data) {
     for (size_t i = 0; i < data->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
         if (slot->kind == RB_KIND_OUTPUT) {
-            const float *weights = data->inputs[slot_of(data, slot->role - RB_Y + RB_DY)];
+            const float *weights = data->inputs[slot_of(data, rb_gradient_role(slot->role))];
             for (size_t at = 0; at < rb_dataset_count(data, i); at++)
                 sum += outputs[i][at] * weights[at];
         }
@@ -53,6 +55,8 @@ Test(oracle, gradients_agree_with_finite_differences) {
         "mode=gru layers=2 dir=bi lengths=3:0:2",
         "mode=gru_classic layers=2 dir=rev lengths=1:3:2",
         "mode=lstm layers=3 dir=bi proj=2 peephole=1 lengths=2:3:0",
+        "mode=augru layers=2 dir=bi lengths=3:0:2",
+        "mode=augru_classic layers=2 dir=bi_sum",
         "mode=lstm dir=bi_sum bias=0 state=0 final=0",
     };
     for (size_t n = 0; n < G_N_ELEMENTS(networks); n++) {
@@ -63,8 +67,7 @@ Test(oracle, gradients_agree_with_finite_differences) {
             const struct rb_slot *slot = rb_slot_at(data->slots, i);
             if (slot->kind > RB_KIND_INPUT || slot->role == RB_LENGTHS)
                 continue;
-            const enum rb_role role = slot->kind == RB_KIND_INPUT ? slot->role - RB_X + RB_DX
-                                                                  : rb_gradient_role(slot->role);
+            const enum rb_role role = rb_gradient_role(slot->role);
             const double *gradient =
                 data->expected[rb_slot_find(data->slots, role, slot->layer, slot->direction)];
             for (size_t at = 0; at < rb_dataset_count(data, i); at++)

@@ -1,5 +1,6 @@
 /* What the shipped plugins promise beyond right values. */
 #include "base/paths.h"
+#include "oracle/generate.h"
 #include "pool/session.h"
 #include "tests/support.h"
 

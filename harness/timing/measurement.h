@@ -5,6 +5,7 @@
 #define RB_TIMING_MEASUREMENT_H
 
 #include "base/rng.h"
+#include "oracle/tolerance.h"
 #include "pool/session.h"
 
 /* What is collected for each contender, as doubles. */

@@ -1,0 +1,58 @@
+#include "check/datasets.h"
+
+#include "input/tensor_file.h"
+#include "oracle/generate.h"
+
+struct rb_datasets {
+    GHashTable *by_key;
+};
+
+rb_datasets *rb_datasets_new(void) {
+    rb_datasets *datasets = g_new(rb_datasets, 1);
+    datasets->by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rb_dataset_free);
+    return datasets;
+}
+
+void rb_datasets_free(rb_datasets *datasets) {
+    g_hash_table_unref(datasets->by_key);
+    g_free(datasets);
+}
+
+void rb_datasets_forget(rb_datasets *datasets) {
+    g_hash_table_remove_all(datasets->by_key);
+}
+
+rb_dataset *rb_dataset_load(const struct rb_case *c, GError **error) {
+    g_autoptr(rb_tensor_file) file = rb_tensor_file_open(c->file, error);
+    if (file == NULL)
+        return NULL;
+    g_autoptr(GArray) slots = rb_slots(&c->problem);
+    g_autofree float **inputs = g_new0(float *, slots->len);
+    g_autofree double **expected = g_new0(double *, slots->len);
+    for (size_t i = 0; i < slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(slots, i);
+        if (rb_slot_is_output(slot))
+            expected[i] = rb_tensor_file_expected(file, slot);
+        else if (slot->role != RB_LENGTHS)
+            inputs[i] = rb_tensor_file_input(file, slot);
+    }
+    return rb_dataset_adopt(c, inputs, expected);
+}
+
+rb_dataset *rb_datasets_get(rb_datasets *datasets, const struct rb_case *c,
+                            const struct rb_recipe *recipe, GError **error) {
+    const struct rb_case plain = rb_case_data_alone(*c);
+    g_autofree char *id = rb_case_id(&plain);
+    g_autofree char *key =
+        g_strdup_printf("%s %u %u %u %d %d %d", id, recipe->weights_draw, recipe->inputs_draw,
+                        recipe->touch_ups, recipe->sparse, recipe->inputs_only, c->file != NULL);
+    rb_dataset *data = g_hash_table_lookup(datasets->by_key, key);
+    if (data == NULL) {
+        data =
+            c->file != NULL ? rb_dataset_load(&plain, error) : rb_dataset_generate(&plain, recipe);
+        if (data != NULL)
+            g_hash_table_insert(datasets->by_key, g_steal_pointer(&key), data);
+    }
+    return data;
+}

@@ -1,0 +1,14 @@
+/* The limits of a data set's parts. harness/docs/checks.md gives the reasons. */
+#ifndef RB_ORACLE_CONDITIONING_H
+#define RB_ORACLE_CONDITIONING_H
+
+#include "oracle/dataset.h"
+
+/* The limit for data that is well conditioned. */
+double rb_plain_limit(const struct rb_part *part, double tolerance);
+
+/* The plain limit or, if more, what rounding alone can do to this part of this data. It costs
+ * several runs of the oracle, once per data set, and never depends on what a kernel gave. */
+double rb_conditioned_limit(rb_dataset *data, const struct rb_part *part, double tolerance);
+
+#endif

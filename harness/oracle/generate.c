@@ -1,0 +1,141 @@
+#include "oracle/generate.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/size.h"
+#include "model/sizes.h"
+#include "oracle/fill.h"
+#include "oracle/oracle.h"
+#include "oracle/rows.h"
+
+/* Tiny ReLU networks are often dead, or blow up; another draw usually is neither. */
+#define MOST_DRAWS 1000
+#define DRAWING_FLOPS 1e8
+#define ROW_ORDER_STREAM UINT64_MAX
+
+static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *recipe) {
+    rb_dataset *data = g_new0(rb_dataset, 1);
+    data->c = *c;
+    data->slots = rb_slots(&c->problem);
+    data->inputs = g_new0(float *, data->slots->len);
+    data->expected = g_new0(double *, data->slots->len);
+    data->parts = g_new0(struct rb_part *, data->slots->len);
+
+    /* Each draw deals the lengths to other rows, for kernels that remember the first ones. */
+    const size_t batch = c->problem.batch;
+    g_autofree int32_t *lengths = rb_case_lengths(c, recipe->seed);
+    g_autofree int32_t *dealt = g_new(int32_t, batch);
+    for (size_t n = 0; n < batch; n++)
+        dealt[n] = lengths[(n + recipe->inputs_draw) % batch];
+    struct rb_rng rng = rb_rng_new(recipe->seed + recipe->inputs_draw, ROW_ORDER_STREAM);
+    rb_choose_rows(data, dealt, rb_distinct_rows(&c->problem, recipe->exhaustive), &rng);
+    return data;
+}
+
+static void digest_weights(rb_dataset *data) {
+    const struct rb_problem *p = &data->c.problem;
+    uint64_t digest = rb_rng_new(p->mode, p->direction).state;
+    for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++) {
+        const struct rb_slot *slot = rb_slot_at(data->slots, i);
+        digest = rb_rng_new(digest, slot->dims[0] << 8 | slot->role).state;
+        for (size_t k = 0; k < rb_slot_elements(slot); k++) {
+            uint32_t bits;
+            memcpy(&bits, &data->inputs[i][k], sizeof bits);
+            digest = (digest ^ bits) * UINT64_C(0x100000001b3);
+        }
+    }
+    data->weights_digest = digest;
+}
+
+static struct rb_part measure_part(const rb_dataset *data, size_t slot, size_t first, size_t end) {
+    const struct rb_extent extent = rb_dataset_extent(data, slot);
+    double squares = 0, count = 0;
+    bool flat = true;
+    for (size_t outer = first; outer < end; outer++) {
+        for (size_t row = 0; row < extent.rows; row++) {
+            if (rb_dataset_is_padding(data, slot, outer, row))
+                continue;
+            const double *values =
+                data->expected[slot] + (outer * extent.rows + row) * extent.width;
+            for (size_t unit = 0; unit < extent.width; unit++) {
+                const double size = fabs(values[unit]);
+                squares += size * size;
+                flat = flat && (size < RB_NEGLIGIBLE || fabs(size - 1) < FLT_EPSILON);
+            }
+            count += (double)extent.width;
+        }
+    }
+    return (struct rb_part){.rms = count > 0 ? sqrt(squares / count) : 0, .flat = flat};
+}
+
+static void measure_parts(rb_dataset *data) {
+    data->overflows = false;
+    for (size_t i = 0; i < data->slots->len; i++) {
+        if (data->expected[i] == NULL)
+            continue;
+        const size_t outer = rb_dataset_extent(data, i).outer;
+        const size_t parts = rb_slot_at(data->slots, i)->axes == RB_AXES_STATES ? outer : 1;
+        data->parts[i] = g_renew(struct rb_part, data->parts[i], parts);
+        for (size_t part = 0; part < parts; part++) {
+            data->parts[i][part] = measure_part(data, i, part, part + outer / parts);
+            data->overflows |= !(data->parts[i][part].rms < 1e30);
+        }
+    }
+}
+
+static bool is_telling(const rb_dataset *data) {
+    const size_t y = rb_slot_find(data->slots, RB_Y, 0, 0);
+    return !data->overflows && (data->tokens == 0 || !data->parts[y]->flat);
+}
+
+rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe) {
+    rb_dataset *data = dataset_new(c, recipe);
+    struct rb_recipe attempt = *recipe;
+    const double draws = CLAMP(DRAWING_FLOPS / rb_most_flops(&c->problem), 2, MOST_DRAWS);
+    for (uint64_t draw = 0; draw < (uint64_t)draws; draw++) {
+        attempt.seed = draw == 0 ? recipe->seed : rb_rng_new(recipe->seed, draw).state;
+        rb_fill_inputs(data, &attempt);
+        if (recipe->inputs_only)
+            break;
+        rb_avoid_kinks(data);
+        rb_oracle_run(data, NULL, data->expected);
+        measure_parts(data);
+        if (is_telling(data))
+            break;
+    }
+    digest_weights(data);
+    return data;
+}
+
+rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
+                             double *const *expected) {
+    rb_dataset *data = dataset_new(c, &(struct rb_recipe){.exhaustive = true});
+    for (size_t i = 0; i < data->slots->len; i++) {
+        const struct rb_slot *slot = rb_slot_at(data->slots, i);
+        if (!rb_slot_is_output(slot) && slot->role != RB_LENGTHS)
+            data->inputs[i] = inputs[i] != NULL ? inputs[i] : g_new0(float, rb_slot_elements(slot));
+    }
+    /* Limits come from the oracle's values, so that a wild value in a file cannot widen them. */
+    rb_oracle_run(data, NULL, data->expected);
+    measure_parts(data);
+    for (size_t i = 0; i < data->slots->len; i++) {
+        if (expected[i] != NULL) {
+            g_free(data->expected[i]);
+            data->expected[i] = expected[i];
+        }
+    }
+    digest_weights(data);
+    return data;
+}
+
+uint64_t rb_dataset_bytes(const struct rb_case *c, bool exhaustive) {
+    struct rb_problem kept = c->problem;
+    kept.batch = rb_distinct_rows(&kept, exhaustive || c->file != NULL);
+    if (kept.lengths)
+        kept.batch = MIN(c->problem.batch, kept.batch + kept.seq + 1);
+    /* Outputs are fp64, and exist twice while their noise is measured. */
+    const uint64_t parameters = rb_bytes_of(&kept, rb_parameter_count(&kept));
+    const uint64_t others = rb_tensor_bytes(&kept) - parameters;
+    return rb_sum(parameters, rb_product(4, others), rb_oracle_bytes(&kept));
+}
