@@ -13,9 +13,10 @@ struct rb_check_settings {
     bool insist; /* Run the checks on large cases too. */
     bool exhaustive;
     struct rb_tolerances tolerances;
-    const char *repeated_flags; /* The shell words that a reproducer needs; may be NULL. */
-    double timeout;             /* For each hook; 0 scales it with the case. */
-    const char *dump_folder;    /* May be NULL. */
+    const char *repeated_flags;     /* The shell words that a reproducer needs; may be NULL. */
+    const char *repeated_run_flags; /* Those that one of a timed call needs as well. */
+    double timeout;                 /* For each hook; 0 scales it with the case. */
+    const char *dump_folder;        /* May be NULL. */
 };
 
 /* Every check, the default tolerances and seed 1. */

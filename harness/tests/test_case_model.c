@@ -141,7 +141,7 @@ Test(case_model, any_id_reads_back_as_its_case) {
                          rb_key_get(rb_key_at(key), &c).number, "%s", id);
         features |= rb_features_needed(&c.problem);
     }
-    cr_expect_eq(features, RB_FEATURES_V1);
+    cr_expect_eq(features, rb_case_features());
 }
 
 Test(case_model, size_formulas_agree_with_the_tensors) {
