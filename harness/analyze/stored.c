@@ -31,14 +31,6 @@ static double first_given(double own, double flag, double preset) {
     return flag >= 0 ? flag : preset;
 }
 
-void rb_set_thresholds(struct rb_comparison_record *comparison,
-                       const struct rb_gate_settings *settings, const struct rb_case *c) {
-    comparison->threshold =
-        first_given(c != NULL ? c->threshold : -1, settings->threshold, RB_DEFAULT_THRESHOLD);
-    comparison->memory_threshold =
-        first_given(c != NULL ? c->memory_threshold : -1, settings->memory_threshold, 0);
-}
-
 struct selection {
     const struct rb_gate_settings *settings;
     GHashTable *cases; /* By id; NULL keeps all. */

@@ -2,26 +2,30 @@
 
 #include <math.h>
 
+#include "analyze/identity.h"
+#include "base/text.h"
+
 /* The cases' own noise is independent and adds in quadrature. Drift moves them all together, so it
  * stays whole. */
 static struct rb_ratio geometric_mean(const GPtrArray *comparisons) {
-    double count = 0, log_sum = 0, own_squares = 0, drift_sum = 0;
+    double count = 0, log_sum = 0, squares_below = 0, squares_above = 0, drift_sum = 0;
     for (guint i = 0; i < comparisons->len; i++) {
         const struct rb_comparison_record *comparison = comparisons->pdata[i];
         const struct rb_ratio ratio = comparison->ratio;
         if (!(ratio.value > 0))
             continue;
-        const double half_width = ratio.low > 0 ? log(ratio.high / ratio.low) / 2 : INFINITY;
         const double drift = log1p(comparison->drift);
         count++;
         log_sum += log(ratio.value);
-        own_squares += pow(fmax(half_width - drift, 0), 2);
+        squares_below += pow(fmax(log(ratio.value / ratio.low) - drift, 0), 2);
+        squares_above += pow(fmax(log(ratio.high / ratio.value) - drift, 0), 2);
         drift_sum += drift;
     }
     if (count == 0)
         return (struct rb_ratio){0};
-    const double center = log_sum / count, half_width = (sqrt(own_squares) + drift_sum) / count;
-    return (struct rb_ratio){exp(center), exp(center - half_width), exp(center + half_width)};
+    return (struct rb_ratio){exp(log_sum / count),
+                             exp((log_sum - sqrt(squares_below) - drift_sum) / count),
+                             exp((log_sum + sqrt(squares_above) + drift_sum) / count)};
 }
 
 static enum rb_exit worst_of(const struct rb_summary *summary, bool compared) {
@@ -32,29 +36,89 @@ static enum rb_exit worst_of(const struct rb_summary *summary, bool compared) {
         verdicts[RB_VERDICT_MORE_MEMORY])
         return RB_EXIT_REGRESSION;
     const size_t good = compared ? verdicts[RB_VERDICT_SAME] + verdicts[RB_VERDICT_FASTER]
-                                 : summary->outcomes[RB_PASS];
-    return good == 0 || verdicts[RB_VERDICT_INCONCLUSIVE] ? RB_EXIT_NO_VERDICT : RB_EXIT_OK;
+                                 : summary->outcomes[RB_PASS] + summary->accepted_results;
+    if (good == 0 || verdicts[RB_VERDICT_INCONCLUSIVE] || summary->idle_impls != NULL)
+        return RB_EXIT_NO_VERDICT;
+    return RB_EXIT_OK;
+}
+
+static const char *idle_impls(const GPtrArray *results) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        if (result->status == RB_PASS || rb_outcome_is_wrong(result->status))
+            g_hash_table_add(seen, (char *)result->impl);
+    }
+    const char *labels = NULL;
+    g_autoptr(GPtrArray) runs = rb_runs_of(results);
+    for (guint i = 0; i < runs->len; i++) {
+        const GArray *impls = ((const struct rb_run_record *)runs->pdata[i])->impls;
+        for (size_t j = 0; j < rb_length(impls); j++) {
+            const struct rb_impl_record *impl = &g_array_index(impls, struct rb_impl_record, j);
+            if (impl->required && g_hash_table_add(seen, (char *)impl->label))
+                labels = rb_joined(labels, ", ", impl->label);
+        }
+    }
+    return labels;
+}
+
+static bool has_vacuous_check(const struct rb_result_record *result) {
+    for (size_t i = 0; i < rb_length(result->checks); i++) {
+        if (g_array_index(result->checks, struct rb_check_record, i).verdict == RB_CHECK_VACUOUS)
+            return true;
+    }
+    return false;
+}
+
+static void count_result(struct rb_summary *summary, const struct rb_result_record *result) {
+    const bool wrong = rb_outcome_is_wrong(result->status);
+    if (wrong && result->accepted != NULL) {
+        summary->accepted_results++;
+    } else if (result->corner && !wrong) {
+        summary->corners[result->status]++;
+    } else {
+        summary->outcomes[result->status]++;
+        summary->vacuous += result->status == RB_SKIPPED && has_vacuous_check(result);
+    }
+}
+
+static void count_comparison(struct rb_summary *summary,
+                             const struct rb_comparison_record *comparison) {
+    if (comparison->accepted != NULL && rb_verdict_is_red(comparison->verdict))
+        summary->accepted_comparisons++;
+    else
+        summary->verdicts[comparison->verdict]++;
+    summary->unmeasured +=
+        comparison->verdict == RB_VERDICT_INCONCLUSIVE && !(comparison->ratio.value > 0);
+}
+
+static bool is_from_a_gate(const GPtrArray *results) {
+    for (guint i = 0; i < results->len; i++) {
+        if (!rb_run_compares(rb_run_of(results->pdata[i])))
+            return false;
+    }
+    return true;
 }
 
 struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons) {
     struct rb_summary summary = {0};
     for (guint i = 0; results != NULL && i < results->len; i++)
-        summary.outcomes[((const struct rb_result_record *)results->pdata[i])->status]++;
+        count_result(&summary, results->pdata[i]);
     const bool compared = comparisons != NULL && comparisons->len > 0;
-    for (guint i = 0; compared && i < comparisons->len; i++) {
-        const struct rb_comparison_record *comparison = comparisons->pdata[i];
-        summary.verdicts[comparison->verdict]++;
-        summary.unmeasured +=
-            comparison->verdict == RB_VERDICT_INCONCLUSIVE && !(comparison->ratio.value > 0);
-    }
+    for (guint i = 0; compared && i < comparisons->len; i++)
+        count_comparison(&summary, comparisons->pdata[i]);
     if (compared)
         summary.geomean = geometric_mean(comparisons);
-    summary.exit = worst_of(&summary, compared);
+    if (results != NULL)
+        summary.idle_impls = idle_impls(results);
+    summary.exit = worst_of(&summary, compared || results == NULL || is_from_a_gate(results));
     return summary;
 }
 
 struct rb_summary rb_summarize(const rb_results *results) {
-    g_autoptr(GPtrArray) all_results = rb_pointers_to(results->results);
-    g_autoptr(GPtrArray) all_comparisons = rb_pointers_to(results->comparisons);
-    return rb_summarize_some(all_results, all_comparisons);
+    g_autoptr(GPtrArray) all_results = rb_oldest_first(results->results);
+    g_autoptr(GPtrArray) all_comparisons = rb_oldest_first(results->comparisons);
+    g_autoptr(GPtrArray) latest_results = rb_latest_results(all_results);
+    g_autoptr(GPtrArray) latest_comparisons = rb_latest_comparisons(all_comparisons);
+    return rb_summarize_some(latest_results, latest_comparisons);
 }

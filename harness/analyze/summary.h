@@ -13,18 +13,24 @@ enum rb_exit {
     RB_EXIT_HARNESS = 5,
 };
 
+/* What --known accepts, and a gate's corners that are not wrong, are counted apart. */
 struct rb_summary {
     size_t outcomes[RB_SKIPPED + 1];
     size_t verdicts[RB_VERDICT_NOT_COMPARED + 1];
-    size_t unmeasured;       /* Inconclusive comparisons that have no ratio at all. */
+    size_t accepted_results, accepted_comparisons;
+    size_t corners[RB_SKIPPED + 1];
+    size_t vacuous;    /* Of the skipped: no wrong answer could have been told from a right one. */
+    size_t unmeasured; /* Inconclusive comparisons that have no ratio at all. */
+    const char *idle_impls;  /* Those that were required and ran no case, with commas; or NULL. */
     struct rb_ratio geomean; /* Over the comparisons that have a ratio. */
-    /* The worst of: wrong, a regression, inconclusive or nothing passed or compared, fine. */
+    /* The worst of: wrong, a regression, no verdict, fine. */
     enum rb_exit exit;
 };
 
+/* Of the records that no later one replaces. */
 struct rb_summary rb_summarize(const rb_results *results);
 
-/* The same for pointers to records. Either array may be NULL. */
+/* Of pointers to records. Either array may be NULL. */
 struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons);
 
 /* Failed, crashed or hung. */

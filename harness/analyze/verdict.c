@@ -1,189 +1,268 @@
 #include "analyze/verdict.h"
 
-#include <math.h>
-
-#include "base/intern.h"
+#include "base/text.h"
 #include "base/units.h"
 
-#define FIRST_LOOK 8
+enum pairing { PAIRED, TIMED_APART, UNTIMED };
 
-/* The chance that any interval of a whole gate, at any look, lies above the truth. */
-#define FALSE_ALARM_CHANCE 0.05
-
-/* What is measured includes the libraries' own buffers, so it gets some room. What is declared gets
- * none. */
-#define MEASURED_SHARE 0.05
-#define MEASURED_BYTES (256 << 10)
-
-static size_t look_after(size_t launches) {
-    return launches + launches / 2;
+static double first_given(double own, double flag, double preset) {
+    if (own >= 0)
+        return own;
+    return flag >= 0 ? flag : preset;
 }
 
-bool rb_is_look(size_t launches) {
-    size_t look = FIRST_LOOK;
-    while (look < launches)
-        look = look_after(look);
-    return look == launches;
+void rb_set_thresholds(struct rb_comparison_record *comparison,
+                       const struct rb_gate_settings *settings, const struct rb_case *c) {
+    const double own = c != NULL ? c->threshold : -1;
+    const double own_memory = c != NULL ? c->memory_threshold : -1;
+    comparison->to_judge = settings->metrics;
+    comparison->threshold = first_given(own, settings->threshold, RB_DEFAULT_THRESHOLD);
+    comparison->memory_threshold = first_given(own_memory, settings->memory_threshold, 0);
+    comparison->own_threshold = own >= 0;
+    comparison->own_memory_threshold = own_memory >= 0;
 }
 
-/* Looks get 1/3, 1/6, 1/10... of the chance, which sums to 1 however many there are. When time runs
- * out between two looks, the later one is taken early. */
-static double share_of_look(size_t launches) {
-    double number = 1;
-    for (size_t look = FIRST_LOOK; look < launches; look = look_after(look))
-        number++;
-    return 2 / ((number + 1) * (number + 2));
+void rb_set_sides(struct rb_comparison_record *comparison, const struct rb_result_record *baseline,
+                  const struct rb_result_record *candidate) {
+    rb_side_record_clear(&comparison->baseline);
+    rb_side_record_clear(&comparison->candidate);
+    comparison->baseline = rb_side_of(baseline);
+    comparison->candidate = rb_side_of(candidate);
+    comparison->rounds = baseline->time.rounds;
 }
 
-static bool decide(struct rb_comparison_record *comparison, enum rb_verdict verdict,
+static void decide(struct rb_comparison_record *comparison, enum rb_verdict verdict,
                    const char *reason) {
     comparison->verdict = verdict;
     comparison->reason = reason;
-    return true;
 }
 
+/* Forgets an earlier judgement, and says whether the sides' status is enough for a new one. */
 static bool decide_by_status(struct rb_comparison_record *comparison) {
     const enum rb_outcome baseline = comparison->baseline.status;
     const enum rb_outcome candidate = comparison->candidate.status;
+    comparison->ratio = (struct rb_ratio){0};
+    g_clear_pointer(&comparison->metrics, g_array_unref);
     if (rb_outcome_is_wrong(baseline) || rb_outcome_is_wrong(candidate))
-        return decide(comparison, RB_VERDICT_WRONG, comparison->reason);
-    if (baseline != RB_PASS)
-        return decide(comparison, RB_VERDICT_NOT_COMPARED, comparison->reason);
-    return candidate != RB_PASS && decide(comparison, RB_VERDICT_MISSING, comparison->reason);
+        comparison->verdict = RB_VERDICT_WRONG;
+    else if (baseline != RB_PASS)
+        comparison->verdict = RB_VERDICT_NOT_COMPARED;
+    else if (candidate != RB_PASS)
+        comparison->verdict = RB_VERDICT_MISSING;
+    return baseline != RB_PASS || candidate != RB_PASS;
 }
 
-static const char *growth(const char *what, uint64_t before, uint64_t after, double share,
-                          double slack) {
-    if ((double)after <= (double)before * (1 + share) + slack)
-        return NULL;
-    return rb_intern_printf("%s grew by %s, from %s to %s", what,
-                            rb_format_bytes(after - before).text, rb_format_bytes(before).text,
-                            rb_format_bytes(after).text);
-}
-
-static void decide_by_memory(struct rb_comparison_record *comparison) {
+static bool both_have(const struct rb_comparison_record *comparison,
+                      const struct rb_metric *metric) {
     const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
-    const double share = comparison->memory_threshold;
-    if (a->samples_s == NULL || b->samples_s == NULL)
-        return;
-    const bool declared = a->declared && b->declared;
-    const char *grown =
-        declared ? growth("cache memory", a->cache_bytes, b->cache_bytes, share, 0) : NULL;
-    if (grown == NULL)
-        grown = growth("measured memory", a->measured_bytes, b->measured_bytes,
-                       share + MEASURED_SHARE, MEASURED_BYTES);
-    if (grown != NULL)
-        decide(comparison, MIN(comparison->verdict, RB_VERDICT_MORE_MEMORY), grown);
+    if (rb_metric_is_sampled(metric))
+        return metric->sampling.read(a) != NULL && metric->sampling.read(b) != NULL;
+    return !isnan(metric->read(a)) && !isnan(metric->read(b));
+}
+
+/* A metric that the records lack is passed over, unless it was asked for by name. */
+static bool is_judged(const struct rb_comparison_record *comparison, enum rb_metric_id id) {
+    if (comparison->to_judge != 0)
+        return comparison->to_judge & rb_metric_bit(id);
+    return both_have(comparison, &rb_metrics[id]);
+}
+
+static struct rb_evidence evidence_for(const struct rb_comparison_record *comparison,
+                                       const struct rb_metric *metric, enum pairing pairing,
+                                       uint32_t candidate_rounds) {
+    const struct rb_sampling *sampling = &metric->sampling;
+    double weights = 0;
+    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
+        weights += is_judged(comparison, id) ? rb_metrics[id].sampling.weight : 0;
+    const double share = sampling->weight / fmax(weights, sampling->weight);
+    return pairing == PAIRED ? rb_paired_evidence(comparison, sampling, share)
+                             : rb_unpaired_evidence(comparison, candidate_rounds, sampling, share);
+}
+
+static const char *why_red(const struct rb_metric *metric, struct rb_evidence evidence) {
+    return rb_intern_printf("%s %s, from %s to %s", metric->name,
+                            rb_format_change(exp(evidence.centre)).text,
+                            metric->format(exp(evidence.baseline)),
+                            metric->format(exp(evidence.baseline + evidence.centre)));
+}
+
+static const char *why_undecided(const struct rb_comparison_record *comparison,
+                                 const struct rb_metric *metric, struct rb_evidence evidence,
+                                 enum pairing pairing) {
+    if (pairing == TIMED_APART)
+        return rb_intern_printf("%s: times taken apart carry %.0f%% drift; gate live, or raise "
+                                "--threshold",
+                                metric->name, 100 * comparison->drift);
+    return rb_intern_printf("%s: the interval still spans the threshold after %zu launches; raise "
+                            "--budget or --threshold",
+                            metric->name, evidence.launches);
+}
+
+static bool passes(const struct rb_comparison_record *comparison,
+                   const struct rb_sampling *sampling, struct rb_evidence evidence, double limit,
+                   enum pairing pairing) {
+    if (sampling->doubt_allowed == 0)
+        return evidence.pass_high <= limit;
+    /* Stored runs have a few launches and can get no more, so there the estimate decides. */
+    if (pairing == TIMED_APART)
+        return evidence.centre <= limit + log1p(comparison->drift);
+    return evidence.centre <= limit && evidence.pass_high <= limit + log1p(sampling->doubt_allowed);
 }
 
 /* Slower has to be shown, and so has not slower. Faster is not slower, and clearly so. */
-static void decide_by_time(struct rb_comparison_record *comparison, double centre,
-                           double half_width, const char *remedy) {
-    const double limit = log1p(comparison->threshold);
-    const double low = centre - half_width, high = centre + half_width;
-    comparison->ratio = (struct rb_ratio){exp(centre), exp(low), exp(high)};
-    if (low > limit)
-        decide(comparison, RB_VERDICT_SLOWER, NULL);
-    else if (!(high <= limit))
-        decide(comparison, RB_VERDICT_INCONCLUSIVE, remedy);
-    else
-        decide(comparison, centre < -limit && high < 0 ? RB_VERDICT_FASTER : RB_VERDICT_SAME, NULL);
-    decide_by_memory(comparison);
+static struct rb_metric_record judge_sampled(const struct rb_comparison_record *comparison,
+                                             const struct rb_metric *metric, enum pairing pairing,
+                                             uint32_t candidate_rounds) {
+    const struct rb_sampling *sampling = &metric->sampling;
+    const struct rb_evidence evidence = evidence_for(comparison, metric, pairing, candidate_rounds);
+    const double limit = log1p(fmax(comparison->threshold + sampling->extra_share,
+                                    sampling->least_change / exp(evidence.baseline)));
+    struct rb_metric_record record = {
+        .name = metric->name,
+        .verdict = RB_VERDICT_SAME,
+        .ratio = {exp(evidence.centre), exp(evidence.claim_low), exp(evidence.pass_high)},
+        .limit = exp(limit),
+    };
+    if (evidence.claim_low > limit) {
+        record.verdict = metric->red;
+        record.reason = why_red(metric, evidence);
+    } else if (!passes(comparison, sampling, evidence, limit, pairing)) {
+        record.verdict = RB_VERDICT_INCONCLUSIVE;
+        record.reason = why_undecided(comparison, metric, evidence, pairing);
+        record.unsettled = true;
+    } else if (evidence.centre < -limit && evidence.claim_high < 0) {
+        record.verdict = RB_VERDICT_FASTER;
+    } else {
+        record.unsettled = evidence.centre < -limit && metric == &rb_metrics[RB_METRIC_TIME];
+    }
+    return record;
 }
 
-static bool decide_without_times(struct rb_comparison_record *comparison) {
-    comparison->ratio = (struct rb_ratio){0};
+static struct rb_metric_record judge_exact(const struct rb_comparison_record *comparison,
+                                           const struct rb_metric *metric) {
+    const double ratio = metric->read(&comparison->candidate) / metric->read(&comparison->baseline);
+    const char *excess = metric->exceeds(comparison);
+    return (struct rb_metric_record){
+        .name = metric->name,
+        .verdict = excess != NULL ? metric->red : RB_VERDICT_SAME,
+        .reason = excess,
+        .ratio = isnormal(ratio) ? (struct rb_ratio){ratio, ratio, ratio} : (struct rb_ratio){0},
+    };
+}
+
+static void judge_metrics(struct rb_comparison_record *comparison, enum pairing pairing,
+                          uint32_t candidate_rounds) {
+    comparison->metrics = g_array_new(FALSE, FALSE, sizeof(struct rb_metric_record));
+    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+        const struct rb_metric *metric = &rb_metrics[id];
+        if (!is_judged(comparison, id) || (pairing == UNTIMED && rb_metric_is_sampled(metric)))
+            continue;
+        struct rb_metric_record record = {.name = metric->name};
+        if (!both_have(comparison, metric)) {
+            record.verdict = RB_VERDICT_INCONCLUSIVE;
+            record.reason = rb_intern_printf("%s: a side did not record it", metric->name);
+        } else if (rb_metric_is_sampled(metric)) {
+            record = judge_sampled(comparison, metric, pairing, candidate_rounds);
+        } else {
+            record = judge_exact(comparison, metric);
+        }
+        g_array_append_val(comparison->metrics, record);
+    }
+}
+
+/* The worst metric decides, and only `time` makes a case faster. The reason names every red metric,
+ * or else the first that is undecided. */
+static void decide_by_metrics(struct rb_comparison_record *comparison) {
+    const struct rb_metric_record *time = rb_judged(comparison, &rb_metrics[RB_METRIC_TIME]);
+    const bool time_is_red = time != NULL && rb_verdict_is_red(time->verdict);
+    enum rb_verdict worst = time != NULL ? time->verdict : RB_VERDICT_SAME;
+    const char *red = NULL, *undecided = NULL;
+    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+        const struct rb_metric_record *record = rb_judged(comparison, &rb_metrics[id]);
+        if (record == NULL || record->verdict >= RB_VERDICT_SAME)
+            continue;
+        worst = MIN(worst, record->verdict);
+        if (!rb_verdict_is_red(record->verdict))
+            undecided = undecided != NULL ? undecided : record->reason;
+        else if (!(time_is_red && rb_metrics[id].follows_time))
+            red = rb_joined(red, "; ", record->reason);
+    }
+    decide(comparison, worst, red != NULL ? red : undecided);
+}
+
+static void refuse_excess_cpus(struct rb_comparison_record *comparison) {
+    const bool baseline = comparison->baseline.excess_cpus;
+    const bool candidate = comparison->candidate.excess_cpus;
+    if (!(baseline || candidate) || rb_verdict_is_red(comparison->verdict))
+        return;
+    const char *who = candidate ? "the candidate" : "the baseline";
+    decide(comparison, RB_VERDICT_INCONCLUSIVE,
+           rb_intern_printf("%s used more CPUs than --threads gave",
+                            baseline && candidate ? "both sides" : who));
+    for (guint i = 0; i < comparison->metrics->len; i++) {
+        struct rb_metric_record *record =
+            &g_array_index(comparison->metrics, struct rb_metric_record, i);
+        if (record->verdict == RB_VERDICT_FASTER)
+            record->verdict = RB_VERDICT_INCONCLUSIVE;
+    }
+}
+
+static void judge_timed(struct rb_comparison_record *comparison, enum pairing pairing,
+                        uint32_t candidate_rounds) {
+    const struct rb_metric *time = &rb_metrics[RB_METRIC_TIME];
     if (decide_by_status(comparison))
-        return true;
-    return (comparison->baseline.samples_s == NULL || comparison->candidate.samples_s == NULL) &&
-           decide(comparison, RB_VERDICT_INCONCLUSIVE, "a side was checked but not timed");
-}
-
-/* An interval misses on either side. */
-static double miss_chance(const struct rb_comparison_record *comparison) {
-    return 2 * FALSE_ALARM_CHANCE / (double)MAX(comparison->family, 1);
-}
-
-/* Rounds of one launch share its luck with memory layout, so the launch is the unit of evidence. */
-static struct rb_estimate over_launches(const GArray *samples, const GArray *divisors,
-                                        uint32_t rounds) {
-    const size_t count = divisors != NULL ? MIN(samples->len, divisors->len) : samples->len;
-    const size_t launches = rounds > 0 ? count / rounds : 0;
-    if (launches == 0)
-        return (struct rb_estimate){0};
-    g_autofree double *logs = g_new(double, count);
-    g_autofree double *medians = g_new(double, launches);
-    for (size_t i = 0; i < count; i++)
-        logs[i] = log(g_array_index(samples, double, i) /
-                      (divisors != NULL ? g_array_index(divisors, double, i) : 1));
-    for (size_t launch = 0; launch < launches; launch++)
-        medians[launch] = rb_median(logs + launch * rounds, rounds);
-    return rb_trimmed_mean(medians, launches);
-}
-
-struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
-    return over_launches(samples_s, NULL, rounds);
+        return;
+    if (!both_have(comparison, time)) {
+        decide(comparison, RB_VERDICT_INCONCLUSIVE, "a side was checked but not timed");
+        return;
+    }
+    judge_metrics(comparison, pairing, candidate_rounds);
+    decide_by_metrics(comparison);
+    if (comparison->to_judge == 0 || (comparison->to_judge & ~rb_exact_metrics()))
+        refuse_excess_cpus(comparison);
+    /* The ratio of the times is given even if they are not judged. */
+    const struct rb_metric_record *judged = rb_judged(comparison, time);
+    comparison->ratio = judged != NULL
+                            ? judged->ratio
+                            : judge_sampled(comparison, time, pairing, candidate_rounds).ratio;
 }
 
 void rb_judge_paired(struct rb_comparison_record *comparison) {
-    if (decide_without_times(comparison))
-        return;
-    const GArray *baseline = comparison->baseline.samples_s;
-    const struct rb_estimate change =
-        over_launches(comparison->candidate.samples_s, baseline, comparison->rounds);
-    const size_t launches = baseline->len / MAX(comparison->rounds, 1);
-    decide_by_time(comparison, change.centre,
-                   rb_half_width(change, miss_chance(comparison) * share_of_look(launches)),
-                   rb_intern_printf("the interval still spans the threshold after %zu launches; "
-                                    "raise --budget or --threshold",
-                                    launches));
-}
-
-bool rb_needs_more_launches(const struct rb_comparison_record *comparison) {
-    const struct rb_ratio ratio = comparison->ratio;
-    const double limit = 1 + comparison->threshold;
-    const bool may_be_slower = ratio.low <= limit && ratio.high > limit;
-    const bool only_looks_faster = ratio.value < 1 / limit && ratio.high >= 1;
-    return may_be_slower || only_looks_faster;
+    judge_timed(comparison, PAIRED, comparison->rounds);
 }
 
 void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candidate_rounds) {
-    if (decide_without_times(comparison))
-        return;
-    const struct rb_estimate a = rb_log_time(comparison->baseline.samples_s, comparison->rounds);
-    const struct rb_estimate b = rb_log_time(comparison->candidate.samples_s, candidate_rounds);
-    const double miss = miss_chance(comparison);
-    const double half_width =
-        hypot(rb_half_width(a, miss), rb_half_width(b, miss)) + log1p(comparison->drift);
-    decide_by_time(comparison, b.centre - a.centre, half_width,
-                   rb_intern_printf("times taken apart carry %.0f%% drift; gate live, or raise "
-                                    "--threshold",
-                                    100 * comparison->drift));
+    judge_timed(comparison, TIMED_APART, candidate_rounds);
+}
+
+bool rb_needs_more_launches(const struct rb_comparison_record *comparison) {
+    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+        const struct rb_metric_record *record = rb_judged(comparison, &rb_metrics[id]);
+        if (record != NULL && record->unsettled &&
+            (id == RB_METRIC_TIME || !rb_verdict_is_red(comparison->verdict)))
+            return true;
+    }
+    return false;
 }
 
 void rb_judge_untimed(struct rb_comparison_record *comparison) {
     if (decide_by_status(comparison))
         return;
     const bool timed = comparison->baseline.samples_s != NULL;
-    if (timed != (comparison->candidate.samples_s != NULL))
+    if (timed != (comparison->candidate.samples_s != NULL)) {
         decide(comparison, RB_VERDICT_INCONCLUSIVE, "one side was only checked, and has no memory");
-    else
-        decide(comparison, RB_VERDICT_SAME,
-               timed ? "times were not compared" : "status alone: a check records no memory");
-    decide_by_memory(comparison);
+        return;
+    }
+    judge_metrics(comparison, UNTIMED, 0);
+    decide_by_metrics(comparison);
+    if (comparison->verdict == RB_VERDICT_SAME)
+        comparison->reason =
+            timed ? "times were not compared" : "status alone: a check records no memory";
 }
 
-struct rb_side_record rb_side_of(const struct rb_result_record *result) {
-    GArray *samples = result->time.samples_s;
-    return (struct rb_side_record){
-        .impl = result->impl,
-        .status = result->status,
-        .median_s = result->time.median_s,
-        .declared = result->memory.declared,
-        .cache_bytes = result->memory.cache_bytes,
-        .measured_bytes = result->memory.measured_bytes,
-        .samples_s = samples != NULL ? g_array_ref(samples) : NULL,
-    };
+void rb_judge_incomparable(struct rb_comparison_record *comparison, const char *reason) {
+    if (!decide_by_status(comparison))
+        decide(comparison, RB_VERDICT_INCONCLUSIVE, reason);
 }
 
 void rb_explain_sides(struct rb_comparison_record *comparison, const char *baseline_reason,

@@ -1,33 +1,48 @@
-/* From two sides' rounds, memory and status to a verdict, as harness/docs/measuring.md says. */
+/* From two sides' status and metrics to a verdict, as harness/docs/measuring.md says. */
 #ifndef RB_ANALYZE_VERDICT_H
 #define RB_ANALYZE_VERDICT_H
 
-#include "base/statistics.h"
-#include "store/records.h"
+#include "analyze/evidence.h"
+#include "model/case.h"
 
 #define RB_DEFAULT_THRESHOLD 0.03
 
-/* Whether the verdict may be looked at after that many launches. */
-bool rb_is_look(size_t launches);
+struct rb_gate_settings {
+    double threshold, memory_threshold; /* Fractions; negative when not given. */
+    rb_metric_set metrics;
+    /* The rest is for stored results. */
+    bool any_machine; /* Compare times across CPUs and thread counts. */
+    bool no_times;
+    bool partial_baseline;    /* What it lacks may have been lost, rather than be new. */
+    const char *const *impls; /* The labels to keep; NULL keeps all. */
+    const GArray *cases;      /* The cases to keep, with their own thresholds; NULL keeps all. */
+};
 
-/* Sets ratio, verdict and reason from the record alone, whose rounds were taken in pairs. */
+/* Sets the metrics to judge, and their thresholds: a case's own come first, then the flags', then
+ * the defaults. The case may be NULL. */
+void rb_set_thresholds(struct rb_comparison_record *comparison,
+                       const struct rb_gate_settings *settings, const struct rb_case *c);
+
+/* Puts the results in the place of the sides that the comparison had. */
+void rb_set_sides(struct rb_comparison_record *comparison, const struct rb_result_record *baseline,
+                  const struct rb_result_record *candidate);
+
+/* Sets ratio, metrics, verdict and reason from the record alone, whose samples were taken in
+ * pairs. */
 void rb_judge_paired(struct rb_comparison_record *comparison);
 
-/* By time alone: growth in memory is no reason to leave the ratio vague. */
+/* The time is settled even if another metric is red, so that the ratio is not left vague. */
 bool rb_needs_more_launches(const struct rb_comparison_record *comparison);
 
-/* As rb_judge_paired, for sides that were timed apart, with an interval widened by the record's
+/* As rb_judge_paired, for sides that were timed apart, with intervals widened by the record's
  * drift. */
 void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candidate_rounds);
 
 /* The same from status and memory alone. */
 void rb_judge_untimed(struct rb_comparison_record *comparison);
 
-/* The logarithm of a time, from samples laid out [launch][round]. */
-struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds);
-
-/* A side as a result has it. The samples are shared. */
-struct rb_side_record rb_side_of(const struct rb_result_record *result);
+/* From status alone, for sides that did not do the same work. The reason says how they differ. */
+void rb_judge_incomparable(struct rb_comparison_record *comparison, const char *reason);
 
 /* Where a side's own reason explains the verdict, makes it the comparison's. */
 void rb_explain_sides(struct rb_comparison_record *comparison, const char *baseline_reason,

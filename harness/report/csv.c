@@ -2,8 +2,8 @@
 #include <csv.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "report/formats.h"
-#include "report/text.h"
 #include "store/schema.h"
 
 /* A column's field is in the record, or in its part `group`. */
@@ -101,12 +101,13 @@ static void append_records(GString *out, const struct rb_mapping *mapping,
     }
 }
 
-void rb_render_csv(GString *out, const rb_view *view) {
+void rb_render_csv(GString *out, const rb_overview *overview) {
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         g_string_append_printf(out, "%s%c", columns[i].title,
                                i + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
-    append_records(out, &rb_comparison_mapping, view->comparisons);
-    append_records(out, &rb_result_mapping, view->results);
-    for (guint i = 0; i < view->gaps->len; i++)
-        append_row(out, "warning", json_pack("{ss}", "reason", rb_printable(view->gaps->pdata[i])));
+    append_records(out, &rb_comparison_mapping, overview->comparisons);
+    append_records(out, &rb_result_mapping, overview->results);
+    for (guint i = 0; i < overview->gaps->len; i++)
+        append_row(out, "warning",
+                   json_pack("{ss}", "reason", rb_printable(overview->gaps->pdata[i])));
 }

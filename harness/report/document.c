@@ -1,6 +1,6 @@
 #include "report/document.h"
 
-#include "report/text.h"
+#include "base/text.h"
 
 static void clear_block(void *block) {
     g_clear_pointer(&((struct rb_block *)block)->rows, g_array_unref);

@@ -2,13 +2,13 @@
 #ifndef RB_REPORT_FORMATS_H
 #define RB_REPORT_FORMATS_H
 
-#include "report/view.h"
+#include "analyze/overview.h"
 
-void rb_render_table(GString *out, const rb_view *view, bool colored);
-bool rb_render_html(GString *out, const rb_view *view, GError **error);
-void rb_render_markdown(GString *out, const rb_view *view);
-void rb_render_csv(GString *out, const rb_view *view);
-void rb_render_junit(GString *out, const rb_view *view);
-void rb_render_gbench(GString *out, const rb_view *view);
+void rb_render_table(GString *out, const rb_overview *overview, bool colored);
+bool rb_render_html(GString *out, const rb_overview *overview, GError **error);
+void rb_render_markdown(GString *out, const rb_overview *overview);
+void rb_render_csv(GString *out, const rb_overview *overview);
+void rb_render_junit(GString *out, const rb_overview *overview);
+void rb_render_gbench(GString *out, const rb_overview *overview);
 
 #endif

@@ -1,11 +1,1 @@
-/* What a set of records should hold and does not. */
-#ifndef RB_REPORT_GAPS_H
-#define RB_REPORT_GAPS_H
-
-#include "store/results.h"
-
-/* An interned sentence for each incomplete run and, if asked, each sweep with missing shards.
- * `runs` are those of `results`, oldest first. */
-GPtrArray *rb_find_gaps(const rb_results *results, const GPtrArray *runs, bool missing_shards);
-
-#endif
+#include "analyze/gaps.h"

@@ -1,15 +1,15 @@
 /* Google Benchmark's JSON. Its readers match entries by name and convert no units, so each name
  * comes once, always in nanoseconds. */
+#include "base/text.h"
 #include "report/formats.h"
 #include "report/sections.h"
-#include "report/text.h"
 #include "store/mapping.h"
 
-static const char *entry_name(const rb_view *view, const struct rb_result_record *result,
+static const char *entry_name(const rb_overview *overview, const struct rb_result_record *result,
                               const char *title) {
     return rb_printable(
         rb_joined(rb_intern_printf("%s/%s/threads:%u", result->impl, title, result->threads), "/",
-                  rb_view_machine(view, result->run)));
+                  rb_overview_machine(overview, result->run)));
 }
 
 static json_t *entry_json(const char *name, const struct rb_result_record *result) {
@@ -26,37 +26,37 @@ static json_t *entry_json(const char *name, const struct rb_result_record *resul
     return entry;
 }
 
-static json_t *context_json(const rb_view *view) {
+static json_t *context_json(const rb_overview *overview) {
     json_t *context = json_pack("{si ss ss}", "json_schema_version", 1, "executable", "rnnbench",
-                                "verdict", rb_headline(view));
-    if (view->runs->len > 0) {
-        const struct rb_run_record *run = view->runs->pdata[view->runs->len - 1];
+                                "verdict", rb_headline(overview));
+    if (overview->runs->len > 0) {
+        const struct rb_run_record *run = overview->runs->pdata[overview->runs->len - 1];
         json_object_set_new(context, "date", json_string(run->started));
         json_object_set_new(context, "host_name", json_string(run->machine.host));
         json_object_set_new(context, "num_cpus", json_integer(run->machine.cpus));
     }
-    for (guint i = 0; i < view->gaps->len; i++)
+    for (guint i = 0; i < overview->gaps->len; i++)
         json_object_set_new(context, rb_intern_printf("warning_%u", i + 1),
-                            json_string(rb_printable(view->gaps->pdata[i])));
+                            json_string(rb_printable(overview->gaps->pdata[i])));
     return context;
 }
 
-void rb_render_gbench(GString *out, const rb_view *view) {
+void rb_render_gbench(GString *out, const rb_overview *overview) {
     json_t *entries = json_array();
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < view->results->len; i++) {
-        const struct rb_result_record *result = view->results->pdata[i];
+    for (guint i = 0; i < overview->results->len; i++) {
+        const struct rb_result_record *result = overview->results->pdata[i];
         if (!rb_result_is_timed(result))
             continue;
         /* The id outlives a change of label. Only cases that share one need more. */
-        const char *name = entry_name(view, result, result->case_id);
+        const char *name = entry_name(overview, result, result->case_id);
         if (g_hash_table_contains(names, name))
-            name = entry_name(view, result, rb_result_case(result));
+            name = entry_name(overview, result, rb_result_case(result));
         if (g_hash_table_add(names, (char *)name))
             json_array_append_new(entries, entry_json(name, result));
     }
     g_autoptr(json_t) report =
-        json_pack("{so so}", "context", context_json(view), "benchmarks", entries);
+        json_pack("{so so}", "context", context_json(overview), "benchmarks", entries);
     g_autofree char *text = json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     g_string_append_printf(out, "%s\n", text);
 }

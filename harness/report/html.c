@@ -1,11 +1,11 @@
 /* One page that needs no other file and runs no script. */
 #include <glib/gstdio.h>
 
+#include "base/text.h"
+#include "pictures/gallery.h"
+#include "pictures/gnuplot.h"
 #include "report/formats.h"
-#include "report/gnuplot.h"
-#include "report/pictures.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -98,8 +98,8 @@ static bool append_picture(GString *out, const struct rb_picture *picture, const
     return true;
 }
 
-static bool append_pictures(GString *out, const rb_view *view, GError **error) {
-    g_autoptr(GPtrArray) pictures = rb_pictures_of(view);
+static bool append_pictures(GString *out, const rb_overview *overview, GError **error) {
+    g_autoptr(GPtrArray) pictures = rb_pictures_of(overview);
     if (pictures->len == 0)
         return true;
     g_autofree char *folder = g_dir_make_tmp("rnnbench-XXXXXX", error);
@@ -113,8 +113,8 @@ static bool append_pictures(GString *out, const rb_view *view, GError **error) {
     return drawn;
 }
 
-bool rb_render_html(GString *out, const rb_view *view, GError **error) {
-    g_autoptr(rb_document) document = rb_describe(view, SIZE_MAX);
+bool rb_render_html(GString *out, const rb_overview *overview, GError **error) {
+    g_autoptr(rb_document) document = rb_describe(overview, SIZE_MAX);
     const struct rb_block *verdict =
         &g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0);
     g_string_append(out, head);
@@ -123,7 +123,7 @@ bool rb_render_html(GString *out, const rb_view *view, GError **error) {
     append_element(out, "h1", class_of(verdict->tone), verdict->text);
     for (size_t i = 0; i < RB_SECTION_COUNT; i++) {
         append_section(out, document->sections[i], i == RB_SECTION_VERDICT);
-        if (i == RB_SECTION_FAILURES && !append_pictures(out, view, error))
+        if (i == RB_SECTION_FAILURES && !append_pictures(out, overview, error))
             return false;
     }
     g_string_append(out, "</body>\n</html>\n");

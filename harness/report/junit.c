@@ -1,10 +1,10 @@
 /* A suite for each implementation and each compared pair, a test case for each record. */
 #include <math.h>
 
+#include "base/groups.h"
+#include "base/text.h"
 #include "report/formats.h"
-#include "report/groups.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 enum ending { PASSED, FAILURE, ERROR, SKIPPED, ENDINGS };
 
@@ -33,27 +33,29 @@ static const char *error_lines(const struct rb_result_record *result) {
     return lines;
 }
 
-static struct test result_test(const rb_view *view, const struct rb_result_record *result) {
+static struct test result_test(const rb_overview *overview, const struct rb_result_record *result) {
     static const enum ending endings[] = {[RB_FAIL] = FAILURE,
                                           [RB_CRASH] = ERROR,
                                           [RB_TIMEOUT] = ERROR,
                                           [RB_UNSUPPORTED] = SKIPPED,
                                           [RB_SKIPPED] = SKIPPED};
-    return (struct test){rb_joined(result->impl, " on ", rb_view_machine(view, result->run)),
-                         rb_intern_printf("%s threads=%u", RB_TITLE_OF(result), result->threads),
-                         result->time.median_s,
-                         endings[result->status],
-                         rb_outcome_name(result->status),
-                         result->reason,
-                         rb_outcome_is_wrong(result->status) ? error_lines(result) : NULL};
+    return (struct test){
+        rb_joined(result->impl, " on ", rb_overview_machine(overview, result->run)),
+        rb_intern_printf("%s threads=%u", RB_TITLE_OF(result), result->threads),
+        result->time.median_s,
+        endings[result->status],
+        rb_outcome_name(result->status),
+        result->reason,
+        rb_outcome_is_wrong(result->status) ? error_lines(result) : NULL};
 }
 
-static struct test comparison_test(const rb_view *view,
+static struct test comparison_test(const rb_overview *overview,
                                    const struct rb_comparison_record *comparison) {
     const enum rb_verdict verdict = comparison->verdict;
     const bool decided = verdict != RB_VERDICT_INCONCLUSIVE && verdict != RB_VERDICT_NOT_COMPARED;
     return (struct test){
-        rb_joined(rb_pair_title(comparison), " on ", rb_view_machine(view, comparison->run)),
+        rb_joined(rb_pair_title(comparison), " on ",
+                  rb_overview_machine(overview, comparison->run)),
         rb_intern_printf("%s threads=%u", RB_TITLE_OF(comparison), comparison->threads),
         comparison->candidate.median_s,
         rb_verdict_tone(verdict) == RB_TONE_BAD ? FAILURE
@@ -66,21 +68,22 @@ static struct test comparison_test(const rb_view *view,
                                     : NULL};
 }
 
-static GArray *collect_tests(const rb_view *view) {
+static GArray *collect_tests(const rb_overview *overview) {
     GArray *tests = g_array_new(FALSE, FALSE, sizeof(struct test));
     /* A reader of JUnit knows only its tests, so having no verdict must show as one. */
-    if (view->gaps->len > 0 || view->summary.exit == RB_EXIT_NO_VERDICT) {
-        struct test test = {"rnnbench", "verdict", 0, ERROR, "no_verdict", rb_headline(view), NULL};
-        for (guint i = 0; i < view->gaps->len; i++)
-            test.details = rb_joined(test.details, "\n", rb_printable(view->gaps->pdata[i]));
+    if (overview->gaps->len > 0 || overview->summary.exit == RB_EXIT_NO_VERDICT) {
+        struct test test = {"rnnbench", "verdict", 0, ERROR, "no_verdict", rb_headline(overview),
+                            NULL};
+        for (guint i = 0; i < overview->gaps->len; i++)
+            test.details = rb_joined(test.details, "\n", rb_printable(overview->gaps->pdata[i]));
         g_array_append_val(tests, test);
     }
-    for (guint i = 0; i < view->comparisons->len; i++) {
-        const struct test test = comparison_test(view, view->comparisons->pdata[i]);
+    for (guint i = 0; i < overview->comparisons->len; i++) {
+        const struct test test = comparison_test(overview, overview->comparisons->pdata[i]);
         g_array_append_val(tests, test);
     }
-    for (guint i = 0; i < view->results->len; i++) {
-        const struct test test = result_test(view, view->results->pdata[i]);
+    for (guint i = 0; i < overview->results->len; i++) {
+        const struct test test = result_test(overview, overview->results->pdata[i]);
         g_array_append_val(tests, test);
     }
     return tests;
@@ -119,8 +122,8 @@ static const void *suite_of(const void *test) {
     return rb_intern(((const struct test *)test)->suite);
 }
 
-void rb_render_junit(GString *out, const rb_view *view) {
-    g_autoptr(GArray) tests = collect_tests(view);
+void rb_render_junit(GString *out, const rb_overview *overview) {
+    g_autoptr(GArray) tests = collect_tests(overview);
     g_autoptr(GPtrArray) all = rb_pointers_to(tests);
     g_autoptr(GPtrArray) suites = rb_group_by(all, suite_of);
     g_string_append(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");

@@ -1,9 +1,9 @@
 /* GitHub's Markdown, cut to the size of a comment. */
 #include <string.h>
 
+#include "base/text.h"
 #include "report/formats.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 enum {
     MOST_BYTES = 62000,   /* A comment holds 65,536 characters; the rest is for notes on cuts. */
@@ -107,8 +107,8 @@ static void append_section(GString *out, const GArray *section, guint first, siz
                                rb_counted(cut, "more line"));
 }
 
-void rb_render_markdown(GString *out, const rb_view *view) {
-    g_autoptr(rb_document) document = rb_describe(view, MOST_IN_FULL);
+void rb_render_markdown(GString *out, const rb_overview *overview) {
+    g_autoptr(rb_document) document = rb_describe(overview, MOST_IN_FULL);
     g_string_append(out, "## rnnbench ");
     append_text(out,
                 g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0).text);

@@ -58,29 +58,29 @@ static bool report(const rb_results *results, bool whole_sweeps, enum rb_format 
                    const char *path, GError **error) {
     if (path != NULL && holds_records(path))
         return rb_bad_input(error, "%s is a result file, and a report never replaces one", path);
-    g_autoptr(rb_view) view = rb_view_new(results, whole_sweeps);
+    g_autoptr(rb_overview) overview = rb_overview_new(results, whole_sweeps);
     g_autoptr(GString) out = g_string_new(NULL);
     switch (format) {
     case RB_FORMAT_TABLE:
-        rb_render_table(out, view,
+        rb_render_table(out, overview,
                         path == NULL && g_getenv("NO_COLOR") == NULL &&
                             g_log_writer_supports_color(STDOUT_FILENO));
         break;
     case RB_FORMAT_HTML:
-        if (!rb_render_html(out, view, error))
+        if (!rb_render_html(out, overview, error))
             return false;
         break;
     case RB_FORMAT_MARKDOWN:
-        rb_render_markdown(out, view);
+        rb_render_markdown(out, overview);
         break;
     case RB_FORMAT_CSV:
-        rb_render_csv(out, view);
+        rb_render_csv(out, overview);
         break;
     case RB_FORMAT_JUNIT:
-        rb_render_junit(out, view);
+        rb_render_junit(out, overview);
         break;
     case RB_FORMAT_GBENCH:
-        rb_render_gbench(out, view);
+        rb_render_gbench(out, overview);
         break;
     }
     if (path != NULL)

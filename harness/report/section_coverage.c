@@ -1,7 +1,7 @@
 /* What was not run, not checked, or passed with a remark. */
-#include "report/groups.h"
+#include "base/groups.h"
+#include "base/text.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 /* Up to this many, each result that did not run gets its own line. */
 enum { FEW = 6 };
@@ -119,11 +119,11 @@ static void remark_on_checks(GArray *remarks, const struct rb_result_record *res
     }
 }
 
-void rb_describe_coverage(GArray *section, const rb_view *view, size_t most_in_full) {
+void rb_describe_coverage(GArray *section, const rb_overview *overview, size_t most_in_full) {
     g_autoptr(GArray) not_run = g_array_new(FALSE, FALSE, sizeof(struct remark));
     g_autoptr(GArray) on_checks = g_array_new(FALSE, FALSE, sizeof(struct remark));
-    for (guint i = 0; i < view->results->len; i++) {
-        const struct rb_result_record *result = view->results->pdata[i];
+    for (guint i = 0; i < overview->results->len; i++) {
+        const struct rb_result_record *result = overview->results->pdata[i];
         if (result->status == RB_PASS)
             remark_on_checks(on_checks, result);
         else if (!rb_outcome_is_wrong(result->status))

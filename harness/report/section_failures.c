@@ -1,15 +1,16 @@
-#include "report/groups.h"
+#include "base/groups.h"
+#include "base/text.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 static const void *failure_key(const void *result) {
     return rb_outcome_is_wrong(((const struct rb_result_record *)result)->status) ? result : NULL;
 }
 
-static const char *failure_title(const rb_view *view, const struct rb_result_record *result) {
+static const char *failure_title(const rb_overview *overview,
+                                 const struct rb_result_record *result) {
     g_autofree char *status = g_ascii_strup(rb_outcome_name(result->status), -1);
     const char *where = rb_joined(result->threads > 1 ? rb_counted(result->threads, "thread") : "",
-                                  ", ", rb_view_machine(view, result->run));
+                                  ", ", rb_overview_machine(overview, result->run));
     return rb_intern_printf("%s %s on %s", status,
                             *where != '\0' ? rb_intern_printf("%s (%s)", result->impl, where)
                                            : result->impl,
@@ -74,14 +75,14 @@ static const char *failed_checks(const struct rb_result_record *result) {
     return names != NULL ? names : result->reason;
 }
 
-void rb_describe_failures(GArray *section, const rb_view *view, size_t most_in_full) {
-    g_autoptr(GPtrArray) failures = rb_distinct(view->results, failure_key);
+void rb_describe_failures(GArray *section, const rb_overview *overview, size_t most_in_full) {
+    g_autoptr(GPtrArray) failures = rb_distinct(overview->results, failure_key);
     if (failures->len > 0)
         rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, "Failures");
     for (guint i = 0; i < failures->len; i++) {
         const struct rb_result_record *result = failures->pdata[i];
         if (i < most_in_full) {
-            rb_add_block(section, RB_BLOCK_LINE, RB_TONE_BAD, failure_title(view, result));
+            rb_add_block(section, RB_BLOCK_LINE, RB_TONE_BAD, failure_title(overview, result));
             rb_describe_errors(section, result);
             continue;
         }
@@ -90,6 +91,6 @@ void rb_describe_failures(GArray *section, const rb_view *view, size_t most_in_f
                 section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
                 rb_intern_printf("%s, in brief", rb_counted(failures->len - i, "more failure")));
         rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN,
-                     rb_joined(failure_title(view, result), " - ", failed_checks(result)));
+                     rb_joined(failure_title(overview, result), " - ", failed_checks(result)));
     }
 }

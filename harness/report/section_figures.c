@@ -1,10 +1,10 @@
 /* The tables of times, memory and comparisons. */
 #include <math.h>
 
+#include "base/groups.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "report/groups.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 static const char *seconds(double value) {
     return value > 0 ? rb_intern(rb_format_seconds(value).text) : NULL;
@@ -120,9 +120,9 @@ static const void *machine_unless_compared(const void *item) {
 }
 
 /* A table for each machine, of the cases that were timed there. */
-static void describe_timed(GArray *section, const rb_view *view, const char *heading,
+static void describe_timed(GArray *section, const rb_overview *overview, const char *heading,
                            struct rb_row titles, void add_rows(GArray *, const GPtrArray *)) {
-    g_autoptr(GPtrArray) machines = rb_group_by(view->results, machine_unless_compared);
+    g_autoptr(GPtrArray) machines = rb_group_by(overview->results, machine_unless_compared);
     for (guint i = 0; i < machines->len; i++) {
         g_autoptr(GArray) rows = rb_rows_new(titles);
         g_autoptr(GPtrArray) cases = rb_group_by(machines->pdata[i], rb_result_case);
@@ -133,24 +133,25 @@ static void describe_timed(GArray *section, const rb_view *view, const char *hea
         if (rows->len == 1)
             continue;
         const struct rb_result_record *first = rb_first_of(machines, i);
-        add_figures(section, heading, rb_view_machine(view, first->run), g_steal_pointer(&rows));
+        add_figures(section, heading, rb_overview_machine(overview, first->run),
+                    g_steal_pointer(&rows));
     }
 }
 
-void rb_describe_speed(GArray *section, const rb_view *view) {
+void rb_describe_speed(GArray *section, const rb_overview *overview) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">median", ">95% interval",
                                             ">min", ">p95", ">GFLOP/s", ">tokens/s", ">vs best"}};
-    describe_timed(section, view, "Speed", titles, add_speed_rows);
+    describe_timed(section, overview, "Speed", titles, add_speed_rows);
 }
 
-void rb_describe_memory(GArray *section, const rb_view *view) {
+void rb_describe_memory(GArray *section, const rb_overview *overview) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">declared", ">measured",
                                             ">params", ">MXNet", ">plan", ">weights", ">first call",
                                             "kernel"}};
-    describe_timed(section, view, "Cache memory and set-up times", titles, add_memory_rows);
+    describe_timed(section, overview, "Cache memory and set-up times", titles, add_memory_rows);
     const struct rb_row training = {.cells = {"case", "impl", ">threads", ">forward", ">backward",
                                               ">workspace", ">MXNet workspace", ">MXNet reserve"}};
-    describe_timed(section, view, "Training", training, add_training_rows);
+    describe_timed(section, overview, "Training", training, add_training_rows);
 }
 
 static const char *side_time(const struct rb_side_record *side) {
@@ -168,7 +169,8 @@ static const char *memory_change(const struct rb_comparison_record *comparison) 
                       : rb_intern_printf("+%s", bytes(after));
 }
 
-static void describe_pair(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
+static void describe_pair(GArray *section, const rb_overview *overview,
+                          const GPtrArray *comparisons) {
     const struct rb_comparison_record *first = comparisons->pdata[0];
     GArray *rows =
         rb_rows_new((struct rb_row){.cells = {"case", "verdict", ">threads", ">ratio", ">interval",
@@ -176,7 +178,7 @@ static void describe_pair(GArray *section, const rb_view *view, const GPtrArray 
     for (guint i = 0; i < comparisons->len; i++) {
         const struct rb_comparison_record *comparison = comparisons->pdata[i];
         /* A live gate's failures are given in full already. */
-        const bool told = comparison->verdict == RB_VERDICT_WRONG && view->results->len > 0;
+        const bool told = comparison->verdict == RB_VERDICT_WRONG && overview->results->len > 0;
         const char *reason = told ? NULL : comparison->reason;
         const struct rb_row row = {
             rb_verdict_tone(comparison->verdict),
@@ -187,11 +189,11 @@ static void describe_pair(GArray *section, const rb_view *view, const GPtrArray 
              side_time(&comparison->candidate), memory_change(comparison), reason}};
         g_array_append_val(rows, row);
     }
-    add_figures(section, rb_pair_title(first), rb_view_machine(view, first->run), rows);
+    add_figures(section, rb_pair_title(first), rb_overview_machine(overview, first->run), rows);
 }
 
-void rb_describe_comparisons(GArray *section, const rb_view *view) {
-    g_autoptr(GPtrArray) pairs = rb_group_by(view->comparisons, rb_comparison_sides);
+void rb_describe_comparisons(GArray *section, const rb_overview *overview) {
+    g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
     for (guint i = 0; i < pairs->len; i++)
-        describe_pair(section, view, pairs->pdata[i]);
+        describe_pair(section, overview, pairs->pdata[i]);
 }

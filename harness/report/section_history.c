@@ -1,9 +1,9 @@
 /* The cases that were timed at more than one commit. */
+#include "analyze/history.h"
+#include "base/groups.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "report/groups.h"
-#include "report/history.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 enum { LATEST_SHOWN = 5 };
 
@@ -35,7 +35,8 @@ static void add_row(GArray *rows, const GPtrArray *line, const GPtrArray *names)
     g_array_append_val(rows, row);
 }
 
-static void describe_machine(GArray *section, const rb_view *view, const GPtrArray *results) {
+static void describe_machine(GArray *section, const rb_overview *overview,
+                             const GPtrArray *results) {
     g_autoptr(GArray) history = rb_history_of(results);
     g_autoptr(GPtrArray) moments = rb_pointers_to(history);
     g_autoptr(GPtrArray) names = rb_distinct(moments, name_of);
@@ -55,13 +56,14 @@ static void describe_machine(GArray *section, const rb_view *view, const GPtrArr
     if (rows->len == 1)
         return;
     const struct rb_result_record *first = results->pdata[0];
-    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
-                 rb_joined("Median time by commit", " on ", rb_view_machine(view, first->run)));
+    rb_add_block(
+        section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+        rb_joined("Median time by commit", " on ", rb_overview_machine(overview, first->run)));
     rb_add_table(section, g_steal_pointer(&rows));
 }
 
-void rb_describe_history(GArray *section, const rb_view *view) {
-    g_autoptr(GPtrArray) machines = rb_group_by(view->history, rb_result_machine);
-    for (guint i = 0; view->superseded > 0 && i < machines->len; i++)
-        describe_machine(section, view, machines->pdata[i]);
+void rb_describe_history(GArray *section, const rb_overview *overview) {
+    g_autoptr(GPtrArray) machines = rb_group_by(overview->history, rb_result_machine);
+    for (guint i = 0; overview->superseded > 0 && i < machines->len; i++)
+        describe_machine(section, overview, machines->pdata[i]);
 }

@@ -1,9 +1,9 @@
 /* Where the records came from. */
 #include <inttypes.h>
 
-#include "report/groups.h"
+#include "base/groups.h"
+#include "base/text.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 static const char *impl_list(const struct rb_run_record *run) {
     const char *list = NULL;
@@ -34,13 +34,13 @@ static void describe_run(GArray *section, const struct rb_run_record *run) {
                      rb_shortened(rb_printable(run->command), 1000));
 }
 
-void rb_describe_runs(GArray *section, const rb_view *view, size_t most_in_full) {
-    const size_t count = view->runs->len, shown = MIN(count, most_in_full);
+void rb_describe_runs(GArray *section, const rb_overview *overview, size_t most_in_full) {
+    const size_t count = overview->runs->len, shown = MIN(count, most_in_full);
     if (count > 0)
         rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
                      count == 1       ? "Run"
                      : count == shown ? "Runs"
                                       : rb_intern_printf("The last %zu of %zu runs", shown, count));
     for (size_t i = count - shown; i < count; i++)
-        describe_run(section, view->runs->pdata[i]);
+        describe_run(section, overview->runs->pdata[i]);
 }

@@ -1,7 +1,7 @@
+#include "base/groups.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "report/groups.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 static const char *unless_zero(size_t count, const char *what) {
     return count > 0 ? rb_intern_printf("%zu %s", count, what) : NULL;
@@ -24,9 +24,9 @@ static const char *verdict_counts(const size_t *verdicts) {
     return counts;
 }
 
-const char *rb_headline(const rb_view *view) {
-    const struct rb_summary *summary = &view->summary;
-    const bool compared = view->comparisons->len > 0;
+const char *rb_headline(const rb_overview *overview) {
+    const struct rb_summary *summary = &overview->summary;
+    const bool compared = overview->comparisons->len > 0;
     const char *counts = compared ? verdict_counts(summary->verdicts) : outcome_counts(summary);
     switch (summary->exit) {
     case RB_EXIT_OK:
@@ -39,10 +39,13 @@ const char *rb_headline(const rb_view *view) {
     case RB_EXIT_REGRESSION:
         return rb_intern_printf("REGRESSION: %s", counts);
     default:
-        if (view->gaps->len > 0)
+        if (overview->gaps->len > 0)
             return rb_intern_printf("INCOMPLETE: %s", counts);
         if (summary->verdicts[RB_VERDICT_INCONCLUSIVE] > 0)
             return rb_intern_printf("INCONCLUSIVE: %s", counts);
+        if (summary->idle_impls != NULL && summary->outcomes[RB_PASS] > 0)
+            return rb_intern_printf("NO VERDICT, %s ran no case: %s",
+                                    rb_printable(summary->idle_impls), counts);
         return rb_intern_printf("NO VERDICT, nothing %s: %s", compared ? "was compared" : "ran",
                                 counts);
     }
@@ -59,7 +62,8 @@ static const void *threshold_text(const void *comparison) {
                             100 * ((const struct rb_comparison_record *)comparison)->threshold);
 }
 
-static void describe_mean(GArray *section, const rb_view *view, const GPtrArray *comparisons) {
+static void describe_mean(GArray *section, const rb_overview *overview,
+                          const GPtrArray *comparisons) {
     const struct rb_comparison_record *first = comparisons->pdata[0];
     const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;
     const char *sides = rb_joined(first->candidate.impl, " / ", first->baseline.impl);
@@ -67,36 +71,36 @@ static void describe_mean(GArray *section, const rb_view *view, const GPtrArray 
         rb_add_block(
             section, RB_BLOCK_LINE, RB_TONE_PLAIN,
             rb_intern_printf("Geometric mean of the time ratios, %s: %s, or %s. Threshold: %s.",
-                             rb_joined(sides, " on ", rb_view_machine(view, first->run)),
+                             rb_joined(sides, " on ", rb_overview_machine(overview, first->run)),
                              rb_ratio_text(geomean), rb_format_change(geomean.value).text,
                              rb_list_distinct(comparisons, threshold_text)));
 }
 
 /* The first block is the verdict itself. */
-void rb_describe_verdict(GArray *section, const rb_view *view) {
-    const enum rb_exit exit = view->summary.exit;
+void rb_describe_verdict(GArray *section, const rb_overview *overview) {
+    const enum rb_exit exit = overview->summary.exit;
     const enum rb_tone tone = exit == RB_EXIT_OK           ? RB_TONE_GOOD
                               : exit == RB_EXIT_NO_VERDICT ? RB_TONE_DOUBT
                                                            : RB_TONE_BAD;
-    rb_add_block(section, RB_BLOCK_LINE, tone, rb_headline(view));
+    rb_add_block(section, RB_BLOCK_LINE, tone, rb_headline(overview));
 
-    g_autoptr(GPtrArray) pairs = rb_group_by(view->comparisons, rb_comparison_sides);
+    g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
     for (guint i = 0; i < pairs->len; i++)
-        describe_mean(section, view, pairs->pdata[i]);
-    g_autoptr(GPtrArray) impls = rb_group_by(view->results, rb_result_impl);
-    if (impls->len > 1 || view->comparisons->len > 0) {
+        describe_mean(section, overview, pairs->pdata[i]);
+    g_autoptr(GPtrArray) impls = rb_group_by(overview->results, rb_result_impl);
+    if (impls->len > 1 || overview->comparisons->len > 0) {
         for (guint i = 0; i < impls->len; i++)
             describe_impl(section, impls->pdata[i]);
     }
-    for (guint i = 0; i < view->gaps->len; i++)
+    for (guint i = 0; i < overview->gaps->len; i++)
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT,
-                     rb_joined("Warning", ": ", view->gaps->pdata[i]));
-    if (view->superseded > 0) {
-        const size_t failures = view->superseded_failures;
+                     rb_joined("Warning", ": ", overview->gaps->pdata[i]));
+    if (overview->superseded > 0) {
+        const size_t failures = overview->superseded_failures;
         rb_add_block(section, RB_BLOCK_LINE, failures > 0 ? RB_TONE_DOUBT : RB_TONE_PLAIN,
                      rb_intern_printf(
                          "Later runs of the same cases replace %s%s.",
-                         rb_counted(view->superseded, "earlier record"),
+                         rb_counted(overview->superseded, "earlier record"),
                          failures > 0
                              ? rb_intern_printf(", %s among them", rb_counted(failures, "failure"))
                              : ""));

@@ -123,13 +123,13 @@ static void print_section(const struct page *page, const GArray *section, guint 
     }
 }
 
-void rb_render_table(GString *out, const rb_view *view, bool colored) {
+void rb_render_table(GString *out, const rb_overview *overview, bool colored) {
     /* What matters most comes last, where a terminal leaves it in sight. */
     static const enum rb_section order[] = {RB_SECTION_HISTORY,  RB_SECTION_MEMORY,
                                             RB_SECTION_SPEED,    RB_SECTION_COVERAGE,
                                             RB_SECTION_FAILURES, RB_SECTION_COMPARISONS};
     const struct page page = {out, colored};
-    g_autoptr(rb_document) document = rb_describe(view, MOST_IN_FULL);
+    g_autoptr(rb_document) document = rb_describe(overview, MOST_IN_FULL);
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
         print_section(&page, document->sections[order[i]], 0);
         if (document->sections[order[i]]->len > 0)

@@ -31,6 +31,31 @@ static bool read_enum(const json_t *value, const char *const *names, unsigned *i
     return false;
 }
 
+static bool read_texts(const json_t *values, GArray **texts) {
+    if (json_array_size(values) > 0)
+        *texts = g_array_new(FALSE, FALSE, sizeof(const char *));
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const char *text = rb_intern(json_string_value(json_array_get(values, i)));
+        if (text == NULL)
+            return false;
+        g_array_append_val(*texts, text);
+    }
+    return json_is_array(values);
+}
+
+/* Appends to the array, which it creates for the first number. */
+static bool read_reals(const json_t *values, GArray **reals) {
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        double real = 0;
+        if (!read_real(json_array_get(values, i), &real))
+            return false;
+        if (*reals == NULL)
+            *reals = g_array_new(FALSE, FALSE, sizeof real);
+        g_array_append_val(*reals, real);
+    }
+    return json_is_array(values);
+}
+
 static bool read_samples(const json_t *launches, GArray **samples, uint32_t *rounds) {
     if (json_array_size(launches) == 0)
         return json_is_array(launches);
@@ -39,17 +64,10 @@ static bool read_samples(const json_t *launches, GArray **samples, uint32_t *rou
     if (length == 0 || (*rounds != 0 && *rounds != length))
         return false;
     *rounds = (uint32_t)length;
-    *samples = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t i = 0; i < json_array_size(launches); i++) {
         const json_t *launch = json_array_get(launches, i);
-        if (json_array_size(launch) != length)
+        if (json_array_size(launch) != length || !read_reals(launch, samples))
             return false;
-        for (size_t round = 0; round < length; round++) {
-            double sample = 0;
-            if (!read_real(json_array_get(launch, round), &sample))
-                return false;
-            g_array_append_val(*samples, sample);
-        }
     }
     return true;
 }
@@ -78,6 +96,10 @@ static bool read_plain(const struct rb_field *field, const json_t *value, char *
         return read_real(value, member);
     case RB_FIELD_ENUM:
         return read_enum(value, field->names, member);
+    case RB_FIELD_TEXTS:
+        return read_texts(value, member);
+    case RB_FIELD_REALS:
+        return read_reals(value, member);
     default:
         return read_samples(value, member, (uint32_t *)(record + field->rounds_at));
     }
@@ -101,6 +123,8 @@ static bool refuse(const struct rb_field *field, GError **error) {
         [RB_FIELD_INDEX] = "a whole number",
         [RB_FIELD_REAL] = "a number",
         [RB_FIELD_ENUM] = "one of ",
+        [RB_FIELD_TEXTS] = "an array of strings",
+        [RB_FIELD_REALS] = "an array of numbers",
         [RB_FIELD_SAMPLES] = "an array of numbers for each launch, all of one length",
         [RB_FIELD_LIST] = "an array of objects",
         [RB_FIELD_NAMED] = "an object of objects",

@@ -16,6 +16,8 @@ enum rb_field_kind {
     RB_FIELD_INDEX, /* int64_t; left out when negative. */
     RB_FIELD_REAL,
     RB_FIELD_ENUM,
+    RB_FIELD_TEXTS,   /* A GArray of interned strings. */
+    RB_FIELD_REALS,   /* A GArray of double. */
     RB_FIELD_SAMPLES, /* A flat GArray of double, stored as one array per launch. */
     RB_FIELD_LIST,    /* A GArray of structs. */
     RB_FIELD_NAMED,   /* The same, stored as an object. A struct's first member is its key. */
@@ -27,6 +29,7 @@ struct rb_field {
     enum rb_field_kind kind;
     bool required;
     bool (*written_if)(const void *record); /* NULL: always. */
+    bool sparse;                            /* Left out when it is false, 0 or its preset. */
     double preset;                          /* Of a U32 or REAL that a file leaves out. */
     const char *const *names;               /* ENUM; ends with NULL. */
     size_t rounds_at;                 /* SAMPLES: the uint32_t that holds a launch's length. */

@@ -1,5 +1,6 @@
 #include "store/records.h"
 
+#include "base/groups.h"
 #include "store/schema.h"
 
 const char *rb_outcome_name(enum rb_outcome outcome) {
@@ -21,6 +22,28 @@ GPtrArray *rb_pointers_to(GArray *array) {
     return pointers;
 }
 
+static const void *run_key(const void *record) {
+    return rb_run_of(record);
+}
+
+GPtrArray *rb_runs_of(const GPtrArray *records) {
+    GPtrArray *runs = rb_distinct(records, run_key);
+    for (guint i = 0; i < runs->len; i++)
+        runs->pdata[i] = (void *)rb_run_of(runs->pdata[i]);
+    return runs;
+}
+
+void rb_result_warn(struct rb_result_record *result, const char *warning) {
+    const char *interned = rb_intern(warning);
+    for (size_t i = 0; i < rb_length(result->warnings); i++) {
+        if (g_array_index(result->warnings, const char *, i) == interned)
+            return;
+    }
+    if (result->warnings == NULL)
+        result->warnings = g_array_new(FALSE, FALSE, sizeof interned);
+    g_array_append_val(result->warnings, interned);
+}
+
 bool rb_run_compares(const struct rb_run_record *run) {
     return g_strcmp0(run->verb, "compare") == 0 || g_strcmp0(run->verb, "gate") == 0;
 }
@@ -33,10 +56,12 @@ void rb_run_record_clear(struct rb_run_record *run) {
 void rb_result_record_clear(struct rb_result_record *result) {
     g_clear_pointer(&result->checks, g_array_unref);
     g_clear_pointer(&result->errors, g_array_unref);
-    g_clear_pointer(&result->time.samples_s, g_array_unref);
+    g_clear_pointer(&result->warnings, g_array_unref);
+    rb_time_record_clear(&result->time);
 }
 
 void rb_comparison_record_clear(struct rb_comparison_record *comparison) {
-    g_clear_pointer(&comparison->baseline.samples_s, g_array_unref);
-    g_clear_pointer(&comparison->candidate.samples_s, g_array_unref);
+    g_clear_pointer(&comparison->metrics, g_array_unref);
+    rb_side_record_clear(&comparison->baseline);
+    rb_side_record_clear(&comparison->candidate);
 }

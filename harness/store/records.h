@@ -30,13 +30,15 @@ struct rb_machine {
 struct rb_impl_record {
     const char *label, *path, *sha256, *version, *features;
     const char *env; /* Its --env settings, with spaces between. */
+    bool required;   /* The user named it, and it should have run a case here. */
 };
 
 /* Opens a run; the records up to the next one belong to it. --resume appends another. */
 struct rb_run_record {
-    const char *id;      /* Unique. */
-    const char *verb;    /* check, run, compare or gate. */
-    const char *started; /* ISO 8601, UTC. */
+    const char *id;               /* Unique. */
+    const char *verb;             /* check, run, compare or gate. */
+    const char *started;          /* ISO 8601, UTC, to the second. */
+    uint32_t started_microsecond; /* Within that second. */
     const char *command, *rnnbench_version;
     const char *git_commit, *git_date; /* Of the working directory. */
     bool git_dirty;
@@ -65,16 +67,29 @@ struct rb_check_record {
 
 struct rb_time_record {
     double median_s, low_s, high_s; /* With its 95% interval. */
-    double min_s, p95_s;
+    double min_s, p95_s, mean_s;
     double forward_s, backward_s; /* Training only. */
     double open_s, plan_s, weights_s, first_call_s;
+    double setup_s;                       /* Plan, weights and the first call. */
+    double page_faults, context_switches; /* Per timed call. */
+    double cpus_used;                     /* CPU time over wall time of the timed calls. */
+    bool cold;                            /* The weights were evicted before each call. */
+    uint32_t instances;   /* Copies run at once, whose rates add up. 0 stands for 1. */
     double calibration_s; /* A fixed loop, timed between the same rounds. */
     uint32_t rounds;      /* Per launch. */
     GArray *samples_s;    /* double, [launch][round]. NULL if the result was not timed. */
+    GArray *mean_samples_s, *setup_samples_s; /* double, [launch] */
 };
 
+static inline void rb_time_record_clear(struct rb_time_record *time) {
+    g_clear_pointer(&time->samples_s, g_array_unref);
+    g_clear_pointer(&time->mean_samples_s, g_array_unref);
+    g_clear_pointer(&time->setup_samples_s, g_array_unref);
+}
+
 struct rb_memory_record {
-    bool declared; /* Else the three parts are 0 and cache_bytes is what was measured. */
+    bool declared;   /* Else the three parts are 0 and cache_bytes is what was measured. */
+    bool unmeasured; /* The worker could not count memory, so what was measured means nothing. */
     uint64_t cache_bytes, weights_bytes, scratch_bytes, workspace_bytes;
     uint64_t measured_bytes, parameter_bytes;
     uint64_t mxnet_cache_bytes, mxnet_cache_rewrite_bytes;
@@ -83,14 +98,17 @@ struct rb_memory_record {
 
 struct rb_result_record {
     const struct rb_run_record *run; /* Set when read. */
-    const char *case_id, *name, *file;
+    const char *case_id, *name, *file, *file_digest;
     const char *impl;
     uint32_t threads;
     enum rb_outcome status;
-    const char *reason; /* Always there unless it passed. */
-    GArray *checks;     /* struct rb_check_record */
-    GArray *errors;     /* struct rb_error_record, the most telling first. */
-    double error_share; /* The values check's worst error over its limit; negative if unknown. */
+    const char *reason;   /* Always there unless it passed. */
+    const char *accepted; /* The entry of --known that accepts its failure. */
+    bool corner;          /* Checked by a gate beside its own cases; not part of `planned`. */
+    GArray *checks;       /* struct rb_check_record */
+    GArray *errors;       /* struct rb_error_record, the most telling first. */
+    double error_share;   /* The values check's worst error over its limit; negative if unknown. */
+    GArray *warnings;     /* const char *; see rb_result_warn. */
 
     /* The rest is there only when timed. */
     struct rb_time_record time;
@@ -99,6 +117,7 @@ struct rb_result_record {
     struct rb_memory_record memory;
     const char *kernel;
     bool flush_to_zero;
+    bool excess_cpus; /* It used more CPUs than it was given threads. */
 };
 
 /* Worst first. */
@@ -113,7 +132,7 @@ enum rb_verdict {
     RB_VERDICT_NOT_COMPARED, /* The baseline did not run it. */
 };
 
-/* Candidate time over baseline time. All 0 if unmeasured; low is 0 and high infinite if there is no
+/* Candidate over baseline. All 0 if unmeasured; low is 0 and high infinite if there is no
  * interval. */
 struct rb_ratio {
     double value, low, high;
@@ -122,20 +141,44 @@ struct rb_ratio {
 struct rb_side_record {
     const char *impl;
     enum rb_outcome status;
-    double median_s;
-    bool declared;
+    double median_s, mean_s, setup_s;
+    bool declared, unmeasured, excess_cpus;
     uint64_t cache_bytes, measured_bytes;
     GArray *samples_s; /* double, [launch][round]; a round pairs with the other side's. */
+    GArray *mean_samples_s, *setup_samples_s; /* double, [launch]; paired likewise. */
 };
 
-struct rb_comparison_record {
-    const struct rb_run_record *run; /* Set when read. */
-    const char *case_id, *name, *file;
-    uint32_t threads;
+static inline void rb_side_record_clear(struct rb_side_record *side) {
+    g_clear_pointer(&side->samples_s, g_array_unref);
+    g_clear_pointer(&side->mean_samples_s, g_array_unref);
+    g_clear_pointer(&side->setup_samples_s, g_array_unref);
+}
+
+/* What one metric came to in a comparison. */
+struct rb_metric_record {
+    const char *name;
     enum rb_verdict verdict;
     const char *reason;
     struct rb_ratio ratio;
+    double limit;   /* The largest ratio that passes. */
+    bool unsettled; /* More launches could change the verdict; not stored. */
+};
+
+/* A bit for each row of the table of metrics. None stands for all that the records have. */
+typedef uint32_t rb_metric_set;
+
+struct rb_comparison_record {
+    const struct rb_run_record *run; /* Set when read. */
+    const char *case_id, *name, *file, *file_digest;
+    uint32_t threads;
+    enum rb_verdict verdict;
+    const char *reason;
+    const char *accepted;               /* The entry of --known that accepts a red verdict. */
+    struct rb_ratio ratio;              /* Of the median times. */
+    rb_metric_set to_judge;             /* Not stored. */
+    GArray *metrics;                    /* struct rb_metric_record, for each that was judged. */
     double threshold, memory_threshold; /* Fractions. */
+    bool own_threshold, own_memory_threshold; /* Set by the case, so no flag overrides it. */
     double drift;    /* The allowance in the interval for times taken apart; 0 when live. */
     uint64_t family; /* The comparisons that share the chance of a false alarm. */
     uint32_t rounds; /* Per launch. */
@@ -151,12 +194,20 @@ static inline bool rb_outcome_is_wrong(enum rb_outcome outcome) {
     return outcome == RB_FAIL || outcome == RB_CRASH || outcome == RB_TIMEOUT;
 }
 
+static inline bool rb_verdict_is_red(enum rb_verdict verdict) {
+    return verdict <= RB_VERDICT_MORE_MEMORY;
+}
+
 static inline bool rb_result_is_timed(const struct rb_result_record *result) {
     return result->time.median_s > 0 && isfinite(result->time.median_s);
 }
 
 static inline bool rb_result_is_training(const struct rb_result_record *result) {
     return result->time.backward_s > 0;
+}
+
+static inline uint32_t rb_instances(const struct rb_result_record *result) {
+    return MAX(result->time.instances, 1);
 }
 
 static inline uint64_t rb_measured_bytes(const struct rb_memory_record *memory) {
@@ -170,6 +221,17 @@ static inline size_t rb_length(const GArray *array) {
 
 /* Pointers to the elements of such an array. Free it. */
 GPtrArray *rb_pointers_to(GArray *array);
+
+/* Results and comparisons both start with their run. */
+static inline const struct rb_run_record *rb_run_of(const void *record) {
+    return *(const struct rb_run_record *const *)record;
+}
+
+/* The distinct runs of some results or comparisons. Free the array. */
+GPtrArray *rb_runs_of(const GPtrArray *records);
+
+/* Adds a warning, unless the result has it already. */
+void rb_result_warn(struct rb_result_record *result, const char *warning);
 
 /* Whether it is a run of compare or gate. */
 bool rb_run_compares(const struct rb_run_record *run);

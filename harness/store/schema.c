@@ -18,6 +18,8 @@ const char *const rb_verdict_names[] = {"wrong",       "missing",      "slower",
     uint64_t: RB_FIELD_U64, int64_t: RB_FIELD_INDEX, double: RB_FIELD_REAL)
 /* clang-format on */
 #define PLAIN(member) RENAMED(#member, member)
+#define SPARSE(member) PLAIN(member), .sparse = true
+#define VALUES(member, how) AT(#member, member), .kind = (how)
 #define ENUM(member, list) AT(#member, member), .kind = RB_FIELD_ENUM, .names = (list)
 #define ARRAY(member, how, mapping) AT(#member, member), .kind = (how), .element = &(mapping)
 #define SAMPLES(member, rounds)                                                                    \
@@ -45,6 +47,33 @@ static bool has_memory(const void *record) {
     return is_timed(record) || memory->cache_bytes > 0 || memory->parameter_bytes > 0;
 }
 
+static bool has_measured_memory(const void *record) {
+    return has_memory(record) && !((const struct rb_result_record *)record)->memory.unmeasured;
+}
+
+static bool has_cache_memory(const void *record) {
+    const struct rb_memory_record *memory = &((const struct rb_result_record *)record)->memory;
+    return has_memory(record) && (memory->declared || !memory->unmeasured);
+}
+
+/* Where CPU time was counted, so were page faults and context switches: 0 then means none. */
+static bool has_usage(const void *result) {
+    const struct rb_time_record *time = &((const struct rb_result_record *)result)->time;
+    return time->cpus_used > 0 || time->page_faults > 0 || time->context_switches > 0;
+}
+
+static bool baseline_is_measured(const void *comparison) {
+    return !((const struct rb_comparison_record *)comparison)->baseline.unmeasured;
+}
+
+static bool candidate_is_measured(const void *comparison) {
+    return !((const struct rb_comparison_record *)comparison)->candidate.unmeasured;
+}
+
+static bool metric_has_ratio(const void *metric) {
+    return ((const struct rb_metric_record *)metric)->ratio.value != 0;
+}
+
 static bool has_ratio(const void *comparison) {
     return ((const struct rb_comparison_record *)comparison)->ratio.value != 0;
 }
@@ -63,6 +92,7 @@ static const struct rb_field impl_fields[] = {
     {PLAIN(version)},
     {PLAIN(features)},
     {PLAIN(env)},
+    {SPARSE(required)},
     {0},
 };
 static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields};
@@ -73,6 +103,7 @@ static const struct rb_field run_fields[] = {
     {PLAIN(id)},
     {PLAIN(verb)},
     {PLAIN(started)},
+    {SPARSE(started_microsecond)},
     {PLAIN(command)},
     {PLAIN(rnnbench_version)},
     {PLAIN(git_commit)},
@@ -128,37 +159,51 @@ static const struct rb_field result_fields[] = {
     {RENAMED("case", case_id), .required = true},
     {PLAIN(name)},
     {PLAIN(file)},
+    {PLAIN(file_digest)},
     {PLAIN(impl), .required = true},
     {PLAIN(threads), .preset = 1},
     {ENUM(status, rb_outcome_names), .required = true},
     {PLAIN(reason)},
+    {PLAIN(accepted)},
+    {SPARSE(corner)},
     {ARRAY(checks, RB_FIELD_NAMED, check_mapping)},
     {ARRAY(errors, RB_FIELD_LIST, error_mapping)},
     {PLAIN(error_share), .written_if = has_error_share, .preset = -1},
+    {VALUES(warnings, RB_FIELD_TEXTS)},
     {PLAIN(time.median_s), .written_if = is_timed},
     {PLAIN(time.low_s), .written_if = is_timed},
     {PLAIN(time.high_s), .written_if = is_timed},
     {PLAIN(time.min_s), .written_if = is_timed},
     {PLAIN(time.p95_s), .written_if = is_timed},
+    {SPARSE(time.mean_s)},
     {PLAIN(time.forward_s), .written_if = is_timed_training},
     {PLAIN(time.backward_s), .written_if = is_timed_training},
     {PLAIN(time.open_s), .written_if = is_timed},
     {PLAIN(time.plan_s), .written_if = is_timed},
     {PLAIN(time.weights_s), .written_if = is_timed},
     {PLAIN(time.first_call_s), .written_if = is_timed},
+    {SPARSE(time.setup_s)},
+    {PLAIN(time.page_faults), .written_if = has_usage},
+    {PLAIN(time.context_switches), .written_if = has_usage},
+    {PLAIN(time.cpus_used), .written_if = has_usage},
+    {SPARSE(time.cold)},
+    {SPARSE(time.instances), .preset = 1},
     {PLAIN(time.calibration_s), .written_if = is_timed},
     {SAMPLES(time.samples_s, time.rounds)},
+    {VALUES(time.mean_samples_s, RB_FIELD_REALS)},
+    {VALUES(time.setup_samples_s, RB_FIELD_REALS)},
     {PLAIN(flops), .written_if = is_timed},
     {PLAIN(gflops), .written_if = is_timed},
     {PLAIN(tokens), .written_if = is_timed},
     {PLAIN(tokens_per_s), .written_if = is_timed},
     {PLAIN(tensor_bytes), .written_if = is_timed},
-    {PLAIN(memory.cache_bytes), .written_if = has_memory},
+    {PLAIN(memory.cache_bytes), .written_if = has_cache_memory},
     {PLAIN(memory.declared), .written_if = has_memory},
     {PLAIN(memory.weights_bytes), .written_if = has_memory},
     {PLAIN(memory.scratch_bytes), .written_if = has_memory},
     {PLAIN(memory.workspace_bytes), .written_if = has_memory},
-    {PLAIN(memory.measured_bytes), .written_if = has_memory},
+    {PLAIN(memory.measured_bytes), .written_if = has_measured_memory},
+    {SPARSE(memory.unmeasured)},
     {PLAIN(memory.parameter_bytes), .written_if = has_memory},
     {PLAIN(memory.mxnet_cache_bytes), .written_if = has_memory},
     {PLAIN(memory.mxnet_cache_rewrite_bytes), .written_if = has_memory},
@@ -166,9 +211,23 @@ static const struct rb_field result_fields[] = {
     {PLAIN(memory.mxnet_reserve_bytes), .written_if = has_memory},
     {PLAIN(kernel)},
     {PLAIN(flush_to_zero), .written_if = is_timed},
+    {SPARSE(excess_cpus)},
     {0},
 };
 const struct rb_mapping rb_result_mapping = {"result", sizeof(RECORD), result_fields};
+#undef RECORD
+
+#define RECORD struct rb_metric_record
+static const struct rb_field metric_fields[] = {
+    {ENUM(verdict, rb_verdict_names), .required = true},
+    {PLAIN(reason)},
+    {PLAIN(ratio.value), .written_if = metric_has_ratio},
+    {PLAIN(ratio.low), .written_if = metric_has_ratio},
+    {PLAIN(ratio.high), .written_if = metric_has_ratio},
+    {SPARSE(limit)},
+    {0},
+};
+static const struct rb_mapping metric_mapping = {NULL, sizeof(RECORD), metric_fields};
 #undef RECORD
 
 #define RECORD struct rb_comparison_record
@@ -176,30 +235,47 @@ static const struct rb_field comparison_fields[] = {
     {RENAMED("case", case_id), .required = true},
     {PLAIN(name)},
     {PLAIN(file)},
+    {PLAIN(file_digest)},
     {PLAIN(threads), .preset = 1},
     {ENUM(verdict, rb_verdict_names), .required = true},
     {PLAIN(reason)},
+    {PLAIN(accepted)},
     {PLAIN(ratio.value), .written_if = has_ratio},
     {PLAIN(ratio.low), .written_if = has_ratio},
     {PLAIN(ratio.high), .written_if = has_ratio},
+    {ARRAY(metrics, RB_FIELD_NAMED, metric_mapping)},
     {PLAIN(threshold)},
     {PLAIN(memory_threshold)},
+    {SPARSE(own_threshold)},
+    {SPARSE(own_memory_threshold)},
     {PLAIN(drift)},
     {PLAIN(family)},
     {PLAIN(baseline.impl)},
     {ENUM(baseline.status, rb_outcome_names)},
     {PLAIN(baseline.median_s)},
+    {SPARSE(baseline.mean_s)},
+    {SPARSE(baseline.setup_s)},
+    {SPARSE(baseline.excess_cpus)},
     {PLAIN(baseline.declared)},
     {PLAIN(baseline.cache_bytes)},
-    {PLAIN(baseline.measured_bytes)},
+    {PLAIN(baseline.measured_bytes), .written_if = baseline_is_measured},
+    {SPARSE(baseline.unmeasured)},
     {SAMPLES(baseline.samples_s, rounds)},
+    {VALUES(baseline.mean_samples_s, RB_FIELD_REALS)},
+    {VALUES(baseline.setup_samples_s, RB_FIELD_REALS)},
     {PLAIN(candidate.impl)},
     {ENUM(candidate.status, rb_outcome_names)},
     {PLAIN(candidate.median_s)},
+    {SPARSE(candidate.mean_s)},
+    {SPARSE(candidate.setup_s)},
+    {SPARSE(candidate.excess_cpus)},
     {PLAIN(candidate.declared)},
     {PLAIN(candidate.cache_bytes)},
-    {PLAIN(candidate.measured_bytes)},
+    {PLAIN(candidate.measured_bytes), .written_if = candidate_is_measured},
+    {SPARSE(candidate.unmeasured)},
     {SAMPLES(candidate.samples_s, rounds)},
+    {VALUES(candidate.mean_samples_s, RB_FIELD_REALS)},
+    {VALUES(candidate.setup_samples_s, RB_FIELD_REALS)},
     {0},
 };
 const struct rb_mapping rb_comparison_mapping = {"comparison", sizeof(RECORD), comparison_fields};

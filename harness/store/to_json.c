@@ -35,6 +35,21 @@ static json_t *samples_json(const GArray *samples, uint32_t rounds) {
     return launches;
 }
 
+static json_t *values_json(const struct rb_field *field, const GArray *array) {
+    json_t *values = json_array();
+    for (guint i = 0; i < array->len; i++)
+        json_array_append_new(values, field->kind == RB_FIELD_TEXTS
+                                          ? text_json(g_array_index(array, const char *, i))
+                                          : real_json(g_array_index(array, double, i)));
+    return values;
+}
+
+static bool says_nothing(const struct rb_field *field, const json_t *value) {
+    if (json_is_number(value))
+        return json_number_value(value) == 0 || json_number_value(value) == field->preset;
+    return json_is_false(value);
+}
+
 /* NOLINTBEGIN(misc-no-recursion): as deep as the tables nest, whatever the data. */
 static json_t *elements_json(const struct rb_field *field, const GArray *array) {
     json_t *elements = field->kind == RB_FIELD_NAMED ? json_object() : json_array();
@@ -76,7 +91,7 @@ static json_t *field_json(const struct rb_field *field, const char *record) {
         return NULL;
     if (field->kind == RB_FIELD_SAMPLES)
         return samples_json(array, *(const uint32_t *)(record + field->rounds_at));
-    return elements_json(field, array);
+    return field->element != NULL ? elements_json(field, array) : values_json(field, array);
 }
 
 static void set_at_path(json_t *object, const char *path, json_t *value) {
@@ -97,7 +112,9 @@ json_t *rb_to_json(const struct rb_mapping *mapping, const void *record) {
         if (field->written_if != NULL && !field->written_if(record))
             continue;
         json_t *value = field_json(field, record);
-        if (value != NULL)
+        if (field->sparse && says_nothing(field, value))
+            json_decref(value);
+        else if (value != NULL)
             set_at_path(object, field->path, value);
     }
     return object;

@@ -158,6 +158,7 @@ static struct rb_summary summary_of(size_t count, enum rb_verdict verdict, doubl
     for (size_t i = 0; i < count; i++) {
         const double ratio = i % 2 == 0 ? 1 : 4;
         rb_results_add_comparison(results, &(struct rb_comparison_record){
+                                               .case_id = "c",
                                                .verdict = verdict,
                                                .ratio = {ratio, ratio / spread, ratio * spread},
                                                .drift = drift});

@@ -1,7 +1,7 @@
 /* One figure for each case and implementation: throughput, latency, error. */
-#include "report/groups.h"
-#include "report/pictures.h"
-#include "report/text.h"
+#include "base/groups.h"
+#include "base/text.h"
+#include "pictures/gallery.h"
 
 /* Up to MOST_BARS, each implementation has its own line in a case's row. */
 enum { MOST_BARS = 80, MOST_DOT_ROWS = 70 };
@@ -9,10 +9,10 @@ enum { MOST_BARS = 80, MOST_DOT_ROWS = 70 };
 #define SMALLEST_SHARE 1e-4
 #define LARGEST_SHARE 1e4
 
-static struct rb_span span_of(const GPtrArray *results, const struct rb_metric *metric) {
+static struct rb_span span_of(const GPtrArray *results, const struct rb_quantity *quantity) {
     struct rb_span span = RB_EMPTY_SPAN;
     for (guint i = 0; i < results->len; i++) {
-        const struct rb_reading reading = metric->read(results->pdata[i]);
+        const struct rb_reading reading = quantity->read(results->pdata[i]);
         rb_widen(&span, reading.low);
         rb_widen(&span, reading.high);
     }
@@ -20,14 +20,14 @@ static struct rb_span span_of(const GPtrArray *results, const struct rb_metric *
 }
 
 static void add_points(struct rb_picture *picture, guint row, const GPtrArray *results,
-                       const GPtrArray *impls, const struct rb_metric *metric) {
+                       const GPtrArray *impls, const struct rb_quantity *quantity) {
     for (guint i = 0; i < impls->len; i++) {
         const struct rb_result_record *result = rb_result_from(results, impls->pdata[i]);
         if (result == NULL)
             continue;
-        const struct rb_reading reading = metric->read(result);
+        const struct rb_reading reading = quantity->read(result);
         const char *status = result->status != RB_PASS ? rb_outcome_name(result->status) : NULL;
-        const char *figure = isnan(reading.value) ? NULL : metric->format(reading.value);
+        const char *figure = isnan(reading.value) ? NULL : quantity->format(reading.value);
         RB_ADD_LINE(picture, rb_joined(figure, ", ", status), row, i + 1, reading.value,
                     reading.low, reading.high);
     }
@@ -35,8 +35,8 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
 
 /* A `limit` above 0 is marked, on a logarithmic axis. */
 static void add_pictures(const struct rb_gallery *gallery, const GPtrArray *results,
-                         const GPtrArray *rows, const struct rb_metric *metric, double limit) {
-    struct rb_span span = span_of(results, metric);
+                         const GPtrArray *rows, const struct rb_quantity *quantity, double limit) {
+    struct rb_span span = span_of(results, quantity);
     if (rows->len == 0 || !(span.most > 0))
         return;
     if (limit > 0)
@@ -45,26 +45,26 @@ static void add_pictures(const struct rb_gallery *gallery, const GPtrArray *resu
     g_autoptr(GArray) labels = rb_labels_of(rows);
     const bool spread = rows->len * impls->len <= MOST_BARS;
     struct rb_page page = {.total = rows->len, .most = spread ? MOST_BARS : MOST_DOT_ROWS};
-    const struct rb_heading heading = {metric->name,
+    const struct rb_heading heading = {quantity->name,
                                        "bars",
-                                       metric->title,
+                                       quantity->title,
                                        rb_tell_apart(labels),
-                                       rb_results_caption(gallery->view, results),
+                                       rb_results_caption(gallery->overview, results),
                                        &page};
     while (rb_turn_page(&page)) {
         struct rb_picture *picture = rb_add_picture(gallery, heading);
-        rb_set_words(picture, "axis", metric->axis);
+        rb_set_words(picture, "axis", quantity->axis);
         rb_set_number(picture, "least", span.least);
         rb_set_number(picture, "most", span.most);
         rb_set_number(picture, "logarithmic",
-                      limit > 0 || (metric->may_be_logarithmic && rb_span_is_wide(span)));
+                      limit > 0 || (quantity->may_be_logarithmic && rb_span_is_wide(span)));
         if (limit > 0)
             rb_set_number(picture, "limit", limit);
         rb_add_impl_series(picture, gallery, impls);
         rb_add_rows(picture, labels, &page, spread);
         rb_begin_block(picture, "points", "row, implementation, value, low, high, as shown");
         for (guint i = 0; i < page.count; i++)
-            add_points(picture, i + 1, rows->pdata[page.first + i], impls, metric);
+            add_points(picture, i + 1, rows->pdata[page.first + i], impls, quantity);
     }
 }
 
@@ -91,12 +91,12 @@ static const char *format_share(double share) {
     return rb_intern_printf("%.2g%s", share, share <= SMALLEST_SHARE ? " or less" : "");
 }
 
-static const struct rb_metric error_share = {"error",
-                                             "Error as a share of the tolerance, worst first",
-                                             "worst error / tolerance",
-                                             read_share,
-                                             format_share,
-                                             true};
+static const struct rb_quantity error_share = {"error",
+                                               "Error as a share of the tolerance, worst first",
+                                               "worst error / tolerance",
+                                               read_share,
+                                               format_share,
+                                               true};
 
 static int worst_first(const void *a, const void *b) {
     const double left = span_of(*(GPtrArray *const *)a, &error_share).most;

@@ -1,8 +1,8 @@
-#include "report/history.h"
+#include "analyze/history.h"
 
-#include "report/groups.h"
-#include "report/text.h"
-#include "report/view.h"
+#include "analyze/overview.h"
+#include "base/groups.h"
+#include "base/text.h"
 
 /* A comparison's sides are labelled for that comparison alone. */
 static bool belongs(const struct rb_result_record *result) {

@@ -1,13 +1,13 @@
 /* The kinds of picture. Each function adds those that its records allow, possibly none. */
-#ifndef RB_REPORT_PICTURES_H
-#define RB_REPORT_PICTURES_H
+#ifndef RB_PICTURES_GALLERY_H
+#define RB_PICTURES_GALLERY_H
 
 #include <math.h>
 
-#include "report/picture.h"
+#include "pictures/picture.h"
 
-/* All pictures of a view, as struct rb_picture *, the most telling first. */
-GPtrArray *rb_pictures_of(const rb_view *view);
+/* All pictures of an overview, as struct rb_picture *, the most telling first. */
+GPtrArray *rb_pictures_of(const rb_overview *overview);
 
 /* These take the results of one machine. */
 void rb_picture_speeds(const struct rb_gallery *gallery, const GPtrArray *results);
@@ -25,14 +25,14 @@ struct rb_reading {
     double value, low, high;
 };
 
-struct rb_metric {
+struct rb_quantity {
     const char *name, *title, *axis;
     struct rb_reading (*read)(const struct rb_result_record *result); /* NaN if it has none. */
     const char *(*format)(double value);
     bool may_be_logarithmic;
 };
 
-extern const struct rb_metric rb_throughput, rb_latency;
+extern const struct rb_quantity rb_throughput, rb_latency;
 
 /* The least and most of some figures. */
 struct rb_span {

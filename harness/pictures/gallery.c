@@ -1,8 +1,8 @@
-#include "report/pictures.h"
+#include "pictures/gallery.h"
 
+#include "base/groups.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "report/groups.h"
-#include "report/text.h"
 
 enum { PALETTE_SIZE = 7 }; /* That of plots/style.gp. */
 
@@ -29,10 +29,10 @@ static const char *format_throughput(double gflops) {
     return rb_three_digits(gflops, "");
 }
 
-const struct rb_metric rb_throughput = {"throughput",      "Throughput, higher is better",
-                                        "GFLOP/s",         read_throughput,
-                                        format_throughput, false};
-const struct rb_metric rb_latency = {
+const struct rb_quantity rb_throughput = {"throughput",      "Throughput, higher is better",
+                                          "GFLOP/s",         read_throughput,
+                                          format_throughput, false};
+const struct rb_quantity rb_latency = {
     "latency", "Latency, lower is better", "median time (ms)", read_latency, format_latency, true};
 
 GPtrArray *rb_rows_of(const GPtrArray *results, bool wanted(const struct rb_result_record *)) {
@@ -95,20 +95,20 @@ static GHashTable *assign_slots(const GPtrArray *results) {
     return slots;
 }
 
-GPtrArray *rb_pictures_of(const rb_view *view) {
-    g_autoptr(GHashTable) slots = assign_slots(view->history);
+GPtrArray *rb_pictures_of(const rb_overview *overview) {
+    g_autoptr(GHashTable) slots = assign_slots(overview->history);
     struct rb_gallery gallery = {
-        view, g_ptr_array_new_with_free_func((GDestroyNotify)rb_picture_free), slots, ""};
+        overview, g_ptr_array_new_with_free_func((GDestroyNotify)rb_picture_free), slots, ""};
 
-    g_autoptr(GPtrArray) pairs = rb_group_by(view->comparisons, rb_comparison_sides);
+    g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
     for (guint i = 0; i < pairs->len; i++) {
         gallery.suffix = pairs->len > 1 ? rb_intern_printf("-pair%u", i + 1) : "";
         rb_picture_ratios(&gallery, pairs->pdata[i]);
     }
 
     /* Both keep the order in which machines first appear in the history. */
-    g_autoptr(GPtrArray) latest = rb_group_by(view->results, rb_result_machine);
-    g_autoptr(GPtrArray) all = rb_group_by(view->history, rb_result_machine);
+    g_autoptr(GPtrArray) latest = rb_group_by(overview->results, rb_result_machine);
+    g_autoptr(GPtrArray) all = rb_group_by(overview->history, rb_result_machine);
     for (guint i = 0; i < latest->len; i++) {
         gallery.suffix = latest->len > 1 ? rb_intern_printf("-machine%u", i + 1) : "";
         rb_picture_sweeps(&gallery, latest->pdata[i]);

@@ -1,10 +1,10 @@
-#include "report/picture.h"
+#include "pictures/picture.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "report/groups.h"
-#include "report/text.h"
+#include "base/groups.h"
+#include "base/text.h"
 
 enum { MOST_PAGES = 10, TEXT_WIDTH = 130, LONGEST_ROW_LABEL = 90, LONGEST_SERIES_LABEL = 24 };
 
@@ -129,7 +129,7 @@ static const void *commit_of(const void *run) {
     return rb_commit_name(run);
 }
 
-const char *rb_caption(const rb_view *view, const GPtrArray *runs, const char *impls) {
+const char *rb_caption(const rb_overview *overview, const GPtrArray *runs, const char *impls) {
     const struct rb_run_record *last = runs->pdata[runs->len - 1];
     const size_t commits = rb_count_distinct(runs, commit_of);
     const char *source = commits == 0 ? NULL
@@ -138,10 +138,10 @@ const char *rb_caption(const rb_view *view, const GPtrArray *runs, const char *i
                              : rb_intern_printf("commit %s", rb_list_distinct(runs, commit_of));
     const char *where =
         rb_joined(rb_joined(rb_machine_name(last), "; ", source), "; ", last->started);
-    const size_t wrong = rb_count_wrong(&view->summary);
+    const size_t wrong = rb_count_wrong(&overview->summary);
     const char *warning = rb_joined(
         wrong > 0 ? rb_intern_printf("FAILED: %s.", rb_counted(wrong, "result")) : NULL, " ",
-        view->gaps->len > 0 ? rb_joined("INCOMPLETE", ": ", view->gaps->pdata[0]) : NULL);
+        overview->gaps->len > 0 ? rb_joined("INCOMPLETE", ": ", overview->gaps->pdata[0]) : NULL);
     return rb_joined(
         rb_joined(rb_wrapped(where, TEXT_WIDTH, 2), "\n", rb_wrapped(impls, TEXT_WIDTH, 4)), "\n",
         rb_wrapped(warning, TEXT_WIDTH, 2));
@@ -152,9 +152,9 @@ static const void *description_of(const void *item) {
     return rb_impl_description(result->run, result->impl);
 }
 
-const char *rb_results_caption(const rb_view *view, const GPtrArray *results) {
+const char *rb_results_caption(const rb_overview *overview, const GPtrArray *results) {
     g_autoptr(GPtrArray) runs = rb_runs_of(results);
-    return rb_caption(view, runs, rb_list_distinct(results, description_of));
+    return rb_caption(overview, runs, rb_list_distinct(results, description_of));
 }
 
 void rb_add_series(struct rb_picture *picture, const char *label, guint slot) {

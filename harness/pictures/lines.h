@@ -1,8 +1,8 @@
 /* Pictures of lines: a panel for each case, a line for each implementation. */
-#ifndef RB_REPORT_LINES_H
-#define RB_REPORT_LINES_H
+#ifndef RB_PICTURES_LINES_H
+#define RB_PICTURES_LINES_H
 
-#include "report/pictures.h"
+#include "pictures/gallery.h"
 
 /* A timed result's place in such a picture. */
 struct rb_point {
@@ -14,7 +14,7 @@ struct rb_point {
 
 struct rb_lines {
     const char *name, *title, *x_axis, *axis;
-    const struct rb_metric *metric;
+    const struct rb_quantity *quantity;
     /* Turns a figure into what is drawn, given the first of its line. NULL draws it as it is. */
     double (*relative)(double value, double first);
     bool from_zero, ideal; /* `ideal` adds a line proportional to x. */

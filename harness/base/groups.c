@@ -1,6 +1,6 @@
-#include "report/groups.h"
+#include "base/groups.h"
 
-#include "report/text.h"
+#include "base/text.h"
 
 GPtrArray *rb_group_by(const GPtrArray *items, rb_group_key *key_of) {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);

@@ -1,7 +1,7 @@
-#include "report/lines.h"
+#include "pictures/lines.h"
 
-#include "report/groups.h"
-#include "report/text.h"
+#include "base/groups.h"
+#include "base/text.h"
 
 enum { MOST_PANELS = 12, PANEL_LABEL_WIDTH = 46, MOST_TICKS = 7, MOST_SLANTED_TICKS = 10 };
 
@@ -43,7 +43,7 @@ static void add_line(struct rb_picture *picture, guint panel, guint series, cons
         if (i + 1 < points->len && x_at(points, i + 1) == x_at(points, i))
             continue; /* The latest of several stands for them. */
         struct rb_reading reading =
-            lines->metric->read(((const struct rb_point *)points->pdata[i])->result);
+            lines->quantity->read(((const struct rb_point *)points->pdata[i])->result);
         first = isnan(first) ? reading.value : first;
         if (lines->relative != NULL) {
             const double one = lines->relative(reading.low, first);
@@ -130,7 +130,7 @@ static void add_panels(struct rb_picture *picture, const GPtrArray *panels,
     }
     add_x_axis(picture, points);
     rb_set_number(picture, "logarithmic",
-                  lines->relative == NULL && lines->metric->may_be_logarithmic &&
+                  lines->relative == NULL && lines->quantity->may_be_logarithmic &&
                       rb_span_is_wide(span));
 }
 
@@ -152,7 +152,7 @@ void rb_add_lines(const struct rb_gallery *gallery, const GPtrArray *panels,
                                        "lines",
                                        lines.title,
                                        rb_tell_apart(labels),
-                                       rb_results_caption(gallery->view, results),
+                                       rb_results_caption(gallery->overview, results),
                                        &page};
     while (rb_turn_page(&page)) {
         struct rb_picture *picture = rb_add_picture(gallery, heading);

@@ -1,11 +1,11 @@
-#include "report/gnuplot.h"
+#include "pictures/gnuplot.h"
 
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 
 #include "base/error.h"
 #include "base/paths.h"
-#include "report/text.h"
+#include "base/text.h"
 
 const char *rb_picture_path(const struct rb_picture *picture, const char *folder,
                             const char *extension) {

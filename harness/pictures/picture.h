@@ -1,10 +1,10 @@
 /* A picture before it is drawn: the settings and the data that a script of plots/ needs. Text from
  * the records goes into the data alone. */
-#ifndef RB_REPORT_PICTURE_H
-#define RB_REPORT_PICTURE_H
+#ifndef RB_PICTURES_PICTURE_H
+#define RB_PICTURES_PICTURE_H
 
-#include "report/labels.h"
-#include "report/view.h"
+#include "analyze/overview.h"
+#include "pictures/labels.h"
 
 struct rb_picture {
     const char *name; /* Of its files; never from the records. */
@@ -17,7 +17,7 @@ struct rb_picture {
 
 /* Where pictures of one machine's records are collected. */
 struct rb_gallery {
-    const rb_view *view;
+    const rb_overview *overview;
     GPtrArray *pictures;
     GHashTable *slots;  /* Each implementation's place in the palette. */
     const char *suffix; /* Keeps the names of different machines' pictures apart. */
@@ -42,9 +42,9 @@ struct rb_heading {
 struct rb_picture *rb_add_picture(const struct rb_gallery *gallery, struct rb_heading heading);
 void rb_picture_free(struct rb_picture *picture);
 
-/* The machine, commits and versions behind the results, and what the view lacks. */
-const char *rb_caption(const rb_view *view, const GPtrArray *runs, const char *impls);
-const char *rb_results_caption(const rb_view *view, const GPtrArray *results);
+/* The machine, commits and versions behind the results, and what the overview lacks. */
+const char *rb_caption(const rb_overview *overview, const GPtrArray *runs, const char *impls);
+const char *rb_results_caption(const rb_overview *overview, const GPtrArray *results);
 
 void rb_set_number(struct rb_picture *picture, const char *variable, double value);
 /* Only for the program's own words. */

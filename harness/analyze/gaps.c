@@ -1,32 +1,45 @@
-#include "report/gaps.h"
+#include "analyze/gaps.h"
 
 #include <inttypes.h>
 
-#include "report/groups.h"
-#include "report/text.h"
-#include "report/view.h"
+#include "analyze/identity.h"
+#include "base/groups.h"
+#include "base/text.h"
 
-static size_t records_of(GHashTable *counts, const struct rb_run_record *run) {
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(counts, run));
-}
-
-static void count_record(GHashTable *counts, const struct rb_run_record *run) {
-    g_hash_table_insert(counts, (void *)run, GSIZE_TO_POINTER(records_of(counts, run) + 1));
-}
-
-/* For each run, the records of the kind that it planned. */
-static GHashTable *count_records(const rb_results *results) {
-    GHashTable *counts = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < results->results->len; i++) {
-        const struct rb_run_record *run =
-            g_array_index(results->results, struct rb_result_record, i).run;
-        if (!rb_run_compares(run))
-            count_record(counts, run);
+static void count_record(GHashTable *done, const struct rb_run_record *run, const char *identity) {
+    GPtrArray *identities = g_hash_table_lookup(done, run);
+    if (identities == NULL) {
+        identities = g_ptr_array_new();
+        g_hash_table_insert(done, (void *)run, identities);
     }
-    for (guint i = 0; i < results->comparisons->len; i++)
-        count_record(counts,
-                     g_array_index(results->comparisons, struct rb_comparison_record, i).run);
-    return counts;
+    g_ptr_array_add(identities, (char *)identity);
+}
+
+/* For each run, the identities of its records of the kind that it planned. */
+static GHashTable *count_records(const rb_results *results) {
+    GHashTable *done = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < results->results->len; i++) {
+        const struct rb_result_record *result =
+            &g_array_index(results->results, struct rb_result_record, i);
+        if (!rb_run_compares(result->run))
+            count_record(done, result->run, rb_identity_key(rb_result_identity(result)));
+    }
+    for (guint i = 0; i < results->comparisons->len; i++) {
+        const struct rb_comparison_record *comparison =
+            &g_array_index(results->comparisons, struct rb_comparison_record, i);
+        count_record(done, comparison->run, rb_identity_key(rb_comparison_identity(comparison)));
+    }
+    return done;
+}
+
+/* Counts those that no earlier attempt had, and adds them to `seen`. */
+static size_t count_new(GHashTable *seen, const GPtrArray *identities) {
+    size_t count = 0;
+    for (guint i = 0; identities != NULL && i < identities->len; i++)
+        count += !g_hash_table_contains(seen, identities->pdata[i]);
+    for (guint i = 0; identities != NULL && i < identities->len; i++)
+        g_hash_table_add(seen, identities->pdata[i]);
+    return count;
 }
 
 static const void *same_work(const void *item) {
@@ -40,10 +53,11 @@ static const void *same_work(const void *item) {
 static const char *describe_if_incomplete(const struct rb_run_record *last,
                                           const GPtrArray *attempts, GHashTable *counts) {
     size_t done = 0;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < attempts->len; i++) {
         const struct rb_run_record *run = attempts->pdata[i];
         if (run->source == last->source || run->source == NULL || last->source == NULL)
-            done += records_of(counts, run);
+            done += count_new(seen, g_hash_table_lookup(counts, run));
     }
     if (done >= last->planned)
         return NULL;

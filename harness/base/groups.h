@@ -1,6 +1,6 @@
 /* Sorts items into groups, which keep the order of their first items. */
-#ifndef RB_REPORT_GROUPS_H
-#define RB_REPORT_GROUPS_H
+#ifndef RB_BASE_GROUPS_H
+#define RB_BASE_GROUPS_H
 
 #include <glib.h>
 

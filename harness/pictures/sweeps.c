@@ -1,8 +1,8 @@
 /* Lines against a size that a sweep varies, against the thread count, and against commits. */
-#include "report/groups.h"
-#include "report/history.h"
-#include "report/lines.h"
-#include "report/text.h"
+#include "analyze/history.h"
+#include "base/groups.h"
+#include "base/text.h"
+#include "pictures/lines.h"
 
 static const struct sweep_key {
     const char *name, *axis;
@@ -42,15 +42,15 @@ static bool add_sweep(const struct rb_gallery *gallery, const GPtrArray *results
     g_autoptr(GPtrArray) all = rb_pointers_to(points);
     if (!is_sweep(panels, points) || rb_count_distinct(all, rb_point_x) < fewest_values)
         return false;
-    const struct rb_metric *const metrics[] = {&rb_throughput, &rb_latency};
-    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+    const struct rb_quantity *const quantities[] = {&rb_throughput, &rb_latency};
+    for (size_t i = 0; i < G_N_ELEMENTS(quantities); i++)
         rb_add_lines(
             gallery, panels,
-            (struct rb_lines){.name = rb_intern_printf("%s-by-%s", metrics[i]->name, key->name),
-                              .title = metrics[i]->title,
+            (struct rb_lines){.name = rb_intern_printf("%s-by-%s", quantities[i]->name, key->name),
+                              .title = quantities[i]->title,
                               .x_axis = key->axis,
-                              .axis = metrics[i]->axis,
-                              .metric = metrics[i],
+                              .axis = quantities[i]->axis,
+                              .quantity = quantities[i],
                               .from_zero = true});
     return true;
 }
@@ -74,7 +74,7 @@ void rb_picture_sweeps(const struct rb_gallery *gallery, const GPtrArray *result
                                    .title = "Speed-up over the fewest threads, higher is better",
                                    .x_axis = "threads",
                                    .axis = "speed-up (times)",
-                                   .metric = &rb_latency,
+                                   .quantity = &rb_latency,
                                    .relative = speed_up,
                                    .from_zero = true,
                                    .ideal = true});
@@ -118,6 +118,6 @@ void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_r
                                    .title = "Median time by commit, worst first",
                                    .x_axis = "",
                                    .axis = "change from the first (%)",
-                                   .metric = &rb_latency,
+                                   .quantity = &rb_latency,
                                    .relative = percent_change});
 }

@@ -1,11 +1,11 @@
-#include "report/plot.h"
+#include "pictures/plot.h"
 
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/error.h"
-#include "report/gnuplot.h"
-#include "report/pictures.h"
+#include "pictures/gallery.h"
+#include "pictures/gnuplot.h"
 
 static bool write_image(const struct rb_picture *picture, const char *folder, const char *format,
                         GError **error) {
@@ -37,8 +37,8 @@ static bool write_picture(const struct rb_picture *picture, const char *folder, 
 
 bool rb_plot(const rb_results *results, const char *folder, size_t *pictures_drawn,
              GError **error) {
-    g_autoptr(rb_view) view = rb_view_new(results, true);
-    g_autoptr(GPtrArray) pictures = rb_pictures_of(view);
+    g_autoptr(rb_overview) overview = rb_overview_new(results, true);
+    g_autoptr(GPtrArray) pictures = rb_pictures_of(overview);
     *pictures_drawn = pictures->len;
     if (pictures->len > 0 && g_mkdir_with_parents(folder, 0777) != 0)
         return rb_system_failure(error, "cannot create %s: %s", folder, g_strerror(errno));

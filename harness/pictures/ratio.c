@@ -1,8 +1,8 @@
+#include "base/groups.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "report/groups.h"
-#include "report/pictures.h"
+#include "pictures/gallery.h"
 #include "report/sections.h"
-#include "report/text.h"
 
 enum { MOST_ROWS = 70 };
 
@@ -52,10 +52,10 @@ static void add_point(struct rb_picture *picture, guint row,
                 fmin(percent(ratio.high), axis.most), 100 * comparison->threshold);
 }
 
-static const char *caption_for(const rb_view *view, const GPtrArray *comparisons) {
+static const char *caption_for(const rb_overview *overview, const GPtrArray *comparisons) {
     g_autoptr(GPtrArray) runs = rb_runs_of(comparisons);
     const struct rb_comparison_record *first = comparisons->pdata[0];
-    return rb_caption(view, runs,
+    return rb_caption(overview, runs,
                       rb_intern_printf("baseline %s, candidate %s",
                                        rb_impl_description(first->run, first->baseline.impl),
                                        rb_impl_description(first->run, first->candidate.impl)));
@@ -78,7 +78,7 @@ void rb_picture_ratios(const struct rb_gallery *gallery, const GPtrArray *compar
                                        "ratio",
                                        rb_pair_title(comparisons->pdata[0]),
                                        rb_joined(mean, "; ", rb_tell_apart(labels)),
-                                       caption_for(gallery->view, comparisons),
+                                       caption_for(gallery->overview, comparisons),
                                        &page};
     while (rb_turn_page(&page)) {
         struct rb_picture *picture = rb_add_picture(gallery, heading);

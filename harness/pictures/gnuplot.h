@@ -1,8 +1,8 @@
 /* Draws pictures with gnuplot. */
-#ifndef RB_REPORT_GNUPLOT_H
-#define RB_REPORT_GNUPLOT_H
+#ifndef RB_PICTURES_GNUPLOT_H
+#define RB_PICTURES_GNUPLOT_H
 
-#include "report/picture.h"
+#include "pictures/picture.h"
 
 /* Writes NAME.dat and NAME.plt, a whole script that draws it. */
 bool rb_save_picture(const struct rb_picture *picture, const char *folder, GError **error);

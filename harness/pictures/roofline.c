@@ -1,6 +1,6 @@
-#include "report/groups.h"
-#include "report/pictures.h"
-#include "report/text.h"
+#include "base/groups.h"
+#include "base/text.h"
+#include "pictures/gallery.h"
 
 enum { MOST_NAMED = 16, LONGEST_NAME = 36 };
 
@@ -57,7 +57,7 @@ static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *resu
         (struct rb_heading){
             alone ? "roofline" : rb_intern_printf("roofline-threads%u", roof->threads), "roofline",
             rb_intern_printf("Roofline on %s", rb_counted(roof->threads, "thread")),
-            rb_tell_apart(labels), rb_results_caption(gallery->view, results), NULL});
+            rb_tell_apart(labels), rb_results_caption(gallery->overview, results), NULL});
     rb_add_impl_series(picture, gallery, impls);
 
     struct rb_span x = RB_EMPTY_SPAN, y = RB_EMPTY_SPAN;

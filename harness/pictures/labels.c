@@ -1,9 +1,9 @@
-#include "report/labels.h"
+#include "pictures/labels.h"
 
 #include <string.h>
 
-#include "report/groups.h"
-#include "report/text.h"
+#include "base/groups.h"
+#include "base/text.h"
 #include "store/records.h"
 
 /* Where " key=" starts in the words after a leading space, or NULL. */

@@ -1,6 +1,6 @@
 /* Labels that show only what differs between cases. */
-#ifndef RB_REPORT_LABELS_H
-#define RB_REPORT_LABELS_H
+#ifndef RB_PICTURES_LABELS_H
+#define RB_PICTURES_LABELS_H
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,17 +1,17 @@
+#include "base/groups.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "report/groups.h"
-#include "report/pictures.h"
-#include "report/text.h"
+#include "pictures/gallery.h"
 
 enum { MOST_BARS = 90 };
 
 #define MIB 1048576.0
 /* A small case's measured memory is mostly a library's fixed cost. Past this multiple of the
- * yardstick it does not stretch the axis, and is marked at the edge. */
+ * formula it does not stretch the axis, and is marked at the edge. */
 #define LARGEST_MULTIPLE 2.5
 
 /* What MXNet would keep: for training, its workspace and reserve too. */
-static double yardstick(const struct rb_result_record *result) {
+static double mxnet_bytes(const struct rb_result_record *result) {
     const struct rb_memory_record *memory = &result->memory;
     const double training =
         (double)memory->mxnet_workspace_bytes + (double)memory->mxnet_reserve_bytes;
@@ -19,28 +19,29 @@ static double yardstick(const struct rb_result_record *result) {
 }
 
 static double largest_figure(const struct rb_result_record *result) {
-    return fmax(yardstick(result),
+    return fmax(mxnet_bytes(result),
                 (double)MAX(result->memory.cache_bytes, result->memory.measured_bytes));
 }
 
 struct scale {
-    bool relative; /* To the yardstick, because the cases' sizes are too far apart for one axis. */
+    bool
+        relative; /* To MXNet's formula, because the cases' sizes are too far apart for one axis. */
     double most;
 };
 
 static struct scale choose_scale(const GPtrArray *results) {
-    struct rb_span yardsticks = RB_EMPTY_SPAN, sizes = {0, 1024}, multiples = {0, 1};
+    struct rb_span formulas = RB_EMPTY_SPAN, sizes = {0, 1024}, multiples = {0, 1};
     for (guint i = 0; i < results->len; i++) {
         const struct rb_result_record *result = results->pdata[i];
         if (rb_result_is_timed(result)) {
-            rb_widen(&yardsticks, yardstick(result));
+            rb_widen(&formulas, mxnet_bytes(result));
             rb_widen(&sizes, largest_figure(result));
-            rb_widen(&multiples, (double)result->memory.cache_bytes / yardstick(result));
-            if (largest_figure(result) < LARGEST_MULTIPLE * yardstick(result))
-                rb_widen(&multiples, largest_figure(result) / yardstick(result));
+            rb_widen(&multiples, (double)result->memory.cache_bytes / mxnet_bytes(result));
+            if (largest_figure(result) < LARGEST_MULTIPLE * mxnet_bytes(result))
+                rb_widen(&multiples, largest_figure(result) / mxnet_bytes(result));
         }
     }
-    if (rb_span_is_wide(yardsticks))
+    if (rb_span_is_wide(formulas))
         return (struct scale){true, multiples.most};
     return (struct scale){false, sizes.most / MIB};
 }
@@ -56,14 +57,14 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
             continue;
         }
         const struct rb_memory_record *memory = &result->memory;
-        const double unit = scale.relative ? yardstick(result) : MIB;
+        const double unit = scale.relative ? mxnet_bytes(result) : MIB;
         const uint64_t measured = rb_measured_bytes(memory);
         const char *text = rb_intern_printf(
             "%s / %s", memory->declared ? rb_format_bytes(memory->cache_bytes).text : "-",
             rb_format_bytes(measured).text);
         RB_ADD_LINE(picture, text, row, i + 1, (double)memory->weights_bytes / unit,
                     (double)memory->scratch_bytes / unit, (double)memory->workspace_bytes / unit,
-                    (double)measured / unit, yardstick(result) / unit);
+                    (double)measured / unit, mxnet_bytes(result) / unit);
     }
 }
 
@@ -79,7 +80,7 @@ void rb_picture_memory(const struct rb_gallery *gallery, const GPtrArray *result
                                        "memory",
                                        "Cache memory, lower is better",
                                        rb_tell_apart(labels),
-                                       rb_results_caption(gallery->view, results),
+                                       rb_results_caption(gallery->overview, results),
                                        &page};
     while (rb_turn_page(&page)) {
         struct rb_picture *picture = rb_add_picture(gallery, heading);

@@ -1,6 +1,6 @@
 /* Timed results in the order of their commits. */
-#ifndef RB_REPORT_HISTORY_H
-#define RB_REPORT_HISTORY_H
+#ifndef RB_ANALYZE_HISTORY_H
+#define RB_ANALYZE_HISTORY_H
 
 #include "store/records.h"
 

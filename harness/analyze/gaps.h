@@ -1,0 +1,11 @@
+/* What a set of records should hold and does not. */
+#ifndef RB_ANALYZE_GAPS_H
+#define RB_ANALYZE_GAPS_H
+
+#include "store/results.h"
+
+/* An interned sentence for each incomplete run and, if asked, each sweep with missing shards.
+ * `runs` are those of `results`, oldest first. */
+GPtrArray *rb_find_gaps(const rb_results *results, const GPtrArray *runs, bool missing_shards);
+
+#endif

@@ -1,0 +1,74 @@
+/* The table of what is measured, compared and shown. */
+#ifndef RB_ANALYZE_METRICS_H
+#define RB_ANALYZE_METRICS_H
+
+#include "store/records.h"
+
+enum rb_metric_id {
+    RB_METRIC_TIME,
+    RB_METRIC_MEAN,
+    RB_METRIC_SETUP,
+    RB_METRIC_MEMORY,
+    RB_METRIC_COUNT,
+};
+
+/* How a sampled metric's launches are compared. */
+struct rb_sampling {
+    const GArray *(*read)(const struct rb_side_record *side); /* NULL if it has none. */
+    bool by_round; /* A launch has a sample for each round, and not just one. */
+    bool trimmed;  /* The highest and lowest launches are left out. */
+    double weight; /* Its part in the chance of a false alarm. */
+    /* The limit is the threshold plus `extra_share`, or `least_change` if that is more. */
+    double extra_share, least_change;
+    /* A metric that the machine's own stalls disturb passes with its estimate under the limit and
+     * its upper bound no further than this over it. */
+    double doubt_allowed;
+};
+
+struct rb_metric {
+    const char *name;  /* In --metrics and in result files. */
+    const char *title; /* Of a column. */
+    const char *description;
+    const char *unit;
+    double (*read)(const struct rb_side_record *side); /* NaN if it has none. */
+    const char *(*format)(double value);               /* Interned. */
+    enum rb_verdict red;                               /* The verdict when it is over its limit. */
+    bool follows_time; /* It grows with `time`, so it is named only when that did not. */
+    /* A metric is sampled, or else exact: then `exceeds` says how it is over its limit, if so. */
+    struct rb_sampling sampling;
+    const char *(*exceeds)(const struct rb_comparison_record *comparison);
+};
+
+extern const struct rb_metric rb_metrics[RB_METRIC_COUNT];
+
+static inline rb_metric_set rb_metric_bit(enum rb_metric_id id) {
+    return UINT32_C(1) << id;
+}
+
+static inline bool rb_metric_is_sampled(const struct rb_metric *metric) {
+    return metric->sampling.read != NULL;
+}
+
+/* Those that need no times. */
+rb_metric_set rb_exact_metrics(void);
+
+/* Names with commas between, or "all". */
+bool rb_metrics_parse(const char *list, rb_metric_set *set, GError **error);
+
+/* "time,mean" for those two; every name for the empty set. Interned. */
+const char *rb_metrics_text(rb_metric_set set);
+
+/* NaN if the result has none. */
+double rb_metric_value(const struct rb_metric *metric, const struct rb_result_record *result);
+
+/* The same as text, or NULL. */
+const char *rb_metric_text(const struct rb_metric *metric, const struct rb_result_record *result);
+
+/* NULL if the comparison did not judge it. */
+const struct rb_metric_record *rb_judged(const struct rb_comparison_record *comparison,
+                                         const struct rb_metric *metric);
+
+/* A side as a result has it. The samples are shared, so clear it. */
+struct rb_side_record rb_side_of(const struct rb_result_record *result);
+
+#endif

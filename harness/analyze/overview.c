@@ -1,0 +1,110 @@
+#include "analyze/overview.h"
+
+#include <stdio.h>
+
+#include "analyze/gaps.h"
+#include "base/groups.h"
+#include "base/text.h"
+
+const char *rb_overview_machine(const rb_overview *overview, const struct rb_run_record *run) {
+    return overview->machines > 1 ? rb_machine_name(run) : "";
+}
+
+const char *rb_commit_name(const struct rb_run_record *run) {
+    return run->git_commit != NULL
+               ? rb_intern_printf("%.9s%s", run->git_commit, run->git_dirty ? "+" : "")
+               : NULL;
+}
+
+const char *rb_impl_description(const struct rb_run_record *run, const char *label) {
+    for (size_t i = 0; i < rb_length(run->impls); i++) {
+        const struct rb_impl_record *impl = &g_array_index(run->impls, struct rb_impl_record, i);
+        if (g_strcmp0(impl->label, label) != 0)
+            continue;
+        const char *details = rb_joined(impl->version, ", ", impl->env);
+        if (*details != '\0')
+            return rb_intern_printf("%s (%s)", label, details);
+    }
+    return rb_intern(label != NULL ? label : "?");
+}
+
+const void *rb_result_machine(const void *result) {
+    return rb_machine_name(((const struct rb_result_record *)result)->run);
+}
+
+const void *rb_result_case(const void *result) {
+    const struct rb_result_record *record = result;
+    return rb_joined(RB_TITLE_OF(record), " in ", record->name != NULL ? record->file : NULL);
+}
+
+const void *rb_result_case_and_threads(const void *result) {
+    return rb_intern_printf("%p %u", rb_result_case(result),
+                            ((const struct rb_result_record *)result)->threads);
+}
+
+const void *rb_result_impl(const void *result) {
+    return rb_intern(((const struct rb_result_record *)result)->impl);
+}
+
+const void *rb_timed_result_machine(const void *result) {
+    return rb_result_is_timed(result) ? rb_result_machine(result) : NULL;
+}
+
+const void *rb_comparison_sides(const void *comparison) {
+    const struct rb_comparison_record *record = comparison;
+    return rb_joined(rb_machine_name(record->run), "\n",
+                     rb_joined(record->baseline.impl, "\n", record->candidate.impl));
+}
+
+static int by_start(const void *a, const void *b) {
+    return rb_compare_starts(*(struct rb_run_record *const *)a, *(struct rb_run_record *const *)b);
+}
+
+static int worst_first(const void *a, const void *b) {
+    const struct rb_comparison_record *left = *(void *const *)a, *right = *(void *const *)b;
+    if (left->verdict != right->verdict)
+        return left->verdict < right->verdict ? -1 : 1;
+    return (left->ratio.value < right->ratio.value) - (left->ratio.value > right->ratio.value);
+}
+
+static size_t count_failures(const GPtrArray *results) {
+    size_t failures = 0;
+    for (guint i = 0; i < results->len; i++)
+        failures += rb_outcome_is_wrong(((struct rb_result_record *)results->pdata[i])->status);
+    return failures;
+}
+
+rb_overview *rb_overview_new(const rb_results *results, bool whole_sweeps) {
+    rb_overview *overview = g_new0(rb_overview, 1);
+    overview->runs = g_ptr_array_new();
+    g_ptr_array_extend(overview->runs, results->runs, NULL, NULL);
+    g_ptr_array_sort(overview->runs, by_start);
+    overview->machines = rb_count_distinct(overview->runs, rb_run_machine);
+
+    overview->history = rb_oldest_first(results->results);
+    overview->results = rb_latest_results(overview->history);
+    g_autoptr(GPtrArray) comparisons = rb_oldest_first(results->comparisons);
+    overview->comparisons = rb_latest_comparisons(comparisons);
+    g_ptr_array_sort(overview->comparisons, worst_first);
+    overview->superseded = overview->history->len - overview->results->len + comparisons->len -
+                           overview->comparisons->len;
+    overview->superseded_failures =
+        count_failures(overview->history) - count_failures(overview->results);
+
+    overview->gaps = rb_find_gaps(results, overview->runs, whole_sweeps);
+    for (guint i = 0; whole_sweeps && i < overview->gaps->len; i++)
+        fprintf(stderr, "rnnbench: warning: %s\n", rb_printable(overview->gaps->pdata[i]));
+    overview->summary = rb_summarize_some(overview->results, overview->comparisons);
+    if (overview->gaps->len > 0 && overview->summary.exit == RB_EXIT_OK)
+        overview->summary.exit = RB_EXIT_NO_VERDICT;
+    return overview;
+}
+
+void rb_overview_free(rb_overview *overview) {
+    g_ptr_array_unref(overview->runs);
+    g_ptr_array_unref(overview->history);
+    g_ptr_array_unref(overview->results);
+    g_ptr_array_unref(overview->comparisons);
+    g_ptr_array_unref(overview->gaps);
+    g_free(overview);
+}

@@ -1,0 +1,27 @@
+/* Small pieces of text. All results are interned, so they need no freeing and compare with ==. */
+#ifndef RB_BASE_TEXT_H
+#define RB_BASE_TEXT_H
+
+#include "base/intern.h"
+
+/* Valid UTF-8 on one line, with control characters spelled out as in C. NULL gives "". */
+const char *rb_printable(const char *text);
+
+/* At most that many characters, the middle of a longer text giving way to "...". */
+const char *rb_shortened(const char *text, size_t most);
+
+/* Both with the separator between, or the one that is not NULL or empty. */
+const char *rb_joined(const char *first, const char *separator, const char *second);
+
+/* A figure and its suffix, or NULL unless it is above 0. */
+const char *rb_three_digits(double value, const char *suffix);
+
+/* "1 case", "2 cases" */
+const char *rb_counted(size_t count, const char *noun);
+
+/* A case as people know it: its name or file, then its id. */
+const char *rb_case_title(const char *name, const char *file, const char *case_id);
+
+#define RB_TITLE_OF(record) rb_case_title((record)->name, (record)->file, (record)->case_id)
+
+#endif
