@@ -32,6 +32,15 @@ Test(compatibility, the_released_naive_passes_and_replays_its_dumps) {
     cr_expect_eq(results_with("pass"), 8);
 }
 
+Test(compatibility, a_released_plugin_is_sent_no_later_cell_or_layout) {
+    build_frozen("naive");
+    expect_exit(0,
+                shell("rnnbench check --impl ./old.so --checks values --out old.jsonl "
+                      "mode=gru,augru,augru_classic layout=tnc,ntc,padded hidden=3 seq=2 batch=2"));
+    cr_expect_eq(results_with("pass"), 1);
+    cr_expect_eq(results_with("unsupported"), 8);
+}
+
 Test(compatibility, seeds_give_the_released_data) {
     build_frozen("recorder");
     const char *const seeds[] = {"1", "7", "18446744073709551615"};
@@ -52,15 +61,22 @@ Test(compatibility, released_case_files_and_dumps_keep_their_ids) {
                              inputs[i]));
 }
 
-/* Columns may be added on the right. */
+static bool starts_with_cells(const char *row, const char *cells) {
+    const size_t length = strcspn(cells, "\r");
+    return strncmp(row, cells, length) == 0 && strchr(",\r", row[length]) != NULL;
+}
+
+/* Columns may be added on the right, and the rows under the header may come in any order. */
 static void expect_released_columns(const char *today, const char *released) {
     g_auto(GStrv) rows = g_strsplit(today, "\n", -1);
     g_auto(GStrv) released_rows = g_strsplit(released, "\n", -1);
     cr_assert_eq(g_strv_length(rows), g_strv_length(released_rows), "%s", today);
-    for (size_t i = 0; rows[i] != NULL; i++) {
-        g_autofree char *row = g_strconcat(g_strchomp(rows[i]), ",", NULL);
-        g_autofree char *start = g_strconcat(g_strchomp(released_rows[i]), ",", NULL);
-        cr_expect(g_str_has_prefix(row, start), "%s\nwas\n%s", row, start);
+    cr_expect(starts_with_cells(rows[0], released_rows[0]), "%s", rows[0]);
+    for (size_t i = 1; released_rows[i] != NULL; i++) {
+        bool found = false;
+        for (size_t k = 1; rows[k] != NULL; k++)
+            found |= starts_with_cells(rows[k], released_rows[i]);
+        cr_expect(found, "%s\nis not in\n%s", released_rows[i], today);
     }
 }
 
