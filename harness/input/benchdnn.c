@@ -4,9 +4,11 @@
 #include "base/error.h"
 #include "base/size.h"
 #include "base/suggest.h"
+#include "input/benchdnn_layouts.h"
 #include "input/benchdnn_problem.h"
 #include "input/readers.h"
 #include "input/text.h"
+#include "model/cells.h"
 #include "model/limits.h"
 
 #define SPACES " \t\n\v\f"
@@ -47,8 +49,9 @@ struct batch {
     rb_collector *collector;
     GArray *lists[RB_OPTION_COUNT]; /* uint32_t; NULL is the default. */
     GPtrArray *folders;             /* Of the files so far, interned. */
+    struct rb_benchdnn_layouts layouts;
     bool ignored[G_N_ELEMENTS(ignored_options)];
-    bool has_training;
+    bool has_training, has_attention;
     size_t includes, bytes;
 };
 
@@ -108,6 +111,7 @@ static bool take_word(struct source *source, GString *word) {
 static void reset(struct batch *batch) {
     for (size_t i = 0; i < RB_OPTION_COUNT; i++)
         g_clear_pointer(&batch->lists[i], g_array_unref);
+    batch->layouts = (struct rb_benchdnn_layouts){0};
 }
 
 static bool set_list(struct batch *batch, enum rb_benchdnn_option option, const char *text,
@@ -147,6 +151,7 @@ static bool read_option(struct batch *batch, const char *word, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(ignored_options); i++) {
         if (strcmp(name, ignored_options[i]) == 0) {
             batch->ignored[i] = true;
+            rb_benchdnn_layouts_read(&batch->layouts, name, value != NULL ? value + 1 : "");
             return true;
         }
     }
@@ -180,7 +185,13 @@ static bool expand_descriptor(struct batch *batch, const char *word, GError **er
         }
         if (!rb_case_validate(&c, error))
             return false;
-        rb_collector_add(batch->collector, &c);
+        /* For the other cells, a layout would change the ids that stored results have. */
+        if (rb_cell_kind(c.problem.mode)->attends) {
+            rb_benchdnn_layouts_add(batch->collector, batch->layouts, c);
+            batch->has_attention = true;
+        } else {
+            rb_collector_add(batch->collector, &c);
+        }
         batch->has_training |= c.problem.pass == RB_TRAIN;
     }
     return true;
@@ -254,7 +265,9 @@ static void note_differences(const struct batch *batch, const char *path) {
         if (batch->ignored[i])
             g_string_append_printf(ignored, " %s", ignored_options[i]);
     if (ignored->len > 0)
-        rb_collector_note(batch->collector, "%s: ignored the options%s", path, ignored->str);
+        rb_collector_note(batch->collector, "%s: ignored the options%s%s", path, ignored->str,
+                          batch->has_attention ? " (AUGRU follows --tag and --trivial-strides)"
+                                               : "");
     if (batch->has_training)
         rb_collector_note(batch->collector,
                           "%s: FWD_D and BWD_DW run as pass=train, which is forward and backward",

@@ -168,8 +168,6 @@ static const char *why_no_equivalent(const struct rb_descriptor *d, const uint32
         return "a precision other than f32 (--attr-fpmath)";
     if (values[RB_OPTION_SKIP_NONLINEAR])
         return "gates without their nonlinearity (--skip-nonlinear)";
-    if (values[RB_OPTION_ALG] >= VANILLA_AUGRU)
-        return "AUGRU cells";
     if (values[RB_OPTION_ALG] == VANILLA_RNN && values[RB_OPTION_ACTIVATION] >= LOGISTIC)
         return "VANILLA_RNN with the activation LOGISTIC or UNDEF";
     if (d->l > 1 && values[RB_OPTION_DIRECTION] >= RB_BI)
@@ -195,6 +193,8 @@ const char *rb_benchdnn_case(struct rb_descriptor descriptor, const uint32_t *va
         [VANILLA_LSTM] = RB_LSTM,
         [VANILLA_GRU] = RB_GRU_CLASSIC,
         [LBR_GRU] = RB_GRU,
+        [VANILLA_AUGRU] = RB_AUGRU_CLASSIC,
+        [LBR_AUGRU] = RB_AUGRU,
     };
     *c = rb_case_defaults();
     c->name = d->name;

@@ -16,24 +16,28 @@
 /* The format is little-endian, and the data are used as they lie. */
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-static const char *const type_names[] = {
-    [RB_STORED_F32] = "F32", [RB_STORED_F64] = "F64", [RB_STORED_I32] = "I32"};
+static const struct {
+    const char *name;
+    size_t bytes;
+} types[] = {
+    [RB_STORED_F32] = {"F32", 4},   [RB_STORED_F64] = {"F64", 8}, [RB_STORED_F16] = {"F16", 2},
+    [RB_STORED_BF16] = {"BF16", 2}, [RB_STORED_I8] = {"I8", 1},   [RB_STORED_U8] = {"U8", 1},
+    [RB_STORED_I32] = {"I32", 4},   [RB_STORED_I64] = {"I64", 8},
+};
 
 const char *rb_stored_type_name(enum rb_stored_type type) {
-    return type_names[type];
+    return types[type].name;
 }
 
 uint64_t rb_array_bytes(const struct rb_array *array) {
-    return rb_product(array->type == RB_STORED_F64 ? 8 : 4, array->dims[0], array->dims[1],
-                      array->dims[2]);
+    return rb_product(types[array->type].bytes, array->dims[0], array->dims[1], array->dims[2]);
 }
 
 static bool read_type(const char *name, struct rb_array *array, GError **error) {
-    for (array->type = 0; array->type < G_N_ELEMENTS(type_names); array->type++)
-        if (strcmp(name, type_names[array->type]) == 0)
+    for (array->type = 0; array->type < G_N_ELEMENTS(types); array->type++)
+        if (strcmp(name, types[array->type].name) == 0)
             return true;
-    return rb_bad_input(error, "is %s; inputs are F32, lengths I32, expected values F32 or F64",
-                        rb_excerpt(name).text);
+    return rb_bad_input(error, "is %s, a type that no case has", rb_excerpt(name).text);
 }
 
 static bool read_shape(const json_t *shape, struct rb_array *array, GError **error) {
@@ -157,12 +161,12 @@ void rb_safetensors_free(rb_safetensors *file) {
     g_free(file);
 }
 
-/* F64 goes first, so that every array is aligned for readers that map the file. */
+/* The widest types go first, so that every array is aligned for readers that map the file. */
 static GPtrArray *in_file_order(const struct rb_named_array *arrays, size_t count) {
     GPtrArray *order = g_ptr_array_new();
-    for (int wide = 1; wide >= 0; wide--)
+    for (size_t bytes = sizeof(double); bytes > 0; bytes /= 2)
         for (size_t i = 0; i < count; i++)
-            if ((arrays[i].array.type == RB_STORED_F64) == wide)
+            if (types[arrays[i].array.type].bytes == bytes)
                 g_ptr_array_add(order, (void *)&arrays[i]);
     return order;
 }
@@ -182,7 +186,7 @@ static GString *header_text(const char *const *metadata, const GPtrArray *order)
             json_array_append_new(shape, json_integer((json_int_t)named->array.dims[axis]));
         const json_int_t end = begin + (json_int_t)rb_array_bytes(&named->array);
         json_object_set_new(header, named->name,
-                            json_pack("{s:s, s:o, s:[II]}", "dtype", type_names[named->array.type],
+                            json_pack("{s:s, s:o, s:[II]}", "dtype", types[named->array.type].name,
                                       "shape", shape, "data_offsets", begin, end));
         begin = end;
     }

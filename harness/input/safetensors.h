@@ -6,7 +6,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum rb_stored_type { RB_STORED_F32, RB_STORED_F64, RB_STORED_I32 };
+enum rb_stored_type {
+    RB_STORED_F32,
+    RB_STORED_F64,
+    RB_STORED_F16,
+    RB_STORED_BF16,
+    RB_STORED_I8,
+    RB_STORED_U8,
+    RB_STORED_I32,
+    RB_STORED_I64,
+};
 
 struct rb_array {
     enum rb_stored_type type;

@@ -1,6 +1,7 @@
 #include "input/tensor_file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -19,8 +20,14 @@ static const struct rb_array *find(const rb_tensor_file *file, const char *name)
     return g_hash_table_lookup(file->content->arrays, name);
 }
 
-static bool has_either(const rb_tensor_file *file, const char *first, const char *second) {
-    return find(file, first) != NULL || find(file, second) != NULL;
+/* Of the first layer and direction, for a parameter. */
+static const struct rb_array *find_role(const rb_tensor_file *file, enum rb_role role) {
+    const struct rb_slot slot = {.role = role, .axes = rb_role_facts(role).axes};
+    return find(file, rb_slot_name(&slot).text);
+}
+
+static bool has_either(const rb_tensor_file *file, enum rb_role first, enum rb_role second) {
+    return find_role(file, first) != NULL || find_role(file, second) != NULL;
 }
 
 static struct rb_array array_of(const struct rb_slot *slot, enum rb_stored_type type,
@@ -35,24 +42,42 @@ static char *shape_text(const struct rb_array *array) {
     return g_string_free(g_string_append_c(text, ']'), FALSE);
 }
 
+static bool is_required(const struct rb_slot *slot) {
+    return slot->kind == RB_KIND_PARAMETER ||
+           (slot->kind == RB_KIND_INPUT && slot->axes == RB_AXES_STEPS);
+}
+
+static bool check_type(const struct rb_slot *slot, enum rb_stored_type type, GError **error) {
+    const char *found = rb_stored_type_name(type);
+    const char *wanted = rb_element_type(slot->dtype)->stored_name;
+    const bool may_be_wide = (type == RB_STORED_F64 && rb_slot_is_output(slot)) ||
+                             (type == RB_STORED_I64 && slot->dtype == RB_I32);
+    return may_be_wide || strcmp(found, wanted) == 0 ||
+           rb_bad_input(error, "tensor '%s' is %s, not %s", rb_slot_name(slot).text, found, wanted);
+}
+
+/* Axes of 1 may follow, as in oneDNN's attention. */
+static bool check_shape(const struct rb_slot *slot, const struct rb_array *found, GError **error) {
+    if (found->rank >= slot->rank && memcmp(found->dims, slot->dims, sizeof slot->dims) == 0)
+        return true;
+    const bool is_batch_first = slot->axes == RB_AXES_STEPS && found->dims[0] == slot->dims[1] &&
+                                found->dims[1] == slot->dims[0] && found->dims[2] == slot->dims[2];
+    const struct rb_array wanted = array_of(slot, found->type, NULL);
+    g_autofree char *found_shape = shape_text(found);
+    g_autofree char *wanted_shape = shape_text(&wanted);
+    return rb_bad_input(error, "tensor '%s' has shape %s, but the case needs %s%s",
+                        rb_slot_name(slot).text, found_shape, wanted_shape,
+                        is_batch_first ? "; a file is time-major whatever its layout, so swap the "
+                                         "first two axes"
+                                       : "");
+}
+
 static bool check_slot(const rb_tensor_file *file, const struct rb_slot *slot, GError **error) {
     const struct rb_slot_name name = rb_slot_name(slot);
     const struct rb_array *found = find(file, name.text);
     if (found == NULL)
-        return (slot->kind != RB_KIND_PARAMETER && slot->role != RB_X) ||
-               rb_bad_input(error, "tensor '%s' is missing", name.text);
-
-    const struct rb_array wanted =
-        array_of(slot, slot->role == RB_LENGTHS ? RB_STORED_I32 : RB_STORED_F32, NULL);
-    if (found->type != wanted.type && !(rb_slot_is_output(slot) && found->type == RB_STORED_F64))
-        return rb_bad_input(error, "tensor '%s' is %s, not %s", name.text,
-                            rb_stored_type_name(found->type), rb_stored_type_name(wanted.type));
-    if (found->rank == wanted.rank && memcmp(found->dims, wanted.dims, sizeof wanted.dims) == 0)
-        return true;
-    g_autofree char *found_shape = shape_text(found);
-    g_autofree char *wanted_shape = shape_text(&wanted);
-    return rb_bad_input(error, "tensor '%s' has shape %s, but the case needs %s", name.text,
-                        found_shape, wanted_shape);
+        return !is_required(slot) || rb_bad_input(error, "tensor '%s' is missing", name.text);
+    return check_type(slot, found->type, error) && check_shape(slot, found, error);
 }
 
 /* A misspelt expected tensor would otherwise go unchecked. */
@@ -85,18 +110,28 @@ static bool check_tensors(const rb_tensor_file *file, GError **error) {
     return true;
 }
 
+static int64_t integer_at(const struct rb_array *array, size_t index) {
+    if (array->type == RB_STORED_I64) {
+        int64_t wide = 0;
+        memcpy(&wide, (const char *)array->data + index * sizeof wide, sizeof wide);
+        return wide;
+    }
+    int32_t narrow = 0;
+    memcpy(&narrow, (const char *)array->data + index * sizeof narrow, sizeof narrow);
+    return narrow;
+}
+
 static bool read_row_lengths(rb_tensor_file *file, GError **error) {
-    const struct rb_array *lengths = find(file, "lengths");
+    const struct rb_array *lengths = find_role(file, RB_LENGTHS);
     if (lengths == NULL)
         return true;
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t row = 0; row < lengths->dims[0]; row++) {
-        int32_t steps = 0;
-        memcpy(&steps, (const char *)lengths->data + row * sizeof steps, sizeof steps);
-        if (steps < 0 || (size_t)steps > file->c.problem.seq)
-            return rb_bad_input(error, "lengths[%zu] is %d, not from 0 to seq=%zu", row, steps,
-                                file->c.problem.seq);
-        g_string_append_printf(text, "%s%d", row > 0 ? ":" : "", steps);
+        const int64_t steps = integer_at(lengths, row);
+        if (steps < 0 || (uint64_t)steps > file->c.problem.seq)
+            return rb_bad_input(error, "lengths[%zu] is %" PRId64 ", not from 0 to seq=%zu", row,
+                                steps, file->c.problem.seq);
+        g_string_append_printf(text, "%s%" PRId64, row > 0 ? ":" : "", steps);
     }
     file->c.row_lengths = rb_intern(text->str);
     return true;
@@ -112,9 +147,9 @@ static bool read_case(rb_tensor_file *file, GError **error) {
         return false;
     }
     struct rb_problem *p = &file->c.problem;
-    p->bias = has_either(file, "bias_ih_l0", "bias_hh_l0");
-    p->state = has_either(file, "h0", "c0");
-    p->lengths = find(file, "lengths") != NULL;
+    p->bias = has_either(file, RB_BIAS_IH, RB_BIAS_HH);
+    p->state = has_either(file, RB_H0, RB_C0);
+    p->lengths = find_role(file, RB_LENGTHS) != NULL;
     file->c.row_lengths = NULL;
     return rb_case_validate(&file->c, error) && check_tensors(file, error) &&
            read_row_lengths(file, error);
@@ -173,11 +208,19 @@ const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key)
     return g_hash_table_lookup(file->content->metadata, key);
 }
 
+static float *decoded(const struct rb_array *array, const struct rb_slot *slot) {
+    g_autofree void *aligned = g_memdup2(array->data, rb_array_bytes(array));
+    float *values = g_new(float, rb_slot_elements(slot));
+    rb_element_type(slot->dtype)->decode(values, aligned, rb_slot_elements(slot));
+    return values;
+}
+
 float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot) {
     const struct rb_array *array = find(file, rb_slot_name(slot).text);
     if (array != NULL)
-        return g_memdup2(array->data, rb_array_bytes(array));
-    return slot->role == RB_H0 || slot->role == RB_C0 ? g_malloc0(rb_slot_bytes(slot)) : NULL;
+        return slot->axes != RB_AXES_ROWS ? decoded(array, slot) : NULL;
+    const bool is_initial_state = slot->kind == RB_KIND_INPUT && slot->axes == RB_AXES_STATES;
+    return is_initial_state ? g_new0(float, rb_slot_elements(slot)) : NULL;
 }
 
 double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot *slot) {
@@ -186,13 +229,10 @@ double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot
         return NULL;
     if (array->type == RB_STORED_F64)
         return g_memdup2(array->data, rb_array_bytes(array));
-    const size_t count = rb_array_bytes(array) / sizeof(float);
-    double *values = g_new(double, count);
-    for (size_t i = 0; i < count; i++) {
-        float value = 0;
-        memcpy(&value, (const char *)array->data + i * sizeof value, sizeof value);
-        values[i] = value;
-    }
+    g_autofree float *narrow = decoded(array, slot);
+    double *values = g_new(double, rb_slot_elements(slot));
+    for (size_t i = 0; i < rb_slot_elements(slot); i++)
+        values[i] = narrow[i];
     return values;
 }
 

@@ -25,7 +25,7 @@ const char *rb_tensor_file_digest(const rb_tensor_file *file);
 const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key);
 
 /* Copies of a tensor of the case, or NULL if the file leaves it out; an absent h0 or c0 is zeros.
- * Free them. */
+ * They are time-major and dense in every layout. The lengths are in the case instead. Free them. */
 float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot);
 double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot *slot);
 

@@ -3,10 +3,11 @@
 #include <glib.h>
 
 static const struct rb_cell_kind kinds[] = {
-    [RB_RNN_TANH] = {"rnn_tanh tanh", RB_FEATURE_RNN_TANH, RB_FAMILY_RNN},
-    [RB_RNN_RELU] = {"rnn_relu relu", RB_FEATURE_RNN_RELU, RB_FAMILY_RNN, .relu = true},
-    [RB_LSTM] = {"lstm vanilla_lstm", RB_FEATURE_LSTM, RB_FAMILY_LSTM},
-    [RB_GRU] = {"gru lbr_gru", RB_FEATURE_GRU, RB_FAMILY_GRU},
+    [RB_RNN_TANH] = {"rnn_tanh tanh cudnn_rnn_tanh", RB_FEATURE_RNN_TANH, RB_FAMILY_RNN},
+    [RB_RNN_RELU] = {"rnn_relu relu cudnn_rnn_relu", RB_FEATURE_RNN_RELU, RB_FAMILY_RNN,
+                     .relu = true},
+    [RB_LSTM] = {"lstm vanilla_lstm cudnn_lstm lstm_cell", RB_FEATURE_LSTM, RB_FAMILY_LSTM},
+    [RB_GRU] = {"gru lbr_gru cudnn_gru", RB_FEATURE_GRU, RB_FAMILY_GRU},
     [RB_GRU_CLASSIC] = {"gru_classic vanilla_gru", RB_FEATURE_GRU_CLASSIC, RB_FAMILY_GRU,
                         .resets_state = true},
     [RB_AUGRU] = {"augru lbr_augru", RB_FEATURE_AUGRU, RB_FAMILY_GRU, .attends = true},

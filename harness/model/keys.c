@@ -7,8 +7,9 @@
 #include "model/cells.h"
 #include "model/limits.h"
 
-#define NO "0 false no off"
-#define YES "1 true yes on"
+#define NO RB_NO_SPELLINGS
+#define YES RB_YES_SPELLINGS
+#define LOOSELY(names) .loose_spellings = (names)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define KEY(key, kind, field, names)                                                               \
     .index = RB_KEY_##key, .type = RB_TYPE_##kind, .offset = offsetof(struct rb_case, field),      \
@@ -21,37 +22,55 @@ static const char *mode_spellings(uint64_t mode) {
 }
 
 static const struct rb_key keys[] = {
-    {KEY(MODE, CHOICE, problem.mode, "mode cell cell_type rnn_type rnn_mode"),
+    {KEY(MODE, CHOICE, problem.mode, "mode cell cell_type rnn_type rnn_mode cell_kind cell_mode"),
+     LOOSELY("type kind alg algo algorithm model network arch architecture rnn op op_type operator "
+             "layer layer_type class_name"),
      .choice_from_table = mode_spellings, .required = true, .help = "the cell"},
-    {KEY(LAYERS, SIZE, problem.layers, "layers num_layers n_layers"), .least = 1,
-     .most = RB_MAX_LAYERS, .preset = 1, .help = "stacked layers"},
-    {KEY(DIR, CHOICE, problem.direction, "dir direction"),
-     CHOICES("fwd forward left2right unidirectional", "rev reverse right2left", "bi bidirectional",
-             "bi_sum"),
+    {KEY(LAYERS, SIZE, problem.layers,
+         "layers num_layers n_layers num_layer n_layer layer_count layer_num"),
+     LOOSELY("l nl depth stacks"), .least = 1, .most = RB_MAX_LAYERS, .preset = 1,
+     .help = "stacked layers"},
+    {KEY(DIR, CHOICE, problem.direction, "dir direction"), LOOSELY("dir_mode direction_mode"),
+     CHOICES("fwd forward left2right unidirectional uni l2r unidirectional_left2right "
+             "cudnn_unidirectional",
+             "rev reverse right2left r2l unidirectional_right2left",
+             "bi bidirectional bidir concat bidirectional_concat cudnn_bidirectional",
+             "bi_sum sum bidirectional_sum"),
      .help = "directions join after every layer"},
-    {SIZE_KEY(INPUT, input, "input input_size input_dim"), .least = 1,
+    {SIZE_KEY(INPUT, input, "input input_size input_dim in_features input_features slc"),
+     LOOSELY("i in inp inputs feature features feat embed embedding emb"), .least = 1,
      .help = "input width (default: hidden)"},
-    {SIZE_KEY(HIDDEN, hidden, "hidden hidden_size state_size hidden_dim hidden_units num_hidden"),
-     .least = 1, .required = true, .help = "state width"},
-    {SIZE_KEY(PROJ, proj, "proj proj_size projection projection_size"),
-     .help = "LSTM projection width, 0 for none"},
-    {SWITCH_KEY(PEEPHOLE, peephole, "peephole peepholes use_peepholes"), .help = "LSTM peepholes"},
-    {SIZE_KEY(SEQ, seq, "seq seq_len seq_length sequence_length time_steps"), .least = 1,
+    {SIZE_KEY(
+         HIDDEN, hidden,
+         "hidden hidden_size state_size hidden_dim hidden_units num_hidden n_hidden num_units dhc"),
+     LOOSELY("h hid units hiddens neurons state_dim cell_size layer_size rnn_size"), .least = 1,
+     .required = true, .help = "state width"},
+    {SIZE_KEY(PROJ, proj, "proj proj_size projection projection_size proj_dim num_proj"),
+     LOOSELY("dic rec_proj"), .help = "LSTM projection width, 0 for none"},
+    {SWITCH_KEY(PEEPHOLE, peephole, "peephole peepholes use_peepholes use_peephole with_peephole"),
+     .help = "LSTM peepholes"},
+    {SIZE_KEY(SEQ, seq, "seq seq_len seq_length sequence_length time_steps max_seq_length"),
+     LOOSELY("t steps time_step length len sequence frames unroll bptt"), .least = 1,
      .required = true, .help = "time steps"},
-    {SIZE_KEY(BATCH, batch, "batch batch_size mini_batch"), .least = 1, .preset = 1,
-     .help = "rows"},
-    {KEY(PASS, CHOICE, problem.pass, "pass"), CHOICES("infer inference", "train training"),
+    {SIZE_KEY(BATCH, batch, "batch batch_size mini_batch mini_batch_size bs bsz"),
+     LOOSELY("n b mb"), .least = 1, .preset = 1, .help = "rows"},
+    {KEY(PASS, CHOICE, problem.pass, "pass"), LOOSELY("prop prop_kind phase fwd_mode"),
+     CHOICES("infer inference eval fwd_i forward_inference cudnn_fwd_mode_inference",
+             "train training fwd_d bwd_dw forward_training cudnn_fwd_mode_training"),
      .help = "train is forward and backward"},
-    {SWITCH_KEY(BIAS, bias, "bias use_bias"), .preset = 1, .help = "biases are given"},
+    {SWITCH_KEY(BIAS, bias, "bias use_bias"), LOOSELY("biases"), .preset = 1,
+     .help = "biases are given"},
     {SWITCH_KEY(STATE, state, "state initial_state"), .preset = 1,
      .help = "an initial state is given"},
-    {SWITCH_KEY(FINAL, final, "final final_state state_outputs"), .preset = 1,
+    {SWITCH_KEY(FINAL, final, "final final_state state_outputs return_state"), .preset = 1,
      .help = "the final state is wanted"},
     {KEY(REQ, CHOICE, problem.req, "req"), CHOICES("write", "add", "inplace in_place"),
      .help = "how outputs are stored"},
     {KEY(LAYOUT, CHOICE, problem.layout, "layout"),
-     CHOICES("tnc time_major", "ntc batch_first", "padded"), .help = "of x, y, dy and dx"},
-    {KEY(LENGTHS, LENGTHS, problem.lengths, "lengths"), CHOICES("full", "ragged"),
+     CHOICES("tnc time_major seq_major seq_first 0", "ntc batch_first batch_major 1", "padded"),
+     .help = "of x, y, dy and dx"},
+    {KEY(LENGTHS, LENGTHS, problem.lengths, "lengths"),
+     LOOSELY("sequence_lens seq_lens seq_lengths"), CHOICES("full", "ragged"),
      .help = "or one per row, as in 4:2:0"},
     {KEY(DATA, CHOICE, data, "data"), CHOICES("normal", "saturated", "subnormal denormal"),
      .help = "the seeded values"},
@@ -61,9 +80,14 @@ static const struct rb_key keys[] = {
     {KEY(MEMORY_THRESHOLD, PERCENT, memory_threshold, "memory_threshold"),
      .help = "the same for growth of cache memory"},
 
-    /* Other frameworks' ways to say `dir`, with values of their own. */
-    {KEY(DIR, CHOICE, problem.direction, "bidirectional"), CHOICES(NO, "", YES)},
-    {KEY(DIR, CHOICE, problem.direction, "num_directions directions"), CHOICES("1", "", "2")},
+    /* Other frameworks' ways to say a key, with values of their own. */
+    {KEY(DIR, CHOICE, problem.direction, "bidirectional bidir"), LOOSELY("bi bidi"),
+     CHOICES(NO, "", YES)},
+    {KEY(DIR, CHOICE, problem.direction, "num_directions directions"), LOOSELY("dirs num_dirs"),
+     CHOICES("1", "", "2")},
+    {KEY(LAYOUT, CHOICE, problem.layout, "batch_first"), CHOICES(NO, YES)},
+    {KEY(LAYOUT, CHOICE, problem.layout, "time_major"), CHOICES(YES, NO)},
+    {KEY(PASS, CHOICE, problem.pass, "is_training"), LOOSELY("training train"), CHOICES(NO, YES)},
 };
 
 G_STATIC_ASSERT(sizeof(enum rb_mode) == sizeof(unsigned));
@@ -110,7 +134,7 @@ static bool is_spelling(const char *spelling, size_t length, const char *word) {
     return *word == '\0';
 }
 
-static bool spells(const char *spellings, const char *word) {
+bool rb_spells(const char *spellings, const char *word) {
     while (*spellings != '\0') {
         const size_t length = strcspn(spellings, " ");
         if (is_spelling(spellings, length, word))
@@ -122,17 +146,23 @@ static bool spells(const char *spellings, const char *word) {
 
 const struct rb_key *rb_key_find(const char *word) {
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (spells(keys[i].spellings, word))
+        if (rb_spells(keys[i].spellings, word))
             return &keys[i];
     return NULL;
 }
 
-const char *rb_key_nearest(const char *word) {
+const struct rb_key *rb_key_find_loosely(const char *word) {
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (keys[i].loose_spellings != NULL && rb_spells(keys[i].loose_spellings, word))
+            return &keys[i];
+    return rb_key_find(word);
+}
+
+GStrv rb_key_spellings(void) {
     g_autoptr(GString) all = g_string_new(keys[0].spellings);
     for (size_t i = 1; i < G_N_ELEMENTS(keys); i++)
         g_string_append_printf(all, " %s", keys[i].spellings);
-    g_auto(GStrv) spellings = g_strsplit(all->str, " ", -1);
-    return rb_intern(rb_nearest(word, (const char *const *)spellings));
+    return g_strsplit(all->str, " ", -1);
 }
 
 static GStrv choice_names(const struct rb_key *key) {
@@ -145,14 +175,13 @@ static GStrv choice_names(const struct rb_key *key) {
 
 bool rb_choice_parse(const struct rb_key *key, const char *word, uint64_t *number, GError **error) {
     for (*number = 0; choice_spellings(key, *number) != NULL; ++*number)
-        if (spells(choice_spellings(key, *number), word))
+        if (rb_spells(choice_spellings(key, *number), word))
             return true;
     g_auto(GStrv) names = choice_names(key);
     g_autofree char *list = g_strjoinv(", ", names);
-    return rb_bad_input(error, "%s cannot be '%s'; did you mean '%s'? It takes %s%s",
-                        rb_key_name(key).text, rb_excerpt(word).text,
-                        rb_nearest(word, (const char *const *)names), list,
-                        key->type == RB_TYPE_LENGTHS ? " or one per row, as in 4:2:0" : "");
+    return rb_bad_input(error, "%s cannot be '%s'%s It takes %s%s", rb_key_name(key).text,
+                        rb_excerpt(word).text, rb_suggest(word, (const char *const *)names).text,
+                        list, key->type == RB_TYPE_LENGTHS ? " or one per row, as in 4:2:0" : "");
 }
 
 void rb_key_set(const struct rb_key *key, struct rb_case *c, struct rb_value value) {

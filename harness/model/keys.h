@@ -38,13 +38,18 @@ enum rb_key_type {
     RB_TYPE_PERCENT,
 };
 
+/* Spreadsheets save truth values in their user's language. */
+#define RB_NO_SPELLINGS "0 false no off f n falsch faux falso onwaar"
+#define RB_YES_SPELLINGS "1 true yes on t y wahr vrai verdadero verdadeiro vero waar"
+
 /* A list of spellings has spaces between them and the proper one first. */
 struct rb_key {
     enum rb_key_index index;
     enum rb_key_type type;
     const char *spellings;
-    size_t offset;              /* In struct rb_case. */
-    const char *const *choices; /* The spellings of value 0, 1, ...; then NULL. */
+    const char *loose_spellings; /* Words that a table may also use for something else, or NULL. */
+    size_t offset;               /* In struct rb_case. */
+    const char *const *choices;  /* The spellings of value 0, 1, ...; then NULL. */
     const char *(*choice_from_table)(uint64_t number); /* In place of `choices`. */
     uint64_t least, most;                              /* Of a size. */
     uint64_t preset;                                   /* Ids omit it, so it must never change. */
@@ -65,10 +70,15 @@ struct rb_word {
 const struct rb_key *rb_key_at(enum rb_key_index index);
 struct rb_word rb_key_name(const struct rb_key *key);
 
-/* By any spelling, in any letter case and with '-', ' ' or nothing for '_'. Else NULL. */
+/* Whether the word is in the list, in any letter case and with '-', ' ' or nothing for '_'. */
+bool rb_spells(const char *spellings, const char *word);
+
+/* NULL if no key is spelt so. */
 const struct rb_key *rb_key_find(const char *word);
-/* The spelling of a key that is closest to the word. Interned. */
-const char *rb_key_nearest(const char *word);
+const struct rb_key *rb_key_find_loosely(const char *word);
+
+/* Of all keys, less the loose ones. Free them. */
+GStrv rb_key_spellings(void);
 
 /* 0 for a key that takes no named values. */
 uint64_t rb_choice_count(const struct rb_key *key);

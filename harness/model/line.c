@@ -30,15 +30,18 @@ static bool at_next_key_or_end(const char *text) {
 static const struct rb_key *take_key(const char **cursor, GError **error) {
     const char *end = end_of_word(*cursor, "=#");
     g_autofree char *word = g_strndup(*cursor, (size_t)(end - *cursor));
-    const struct rb_key *key = rb_key_find(word);
+    const struct rb_key *key = rb_key_find_loosely(word);
     end = skip_spaces(end);
     if (*end != '=') {
         (void)rb_bad_input(error, "'%s' is not a key=value word", rb_excerpt(word).text);
         return NULL;
     }
-    if (key == NULL)
-        (void)rb_bad_input(error, "unknown key '%s'; did you mean '%s'?", rb_excerpt(word).text,
-                           rb_key_nearest(word));
+    if (key == NULL) {
+        g_auto(GStrv) spellings = rb_key_spellings();
+        (void)rb_bad_input(error, "unknown key '%s'%s 'rnnbench cases --help' lists the keys",
+                           rb_excerpt(word).text,
+                           rb_suggest(word, (const char *const *)spellings).text);
+    }
     *cursor = end + 1;
     return key;
 }
@@ -49,7 +52,7 @@ static char *take_quoted(const char **cursor, GError **error) {
         (void)rb_bad_input(error, "no closing quote after %s", rb_excerpt(*cursor).text);
         return NULL;
     }
-    *cursor = end + 1;
+    *cursor = end + 1 + (end[1] == ',');
     return g_strndup(start, (size_t)(end - start));
 }
 
@@ -68,6 +71,10 @@ static char *take_value(const char **cursor, const struct rb_key *key, GError **
     while (!is_label && end[-1] == ',' && !at_next_key_or_end(skip_spaces(end)))
         end = end_of_word(skip_spaces(end), "#");
     *cursor = end;
+    /* As between Python's keyword arguments. */
+    const char *next = skip_spaces(end);
+    if (!is_label && end > start && end[-1] == ',' && *next != '\0' && *next != '#')
+        end--;
     return g_strndup(start, (size_t)(end - start));
 }
 

@@ -49,6 +49,8 @@ Test(case_model, other_frameworks_names_are_understood) {
     expect_id("Mode=LSTM num_layers=2 bidirectional=True input_size=3 state_size=5 proj_size=4 "
               "seq-len=6 batchSize=7 bias=False",
               "mode=lstm layers=2 dir=bi input=3 hidden=5 proj=4 seq=6 batch=7 bias=0");
+    expect_id("mode='GRU', units=4, T=2, bs=8, batch_first=True",
+              "mode=gru hidden=4 seq=2 batch=8 layout=ntc");
     expect_id("mode = relu\u00a0hidden_size= 2 seq=1 num_directions=1#why",
               "mode=rnn_relu hidden=2 seq=1");
 }

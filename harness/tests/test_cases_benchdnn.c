@@ -31,6 +31,18 @@ Test(cases_benchdnn, options_are_lists_that_hold_until_replaced) {
     expect_text(notes, "BWD_DW run as pass=train");
 }
 
+Test(cases_benchdnn, augru_follows_the_tags_and_strides) {
+    expect_batch("--mb=1 --alg=VANILLA_AUGRU,LBR_GRU --tag=bac:abcde:bac sic2\n"
+                 "--alg=LBR_AUGRU --tag=tnc:any:tnc,ntc:any:ntc --trivial-strides=true,false sic3\n"
+                 "--reset --mb=1 --alg=LBR_AUGRU sic4",
+                 "mode=augru_classic hidden=2 seq=1 layout=ntc\n"
+                 "mode=gru hidden=2 seq=1\n"
+                 "mode=augru hidden=3 seq=1\n"
+                 "mode=augru hidden=3 seq=1 layout=ntc\n"
+                 "mode=augru hidden=3 seq=1 layout=padded\n"
+                 "mode=augru hidden=4 seq=1\n");
+}
+
 Test(cases_benchdnn, backslashes_glue_and_hashes_comment) {
     expect_batch("--mb=1,\\\r\n  3 # sic9\r\nt2 \\\n sic4 #sic9",
                  "mode=rnn_relu hidden=4 seq=2\nmode=rnn_relu hidden=4 seq=2 batch=3\n");
@@ -51,7 +63,8 @@ Test(cases_benchdnn, what_has_no_equivalent_is_counted_and_named) {
         {"--cfg=bf16f32,u8u8u8u8 sic4", "2 cases: a precision other than f32 (--cfg)"},
         {"--attr-fpmath=bf16 sic4", "1 case: a precision other than f32 (--attr-fpmath)"},
         {"--direction=concat,sum l2sic4", "2 cases: independent bidirectional stacks"},
-        {"--alg=LBR_AUGRU sic4", "1 case: AUGRU"},
+        {"--alg=LBR_AUGRU --tag=abc:any:bac sic4", "1 case: source and destination"},
+        {"--alg=LBR_AUGRU --tag=ntc:any:ntc --trivial-strides=false sic4", "1 case: batch-first"},
         {"--activation=LOGISTIC sic4", "1 case: VANILLA_RNN with the activation LOGISTIC"},
         {"--skip-nonlinear=true sic4", "1 case: gates without their nonlinearity"},
         {"sic4dhc8", "1 case: a state of another width"},

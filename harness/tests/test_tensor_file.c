@@ -39,7 +39,28 @@ Test(tensor_file, the_tensors_present_decide_bias_state_and_lengths) {
     expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 bias=0 final=0\n");
     expect_ids(VECTORS "peephole-*",
                "mode=lstm layers=2 dir=bi input=8 hidden=3 peephole=1 seq=4 batch=4\n");
-    expect_ids(VECTORS "*.safetensors | wc -l", "12\n");
+    expect_ids(VECTORS "*.safetensors | wc -l", "16\n");
+}
+
+Test(tensor_file, lengths_may_be_64_bits_wide) {
+    const int64_t wide[] = {2, 3};
+    write_lstm("", "lengths", (struct rb_array){RB_STORED_I64, 1, {2, 1, 1}, wide});
+    expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 bias=0 state=0 lengths=2:3\n");
+    expect_exit(0, shell("rnnbench check --impl naive --checks values " FILE_NAME));
+}
+
+Test(tensor_file, augru_needs_its_attention) {
+    const struct rb_named_array arrays[] = {
+        {"x", {RB_STORED_F32, 3, {3, 2, 1}, floats}},
+        {"weight_ih_l0", {RB_STORED_F32, 2, {3, 1, 1}, floats}},
+        {"weight_hh_l0", {RB_STORED_F32, 2, {3, 1, 1}, floats}},
+        {"attention", {RB_STORED_F32, 3, {3, 2, 1}, floats}},
+    };
+    const char *const metadata[] = {"case", "mode=augru hidden=1 seq=3 batch=2 layout=ntc", NULL};
+    cr_assert(rb_safetensors_write(FILE_NAME, metadata, arrays, 4, NULL));
+    expect_ids(FILE_NAME, "mode=augru hidden=1 seq=3 batch=2 bias=0 state=0 layout=ntc\n");
+    cr_assert(rb_safetensors_write(FILE_NAME, metadata, arrays, 3, NULL));
+    expect_refusal(FILE_NAME, "'attention'");
 }
 
 Test(tensor_file, the_content_tells_files_of_one_id_apart) {
@@ -117,6 +138,7 @@ Test(tensor_file, what_is_written_reads_back) {
 
 Test(tensor_file, tensors_that_do_not_fit_the_case_are_refused) {
     const int32_t too_long[] = {1, 4};
+    const int64_t past_32_bits[] = {1, (INT64_C(1) << 32) + 1};
     const struct {
         const char *keys, *name;
         struct rb_array array;
@@ -128,6 +150,9 @@ Test(tensor_file, tensors_that_do_not_fit_the_case_are_refused) {
         {"", "h0", {RB_STORED_F64, 3, {1, 2, 1}, doubles}, "tensor 'h0' is F64, not F32"},
         {"", "bias_ih_l0", {RB_STORED_F32, 1, {4, 1, 1}, floats}, "tensor 'bias_hh_l0' is missing"},
         {"", "lengths", {RB_STORED_I32, 1, {2, 1, 1}, too_long}, "lengths[1] is 4"},
+        {"", "lengths", {RB_STORED_I64, 1, {2, 1, 1}, past_32_bits}, "is 4294967297"},
+        {"layout=ntc", "y", {RB_STORED_F32, 3, {2, 3, 1}, floats}, "time-major"},
+        {"", "attention", {RB_STORED_F32, 2, {3, 2, 1}, floats}, "has no tensor 'attention'"},
         {"layers=2", "hn", state, "tensor 'weight_ih_l1' is missing"},
         {"req=inplace", "hn", state, "req=inplace needs state=1"},
         {"layers=1,2", "hn", state, "is a sweep, not one case"},
@@ -142,7 +167,8 @@ Test(tensor_file, a_damaged_container_is_refused) {
     const char *const damages[][2] = {
         {"truncate -s -1", "may be cut short"},
         {"truncate -s 0", "too short"},
-        {"sed -i s/F32/F16/", "tensor 'x' is F16"},
+        {"sed -i s/F32/I32/", "tensor 'x' is I32"},
+        {"sed -i s/F32/C64/", "tensor 'x' is C64"},
         {"sed -i s/case/cast/", "its metadata lack 'case'"},
         {"sed -i s/shape/shade/", "needs dtype, shape and two data_offsets"},
         {"sed -i s/0,24/0,20/", "data_offsets that do not fit its shape"},

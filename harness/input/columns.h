@@ -1,0 +1,34 @@
+/* What the columns of a table set, going by their headers. */
+#ifndef RB_INPUT_COLUMNS_H
+#define RB_INPUT_COLUMNS_H
+
+#include "model/sweep.h"
+
+enum rb_column_use {
+    RB_COLUMN_IGNORED,
+    RB_COLUMN_KEY,
+    RB_COLUMN_GUESSED,  /* Gives a key that no other column does, by a name such as 'N'. */
+    RB_COLUMN_SUSPECT,  /* Ignored, unless its cells too look as if they gave the key. */
+    RB_COLUMN_MODIFIER, /* Turns one value of a key into another, as reset_after does. */
+};
+
+struct rb_column {
+    char *header;
+    char *name; /* The header's words in lower case, with '_' between them. */
+    enum rb_column_use use;
+    const struct rb_key *key;   /* Of the three uses that name one. */
+    bool has_rival;             /* Another column is guessed to give the same key. */
+    bool was_read, passed_over; /* In any row so far. */
+};
+
+static inline struct rb_column *rb_column_at(const GArray *columns, size_t index) {
+    return &g_array_index(columns, struct rb_column, index);
+}
+
+/* Whether a row of cells names enough keys to be the header. */
+bool rb_is_header(const GPtrArray *cells);
+
+/* Gives struct rb_column. Fails on a misspelt key, and if a required one has no column. */
+GArray *rb_columns_identify(const GPtrArray *headers, GError **error);
+
+#endif
