@@ -110,13 +110,14 @@ static void add_gap(GPtrArray *gaps, const char *gap) {
 
 GPtrArray *rb_find_gaps(const rb_results *results, const GPtrArray *runs, bool missing_shards) {
     GPtrArray *gaps = g_ptr_array_new();
-    g_autoptr(GPtrArray) sweeps = rb_group_by(runs, sharded_sweep);
+    g_autoptr(GPtrArray) in_order = rb_runs_oldest_first(runs);
+    g_autoptr(GPtrArray) sweeps = rb_group_by(in_order, sharded_sweep);
     for (guint i = 0; missing_shards && i < sweeps->len; i++)
         add_gap(gaps, describe_missing_shards(sweeps->pdata[i]));
 
     /* Only a machine's last attempt at a piece of work counts: its records are the ones shown. */
     g_autoptr(GHashTable) counts = count_records(results);
-    g_autoptr(GPtrArray) pieces = rb_group_by(runs, same_work);
+    g_autoptr(GPtrArray) pieces = rb_group_by(in_order, same_work);
     for (guint i = 0; i < pieces->len; i++) {
         g_autoptr(GPtrArray) machines = rb_group_by(pieces->pdata[i], rb_run_machine);
         for (guint j = 0; j < machines->len; j++) {

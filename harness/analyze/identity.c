@@ -85,6 +85,10 @@ const void *rb_run_machine(const void *run) {
     return rb_machine_name(run);
 }
 
+bool rb_same_cpu(const struct rb_run_record *a, const struct rb_run_record *b) {
+    return a->machine.cpu == b->machine.cpu && a->machine.arch == b->machine.arch;
+}
+
 int rb_compare_starts(const struct rb_run_record *a, const struct rb_run_record *b) {
     const int by_second = g_strcmp0(a->started, b->started);
     if (by_second != 0)
@@ -97,9 +101,24 @@ static int by_start_of_run(const void *a, const void *b) {
     return rb_compare_starts(rb_run_of(*(void *const *)a), rb_run_of(*(void *const *)b));
 }
 
+void rb_sort_oldest_first(GPtrArray *records) {
+    g_ptr_array_sort(records, by_start_of_run);
+}
+
 GPtrArray *rb_oldest_first(GArray *records) {
     GPtrArray *sorted = rb_pointers_to(records);
-    g_ptr_array_sort(sorted, by_start_of_run);
+    rb_sort_oldest_first(sorted);
+    return sorted;
+}
+
+static int by_start(const void *a, const void *b) {
+    return rb_compare_starts(*(struct rb_run_record *const *)a, *(struct rb_run_record *const *)b);
+}
+
+GPtrArray *rb_runs_oldest_first(const GPtrArray *runs) {
+    GPtrArray *sorted = g_ptr_array_new();
+    g_ptr_array_extend(sorted, (GPtrArray *)runs, NULL, NULL);
+    g_ptr_array_sort(sorted, by_start);
     return sorted;
 }
 
@@ -145,6 +164,12 @@ static bool result_replaces(const void *later_result, const void *earlier_result
 static bool comparison_replaces(const void *later_comparison, const void *earlier_comparison) {
     const struct rb_comparison_record *later = later_comparison, *earlier = earlier_comparison;
     if (later->verdict > earlier->verdict && rb_compare_starts(later->run, earlier->run) == 0)
+        return false;
+    const bool both_timed = later->ratio.value > 0 && earlier->ratio.value > 0;
+    if (both_timed &&
+        (later->cold != earlier->cold || MAX(later->instances, 1) != MAX(earlier->instances, 1)))
+        return false;
+    if (earlier->verdict == RB_VERDICT_WRONG && later->candidate.status == RB_SKIPPED)
         return false;
     return data_replaces(rb_comparison_identity(later), rb_comparison_identity(earlier),
                          earlier->verdict == RB_VERDICT_WRONG);

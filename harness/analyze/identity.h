@@ -35,12 +35,19 @@ bool rb_seed_decides_work(struct rb_identity identity);
 const char *rb_machine_name(const struct rb_run_record *run);
 const void *rb_run_machine(const void *run); /* The same, as a key for rb_group_by. */
 
+/* Whether their times can be compared. */
+bool rb_same_cpu(const struct rb_run_record *a, const struct rb_run_record *b);
+
 /* Negative if `a` started first, 0 if the records cannot tell. */
 int rb_compare_starts(const struct rb_run_record *a, const struct rb_run_record *b);
 
 /* Pointers to results or comparisons, by the start of their runs: a file's name says nothing of its
  * age. Free the array. */
 GPtrArray *rb_oldest_first(GArray *records);
+void rb_sort_oldest_first(GPtrArray *records);
+
+/* A sorted copy of an array of runs. Free it. */
+GPtrArray *rb_runs_oldest_first(const GPtrArray *runs);
 
 /* Of records that are oldest first, those that no later one replaces, as harness/docs/reports.md
  * says. They keep the order in which their cases first appear. Free the array. */

@@ -155,11 +155,12 @@ const struct rb_metric rb_metrics[RB_METRIC_COUNT] = {
         },
 };
 
-rb_metric_set rb_exact_metrics(void) {
-    rb_metric_set set = 0;
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
-        set |= rb_metric_is_sampled(&rb_metrics[id]) ? 0 : rb_metric_bit(id);
-    return set;
+bool rb_needs_times(rb_metric_set set) {
+    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+        if ((set & rb_metric_bit(id)) && rb_metric_is_sampled(&rb_metrics[id]))
+            return true;
+    }
+    return set == 0;
 }
 
 const char *rb_metrics_text(rb_metric_set set) {

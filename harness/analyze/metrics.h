@@ -49,8 +49,8 @@ static inline bool rb_metric_is_sampled(const struct rb_metric *metric) {
     return metric->sampling.read != NULL;
 }
 
-/* Those that need no times. */
-rb_metric_set rb_exact_metrics(void);
+/* Whether any of them is a time. */
+bool rb_needs_times(rb_metric_set set);
 
 /* Names with commas between, or "all". */
 bool rb_metrics_parse(const char *list, rb_metric_set *set, GError **error);

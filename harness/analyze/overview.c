@@ -56,10 +56,6 @@ const void *rb_comparison_sides(const void *comparison) {
                      rb_joined(record->baseline.impl, "\n", record->candidate.impl));
 }
 
-static int by_start(const void *a, const void *b) {
-    return rb_compare_starts(*(struct rb_run_record *const *)a, *(struct rb_run_record *const *)b);
-}
-
 static int worst_first(const void *a, const void *b) {
     const struct rb_comparison_record *left = *(void *const *)a, *right = *(void *const *)b;
     if (left->verdict != right->verdict)
@@ -76,9 +72,7 @@ static size_t count_failures(const GPtrArray *results) {
 
 rb_overview *rb_overview_new(const rb_results *results, bool whole_sweeps) {
     rb_overview *overview = g_new0(rb_overview, 1);
-    overview->runs = g_ptr_array_new();
-    g_ptr_array_extend(overview->runs, results->runs, NULL, NULL);
-    g_ptr_array_sort(overview->runs, by_start);
+    overview->runs = rb_runs_oldest_first(results->runs);
     overview->machines = rb_count_distinct(overview->runs, rb_run_machine);
 
     overview->history = rb_oldest_first(results->results);

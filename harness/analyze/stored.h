@@ -5,7 +5,7 @@
 #include "analyze/verdict.h"
 #include "store/results.h"
 
-/* Appends a struct rb_comparison_record for every result of either set. */
+/* Appends a struct rb_comparison_record for the latest results of either set. */
 bool rb_compare_stored(const rb_results *baseline, const rb_results *candidate,
                        const struct rb_gate_settings *settings, GArray *comparisons,
                        GError **error);

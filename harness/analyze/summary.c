@@ -46,7 +46,7 @@ static const char *idle_impls(const GPtrArray *results) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < results->len; i++) {
         const struct rb_result_record *result = results->pdata[i];
-        if (result->status == RB_PASS || rb_outcome_is_wrong(result->status))
+        if (rb_result_ran(result))
             g_hash_table_add(seen, (char *)result->impl);
     }
     const char *labels = NULL;

@@ -29,6 +29,9 @@ void rb_set_sides(struct rb_comparison_record *comparison, const struct rb_resul
     comparison->baseline = rb_side_of(baseline);
     comparison->candidate = rb_side_of(candidate);
     comparison->rounds = baseline->time.rounds;
+    const struct rb_result_record *timed = rb_result_is_timed(candidate) ? candidate : baseline;
+    comparison->cold = timed->time.cold;
+    comparison->instances = timed->time.instances;
 }
 
 static void decide(struct rb_comparison_record *comparison, enum rb_verdict verdict,
@@ -218,7 +221,7 @@ static void judge_timed(struct rb_comparison_record *comparison, enum pairing pa
     }
     judge_metrics(comparison, pairing, candidate_rounds);
     decide_by_metrics(comparison);
-    if (comparison->to_judge == 0 || (comparison->to_judge & ~rb_exact_metrics()))
+    if (rb_needs_times(comparison->to_judge))
         refuse_excess_cpus(comparison);
     /* The ratio of the times is given even if they are not judged. */
     const struct rb_metric_record *judged = rb_judged(comparison, time);

@@ -171,6 +171,8 @@ struct rb_comparison_record {
     const struct rb_run_record *run; /* Set when read. */
     const char *case_id, *name, *file, *file_digest;
     uint32_t threads;
+    bool cold;
+    uint32_t instances; /* 0 stands for 1. */
     enum rb_verdict verdict;
     const char *reason;
     const char *accepted;               /* The entry of --known that accepts a red verdict. */
@@ -196,6 +198,10 @@ static inline bool rb_outcome_is_wrong(enum rb_outcome outcome) {
 
 static inline bool rb_verdict_is_red(enum rb_verdict verdict) {
     return verdict <= RB_VERDICT_MORE_MEMORY;
+}
+
+static inline bool rb_result_ran(const struct rb_result_record *result) {
+    return result->status == RB_PASS || rb_outcome_is_wrong(result->status);
 }
 
 static inline bool rb_result_is_timed(const struct rb_result_record *result) {

@@ -237,6 +237,8 @@ static const struct rb_field comparison_fields[] = {
     {PLAIN(file)},
     {PLAIN(file_digest)},
     {PLAIN(threads), .preset = 1},
+    {SPARSE(cold)},
+    {SPARSE(instances), .preset = 1},
     {ENUM(verdict, rb_verdict_names), .required = true},
     {PLAIN(reason)},
     {PLAIN(accepted)},
