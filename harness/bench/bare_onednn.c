@@ -14,12 +14,12 @@ static const int value_arguments[SLOTS] = {
     DNNL_ARG_SRC_LAYER,          DNNL_ARG_SRC_ITER,     DNNL_ARG_SRC_ITER_C,
     DNNL_ARG_WEIGHTS_LAYER,      DNNL_ARG_WEIGHTS_ITER, DNNL_ARG_WEIGHTS_PEEPHOLE,
     DNNL_ARG_WEIGHTS_PROJECTION, DNNL_ARG_BIAS,         DNNL_ARG_DST_LAYER,
-    DNNL_ARG_DST_ITER,           DNNL_ARG_DST_ITER_C};
+    DNNL_ARG_DST_ITER,           DNNL_ARG_DST_ITER_C,   DNNL_ARG_AUGRU_ATTENTION};
 static const int gradient_arguments[SLOTS] = {
     DNNL_ARG_DIFF_SRC_LAYER,          DNNL_ARG_DIFF_SRC_ITER,     DNNL_ARG_DIFF_SRC_ITER_C,
     DNNL_ARG_DIFF_WEIGHTS_LAYER,      DNNL_ARG_DIFF_WEIGHTS_ITER, DNNL_ARG_DIFF_WEIGHTS_PEEPHOLE,
     DNNL_ARG_DIFF_WEIGHTS_PROJECTION, DNNL_ARG_DIFF_BIAS,         DNNL_ARG_DIFF_DST_LAYER,
-    DNNL_ARG_DIFF_DST_ITER,           DNNL_ARG_DIFF_DST_ITER_C};
+    DNNL_ARG_DIFF_DST_ITER,           DNNL_ARG_DIFF_DST_ITER_C,   DNNL_ARG_DIFF_AUGRU_ATTENTION};
 
 struct operation {
     dnnl_primitive_t primitive;
@@ -81,10 +81,6 @@ static void destroy(struct operation *operation) {
     *operation = (struct operation){0};
 }
 
-static bool holds_weights(enum slot slot) {
-    return slot >= WEIGHTS_LAYER && slot <= BIAS;
-}
-
 /* Weight matrices come in PyTorch's order, or in one that the primitive chooses. */
 static layout *slot_layout(const struct rb_problem *p, size_t layer, enum slot slot, bool chosen) {
     const dnnl_dim_t T = (dnnl_dim_t)p->seq, N = (dnnl_dim_t)p->batch, H = (dnnl_dim_t)p->hidden;
@@ -103,7 +99,7 @@ static layout *slot_layout(const struct rb_problem *p, size_t layer, enum slot s
         const dnnl_dims_t strides = {D * H * R, H * R, R, 1};
         must(layout_create(&made, 4, (dnnl_dims_t){1, D, H, R}, chosen ? NULL : strides));
     } else if (slot == BIAS || slot == SRC_ITER || slot == DST_ITER ||
-               (!holds_weights(slot) && p->mode == RB_LSTM)) {
+               ((slot == SRC_ITER_C || slot == DST_ITER_C) && p->mode == RB_LSTM)) {
         const dnnl_dim_t rows = slot == BIAS ? G + (p->mode == RB_GRU) : N;
         const dnnl_dim_t C = slot == SRC_ITER || slot == DST_ITER ? R : H;
         must(layout_create(&made, 4, (dnnl_dims_t){1, D, rows, C},

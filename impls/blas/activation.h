@@ -1,46 +1,43 @@
-/* The logistic function and tanh to a few ulp, without branches or calls, so that loops over them
- * vectorise for whichever instruction set they are inlined into. NaN passes through. */
+/* The logistic function and tanh of a vector, to a few ulp. Both reach their limits exactly, and
+ * NaN passes through. */
 #ifndef BLAS_ACTIVATION_H
 #define BLAS_ACTIVATION_H
 
-#include <math.h>
-#include <stdint.h>
+#include "blas/vector.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LOG2_E 0x1.715476p0F
 
-/* e^87 and its reciprocal are still normal numbers. */
-#define EXPONENT_LIMIT 87.0F
-
-union float_bits {
-    float value;
-    uint32_t bits;
+/* 2^(n + r), as 2^n and r, which lies within 1/2 of zero. */
+struct exponential {
+    floats power, rest;
 };
 
-/* e^x - 1 for |x| up to EXPONENT_LIMIT, from x = n ln 2 + r and a series in r. */
-ALWAYS_INLINE float exp_minus_one(float x) {
+/* Of 2^(scale*x), for n from -127, which gives 0, to 128, which gives infinity. */
+ALWAYS_INLINE struct exponential split_exponential(float scale, floats x) {
     /* Adding 1.5 * 2^23 rounds to an integer, and leaves n's biased exponent in the low bits. */
     const float shifter = 0x1.8p23F + 127;
-    const union float_bits shifted = {x * 0x1.715476p0F + shifter};
-    const float n = shifted.value - shifter;
-    const union float_bits power = {.bits = shifted.bits << 23};
-    /* ln 2 in two parts, the first so short that its product with n is exact. */
-    const float r = x - n * 0x1.62e4p-1F - n * 0x1.7f7d1cp-20F;
-    const float square = r * r;
-    const float high = 1.0F / 24 + r * (1.0F / 120) + square * (1.0F / 720 + r * (1.0F / 5040));
-    const float series = r + square * (0.5F + r * (1.0F / 6) + square * high);
-    return power.value * series + (power.value - 1);
+    const floats shifted = x * scale + shifter;
+    return (struct exponential){(floats)((words)shifted << 23), x * scale - (shifted - shifter)};
 }
 
-ALWAYS_INLINE float logistic(float x) {
-    const float value = 1 / (2 + exp_minus_one(-x));
-    return fabsf(x) > EXPONENT_LIMIT ? (x > 0 ? 1.0F : 0.0F) : value;
+ALWAYS_INLINE floats logistic(floats x) {
+    const struct exponential e = split_exponential(-LOG2_E, at_least(-89, at_most(64, x)));
+    const floats r = e.rest;
+    /* The minimax polynomial of 2^r, within a relative 1e-7. */
+    const floats high = 0.0555073545F + r * (0.00967152603F + r * 0.00132643587F);
+    const floats fraction = 1 + r * (0.693146976F + r * (0.240222419F + r * high));
+    return 1 / (1 + e.power * fraction);
 }
 
-ALWAYS_INLINE float hyperbolic_tangent(float x) {
-    const float twice = 2 * fabsf(x);
-    const float grown = exp_minus_one(twice);
-    const float value = grown / (grown + 2);
-    return copysignf(twice > EXPONENT_LIMIT ? 1.0F : value, x);
+/* From e^2x - 1, which stays accurate near zero. */
+ALWAYS_INLINE floats hyperbolic_tangent(floats x) {
+    const struct exponential e = split_exponential(2 * LOG2_E, at_least(-10, at_most(10, x)));
+    const floats r = e.rest;
+    /* The minimax polynomial of (2^r - 1)/r, within a relative 2e-8. */
+    const floats high = 0.00961823231F + r * (0.00133907414F + r * 0.000154049826F);
+    const floats slope = 0.693147188F + r * (0.240226498F + r * (0.0555035743F + r * high));
+    const floats grown = (e.power * r) * slope + (e.power - 1);
+    return grown / (grown + 2);
 }
 
 #endif

@@ -6,19 +6,20 @@
 /* The gradient of a gate's recurrent product. Only in a GRU's last gate does it differ from that of
  * the input product. */
 static struct matrix d_recurrence(const struct walk *walk, size_t gate) {
-    return walk->problem->mode == RB_GRU && gate == 2 ? walk->tape->inner : walk->tape->gate[gate];
+    return base_mode(walk->problem) == RB_GRU && gate == 2 ? walk->tape->inner
+                                                           : walk->tape->gate[gate];
 }
 
-static void back_through_recurrence(const struct walk *walk, struct span tokens, size_t gate,
+static void back_through_recurrence(const struct walk *walk, size_t t, size_t gate,
                                     struct matrix d_in, enum store store) {
     const struct matrix weight = gate_rows(walk, walk->tensors->parameter[WEIGHT_HH], gate);
-    product_input_gradient(own_state(walk, d_in), matrix_rows(d_recurrence(walk, gate), tokens),
+    product_input_gradient(own_state(walk, d_in), at_step(walk, d_recurrence(walk, gate), t),
                            own_state(walk, weight), store);
 }
 
-static void back_through_projection(const struct walk *walk, struct span tokens, struct matrix dh,
+static void back_through_projection(const struct walk *walk, size_t t, struct matrix dh,
                                     struct matrix d_inner) {
-    const struct matrix d_projected = matrix_rows(walk->lane->d_projected, tokens);
+    const struct matrix d_projected = at_step(walk, walk->lane->d_projected, t);
     matrix_store(own_state(walk, d_projected), own_state(walk, dh), OVERWRITE);
     lane_wait(walk->member);
     product_input_gradient(own_units(walk, d_inner), d_projected,
@@ -26,43 +27,50 @@ static void back_through_projection(const struct walk *walk, struct span tokens,
 }
 
 /* Takes the member's share of dh from after the step to before it. */
-static void step_backward(const struct walk *walk, struct span tokens, struct matrix dh) {
+static void step_backward(const struct walk *walk, struct gate_block *block, size_t t,
+                          struct matrix dh) {
     const struct rb_problem *p = walk->problem;
-    const struct matrix d_inner = matrix_top(walk->lane->d_inner, tokens.count);
+    const struct matrix d_inner = matrix_top(walk->lane->d_inner, dh.rows);
     const struct matrix previous = walk->tape->previous[p->mode == RB_LSTM ? STATE_C : STATE_H];
-    struct gate_block block = walk_block(walk, tokens);
-    block.inner = own_units(walk, matrix_rows(walk->tape->inner, tokens)).data;
-    block.previous = own_units(walk, matrix_rows(previous, tokens)).data;
-    block.h = own_units(walk, p->proj != 0 ? d_inner : dh).data;
-    block.d_inner = own_units(walk, d_inner).data;
-    block.d_peephole = own_units(walk, walk->tensors->gradient[PEEPHOLE]).data;
+    walk_point_block(walk, block, t);
+    block->inner = own_units(walk, at_step(walk, walk->tape->inner, t));
+    block->previous = own_units(walk, at_step(walk, previous, t));
+    block->h = own_units(walk, p->proj != 0 ? d_inner : dh);
+    block->d_inner = own_units(walk, d_inner);
 
     if (p->proj != 0)
-        back_through_projection(walk, tokens, dh, d_inner);
+        back_through_projection(walk, t, dh, d_inner);
+    if (has_attention(p)) {
+        const struct matrix sums = matrix_block(walk->network->d_attention, walk->member->rank, 1);
+        block->d_attention = sums.data + walk->packing->first_token[t];
+        gates_apply(ATTENTION_BACKWARD, block);
+    }
     switch (p->mode) {
     case RB_RNN_TANH:
-        gates_apply(TANH_BACKWARD, &block);
+        gates_apply(TANH_BACKWARD, block);
         break;
     case RB_RNN_RELU:
-        gates_apply(RELU_BACKWARD, &block);
+        gates_apply(RELU_BACKWARD, block);
         break;
     case RB_LSTM:
-        gates_apply(p->peephole ? PEEPHOLE_BACKWARD : LSTM_BACKWARD, &block);
+        gates_apply(p->peephole ? PEEPHOLE_BACKWARD : LSTM_BACKWARD, block);
         break;
     case RB_GRU:
-        gates_apply(GRU_BACKWARD, &block);
+    case RB_AUGRU:
+        gates_apply(GRU_BACKWARD, block);
         break;
     case RB_GRU_CLASSIC:
-        gates_apply(CLASSIC_UPDATE_BACKWARD, &block);
+    case RB_AUGRU_CLASSIC:
+        gates_apply(CLASSIC_UPDATE_BACKWARD, block);
         lane_wait(walk->member);
-        back_through_recurrence(walk, tokens, 2, d_inner, OVERWRITE);
-        gates_apply(CLASSIC_RESET_BACKWARD, &block);
+        back_through_recurrence(walk, t, 2, d_inner, OVERWRITE);
+        gates_apply(CLASSIC_RESET_BACKWARD, block);
         break;
     }
     lane_wait(walk->member);
     /* A GRU's kernels have left in dh what passes by the gates. */
-    for (size_t gate = 0; gate < (p->mode == RB_GRU_CLASSIC ? 2 : rb_gates(p)); gate++)
-        back_through_recurrence(walk, tokens, gate, dh,
+    for (size_t gate = 0; gate < (base_mode(p) == RB_GRU_CLASSIC ? 2 : rb_gates(p)); gate++)
+        back_through_recurrence(walk, t, gate, dh,
                                 gate == 0 && !is_gru(p) ? OVERWRITE : ACCUMULATE);
 }
 
@@ -89,7 +97,7 @@ static void store_parameter_gradients(const struct walk *walk, struct matrix inp
         const struct matrix da = own_units(walk, matrix_top(tape->gate[gate], tokens));
         const struct matrix du = own_units(walk, matrix_top(d_recurrence(walk, gate), tokens));
         const struct matrix h =
-            p->mode == RB_GRU_CLASSIC && gate == 2 ? tape->inner : tape->previous[STATE_H];
+            base_mode(p) == RB_GRU_CLASSIC && gate == 2 ? tape->inner : tape->previous[STATE_H];
         product_weight_gradient(own_gate_rows(walk, gradient[WEIGHT_IH], gate), da, input, store);
         product_weight_gradient(own_gate_rows(walk, gradient[WEIGHT_HH], gate), du,
                                 matrix_top(h, tokens), store);
@@ -106,15 +114,17 @@ static void store_parameter_gradients(const struct walk *walk, struct matrix inp
 
 static void walk_backward(const struct walk *walk, struct matrix d_output) {
     const struct matrix dh = walk->lane->h[0];
+    struct gate_block block = walk_block(walk);
+    block.d_peephole = own_units(walk, walk->tensors->gradient[PEEPHOLE]);
     walk_load_states(walk, dh, walk->network->tensors.d_final);
     if (output_store(walk->problem) == OVERWRITE)
-        matrix_zero(own_units(walk, walk->tensors->gradient[PEEPHOLE]));
+        matrix_zero(block.d_peephole);
     for (size_t step = walk->packing->steps; step-- > 0;) {
-        const struct span tokens = packing_step(walk->packing, walk_time(walk, step));
-        const struct matrix active = matrix_top(dh, tokens.count);
-        matrix_store(own_state(walk, active), own_state(walk, matrix_rows(d_output, tokens)),
+        const size_t t = walk_time(walk, step);
+        const struct matrix active = matrix_top(dh, walk->packing->active[t]);
+        matrix_store(own_state(walk, active), own_state(walk, at_step(walk, d_output, t)),
                      ACCUMULATE);
-        step_backward(walk, tokens, active);
+        step_backward(walk, &block, t, active);
     }
     walk_store_states(walk, walk->network->tensors.d_initial, dh);
 }
@@ -161,17 +171,30 @@ static void layers_backward(const void *argument, const struct member *member) {
     }
 }
 
+static void store_attention_gradient(const struct network *network) {
+    const struct matrix sums = network->d_attention, total = matrix_top(sums, 1);
+    for (size_t rank = 1; rank < sums.rows; rank++)
+        matrix_store(total, matrix_block(sums, rank, 1), ACCUMULATE);
+    packing_unpack(&network->packing, network->tensors.d_attention, RB_TNC,
+                   matrix_of(total.data, total.columns, 1), output_store(&network->problem));
+}
+
 void network_backward(struct network *network) {
     const struct rb_problem *p = &network->problem;
     const struct tensors *tensors = &network->tensors;
     if (p->lengths) {
-        packing_pack(&network->packing, network->d_sequences[p->layers], tensors->dy);
+        packing_pack(&network->packing, network->d_sequences[p->layers], tensors->dy, p->layout);
     } else {
+        network->attention = tensors->attention;
         network->sequences[0] = tensors->x;
         network->d_sequences[0] = tensors->dx;
         network->d_sequences[p->layers] = tensors->dy;
     }
-    team_run(p, network->team_size, layers_backward, network);
+    matrix_zero(network->d_attention);
+    network->granted = team_run(p, network->team_size, layers_backward, network);
     if (p->lengths)
-        packing_unpack(&network->packing, tensors->dx, network->d_sequences[0], output_store(p));
+        packing_unpack(&network->packing, tensors->dx, p->layout, network->d_sequences[0],
+                       output_store(p));
+    if (has_attention(p))
+        store_attention_gradient(network);
 }

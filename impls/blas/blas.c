@@ -2,6 +2,7 @@
  * nothing and needs no weights hook. */
 #include "blas/network.h"
 #include "blas/product.h"
+#include "common/interface.h"
 
 #include <stdlib.h>
 
@@ -11,24 +12,26 @@ static enum rb_status open_network(const struct rb_config *config, void **contex
     if (!network)
         return rb_explain(why, RB_FAILED, "out of memory");
     network->threads = config->threads;
-    product_use_one_thread();
     *context = network;
     return RB_OK;
 }
 
-static enum rb_status plan(void *context, const struct rb_problem *problem, struct rb_reason *why) {
+static enum rb_status plan(void *context, const struct rb_problem *given, struct rb_reason *why) {
     struct network *network = context;
-    if (!product_accepts(problem->seq * problem->batch) || !product_accepts(problem->input) ||
-        !product_accepts(problem->hidden) || !product_accepts(rb_output_width(problem)))
-        return rb_explain(why, RB_DECLINED, "seq*batch or a width overflows OpenBLAS's integers");
-    network->problem = *problem;
-    network->team_size = team_size_for(problem, network->threads);
+    const struct rb_problem problem = whole_problem(given);
+    if (!product_accepts(problem.seq * problem.batch) ||
+        !product_accepts(widest_stride(&problem, problem.hidden)))
+        return rb_explain(why, RB_DECLINED, "seq*batch or a stride overflows OpenBLAS's integers");
+    network->problem = problem;
+    network->team_size = team_size_for(&problem, network->threads);
+    network->granted = network->team_size;
     return network_allocate(network) ? RB_OK : rb_explain(why, RB_FAILED, "out of memory");
 }
 
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)why;
     struct network *network = context;
+    product_use_one_thread();
     tensors_bind(&network->tensors, call);
     network_forward(network);
     return RB_OK;
@@ -37,18 +40,31 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
 static enum rb_status backward(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)why;
     struct network *network = context;
+    product_use_one_thread();
     tensors_bind(&network->tensors, call);
     network_backward(network);
     return RB_OK;
+}
+
+static void report_old_kernels(struct rb_report *report) {
+    const char *better = product_better_core();
+    if (better && report_takes_warning(report))
+        (void)snprintf(report->warning, sizeof report->warning,
+                       "OpenBLAS runs its %s kernels, which are slow on this CPU; set "
+                       "OPENBLAS_CORETYPE=%s, or use a newer OpenBLAS",
+                       product_core(), better);
 }
 
 static void report_network(const void *context, struct rb_report *report) {
     const struct network *network = context;
     report->scratch_bytes = network->tables.capacity + network->scratch.capacity;
     report->workspace_bytes = network->workspace.capacity;
-    (void)snprintf(report->kernel, sizeof report->kernel, "%s per gate, %s gates, team of %zu",
+    (void)snprintf(report->kernel, sizeof report->kernel,
+                   "%s %s per gate, %s activations, team of %zu", product_core(),
                    network->problem.batch == 1 ? "sgemv" : "sgemm", gates_instruction_set(),
-                   network->team_size);
+                   network->granted);
+    report_missing_threads(report, network->granted, network->team_size);
+    report_old_kernels(report);
 }
 
 static void close_network(void *context) {
@@ -63,7 +79,7 @@ const struct rb_impl *rnnbench_impl(void) {
     static struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
-        .features = RB_FEATURES_V1,
+        .features = SUPPORTED_FEATURES,
         .open = open_network,
         .plan = plan,
         .forward = forward,

@@ -1,101 +1,108 @@
 #include "blas/product.h"
 #include "blas/walk.h"
 
-static const float *own_bias(const struct walk *walk, enum parameter which) {
+static struct matrix own_bias(const struct walk *walk, enum parameter which) {
     const struct matrix bias = walk->tensors->parameter[which];
-    return own_units(walk, bias.data ? bias : walk->network->zero_bias).data;
+    return own_units(walk, bias.data ? bias : walk->network->zero_bias);
 }
 
-/* Adds W_hh[gate] in to the gate's input product. */
-static void add_recurrence(const struct walk *walk, struct span tokens, size_t gate,
-                           struct matrix in) {
-    product_forward(own_units(walk, matrix_rows(walk->tape->gate[gate], tokens)), in,
-                    own_gate_rows(walk, walk->tensors->parameter[WEIGHT_HH], gate), ACCUMULATE);
+static struct matrix recurrent_weight(const struct walk *walk, size_t gate) {
+    return own_gate_rows(walk, walk->tensors->parameter[WEIGHT_HH], gate);
 }
 
 /* Computes the member's share of next_h. */
-static void step_forward(const struct walk *walk, struct span tokens, struct matrix h,
-                         struct matrix next_h) {
+static void step_forward(const struct walk *walk, struct gate_block *block, size_t t,
+                         struct matrix h, struct matrix next_h) {
     const struct rb_problem *p = walk->problem;
-    const struct matrix *parameter = walk->tensors->parameter;
-    const struct matrix inner = p->pass == RB_TRAIN ? matrix_rows(walk->tape->inner, tokens)
-                                                    : matrix_top(walk->tape->inner, tokens.count);
-    struct gate_block block = walk_block(walk, tokens);
-    block.inner = own_units(walk, inner).data;
-    block.previous = own_state(walk, h).data;
-    block.h = p->proj != 0 ? block.inner : own_state(walk, next_h).data;
-    block.bias_ih = own_bias(walk, BIAS_IH);
-    block.bias_hh = own_bias(walk, BIAS_HH);
+    const struct matrix inner = p->pass == RB_TRAIN ? at_step(walk, walk->tape->inner, t)
+                                                    : matrix_top(walk->tape->inner, h.rows);
+    walk_point_block(walk, block, t);
+    block->inner = own_units(walk, inner);
+    block->previous = own_state(walk, h);
+    block->h = p->proj != 0 ? block->inner : own_state(walk, next_h);
 
     for (size_t gate = 0; gate < (is_gru(p) ? 2 : rb_gates(p)); gate++)
-        add_recurrence(walk, tokens, gate, h);
+        product_forward(block->gate[gate], h, recurrent_weight(walk, gate), ACCUMULATE);
     switch (p->mode) {
     case RB_RNN_TANH:
-        gates_apply(TANH_FORWARD, &block);
+        gates_apply(TANH_FORWARD, block);
         break;
     case RB_RNN_RELU:
-        gates_apply(RELU_FORWARD, &block);
+        gates_apply(RELU_FORWARD, block);
         break;
     case RB_LSTM:
-        gates_apply(p->peephole ? PEEPHOLE_FORWARD : LSTM_FORWARD, &block);
+        gates_apply(p->peephole ? PEEPHOLE_FORWARD : LSTM_FORWARD, block);
         break;
     case RB_GRU:
-        product_forward(own_units(walk, inner), h, own_gate_rows(walk, parameter[WEIGHT_HH], 2),
-                        OVERWRITE);
-        gates_apply(GRU_FORWARD, &block);
+    case RB_AUGRU:
+        product_forward(block->inner, h, recurrent_weight(walk, 2), OVERWRITE);
+        gates_apply(GRU_FORWARD, block);
         break;
     case RB_GRU_CLASSIC:
-        gates_apply(CLASSIC_RESET_FORWARD, &block);
+    case RB_AUGRU_CLASSIC:
+        gates_apply(CLASSIC_RESET_FORWARD, block);
         lane_wait(walk->member);
-        add_recurrence(walk, tokens, 2, inner);
-        gates_apply(CLASSIC_UPDATE_FORWARD, &block);
+        product_forward(block->gate[2], inner, recurrent_weight(walk, 2), ACCUMULATE);
+        gates_apply(CLASSIC_UPDATE_FORWARD, block);
         break;
     }
     if (p->proj != 0) {
         lane_wait(walk->member);
         product_forward(own_state(walk, next_h), inner,
-                        matrix_rows(parameter[WEIGHT_HR], walk->state), OVERWRITE);
+                        matrix_rows(walk->tensors->parameter[WEIGHT_HR], walk->state), OVERWRITE);
     }
 }
 
-static void record_states(const struct walk *walk, struct span tokens, struct matrix h) {
+static void record_states(const struct walk *walk, size_t t, struct matrix h) {
     const struct matrix *previous = walk->tape->previous;
-    matrix_store(own_state(walk, matrix_rows(previous[STATE_H], tokens)), own_state(walk, h),
+    matrix_store(own_state(walk, at_step(walk, previous[STATE_H], t)), own_state(walk, h),
                  OVERWRITE);
-    matrix_store(own_units(walk, matrix_rows(previous[STATE_C], tokens)),
+    matrix_store(own_units(walk, at_step(walk, previous[STATE_C], t)),
                  own_units(walk, walk->lane->c), OVERWRITE);
 }
 
-/* A row that is not active has the same state in both of the lane's h. */
+static void copy_own_rows(const struct walk *walk, struct matrix to, struct matrix from,
+                          struct span rows) {
+    matrix_store(own_state(walk, matrix_rows(to, rows)), own_state(walk, matrix_rows(from, rows)),
+                 OVERWRITE);
+}
+
+static size_t rows_in_step(const struct walk *walk, size_t step) {
+    return step < walk->packing->steps ? walk->packing->active[walk_time(walk, step)] : 0;
+}
+
+/* A step writes h' in the output, and the next one reads it there. Only when rows join, in a
+ * reverse walk, is it copied on top of their initial states. Rows that end leave theirs in h[0]. */
 static void walk_forward(const struct walk *walk, struct matrix input, struct matrix output) {
-    const struct packing *packing = walk->packing;
     const struct matrix *h = walk->lane->h;
+    struct gate_block block = walk_block(walk);
+    block.bias_ih = own_bias(walk, BIAS_IH);
+    block.bias_hh = own_bias(walk, BIAS_HH);
     walk_load_states(walk, h[0], walk->network->tensors.initial);
-    matrix_store(own_state(walk, h[1]), own_state(walk, h[0]), OVERWRITE);
+    if (walk->reverse && walk->problem->lengths)
+        matrix_store(own_state(walk, h[1]), own_state(walk, h[0]), OVERWRITE);
     for (size_t gate = 0; gate < rb_gates(walk->problem); gate++)
         product_forward(own_units(walk, matrix_top(walk->tape->gate[gate], input.rows)), input,
                         own_gate_rows(walk, walk->tensors->parameter[WEIGHT_IH], gate), OVERWRITE);
     lane_wait(walk->member);
 
-    for (size_t step = 0; step < packing->steps; step++) {
-        const size_t t = walk_time(walk, step);
-        const struct span tokens = packing_step(packing, t);
-        const struct matrix now = matrix_top(h[step % 2], tokens.count);
-        const struct matrix next = matrix_top(h[(step + 1) % 2], tokens.count);
+    struct matrix now = matrix_top(h[0], rows_in_step(walk, 0));
+    for (size_t step = 0; step < walk->packing->steps; step++) {
+        const size_t t = walk_time(walk, step), next_rows = rows_in_step(walk, step + 1);
+        struct matrix next = at_step(walk, output, t);
         if (walk->problem->pass == RB_TRAIN)
-            record_states(walk, tokens, now);
-        step_forward(walk, tokens, now, next);
-        matrix_store(own_state(walk, matrix_rows(output, tokens)), own_state(walk, next),
-                     OVERWRITE);
-        lane_wait(walk->member);
-        if (!walk->reverse) {
-            const struct span ended = {packing->active[t + 1],
-                                       tokens.count - packing->active[t + 1]};
-            matrix_store(own_state(walk, matrix_rows(now, ended)),
-                         own_state(walk, matrix_rows(next, ended)), OVERWRITE);
+            record_states(walk, t, now);
+        step_forward(walk, &block, t, now, next);
+        if (next_rows > now.rows) {
+            copy_own_rows(walk, h[(step + 1) % 2], next, (struct span){0, now.rows});
+            next = h[(step + 1) % 2];
         }
+        lane_wait(walk->member);
+        if (next_rows < now.rows)
+            copy_own_rows(walk, h[0], next, (struct span){next_rows, now.rows - next_rows});
+        now = matrix_top(next, next_rows);
     }
-    walk_store_states(walk, walk->network->tensors.final, h[packing->steps % 2]);
+    walk_store_states(walk, walk->network->tensors.final, h[0]);
 }
 
 static void layers_forward(const void *argument, const struct member *member) {
@@ -130,13 +137,18 @@ void network_forward(struct network *network) {
     struct matrix *input = &network->sequences[0], *output = &network->sequences[p->layers];
     if (p->lengths) {
         packing_sort(&network->packing, tensors->lengths);
-        packing_pack(&network->packing, *input, tensors->x);
+        packing_pack(&network->packing, *input, tensors->x, p->layout);
+        if (has_attention(p))
+            packing_pack(&network->packing, network->attention, tensors->attention, RB_TNC);
     } else {
+        network->attention = tensors->attention;
         *input = tensors->x;
     }
     if (!network_stages_output(network))
         *output = tensors->y;
-    team_run(p, network->team_size, layers_forward, network);
-    if (network_stages_output(network))
-        packing_unpack(&network->packing, tensors->y, *output, output_store(p));
+    network->granted = team_run(p, network->team_size, layers_forward, network);
+    if (p->lengths)
+        packing_unpack(&network->packing, tensors->y, p->layout, *output, output_store(p));
+    else if (p->req == RB_ADD)
+        matrix_store(tensors->y, *output, ACCUMULATE);
 }

@@ -21,23 +21,24 @@ enum gate_kernel {
     RELU_BACKWARD,
     LSTM_BACKWARD,
     PEEPHOLE_BACKWARD,
+    ATTENTION_BACKWARD, /* Before the GRU's own. */
     GRU_BACKWARD,
     CLASSIC_UPDATE_BACKWARD,
     CLASSIC_RESET_BACKWARD,
 };
 
-/* Some rows and units of one step. Each pointer is at the first of these units, and rows lie
- * `stride` apart, as do the gates within a bias or peephole. */
+/* Some rows and units of one step. Biases and peepholes have a row for each gate. */
 struct gate_block {
-    size_t rows, units, stride;
-    float *gate[MOST_GATES];
-    float *inner;          /* GRU: u_n, then its gradient. Classic GRU: r*h. */
-    const float *previous; /* The state entering the step: h for a GRU; c for an LSTM's backward. */
-    float *h;              /* Forward: h' before any projection. Backward: its gradient. */
-    float *c;              /* Forward: c, updated in place. Backward: its gradient, likewise. */
-    const float *d_inner;  /* Classic GRU: the gradient of r*h. */
-    const float *bias_ih, *bias_hh, *peephole;
-    float *d_peephole;
+    size_t rows, units;
+    struct matrix gate[MOST_GATES];
+    struct matrix inner;    /* GRU: u_n, then its gradient. Classic GRU: r*h. */
+    struct matrix previous; /* The state entering the step: a GRU's h; for backward, an LSTM's c. */
+    struct matrix h;        /* Forward: h' before any projection. Backward: its gradient. */
+    struct matrix c;        /* Forward: c, updated in place. Backward: its gradient, likewise. */
+    struct matrix d_inner;  /* Classic GRU: the gradient of r*h. */
+    struct matrix bias_ih, bias_hh, peephole, d_peephole;
+    const float *attention; /* [rows]; AUGRU only */
+    float *d_attention;     /* [rows]; these units' part is added to it */
 };
 
 void gates_apply(enum gate_kernel kernel, const struct gate_block *block);
@@ -46,5 +47,14 @@ void gates_apply(enum gate_kernel kernel, const struct gate_block *block);
 void gates_sum_rows(struct matrix total, struct matrix terms, enum store store);
 
 const char *gates_instruction_set(void);
+
+/* The kernels for one instruction set. */
+struct gate_variant {
+    const char *instruction_set;
+    void (*apply)(enum gate_kernel kernel, const struct gate_block *block);
+    void (*add_rows)(struct matrix total, struct matrix terms);
+};
+
+extern const struct gate_variant gates_baseline, gates_avx2, gates_avx512;
 
 #endif

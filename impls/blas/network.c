@@ -36,7 +36,7 @@ static struct lane take_lane(const struct rb_problem *p, struct buffer *buffer) 
     lane.h[0] = buffer_take_matrix(buffer, p->batch, rb_state_width(p));
     lane.h[1] = buffer_take_matrix(buffer, p->batch, rb_state_width(p));
     lane.c = buffer_take_if(p->mode == RB_LSTM, buffer, p->batch, p->hidden);
-    lane.d_inner = buffer_take_if(train && (projected || p->mode == RB_GRU_CLASSIC), buffer,
+    lane.d_inner = buffer_take_if(train && (projected || base_mode(p) == RB_GRU_CLASSIC), buffer,
                                   p->batch, p->hidden);
     lane.d_projected = buffer_take_if(train && projected, buffer, p->seq * p->batch, p->proj);
     return lane;
@@ -53,6 +53,9 @@ static void lay_out_values(struct network *network) {
     for (size_t i = 0; i < team_most_lanes(p, network->team_size); i++)
         network->lanes[i] = take_lane(p, scratch);
     network->reverse_output = buffer_take_if(p->direction == RB_BI_SUM, scratch, tokens, width);
+    network->attention = buffer_take_if(has_attention(p) && p->lengths, kept, tokens, 1);
+    network->d_attention =
+        buffer_take_if(has_attention(p) && train, scratch, network->team_size, tokens);
     network->zero_bias = buffer_take_if(!p->bias, scratch, rb_gates(p), p->hidden);
 
     struct matrix *values = network->sequences, *gradients = network->d_sequences;

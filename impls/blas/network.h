@@ -1,4 +1,7 @@
-/* The context of the blas plugin: a planned problem and its buffers. Sequences are packed. */
+/* The context of the blas plugin: a planned problem and its buffers.
+ *
+ * Every sequence, the tapes included, has its tokens in one order: the caller's, so that products
+ * work on the caller's tensors in any layout, or with lengths the packed one. */
 #ifndef BLAS_NETWORK_H
 #define BLAS_NETWORK_H
 
@@ -17,7 +20,9 @@ struct tape {
 
 /* The running values of the direction that a lane walks, or their gradients. */
 struct lane {
-    struct matrix h[2]; /* By turns, since members still read h while others write h'. */
+    /* The h that a step cannot read in the output of the one before. By turns, since members still
+     * read one while others write the next. */
+    struct matrix h[2];
     struct matrix c;
     struct matrix d_inner;     /* One step. */
     struct matrix d_projected; /* Every token. */
@@ -26,6 +31,7 @@ struct lane {
 struct network {
     struct rb_problem problem;
     size_t threads, team_size;
+    size_t granted; /* The members that OpenMP gave the last call. */
     struct buffer tables, scratch, workspace;
 
     struct tensors tensors;
@@ -35,6 +41,8 @@ struct network {
      * ends are the caller's tensors unless they are staged. */
     struct matrix *sequences, *d_sequences;
     struct matrix reverse_output; /* RB_BI_SUM: the second term. */
+    struct matrix attention;      /* Time-major, and packed with lengths. */
+    struct matrix d_attention;    /* A row of partial sums for each member. */
     struct matrix zero_bias;
     struct lane lanes[MOST_LANES];
 };

@@ -1,5 +1,7 @@
 #include "blas/product.h"
 
+#include "blas/cores.h"
+
 #include <cblas.h>
 #include <omp.h>
 #include <stdint.h>
@@ -59,4 +61,22 @@ const char *product_library_version(void) {
     (void)snprintf(text, sizeof text, "%s, core %s, %s build", openblas_get_config(),
                    openblas_get_corename(), threading[openblas_get_parallel()]);
     return text;
+}
+
+const char *product_core(void) {
+    return openblas_get_corename();
+}
+
+static enum vector_level cpu_level(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512vl"))
+        return LEVEL_AVX512;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return LEVEL_AVX2;
+#endif
+    return BEFORE_AVX2;
+}
+
+const char *product_better_core(void) {
+    return better_core(product_core(), cpu_level());
 }

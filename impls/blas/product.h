@@ -18,9 +18,13 @@ void product_weight_gradient(struct matrix d_weight, struct matrix d_out, struct
 /* Whether OpenBLAS's integers can hold this dimension or stride. */
 bool product_accepts(size_t dimension);
 
-/* Makes every later product run on its caller's thread alone. */
+/* Makes each later product of this thread, or of its team, run on one thread. */
 void product_use_one_thread(void);
 
 const char *product_library_version(void);
+
+/* OpenBLAS's name for the kernels that it chose, and for faster ones on this CPU, or NULL. */
+const char *product_core(void);
+const char *product_better_core(void);
 
 #endif

@@ -38,19 +38,23 @@ size_t team_most_lanes(const struct rb_problem *problem, size_t team_size) {
     return team_size > 1 ? rb_directions(problem) : 1;
 }
 
-void team_run(const struct rb_problem *problem, size_t team_size, team_work *work,
-              const void *argument) {
+size_t team_run(const struct rb_problem *problem, size_t team_size, team_work *work,
+                const void *argument) {
     if (team_size == 1) {
         /* libgomp would allocate a team of one on every call. */
         work(argument, &(struct member){.team_size = 1, .lanes = 1});
-        return;
+        return 1;
     }
+    size_t granted = 1;
 #pragma omp parallel num_threads((int)team_size)
     {
         const size_t rank = (size_t)omp_get_thread_num(), size = (size_t)omp_get_num_threads();
         const size_t lanes = size % 2 == 0 ? rb_directions(problem) : 1;
         work(argument, &(struct member){rank, size, rank % lanes, lanes});
+        if (rank == 0)
+            granted = size;
     }
+    return granted;
 }
 
 /* Shares start on cache lines, so that neighbours do not write to the same one. */

@@ -23,8 +23,10 @@ size_t team_size_for(const struct rb_problem *problem, size_t threads);
 size_t team_most_lanes(const struct rb_problem *problem, size_t team_size);
 
 typedef void team_work(const void *argument, const struct member *member);
-void team_run(const struct rb_problem *problem, size_t team_size, team_work *work,
-              const void *argument);
+
+/* Returns the size that the team had, which OpenMP may make smaller. */
+size_t team_run(const struct rb_problem *problem, size_t team_size, team_work *work,
+                const void *argument);
 
 /* A member's part of `count` things that its lane, or the whole team, divides. */
 struct span lane_share(const struct member *member, size_t count);

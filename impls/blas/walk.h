@@ -41,6 +41,16 @@ static inline size_t walk_time(const struct walk *walk, size_t step) {
     return walk->reverse ? walk->packing->steps - 1 - step : step;
 }
 
+/* The rows of a sequence that are active at step t. */
+static inline struct matrix at_step(const struct walk *walk, struct matrix sequence, size_t t) {
+    const struct rb_problem *p = walk->problem;
+    if (p->layout != RB_NTC || p->lengths)
+        return matrix_rows(sequence, packing_step(walk->packing, t));
+    struct matrix rows = matrix_rows(sequence, (struct span){t, p->batch});
+    rows.stride *= p->seq;
+    return rows;
+}
+
 static inline struct matrix own_units(const struct walk *walk, struct matrix matrix) {
     return matrix_columns(matrix, walk->units);
 }
@@ -81,18 +91,21 @@ static inline void walk_store_states(const struct walk *walk,
                          own_units(walk, walk->lane->c), store);
 }
 
-/* The fields that both passes fill alike. */
-static inline struct gate_block walk_block(const struct walk *walk, struct span tokens) {
-    struct gate_block block = {
-        .rows = tokens.count,
+/* The fields that are the same in every step, and in both passes. */
+static inline struct gate_block walk_block(const struct walk *walk) {
+    return (struct gate_block){
         .units = walk->units.count,
-        .stride = walk->problem->hidden,
-        .c = own_units(walk, walk->lane->c).data,
-        .peephole = own_units(walk, walk->tensors->parameter[PEEPHOLE]).data,
+        .c = own_units(walk, walk->lane->c),
+        .peephole = own_units(walk, walk->tensors->parameter[PEEPHOLE]),
     };
+}
+
+static inline void walk_point_block(const struct walk *walk, struct gate_block *block, size_t t) {
+    const struct span tokens = packing_step(walk->packing, t);
+    block->rows = tokens.count;
+    block->attention = matrix_rows(walk->network->attention, tokens).data;
     for (size_t gate = 0; gate < rb_gates(walk->problem); gate++)
-        block.gate[gate] = own_units(walk, matrix_rows(walk->tape->gate[gate], tokens)).data;
-    return block;
+        block->gate[gate] = own_units(walk, at_step(walk, walk->tape->gate[gate], t));
 }
 
 #endif

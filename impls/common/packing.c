@@ -57,18 +57,25 @@ void packing_store_states(const struct packing *packing, struct matrix wanted, s
                          row_of(sorted, block + position), store);
 }
 
-void packing_pack(const struct packing *packing, struct matrix packed, struct matrix padded) {
+static struct matrix token_of(const struct packing *packing, struct matrix whole,
+                              enum rb_layout layout, size_t t, size_t position) {
+    const size_t row = packing->order[position];
+    return row_of(whole, layout == RB_NTC ? row * packing->seq + t : t * packing->batch + row);
+}
+
+void packing_pack(const struct packing *packing, struct matrix packed, struct matrix whole,
+                  enum rb_layout layout) {
     for (size_t t = 0; t < packing->steps; t++)
         for (size_t position = 0; position < packing->active[t]; position++)
             matrix_store(row_of(packed, packing->first_token[t] + position),
-                         row_of(padded, t * packing->batch + packing->order[position]), OVERWRITE);
+                         token_of(packing, whole, layout, t, position), OVERWRITE);
 }
 
-void packing_unpack(const struct packing *packing, struct matrix padded, struct matrix packed,
-                    enum store store) {
+void packing_unpack(const struct packing *packing, struct matrix whole, enum rb_layout layout,
+                    struct matrix packed, enum store store) {
     for (size_t t = 0; t < packing->seq; t++) {
         for (size_t position = 0; position < packing->batch; position++) {
-            const struct matrix to = row_of(padded, t * packing->batch + packing->order[position]);
+            const struct matrix to = token_of(packing, whole, layout, t, position);
             if (position < packing->active[t])
                 matrix_store(to, row_of(packed, packing->first_token[t] + position), store);
             else if (store == OVERWRITE)

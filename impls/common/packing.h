@@ -2,7 +2,7 @@
  *
  * Rows are sorted longest first, so the rows still active at any step are the first ones. A packed
  * sequence holds the active rows of step 0, then those of step 1, and so on; each is a token. With
- * full lengths that is the caller's own layout. */
+ * full lengths that is the caller's own order, unless that is batch-first. */
 #ifndef COMMON_PACKING_H
 #define COMMON_PACKING_H
 
@@ -33,9 +33,11 @@ void packing_load_states(const struct packing *packing, struct matrix sorted, st
 void packing_store_states(const struct packing *packing, struct matrix wanted, struct matrix sorted,
                           enum store store);
 
-/* Between a padded sequence and a packed one. OVERWRITE zeroes the padding. */
-void packing_pack(const struct packing *packing, struct matrix packed, struct matrix padded);
-void packing_unpack(const struct packing *packing, struct matrix padded, struct matrix packed,
-                    enum store store);
+/* Between a sequence of all T*N tokens and a packed one. Padding is never read, and OVERWRITE
+ * zeroes it. */
+void packing_pack(const struct packing *packing, struct matrix packed, struct matrix whole,
+                  enum rb_layout layout);
+void packing_unpack(const struct packing *packing, struct matrix whole, enum rb_layout layout,
+                    struct matrix packed, enum store store);
 
 #endif

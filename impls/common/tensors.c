@@ -30,12 +30,22 @@ static struct matrix *slot_of(struct tensors *tensors, const struct rb_problem *
         [RB_DX] = &tensors->dx,
         [RB_DH0] = &tensors->d_initial[STATE_H],
         [RB_DC0] = &tensors->d_initial[STATE_C],
+        [RB_ATTENTION] = &tensors->attention,
+        [RB_DATTENTION] = &tensors->d_attention,
     };
-    return role <= RB_DC0 ? slots[role] : NULL;
+    return role <= RB_DATTENTION ? slots[role] : NULL;
 }
 
 static struct matrix view_of(const struct rb_problem *problem, const struct rb_tensor *tensor) {
     const size_t *dims = tensor->dims;
+    const enum rb_role role = tensor->role;
+    if (role == RB_X || role == RB_Y || role == RB_DX || role == RB_DY) {
+        const struct rb_strides strides = rb_sequence_strides(problem, dims[2]);
+        const size_t next_token = strides.step < strides.row ? strides.step : strides.row;
+        return (struct matrix){tensor->data, dims[0] * dims[1], dims[2], next_token};
+    }
+    if (role == RB_ATTENTION || role == RB_DATTENTION)
+        return matrix_of(tensor->data, problem->seq * problem->batch, 1);
     if (tensor->rank == 1)
         return matrix_of(tensor->data, rb_gates(problem), problem->hidden);
     if (tensor->rank == 2)

@@ -18,9 +18,11 @@ struct cell_tensors {
 /* The two states of an LSTM. Other modes have only the first. */
 enum state_kind { STATE_H, STATE_C, STATE_KINDS };
 
-/* Sequences have T*N rows and states L*D*N. */
+/* Sequences have a row for each of T*N tokens, in the order of the problem's layout. Attention has
+ * them time-major in every layout. States have L*D*N rows. */
 struct tensors {
     struct matrix x, y, dx, dy;
+    struct matrix attention, d_attention;
     struct matrix initial[STATE_KINDS], final[STATE_KINDS];
     struct matrix d_initial[STATE_KINDS], d_final[STATE_KINDS];
     const int32_t *lengths;
@@ -45,8 +47,26 @@ static inline size_t state_width(const struct rb_problem *problem, size_t kind) 
     return kind == STATE_H ? rb_state_width(problem) : problem->hidden;
 }
 
+static inline bool has_attention(const struct rb_problem *problem) {
+    return problem->mode == RB_AUGRU || problem->mode == RB_AUGRU_CLASSIC;
+}
+
+/* An AUGRU is a GRU but for its attention. */
+static inline enum rb_mode base_mode(const struct rb_problem *problem) {
+    if (!has_attention(problem))
+        return problem->mode;
+    return problem->mode == RB_AUGRU ? RB_GRU : RB_GRU_CLASSIC;
+}
+
 static inline bool is_gru(const struct rb_problem *problem) {
-    return problem->mode == RB_GRU || problem->mode == RB_GRU_CLASSIC;
+    return base_mode(problem) == RB_GRU || base_mode(problem) == RB_GRU_CLASSIC;
+}
+
+/* The most floats from one row of a step to the next, in x, y or a sequence of this width. */
+static inline size_t widest_stride(const struct rb_problem *problem, size_t width) {
+    const size_t output = rb_output_width(problem);
+    const size_t ends = problem->input > output ? problem->input : output;
+    return rb_sequence_strides(problem, ends > width ? ends : width).row;
 }
 
 static inline bool walks_in_reverse(const struct rb_problem *problem, size_t direction) {

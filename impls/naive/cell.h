@@ -12,6 +12,12 @@ struct parameters {
     float *weight_ih, *weight_hh, *bias_ih, *bias_hh, *weight_hr, *peephole;
 };
 
+/* What a step reads besides the state, or its gradient. */
+struct step_input {
+    float *x;
+    float *attention; /* One value; NULL outside AUGRU. */
+};
+
 struct state {
     float *h; /* [R] */
     float *c; /* [H]; only an LSTM uses it */
@@ -63,9 +69,22 @@ static float peephole(const struct cell *cell, size_t index) {
     return cell->parameters.peephole ? cell->parameters.peephole[index] : 0;
 }
 
+static bool is_classic_gru(const struct rb_problem *p) {
+    return p->mode == RB_GRU_CLASSIC || p->mode == RB_AUGRU_CLASSIC;
+}
+
+static bool is_gru(const struct rb_problem *p) {
+    return p->mode == RB_GRU || p->mode == RB_AUGRU || is_classic_gru(p);
+}
+
+/* What the update gate is multiplied by. */
+static float update_scale(struct step_input in) {
+    return in.attention ? 1 - *in.attention : 1;
+}
+
 /* The rows of weight_hh that multiply h itself. A classic GRU's last gate multiplies r*h. */
 static size_t rows_fed_by_h(const struct rb_problem *p) {
-    return (p->mode == RB_GRU_CLASSIC ? 2 : rb_gates(p)) * p->hidden;
+    return (is_classic_gru(p) ? 2 : rb_gates(p)) * p->hidden;
 }
 
 static void rnn_forward(const struct cell *cell, struct state next) {
@@ -96,9 +115,10 @@ static void lstm_forward(const struct cell *cell, struct state now, struct state
         memcpy(next.h, cell->value.unprojected, H * sizeof(float));
 }
 
-static void gru_forward(const struct cell *cell, struct state now, struct state next) {
+static void gru_forward(const struct cell *cell, struct step_input in, struct state now,
+                        struct state next) {
     const size_t H = cell->problem->hidden;
-    const bool classic = cell->problem->mode == RB_GRU_CLASSIC;
+    const bool classic = is_classic_gru(cell->problem);
     const float *a = cell->value.a, *u = cell->value.u;
     float *r = cell->value.gates, *z = r + H, *n = z + H;
     for (size_t j = 0; j < H; j++) {
@@ -111,22 +131,23 @@ static void gru_forward(const struct cell *cell, struct state now, struct state 
                cell->value.reset_h, H, 2 * H, 3 * H);
     for (size_t j = 0; j < H; j++) {
         n[j] = tanhf(a[2 * H + j] + (classic ? u[2 * H + j] : r[j] * u[2 * H + j]));
-        next.h[j] = (1 - z[j]) * n[j] + z[j] * now.h[j];
+        const float update = update_scale(in) * z[j];
+        next.h[j] = (1 - update) * n[j] + update * now.h[j];
     }
 }
 
 /* Computes `next`, and leaves the step's intermediate values in cell->value. */
-static void cell_forward(const struct cell *cell, const float *x, struct state now,
+static void cell_forward(const struct cell *cell, struct step_input in, struct state now,
                          struct state next) {
     const struct rb_problem *p = cell->problem;
     const struct parameters *w = &cell->parameters;
-    affine(cell->value.a, w->weight_ih, w->bias_ih, x, cell->input_width, 0,
+    affine(cell->value.a, w->weight_ih, w->bias_ih, in.x, cell->input_width, 0,
            rb_gates(p) * p->hidden);
     affine(cell->value.u, w->weight_hh, w->bias_hh, now.h, rb_state_width(p), 0, rows_fed_by_h(p));
     if (p->mode == RB_LSTM)
         lstm_forward(cell, now, next);
-    else if (p->mode == RB_GRU || p->mode == RB_GRU_CLASSIC)
-        gru_forward(cell, now, next);
+    else if (is_gru(p))
+        gru_forward(cell, in, now, next);
     else
         rnn_forward(cell, next);
 }
@@ -177,14 +198,18 @@ static void lstm_backward(const struct cell *cell, struct state now, struct stat
     memset(d.h, 0, rb_state_width(cell->problem) * sizeof(float));
 }
 
-static void gru_backward(const struct cell *cell, struct state now, struct state d) {
+static void gru_backward(const struct cell *cell, struct step_input in, struct step_input d_in,
+                         struct state now, struct state d) {
     const size_t H = cell->problem->hidden;
-    const bool classic = cell->problem->mode == RB_GRU_CLASSIC;
+    const bool classic = is_classic_gru(cell->problem);
     const float *r = cell->value.gates, *z = r + H, *n = z + H;
     float *da = cell->slope.a, *du = cell->slope.u, *d_reset_h = cell->slope.reset_h;
     for (size_t j = 0; j < H; j++) {
-        da[H + j] = du[H + j] = d.h[j] * (now.h[j] - n[j]) * z[j] * (1 - z[j]);
-        da[2 * H + j] = d.h[j] * (1 - z[j]) * (1 - n[j] * n[j]);
+        const float d_update = d.h[j] * (now.h[j] - n[j]), update = update_scale(in) * z[j];
+        if (d_in.attention)
+            *d_in.attention -= d_update * z[j];
+        da[H + j] = du[H + j] = d_update * update * (1 - z[j]);
+        da[2 * H + j] = d.h[j] * (1 - update) * (1 - n[j] * n[j]);
         du[2 * H + j] = classic ? da[2 * H + j] : da[2 * H + j] * r[j];
         d_reset_h[j] = 0;
     }
@@ -195,23 +220,23 @@ static void gru_backward(const struct cell *cell, struct state now, struct state
         const float dr =
             classic ? d_reset_h[j] * now.h[j] : da[2 * H + j] * cell->value.u[2 * H + j];
         da[j] = du[j] = dr * r[j] * (1 - r[j]);
-        d.h[j] = d.h[j] * z[j] + d_reset_h[j] * r[j];
+        d.h[j] = d.h[j] * update_scale(in) * z[j] + d_reset_h[j] * r[j];
     }
 }
 
 /* Follows cell_forward of the same step. Turns d from the gradient of `next` into that of `now`,
- * and adds to dx and to the parameters' gradients. */
-static void cell_backward(const struct cell *cell, const float *x, float *dx, struct state now,
-                          struct state next, struct state d) {
+ * and adds to d_in and to the parameters' gradients. */
+static void cell_backward(const struct cell *cell, struct step_input in, struct step_input d_in,
+                          struct state now, struct state next, struct state d) {
     const struct rb_problem *p = cell->problem;
     const struct parameters *w = &cell->parameters, *dw = &cell->gradients;
     if (p->mode == RB_LSTM)
         lstm_backward(cell, now, next, d);
-    else if (p->mode == RB_GRU || p->mode == RB_GRU_CLASSIC)
-        gru_backward(cell, now, d);
+    else if (is_gru(p))
+        gru_backward(cell, in, d_in, now, d);
     else
         rnn_backward(cell, next, d);
-    affine_backward(cell->slope.a, w->weight_ih, dw->weight_ih, dw->bias_ih, x, dx,
+    affine_backward(cell->slope.a, w->weight_ih, dw->weight_ih, dw->bias_ih, in.x, d_in.x,
                     cell->input_width, 0, rb_gates(p) * p->hidden);
     affine_backward(cell->slope.u, w->weight_hh, dw->weight_hh, dw->bias_hh, now.h, d.h,
                     rb_state_width(p), 0, rows_fed_by_h(p));

@@ -10,14 +10,20 @@ struct floats {
     size_t count;
 };
 
+enum { ROLES = RB_DATTENTION + 1 };
+
 struct naive {
     struct rb_problem problem;
+    /* [L][2][ROLES]: the call's tensors. Searching for each would be quadratic in the layers. */
+    void **tensors;
+    size_t most_layers;
     struct floats scratch, workspace;
     size_t tape_size;
     /* Parts of the scratch. */
     struct terms value, slope;
     struct state recomputed, d_state;
     float *d_sequences[2]; /* The gradients of a layer's input and output, by turns. */
+    float *d_attention;    /* [T] */
     float *inference_tape;
 };
 
@@ -25,31 +31,49 @@ struct naive {
 struct row {
     const struct naive *naive;
     const struct rb_problem *problem;
-    const struct rb_call *call;
     size_t index, length;
     float *tape; /* Layer outputs [L][T][Y], then states [L*D][T + 1][R + H]. */
 };
 
-static struct row row_of(const struct naive *naive, const struct rb_call *call, size_t index) {
+/* Holds a tensor's data, or NULL if the call has none. */
+static void **slot(const struct naive *naive, enum rb_role role, size_t layer, size_t direction) {
+    return &naive->tensors[(2 * layer + direction) * ROLES + role];
+}
+
+static void index_tensors(const struct naive *naive, const struct rb_call *call) {
+    for (size_t i = 0; i < 2 * naive->problem.layers * ROLES; i++)
+        naive->tensors[i] = NULL;
+    for (size_t i = 0; i < call->count; i++) {
+        const struct rb_tensor *tensor = call->tensors[i];
+        *slot(naive, tensor->role, tensor->layer, tensor->direction) = tensor->data;
+    }
+}
+
+static struct row row_of(const struct naive *naive, size_t index) {
     const struct rb_problem *p = &naive->problem;
-    const int32_t *lengths = rb_find(call, RB_LENGTHS, 0, 0);
+    const int32_t *lengths = *slot(naive, RB_LENGTHS, 0, 0);
     float *tape = p->pass == RB_TRAIN ? naive->workspace.data + index * naive->tape_size
                                       : naive->inference_tape;
-    return (struct row){naive, p, call, index, lengths ? (size_t)lengths[index] : p->seq, tape};
+    return (struct row){naive, p, index, lengths ? (size_t)lengths[index] : p->seq, tape};
 }
 
 /* This row's part of a tensor shaped [outer][N][width], or NULL if the call has no such tensor. */
 static float *part(const struct row *row, enum rb_role role, size_t outer, size_t width) {
-    float *tensor = rb_find(row->call, role, 0, 0);
-    return tensor ? tensor + (outer * row->problem->batch + row->index) * width : NULL;
+    float *tensor = *slot(row->naive, role, 0, 0);
+    struct rb_strides strides = {.step = row->problem->batch * width, .row = width};
+    if (role == RB_X || role == RB_Y || role == RB_DX || role == RB_DY)
+        strides = rb_sequence_strides(row->problem, width);
+    return tensor ? tensor + outer * strides.step + row->index * strides.row : NULL;
 }
 
 static float *layer_output(const struct row *row, size_t layer, size_t t) {
     return row->tape + (layer * row->problem->seq + t) * rb_output_width(row->problem);
 }
 
-static const float *layer_input(const struct row *row, size_t layer, size_t t) {
-    return layer == 0 ? part(row, RB_X, t, row->problem->input) : layer_output(row, layer - 1, t);
+static struct step_input layer_input(const struct row *row, size_t layer, size_t t) {
+    float *x =
+        layer == 0 ? part(row, RB_X, t, row->problem->input) : layer_output(row, layer - 1, t);
+    return (struct step_input){x, part(row, RB_ATTENTION, t, 1)};
 }
 
 static struct state state_after(const struct row *row, size_t cell_index, size_t steps) {
@@ -89,11 +113,11 @@ static void deliver(const struct row *row, enum rb_role role, size_t outer, cons
         load(output, from, width);
 }
 
-static struct parameters find_parameters(const struct rb_call *call, enum rb_role first,
+static struct parameters find_parameters(const struct naive *naive, enum rb_role first,
                                          size_t layer, size_t direction) {
     float *found[RB_WEIGHT_PEEPHOLE - RB_WEIGHT_IH + 1];
     for (unsigned i = 0; i < sizeof found / sizeof *found; i++)
-        found[i] = rb_find(call, (enum rb_role)(first + i), layer, direction);
+        found[i] = *slot(naive, (enum rb_role)(first + i), layer, direction);
     return (struct parameters){found[0], found[1], found[2], found[3], found[4], found[5]};
 }
 
@@ -101,8 +125,8 @@ static struct cell cell_of(const struct row *row, size_t layer, size_t direction
     return (struct cell){
         .problem = row->problem,
         .input_width = rb_input_width(row->problem, layer),
-        .parameters = find_parameters(row->call, RB_WEIGHT_IH, layer, direction),
-        .gradients = find_parameters(row->call, RB_GRAD_WEIGHT_IH, layer, direction),
+        .parameters = find_parameters(row->naive, RB_WEIGHT_IH, layer, direction),
+        .gradients = find_parameters(row->naive, RB_GRAD_WEIGHT_IH, layer, direction),
         .value = row->naive->value,
         .slope = row->naive->slope,
     };
@@ -130,8 +154,9 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     (void)why;
     const struct rb_problem *p = call->problem;
     const size_t Y = rb_output_width(p);
+    index_tensors(context, call);
     for (size_t n = 0; n < p->batch; n++) {
-        const struct row row = row_of(context, call, n);
+        const struct row row = row_of(context, n);
         load(layer_output(&row, 0, 0), NULL, p->layers * p->seq * Y);
         for (size_t layer = 0; layer < p->layers; layer++)
             for (size_t direction = 0; direction < rb_directions(p); direction++)
@@ -153,10 +178,12 @@ static void walk_backward(const struct row *row, size_t layer, size_t direction,
     for (size_t step = row->length; step-- > 0;) {
         const size_t t = time_of(row, direction, step);
         const struct state now = state_after(row, index, step);
-        const float *x = layer_input(row, layer, t);
+        const struct step_input in = layer_input(row, layer, t);
+        const struct step_input d_in = {d_input + t * cell.input_width,
+                                        in.attention ? row->naive->d_attention + t : NULL};
         add(d.h, d_output + t * rb_output_width(p) + output_offset(p, direction), R);
-        cell_forward(&cell, x, now, next);
-        cell_backward(&cell, x, d_input + t * cell.input_width, now, next, d);
+        cell_forward(&cell, in, now, next);
+        cell_backward(&cell, in, d_in, now, next, d);
     }
     deliver(row, RB_DH0, index, d.h, R);
     deliver(row, RB_DC0, index, d.c, H);
@@ -180,10 +207,12 @@ static enum rb_status backward(void *context, const struct rb_call *call, struct
     const struct rb_problem *p = call->problem;
     const size_t Y = rb_output_width(p);
     float *const *d_sequences = naive->d_sequences;
+    index_tensors(naive, call);
     if (p->req != RB_ADD)
         clear_parameter_gradients(call);
     for (size_t n = 0; n < p->batch; n++) {
-        const struct row row = row_of(naive, call, n);
+        const struct row row = row_of(naive, n);
+        load(naive->d_attention, NULL, p->seq);
         for (size_t t = 0; t < row.length; t++)
             load(d_sequences[p->layers % 2] + t * Y, part(&row, RB_DY, t, Y), Y);
         for (size_t layer = p->layers; layer-- > 0;) {
@@ -192,8 +221,10 @@ static enum rb_status backward(void *context, const struct rb_call *call, struct
             for (size_t direction = 0; direction < rb_directions(p); direction++)
                 walk_backward(&row, layer, direction, d_sequences[(layer + 1) % 2], d_input);
         }
-        for (size_t t = 0; t < p->seq; t++)
+        for (size_t t = 0; t < p->seq; t++) {
             deliver(&row, RB_DX, t, d_sequences[0] + t * p->input, p->input);
+            deliver(&row, RB_DATTENTION, t, naive->d_attention + t, 1);
+        }
     }
     return RB_OK;
 }
@@ -214,6 +245,15 @@ static bool grow(struct floats *buffer, size_t count) {
     buffer->data = count <= PTRDIFF_MAX / sizeof(float) ? malloc(count * sizeof(float)) : NULL;
     buffer->count = buffer->data ? count : 0;
     return buffer->data != NULL;
+}
+
+static bool grow_index(struct naive *naive, size_t layers) {
+    if (layers <= naive->most_layers)
+        return true;
+    free(naive->tensors);
+    naive->tensors = calloc(layers, sizeof(void *[2][ROLES]));
+    naive->most_layers = naive->tensors ? layers : 0;
+    return naive->tensors != NULL;
 }
 
 static float *take(float **cursor, size_t count) {
@@ -240,12 +280,15 @@ static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_
     const size_t tape = times(p->layers, plus(p->seq * Y, states));
     const size_t step = times(2, 3 * gate_rows + 2 * H + state_size);
     const size_t d_sequence = train ? p->seq * (p->input > Y ? p->input : Y) : 0;
-    if (!grow(&naive->scratch, plus(step, train ? 2 * d_sequence : tape)) ||
+    if (!grow_index(naive, p->layers) ||
+        !grow(&naive->scratch, plus(step, train ? 2 * d_sequence + p->seq : tape)) ||
         !grow(&naive->workspace, train ? times(p->batch, tape) : 0))
         return rb_explain(why, RB_FAILED, "out of memory");
 
     float *cursor = naive->scratch.data;
-    naive->problem = *p;
+    /* An older harness has a shorter struct. */
+    naive->problem = (struct rb_problem){0};
+    memcpy(&naive->problem, p, p->size < sizeof *p ? p->size : sizeof *p);
     naive->tape_size = tape;
     naive->value = take_terms(&cursor, gate_rows, H);
     naive->slope = take_terms(&cursor, gate_rows, H);
@@ -253,6 +296,7 @@ static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_
     naive->d_state = take_state(&cursor, p);
     naive->d_sequences[0] = take(&cursor, d_sequence);
     naive->d_sequences[1] = take(&cursor, d_sequence);
+    naive->d_attention = take(&cursor, train ? p->seq : 0);
     naive->inference_tape = cursor;
     return RB_OK;
 }
@@ -266,13 +310,15 @@ static enum rb_status open_context(const struct rb_config *config, void **contex
 
 static void report_memory(const void *context, struct rb_report *report) {
     const struct naive *naive = context;
-    report->scratch_bytes = naive->scratch.count * sizeof(float);
+    report->scratch_bytes =
+        naive->scratch.count * sizeof(float) + naive->most_layers * sizeof(void *[2][ROLES]);
     report->workspace_bytes = naive->workspace.count * sizeof(float);
     (void)snprintf(report->kernel, sizeof report->kernel, "scalar loops");
 }
 
 static void close_context(void *context) {
     struct naive *naive = context;
+    free(naive->tensors);
     free(naive->scratch.data);
     free(naive->workspace.data);
     free(naive);
@@ -282,7 +328,8 @@ const struct rb_impl *rnnbench_impl(void) {
     static const struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
-        .features = RB_FEATURES_V1,
+        .features = RB_FEATURES_V1 | RB_FEATURE_AUGRU | RB_FEATURE_AUGRU_CLASSIC | RB_FEATURE_NTC |
+                    RB_FEATURE_PADDED | RB_FEATURE_NONFINITE | RB_FEATURE_CONCURRENT,
         .version = "textbook fp32 loops",
         .open = open_context,
         .plan = plan,

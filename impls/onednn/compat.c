@@ -9,6 +9,9 @@
 #define TENSORS(t)                                                                                 \
     (t)[SRC_LAYER], (t)[SRC_ITER], (t)[WEIGHTS_LAYER], (t)[WEIGHTS_ITER], (t)[BIAS],               \
         (t)[DST_LAYER], (t)[DST_ITER]
+#define AUGRU_TENSORS(t)                                                                           \
+    (t)[SRC_LAYER], (t)[SRC_ITER], (t)[AUGRU_ATTENTION], (t)[WEIGHTS_LAYER], (t)[WEIGHTS_ITER],    \
+        (t)[BIAS], (t)[DST_LAYER], (t)[DST_ITER]
 
 static const float unit_scales[] = {1, 1};
 
@@ -56,6 +59,16 @@ dnnl_status_t describe_rnn(dnnl_primitive_desc_t *description, const struct rnn_
         return (r->mode == RB_GRU ? dnnl_lbr_gru_forward_primitive_desc_create
                                   : dnnl_gru_forward_primitive_desc_create)(
             description, engine, r->pass, r->direction, TENSORS(r->value), 0, attributes);
+    case RB_AUGRU:
+    case RB_AUGRU_CLASSIC:
+        if (backward)
+            return (r->mode == RB_AUGRU ? dnnl_lbr_augru_backward_primitive_desc_create
+                                        : dnnl_augru_backward_primitive_desc_create)(
+                description, engine, r->pass, r->direction, AUGRU_TENSORS(r->value),
+                AUGRU_TENSORS(r->gradient), 0, r->forward, attributes);
+        return (r->mode == RB_AUGRU ? dnnl_lbr_augru_forward_primitive_desc_create
+                                    : dnnl_augru_forward_primitive_desc_create)(
+            description, engine, r->pass, r->direction, AUGRU_TENSORS(r->value), 0, attributes);
     default:
         return backward
                    ? dnnl_vanilla_rnn_backward_primitive_desc_create(
@@ -113,6 +126,16 @@ static dnnl_status_t fill_operation(dnnl_rnn_desc_t *operation, const struct rnn
                 operation, r->pass, r->direction, TENSORS(r->value), TENSORS(r->gradient), 0);
         return (r->mode == RB_GRU ? dnnl_lbr_gru_forward_desc_init : dnnl_gru_forward_desc_init)(
             operation, r->pass, r->direction, TENSORS(r->value), 0);
+    case RB_AUGRU:
+    case RB_AUGRU_CLASSIC:
+        if (backward)
+            return (r->mode == RB_AUGRU ? dnnl_lbr_augru_backward_desc_init
+                                        : dnnl_augru_backward_desc_init)(
+                operation, r->pass, r->direction, AUGRU_TENSORS(r->value),
+                AUGRU_TENSORS(r->gradient), 0);
+        return (r->mode == RB_AUGRU ? dnnl_lbr_augru_forward_desc_init
+                                    : dnnl_augru_forward_desc_init)(
+            operation, r->pass, r->direction, AUGRU_TENSORS(r->value), 0);
     default:
         return backward
                    ? dnnl_vanilla_rnn_backward_desc_init(operation, r->pass, activation(r),
@@ -153,35 +176,4 @@ dnnl_status_t accumulating_attributes_create(dnnl_primitive_attr_t *attributes) 
         status = dnnl_primitive_attr_set_post_ops(*attributes, operations);
     (void)dnnl_post_ops_destroy(operations);
     return status;
-}
-
-static bool older_than(int major, int minor) {
-    const dnnl_version_t *loaded = dnnl_version();
-    return loaded->major < major || (loaded->major == major && loaded->minor < minor);
-}
-
-static bool uses_avx512(void) {
-    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core) == dnnl_cpu_isa_avx512_core;
-}
-
-const char *known_fault(const struct rb_problem *problem) {
-    const struct rb_problem *p = problem;
-    const size_t tokens = p->seq * p->batch, gate_rows = rb_gates(p) * p->hidden;
-    if (tokens > INT32_MAX || gate_rows > INT32_MAX || p->input > INT32_MAX ||
-        rb_output_width(p) > INT32_MAX)
-        return "oneDNN holds an RNN's dimensions in 32 bits";
-    if (older_than(2, 7) && tokens * gate_rows > INT32_MAX)
-        return "oneDNN before 2.7 overflows 32 bits when seq*batch*gates*hidden reaches 2^31";
-    if (older_than(3, 9) && p->pass == RB_TRAIN && p->proj > 4 * p->hidden)
-        return "oneDNN before 3.9 computes wrong gradients when proj exceeds 4*hidden";
-    /* Backward writes rows as wide as the input into scratch whose rows are as wide as the gates,
-     * both rounded up to 16. */
-    if (!older_than(3, 0) && p->mode == RB_GRU_CLASSIC && p->pass == RB_TRAIN &&
-        p->input > (gate_rows + 15) / 16 * 16)
-        return "oneDNN 3 overruns its scratch in training a classic GRU whose input exceeds "
-               "3*hidden";
-    if (!older_than(3, 4) && older_than(3, 9) && p->mode == RB_GRU && p->pass == RB_INFER &&
-        p->hidden <= 5 && uses_avx512())
-        return "oneDNN 3.4 to 3.8 overruns its scratch in a GRU of hidden 5 or less on AVX-512";
-    return NULL;
 }

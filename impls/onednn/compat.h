@@ -1,4 +1,4 @@
-/* One interface to oneDNN 2.6 and 3.x. No other file looks at the version. */
+/* One interface to oneDNN 2.6 and 3.x. No other file depends on which it is built with. */
 #ifndef ONEDNN_COMPAT_H
 #define ONEDNN_COMPAT_H
 
@@ -25,7 +25,7 @@ dnnl_status_t layout_create(layout **created, int rank, const dnnl_dims_t dims,
 dnnl_status_t layout_clone(layout **created, const layout *original);
 void layout_destroy(layout *created);
 
-/* The tensors of an RNN primitive, in oneDNN's order. */
+/* The tensors of an RNN primitive. */
 enum slot {
     SRC_LAYER,
     SRC_ITER,
@@ -38,6 +38,7 @@ enum slot {
     DST_LAYER,
     DST_ITER,
     DST_ITER_C,
+    AUGRU_ATTENTION,
     SLOTS,
 };
 
@@ -59,8 +60,5 @@ dnnl_status_t describe_sum(dnnl_primitive_desc_t *description, const layout *ter
 
 /* Attributes that make a reorder add to its destination. */
 dnnl_status_t accumulating_attributes_create(dnnl_primitive_attr_t *attributes);
-
-/* Why the loaded library would get this problem wrong, or NULL. */
-const char *known_fault(const struct rb_problem *problem);
 
 #endif

@@ -23,17 +23,16 @@ static size_t direction_of(const struct network *network, const struct stage *st
 /* The stage's pieces in the order that forward takes them. */
 static const struct piece *nth_piece(const struct network *network, const struct stage *stage,
                                      size_t n) {
-    const bool reverse = stage->stack.direction == dnnl_unidirectional_right2left;
-    return &stage->pieces[reverse ? network->run_count - 1 - n : n];
+    return &stage->pieces[stage->reverse ? network->run_count - 1 - n : n];
 }
 
-/* Loads the stand-ins of states that a pass reads. With lengths, every run updates its rows of
+/* Loads the stand-ins of states that a pass reads. If packed, every run updates its rows of
  * `result`, which therefore takes them instead, and rows of length 0 pass through. */
 static void load_states(const struct network *network, const struct matrix stand_in[STATE_KINDS],
                         const struct matrix result[STATE_KINDS],
                         const struct matrix given[STATE_KINDS]) {
     for (size_t kind = 0; kind < state_count(&network->problem); kind++) {
-        if (network->problem.lengths)
+        if (works_packed(&network->problem))
             packing_load_states(&network->packing, result[kind], given[kind]);
         else
             matrix_store(stand_in[kind], given[kind], OVERWRITE);
@@ -45,7 +44,7 @@ static dnnl_status_t deliver_states(const struct network *network,
                                     const struct matrix stand_in[STATE_KINDS]) {
     const struct rb_problem *p = &network->problem;
     for (size_t kind = 0; kind < state_count(p) && wanted[kind].data; kind++) {
-        if (p->lengths)
+        if (works_packed(p))
             packing_store_states(&network->packing, wanted[kind], stand_in[kind], output_store(p));
         else if (p->req == RB_ADD)
             TRY(primitive_run_sum(&network->sum_state[kind], &network->device, wanted[kind].data,
@@ -57,8 +56,10 @@ static dnnl_status_t deliver_states(const struct network *network,
 static dnnl_status_t deliver_sequence(const struct network *network, struct matrix wanted,
                                       struct matrix stand_in, const struct primitive *sum) {
     const struct rb_problem *p = &network->problem;
-    if (p->lengths)
-        packing_unpack(&network->packing, wanted, stand_in, output_store(p));
+    if (works_packed(p))
+        packing_unpack(&network->packing, wanted, p->layout, stand_in, output_store(p));
+    else if (p->req == RB_ADD && p->layout == RB_PADDED)
+        matrix_store(wanted, stand_in, ACCUMULATE);
     else if (p->req == RB_ADD)
         TRY(primitive_run_sum(sum, &network->device, wanted.data, stand_in.data));
     return dnnl_success;
@@ -71,6 +72,8 @@ static void fill_buffers(void *buffers[RNN_BUFFERS], const struct network *netwo
     const struct matrix output = in_use(stage->own_output, network->sequences[stage->level + 1]);
     buffers[SRC_LAYER] = run_tokens(network->sequences[stage->level], piece->run).data;
     buffers[DST_LAYER] = run_tokens(output, piece->run).data;
+    buffers[AUGRU_ATTENTION] =
+        run_tokens(in_use(own->attention, network->tensors.attention), piece->run).data;
     for (size_t kind = 0; kind < state_count(&network->problem); kind++) {
         const struct matrix initial = in_use(own->initial[kind], network->tensors.initial[kind]);
         const struct matrix final = in_use(own->final[kind], network->tensors.final[kind]);
@@ -86,9 +89,31 @@ static void fill_buffers(void *buffers[RNN_BUFFERS], const struct network *netwo
     buffers[SCRATCHPAD] = network->scratchpad;
 }
 
+static void turn_in_time(float *to, float *from, struct run run, size_t width) {
+    const size_t step = run.rows * width;
+    for (size_t t = 0; t < run.steps; t++)
+        matrix_store(matrix_of(to + t * step, 1, step),
+                     matrix_of(from + (run.steps - 1 - t) * step, 1, step), OVERWRITE);
+}
+
+/* Walks a run in reverse with a primitive that only walks forward. */
+static dnnl_status_t run_turned(const struct network *network, const struct stage *stage,
+                                const struct piece *piece, void *buffers[RNN_BUFFERS]) {
+    const struct matrix *turned = network->turned;
+    float *output = buffers[DST_LAYER];
+    turn_in_time(turned[SRC_LAYER].data, buffers[SRC_LAYER], piece->run, stage->stack.input_width);
+    turn_in_time(turned[AUGRU_ATTENTION].data, buffers[AUGRU_ATTENTION], piece->run, 1);
+    for (enum slot slot = 0; slot < SLOTS; slot++)
+        if (turned[slot].data)
+            buffers[slot] = turned[slot].data;
+    TRY(primitive_run(&piece->primitive[FORWARD], &network->device, buffers));
+    turn_in_time(output, turned[DST_LAYER].data, piece->run, stage->stack.output_width);
+    return dnnl_success;
+}
+
 static dnnl_status_t piece_forward(const struct network *network, const struct stage *stage,
                                    const struct piece *piece) {
-    const size_t carried = network->problem.lengths ? state_count(&network->problem) : 0;
+    const size_t carried = works_packed(&network->problem) ? state_count(&network->problem) : 0;
     struct matrix running[STATE_KINDS];
     void *buffers[RNN_BUFFERS] = {0};
     fill_buffers(buffers, network, stage, piece, FORWARD);
@@ -98,7 +123,10 @@ static dnnl_status_t piece_forward(const struct network *network, const struct s
         matrix_store(matrix_of(buffers[SRC_ITER + kind], running[kind].rows, running[kind].columns),
                      running[kind], OVERWRITE);
     }
-    TRY(primitive_run(&piece->primitive[FORWARD], &network->device, buffers));
+    if (stage->reverse && has_attention(&network->problem))
+        TRY(run_turned(network, stage, piece, buffers));
+    else
+        TRY(primitive_run(&piece->primitive[FORWARD], &network->device, buffers));
     for (size_t kind = 0; kind < carried; kind++)
         if (piece->after[kind].data)
             matrix_store(running[kind], piece->after[kind], OVERWRITE);
@@ -131,8 +159,10 @@ dnnl_status_t network_forward(struct network *network) {
     const struct tensors *given = &network->tensors;
     const struct stand_ins *own = &network->stand_in;
     attach_ends(network);
-    if (network->problem.lengths)
-        packing_pack(&network->packing, own->x, given->x);
+    if (works_packed(&network->problem))
+        packing_pack(&network->packing, own->x, given->x, network->problem.layout);
+    if (own->attention.data)
+        packing_pack(&network->packing, own->attention, given->attention, RB_TNC);
     load_states(network, own->initial, own->final, given->initial);
     for (size_t i = 0; i < network->stage_count; i++)
         TRY(stage_forward(network, &network->stages[i]));
@@ -151,12 +181,13 @@ static dnnl_status_t piece_backward(const struct network *network, const struct 
         gradients[slot] = stage->d_weights[slot].data;
     gradients[SRC_LAYER] = run_tokens(d_input, piece->run).data;
     gradients[DST_LAYER] = run_tokens(d_output, piece->run).data;
+    gradients[AUGRU_ATTENTION] = given->d_attention.data;
     for (size_t kind = 0; kind < state_count(&network->problem); kind++) {
         const struct matrix d_before = stage_states(
             network, stage, in_use(own->d_initial[kind], given->d_initial[kind]), piece->run.rows);
         const struct matrix d_after = stage_states(
             network, stage, in_use(own->d_final[kind], given->d_final[kind]), piece->run.rows);
-        if (network->problem.lengths)
+        if (works_packed(&network->problem))
             matrix_store(d_after, d_before, OVERWRITE);
         gradients[SRC_ITER + kind] = d_before.data;
         gradients[DST_ITER + kind] = d_after.data;
@@ -190,8 +221,8 @@ dnnl_status_t network_backward(struct network *network) {
     const struct tensors *given = &network->tensors;
     const struct stand_ins *own = &network->stand_in;
     attach_ends(network);
-    if (network->problem.lengths)
-        packing_pack(&network->packing, own->dy, given->dy);
+    if (works_packed(&network->problem))
+        packing_pack(&network->packing, own->dy, given->dy, network->problem.layout);
     load_states(network, own->d_final, own->d_initial, given->d_final);
     for (size_t i = network->stage_count; i-- > 0;)
         TRY(stage_backward(network, &network->stages[i]));

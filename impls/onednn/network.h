@@ -1,8 +1,8 @@
 /* The context of the onednn plugin.
  *
  * A network is a series of levels, each reading the sequence that the one below wrote. A level is
- * one stage, except that with lengths each direction is a stage of its own. A stage has one piece,
- * its primitives, for each run of steps. Full-length rows make a single run. */
+ * one stage, except that on packed sequences each direction is a stage of its own. A stage has one
+ * piece, its primitives, for each run of steps. Full-length rows make a single run. */
 #ifndef ONEDNN_NETWORK_H
 #define ONEDNN_NETWORK_H
 
@@ -21,13 +21,14 @@ struct piece {
     struct weight_set weights[PHASES];
     size_t scratchpad_bytes, workspace_bytes;
     void *workspace;
-    /* With lengths: the states around the run, which backward reads again. */
+    /* If packed: the states around the run, which backward reads again. */
     struct matrix before[STATE_KINDS], after[STATE_KINDS];
 };
 
 struct stage {
     struct stack stack;
     size_t level;
+    bool reverse; /* Its runs go last to first. An AUGRU's are also turned round in time. */
     struct piece *pieces;
     struct weight_set shared_weights[PHASES]; /* With lengths: what every run is offered first. */
     struct primitive export_gate[SLOTS];      /* One gate of a matrix's gradient, to the caller. */
@@ -37,12 +38,13 @@ struct stage {
 
 /* Stand-ins for the caller's tensors. Those that oneDNN can use directly have none. */
 struct stand_ins {
-    struct matrix x, y, dx, dy;
+    struct matrix x, y, dx, dy, attention;
     struct matrix initial[STATE_KINDS], final[STATE_KINDS];
     struct matrix d_initial[STATE_KINDS], d_final[STATE_KINDS];
 };
 
 struct network {
+    uint32_t wanted_threads, threads;
     struct device device;
     struct weights weights;
     struct buffer tables, scratch, workspace;
@@ -59,6 +61,7 @@ struct network {
     /* [levels + 1] each: the input of every level, then the output of the last; and gradients. */
     struct matrix *sequences, *d_sequences;
     struct matrix d_own_input, d_own_output; /* For a stage that shares its level. */
+    struct matrix turned[SLOTS];             /* An AUGRU's run, last step first. */
     void *scratchpad;
 };
 

@@ -1,8 +1,10 @@
 /* The hooks of the onednn plugin. */
+#include "common/interface.h"
+#include "onednn/faults.h"
 #include "onednn/network.h"
+#include "onednn/threads.h"
 
 #include <dnnl_debug.h>
-#include <omp.h>
 #include <stdlib.h>
 
 /* oneDNN has no query for this. It is a memory descriptor and a little more. */
@@ -18,7 +20,7 @@ static enum rb_status outcome(dnnl_status_t status, const char *activity, struct
 static void close_network(void *context) {
     struct network *network = context;
     network_forget_plan(network);
-    weights_drop_unclaimed(&network->weights);
+    weights_free(&network->weights);
     buffer_free(&network->tables);
     buffer_free(&network->scratch);
     buffer_free(&network->workspace);
@@ -31,8 +33,9 @@ static enum rb_status open_network(const struct rb_config *config, void **contex
     struct network *network = calloc(1, sizeof *network);
     if (!network)
         return rb_explain(why, RB_FAILED, "out of memory");
-    /* A primitive divides its work by the count in force when it is created. */
-    omp_set_num_threads((int)config->threads);
+    network->wanted_threads = config->threads;
+    network->threads = threads_granted(config->threads);
+    threads_use(network->threads);
     const dnnl_status_t status = device_open(&network->device);
     if (status == dnnl_success)
         *context = network;
@@ -41,11 +44,26 @@ static enum rb_status open_network(const struct rb_config *config, void **contex
     return outcome(status, "opening oneDNN", why);
 }
 
-static enum rb_status plan(void *context, const struct rb_problem *problem, struct rb_reason *why) {
-    const char *fault = known_fault(problem);
-    if (fault)
-        return rb_explain(why, RB_DECLINED, fault);
-    const dnnl_status_t status = network_plan(context, problem);
+static const char *reason_to_decline(const struct rb_problem *p) {
+    if (p->seq * p->batch > INT32_MAX || rb_gates(p) * p->hidden > INT32_MAX ||
+        widest_stride(p, 0) > INT32_MAX)
+        return "oneDNN holds an RNN's dimensions and strides in 32 bits";
+    const char *fault = known_fault(p);
+    if (!fault && has_attention(p) && p->pass == RB_TRAIN && (p->layers > 1 || stages_outputs(p)))
+        return "an AUGRU is trained only as one forward layer, without lengths or req=add";
+    return fault;
+}
+
+static enum rb_status plan(void *context, const struct rb_problem *given, struct rb_reason *why) {
+    struct network *network = context;
+    const struct rb_problem problem = whole_problem(given);
+    const char *reason = threads_refusal(network->wanted_threads);
+    if (!reason)
+        reason = reason_to_decline(&problem);
+    if (reason)
+        return rb_explain(why, RB_DECLINED, reason);
+    threads_use(network->threads);
+    const dnnl_status_t status = network_plan(network, &problem);
     if (status == dnnl_unimplemented)
         return rb_explain(why, RB_DECLINED, "oneDNN has no implementation of this problem");
     return outcome(status, "creating primitives", why);
@@ -61,12 +79,14 @@ static enum rb_status update_weights(struct network *network, const struct rb_ca
 static enum rb_status take_weights(void *context, const struct rb_call *call,
                                    struct rb_reason *why) {
     struct network *network = context;
+    threads_use(network->threads);
     tensors_bind(&network->tensors, call);
     return update_weights(network, call, why);
 }
 
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     struct network *network = context;
+    threads_use(network->threads);
     tensors_bind(&network->tensors, call);
     /* A new run may ask for a layout that the weights are not in yet. */
     if (network->problem.lengths &&
@@ -78,6 +98,7 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
 
 static enum rb_status backward(void *context, const struct rb_call *call, struct rb_reason *why) {
     struct network *network = context;
+    threads_use(network->threads);
     tensors_bind(&network->tensors, call);
     return outcome(network_backward(network), "running backward", why);
 }
@@ -89,6 +110,7 @@ static void report_network(const void *context, struct rb_report *report) {
                             network->device.memory_objects * MEMORY_OBJECT_BYTES;
     report->workspace_bytes = network->workspace.capacity;
     (void)snprintf(report->kernel, sizeof report->kernel, "%s", network->kernels);
+    report_missing_threads(report, network->threads, network->wanted_threads);
 }
 
 const struct rb_impl *rnnbench_impl(void) {
@@ -96,7 +118,7 @@ const struct rb_impl *rnnbench_impl(void) {
     static const struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
-        .features = RB_FEATURES_V1,
+        .features = SUPPORTED_FEATURES,
         .version = version,
         .open = open_network,
         .plan = plan,

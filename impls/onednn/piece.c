@@ -1,23 +1,26 @@
 #include "onednn/piece.h"
 
+#include "onednn/faults.h"
+
 #include <string.h>
 
 static dnnl_status_t add_layouts(struct rnn_request *request, const struct rb_problem *p,
                                  const struct stack *stack, struct run run,
                                  const struct weight_set *offered) {
     const bool backward = request->pass == dnnl_backward;
+    const enum arrangement arrangement = brgemm_is_faulty(p) ? INPUT_MAJOR : CHOSEN_BY_PRIMITIVE;
     for (enum slot slot = 0; slot < SLOTS; slot++) {
         layout **value = &request->value[slot], **gradient = &request->gradient[slot];
         if (!has_slot(p, slot))
             continue;
         if (!is_weight(slot)) {
-            TRY(data_layout_create(value, p, stack, run, slot));
+            TRY(data_layout_create(value, p, stack, run, slot, false));
             if (backward)
-                TRY(layout_clone(gradient, *value));
+                TRY(data_layout_create(gradient, p, stack, run, slot, true));
             continue;
         }
         TRY(offered ? layout_clone(value, offered->copy[slot]->layout)
-                    : weight_layout_create(value, p, stack, slot, CHOSEN_BY_PRIMITIVE));
+                    : weight_layout_create(value, p, stack, slot, arrangement));
         if (backward)
             TRY(weight_layout_create(gradient, p, stack, slot, INPUT_MAJOR));
     }

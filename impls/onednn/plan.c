@@ -4,16 +4,17 @@
 #include <string.h>
 
 /* oneDNN stacks layers only if their inputs are equally wide, and its bidirectional stacks do not
- * join between layers. With lengths, a single cell's active states are a dense tensor. */
+ * join between layers. It stacks no AUGRUs. With lengths, a single cell's active states are a dense
+ * tensor. */
 static size_t level_count(const struct rb_problem *p) {
-    if (p->lengths || rb_directions(p) == 2 || p->layers == 1)
+    if (p->lengths || has_attention(p) || rb_directions(p) == 2 || p->layers == 1)
         return p->layers;
     return p->input == rb_state_width(p) ? 1 : 2;
 }
 
 static dnnl_rnn_direction_t one_way(const struct rb_problem *p, size_t direction) {
-    return walks_in_reverse(p, direction) ? dnnl_unidirectional_right2left
-                                          : dnnl_unidirectional_left2right;
+    return walks_in_reverse(p, direction) && !has_attention(p) ? dnnl_unidirectional_right2left
+                                                               : dnnl_unidirectional_left2right;
 }
 
 static struct stack stack_of(const struct network *network, size_t level, size_t direction) {
@@ -25,8 +26,10 @@ static struct stack stack_of(const struct network *network, size_t level, size_t
         .input_width = rb_input_width(p, level),
         .output_width = rb_state_width(p),
         .direction = one_way(p, direction),
+        .reads_x = level == 0,
+        .writes_y = level + 1 == network->levels,
     };
-    if (rb_directions(p) == 2 && !p->lengths) {
+    if (rb_directions(p) == 2 && !works_packed(p)) {
         stack.directions = 2;
         stack.output_width = rb_output_width(p);
         stack.direction =
@@ -47,7 +50,7 @@ static struct piece *lay_out_tables(struct network *network, size_t stage_count)
 
 static dnnl_status_t create_stages(struct network *network) {
     const struct rb_problem *p = &network->problem;
-    const size_t per_level = p->lengths ? rb_directions(p) : 1;
+    const size_t per_level = works_packed(p) ? rb_directions(p) : 1;
     network->levels = level_count(p);
     network->most_runs = !p->lengths ? 1 : p->seq < p->batch ? p->seq : p->batch;
     const size_t count = network->levels * per_level;
@@ -62,9 +65,11 @@ static dnnl_status_t create_stages(struct network *network) {
         network->stages[i] = (struct stage){
             .stack = stack_of(network, i / per_level, i % per_level),
             .level = i / per_level,
+            .reverse = walks_in_reverse(p, i % per_level),
             .pieces = pieces + i * network->most_runs,
         };
     network->stage_count = count;
+    packing_sort(&network->packing, NULL);
     return dnnl_success;
 }
 
@@ -123,7 +128,7 @@ dnnl_status_t network_plan(struct network *network, const struct rb_problem *pro
                 TRY(create_export(network, stage, slot));
     }
     network->run_count = problem->lengths ? 0 : 1;
-    if (problem->req == RB_ADD && !problem->lengths)
+    if (problem->req == RB_ADD && !works_packed(problem))
         TRY(create_sums(network));
     weights_drop_unclaimed(&network->weights);
     return network_allocate(network);

@@ -9,6 +9,8 @@ bool has_slot(const struct rb_problem *problem, enum slot slot) {
         return problem->peephole;
     case WEIGHTS_PROJECTION:
         return problem->proj != 0;
+    case AUGRU_ATTENTION:
+        return has_attention(problem);
     default:
         /* oneDNN demands a bias, and without an initial state its backward pass is wrong. */
         return true;
@@ -37,7 +39,8 @@ struct weight_shape weight_shape_of(const struct rb_problem *problem, const stru
     case WEIGHTS_PEEPHOLE:
         return (struct weight_shape){3, hidden, 1, 0};
     default:
-        return (struct weight_shape){problem->mode == RB_GRU ? gates + 1 : gates, hidden, 1, 0};
+        return (struct weight_shape){base_mode(problem) == RB_GRU ? gates + 1 : gates, hidden, 1,
+                                     0};
     }
 }
 
@@ -79,12 +82,32 @@ dnnl_status_t weight_layout_create(layout **created, const struct rb_problem *pr
                          arrangement == CHOSEN_BY_PRIMITIVE ? NULL : strides);
 }
 
+/* The caller's sequences keep their strides. Unless packed, the plugin's have the same order of
+ * tokens, without gaps: from a batch-first input to a time-major output, oneDNN's backward pass is
+ * wrong. */
+static dnnl_status_t sequence_layout_create(layout **created, const struct rb_problem *problem,
+                                            const struct stack *stack, struct run run,
+                                            enum slot slot, bool gradient) {
+    const bool source = slot == SRC_LAYER;
+    const bool written = source == gradient;
+    const bool staged = written ? stages_outputs(problem) : works_packed(problem);
+    const bool callers = !staged && (source ? stack->reads_x : stack->writes_y);
+    const size_t width = source ? stack->input_width : stack->output_width;
+    struct rb_strides strides = {.step = run.rows * width, .row = width};
+    if (callers || (problem->layout == RB_NTC && !works_packed(problem)))
+        strides = rb_sequence_strides(problem, width);
+    return layout_create(
+        created, 3, (dnnl_dims_t){(dnnl_dim_t)run.steps, (dnnl_dim_t)run.rows, (dnnl_dim_t)width},
+        (dnnl_dims_t){(dnnl_dim_t)strides.step, (dnnl_dim_t)strides.row, 1});
+}
+
 dnnl_status_t data_layout_create(layout **created, const struct rb_problem *problem,
-                                 const struct stack *stack, struct run run, enum slot slot) {
-    if (slot == SRC_LAYER || slot == DST_LAYER) {
-        const size_t width = slot == SRC_LAYER ? stack->input_width : stack->output_width;
-        return dense_layout_create(created, 3, (size_t[]){run.steps, run.rows, width});
-    }
+                                 const struct stack *stack, struct run run, enum slot slot,
+                                 bool gradient) {
+    if (slot == SRC_LAYER || slot == DST_LAYER)
+        return sequence_layout_create(created, problem, stack, run, slot, gradient);
+    if (slot == AUGRU_ATTENTION)
+        return dense_layout_create(created, 3, (size_t[]){run.steps, run.rows, 1});
     const size_t width =
         state_width(problem, slot == SRC_ITER || slot == DST_ITER ? STATE_H : STATE_C);
     return dense_layout_create(created, 4,
@@ -107,7 +130,7 @@ size_t gate_position(const struct rb_problem *problem, size_t gate) {
 
 size_t bias_position(const struct rb_problem *problem, enum parameter bias, size_t gate) {
     /* This one sits inside the reset product, so it has a row of its own. */
-    if (problem->mode == RB_GRU && bias == BIAS_HH && gate == 2)
+    if (base_mode(problem) == RB_GRU && bias == BIAS_HH && gate == 2)
         return 3;
     return gate_position(problem, gate);
 }

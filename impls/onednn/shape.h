@@ -12,6 +12,7 @@ struct stack {
     size_t first_cell, layers, directions;
     size_t input_width, output_width;
     dnnl_rnn_direction_t direction;
+    bool reads_x, writes_y; /* Whether it is at that end of the network. */
 };
 
 /* Consecutive steps with the same active rows. Its tokens form a dense tensor. */
@@ -43,6 +44,17 @@ static inline bool is_matrix(enum slot slot) {
     return slot == WEIGHTS_LAYER || slot == WEIGHTS_ITER || slot == WEIGHTS_PROJECTION;
 }
 
+/* Whether oneDNN works on packed copies of the sequences, one cell at a time. It has no lengths,
+ * and its AUGRU only walks forward. */
+static inline bool works_packed(const struct rb_problem *problem) {
+    return problem->lengths || (has_attention(problem) && problem->direction != RB_FWD);
+}
+
+/* Whether oneDNN writes y, dx and the final states elsewhere than in the caller's tensors. */
+static inline bool stages_outputs(const struct rb_problem *problem) {
+    return works_packed(problem) || problem->req == RB_ADD;
+}
+
 bool has_slot(const struct rb_problem *problem, enum slot slot);
 
 struct weight_shape weight_shape_of(const struct rb_problem *problem, const struct stack *stack,
@@ -52,9 +64,10 @@ dnnl_status_t weight_layout_create(layout **created, const struct rb_problem *pr
                                    const struct stack *stack, enum slot slot,
                                    enum arrangement arrangement);
 
-/* The dense layout of a sequence or a state. */
+/* The layout of a sequence, a state or the attention, or of its gradient. */
 dnnl_status_t data_layout_create(layout **created, const struct rb_problem *problem,
-                                 const struct stack *stack, struct run run, enum slot slot);
+                                 const struct stack *stack, struct run run, enum slot slot,
+                                 bool gradient);
 
 /* The parameter behind any weight slot but BIAS. */
 enum parameter parameter_of(enum slot slot);

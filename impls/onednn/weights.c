@@ -3,8 +3,20 @@
 #include <stdlib.h>
 
 static bool same_source(const struct converted *a, const struct converted *b) {
-    return a->stack.first_cell == b->stack.first_cell && a->slot == b->slot &&
-           a->phase == b->phase && a->mode == b->mode && a->from_zeros == b->from_zeros;
+    return a->slot == b->slot && a->phase == b->phase && a->mode == b->mode &&
+           a->from_zeros == b->from_zeros;
+}
+
+static dnnl_status_t make_room(struct weights *weights, size_t cells) {
+    if (cells <= weights->cells)
+        return dnnl_success;
+    struct converted **grown = reallocarray(weights->of_cell, cells, sizeof(struct converted *));
+    if (!grown)
+        return dnnl_out_of_memory;
+    weights->of_cell = grown;
+    while (weights->cells < cells)
+        grown[weights->cells++] = NULL;
+    return dnnl_success;
 }
 
 /* Layouts compare equal whatever the stride of a dimension of 1, yet a primitive reads its leading
@@ -13,15 +25,17 @@ static bool same_source(const struct converted *a, const struct converted *b) {
 dnnl_status_t weights_claim(struct weights *weights, const struct rb_problem *problem,
                             const struct stack *stack, enum slot slot, enum phase phase,
                             const layout *wanted, const struct converted **copy) {
+    TRY(make_room(weights, cell_count(problem)));
+    struct converted **list = &weights->of_cell[stack->first_cell];
     const struct converted fresh = {
-        .next = weights->first,
+        .next = *list,
         .stack = *stack,
         .slot = slot,
         .phase = phase,
         .mode = problem->mode,
         .from_zeros = slot == BIAS && !problem->bias,
     };
-    struct converted *found = weights->first;
+    struct converted *found = *list;
     while (found && !(same_source(found, &fresh) && dnnl_memory_desc_equal(found->layout, wanted)))
         found = found->next;
     if (!found) {
@@ -29,7 +43,7 @@ dnnl_status_t weights_claim(struct weights *weights, const struct rb_problem *pr
         if (!found)
             return dnnl_out_of_memory;
         *found = fresh;
-        weights->first = found;
+        *list = found;
     }
     if (!found->claimed) {
         layout *renewed = NULL;
@@ -43,12 +57,12 @@ dnnl_status_t weights_claim(struct weights *weights, const struct rb_problem *pr
 }
 
 void weights_release_claims(struct weights *weights) {
-    for (struct converted *copy = weights->first; copy; copy = copy->next)
-        copy->claimed = false;
+    for (size_t cell = 0; cell < weights->cells; cell++)
+        for (struct converted *copy = weights->of_cell[cell]; copy; copy = copy->next)
+            copy->claimed = false;
 }
 
-void weights_drop_unclaimed(struct weights *weights) {
-    struct converted **link = &weights->first;
+static void drop_unclaimed(struct converted **link) {
     while (*link) {
         struct converted *copy = *link;
         if (copy->claimed) {
@@ -60,6 +74,17 @@ void weights_drop_unclaimed(struct weights *weights) {
         buffer_free(&copy->buffer);
         free(copy);
     }
+}
+
+void weights_drop_unclaimed(struct weights *weights) {
+    for (size_t cell = 0; cell < weights->cells; cell++)
+        drop_unclaimed(&weights->of_cell[cell]);
+}
+
+void weights_free(struct weights *weights) {
+    weights_release_claims(weights);
+    weights_drop_unclaimed(weights);
+    free(weights->of_cell);
 }
 
 /* oneDNN 2.6 crashes if it has to transpose a projection while packing it. */
@@ -132,19 +157,22 @@ static dnnl_status_t convert(struct converted *copy, struct device *device,
 dnnl_status_t weights_update(struct weights *weights, struct device *device,
                              const struct rb_problem *problem, const struct cell_tensors *cells,
                              uint64_t version) {
-    for (struct converted *copy = weights->first; copy; copy = copy->next) {
-        if (!copy->claimed || copy->version == version)
-            continue;
-        copy->version = 0;
-        TRY(convert(copy, device, problem, cells));
-        copy->version = version;
+    for (size_t cell = 0; cell < weights->cells; cell++) {
+        for (struct converted *copy = weights->of_cell[cell]; copy; copy = copy->next) {
+            if (!copy->claimed || copy->version == version)
+                continue;
+            copy->version = 0;
+            TRY(convert(copy, device, problem, cells));
+            copy->version = version;
+        }
     }
     return dnnl_success;
 }
 
 size_t weights_bytes(const struct weights *weights) {
-    size_t bytes = 0;
-    for (const struct converted *copy = weights->first; copy; copy = copy->next)
-        bytes += copy->buffer.capacity;
+    size_t bytes = weights->cells * sizeof(struct converted *);
+    for (size_t cell = 0; cell < weights->cells; cell++)
+        for (const struct converted *copy = weights->of_cell[cell]; copy; copy = copy->next)
+            bytes += copy->buffer.capacity;
     return bytes;
 }

@@ -20,7 +20,9 @@ struct converted {
 };
 
 struct weights {
-    struct converted *first;
+    /* The copies of the stack that starts at each cell, so that a claim searches only those. */
+    struct converted **of_cell;
+    size_t cells;
 };
 
 /* Finds or adds the copy of a stack's slot in this layout. */
@@ -30,6 +32,7 @@ dnnl_status_t weights_claim(struct weights *weights, const struct rb_problem *pr
 
 void weights_release_claims(struct weights *weights);
 void weights_drop_unclaimed(struct weights *weights);
+void weights_free(struct weights *weights);
 
 /* Converts every copy that does not hold this version. */
 dnnl_status_t weights_update(struct weights *weights, struct device *device,
