@@ -6,7 +6,12 @@
 #include <string.h>
 
 enum { COMPARED_BYTES = 64, EXCERPT_CHARACTERS = 60 };
-enum { LETTERS_PER_EDIT = 3, MOST_EDITS = 2, SHORTEST_ABBREVIATION = 3, MOST_SUGGESTIONS = 3 };
+enum {
+    LETTERS_FOR_ONE_EDIT = 3,
+    LETTERS_FOR_TWO_EDITS = 7,
+    SHORTEST_ABBREVIATION = 3,
+    MOST_SUGGESTIONS = 3
+};
 
 #define FAR SIZE_MAX
 
@@ -65,7 +70,9 @@ static size_t remoteness(const char *word, const char *choice) {
     const size_t letters = MAX(strlen(word), strlen(choice));
     if (edits > 1 && abbreviates(word, choice))
         return 3;
-    return edits <= MIN(letters / LETTERS_PER_EDIT, MOST_EDITS) ? 2 * edits : FAR;
+    const bool is_near = edits == 0 || (edits == 1 && letters >= LETTERS_FOR_ONE_EDIT) ||
+                         (edits == 2 && letters >= LETTERS_FOR_TWO_EDITS);
+    return is_near ? 2 * edits : FAR;
 }
 
 struct rb_suggestion rb_suggest(const char *word, const char *const *choices) {

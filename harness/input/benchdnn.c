@@ -266,7 +266,7 @@ static void note_differences(const struct batch *batch, const char *path) {
             g_string_append_printf(ignored, " %s", ignored_options[i]);
     if (ignored->len > 0)
         rb_collector_note(batch->collector, "%s: ignored the options%s%s", path, ignored->str,
-                          batch->has_attention ? " (AUGRU follows --tag and --trivial-strides)"
+                          batch->has_attention ? "; --tag and --trivial-strides apply to AUGRU only"
                                                : "");
     if (batch->has_training)
         rb_collector_note(batch->collector,

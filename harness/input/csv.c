@@ -8,7 +8,7 @@
 #include "input/table_row.h"
 #include "model/limits.h"
 
-enum { MOST_CELLS_OF_A_COMMENT = 2 };
+enum { MOST_CELLS_OF_A_COMMENT = 2, MOST_BYTES_OF_TITLES = 1 << 16 };
 
 struct table {
     const char *path;
@@ -48,10 +48,10 @@ static bool is_comment(const struct table *table) {
            count_filled(table->cells) <= MOST_CELLS_OF_A_COMMENT;
 }
 
-/* Blank, or a line such as |---|:-:| under a header. */
+/* Blank, or Markdown's |---|:-:| or closing fence. */
 static bool holds_nothing(const GPtrArray *cells) {
     for (size_t i = 0; i < cells->len; i++)
-        if (cell_at(cells, i)[strspn(cell_at(cells, i), "-:")] != '\0')
+        if (cell_at(cells, i)[strspn(cell_at(cells, i), "-:`")] != '\0')
             return false;
     return true;
 }
@@ -122,9 +122,12 @@ static void parse(struct table *table, const char *text, unsigned char separator
     (void)csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, separator);
     csv_set_blk_size(&parser, 1 << 16);
+    const char *const start = text;
     bool well_formed = true;
     table->row_ended = true;
     for (size_t line = 1; *text != '\0' && well_formed && !is_done(table); line++) {
+        if (!table->has_header && table->row_ended && text - start > MOST_BYTES_OF_TITLES)
+            break;
         if (table->row_ended)
             table->line = line;
         table->row_ended = false;

@@ -40,6 +40,26 @@ static const char *without_exponent(const char *cell) {
                : cell;
 }
 
+/* French and Swiss spreadsheets group digits with marks that cannot separate a list. */
+static char *without_grouping(const char *cell) {
+    GString *text = g_string_new(cell);
+    if (!g_str_is_ascii(cell) &&
+        g_regex_match_simple("^\\d{1,3}([\u00a0\u202f\u2019]\\d{3})+$", cell, 0, 0)) {
+        g_string_truncate(text, 0);
+        for (; *cell != '\0'; cell++)
+            if (g_ascii_isdigit(*cell))
+                g_string_append_c(text, *cell);
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* Only where "none" has one meaning. A batch of NA is unknown, not 1. */
+static bool says_none(const struct rb_key *key, const char *cell) {
+    const bool may_be_absent =
+        key->index == RB_KEY_PROJ || key->index == RB_KEY_PEEPHOLE || key->type == RB_TYPE_PERCENT;
+    return may_be_absent && rb_spells("na n/a #n/a nan none null -", cell);
+}
+
 static GArray *values_of(const struct rb_key *key, const char *cell, GError **error) {
     if (key->type == RB_TYPE_SIZE && looks_grouped(cell)) {
         (void)rb_bad_input(error,
@@ -50,7 +70,9 @@ static GArray *values_of(const struct rb_key *key, const char *cell, GError **er
     }
     if (key->type == RB_TYPE_LABEL)
         return rb_values_parse(key, cell, error);
-    g_autofree char *number = g_strdup(cell);
+    g_autofree char *number = without_grouping(cell);
+    if (key->type == RB_TYPE_PERCENT)
+        g_strdelimit(number, ",", '.');
     drop_zero_decimals(number);
     return rb_values_parse(key, without_exponent(number), error);
 }
@@ -154,6 +176,8 @@ static bool read_keys(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
         struct rb_column *column = rb_column_at(columns, i);
         const char *cell = cells->pdata[i];
         if (*cell == '\0' || (column->use != RB_COLUMN_KEY && column->use != RB_COLUMN_GUESSED))
+            continue;
+        if (says_none(column->key, cell))
             continue;
         if (column->key->index == RB_KEY_MODE) {
             cell = completed_mode(columns, cells, cell);

@@ -4,7 +4,7 @@
 
 #include "input/columns.h"
 
-/* `columns` are struct rb_column; each notes what became of their cells. */
+/* `columns` are struct rb_column; each records what became of their cells. */
 bool rb_table_row_read(rb_sweep *sweep, GArray *columns, const GPtrArray *cells, GError **error);
 
 #endif

@@ -190,6 +190,14 @@ rb_tensor_file *rb_tensor_file_open(const char *path, GError **error) {
     return file;
 }
 
+rb_tensor_file *rb_tensor_file_reopen(const struct rb_case *c, GError **error) {
+    g_autoptr(rb_tensor_file) file = rb_tensor_file_open(c->file, error);
+    if (file == NULL || g_strcmp0(rb_tensor_file_digest(file), c->file_digest) == 0)
+        return g_steal_pointer(&file);
+    (void)rb_bad_input(error, "%s: has changed since this command first read it", c->file);
+    return NULL;
+}
+
 void rb_tensor_file_close(rb_tensor_file *file) {
     if (file != NULL && file->content != NULL)
         rb_safetensors_free(file->content);

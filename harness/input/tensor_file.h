@@ -10,7 +10,9 @@ typedef struct rb_tensor_file rb_tensor_file;
 
 /* Maps the file and validates it against its case: names, types, shapes, offsets, lengths. */
 rb_tensor_file *rb_tensor_file_open(const char *path, GError **error);
-/* The same for a file in memory, whose case has no `file`. */
+/* Opens a loaded case's file, and fails if it has changed since. */
+rb_tensor_file *rb_tensor_file_reopen(const struct rb_case *c, GError **error);
+/* For a file in memory, whose case has no `file`. */
 rb_tensor_file *rb_tensor_file_parse(GBytes *bytes, GError **error);
 void rb_tensor_file_close(rb_tensor_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_tensor_file, rb_tensor_file_close)

@@ -8,6 +8,7 @@ SCRATCH_SUITE(cases_csv);
 Test(cases_csv, a_table_reads_the_same_however_it_was_saved) {
     const char *const tables[] = {
         "mode,hidden,seq,batch\nlstm,512,25,4\ngru,64,3,1",
+        "```csv\nmode,hidden,proj,seq,batch\nlstm,512,None,25,4\ngru,64,NA,3,1\n```\n",
         "mode;hidden;seq;batch\nlstm;512;25;4\ngru;64;3;\n",
         "mode\thidden\tproj\tseq\tbatch\nlstm\t512\t\t25\t4\ngru\t64\t\t3\n",
         "\xef\xbb\xbf\"mode\",hidden,seq,batch\r\nlstm,512,25,4\r\ngru,64,3,1\r\n",
@@ -99,6 +100,14 @@ Test(cases_csv, a_guess_and_a_cell_without_a_header_are_never_silent) {
     }
 }
 
+Test(cases_csv, numbers_may_be_written_as_in_france) {
+    write_file("t.csv", "mode;hidden;seq;Threshold (%)\ngru;1\u202f760;2;2,5\n");
+    g_autoptr(GArray) cases = rb_cases_load((const char *[]){"t.csv", NULL}, NULL, NULL);
+    cr_assert(cases != NULL && cases->len == 1);
+    const struct rb_case *c = &g_array_index(cases, struct rb_case, 0);
+    cr_expect(c->problem.hidden == 1760 && c->threshold == 0.025);
+}
+
 Test(cases_csv, a_cell_may_hold_a_sweep_and_a_name_any_text) {
     write_file("t.csv", "name,mode,hidden,seq\n\"#1, \"\"caf\u00e9\"\"\",gru,\"128, 256\",1..2\n");
     g_autoptr(GArray) cases = rb_cases_load((const char *[]){"t.csv", NULL}, NULL, NULL);
@@ -133,6 +142,7 @@ Test(cases_csv, mistakes_and_ambiguous_cells_are_refused) {
         {"mode,hidden,seq,N,B\nlstm,8,2,3,4\n", "t.csv:2: column 'B'"},
         {"mode,hidden,seq,dir,merge_mode\nlstm,8,2,bi,ave\n", "t.csv:2: merge_mode"},
         {"mode,hidden,seq,activation\nrnn,8,2,sigmoid\n", "t.csv:2: mode"},
+        {"mode,hidden,seq,batch\nlstm,8,2,NA\n", "t.csv:2: batch"},
         {"gru,1,1\n", "t.csv: no header row"},
         {"mode,hidden,seq\n", "t.csv: holds no cases"},
     };

@@ -61,6 +61,8 @@ Test(input_limits, text) {
     expect_limit("cp f f.csv", "f.csv", "f.csv:1: the line is too long");
     expect_limit(":", "--benchdnn f", "f:1: the line is too long");
     expect_limit("head -c 20000 /dev/zero | tr '\\0' , >f.csv", "f.csv", "too many columns");
+    expect_limit("(yes a,b | head -n 20000; echo mode,hidden,seq; echo gru,1,1) >f.csv", "f.csv",
+                 "no header row");
     expect_limit("truncate -s 1G big.cases", "big.cases", "the limit is 16777216 bytes");
 }
 

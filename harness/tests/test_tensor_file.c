@@ -76,6 +76,16 @@ Test(tensor_file, the_content_tells_files_of_one_id_apart) {
                          shell("sha256sum %s | head -c 64", files[i]).out);
 }
 
+Test(tensor_file, a_file_that_changes_after_loading_is_refused) {
+    write_lstm("", "h0", state);
+    g_autoptr(GArray) cases = rb_cases_load((const char *[]){FILE_NAME, NULL}, NULL, NULL);
+    const struct rb_case *c = &g_array_index(cases, struct rb_case, 0);
+    g_autoptr(rb_tensor_file) unchanged = rb_tensor_file_reopen(c, NULL);
+    cr_expect_not_null(unchanged);
+    write_lstm("", "c0", state);
+    cr_expect_null(rb_tensor_file_reopen(c, NULL));
+}
+
 Test(tensor_file, resume_refuses_a_changed_file) {
     const char *check = "rnnbench check --impl naive --checks values --out r.jsonl " FILE_NAME;
     write_lstm("", "h0", state);
