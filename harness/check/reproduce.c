@@ -5,16 +5,17 @@
 
 #include "check/checks.h"
 
-static void append_word(GString *command, const char *word) {
+void rb_append_shell_word(GString *command, const char *word) {
     const char *plain = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:,+";
-    g_autofree char *quoted = word[strspn(word, plain)] == '\0' ? NULL : g_shell_quote(word);
+    g_autofree char *quoted =
+        *word != '\0' && word[strspn(word, plain)] == '\0' ? NULL : g_shell_quote(word);
     g_string_append_printf(command, "%s%s", command->len > 0 ? " " : "",
                            quoted != NULL ? quoted : word);
 }
 
 static void append_flag(GString *command, const char *flag, const char *value) {
-    append_word(command, flag);
-    append_word(command, value);
+    rb_append_shell_word(command, flag);
+    rb_append_shell_word(command, value);
 }
 
 static void append_plugin(GString *command, const struct rb_plugin *plugin) {
@@ -40,10 +41,13 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
     }
     if (settings->repeated_flags != NULL)
         g_string_append_printf(command, " %s", settings->repeated_flags);
+    if (g_str_equal(verb, "run") && settings->repeated_run_flags != NULL)
+        g_string_append_printf(command, " %s", settings->repeated_run_flags);
     if (threads != 1)
         g_string_append_printf(command, " --threads %u", threads);
     if (c->file != NULL) {
-        append_word(command, rb_intern_printf("%s%s", c->file[0] == '-' ? "./" : "", c->file));
+        rb_append_shell_word(command,
+                             rb_intern_printf("%s%s", c->file[0] == '-' ? "./" : "", c->file));
     } else {
         g_autofree char *id = rb_case_id(c);
         g_string_append_printf(command, " %s", id);
@@ -54,6 +58,6 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
 const char *rb_command_text(char *const *words) {
     g_autoptr(GString) command = g_string_new("rnnbench");
     for (; *words != NULL; words++)
-        append_word(command, *words);
+        rb_append_shell_word(command, *words);
     return rb_intern(command->str);
 }

@@ -8,6 +8,9 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
                           const struct rb_plugin *plugin, uint32_t threads, rb_check_set checks,
                           const struct rb_case *c);
 
+/* Adds a space and the word, in quotes if a shell would not take it as it is. */
+void rb_append_shell_word(GString *command, const char *word);
+
 /* The running command, from its words after the program's name. Interned. */
 const char *rb_command_text(char *const *words);
 

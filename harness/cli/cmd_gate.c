@@ -2,30 +2,47 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analyze/gaps.h"
+#include "analyze/metrics.h"
 #include "base/error.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "cli/command_line.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
-#include "cli/job_flags.h"
+#include "cli/files.h"
+#include "cli/job_setup.h"
 #include "job/recorder.h"
-#include "report/gaps.h"
-#include "report/text.h"
+#include "job/run_record.h"
+#include "job/schedule.h"
 
-static const char usage[] =
-    "A B [CASES...]\n\n"
-    "Compares candidate B with baseline A: two implementations, live, or two result files.\n"
-    "Given one result file of a live comparison, judges its raw rounds again.";
-
-static bool is_result_file(const char *word) {
-    if (g_str_has_suffix(word, ".jsonl") || g_str_has_suffix(word, ".json"))
-        return true;
-    /* A bare name is an implementation's, and so is a library of any version. */
-    return strpbrk(word, "/.") != NULL && !g_regex_match_simple("\\.so(\\.\\d+)*$", word, 0, 0) &&
-           g_file_test(word, G_FILE_TEST_EXISTS);
+char *rb_comparing_help(void) {
+    g_autofree char *checks = rb_checks_help();
+    GString *help = g_string_new(g_strchomp(checks));
+    g_string_append(help, "\n\nMetrics:");
+    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
+        g_string_append_printf(help, "\n  %-11s %s", rb_metrics[id].name,
+                               rb_metrics[id].description);
+    return g_string_free(help, FALSE);
 }
 
-static rb_results *read_results(const char *path, GError **error) {
-    g_autoptr(rb_results) results = rb_results_new();
-    return rb_results_read(results, path, error) ? g_steal_pointer(&results) : NULL;
+enum side_kind { IMPLEMENTATION, RESULTS, EITHER };
+
+static bool is_installed(const char *name) {
+    g_autofree char *path = rb_tree_path(rb_intern_printf(RB_PLUGIN_FOLDER "/%s.so", name));
+    return strchr(name, '/') == NULL && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static enum side_kind kind_of_side(const char *word) {
+    if (g_str_has_suffix(word, ".jsonl") || g_str_has_suffix(word, ".json"))
+        return RESULTS;
+    if (!g_file_test(word, G_FILE_TEST_EXISTS) ||
+        g_regex_match_simple("\\.so(\\.\\d+)*$", word, G_REGEX_RAW, 0))
+        return IMPLEMENTATION;
+    return is_installed(word) ? EITHER : RESULTS;
+}
+
+static rb_results *read_side(rb_settings *settings, char *path, GError **error) {
+    return rb_read_result_inputs(settings, (char *[]){path, NULL}, error);
 }
 
 /* Says whether a run is incomplete or a shard missing. */
@@ -41,20 +58,28 @@ static bool is_cut_short(const rb_results *results) {
     return gaps->len > 0;
 }
 
-static rb_results *judge_again(const rb_job *job, const rb_job_flags *flags, const char *path,
-                               GError **error) {
-    if (flags->out != NULL || flags->impls != NULL) {
+/* One that stopped before its first comparison still has a verdict, if not a good one. */
+static bool holds_live_comparison(const rb_results *results) {
+    for (size_t i = 0; results->results->len > 0 && i < results->runs->len; i++)
+        if (rb_run_compares(results->runs->pdata[i]))
+            return true;
+    return results->results->len > 0 && results->comparisons->len > 0;
+}
+
+static rb_results *judge_again(rb_settings *settings, GError **error) {
+    if (settings->job.out != NULL || settings->impls != NULL) {
         (void)rb_bad_input(error, "--out and --impl need two sides to compare");
         return NULL;
     }
-    g_autoptr(rb_results) results = read_results(path, error);
-    if (results == NULL)
+    char *path = settings->arguments[0];
+    g_autoptr(rb_results) results = read_side(settings, path, error);
+    if (results == NULL || !rb_outputs_are_distinct(settings, error))
         return NULL;
-    if (results->comparisons->len == 0 || results->results->len == 0) {
+    if (!holds_live_comparison(results)) {
         (void)rb_bad_input(error, "%s holds no live comparison; name two result files", path);
         return NULL;
     }
-    rb_rejudge(results, &job->gate);
+    rb_rejudge(results, &settings->job.gate);
     return g_steal_pointer(&results);
 }
 
@@ -62,45 +87,50 @@ static void clear_comparison(void *comparison) {
     rb_comparison_record_clear(comparison);
 }
 
-static rb_results *compare_files(rb_job *job, const rb_job_flags *flags, char **words,
-                                 GError **error) {
-    if ((words[2] != NULL || flags->benchdnn != NULL) &&
-        !rb_job_load_cases(job, flags, words + 2, error))
-        return NULL;
-    g_autoptr(rb_results) baseline = read_results(words[0], error);
-    g_autoptr(rb_results) candidate = baseline != NULL ? read_results(words[1], error) : NULL;
-    if (candidate == NULL)
-        return NULL;
-    job->gate.partial_baseline = warn_of_gaps(baseline);
-    (void)warn_of_gaps(candidate);
-    if (g_str_equal(job->verb, "gate") && job->cases == NULL && is_cut_short(baseline) &&
-        is_cut_short(candidate)) {
-        (void)rb_bad_input(error, "both files are incomplete, so a case that both lack would pass "
-                                  "unseen; finish them, or name the cases to gate");
-        return NULL;
-    }
-    g_auto(GStrv) impls = rb_job_flags_impls(flags);
-    struct rb_gate_settings settings = job->gate;
-    settings.impls = (const char *const *)impls;
-    settings.cases = job->cases;
-    g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(struct rb_comparison_record));
-    g_array_set_clear_func(comparisons, clear_comparison);
-    if (!rb_compare_stored(baseline, candidate, &settings, comparisons, error))
-        return NULL;
-
-    g_auto(rb_recorder) recorder = {0};
-    struct rb_run_record run = rb_new_run_record(job->verb, job->command);
+static rb_results *record_comparisons(const rb_job *job, GArray *comparisons, GError **error) {
+    g_auto(rb_recorder) recorder = {.results = rb_results_new()};
+    struct rb_run_record run = rb_new_run_record(job);
     run.planned = comparisons->len;
-    bool stored = rb_recorder_open(&recorder, job->out, job->out_mode, &run, error);
+    bool stored = rb_recorder_start(&recorder, job->out, job->out_mode, &run, error);
     for (size_t i = 0; stored && i < comparisons->len; i++)
         stored = rb_recorder_add_comparison(
             &recorder, &g_array_index(comparisons, struct rb_comparison_record, i), error);
     return stored ? g_steal_pointer(&recorder.results) : NULL;
 }
 
-static rb_results *compare_live(rb_job *job, const rb_job_flags *flags, char **words,
-                                GError **error) {
-    if (flags->impls != NULL || job->gate.no_times) {
+static rb_results *compare_files(rb_settings *settings, GError **error) {
+    char **words = settings->arguments;
+    if ((words[2] != NULL || settings->benchdnn != NULL) &&
+        !rb_load_job_cases(settings, words + 2, error))
+        return NULL;
+    g_autoptr(rb_results) baseline = read_side(settings, words[0], error);
+    g_autoptr(rb_results) candidate =
+        baseline != NULL ? read_side(settings, words[1], error) : NULL;
+    if (candidate == NULL || !rb_outputs_are_distinct(settings, error))
+        return NULL;
+
+    struct rb_gate_settings gate = settings->job.gate;
+    gate.impls = (const char *const *)settings->impls;
+    gate.cases = settings->job.cases;
+    gate.partial_baseline = warn_of_gaps(baseline);
+    (void)warn_of_gaps(candidate);
+    if (settings->verb == RB_VERB_GATE && gate.cases == NULL && is_cut_short(baseline) &&
+        is_cut_short(candidate)) {
+        (void)rb_bad_input(error, "both files are incomplete, so a case that both lack would pass "
+                                  "unseen; finish them, or name the cases to gate");
+        return NULL;
+    }
+    g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(struct rb_comparison_record));
+    g_array_set_clear_func(comparisons, clear_comparison);
+    if (!rb_compare_stored(baseline, candidate, &gate, comparisons, error))
+        return NULL;
+    return record_comparisons(&settings->job, comparisons, error);
+}
+
+static rb_results *compare_live(rb_settings *settings, GError **error) {
+    rb_job *job = &settings->job;
+    char **words = settings->arguments;
+    if (settings->impls != NULL || job->gate.no_times) {
         (void)rb_bad_input(error, "--impl and --no-times are for comparing result files");
         return NULL;
     }
@@ -112,33 +142,31 @@ static rb_results *compare_live(rb_job *job, const rb_job_flags *flags, char **w
         a->label = rb_intern_printf("%s-a", a->label);
         b->label = rb_intern_printf("%s-b", b->label);
     }
-    return rb_job_load_plugins(job, flags, error) && rb_job_load_cases(job, flags, words + 2, error)
-               ? rb_job_run(job, error)
-               : NULL;
+    if (!rb_load_job_plugins(settings, error) || !rb_load_job_cases(settings, words + 2, error) ||
+        !rb_load_job_corners(settings, error) || !rb_outputs_are_distinct(settings, error))
+        return NULL;
+    job->regressions_fail = settings->verb == RB_VERB_GATE;
+    return rb_job_run(job, error);
 }
 
-static rb_results *compare_sides(rb_job *job, const rb_job_flags *flags, char **words,
-                                 GError **error) {
+/* A folder that has an implementation's name goes by the other side. */
+static rb_results *compare_sides(rb_settings *settings, GError **error) {
+    char **words = settings->arguments;
     const size_t count = g_strv_length(words);
-    const bool stored = count > 0 && is_result_file(words[0]);
-    if (stored && (flags->resume || flags->shard != NULL || flags->env != NULL))
-        (void)rb_bad_input(error, "--env, --resume and --shard are for live comparisons");
-    else if (stored && count == 1)
-        return judge_again(job, flags, words[0], error);
-    else if (count >= 2 && stored == is_result_file(words[1]))
-        return (stored ? compare_files : compare_live)(job, flags, words, error);
-    else
-        (void)rb_bad_input(error, "name two implementations or two result files, the baseline "
-                                  "first");
-    return NULL;
-}
+    const enum side_kind a = count > 0 ? kind_of_side(words[0]) : IMPLEMENTATION;
+    const enum side_kind b = count > 1 ? kind_of_side(words[1]) : RESULTS;
+    if (a != RESULTS && b != RESULTS)
+        return compare_live(settings, error);
 
-static bool parse_threshold(const char *flag, const char *text, double *fraction, GError **error) {
-    *fraction = -1;
-    if (text == NULL || rb_percent_parse(text, fraction, error))
-        return true;
-    g_prefix_error(error, "--%s: ", flag);
-    return false;
+    const char *live_flag = rb_given_flag_with(settings, RB_FLAG_LIVE_ONLY);
+    if (a == IMPLEMENTATION || b == IMPLEMENTATION)
+        (void)rb_bad_input(error, "name two implementations, or two result files or folders that "
+                                  "exist, the baseline first");
+    else if (live_flag != NULL)
+        (void)rb_bad_input(error, "--%s is for live comparisons", live_flag);
+    else
+        return count == 1 ? judge_again(settings, error) : compare_files(settings, error);
+    return NULL;
 }
 
 /* A waiver, or `compare`, lets pass what was measured and stayed undecided, never what was not
@@ -158,38 +186,11 @@ static enum rb_exit exit_code(const rb_results *results, bool gating, bool waive
     return RB_EXIT_OK;
 }
 
-static enum rb_exit compare(bool gating, char **words, GError **error) {
-    g_autofree char *threshold = NULL;
-    g_autofree char *memory_threshold = NULL;
-    gboolean waived = FALSE, any_machine = FALSE, no_times = FALSE;
-    const GOptionEntry own[] = {
-        RB_TEXT_FLAG("threshold", &threshold, "PERCENT", "The slow-down allowed (default 3%)"),
-        RB_TEXT_FLAG("memory-threshold", &memory_threshold, "PERCENT",
-                     "The growth in cache memory allowed (default 0%)"),
-        RB_SWITCH("allow-inconclusive", &waived, "Let undecided cases pass the gate"),
-        RB_SWITCH("any-machine", &any_machine, "Gate stored times across CPUs or thread counts"),
-        RB_SWITCH("no-times", &no_times, "Gate stored status and memory alone"),
-        {0},
-    };
-    g_auto(rb_job_flags) flags = {0};
-    g_auto(rb_job) job = {.task = RB_TASK_COMPARE};
-    g_auto(GStrv) rest = rb_job_flags_parse(&flags, words, usage, own, error);
-    job.gate = (struct rb_gate_settings){.any_machine = any_machine, .no_times = no_times};
-    if (rest == NULL || !rb_job_configure(&job, &flags, words, error) ||
-        !parse_threshold("threshold", threshold, &job.gate.threshold, error) ||
-        !parse_threshold("memory-threshold", memory_threshold, &job.gate.memory_threshold, error))
+enum rb_exit rb_command_compare_or_gate(rb_settings *settings, GError **error) {
+    if (!rb_configure_job(settings, RB_TASK_COMPARE, error))
         return RB_EXIT_USAGE;
-
-    g_autoptr(rb_results) results = compare_sides(&job, &flags, rest, error);
-    if (results == NULL || !rb_job_report(results, &flags, error))
+    g_autoptr(rb_results) results = compare_sides(settings, error);
+    if (results == NULL || !rb_write_job_reports(settings, results, error))
         return RB_EXIT_HARNESS;
-    return exit_code(results, gating, waived);
-}
-
-enum rb_exit rb_command_gate(char **words, GError **error) {
-    return compare(true, words, error);
-}
-
-enum rb_exit rb_command_compare(char **words, GError **error) {
-    return compare(false, words, error);
+    return exit_code(results, settings->verb == RB_VERB_GATE, settings->allow_inconclusive);
 }

@@ -1,22 +1,17 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/flags.h"
-#include "report/plot.h"
+#include "cli/files.h"
+#include "pictures/plot.h"
 
-enum rb_exit rb_command_plot(char **words, GError **error) {
-    g_autofree char *out = NULL;
-    const GOptionEntry flags[] = {
-        RB_TEXT_FLAG("out", &out, "DIR", "Draw into this folder (default: plots)"),
-        {0},
-    };
-    g_auto(GStrv) paths = rb_parse_flags(words, "FILE|FOLDER... - draw stored results",
-                                         (const GOptionEntry *[]){flags, NULL}, error);
-    g_autoptr(rb_results) results = paths != NULL ? rb_results_read_all(paths, error) : NULL;
-    if (results == NULL)
+enum rb_exit rb_command_plot(rb_settings *settings, GError **error) {
+    const char *folder = settings->out != NULL ? settings->out : "plots";
+    g_autoptr(rb_results) results = rb_read_result_inputs(settings, settings->arguments, error);
+    if (results == NULL || !rb_outputs_are_distinct(settings, error) ||
+        !rb_pictures_spare_inputs(settings, folder, error))
         return RB_EXIT_USAGE;
     size_t pictures = 0;
-    if (!rb_plot(results, out != NULL ? out : "plots", &pictures, error))
+    if (!rb_plot(results, folder, &pictures, error))
         return RB_EXIT_HARNESS;
     if (pictures > 0)
         return RB_EXIT_OK;

@@ -1,16 +1,19 @@
-/* Each command gets the words from its own name on. With `error` set, the result is unused. */
+/* Each gets its parsed command line. With `error` set, the exit code is unused. */
 #ifndef RB_CLI_COMMANDS_H
 #define RB_CLI_COMMANDS_H
 
 #include "analyze/summary.h"
+#include "cli/settings.h"
 
-enum rb_exit rb_command_run(char **words, GError **error);
-enum rb_exit rb_command_check(char **words, GError **error);
-enum rb_exit rb_command_compare(char **words, GError **error);
-enum rb_exit rb_command_gate(char **words, GError **error);
-enum rb_exit rb_command_report(char **words, GError **error);
-enum rb_exit rb_command_plot(char **words, GError **error);
-enum rb_exit rb_command_cases(char **words, GError **error);
-enum rb_exit rb_command_impls(char **words, GError **error);
+enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error);
+enum rb_exit rb_command_compare_or_gate(rb_settings *settings, GError **error);
+enum rb_exit rb_command_report(rb_settings *settings, GError **error);
+enum rb_exit rb_command_plot(rb_settings *settings, GError **error);
+enum rb_exit rb_command_cases(rb_settings *settings, GError **error);
+enum rb_exit rb_command_impls(rb_settings *settings, GError **error);
+
+/* Lists for --help: the keys and the suites; the checks and the metrics. Free them. */
+char *rb_cases_help(void);
+char *rb_comparing_help(void);
 
 #endif

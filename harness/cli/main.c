@@ -5,28 +5,78 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "cli/command_line.h"
 #include "cli/commands.h"
 
+#define SIDES_HELP                                                                                 \
+    "Compares candidate B with baseline A: two implementations, live, or two result files or\n"    \
+    "folders. Given one result file of a live comparison, judges its raw rounds again."
+
 static const struct command {
-    const char *name, *help;
-    enum rb_exit (*run)(char **words, GError **error);
+    const char *name;
+    enum rb_verb verb;
+    enum rb_exit (*run)(rb_settings *settings, GError **error);
+    const char *summary, *arguments, *help;
+    char *(*lists)(void); /* What --help shows between that and the flags; may be NULL. */
 } commands[] = {
-    {"run", "check, then time and record cases", rb_command_run},
-    {"check", "check correctness only", rb_command_check},
-    {"compare", "A/B two implementations or two result files", rb_command_compare},
-    {"gate", "the same, as a verdict with an exit code", rb_command_gate},
-    {"report", "render stored results", rb_command_report},
-    {"plot", "draw stored results", rb_command_plot},
-    {"cases", "print the expanded case ids", rb_command_cases},
-    {"impls", "list the implementations found", rb_command_impls},
+    {"run", RB_VERB_RUN, rb_command_run_or_check, "check, then time and record cases", "CASES...",
+     "Checks, then times and records every case on every implementation.\n"
+     "Without --out, the results go to a new file in ./results.",
+     rb_checks_help},
+    {"check", RB_VERB_CHECK, rb_command_run_or_check, "check correctness only", "CASES...",
+     "Checks every case on every implementation.", rb_checks_help},
+    {"compare", RB_VERB_COMPARE, rb_command_compare_or_gate,
+     "A/B two implementations or two result files", "A B [CASES...]", SIDES_HELP,
+     rb_comparing_help},
+    {"gate", RB_VERB_GATE, rb_command_compare_or_gate, "the same, as a verdict with an exit code",
+     "A B [CASES...]", SIDES_HELP, rb_comparing_help},
+    {"report", RB_VERB_REPORT, rb_command_report, "render stored results", "FILE|FOLDER...",
+     "Renders stored results."},
+    {"plot", RB_VERB_PLOT, rb_command_plot, "draw stored results", "FILE|FOLDER...",
+     "Draws stored results."},
+    {"cases", RB_VERB_CASES, rb_command_cases, "print the expanded case ids", "CASES...",
+     "Prints case ids. CASES are .cases, .csv and .safetensors files, suites and key=value words.\n"
+     "Values may be lists and ranges: 1,32  1..3  8..64+8  64..1024*2",
+     rb_cases_help},
+    {"impls", RB_VERB_IMPLS, rb_command_impls, "list the implementations found",
+     "[IMPLEMENTATION...]", "Lists implementations with their versions and features."},
 };
 
 static void print_usage(FILE *stream) {
     fputs("Usage: rnnbench COMMAND [FLAGS] [ARGUMENTS]\n\n", stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].help);
+        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\nTry 'rnnbench run smoke'. 'rnnbench COMMAND --help' lists a command's flags.\n",
           stream);
+}
+
+static const struct command *find_command(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_strcmp0(name, commands[i].name) == 0)
+            return &commands[i];
+    return NULL;
+}
+
+/* NULL unless it is a command line of this program. */
+static const char *defining_values_of(const char *command_line) {
+    g_auto(GStrv) words = NULL;
+    if (command_line == NULL || !g_shell_parse_argv(command_line, NULL, &words, NULL) ||
+        find_command(words[1]) == NULL)
+        return NULL;
+    g_auto(rb_settings) settings = rb_default_settings(find_command(words[1])->verb);
+    return rb_parse_command_line(&settings, words + 1, NULL, NULL) ? rb_defining_values(&settings)
+                                                                   : NULL;
+}
+
+static enum rb_exit run_command(const struct command *command, char **words, GError **error) {
+    g_set_prgname(rb_intern_printf("rnnbench %s", command->name));
+    g_autofree char *lists = command->lists != NULL ? command->lists() : NULL;
+    g_autofree char *usage = g_strjoin("\n\n", command->arguments, command->help, lists, NULL);
+    g_auto(rb_settings) settings = rb_default_settings(command->verb);
+    settings.job.defining_values_of = defining_values_of;
+    if (!rb_parse_command_line(&settings, words, usage, error))
+        return RB_EXIT_USAGE;
+    return command->run(&settings, error);
 }
 
 static enum rb_exit dispatch(char **words, GError **error) {
@@ -42,15 +92,17 @@ static enum rb_exit dispatch(char **words, GError **error) {
         puts("rnnbench " RB_VERSION);
         return RB_EXIT_OK;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(words[0], commands[i].name) == 0) {
-            g_autofree char *name = g_strconcat("rnnbench ", words[0], NULL);
-            g_set_prgname(name);
-            return commands[i].run(words, error);
-        }
-    }
+    const struct command *command = find_command(words[0]);
+    if (command != NULL)
+        return run_command(command, words, error);
     (void)rb_bad_input(error, "unknown command '%s'; see 'rnnbench --help'", words[0]);
     return RB_EXIT_USAGE;
+}
+
+static volatile sig_atomic_t reader_has_gone;
+
+static void note_closed_pipe(int signal G_GNUC_UNUSED) {
+    reader_has_gone = 1;
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv) {
@@ -58,10 +110,13 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     /* A file size limit then fails a write as a full disk does. */
     (void)signal(SIGXFSZ, SIG_IGN);
+    /* After `| head`, the files are still written and the exit code is still the verdict. */
+    (void)sigaction(
+        SIGPIPE, &(struct sigaction){.sa_handler = note_closed_pipe, .sa_flags = SA_RESTART}, NULL);
 
     g_autoptr(GError) error = NULL;
     const enum rb_exit status = dispatch(argv + 1, &error);
-    if (error == NULL && (fflush(stdout) != 0 || ferror(stdout)))
+    if (error == NULL && (fflush(stdout) != 0 || ferror(stdout)) && !reader_has_gone)
         (void)rb_system_failure(&error, "cannot write to stdout: %s", g_strerror(errno));
     if (error == NULL)
         return (int)status;

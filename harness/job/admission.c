@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/error.h"
 #include "base/size.h"
 #include "base/units.h"
 #include "check/trial.h"
@@ -21,20 +22,33 @@ uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
     /* A plugin is expected to hold two copies of the weights and every step's gates. */
     const uint64_t cells_kept = p->pass == RB_TRAIN ? 2 * p->layers * rb_directions(p) : 1;
-    const uint64_t plugin_floats =
+    const uint64_t plugin_elements =
         rb_sum(rb_product(2, rb_parameter_count(p)),
                rb_product(cells_kept, p->seq, p->batch, rb_gates(p) + 1, p->hidden));
-    const uint64_t at_once = job->task == RB_TASK_CHECK ? 1 : job->plugins->len;
-    return rb_sum(rb_tensor_bytes(p), rb_dataset_bytes(c, job->checks.exhaustive),
-                  rb_product(at_once, plugin_floats, sizeof(float)));
+    const bool timed = job->task != RB_TASK_CHECK;
+    const uint64_t workers = timed ? job->plugins->len : 1;
+    const uint64_t instances = timed ? MAX(job->timing.instances, 1) : 1;
+    const uint64_t instance_bytes =
+        rb_sum(rb_tensor_bytes(p), rb_product(workers, rb_bytes_of(p, plugin_elements)));
+    return rb_sum(rb_dataset_bytes(c, job->checks.exhaustive),
+                  rb_product(instances, instance_bytes));
 }
 
-const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c) {
+/* Why the case does not fit in the job's memory, or NULL if it does. */
+static const char *memory_refusal(const rb_job *job, const struct rb_case *c) {
     const uint64_t needed = rb_memory_needed(job, c);
     if (needed <= job->memory)
         return NULL;
     return rb_intern_printf("it needs about %s of memory, and %s is available",
                             rb_format_bytes(needed).text, rb_format_bytes(job->memory).text);
+}
+
+bool rb_some_case_fits(const rb_job *job, GError **error) {
+    for (size_t i = 0; i < job->cases->len; i++)
+        if (memory_refusal(job, rb_job_case(job, i)) == NULL)
+            return true;
+    g_autofree char *id = rb_case_id(rb_job_case(job, 0));
+    return rb_bad_input(error, "cannot run %s: %s", id, memory_refusal(job, rb_job_case(job, 0)));
 }
 
 /* From a small case of the same kind, on one thread. 0 if that cannot be run: the checks will say
@@ -84,7 +98,7 @@ static void skip_the_slow(const rb_job *job, rb_checker *checker, const struct r
 
 void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,
               struct rb_result_record *results) {
-    const char *refusal = rb_memory_refusal(job, c);
+    const char *refusal = memory_refusal(job, c);
     for (size_t i = 0; i < job->plugins->len; i++) {
         const uint64_t unclaimed =
             rb_features_needed(&c->problem) & ~rb_plugin_at(job->plugins, i)->features;

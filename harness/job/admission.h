@@ -7,8 +7,8 @@
 /* An estimate in bytes, for the harness and the workers together. */
 uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c);
 
-/* Why the case does not fit in the job's memory, or NULL if it does. */
-const char *rb_memory_refusal(const rb_job *job, const struct rb_case *c);
+/* A job goes on without the cases that do not fit in its memory, but not without all of them. */
+bool rb_some_case_fits(const rb_job *job, GError **error);
 
 /* Marks results, one for each plugin, as unsupported or skipped. The others keep RB_PASS. */
 void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,

@@ -12,6 +12,7 @@ static GArray *blank_results(const rb_job *job, const struct rb_case *c, uint32_
     struct rb_result_record result = {.case_id = rb_intern_taking(rb_case_id(c)),
                                       .name = c->name,
                                       .file = c->file,
+                                      .file_digest = c->file_digest,
                                       .threads = threads,
                                       .error_share = -1};
     for (size_t i = 0; i < job->plugins->len; i++) {

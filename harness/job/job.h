@@ -5,6 +5,7 @@
 #include "analyze/stored.h"
 #include "check/checker.h"
 #include "input/cases.h"
+#include "job/known.h"
 #include "timing/settings.h"
 
 enum rb_task { RB_TASK_CHECK, RB_TASK_RUN, RB_TASK_COMPARE };
@@ -12,22 +13,30 @@ enum rb_task { RB_TASK_CHECK, RB_TASK_RUN, RB_TASK_COMPARE };
 typedef struct rb_job {
     enum rb_task task;
     const char *verb, *command;
-    GArray *cases;   /* struct rb_case, of all shards. */
+    GArray *cases;   /* struct rb_case, of all shards until the job runs. */
+    GArray *corners; /* The same, to check the candidate on before any timing; may be NULL. */
     GArray *plugins; /* struct rb_plugin; to compare, the baseline and then the candidate. */
+    bool plugins_were_named;
     GArray *threads; /* uint32_t */
     struct rb_shard shard;
     struct rb_check_settings checks;
     struct rb_timing_settings timing;
     struct rb_gate_settings gate;
+    rb_known *known; /* Accepted failures; may be NULL. */
     bool force;      /* Run implementations that look too slow. */
+    bool fail_fast;
+    bool regressions_fail;
     uint32_t jobs;   /* Cases to check at once; 0 for the default. */
-    uint64_t memory; /* The bytes available at the start; rb_job_run sets it. */
+    uint64_t memory; /* The bytes available when the job starts to run. */
     const char *out;
     enum rb_open_mode out_mode; /* Appending resumes. */
+
+    /* The flags that define results, as one interned text; and the same of a stored command. */
+    const char *defining_values;
+    const char *(*defining_values_of)(const char *command);
 } rb_job;
 
 void rb_job_clear(rb_job *job);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_job, rb_job_clear)
 
 static inline const struct rb_case *rb_job_case(const rb_job *job, size_t index) {
     return &g_array_index(job->cases, struct rb_case, index);
@@ -36,8 +45,5 @@ static inline const struct rb_case *rb_job_case(const rb_job *job, size_t index)
 static inline uint32_t rb_job_threads(const rb_job *job, size_t index) {
     return g_array_index(job->threads, uint32_t, index);
 }
-
-/* Gives the job's records, those of an earlier attempt included. */
-rb_results *rb_job_run(rb_job *job, GError **error);
 
 #endif

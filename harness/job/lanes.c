@@ -21,7 +21,7 @@ struct lane {
 
 struct rb_lanes {
     const rb_job *job;
-    const rb_recorder *recorder;
+    const rb_earlier *earlier;
     struct rb_cpu_pool pool;
     gint stopping;
     uint32_t count;
@@ -39,7 +39,7 @@ static bool check_missing(struct lane *lane, rb_checker *checker, const struct r
     const rb_job *job = lane->all->job;
     bool going = true;
     for (size_t i = 0; going && i < job->threads->len; i++) {
-        if (rb_recorder_has_case(lane->all->recorder, job, c, rb_job_threads(job, i)))
+        if (rb_earlier_has_case(lane->all->earlier, job, c, rb_job_threads(job, i)))
             continue;
         struct finished *finished = g_new0(struct finished, 1);
         finished->results =
@@ -75,13 +75,13 @@ static uint32_t lanes_for(const rb_job *job) {
     return (uint32_t)count;
 }
 
-rb_lanes *rb_lanes_start(const rb_job *job, const rb_recorder *recorder) {
+rb_lanes *rb_lanes_start(const rb_job *job, const rb_earlier *earlier) {
     const uint32_t count = job->task == RB_TASK_CHECK ? lanes_for(job) : 1;
     if (count <= 1)
         return NULL;
     rb_lanes *lanes = g_malloc0(sizeof *lanes + count * sizeof *lanes->lane);
     lanes->job = job;
-    lanes->recorder = recorder;
+    lanes->earlier = earlier;
     lanes->count = count;
     rb_cpu_pool_init(&lanes->pool, MAX(count, rb_available_cpus()));
     size_t cpu = rb_current_cpu();

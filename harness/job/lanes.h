@@ -1,14 +1,14 @@
-/* Checks cases side by side, ahead of the sweep that records them in order. Each lane is a thread
+/* Checks cases side by side, ahead of the loop that records them in order. Each lane is a thread
  * with its own workers. It takes every Nth case, so that a worker's history can be repeated. */
 #ifndef RB_JOB_LANES_H
 #define RB_JOB_LANES_H
 
-#include "job/recorder.h"
+#include "job/resume.h"
 
 typedef struct rb_lanes rb_lanes;
 
-/* Starts on all that the recorder lacks. NULL if the job has to go one case at a time. */
-rb_lanes *rb_lanes_start(const rb_job *job, const rb_recorder *recorder);
+/* Starts on all that earlier attempts left. NULL if the job has to go one case at a time. */
+rb_lanes *rb_lanes_start(const rb_job *job, const rb_earlier *earlier);
 
 /* Waits for the case's results on its next thread count, as rb_check_case gives them. */
 GArray *rb_lanes_take(rb_lanes *lanes, size_t case_index, GError **error);

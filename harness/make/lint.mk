@@ -2,8 +2,8 @@
 
 sources_named = $(sort $(shell find harness impls cases $(1:%=-name '%' -o) -false))
 LINT_FILES ?= $(call sources_named,*.c *.h)
-# Frozen files keep the layout that they were released with.
-FORMATTED_FILES = $(filter-out harness/tests/frozen/%,$(LINT_FILES))
+# Frozen files stay as they were released.
+LINTED_FILES = $(filter-out harness/tests/frozen/%,$(LINT_FILES))
 SHELL_FILES = $(wildcard .ci/run) $(call sources_named,*.sh *.bash *.sbatch)
 PYTHON_FILES = $(call sources_named,*.py)
 
@@ -24,15 +24,15 @@ lint: lint-format lint-shell lint-python lint-tidy
 
 lint-format: | need-clang-format
 	@echo "clang-format"
-	@clang-format --dry-run --Werror $(FORMATTED_FILES)
+	@clang-format --dry-run --Werror $(LINTED_FILES)
 
 format: | need-clang-format
-	@clang-format -i $(FORMATTED_FILES)
+	@clang-format -i $(LINTED_FILES)
 
 # Without carets, clang does not print a count of the warnings that it hid in system headers.
 lint-tidy: | need-clang-tidy need-clang-openmp $(NEEDS:%=need-%)
 	@echo "clang-tidy"
-	@printf '%s\n' $(filter %.c,$(LINT_FILES)) | xargs -r -P $(LINT_JOBS) -I {} \
+	@printf '%s\n' $(filter %.c,$(LINTED_FILES)) | xargs -r -P $(LINT_JOBS) -I {} \
 		clang-tidy --quiet {} -- -fno-caret-diagnostics $(TIDY_FLAGS)
 
 lint-shell: | need-shellcheck

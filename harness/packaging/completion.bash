@@ -31,12 +31,19 @@ _rnnbench_offer_files() {
     _rnnbench_offer -f -- "$word"
 }
 
+# Goes by what the help calls the value.
 _rnnbench_offer_flag_value() {
+    local heading=${1%,...}
     case $1 in
-    --impl=*) _rnnbench_offer_list "$(_rnnbench_implementations)" && _rnnbench_offer_files ;;
-    --checks=*) _rnnbench_offer_list "all $(_rnnbench_block Checks: check | awk '{ print $1 }')" ;;
-    --format=*) _rnnbench_offer -W "$(_rnnbench_formats)" -- "$word" ;;
-    *=FILE | *=DIR) _rnnbench_offer_files ;;
+    IMPL,...) _rnnbench_offer_list "$(_rnnbench_implementations)" && _rnnbench_offer_files ;;
+    FORMAT) _rnnbench_offer -W "$(_rnnbench_formats)" -- "$word" ;;
+    FILE | DIR) _rnnbench_offer_files ;;
+    *\|*) _rnnbench_offer -W "${1//|/ }" -- "$word" ;;
+    [A-Z]*,...)
+        heading=${heading,,}
+        _rnnbench_offer_list "$(_rnnbench_block "${heading^}s:" "$command" |
+            awk 'NR == 1 { print "all" } { print $1 }')"
+        ;;
     esac
 }
 
@@ -74,13 +81,13 @@ _rnnbench() {
         assigned=yes previous=${COMP_WORDS[COMP_CWORD - 2]}
     fi
     flags=$(_rnnbench_block Application "$command" | awk '{ print $1 }')
-    valued=$(awk -F = -v flag="$previous" '$1 == flag && NF > 1' <<<"$flags")
+    valued=$(awk -F = -v flag="$previous" '$1 == flag { print $2 }' <<<"$flags")
     if [[ $valued ]]; then
         _rnnbench_offer_flag_value "$valued"
     elif [[ $assigned ]]; then
         _rnnbench_offer_key_value "$previous"
         # What is not a key is an implementation's label.
-        _rnnbench_block Keys: cases | grep -qF "  $previous " || _rnnbench_offer_flag_value --impl=
+        _rnnbench_block Keys: cases | grep -qF "  $previous " || _rnnbench_offer_flag_value IMPL,...
     elif [[ $word == -* ]]; then
         _rnnbench_offer -W "--help $(cut -d = -f 1 <<<"$flags")" -- "$word"
     else

@@ -21,7 +21,7 @@ commands() {
     local name summary
     "$rnnbench" --help | grep '^  [a-z]' | while read -r name summary; do
         printf '.TP\n.B '
-        block Usage: "$name" | sed -E 's/^ +//; s/ - .*//; s/\[OPTION[^]]*\]/[FLAGS]/' | escape
+        block Usage: "$name" | sed -E 's/^ +//; s/\[OPTION[^]]*\]/[FLAGS]/' | escape
         echo "${summary^}." | escape
     done
 }
@@ -60,6 +60,7 @@ while IFS= read -r line; do
     @KEYS@) block Keys: cases | definitions ;;
     @SUITES@) block Suites: cases | sed -E 's/^ +//; s/ /, /g; s/$/./' | escape ;;
     @CHECKS@) block Checks: check | definitions ;;
+    @METRICS@) block Metrics: gate | definitions ;;
     *) printf '%s\n' "${line//@VERSION@/$version}" ;;
     esac
 done

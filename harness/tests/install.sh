@@ -72,7 +72,8 @@ sed -i 's/tanhf(/sinf(/' impls/naive/*.[ch]
 changes=$(git status --porcelain && git diff)
 succeeds test -n "$changes"
 # So wide a threshold leaves the verdict to correctness, whatever the machine's load.
-gate=(make gate BASE=HEAD SUITE="$TINY" GATE_FLAGS='--threshold 1000% --allow-inconclusive')
+gate=(make gate BASE=HEAD SUITE="$TINY"
+    GATE_FLAGS='--no-corners --threshold 1000% --allow-inconclusive')
 fails "${gate[@]}" IMPL=naive,blas GATE_OUT=results/red
 printed '^naive: wrong'
 printed '^blas: pass'

@@ -3,7 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/intern.h"
+#include "analyze/identity.h"
+#include "base/text.h"
 
 static char *scratch;
 
@@ -59,6 +60,24 @@ rb_results *read_results(const char *path) {
 const struct rb_result_record *result_at(const rb_results *results, size_t index) {
     cr_assert_lt(index, results->results->len);
     return &g_array_index(results->results, struct rb_result_record, index);
+}
+
+const char *statuses_in(const char *path, const char *impl) {
+    g_autoptr(rb_results) results = read_results(path);
+    g_autoptr(GPtrArray) all = rb_oldest_first(results->results);
+    g_autoptr(GPtrArray) latest = rb_latest_results(all);
+    const char *text = "";
+    for (size_t i = 0; i < latest->len; i++) {
+        const struct rb_result_record *result = latest->pdata[i];
+        struct rb_case c;
+        cr_assert(rb_case_parse(result->case_id, &c, NULL));
+        if (!result->corner && (impl == NULL || g_str_equal(impl, result->impl)))
+            text = rb_joined(text, " ",
+                             rb_intern_printf("%zu:%s%s", c.problem.hidden,
+                                              rb_outcome_name(result->status),
+                                              result->accepted != NULL ? "+" : ""));
+    }
+    return text;
 }
 
 struct outcome expect_exit(int code, struct outcome outcome) {

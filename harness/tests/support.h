@@ -18,6 +18,9 @@ struct outcome {
 #define SCRATCH_SUITE(name)                                                                        \
     TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 300)
 
+/* The plugin of tests/mock/ as `m`, following the file "script". */
+#define MOCK " m=$BUILT/tests/mock.so --env m:MOCK=script "
+
 void enter_scratch(void);
 void leave_scratch(void);
 
@@ -29,6 +32,10 @@ const char *read_file(const char *path);
 
 rb_results *read_results(const char *path);
 const struct rb_result_record *result_at(const rb_results *results, size_t index);
+
+/* "4:pass 5:fail": the `hidden` and status of a file's results that count, of that implementation or
+ * of all. An accepted failure ends in "+". */
+const char *statuses_in(const char *path, const char *impl);
 
 /* Fails the test unless the command ended with that code. */
 struct outcome expect_exit(int code, struct outcome outcome);

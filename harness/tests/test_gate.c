@@ -39,14 +39,14 @@ Test(gate, memory_growth_is_red_whether_declared_or_not) {
 }
 
 Test(gate, a_wrong_side_is_not_timed) {
-    expect_exit(1, shell("rnnbench gate naive blas --tolerance 1e-12 --out r.jsonl" SMALL));
+    expect_exit(1, shell("rnnbench gate naive blas --no-corners --tolerance 1e-12 --out r.jsonl" SMALL));
     expect_no_text(read_file("r.jsonl"), "samples_s");
 }
 
 Test(gate, a_case_that_only_the_baseline_runs_is_red_and_the_reverse_is_no_verdict) {
     expect_exit(0, shell("cc -shared -fPIC -I$SOURCE/harness/include "
                          "$SOURCE/impls/example/example.c -o example.so -lm"));
-    const char *deep = "mode=gru_classic layers=2 dir=bi hidden=4 seq=2";
+    const char *deep = "--no-corners mode=gru_classic layers=2 dir=bi hidden=4 seq=2";
     expect_text(expect_exit(3, shell("rnnbench gate naive ./example.so %s", deep)).out, "missing");
     expect_exit(4, shell("rnnbench gate ./example.so naive --allow-inconclusive %s", deep));
 }

@@ -1,0 +1,150 @@
+#include "cli/command_line.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "check/reproduce.h"
+
+/* What GLib found for one flag. */
+struct occurrences {
+    gboolean switched_on;
+    GStrv texts;
+};
+
+static void clear_occurrences(void *found) {
+    g_strfreev(((struct occurrences *)found)->texts);
+}
+
+static bool takes(const rb_settings *settings, const struct rb_flag *flag) {
+    return (flag->verbs & settings->verb) != 0;
+}
+
+/* Texts are taken as file names, which are bytes, so that they survive any locale. */
+static void add_option(GOptionContext *context, const struct rb_flag *flag, bool listed,
+                       struct occurrences *found) {
+    const bool is_switch = flag->value == NULL;
+    const GOptionEntry entries[] = {
+        {.long_name = flag->name,
+         .flags = listed ? G_OPTION_FLAG_NONE : G_OPTION_FLAG_HIDDEN,
+         .arg = is_switch ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
+         .arg_data = is_switch ? (void *)&found->switched_on : (void *)&found->texts,
+         .description = flag->help,
+         .arg_description = flag->value},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+/* Gives struct occurrences for each row of the table. */
+static GArray *split_words(rb_settings *settings, char *const *words, const char *usage,
+                           GError **error) {
+    guint rows = 0;
+    while (rb_flags[rows].name != NULL)
+        rows++;
+    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(struct occurrences));
+    g_array_set_clear_func(found, clear_occurrences);
+    g_array_set_size(found, rows);
+
+    g_autoptr(GOptionContext) context = g_option_context_new(usage);
+    g_option_context_set_help_enabled(context, usage != NULL);
+    for (size_t i = 0; i < rows; i++)
+        if ((rb_flags[i].verbs | rb_flags[i].ignored_by) & settings->verb)
+            add_option(context, &rb_flags[i], takes(settings, &rb_flags[i]),
+                       &g_array_index(found, struct occurrences, i));
+    const GOptionEntry rest[] = {{.long_name = G_OPTION_REMAINING,
+                                  .arg = G_OPTION_ARG_FILENAME_ARRAY,
+                                  .arg_data = &settings->arguments},
+                                 {0}};
+    g_option_context_add_main_entries(context, rest, NULL);
+
+    g_auto(GStrv) unparsed = g_strdupv((char **)words);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &unparsed, &cause)) {
+        (void)rb_bad_input(error, "%s; see 'rnnbench %s --help'", cause->message, words[0]);
+        return NULL;
+    }
+    if (settings->arguments == NULL)
+        settings->arguments = g_new0(char *, 1);
+    return g_steal_pointer(&found);
+}
+
+static bool read_value(rb_settings *settings, const struct rb_flag *flag, const char *text,
+                       GError **error) {
+    const char *earlier = g_hash_table_lookup(settings->typed, flag->name);
+    const char *typed = earlier != NULL && (flag->traits & RB_FLAG_ADDS_UP)
+                            ? rb_intern_printf("%s,%s", earlier, text)
+                            : rb_intern(text);
+    g_hash_table_insert(settings->typed, (void *)flag->name, (void *)typed);
+
+    g_autoptr(GError) cause = NULL;
+    if (flag->read(flag, text, G_STRUCT_MEMBER_P(settings, flag->offset), &cause))
+        return true;
+    const char *name = rb_intern_printf("--%s", flag->name);
+    if (g_str_has_prefix(cause->message, name))
+        return rb_bad_input(error, "%s", cause->message);
+    return rb_bad_input(error, "%s: %s", name, cause->message);
+}
+
+static bool read_flag(rb_settings *settings, const struct rb_flag *flag,
+                      const struct occurrences *found, GError **error) {
+    if (found->switched_on)
+        return read_value(settings, flag, "", error);
+    for (char **text = found->texts; text != NULL && *text != NULL; text++) {
+        const bool counts = (flag->traits & RB_FLAG_ADDS_UP) || text[1] == NULL;
+        if (counts && !read_value(settings, flag, *text, error))
+            return false;
+    }
+    return true;
+}
+
+bool rb_parse_command_line(rb_settings *settings, char *const *words, const char *usage,
+                           GError **error) {
+    g_autoptr(GArray) found = split_words(settings, words, usage, error);
+    if (found == NULL)
+        return false;
+    for (size_t i = 0; i < found->len; i++)
+        if (!read_flag(settings, &rb_flags[i], &g_array_index(found, struct occurrences, i), error))
+            return false;
+    settings->job.verb = rb_intern(words[0]);
+    settings->job.command = rb_command_text(words);
+    return true;
+}
+
+static bool was_given_with(const rb_settings *settings, const struct rb_flag *flag,
+                           enum rb_flag_trait trait) {
+    return (flag->traits & trait) && takes(settings, flag) &&
+           rb_flag_was_given(settings, flag->name);
+}
+
+const char *rb_repeated_flags(const rb_settings *settings, enum rb_flag_trait trait) {
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (const struct rb_flag *flag = rb_flags; flag->name != NULL; flag++) {
+        if (!was_given_with(settings, flag, trait))
+            continue;
+        rb_append_shell_word(words, rb_intern_printf("--%s", flag->name));
+        if (flag->value != NULL)
+            rb_append_shell_word(words, g_hash_table_lookup(settings->typed, flag->name));
+    }
+    return words->len > 0 ? rb_intern(words->str) : NULL;
+}
+
+const char *rb_given_flag_with(const rb_settings *settings, enum rb_flag_trait trait) {
+    for (const struct rb_flag *flag = rb_flags; flag->name != NULL; flag++)
+        if (was_given_with(settings, flag, trait))
+            return flag->name;
+    return NULL;
+}
+
+const char *rb_defining_values(const rb_settings *settings) {
+    g_auto(rb_settings) defaults = rb_default_settings(settings->verb);
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (const struct rb_flag *flag = rb_flags; flag->name != NULL; flag++) {
+        const guchar *value = (const guchar *)settings + flag->offset;
+        if (!was_given_with(settings, flag, RB_FLAG_DEFINES_RESULTS) ||
+            memcmp(value, G_STRUCT_MEMBER_P(&defaults, flag->offset), flag->size) == 0)
+            continue;
+        g_autofree char *bytes = g_base64_encode(value, flag->size);
+        g_string_append_printf(values, "%s=%s\n", flag->name, bytes);
+    }
+    return rb_intern(values->str);
+}

@@ -1,0 +1,103 @@
+#include "cli/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/paths.h"
+
+/* As many as Linux follows in one path. */
+enum { MOST_LINKS = 40 };
+
+rb_results *rb_read_result_inputs(rb_settings *settings, char *const *paths, GError **error) {
+    for (char *const *path = paths; *path != NULL; path++) {
+        g_ptr_array_add(settings->inputs, (void *)rb_intern(*path));
+        g_auto(GStrv) stems = rb_stems_in(*path, (const char *[]){".jsonl", NULL}, NULL);
+        for (char **stem = stems; *stem != NULL; stem++)
+            g_ptr_array_add(settings->inputs,
+                            (void *)rb_intern_printf("%s/%s.jsonl", *path, *stem));
+    }
+    return rb_results_read_all(paths, error);
+}
+
+/* Where the path will lead once its missing folders are made. realpath() takes only what exists. */
+static const char *resolved(const char *path) {
+    g_autofree char *current = g_get_current_dir();
+    const char *reached =
+        g_path_is_absolute(path) ? "/" : rb_intern_taking(realpath(current, NULL));
+    unsigned links = 0;
+    for (const char *rest = path; *rest != '\0';) {
+        const char *slash = strchrnul(rest, '/');
+        g_autofree char *name = g_strndup(rest, (size_t)(slash - rest));
+        const char *next = rb_intern_taking(g_canonicalize_filename(name, reached));
+        g_autofree char *target = links < MOST_LINKS ? g_file_read_link(next, NULL) : NULL;
+        if (target != NULL) {
+            links++;
+            reached = g_path_is_absolute(target) ? "/" : reached;
+            rest = rb_intern_printf("%s%s", target, slash);
+        } else {
+            reached = next;
+            rest = *slash == '/' ? slash + 1 : slash;
+        }
+    }
+    return reached;
+}
+
+/* Interned, and equal for all names of one file. NULL for a pipe or a device, which has nothing to
+ * lose. */
+static const char *file_identity(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 && stat(resolved(path), &status) != 0)
+        return resolved(path);
+    if (!S_ISREG(status.st_mode))
+        return NULL;
+    return rb_intern_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
+/* What the command does with each file, as words for a message, by the file's identity. */
+static GHashTable *uses_of_inputs(const rb_settings *settings) {
+    GHashTable *uses = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < settings->inputs->len; i++) {
+        const char *path = settings->inputs->pdata[i];
+        g_hash_table_insert(uses, (void *)file_identity(path),
+                            (void *)rb_intern_printf("the input %s", path));
+    }
+    return uses;
+}
+
+static bool add_output(GHashTable *uses, const char *path, const char *use, GError **error) {
+    const char *identity = file_identity(path);
+    const char *other_use = g_hash_table_lookup(uses, identity);
+    if (identity != NULL && other_use != NULL)
+        return rb_bad_input(error, "%s is the same file as %s; write it elsewhere", use, other_use);
+    g_hash_table_insert(uses, (void *)identity, (void *)use);
+    return true;
+}
+
+bool rb_outputs_are_distinct(const rb_settings *settings, GError **error) {
+    g_autoptr(GHashTable) uses = uses_of_inputs(settings);
+    for (const struct rb_flag *flag = rb_flags; flag->name != NULL; flag++) {
+        if (!(flag->traits & RB_FLAG_OUTPUT) || !(flag->verbs & settings->verb))
+            continue;
+        const char *path = G_STRUCT_MEMBER(const char *, settings, flag->offset);
+        if (path != NULL &&
+            !add_output(uses, path, rb_intern_printf("--%s %s", flag->name, path), error))
+            return false;
+    }
+    const bool prints = settings->verb != RB_VERB_REPORT || settings->out == NULL;
+    return !prints || add_output(uses, "/dev/stdout", "stdout", error);
+}
+
+/* A picture replaces a link rather than follow it, so only an input's own name is at risk. */
+bool rb_pictures_spare_inputs(const rb_settings *settings, const char *folder, GError **error) {
+    for (size_t i = 0; i < settings->inputs->len; i++) {
+        const char *path = resolved(settings->inputs->pdata[i]);
+        g_autofree char *its_folder = g_path_get_dirname(path);
+        if (g_str_equal(its_folder, resolved(folder)) &&
+            g_regex_match_simple("\\.(png|svg|dat|plt)$", path, G_REGEX_RAW, 0))
+            return rb_bad_input(error, "a picture could replace the input %s; draw elsewhere",
+                                (const char *)settings->inputs->pdata[i]);
+    }
+    return true;
+}

@@ -1,0 +1,16 @@
+/* Keeps a command from writing over what it reads, or two things into one file. */
+#ifndef RB_CLI_FILES_H
+#define RB_CLI_FILES_H
+
+#include "cli/settings.h"
+
+/* Reads result files and folders, and notes them among the settings' inputs. */
+rb_results *rb_read_result_inputs(rb_settings *settings, char *const *paths, GError **error);
+
+/* Call it once all inputs are read, and before anything is written. */
+bool rb_outputs_are_distinct(const rb_settings *settings, GError **error);
+
+/* The same for the pictures that would be drawn into a folder. */
+bool rb_pictures_spare_inputs(const rb_settings *settings, const char *folder, GError **error);
+
+#endif

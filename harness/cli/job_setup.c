@@ -1,0 +1,127 @@
+#include "cli/job_setup.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "check/random.h"
+#include "cli/command_line.h"
+#include "input/suites.h"
+
+#define LOAD_TIMEOUT 60
+
+static bool choose_checks(rb_settings *settings, GError **error) {
+    struct rb_check_settings *checks = &settings->job.checks;
+    checks->insist = settings->named_checks != 0;
+    if (checks->insist)
+        checks->checks = settings->named_checks;
+    checks->checks &= ~settings->skipped_checks;
+    if (settings->job.task != RB_TASK_CHECK) {
+        if (settings->skipped_checks & RB_VALUES_ONLY)
+            fputs("warning: values is checked all the same: a wrong result is never timed\n",
+                  stderr);
+        checks->checks |= RB_VALUES_ONLY;
+    }
+    return checks->checks != 0 || rb_bad_input(error, "--skip-checks leaves no check to run");
+}
+
+static bool is_named_like_input(const char *path) {
+    return path != NULL && g_regex_match_simple("\\.(jsonl|cases|csv|tsv|safetensors|so)$", path,
+                                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool choose_output(rb_settings *settings, GError **error) {
+    if (settings->resume && (settings->job.out == NULL || settings->overwrite))
+        return rb_bad_input(error, "--resume needs --out FILE, and no --overwrite");
+    if (settings->resume)
+        settings->job.out_mode = RB_OPEN_APPEND;
+    else if (settings->overwrite)
+        settings->job.out_mode = RB_OPEN_OVERWRITE;
+
+    const char *const reports[] = {settings->markdown, settings->junit};
+    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++)
+        if (is_named_like_input(reports[i]))
+            return rb_bad_input(
+                error, "%s: a report must not take the place of results, cases or a plugin",
+                reports[i]);
+    return true;
+}
+
+static bool read_known(rb_settings *settings, GError **error) {
+    if (settings->known == NULL)
+        return true;
+    for (char **path = settings->known; *path != NULL; path++)
+        g_ptr_array_add(settings->inputs, (void *)rb_intern(*path));
+    settings->job.known = rb_known_read(settings->known, error);
+    return settings->job.known != NULL;
+}
+
+bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) {
+    rb_job *job = &settings->job;
+    job->task = task;
+    job->defining_values = rb_defining_values(settings);
+    job->checks.repeated_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_CHECK);
+    job->checks.repeated_run_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_RUN);
+    return choose_checks(settings, error) && choose_output(settings, error) &&
+           read_known(settings, error);
+}
+
+bool rb_load_job_plugins(rb_settings *settings, GError **error) {
+    const rb_job *job = &settings->job;
+    for (size_t i = 0; i < job->plugins->len; i++)
+        g_ptr_array_add(settings->inputs, (void *)rb_plugin_at(job->plugins, i)->path);
+    return rb_plugins_load(job->plugins, (const char *const *)settings->env,
+                           job->checks.timeout > 0 ? job->checks.timeout : LOAD_TIMEOUT, error);
+}
+
+static uint64_t claimed_features(const GArray *plugins) {
+    if (plugins == NULL)
+        return rb_case_features();
+    uint64_t claimed = 0;
+    for (size_t i = 0; i < plugins->len; i++)
+        claimed |= rb_plugin_at(plugins, i)->features;
+    return claimed;
+}
+
+bool rb_load_job_cases(rb_settings *settings, char *const *case_words, GError **error) {
+    rb_job *job = &settings->job;
+    for (char *const *word = case_words; *word != NULL; word++)
+        if (g_str_has_suffix(*word, ".so") && strchr(*word, '=') == NULL)
+            return rb_bad_input(error, "%s is no case; name a plugin with --impl", *word);
+    if (settings->random_cases > 0 && case_words[0] == NULL && settings->benchdnn == NULL)
+        job->cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
+    else
+        job->cases =
+            rb_cases_load_listing((const char *const *)case_words,
+                                  (const char *const *)settings->benchdnn, settings->inputs, error);
+    if (job->cases == NULL)
+        return false;
+    rb_add_random_cases(job->cases, settings->random_cases, job->checks.seed,
+                        claimed_features(job->plugins));
+    return true;
+}
+
+GArray *rb_load_suite(rb_settings *settings, const char *name, GError **error) {
+    g_autofree char *path = rb_suite_path(name);
+    if (path == NULL) {
+        (void)rb_system_failure(error, "the suite %s is not installed", name);
+        return NULL;
+    }
+    return rb_cases_load_listing((const char *[]){path, NULL}, NULL, settings->inputs, error);
+}
+
+bool rb_load_job_corners(rb_settings *settings, GError **error) {
+    const bool names_checks =
+        settings->named_checks != 0 && settings->named_checks != rb_default_check_settings().checks;
+    if (settings->verb != RB_VERB_GATE || settings->no_corners || names_checks)
+        return true;
+    settings->job.corners = rb_load_suite(settings, "corners", error);
+    return settings->job.corners != NULL;
+}
+
+bool rb_write_job_reports(const rb_settings *settings, const rb_results *results, GError **error) {
+    return rb_report(results, settings->format, NULL, error) &&
+           (settings->markdown == NULL ||
+            rb_report(results, RB_FORMAT_MARKDOWN, settings->markdown, error)) &&
+           (settings->junit == NULL || rb_report(results, RB_FORMAT_JUNIT, settings->junit, error));
+}

@@ -1,0 +1,25 @@
+/* The steps from settings to a finished job that check, run, compare and gate share. */
+#ifndef RB_CLI_JOB_SETUP_H
+#define RB_CLI_JOB_SETUP_H
+
+#include "cli/settings.h"
+
+/* Refuses flags that contradict each other, and sets what follows from several. */
+bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error);
+
+/* Loads the plugins that the job has found, with their --env settings. */
+bool rb_load_job_plugins(rb_settings *settings, GError **error);
+
+/* From CASES, --benchdnn and --random, which keeps to what the loaded plugins claim. */
+bool rb_load_job_cases(rb_settings *settings, char *const *case_words, GError **error);
+
+/* The installed suite, even if a file here has its name. */
+GArray *rb_load_suite(rb_settings *settings, const char *name, GError **error);
+
+/* Those that a gate checks its candidate on, unless its flags leave them out. */
+bool rb_load_job_corners(rb_settings *settings, GError **error);
+
+/* To stdout, and to the files that --markdown and --junit name. */
+bool rb_write_job_reports(const rb_settings *settings, const rb_results *results, GError **error);
+
+#endif

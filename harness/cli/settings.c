@@ -1,0 +1,138 @@
+#include "cli/settings.h"
+
+enum { MOST_THREADS = 1024, MOST_RANDOM_CASES = 100000 };
+
+enum {
+    COMPARING = RB_VERB_COMPARE | RB_VERB_GATE,
+    TIMING = RB_VERB_RUN | COMPARING,
+    SWEEPING = RB_VERB_CHECK | TIMING,
+};
+
+#define INTO(field, reader)                                                                        \
+    .read = (reader), .offset = offsetof(rb_settings, field),                                      \
+    .size = sizeof(__typeof__(((rb_settings *)NULL)->field))
+
+/* Parsing, --help, the sweep's digest and reproducers read this table. The man page and the
+ * completion read --help. */
+const struct rb_flag rb_flags[] = {
+    {"impl", "IMPL,...", "Each [LABEL=]NAME or [LABEL=]PATH.so (default: all installed)",
+     RB_VERB_RUN | RB_VERB_CHECK | RB_VERB_IMPLS, INTO(impls, rb_read_items),
+     .traits = RB_FLAG_ADDS_UP},
+    {"impl", "LABEL,...", "Compare only these implementations of result files", COMPARING,
+     INTO(impls, rb_read_items), .traits = RB_FLAG_ADDS_UP},
+    {"env", "LABEL:VAR=VALUE", "Set for that implementation only", SWEEPING | RB_VERB_IMPLS,
+     INTO(env, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
+    {"threads", "N,...", "Thread counts (default 1)", SWEEPING, INTO(job.threads, rb_read_counts),
+     .most = MOST_THREADS},
+
+    {"benchdnn", "FILE", "Add the cases of a benchdnn batch file", SWEEPING | RB_VERB_CASES,
+     INTO(benchdnn, rb_read_texts), .traits = RB_FLAG_ADDS_UP},
+    {"random", "N", "Add N random cases", SWEEPING, INTO(random_cases, rb_read_count),
+     .most = MOST_RANDOM_CASES},
+    {"seed", "N", "Seeds data, ragged lengths and random cases (default 1)", SWEEPING,
+     INTO(job.checks.seed, rb_read_seed),
+     .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
+    {"shard", "K/N", "Take the Kth of N parts of about equal cost", SWEEPING | RB_VERB_CASES,
+     INTO(job.shard, rb_read_shard), .traits = RB_FLAG_LIVE_ONLY},
+    {"sizes", NULL, "Add FLOPs, parameters, tensor bytes and MXNet's formulas (in elements)",
+     RB_VERB_CASES, INTO(with_sizes, rb_read_switch)},
+
+    {"checks", "CHECK,...", "Run these checks, or all, in full on any size", SWEEPING,
+     INTO(named_checks, rb_read_checks),
+     .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN},
+    {"skip-checks", "CHECK,...", "Leave these checks out", SWEEPING,
+     INTO(skipped_checks, rb_read_checks),
+     .traits =
+         RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN | RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
+    {"tolerance", "[TENSOR=]X,...", "Largest error over RMS (default 5e-5)", SWEEPING,
+     INTO(job.checks.tolerances, rb_read_tolerances),
+     .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
+    {"exhaustive", NULL, "Make every batch row distinct", SWEEPING,
+     INTO(job.checks.exhaustive, rb_read_switch),
+     .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
+    {"timeout", "SECONDS", "For one call (default: by its size)", SWEEPING,
+     INTO(job.checks.timeout, rb_read_seconds),
+     .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
+    {"force", NULL, "Run implementations that look too slow", SWEEPING,
+     INTO(job.force, rb_read_switch), .traits = RB_FLAG_REPRODUCES_CHECK},
+    {"dump", "DIR", "Write each failure there as a tensor file", SWEEPING,
+     INTO(job.checks.dump_folder, rb_read_text), .traits = RB_FLAG_OUTPUT},
+    {"fail-fast", NULL, "Stop at the first failure", SWEEPING, INTO(job.fail_fast, rb_read_switch),
+     .traits = RB_FLAG_LIVE_ONLY},
+    {"known", "FILE", "Accept the failures that this file lists", SWEEPING,
+     INTO(known, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
+    {"no-corners", NULL, "Do not check the candidate on the corners suite first", RB_VERB_GATE,
+     .ignored_by = RB_VERB_COMPARE, INTO(no_corners, rb_read_switch)},
+    {"jobs", "N", "Cases to check at once (default: the CPUs, up to 8)",
+     RB_VERB_CHECK | RB_VERB_GATE, INTO(job.jobs, rb_read_count), .most = MOST_THREADS},
+
+    {"budget", "SECONDS", "Timing for each case", TIMING, .ignored_by = RB_VERB_CHECK,
+     INTO(job.timing.budget, rb_read_seconds), .traits = RB_FLAG_REPRODUCES_RUN},
+    {"cache", "warm|cold", "Time the steady state (default), or evict the weights before each call",
+     TIMING, INTO(job.timing.cold, rb_read_either),
+     .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN | RB_FLAG_LIVE_ONLY},
+    {"instances", "N", "Time N copies at once, each on its own CPUs (default 1)", TIMING,
+     INTO(job.timing.instances, rb_read_count), .most = MOST_THREADS,
+     .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN | RB_FLAG_LIVE_ONLY},
+
+    {"metrics", "METRIC,...", "What to judge (default: all)", COMPARING,
+     INTO(job.gate.metrics, rb_read_metrics), .traits = RB_FLAG_DEFINES_RESULTS},
+    {"threshold", "PERCENT", "The slow-down allowed (default 3%)", COMPARING,
+     INTO(job.gate.threshold, rb_read_percent), .traits = RB_FLAG_DEFINES_RESULTS},
+    {"memory-threshold", "PERCENT", "The growth in cache memory allowed (default 0%)", COMPARING,
+     INTO(job.gate.memory_threshold, rb_read_percent), .traits = RB_FLAG_DEFINES_RESULTS},
+    {"allow-inconclusive", NULL, "Let undecided cases pass the gate", RB_VERB_GATE,
+     .ignored_by = RB_VERB_COMPARE, INTO(allow_inconclusive, rb_read_switch)},
+    {"any-machine", NULL, "Compare stored times across CPUs or thread counts", COMPARING,
+     INTO(job.gate.any_machine, rb_read_switch)},
+    {"no-times", NULL, "Compare stored status and memory alone", COMPARING,
+     INTO(job.gate.no_times, rb_read_switch)},
+
+    {"out", "FILE", "Write the results there", SWEEPING, INTO(job.out, rb_read_text),
+     .traits = RB_FLAG_OUTPUT},
+    {"resume", NULL, "Finish what --out has begun", SWEEPING, INTO(resume, rb_read_switch),
+     .traits = RB_FLAG_LIVE_ONLY},
+    {"overwrite", NULL, "Replace an existing --out", SWEEPING, INTO(overwrite, rb_read_switch)},
+    {"format", "FORMAT", "For stdout, as in report (default table)", SWEEPING,
+     INTO(format, rb_read_format)},
+    {"markdown", "FILE", "Also write a Markdown report", SWEEPING, INTO(markdown, rb_read_text),
+     .traits = RB_FLAG_OUTPUT},
+    {"junit", "FILE", "Also write a JUnit report", SWEEPING, INTO(junit, rb_read_text),
+     .traits = RB_FLAG_OUTPUT},
+
+    {"format", "FORMAT", RB_FORMAT_NAMES " (default: by the extension of --out, else table)",
+     RB_VERB_REPORT, INTO(format, rb_read_format)},
+    {"out", "FILE", "Write to this file, not to stdout", RB_VERB_REPORT, INTO(out, rb_read_text),
+     .traits = RB_FLAG_OUTPUT},
+    {"out", "DIR", "Draw into this folder (default: plots)", RB_VERB_PLOT, INTO(out, rb_read_text)},
+    {0},
+};
+
+rb_settings rb_default_settings(enum rb_verb verb) {
+    const uint32_t one_thread = 1;
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof one_thread);
+    /* A reproducer always shows its seed. */
+    GHashTable *typed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(typed, (void *)"seed", (void *)"1");
+    return (rb_settings){
+        .verb = verb,
+        .job = {.threads = g_array_append_val(threads, one_thread),
+                .shard = {.index = 1, .count = 1},
+                .checks = rb_default_check_settings(),
+                .timing = {.instances = 1},
+                .gate = {.threshold = -1, .memory_threshold = -1}},
+        .format = RB_FORMAT_TABLE,
+        .typed = typed,
+        .inputs = g_ptr_array_new(),
+    };
+}
+
+void rb_settings_clear(rb_settings *settings) {
+    for (const struct rb_flag *flag = rb_flags; flag->name != NULL; flag++)
+        if (flag->read == rb_read_texts || flag->read == rb_read_items)
+            g_clear_pointer((GStrv *)G_STRUCT_MEMBER_P(settings, flag->offset), g_strfreev);
+    g_strfreev(settings->arguments);
+    g_hash_table_unref(settings->typed);
+    g_ptr_array_unref(settings->inputs);
+    rb_job_clear(&settings->job);
+}
