@@ -45,7 +45,9 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ_DIR)/%
 
 fuzz-smoke: $(FUZZ_TARGETS:%=fuzz-smoke-%)
 
+# Compared values include addresses, which would steer each run elsewhere.
 $(FUZZ_TARGETS:%=fuzz-smoke-%): fuzz-smoke-%: $(FUZZ_DIR)/%
 	@echo "FUZZ $*"
 	@rm -rf $<-smoke && mkdir $<-smoke
-	@$(call run_fuzzer,$<-smoke) -seed=1 -runs=$(FUZZ_RUNS) -reload=0
+	@$(call run_fuzzer,$<-smoke) -seed=1 -runs=$(FUZZ_RUNS) -reload=0 -use_cmp=0 \
+		>$<-smoke.log 2>&1 || { cat $<-smoke.log; false; }
