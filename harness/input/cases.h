@@ -24,8 +24,4 @@ bool rb_shard_parse(const char *text, struct rb_shard *shard, GError **error);
 /* Keeps this shard's share of the estimated cost, in order. The same on every machine. */
 void rb_cases_keep_shard(GArray *cases, struct rb_shard shard);
 
-/* Tells one list of cases from another, by what its tensor files hold and not by the folders that
- * they lie in. Free it. */
-char *rb_cases_digest(const GArray *cases);
-
 #endif

@@ -1,6 +1,4 @@
-/* Splits a list of cases among machines, and tells whether they split the same list. */
-#include <string.h>
-
+/* Splits a list of cases among machines. */
 #include "base/error.h"
 #include "base/size.h"
 #include "base/suggest.h"
@@ -84,18 +82,4 @@ void rb_cases_keep_shard(GArray *cases, struct rb_shard shard) {
             g_array_index(cases, struct rb_case, count++) = g_array_index(cases, struct rb_case, i);
     g_array_set_size(cases, count);
     g_free(kept);
-}
-
-char *rb_cases_digest(const GArray *cases) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (size_t i = 0; i < cases->len; i++) {
-        const struct rb_case *c = &g_array_index(cases, struct rb_case, i);
-        g_autofree char *id = rb_case_id(c);
-        g_autofree char *file = c->file != NULL ? g_path_get_basename(c->file) : g_strdup("");
-        g_checksum_update(checksum, (const guchar *)id, (gssize)strlen(id) + 1);
-        g_checksum_update(checksum, (const guchar *)file, (gssize)strlen(file) + 1);
-        if (c->file_digest != NULL)
-            g_checksum_update(checksum, (const guchar *)c->file_digest, -1);
-    }
-    return g_strndup(g_checksum_get_string(checksum), 16);
 }

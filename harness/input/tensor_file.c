@@ -151,6 +151,7 @@ static bool read_case(rb_tensor_file *file, GError **error) {
     p->state = has_either(file, RB_H0, RB_C0);
     p->lengths = find_role(file, RB_LENGTHS) != NULL;
     file->c.row_lengths = NULL;
+    file->c.varying_lengths = false;
     return rb_case_validate(&file->c, error) && check_tensors(file, error) &&
            read_row_lengths(file, error);
 }

@@ -15,6 +15,7 @@ struct rb_case {
     enum rb_data data;
     /* "4:2:0", or NULL: then the rows are full or, with problem.lengths, ragged by the seed. */
     const char *row_lengths;
+    bool varying_lengths; /* Ragged rows get other lengths in every timed call. */
 
     /* The rest is not part of the id. */
     const char *name;        /* NULL without a label. */

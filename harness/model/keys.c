@@ -17,6 +17,8 @@
 #define SIZE_KEY(key, field, names) KEY(key, SIZE, problem.field, names), .most = RB_MAX_SIZE
 #define SWITCH_KEY(key, field, names) KEY(key, SWITCH, problem.field, names), CHOICES(NO, YES)
 
+enum { LENGTHS_RAGGED = 1, LENGTHS_VARYING };
+
 static const char *mode_spellings(uint64_t mode) {
     return mode < rb_mode_count() ? rb_cell_kind((enum rb_mode)mode)->spellings : NULL;
 }
@@ -31,11 +33,11 @@ static const struct rb_key keys[] = {
      LOOSELY("l nl depth stacks"), .least = 1, .most = RB_MAX_LAYERS, .preset = 1,
      .help = "stacked layers"},
     {KEY(DIR, CHOICE, problem.direction, "dir direction"), LOOSELY("dir_mode direction_mode"),
-     CHOICES("fwd forward left2right unidirectional uni l2r unidirectional_left2right "
-             "cudnn_unidirectional",
-             "rev reverse right2left r2l unidirectional_right2left",
-             "bi bidirectional bidir concat bidirectional_concat cudnn_bidirectional",
-             "bi_sum sum bidirectional_sum"),
+     CHOICES(
+         "fwd forward left2right unidirectional uni unidirectional_left2right cudnn_unidirectional",
+         "rev reverse right2left unidirectional_right2left",
+         "bi bidirectional bidir concat bidirectional_concat cudnn_bidirectional",
+         "bi_sum sum bidirectional_sum"),
      .help = "directions join after every layer"},
     {SIZE_KEY(INPUT, input, "input input_size input_dim in_features input_features slc"),
      LOOSELY("i in inp inputs feature features feat embed embedding emb"), .least = 1,
@@ -70,7 +72,7 @@ static const struct rb_key keys[] = {
      CHOICES("tnc time_major seq_major seq_first 0", "ntc batch_first batch_major 1", "padded"),
      .help = "of x, y, dy and dx"},
     {KEY(LENGTHS, LENGTHS, problem.lengths, "lengths"),
-     LOOSELY("sequence_lens seq_lens seq_lengths"), CHOICES("full", "ragged"),
+     LOOSELY("sequence_lens seq_lens seq_lengths"), CHOICES("full", "ragged", "varying"),
      .help = "or one per row, as in 4:2:0"},
     {KEY(DATA, CHOICE, data, "data"), CHOICES("normal", "saturated", "subnormal denormal"),
      .help = "the seeded values"},
@@ -195,6 +197,7 @@ void rb_key_set(const struct rb_key *key, struct rb_case *c, struct rb_value val
         break;
     case RB_TYPE_LENGTHS:
         c->row_lengths = value.text;
+        c->varying_lengths = value.number == LENGTHS_VARYING;
         G_GNUC_FALLTHROUGH;
     case RB_TYPE_SWITCH:
         *(bool *)field = value.number != 0;
@@ -214,8 +217,12 @@ struct rb_value rb_key_get(const struct rb_key *key, const struct rb_case *c) {
         return (struct rb_value){.number = *(const size_t *)field};
     if (key->type == RB_TYPE_CHOICE)
         return (struct rb_value){.number = *(const unsigned *)field};
-    return (struct rb_value){.number = *(const bool *)field,
-                             .text = key->type == RB_TYPE_LENGTHS ? c->row_lengths : NULL};
+    const bool is_set = *(const bool *)field;
+    if (key->type != RB_TYPE_LENGTHS || !is_set)
+        return (struct rb_value){.number = is_set};
+    const bool varies = c->varying_lengths && c->row_lengths == NULL;
+    return (struct rb_value){.number = varies ? LENGTHS_VARYING : LENGTHS_RAGGED,
+                             .text = c->row_lengths};
 }
 
 char *rb_keys_help(void) {

@@ -43,6 +43,7 @@ Test(case_model, ids_have_a_fixed_order_and_no_defaults) {
               "mode=lstm layers=2 dir=bi_sum input=4 hidden=5 proj=2 peephole=1 seq=3 batch=2 "
               "pass=train bias=0 state=0 final=0 req=add lengths=3:0 data=saturated");
     expect_id("mode=gru hidden=2 seq=4 lengths=3", "mode=gru hidden=2 seq=4 lengths=3");
+    expect_id("mode=gru hidden=2 seq=4 lengths=varying", "mode=gru hidden=2 seq=4 lengths=varying");
 }
 
 Test(case_model, other_frameworks_names_are_understood) {
@@ -170,6 +171,16 @@ Test(case_model, explicit_and_full_lengths) {
     c = parsed("mode=gru hidden=1 seq=12 batch=2");
     g_autofree int32_t *full = rb_case_lengths(&c, 7);
     cr_expect(full[0] == 12 && full[1] == 12);
+}
+
+Test(case_model, varying_rows_start_as_the_ragged_ones) {
+    const struct rb_case varying = parsed("mode=gru hidden=1 seq=9 batch=6 lengths=varying");
+    const struct rb_case ragged = parsed("mode=gru hidden=1 seq=9 batch=6 lengths=ragged");
+    cr_expect(varying.varying_lengths && !ragged.varying_lengths);
+    cr_expect(rb_same_problem(&varying.problem, &ragged.problem));
+    g_autofree int32_t *rows = rb_case_lengths(&varying, 3);
+    g_autofree int32_t *ragged_rows = rb_case_lengths(&ragged, 3);
+    cr_expect_arr_eq(rows, ragged_rows, 6 * sizeof *rows);
 }
 
 Test(case_model, ragged_rows_are_seeded_and_look_like_a_padded_batch) {

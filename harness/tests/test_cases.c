@@ -185,17 +185,6 @@ Test(cases, shards_cost_about_the_same) {
     }
 }
 
-Test(cases, the_digest_follows_the_cases_and_not_their_spelling) {
-    g_autoptr(GArray) first = loaded("mode=gru hidden=1..2 seq=1");
-    g_autoptr(GArray) respelt = loaded("name=x seq=1 hidden_size=1,2 mode=GRU");
-    g_autoptr(GArray) other = loaded("mode=gru hidden=1,3 seq=1");
-    g_autofree char *digest = rb_cases_digest(first);
-    g_autofree char *same = rb_cases_digest(respelt);
-    g_autofree char *different = rb_cases_digest(other);
-    cr_expect_str_eq(digest, same);
-    cr_expect_str_neq(digest, different);
-}
-
 Test(cases, a_random_range_holds_exactly_its_steps) {
     struct rb_rng rng = rb_rng_new(3, 0);
     for (int round = 0; round < 200; round++) {

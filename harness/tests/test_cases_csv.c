@@ -18,8 +18,7 @@ Test(cases_csv, a_table_reads_the_same_however_it_was_saved) {
         "mode,hidden,seq,batch\nlstm,512,25,4\n#lstm,1,1,1\nmode,hidden,seq,batch\ngru,64,3,1\n",
         "mode,hidden,seq,batch\nlstm,5.12E+02,2.500000000000000000e+01,4E+00\ngru,64,3,1\n",
         "mode,hidden,seq,batch,bs,bidirectional\nlstm,512,25,4,4,FALSCH\ngru,64,3,,1,no\n",
-        "| mode | hidden | seq | batch |\n|---|--:|--:|:-:|\n| lstm | 512 | 25 | 4 "
-        "|\n|gru|64|3||\n",
+        "|mode|hidden|seq|batch|\n|---|--:|--:|:-:|\n| lstm | 512 | 25 | 4 |\n|gru|64|3||\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         write_file("shapes.CSV", tables[i]);

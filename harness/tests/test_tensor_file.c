@@ -35,7 +35,7 @@ static const struct rb_slot *slot_of(const GArray *slots, enum rb_role role) {
 Test(tensor_file, the_tensors_present_decide_bias_state_and_lengths) {
     write_lstm("", "lengths", (struct rb_array){RB_STORED_I32, 1, {2, 1, 1}, row_lengths});
     expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 bias=0 state=0 lengths=3:0\n");
-    write_lstm("state=0 final=0 lengths=ragged", "h0", state);
+    write_lstm("state=0 final=0 lengths=varying", "h0", state);
     expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 bias=0 final=0\n");
     expect_ids(VECTORS "peephole-*",
                "mode=lstm layers=2 dir=bi input=8 hidden=3 peephole=1 seq=4 batch=4\n");
