@@ -21,13 +21,17 @@ do for [power = -3:5] {
     set ytics add (2 * 10.0 ** power, 5 * 10.0 ** power)
 }
 set samples 400
-roof(x) = bandwidth * x < peak ? bandwidth * x : peak
+# Data that stays in cache is not held to main memory's rate, so only the peak is a roof for all.
+from_memory(x) = bandwidth * x <= peak ? bandwidth * x : NaN
 
-set label sprintf("measured: %.3g GFLOP/s, %.3g GB/s", peak, bandwidth) at graph 1, first peak \
+set label sprintf("measured peak: %.3g GFLOP/s", peak) at graph 1, first peak \
     right offset 0, 0.8 font small tc rgb ink
+set label sprintf("dashed: main memory, %.3g GB/s, which limits only data that is not in cache", \
+    bandwidth) at graph 0, first peak left offset 1, 0.8 font small tc rgb muted
 do for [s = 1:series] { eval series_key(s, shape(s)) }
 
-plot roof(x) with lines lw 2 lc rgb ink, \
+plot peak with lines lw 2 lc rgb ink, \
+    from_memory(x) with lines lw 1.5 dt 2 lc rgb muted, \
     for [i = 1:named] data index "names" using 1:(least):2 \
         with labels left rotate offset 0, 0.4 font small tc rgb muted, \
     for [s = 1:series] data index "points" using ($1 == s ? $2 : NaN):3 \

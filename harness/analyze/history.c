@@ -1,8 +1,11 @@
 #include "analyze/history.h"
 
-#include "analyze/overview.h"
+#include "analyze/names.h"
 #include "base/groups.h"
 #include "base/text.h"
+
+/* Stored times differ by this much from one day to the next. */
+#define DAILY_DRIFT 0.25
 
 /* A comparison's sides are labelled for that comparison alone. */
 static bool belongs(const struct rb_result_record *result) {
@@ -46,4 +49,26 @@ GArray *rb_history_of(const GPtrArray *results) {
         }
     }
     return moments;
+}
+
+static bool clearly_grew(const struct rb_metric *metric, const struct rb_result_record *from,
+                         const struct rb_result_record *to) {
+    const double before = rb_metric_value(metric, from), after = rb_metric_value(metric, to);
+    if (isnan(before) || isnan(after))
+        return false;
+    if (rb_metric_is_sampled(metric)) {
+        const double expected =
+            metric->follows_time ? before * to->time.median_s / from->time.median_s : before;
+        return after - expected > fmax(expected * (DAILY_DRIFT + metric->sampling.extra_share),
+                                       metric->sampling.least_change);
+    }
+    struct rb_comparison_record sides = {.baseline = rb_side_of(from), .candidate = rb_side_of(to)};
+    const bool grew = metric->exceeds(&sides) != NULL;
+    rb_comparison_record_clear(&sides);
+    return grew;
+}
+
+bool rb_clearly_changed(const struct rb_metric *metric, const struct rb_result_record *first,
+                        const struct rb_result_record *last) {
+    return clearly_grew(metric, first, last) || clearly_grew(metric, last, first);
 }

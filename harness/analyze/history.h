@@ -2,7 +2,7 @@
 #ifndef RB_ANALYZE_HISTORY_H
 #define RB_ANALYZE_HISTORY_H
 
-#include "store/records.h"
+#include "analyze/metrics.h"
 
 struct rb_moment {
     const struct rb_result_record *result;
@@ -12,5 +12,9 @@ struct rb_moment {
 
 /* From one machine's results, oldest first, a struct rb_moment for each that `run` timed. */
 GArray *rb_history_of(const GPtrArray *results);
+
+/* Whether a metric changed between two results by more than drift and its own noise explain. */
+bool rb_clearly_changed(const struct rb_metric *metric, const struct rb_result_record *first,
+                        const struct rb_result_record *last);
 
 #endif

@@ -193,26 +193,42 @@ static const void *comparison_rivals(const void *item) {
 
 typedef bool replacement_rule(const void *later, const void *earlier);
 
-/* Records of one run never replace each other. */
-static void add_latest(GPtrArray *latest, const GPtrArray *rivals, replacement_rule *replaces) {
-    const guint first = latest->len;
-    for (guint i = 0; i < rivals->len; i++) {
-        void *later = rivals->pdata[i];
-        for (guint j = latest->len; j-- > first;) {
-            if (rb_run_of(later) != rb_run_of(latest->pdata[j]) &&
-                replaces(later, latest->pdata[j]))
-                g_ptr_array_remove_index(latest, j);
+/* Puts a record in the first of the places of those that it replaces, or else in a new one. `taken`
+ * holds the places of its rivals. Records of one run never replace each other. */
+static void place_record(GPtrArray *places, GArray *taken, void *later,
+                         replacement_rule *replaces) {
+    guint place = places->len;
+    for (guint i = taken->len; i-- > 0;) {
+        const guint rival = g_array_index(taken, guint, i);
+        if (rb_run_of(later) != rb_run_of(places->pdata[rival]) &&
+            replaces(later, places->pdata[rival])) {
+            places->pdata[rival] = NULL;
+            place = MIN(place, rival);
+            g_array_remove_index_fast(taken, i);
         }
-        g_ptr_array_add(latest, later);
     }
+    if (place == places->len)
+        g_ptr_array_add(places, NULL);
+    places->pdata[place] = later;
+    g_array_append_val(taken, place);
 }
 
-static GPtrArray *latest_of(const GPtrArray *records, rb_group_key *rivals,
+static GPtrArray *latest_of(const GPtrArray *records, rb_group_key *rivals_of,
                             replacement_rule *replaces) {
+    g_autoptr(GPtrArray) places = g_ptr_array_new();
+    g_autoptr(GHashTable) taken =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < records->len; i++) {
+        void *rivals = (void *)rivals_of(records->pdata[i]);
+        if (!g_hash_table_contains(taken, rivals))
+            g_hash_table_insert(taken, rivals, g_array_new(FALSE, FALSE, sizeof(guint)));
+        place_record(places, g_hash_table_lookup(taken, rivals), records->pdata[i], replaces);
+    }
     GPtrArray *latest = g_ptr_array_new();
-    g_autoptr(GPtrArray) groups = rb_group_by(records, rivals);
-    for (guint i = 0; i < groups->len; i++)
-        add_latest(latest, groups->pdata[i], replaces);
+    for (guint i = 0; i < places->len; i++) {
+        if (places->pdata[i] != NULL)
+            g_ptr_array_add(latest, places->pdata[i]);
+    }
     return latest;
 }
 

@@ -218,3 +218,14 @@ const struct rb_metric_record *rb_judged(const struct rb_comparison_record *comp
     }
     return NULL;
 }
+
+const char *rb_red_metrics(const struct rb_comparison_record *comparison) {
+    const char *names = NULL;
+    for (size_t i = 0; i < rb_length(comparison->metrics); i++) {
+        const struct rb_metric_record *record =
+            &g_array_index(comparison->metrics, struct rb_metric_record, i);
+        if (rb_verdict_is_red(record->verdict))
+            names = rb_joined(names, ",", record->name);
+    }
+    return names;
+}

@@ -68,6 +68,9 @@ const char *rb_metric_text(const struct rb_metric *metric, const struct rb_resul
 const struct rb_metric_record *rb_judged(const struct rb_comparison_record *comparison,
                                          const struct rb_metric *metric);
 
+/* The names of those that it found over their limits, with commas between; or NULL. */
+const char *rb_red_metrics(const struct rb_comparison_record *comparison);
+
 /* A side as a result has it. The samples are shared, so clear it. */
 struct rb_side_record rb_side_of(const struct rb_result_record *result);
 

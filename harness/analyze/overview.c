@@ -10,31 +10,13 @@ const char *rb_overview_machine(const rb_overview *overview, const struct rb_run
     return overview->machines > 1 ? rb_machine_name(run) : "";
 }
 
-const char *rb_commit_name(const struct rb_run_record *run) {
-    return run->git_commit != NULL
-               ? rb_intern_printf("%.9s%s", run->git_commit, run->git_dirty ? "+" : "")
-               : NULL;
-}
-
-const char *rb_impl_description(const struct rb_run_record *run, const char *label) {
-    for (size_t i = 0; i < rb_length(run->impls); i++) {
-        const struct rb_impl_record *impl = &g_array_index(run->impls, struct rb_impl_record, i);
-        if (g_strcmp0(impl->label, label) != 0)
-            continue;
-        const char *details = rb_joined(impl->version, ", ", impl->env);
-        if (*details != '\0')
-            return rb_intern_printf("%s (%s)", label, details);
-    }
-    return rb_intern(label != NULL ? label : "?");
-}
-
 const void *rb_result_machine(const void *result) {
     return rb_machine_name(((const struct rb_result_record *)result)->run);
 }
 
 const void *rb_result_case(const void *result) {
     const struct rb_result_record *record = result;
-    return rb_joined(RB_TITLE_OF(record), " in ", record->name != NULL ? record->file : NULL);
+    return rb_joined(rb_work_key(rb_result_identity(record)), "\n", rb_result_conditions(record));
 }
 
 const void *rb_result_case_and_threads(const void *result) {
@@ -70,6 +52,16 @@ static size_t count_failures(const GPtrArray *results) {
     return failures;
 }
 
+static const void *unless_sound_corner(const void *item) {
+    const struct rb_result_record *result = item;
+    return result->corner && !rb_outcome_is_wrong(result->status) ? NULL : result;
+}
+
+static void leave_out_sound_corners(GPtrArray **results) {
+    g_autoptr(GPtrArray) all = *results;
+    *results = rb_distinct(all, unless_sound_corner);
+}
+
 rb_overview *rb_overview_new(const rb_results *results, bool whole_sweeps) {
     rb_overview *overview = g_new0(rb_overview, 1);
     overview->runs = rb_runs_oldest_first(results->runs);
@@ -91,6 +83,8 @@ rb_overview *rb_overview_new(const rb_results *results, bool whole_sweeps) {
     overview->summary = rb_summarize_some(overview->results, overview->comparisons);
     if (overview->gaps->len > 0 && overview->summary.exit == RB_EXIT_OK)
         overview->summary.exit = RB_EXIT_NO_VERDICT;
+    leave_out_sound_corners(&overview->history);
+    leave_out_sound_corners(&overview->results);
     return overview;
 }
 

@@ -2,10 +2,10 @@
 #ifndef RB_ANALYZE_OVERVIEW_H
 #define RB_ANALYZE_OVERVIEW_H
 
-#include "analyze/identity.h"
+#include "analyze/names.h"
 #include "analyze/summary.h"
 
-/* It borrows the records. */
+/* It borrows the records. A gate's corners that are not wrong are in the summary alone. */
 typedef struct rb_overview {
     GPtrArray *runs;        /* Oldest first. */
     GPtrArray *history;     /* Every result, oldest first. */
@@ -25,15 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_overview, rb_overview_free)
 /* The name where machines need telling apart, else "". */
 const char *rb_overview_machine(const rb_overview *overview, const struct rb_run_record *run);
 
-/* Abbreviated, with "+" for uncommitted changes; NULL outside a repository. */
-const char *rb_commit_name(const struct rb_run_record *run);
-
-/* The label with its version and environment, as far as the run recorded them. */
-const char *rb_impl_description(const struct rb_run_record *run, const char *label);
-
 /* Keys for rb_group_by. */
 const void *rb_result_machine(const void *result);
-const void *rb_result_case(const void *result);
+const void *rb_result_case(const void *result); /* Equal for times that can be compared. */
 const void *rb_result_case_and_threads(const void *result);
 const void *rb_result_impl(const void *result);
 const void *rb_timed_result_machine(const void *result);

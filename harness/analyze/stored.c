@@ -1,7 +1,7 @@
 #include "analyze/stored.h"
 
-#include "analyze/identity.h"
 #include "analyze/matching.h"
+#include "analyze/names.h"
 #include "base/error.h"
 #include "base/text.h"
 

@@ -71,10 +71,9 @@ static bool has_vacuous_check(const struct rb_result_record *result) {
 }
 
 static void count_result(struct rb_summary *summary, const struct rb_result_record *result) {
-    const bool wrong = rb_outcome_is_wrong(result->status);
-    if (wrong && result->accepted != NULL) {
+    if (rb_result_is_accepted(result)) {
         summary->accepted_results++;
-    } else if (result->corner && !wrong) {
+    } else if (result->corner && !rb_outcome_is_wrong(result->status)) {
         summary->corners[result->status]++;
     } else {
         summary->outcomes[result->status]++;
@@ -84,7 +83,7 @@ static void count_result(struct rb_summary *summary, const struct rb_result_reco
 
 static void count_comparison(struct rb_summary *summary,
                              const struct rb_comparison_record *comparison) {
-    if (comparison->accepted != NULL && rb_verdict_is_red(comparison->verdict))
+    if (rb_comparison_is_accepted(comparison))
         summary->accepted_comparisons++;
     else
         summary->verdicts[comparison->verdict]++;

@@ -40,7 +40,3 @@ const char *rb_three_digits(double value, const char *suffix) {
 const char *rb_counted(size_t count, const char *noun) {
     return rb_intern_printf("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
-
-const char *rb_case_title(const char *name, const char *file, const char *case_id) {
-    return rb_joined(name != NULL ? name : file, ": ", case_id);
-}

@@ -19,9 +19,4 @@ const char *rb_three_digits(double value, const char *suffix);
 /* "1 case", "2 cases" */
 const char *rb_counted(size_t count, const char *noun);
 
-/* A case as people know it: its name or file, then its id. */
-const char *rb_case_title(const char *name, const char *file, const char *case_id);
-
-#define RB_TITLE_OF(record) rb_case_title((record)->name, (record)->file, (record)->case_id)
-
 #endif

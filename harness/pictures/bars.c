@@ -1,7 +1,8 @@
-/* One figure for each case and implementation: throughput, latency, error. */
+/* One figure for each case and implementation: throughput, times, error. */
 #include "base/groups.h"
 #include "base/text.h"
-#include "pictures/gallery.h"
+#include "pictures/kinds.h"
+#include "pictures/quantities.h"
 
 /* Up to MOST_BARS, each implementation has its own line in a case's row. */
 enum { MOST_BARS = 80, MOST_DOT_ROWS = 70 };
@@ -12,7 +13,7 @@ enum { MOST_BARS = 80, MOST_DOT_ROWS = 70 };
 static struct rb_span span_of(const GPtrArray *results, const struct rb_quantity *quantity) {
     struct rb_span span = RB_EMPTY_SPAN;
     for (guint i = 0; i < results->len; i++) {
-        const struct rb_reading reading = quantity->read(results->pdata[i]);
+        const struct rb_reading reading = rb_read_quantity(quantity, results->pdata[i]);
         rb_widen(&span, reading.low);
         rb_widen(&span, reading.high);
     }
@@ -25,9 +26,12 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
         const struct rb_result_record *result = rb_result_from(results, impls->pdata[i]);
         if (result == NULL)
             continue;
-        const struct rb_reading reading = quantity->read(result);
+        const struct rb_reading reading = rb_read_quantity(quantity, result);
         const char *status = result->status != RB_PASS ? rb_outcome_name(result->status) : NULL;
-        const char *figure = isnan(reading.value) ? NULL : quantity->format(reading.value);
+        if (result->excess_cpus)
+            status = "on extra CPUs";
+        const char *figure =
+            isnan(reading.value) ? NULL : rb_format_quantity(quantity, reading.value);
         RB_ADD_LINE(picture, rb_joined(figure, ", ", status), row, i + 1, reading.value,
                     reading.low, reading.high);
     }
@@ -74,6 +78,16 @@ void rb_picture_speeds(const struct rb_gallery *gallery, const GPtrArray *result
     add_pictures(gallery, results, rows, &rb_latency, 0);
 }
 
+/* Those that `latency` does not show already. */
+void rb_picture_other_times(const struct rb_gallery *gallery, const GPtrArray *results) {
+    g_autoptr(GPtrArray) rows = rb_rows_of(results, rb_result_is_timed);
+    for (enum rb_metric_id id = RB_METRIC_TIME + 1; id < RB_METRIC_COUNT; id++) {
+        const struct rb_quantity quantity = rb_quantity_of(&rb_metrics[id]);
+        if (rb_metric_is_sampled(quantity.metric) && !quantity.metric->follows_time)
+            add_pictures(gallery, results, rows, &quantity, 0);
+    }
+}
+
 static bool has_share(const struct rb_result_record *result) {
     return !(result->error_share < 0);
 }
@@ -91,12 +105,14 @@ static const char *format_share(double share) {
     return rb_intern_printf("%.2g%s", share, share <= SMALLEST_SHARE ? " or less" : "");
 }
 
-static const struct rb_quantity error_share = {"error",
-                                               "Error as a share of the tolerance, worst first",
-                                               "worst error / tolerance",
-                                               read_share,
-                                               format_share,
-                                               true};
+static const struct rb_quantity error_share = {
+    .name = "error",
+    .title = "Error as a share of the tolerance, worst first",
+    .axis = "worst error / tolerance",
+    .may_be_logarithmic = true,
+    .read = read_share,
+    .format = format_share,
+};
 
 static int worst_first(const void *a, const void *b) {
     const double left = span_of(*(GPtrArray *const *)a, &error_share).most;

@@ -2,74 +2,9 @@
 
 #include "base/groups.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "pictures/kinds.h"
 
 enum { PALETTE_SIZE = 7 }; /* That of plots/style.gp. */
-
-static struct rb_reading read_latency(const struct rb_result_record *result) {
-    const struct rb_time_record *time = &result->time;
-    if (!rb_result_is_timed(result))
-        return (struct rb_reading){NAN, NAN, NAN};
-    const bool bounded = time->low_s > 0 && isfinite(time->high_s);
-    return (struct rb_reading){1e3 * time->median_s, 1e3 * (bounded ? time->low_s : time->median_s),
-                               1e3 * (bounded ? time->high_s : time->median_s)};
-}
-
-static struct rb_reading read_throughput(const struct rb_result_record *result) {
-    const struct rb_reading time = read_latency(result);
-    const double work = result->gflops > 0 ? result->gflops * time.value : NAN;
-    return (struct rb_reading){work / time.value, work / time.high, work / time.low};
-}
-
-static const char *format_latency(double milliseconds) {
-    return rb_intern(rb_format_seconds(milliseconds / 1e3).text);
-}
-
-static const char *format_throughput(double gflops) {
-    return rb_three_digits(gflops, "");
-}
-
-const struct rb_quantity rb_throughput = {"throughput",      "Throughput, higher is better",
-                                          "GFLOP/s",         read_throughput,
-                                          format_throughput, false};
-const struct rb_quantity rb_latency = {
-    "latency", "Latency, lower is better", "median time (ms)", read_latency, format_latency, true};
-
-GPtrArray *rb_rows_of(const GPtrArray *results, bool wanted(const struct rb_result_record *)) {
-    g_autoptr(GPtrArray) groups = rb_group_by(results, rb_result_case_and_threads);
-    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < groups->len; i++) {
-        GPtrArray *group = groups->pdata[i];
-        bool keep = false;
-        for (guint j = 0; j < group->len; j++)
-            keep |= wanted(group->pdata[j]);
-        if (keep)
-            g_ptr_array_add(rows, g_ptr_array_ref(group));
-    }
-    return rows;
-}
-
-GArray *rb_labels_of(const GPtrArray *groups) {
-    GArray *labels = g_array_new(FALSE, FALSE, sizeof(struct rb_label));
-    for (guint i = 0; i < groups->len; i++) {
-        const struct rb_result_record *first = rb_first_of(groups, i);
-        const struct rb_label label = RB_LABEL_OF(first);
-        g_array_append_val(labels, label);
-    }
-    return labels;
-}
-
-const struct rb_result_record *rb_result_from(const GPtrArray *results,
-                                              const struct rb_result_record *impl) {
-    const struct rb_result_record *found = NULL;
-    for (guint i = 0; i < results->len; i++) {
-        const struct rb_result_record *result = results->pdata[i];
-        if (rb_result_impl(result) == rb_result_impl(impl) &&
-            (found == NULL || rb_result_is_timed(result) || !rb_result_is_timed(found)))
-            found = result;
-    }
-    return found;
-}
 
 static int by_label(const void *a, const void *b) {
     return g_strcmp0(rb_result_impl(*(void *const *)a), rb_result_impl(*(void *const *)b));
@@ -114,6 +49,7 @@ GPtrArray *rb_pictures_of(const rb_overview *overview) {
         rb_picture_sweeps(&gallery, latest->pdata[i]);
         rb_picture_speeds(&gallery, latest->pdata[i]);
         rb_picture_memory(&gallery, latest->pdata[i]);
+        rb_picture_other_times(&gallery, latest->pdata[i]);
         rb_picture_history(&gallery, all->pdata[i]);
         rb_picture_rooflines(&gallery, latest->pdata[i]);
         rb_picture_errors(&gallery, latest->pdata[i]);

@@ -1,7 +1,10 @@
 #include "pictures/gnuplot.h"
 
-#include <gio/gio.h>
+#include <errno.h>
 #include <glib/gstdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/paths.h"
@@ -39,29 +42,41 @@ void rb_remove_picture(const struct rb_picture *picture, const char *folder) {
     g_unlink(rb_picture_path(picture, folder, "dat"));
 }
 
-/* The image comes through a pipe because gnuplot does not notice a full disk. */
+/* Takes over the descriptor. */
+static GBytes *contents_of(int descriptor) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(descriptor, FALSE, NULL);
+    close(descriptor);
+    return file != NULL ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+}
+
+/* The image goes into memory because gnuplot does not notice a full disk. */
 GBytes *rb_draw_picture(const struct rb_picture *picture, const char *folder, const char *format,
                         GError **error) {
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
-    g_subprocess_launcher_set_cwd(launcher, folder);
+    const char *words[] = {"gnuplot",
+                           "--default-settings",
+                           "-e",
+                           rb_intern_printf("format = '%s'", format),
+                           rb_intern_printf("%s.plt", picture->name),
+                           NULL};
+    const int out = memfd_create("image", MFD_CLOEXEC), err = memfd_create("errors", MFD_CLOEXEC);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GSubprocess) gnuplot = g_subprocess_launcher_spawn(
-        launcher, &cause, "gnuplot", "--default-settings", "-e",
-        rb_intern_printf("format = '%s'", format), rb_intern_printf("%s.plt", picture->name), NULL);
-    if (gnuplot == NULL) {
+    GPid child = 0;
+    int status = -1;
+    if (out >= 0 && err >= 0 &&
+        g_spawn_async_with_fds(folder, (char **)words, NULL,
+                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child,
+                               -1, out, err, &cause))
+        (void)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    g_autoptr(GBytes) image = contents_of(out);
+    g_autoptr(GBytes) complaints = contents_of(err);
+    if (status == 0 && g_bytes_get_size(image) > 0)
+        return g_steal_pointer(&image);
+    if (cause != NULL)
         (void)rb_system_failure(error, "pictures need gnuplot (Debian package gnuplot-nox): %s",
                                 cause->message);
-        return NULL;
-    }
-    g_autoptr(GBytes) image = NULL;
-    g_autoptr(GBytes) complaints = NULL;
-    if (!g_subprocess_communicate(gnuplot, NULL, NULL, &image, &complaints, error))
-        return NULL;
-    if (g_subprocess_get_successful(gnuplot) && g_bytes_get_size(image) > 0)
-        return g_steal_pointer(&image);
-    (void)rb_system_failure(error, "gnuplot could not draw %s:\n%.*s", picture->name,
-                            (int)g_bytes_get_size(complaints),
-                            (const char *)g_bytes_get_data(complaints, NULL));
+    else
+        (void)rb_system_failure(error, "gnuplot could not draw %s:\n%.*s", picture->name,
+                                (int)g_bytes_get_size(complaints),
+                                (const char *)g_bytes_get_data(complaints, NULL));
     return NULL;
 }

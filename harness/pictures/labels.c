@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "analyze/names.h"
 #include "base/groups.h"
 #include "base/text.h"
-#include "store/records.h"
 
 /* Where " key=" starts in the words after a leading space, or NULL. */
 static const char *find_key(const char *words, const char *key) {
@@ -26,11 +26,15 @@ struct rb_label rb_label_without(struct rb_label label, const char *key) {
     return label;
 }
 
-struct rb_label rb_case_label(const char *name, const char *file, const char *case_id,
-                              uint32_t threads) {
-    g_autofree char *file_name = file != NULL ? g_path_get_basename(file) : NULL;
-    struct rb_label label = {rb_intern(name != NULL ? name : file_name), rb_printable(case_id),
-                             NULL};
+static struct rb_label case_label(const char *name, struct rb_identity identity,
+                                  const char *conditions) {
+    g_autofree char *file_name = identity.file != NULL ? g_path_get_basename(identity.file) : NULL;
+    struct rb_label label = {
+        .name = rb_intern(name != NULL ? name : file_name),
+        .file = identity.file,
+        .content = identity.file_digest != NULL ? identity.file_digest : identity.file,
+        .words = rb_joined(rb_printable(identity.case_id), " ", conditions),
+    };
     /* An input as wide as the state follows it through a sweep, and is no key of its own. */
     if (rb_label_value(label, "input") == rb_label_value(label, "hidden"))
         label = rb_label_without(label, "input");
@@ -39,13 +43,22 @@ struct rb_label rb_case_label(const char *name, const char *file, const char *ca
         if (find_key(label.words, sizes_of_one[i]) == NULL)
             label.words = rb_intern_printf("%s %s=1", label.words, sizes_of_one[i]);
     }
-    if (threads > 0)
-        label.words = rb_intern_printf("%s threads=%u", label.words, threads);
+    if (identity.threads > 0)
+        label.words = rb_intern_printf("%s threads=%u", label.words, identity.threads);
     return label;
 }
 
+struct rb_label rb_result_label(const struct rb_result_record *result) {
+    return case_label(result->name, rb_result_identity(result), rb_result_conditions(result));
+}
+
+struct rb_label rb_comparison_label(const struct rb_comparison_record *comparison) {
+    return case_label(comparison->name, rb_comparison_identity(comparison),
+                      rb_comparison_conditions(comparison));
+}
+
 const char *rb_label_key(struct rb_label label) {
-    return rb_joined(label.name, "\n", label.words);
+    return rb_joined(rb_joined(label.name, "\n", label.content), "\n", label.words);
 }
 
 static GHashTable *count_words(const GPtrArray *labels) {
@@ -78,6 +91,10 @@ static const void *name_of(const void *label) {
     return rb_printable(((const struct rb_label *)label)->name);
 }
 
+static const void *file_of(const void *label) {
+    return ((const struct rb_label *)label)->file;
+}
+
 const char *rb_tell_apart(GArray *labels) {
     g_autoptr(GPtrArray) all = rb_pointers_to(labels);
     g_autoptr(GPtrArray) namesakes = rb_group_by(all, name_of);
@@ -87,9 +104,12 @@ const char *rb_tell_apart(GArray *labels) {
         const char *name = name_of(group->pdata[0]);
         const GPtrArray *rivals = *name != '\0' ? group : all;
         g_autoptr(GHashTable) counts = count_words(rivals);
+        const bool by_path = rb_count_distinct(group, file_of) > 1;
         for (guint j = 0; j < group->len; j++) {
             struct rb_label *label = group->pdata[j];
-            label->text = rb_joined(name, " ", pick_words(label, counts, rivals->len, false));
+            label->text =
+                rb_joined(by_path && label->file != NULL ? rb_printable(label->file) : name, " ",
+                          pick_words(label, counts, rivals->len, false));
             if (*label->text == '\0' && all->len > 1)
                 label->text = "defaults";
         }

@@ -2,21 +2,19 @@
 #ifndef RB_PICTURES_LABELS_H
 #define RB_PICTURES_LABELS_H
 
-#include <glib.h>
-#include <stdint.h>
+#include "store/records.h"
 
 struct rb_label {
-    const char *name;  /* NULL without one. */
-    const char *words; /* key=value, with spaces between. */
-    const char *text;  /* Set by rb_tell_apart. */
+    const char *name;           /* NULL without one. */
+    const char *file, *content; /* Of a case that has a tensor file: its path, and its digest or
+                                   else that path. */
+    const char *words;          /* key=value, with spaces between. */
+    const char *text;           /* Set by rb_tell_apart. */
 };
 
 /* The words are the id's with the thread count, and with the sizes that an id leaves out. */
-struct rb_label rb_case_label(const char *name, const char *file, const char *case_id,
-                              uint32_t threads);
-
-#define RB_LABEL_OF(record)                                                                        \
-    rb_case_label((record)->name, (record)->file, (record)->case_id, (record)->threads)
+struct rb_label rb_result_label(const struct rb_result_record *result);
+struct rb_label rb_comparison_label(const struct rb_comparison_record *comparison);
 
 /* The number that a key has; 0 without it. */
 double rb_label_value(struct rb_label label, const char *key);

@@ -43,7 +43,7 @@ static void add_line(struct rb_picture *picture, guint panel, guint series, cons
         if (i + 1 < points->len && x_at(points, i + 1) == x_at(points, i))
             continue; /* The latest of several stands for them. */
         struct rb_reading reading =
-            lines->quantity->read(((const struct rb_point *)points->pdata[i])->result);
+            rb_read_quantity(lines->quantity, ((const struct rb_point *)points->pdata[i])->result);
         first = isnan(first) ? reading.value : first;
         if (lines->relative != NULL) {
             const double one = lines->relative(reading.low, first);

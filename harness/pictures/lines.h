@@ -2,7 +2,7 @@
 #ifndef RB_PICTURES_LINES_H
 #define RB_PICTURES_LINES_H
 
-#include "pictures/gallery.h"
+#include "pictures/quantities.h"
 
 /* A timed result's place in such a picture. */
 struct rb_point {

@@ -1,7 +1,8 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "pictures/gallery.h"
+#include "pictures/kinds.h"
+#include "pictures/quantities.h"
 
 enum { MOST_BARS = 90 };
 
@@ -61,10 +62,10 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
         const uint64_t measured = rb_measured_bytes(memory);
         const char *text = rb_intern_printf(
             "%s / %s", memory->declared ? rb_format_bytes(memory->cache_bytes).text : "-",
-            rb_format_bytes(measured).text);
+            memory->unmeasured ? "-" : rb_format_bytes(measured).text);
         RB_ADD_LINE(picture, text, row, i + 1, (double)memory->weights_bytes / unit,
                     (double)memory->scratch_bytes / unit, (double)memory->workspace_bytes / unit,
-                    (double)measured / unit, mxnet_bytes(result) / unit);
+                    memory->unmeasured ? NAN : (double)measured / unit, mxnet_bytes(result) / unit);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "pictures/plot.h"
 
 #include <errno.h>
+#include <glib/gstdio.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -49,4 +50,34 @@ bool rb_plot(const rb_results *results, const char *folder, size_t *pictures_dra
         puts(rb_picture_path(picture, folder, "png"));
     }
     return true;
+}
+
+static void clear_image(void *image) {
+    g_bytes_unref(((struct rb_image *)image)->svg);
+}
+
+static bool add_image(GArray *images, const struct rb_picture *picture, const char *folder,
+                      GError **error) {
+    struct rb_image image = {picture->title, picture->continues, NULL};
+    if (rb_save_picture(picture, folder, error))
+        image.svg = rb_draw_picture(picture, folder, "svg", error);
+    rb_remove_picture(picture, folder);
+    g_array_append_val(images, image);
+    return image.svg != NULL;
+}
+
+GArray *rb_draw_images(const rb_overview *overview, GError **error) {
+    g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(struct rb_image));
+    g_array_set_clear_func(images, clear_image);
+    g_autoptr(GPtrArray) pictures = rb_pictures_of(overview);
+    if (pictures->len == 0)
+        return g_steal_pointer(&images);
+    g_autofree char *folder = g_dir_make_tmp("rnnbench-XXXXXX", error);
+    if (folder == NULL)
+        return NULL;
+    bool drawn = true;
+    for (guint i = 0; drawn && i < pictures->len; i++)
+        drawn = add_image(images, pictures->pdata[i], folder, error);
+    g_rmdir(folder);
+    return drawn ? g_steal_pointer(&images) : NULL;
 }

@@ -1,10 +1,19 @@
 #ifndef RB_PICTURES_PLOT_H
 #define RB_PICTURES_PLOT_H
 
-#include "store/results.h"
+#include "analyze/overview.h"
 
 /* Draws every picture that the records allow into the folder, which it creates if there is any, and
  * lists the images on stdout. */
 bool rb_plot(const rb_results *results, const char *folder, size_t *pictures_drawn, GError **error);
+
+struct rb_image {
+    const char *title;
+    bool continues; /* It is a further page of the one before. */
+    GBytes *svg;
+};
+
+/* A struct rb_image for every picture, the most telling first. It leaves no file behind. */
+GArray *rb_draw_images(const rb_overview *overview, GError **error);
 
 #endif

@@ -1,21 +1,42 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "pictures/gallery.h"
-#include "report/sections.h"
+#include "pictures/kinds.h"
+#include "pictures/quantities.h"
 
 enum { MOST_ROWS = 70 };
+
+enum series { SAME, FASTER, INCONCLUSIVE, RED };
 
 /* The slots are places in the palette of plots/style.gp. */
 static const struct {
     const char *label;
     guint slot;
 } series[] = {
-    [RB_TONE_PLAIN] = {"same", 6},
-    [RB_TONE_GOOD] = {"faster", 2},
-    [RB_TONE_DOUBT] = {"inconclusive", 3},
-    [RB_TONE_BAD] = {"fails the gate", 5},
+    [SAME] = {"same", 6},
+    [FASTER] = {"faster", 2},
+    [INCONCLUSIVE] = {"inconclusive", 3},
+    [RED] = {"fails the gate", 5},
 };
+
+static enum series series_of(const struct rb_comparison_record *comparison) {
+    if (comparison->verdict == RB_VERDICT_INCONCLUSIVE || rb_comparison_is_accepted(comparison))
+        return INCONCLUSIVE;
+    if (rb_verdict_is_red(comparison->verdict))
+        return RED;
+    return comparison->verdict == RB_VERDICT_FASTER ? FASTER : SAME;
+}
+
+/* The point is the time's, so the label says if another metric made the case slower. */
+static const char *verdict_label(const struct rb_comparison_record *comparison) {
+    const struct rb_metric_record *time = rb_judged(comparison, &rb_metrics[RB_METRIC_TIME]);
+    if (rb_comparison_is_accepted(comparison))
+        return "accepted";
+    if (comparison->verdict == RB_VERDICT_SLOWER &&
+        (time == NULL || time->verdict != RB_VERDICT_SLOWER))
+        return rb_joined("slower", ": ", rb_red_metrics(comparison));
+    return rb_verdict_words(comparison->verdict);
+}
 
 static double percent(double ratio) {
     return 100 * (ratio - 1);
@@ -46,10 +67,10 @@ static void add_point(struct rb_picture *picture, guint row,
     const bool measured = ratio.value > 0;
     RB_ADD_LINE(picture,
                 rb_joined(measured ? rb_format_change(ratio.value).text : NULL, " ",
-                          rb_verdict_words(comparison->verdict)),
-                row, rb_verdict_tone(comparison->verdict) + 1,
-                measured ? percent(ratio.value) : NAN, fmax(percent(ratio.low), axis.least),
-                fmin(percent(ratio.high), axis.most), 100 * comparison->threshold);
+                          verdict_label(comparison)),
+                row, series_of(comparison) + 1, measured ? percent(ratio.value) : NAN,
+                fmax(percent(ratio.low), axis.least), fmin(percent(ratio.high), axis.most),
+                100 * comparison->threshold);
 }
 
 static const char *caption_for(const rb_overview *overview, const GPtrArray *comparisons) {
@@ -65,7 +86,7 @@ void rb_picture_ratios(const struct rb_gallery *gallery, const GPtrArray *compar
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(struct rb_label));
     for (guint i = 0; i < comparisons->len; i++) {
         const struct rb_comparison_record *comparison = comparisons->pdata[i];
-        const struct rb_label label = RB_LABEL_OF(comparison);
+        const struct rb_label label = rb_comparison_label(comparison);
         g_array_append_val(labels, label);
     }
     const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;

@@ -1,6 +1,7 @@
 #include "base/groups.h"
 #include "base/text.h"
-#include "pictures/gallery.h"
+#include "pictures/kinds.h"
+#include "pictures/quantities.h"
 
 enum { MOST_NAMED = 16, LONGEST_NAME = 36 };
 
@@ -19,9 +20,30 @@ static double intensity(const struct rb_result_record *result) {
     return result->flops / (double)result->tensor_bytes;
 }
 
+/* The roof is that of one instance's threads. */
+static double rate(const struct rb_result_record *result) {
+    return result->gflops / rb_instances(result);
+}
+
+/* Each run measured what the machine can do at least. */
+static struct rb_roof highest_roof(const GPtrArray *results) {
+    struct rb_roof highest = *roof_of(results->pdata[0]);
+    for (guint i = 1; i < results->len; i++) {
+        highest.gflops = fmax(highest.gflops, roof_of(results->pdata[i])->gflops);
+        highest.gbytes_per_s = fmax(highest.gbytes_per_s, roof_of(results->pdata[i])->gbytes_per_s);
+    }
+    return highest;
+}
+
+static const void *if_several_instances(const void *result) {
+    return rb_instances(result) > 1 ? ", for each instance" : NULL;
+}
+
+/* A result that took more CPUs is not under this roof. */
 static const void *threads_if_drawable(const void *item) {
     const struct rb_result_record *result = item;
-    const bool drawable = rb_result_is_timed(result) && roof_of(result) != NULL &&
+    const bool drawable = rb_result_is_timed(result) && !result->excess_cpus &&
+                          roof_of(result) != NULL &&
                           isfinite(log(intensity(result)) + log(result->gflops));
     return drawable ? rb_counted(result->threads, "thread") : NULL;
 }
@@ -47,7 +69,7 @@ static void add_names(struct rb_picture *picture, const GPtrArray *cases, const 
 }
 
 static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *results, bool alone) {
-    const struct rb_roof *roof = roof_of(results->pdata[results->len - 1]);
+    const struct rb_roof roof = highest_roof(results);
     g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);
     g_autoptr(GPtrArray) cases = rb_group_by(results, rb_result_case);
     g_ptr_array_sort(cases, by_intensity);
@@ -55,28 +77,29 @@ static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *resu
     struct rb_picture *picture = rb_add_picture(
         gallery,
         (struct rb_heading){
-            alone ? "roofline" : rb_intern_printf("roofline-threads%u", roof->threads), "roofline",
-            rb_intern_printf("Roofline on %s", rb_counted(roof->threads, "thread")),
+            alone ? "roofline" : rb_intern_printf("roofline-threads%u", roof.threads), "roofline",
+            rb_intern_printf("Roofline on %s%s", rb_counted(roof.threads, "thread"),
+                             rb_list_distinct(results, if_several_instances)),
             rb_tell_apart(labels), rb_results_caption(gallery->overview, results), NULL});
     rb_add_impl_series(picture, gallery, impls);
 
     struct rb_span x = RB_EMPTY_SPAN, y = RB_EMPTY_SPAN;
-    rb_widen(&x, roof->gflops / roof->gbytes_per_s);
-    rb_widen(&y, roof->gflops);
+    rb_widen(&x, roof.gflops / roof.gbytes_per_s);
+    rb_widen(&y, roof.gflops);
     rb_begin_block(picture, "points", "implementation, FLOP per byte, GFLOP/s, case");
     for (guint i = 0; i < results->len; i++) {
         const struct rb_result_record *result = results->pdata[i];
         rb_widen(&x, intensity(result));
-        rb_widen(&y, result->gflops);
-        RB_ADD_LINE(picture, rb_printable(RB_TITLE_OF(result)), rb_series_of(impls, result),
-                    intensity(result), result->gflops);
+        rb_widen(&y, rate(result));
+        RB_ADD_LINE(picture, rb_printable(rb_result_title(result)), rb_series_of(impls, result),
+                    intensity(result), rate(result));
     }
     x = (struct rb_span){x.least / 3, x.most * 3};
     const bool named = cases->len <= MOST_NAMED;
     if (named)
         add_names(picture, cases, labels, x);
-    rb_set_number(picture, "peak", roof->gflops);
-    rb_set_number(picture, "bandwidth", roof->gbytes_per_s);
+    rb_set_number(picture, "peak", roof.gflops);
+    rb_set_number(picture, "bandwidth", roof.gbytes_per_s);
     rb_set_number(picture, "named", named);
     rb_set_number(picture, "x_least", x.least);
     rb_set_number(picture, "x_most", x.most);

@@ -2,6 +2,7 @@
 #include "analyze/history.h"
 #include "base/groups.h"
 #include "base/text.h"
+#include "pictures/kinds.h"
 #include "pictures/lines.h"
 
 static const struct sweep_key {
@@ -17,7 +18,7 @@ static GArray *points_against(const GPtrArray *results, const char *key) {
         const struct rb_result_record *result = results->pdata[i];
         if (!rb_result_is_timed(result) || !isnormal(result->gflops))
             continue;
-        const struct rb_label label = RB_LABEL_OF(result);
+        const struct rb_label label = rb_result_label(result);
         struct rb_point point = {result, rb_label_without(label, key), rb_label_value(label, key),
                                  NULL};
         if (point.x == 0 && g_str_equal(key, "input"))
@@ -107,8 +108,8 @@ void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_r
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct rb_point));
     for (guint i = 0; i < moments->len; i++) {
         const struct rb_moment *moment = &g_array_index(moments, struct rb_moment, i);
-        const struct rb_point point = {moment->result, RB_LABEL_OF(moment->result), moment->order,
-                                       moment->name};
+        const struct rb_point point = {moment->result, rb_result_label(moment->result),
+                                       moment->order, moment->name};
         g_array_append_val(points, point);
     }
     g_autoptr(GPtrArray) panels = rb_panels_of(points);

@@ -2,6 +2,7 @@
 #include <csv.h>
 #include <string.h>
 
+#include "analyze/metrics.h"
 #include "base/text.h"
 #include "report/formats.h"
 #include "store/schema.h"
@@ -59,6 +60,23 @@ static const struct column {
     TOP("machine"),
     TOP("git_commit"),
     TOP("started"),
+    /* Scripts count columns, so new ones go last. */
+    TOP("file_digest"),
+    PART("time", "mean_s"),
+    PART("time", "setup_s"),
+    PART("time", "page_faults"),
+    PART("time", "context_switches"),
+    PART("time", "cpus_used"),
+    TOP("excess_cpus"),
+    TOP("cold"),
+    TOP("instances"),
+    TOP("warnings"),
+    TOP("accepted"),
+    TOP("red_metrics"),
+    PREFIXED("baseline", "mean_s"),
+    PREFIXED("baseline", "setup_s"),
+    PREFIXED("candidate", "mean_s"),
+    PREFIXED("candidate", "setup_s"),
 };
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
@@ -81,6 +99,8 @@ static void append_row(GString *out, const char *type, json_t *record) {
         const json_t *value = json_object_get(part, columns[i].field);
         if (json_is_string(value))
             append_text(out, json_string_value(value));
+        else if (json_is_true(value))
+            g_string_append_c(out, '1');
         else if (json_is_number(value))
             g_string_append_printf(out, "%.*g", json_is_real(value) ? 9 : 17,
                                    json_number_value(value));
@@ -89,24 +109,43 @@ static void append_row(GString *out, const char *type, json_t *record) {
     json_decref(record);
 }
 
-static void append_records(GString *out, const struct rb_mapping *mapping,
-                           const GPtrArray *records) {
-    for (guint i = 0; i < records->len; i++) {
-        const struct rb_run_record *run = rb_run_of(records->pdata[i]);
-        json_t *record = rb_to_json(mapping, records->pdata[i]);
-        json_object_set_new(record, "machine", json_string(rb_printable(rb_machine_name(run))));
-        json_object_set_new(record, "git_commit", json_string(run->git_commit));
-        json_object_set_new(record, "started", json_string(run->started));
-        append_row(out, mapping->type, record);
-    }
+static json_t *record_json(const struct rb_mapping *mapping, const void *record) {
+    const struct rb_run_record *run = rb_run_of(record);
+    json_t *object = rb_to_json(mapping, record);
+    json_object_set_new(object, "machine", json_string(rb_printable(rb_machine_name(run))));
+    json_object_set_new(object, "git_commit", json_string(run->git_commit));
+    json_object_set_new(object, "started", json_string(run->started));
+    return object;
+}
+
+static void append_comparison(GString *out, const struct rb_comparison_record *comparison) {
+    json_t *object = record_json(&rb_comparison_mapping, comparison);
+    json_object_set_new(object, "red_metrics", json_string(rb_red_metrics(comparison)));
+    append_row(out, rb_comparison_mapping.type, object);
+}
+
+static void append_result(GString *out, const struct rb_result_record *result) {
+    json_t *object = record_json(&rb_result_mapping, result);
+    const char *warnings = NULL;
+    for (size_t i = 0; i < rb_length(result->warnings); i++)
+        warnings = rb_joined(warnings, "; ",
+                             rb_printable(g_array_index(result->warnings, const char *, i)));
+    json_object_set_new(object, "warnings", json_string(warnings));
+    /* A comparison has these at the top. */
+    json_object_set(object, "cold", json_object_get(json_object_get(object, "time"), "cold"));
+    json_object_set(object, "instances",
+                    json_object_get(json_object_get(object, "time"), "instances"));
+    append_row(out, rb_result_mapping.type, object);
 }
 
 void rb_render_csv(GString *out, const rb_overview *overview) {
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         g_string_append_printf(out, "%s%c", columns[i].title,
                                i + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
-    append_records(out, &rb_comparison_mapping, overview->comparisons);
-    append_records(out, &rb_result_mapping, overview->results);
+    for (guint i = 0; i < overview->comparisons->len; i++)
+        append_comparison(out, overview->comparisons->pdata[i]);
+    for (guint i = 0; i < overview->results->len; i++)
+        append_result(out, overview->results->pdata[i]);
     for (guint i = 0; i < overview->gaps->len; i++)
         append_row(out, "warning",
                    json_pack("{ss}", "reason", rb_printable(overview->gaps->pdata[i])));

@@ -61,3 +61,17 @@ bool rb_row_starts_subject(const struct rb_block *table, guint row) {
     return row <= 1 || g_array_index(table->rows, struct rb_row, row).cells[0] !=
                            g_array_index(table->rows, struct rb_row, row - 1).cells[0];
 }
+
+void rb_add_figures(GArray *section, const char *heading, const char *machine, GArray *rows) {
+    const char *threads = g_array_index(rows, struct rb_row, 1).cells[2];
+    for (guint i = 2; i < rows->len; i++)
+        threads = g_array_index(rows, struct rb_row, i).cells[2] == threads ? threads : NULL;
+    for (guint i = 1; threads != NULL && i < rows->len; i++)
+        g_array_index(rows, struct rb_row, i).cells[2] = NULL;
+    heading = rb_joined(heading, " on ", machine);
+    if (threads != NULL)
+        heading = rb_intern_printf("%s, %s", heading,
+                                   rb_counted(g_ascii_strtoull(threads, NULL, 10), "thread"));
+    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, heading);
+    rb_add_table(section, rows);
+}

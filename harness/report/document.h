@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define RB_MAX_COLUMNS 12
+#define RB_MAX_COLUMNS 16
 
 enum rb_tone { RB_TONE_PLAIN, RB_TONE_GOOD, RB_TONE_DOUBT, RB_TONE_BAD };
 
@@ -60,6 +60,10 @@ GArray *rb_rows_new(struct rb_row titles);
 
 /* Takes over the rows. Cells may be NULL, and a column without any text is dropped. */
 void rb_add_table(GArray *section, GArray *rows);
+
+/* A heading and a table whose third column is the thread count. If that never varies, the heading
+ * gives it instead. Takes over the rows, of which there is at least one under the titles. */
+void rb_add_figures(GArray *section, const char *heading, const char *machine, GArray *rows);
 
 /* Whether the row is about something else than the one above. */
 bool rb_row_starts_subject(const struct rb_block *table, guint row);

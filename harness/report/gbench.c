@@ -49,9 +49,13 @@ void rb_render_gbench(GString *out, const rb_overview *overview) {
         if (!rb_result_is_timed(result))
             continue;
         /* The id outlives a change of label. Only cases that share one need more. */
-        const char *name = entry_name(overview, result, result->case_id);
+        const char *conditions = rb_result_conditions(result);
+        const char *name =
+            entry_name(overview, result, rb_joined(result->case_id, " ", conditions));
         if (g_hash_table_contains(names, name))
-            name = entry_name(overview, result, rb_result_case(result));
+            name = entry_name(overview, result,
+                              rb_joined(rb_result_title(result), " in ",
+                                        result->name != NULL ? result->file : NULL));
         if (g_hash_table_add(names, (char *)name))
             json_array_append_new(entries, entry_json(name, result));
     }

@@ -1,11 +1,8 @@
-/* One page that needs no other file and runs no script. */
-#include <glib/gstdio.h>
-
+/* One page that needs no other file and runs no script. It alone in report/ uses pictures/. */
 #include "base/text.h"
-#include "pictures/gallery.h"
-#include "pictures/gnuplot.h"
+#include "pictures/plot.h"
+#include "report/describe.h"
 #include "report/formats.h"
-#include "report/sections.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -81,36 +78,25 @@ static void append_section(GString *out, const GArray *section, guint first) {
 }
 
 /* As an image, an SVG is sealed off from the page and from the other pictures' ids. */
-static bool append_picture(GString *out, const struct rb_picture *picture, const char *folder,
-                           GError **error) {
-    g_autoptr(GBytes) svg = rb_save_picture(picture, folder, error)
-                                ? rb_draw_picture(picture, folder, "svg", error)
-                                : NULL;
-    rb_remove_picture(picture, folder);
-    if (svg == NULL)
-        return false;
-    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
-    g_autofree char *title = g_markup_escape_text(picture->title, -1);
-    if (picture->continues)
+static void append_image(GString *out, const struct rb_image *image) {
+    g_autofree char *encoded =
+        g_base64_encode(g_bytes_get_data(image->svg, NULL), g_bytes_get_size(image->svg));
+    g_autofree char *title = g_markup_escape_text(image->title, -1);
+    if (image->continues)
         g_string_append_printf(out, "<details><summary>%s</summary>", title);
     g_string_append_printf(out, "<img alt=\"%s\" src=\"data:image/svg+xml;base64,%s\">%s\n", title,
-                           encoded, picture->continues ? "</details>" : "");
-    return true;
+                           encoded, image->continues ? "</details>" : "");
 }
 
 static bool append_pictures(GString *out, const rb_overview *overview, GError **error) {
-    g_autoptr(GPtrArray) pictures = rb_pictures_of(overview);
-    if (pictures->len == 0)
-        return true;
-    g_autofree char *folder = g_dir_make_tmp("rnnbench-XXXXXX", error);
-    if (folder == NULL)
+    g_autoptr(GArray) images = rb_draw_images(overview, error);
+    if (images == NULL)
         return false;
-    g_string_append(out, "<h2>Pictures</h2>\n");
-    bool drawn = true;
-    for (guint i = 0; drawn && i < pictures->len; i++)
-        drawn = append_picture(out, pictures->pdata[i], folder, error);
-    g_rmdir(folder);
-    return drawn;
+    if (images->len > 0)
+        g_string_append(out, "<h2>Pictures</h2>\n");
+    for (guint i = 0; i < images->len; i++)
+        append_image(out, &g_array_index(images, struct rb_image, i));
+    return true;
 }
 
 bool rb_render_html(GString *out, const rb_overview *overview, GError **error) {

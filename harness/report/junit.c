@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/formats.h"
 #include "report/sections.h"
+#include "report/wording.h"
 
 enum ending { PASSED, FAILURE, ERROR, SKIPPED, ENDINGS };
 
@@ -33,39 +34,57 @@ static const char *error_lines(const struct rb_result_record *result) {
     return lines;
 }
 
+static struct test accepted_by(struct test test, const char *entry) {
+    test.ending = SKIPPED;
+    test.message = rb_joined(rb_joined("accepted by", " ", entry), "; ", test.message);
+    return test;
+}
+
 static struct test result_test(const rb_overview *overview, const struct rb_result_record *result) {
     static const enum ending endings[] = {[RB_FAIL] = FAILURE,
                                           [RB_CRASH] = ERROR,
                                           [RB_TIMEOUT] = ERROR,
                                           [RB_UNSUPPORTED] = SKIPPED,
                                           [RB_SKIPPED] = SKIPPED};
-    return (struct test){
-        rb_joined(result->impl, " on ", rb_overview_machine(overview, result->run)),
-        rb_intern_printf("%s threads=%u", RB_TITLE_OF(result), result->threads),
-        result->time.median_s,
-        endings[result->status],
-        rb_outcome_name(result->status),
-        result->reason,
-        rb_outcome_is_wrong(result->status) ? error_lines(result) : NULL};
+    struct test test = {
+        .suite = rb_joined(result->impl, " on ", rb_overview_machine(overview, result->run)),
+        .name = rb_intern_printf("%s threads=%u", rb_result_title(result), result->threads),
+        .seconds = result->time.median_s,
+        .ending = endings[result->status],
+        .type = rb_outcome_name(result->status),
+        .message = result->reason,
+        .details = rb_outcome_is_wrong(result->status) ? error_lines(result) : NULL,
+    };
+    for (size_t i = 0; i < rb_length(result->warnings); i++)
+        test.details =
+            rb_joined(test.details, "\n",
+                      rb_joined("warning", ": ",
+                                rb_printable(g_array_index(result->warnings, const char *, i))));
+    return rb_result_is_accepted(result) ? accepted_by(test, result->accepted) : test;
+}
+
+static enum ending ending_of(enum rb_verdict verdict) {
+    if (rb_verdict_is_red(verdict))
+        return FAILURE;
+    return verdict == RB_VERDICT_SAME || verdict == RB_VERDICT_FASTER ? PASSED : SKIPPED;
 }
 
 static struct test comparison_test(const rb_overview *overview,
                                    const struct rb_comparison_record *comparison) {
-    const enum rb_verdict verdict = comparison->verdict;
-    const bool decided = verdict != RB_VERDICT_INCONCLUSIVE && verdict != RB_VERDICT_NOT_COMPARED;
-    return (struct test){
-        rb_joined(rb_pair_title(comparison), " on ",
-                  rb_overview_machine(overview, comparison->run)),
-        rb_intern_printf("%s threads=%u", RB_TITLE_OF(comparison), comparison->threads),
-        comparison->candidate.median_s,
-        rb_verdict_tone(verdict) == RB_TONE_BAD ? FAILURE
-        : decided                               ? PASSED
-                                                : SKIPPED,
-        rb_verdict_name(verdict),
-        comparison->reason,
-        comparison->ratio.value > 0 ? rb_intern_printf("candidate time / baseline time: %s",
-                                                       rb_ratio_text(comparison->ratio))
-                                    : NULL};
+    struct test test = {
+        .suite = rb_joined(rb_pair_title(comparison), " on ",
+                           rb_overview_machine(overview, comparison->run)),
+        .name =
+            rb_intern_printf("%s threads=%u", rb_comparison_title(comparison), comparison->threads),
+        .seconds = comparison->candidate.median_s,
+        .ending = ending_of(comparison->verdict),
+        .type = rb_verdict_name(comparison->verdict),
+        .message = comparison->reason,
+    };
+    if (comparison->ratio.value > 0)
+        test.details = rb_intern_printf("candidate time / baseline time: %s",
+                                        rb_ratio_text(comparison->ratio));
+    return rb_comparison_is_accepted(comparison) ? accepted_by(test, comparison->accepted) : test;
 }
 
 static GArray *collect_tests(const rb_overview *overview) {

@@ -19,8 +19,8 @@ bool rb_format_parse(const char *name, enum rb_format *format, GError **error) {
         if (strcmp(name, names[*format]) == 0)
             return true;
     }
-    return rb_bad_input(error, "unknown format '%s'; did you mean '%s'? Use " RB_FORMAT_NAMES,
-                        rb_excerpt(name).text, rb_nearest(name, names));
+    return rb_bad_input(error, "unknown format '%s'%s Use " RB_FORMAT_NAMES, rb_excerpt(name).text,
+                        rb_suggest(name, names).text);
 }
 
 bool rb_format_of_path(const char *path, enum rb_format *format, GError **error) {

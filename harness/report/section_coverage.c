@@ -1,4 +1,4 @@
-/* What was not run, not checked, or passed with a remark. */
+/* What was not run, not checked, accepted, or passed with a remark. */
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/sections.h"
@@ -30,7 +30,7 @@ static const void *remark_kind(const void *item) {
 }
 
 static const void *remark_case(const void *remark) {
-    return rb_result_case(((const struct remark *)remark)->result);
+    return rb_work_key(rb_result_identity(((const struct remark *)remark)->result));
 }
 
 static const void *remark_impl(const void *remark) {
@@ -68,7 +68,7 @@ static const char *checks_with_counts(const GPtrArray *remarks) {
 static void describe_group(GArray *section, const GPtrArray *remarks) {
     const struct remark *first = remarks->pdata[0];
     const size_t cases = rb_count_distinct(remarks, remark_case);
-    const char *title = RB_TITLE_OF(first->result);
+    const char *title = rb_result_title(first->result);
     const char *why = rb_count_distinct(remarks, remark_why) > 1
                           ? rb_joined("for example", " ", first->why)
                           : first->why;
@@ -82,7 +82,9 @@ static void describe_group(GArray *section, const GPtrArray *remarks) {
                      cases > 1 ? rb_intern_printf("%zu cases, such as %s", cases, title) : title));
 }
 
-static void describe_groups(GArray *section, GArray *remarks, size_t most) {
+static void describe_groups(GArray *section, const char *heading, GArray *remarks, size_t most) {
+    if (remarks->len > 0)
+        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, heading);
     g_autoptr(GPtrArray) all = rb_pointers_to(remarks);
     g_autoptr(GPtrArray) groups = rb_group_by(all, remark_kind);
     for (guint i = 0; i < MIN(groups->len, most); i++)
@@ -93,11 +95,12 @@ static void describe_groups(GArray *section, GArray *remarks, size_t most) {
             rb_intern_printf("and %zu more, which --format html lists", groups->len - most));
 }
 
-static void describe_each(GArray *section, const GArray *remarks) {
+static void describe_each(GArray *section, const char *heading, const GArray *remarks) {
+    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, heading);
     GArray *rows = rb_rows_new((struct rb_row){.cells = {"case", "impl", "status", "reason"}});
     for (guint i = 0; i < remarks->len; i++) {
         const struct remark *remark = &g_array_index(remarks, struct remark, i);
-        const struct rb_row row = {.cells = {RB_TITLE_OF(remark->result), remark->result->impl,
+        const struct rb_row row = {.cells = {rb_result_title(remark->result), remark->result->impl,
                                              remark->what, remark->why}};
         g_array_append_val(rows, row);
     }
@@ -119,6 +122,28 @@ static void remark_on_checks(GArray *remarks, const struct rb_result_record *res
     }
 }
 
+static void describe_warnings(GArray *section, const rb_overview *overview, size_t most) {
+    g_autoptr(GArray) warnings = g_array_new(FALSE, FALSE, sizeof(struct remark));
+    for (guint i = 0; i < overview->results->len; i++) {
+        const struct rb_result_record *result = overview->results->pdata[i];
+        for (size_t j = 0; j < rb_length(result->warnings); j++)
+            add_remark(warnings,
+                       (struct remark){result, "warning",
+                                       g_array_index(result->warnings, const char *, j), NULL});
+    }
+    describe_groups(section, "Warnings", warnings, most);
+}
+
+static void describe_accepted(GArray *section, const rb_overview *overview, size_t most) {
+    g_autoptr(GArray) accepted = g_array_new(FALSE, FALSE, sizeof(struct remark));
+    for (guint i = 0; i < overview->results->len; i++) {
+        const struct rb_result_record *result = overview->results->pdata[i];
+        if (rb_result_is_accepted(result))
+            add_remark(accepted, (struct remark){result, result->accepted, result->reason, NULL});
+    }
+    describe_groups(section, "Accepted failures", accepted, most);
+}
+
 void rb_describe_coverage(GArray *section, const rb_overview *overview, size_t most_in_full) {
     g_autoptr(GArray) not_run = g_array_new(FALSE, FALSE, sizeof(struct remark));
     g_autoptr(GArray) on_checks = g_array_new(FALSE, FALSE, sizeof(struct remark));
@@ -130,13 +155,11 @@ void rb_describe_coverage(GArray *section, const rb_overview *overview, size_t m
             add_remark(not_run, (struct remark){result, rb_outcome_name(result->status),
                                                 result->reason, NULL});
     }
-    if (not_run->len > 0)
-        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, "Not run");
     if (not_run->len > FEW)
-        describe_groups(section, not_run, most_in_full);
+        describe_groups(section, "Not run", not_run, most_in_full);
     else if (not_run->len > 0)
-        describe_each(section, not_run);
-    if (on_checks->len > 0)
-        rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, "Notes on checks");
-    describe_groups(section, on_checks, most_in_full);
+        describe_each(section, "Not run", not_run);
+    describe_groups(section, "Notes on checks", on_checks, most_in_full);
+    describe_accepted(section, overview, most_in_full);
+    describe_warnings(section, overview, most_in_full);
 }

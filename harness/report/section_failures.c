@@ -2,8 +2,9 @@
 #include "base/text.h"
 #include "report/sections.h"
 
-static const void *failure_key(const void *result) {
-    return rb_outcome_is_wrong(((const struct rb_result_record *)result)->status) ? result : NULL;
+static const void *if_failed(const void *item) {
+    const struct rb_result_record *result = item;
+    return rb_outcome_is_wrong(result->status) && !rb_result_is_accepted(result) ? result : NULL;
 }
 
 static const char *failure_title(const rb_overview *overview,
@@ -14,7 +15,7 @@ static const char *failure_title(const rb_overview *overview,
     return rb_intern_printf("%s %s on %s", status,
                             *where != '\0' ? rb_intern_printf("%s (%s)", result->impl, where)
                                            : result->impl,
-                            RB_TITLE_OF(result));
+                            rb_result_title(result));
 }
 
 static const struct rb_error_record *error_at(const struct rb_result_record *result, size_t i) {
@@ -76,7 +77,7 @@ static const char *failed_checks(const struct rb_result_record *result) {
 }
 
 void rb_describe_failures(GArray *section, const rb_overview *overview, size_t most_in_full) {
-    g_autoptr(GPtrArray) failures = rb_distinct(overview->results, failure_key);
+    g_autoptr(GPtrArray) failures = rb_distinct(overview->results, if_failed);
     if (failures->len > 0)
         rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, "Failures");
     for (guint i = 0; i < failures->len; i++) {

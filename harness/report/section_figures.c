@@ -1,6 +1,7 @@
-/* The tables of times, memory and comparisons. */
+/* The tables of times and memory. */
 #include <math.h>
 
+#include "analyze/metrics.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -27,18 +28,25 @@ static const char *median_interval(const struct rb_time_record *time) {
                             rb_format_change(time->high_s / time->median_s).text);
 }
 
-/* The shortest median among the results of a case with that many threads; 0 without a rival. */
-static double best_median(const GPtrArray *results, uint32_t threads) {
+static const char *figure(enum rb_metric_id id, const struct rb_result_record *result) {
+    return rb_metric_text(&rb_metrics[id], result);
+}
+
+/* The median over the shortest among the case's results with as many threads, if it has a rival.
+ * One that took more CPUs than the others is no rival. */
+static const char *against_best(const GPtrArray *results, const struct rb_result_record *result) {
+    if (result->excess_cpus)
+        return rb_intern_printf("%.1f CPUs", result->time.cpus_used);
     double best = INFINITY;
     size_t rivals = 0;
     for (guint i = 0; i < results->len; i++) {
-        const struct rb_result_record *result = results->pdata[i];
-        if (rb_result_is_timed(result) && result->threads == threads) {
-            best = fmin(best, result->time.median_s);
+        const struct rb_result_record *rival = results->pdata[i];
+        if (rb_result_is_timed(rival) && rival->threads == result->threads && !rival->excess_cpus) {
+            best = fmin(best, rival->time.median_s);
             rivals++;
         }
     }
-    return rivals > 1 ? best : 0;
+    return rivals > 1 ? rb_three_digits(result->time.median_s / best, "x") : NULL;
 }
 
 static void add_speed_rows(GArray *rows, const GPtrArray *results) {
@@ -47,16 +55,15 @@ static void add_speed_rows(GArray *rows, const GPtrArray *results) {
         const struct rb_time_record *time = &result->time;
         struct rb_row row = {
             .tone = rb_outcome_is_wrong(result->status) ? RB_TONE_BAD : RB_TONE_PLAIN,
-            .cells = {RB_TITLE_OF(result), result->impl, rb_intern_printf("%u", result->threads),
-                      rb_outcome_name(result->status)}};
+            .cells = {rb_result_title(result), result->impl,
+                      rb_intern_printf("%u", result->threads), rb_outcome_name(result->status)}};
         if (rb_result_is_timed(result)) {
-            const double best = best_median(results, result->threads);
-            row =
-                (struct rb_row){row.tone,
-                                {row.cells[0], row.cells[1], row.cells[2], seconds(time->median_s),
-                                 median_interval(time), seconds(time->min_s), seconds(time->p95_s),
-                                 rb_three_digits(result->gflops, ""), rate(result->tokens_per_s),
-                                 best > 0 ? rb_three_digits(time->median_s / best, "x") : NULL}};
+            row = (struct rb_row){
+                row.tone,
+                {row.cells[0], row.cells[1], row.cells[2], figure(RB_METRIC_TIME, result),
+                 median_interval(time), seconds(time->min_s), seconds(time->p95_s),
+                 figure(RB_METRIC_MEAN, result), rb_three_digits(result->gflops, ""),
+                 rate(result->tokens_per_s), against_best(results, result)}};
         } else if (result->status == RB_PASS) {
             continue;
         }
@@ -72,13 +79,14 @@ static void add_memory_rows(GArray *rows, const GPtrArray *results) {
         if (!rb_result_is_timed(result))
             continue;
         const struct rb_row row = {
-            .cells = {RB_TITLE_OF(result), result->impl, rb_intern_printf("%u", result->threads),
-                      memory->declared ? bytes(memory->cache_bytes) : "-",
-                      bytes(rb_measured_bytes(memory)),
-                      first ? bytes(memory->parameter_bytes) : NULL,
-                      first ? bytes(memory->mxnet_cache_bytes) : NULL, seconds(result->time.plan_s),
-                      seconds(result->time.weights_s), seconds(result->time.first_call_s),
-                      result->kernel}};
+            .cells = {
+                rb_result_title(result), result->impl, rb_intern_printf("%u", result->threads),
+                memory->declared ? figure(RB_METRIC_MEMORY, result) : "-",
+                memory->unmeasured ? "-" : bytes(rb_measured_bytes(memory)),
+                first ? bytes(memory->parameter_bytes) : NULL,
+                first ? bytes(memory->mxnet_cache_bytes) : NULL, figure(RB_METRIC_SETUP, result),
+                seconds(result->time.plan_s), seconds(result->time.weights_s),
+                seconds(result->time.first_call_s), result->kernel}};
         g_array_append_val(rows, row);
         first = false;
     }
@@ -89,28 +97,14 @@ static void add_training_rows(GArray *rows, const GPtrArray *results) {
         const struct rb_result_record *result = results->pdata[i];
         const struct rb_memory_record *memory = &result->memory;
         const struct rb_row row = {
-            .cells = {RB_TITLE_OF(result), result->impl, rb_intern_printf("%u", result->threads),
-                      seconds(result->time.forward_s), seconds(result->time.backward_s),
+            .cells = {rb_result_title(result), result->impl,
+                      rb_intern_printf("%u", result->threads), seconds(result->time.forward_s),
+                      seconds(result->time.backward_s),
                       memory->declared ? bytes(memory->workspace_bytes) : "-",
                       bytes(memory->mxnet_workspace_bytes), bytes(memory->mxnet_reserve_bytes)}};
         if (rb_result_is_training(result))
             g_array_append_val(rows, row);
     }
-}
-
-/* The third column is the thread count. If it never varies, the heading gives it instead. */
-static void add_figures(GArray *section, const char *heading, const char *machine, GArray *rows) {
-    const char *threads = g_array_index(rows, struct rb_row, 1).cells[2];
-    for (guint i = 2; i < rows->len; i++)
-        threads = g_array_index(rows, struct rb_row, i).cells[2] == threads ? threads : NULL;
-    for (guint i = 1; threads != NULL && i < rows->len; i++)
-        g_array_index(rows, struct rb_row, i).cells[2] = NULL;
-    heading = rb_joined(heading, " on ", machine);
-    if (threads != NULL)
-        heading = rb_intern_printf("%s, %s", heading,
-                                   rb_counted(g_ascii_strtoull(threads, NULL, 10), "thread"));
-    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, heading);
-    rb_add_table(section, rows);
 }
 
 /* A comparison shows both sides' times by itself. */
@@ -133,67 +127,24 @@ static void describe_timed(GArray *section, const rb_overview *overview, const c
         if (rows->len == 1)
             continue;
         const struct rb_result_record *first = rb_first_of(machines, i);
-        add_figures(section, heading, rb_overview_machine(overview, first->run),
-                    g_steal_pointer(&rows));
+        rb_add_figures(section, heading, rb_overview_machine(overview, first->run),
+                       g_steal_pointer(&rows));
     }
 }
 
 void rb_describe_speed(GArray *section, const rb_overview *overview) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">median", ">95% interval",
-                                            ">min", ">p95", ">GFLOP/s", ">tokens/s", ">vs best"}};
+                                            ">min", ">p95", ">mean", ">GFLOP/s", ">tokens/s",
+                                            ">vs best"}};
     describe_timed(section, overview, "Speed", titles, add_speed_rows);
 }
 
 void rb_describe_memory(GArray *section, const rb_overview *overview) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">declared", ">measured",
-                                            ">params", ">MXNet", ">plan", ">weights", ">first call",
-                                            "kernel"}};
+                                            ">params", ">MXNet", ">set-up", ">plan", ">weights",
+                                            ">first call", "kernel"}};
     describe_timed(section, overview, "Cache memory and set-up times", titles, add_memory_rows);
     const struct rb_row training = {.cells = {"case", "impl", ">threads", ">forward", ">backward",
                                               ">workspace", ">MXNet workspace", ">MXNet reserve"}};
     describe_timed(section, overview, "Training", training, add_training_rows);
-}
-
-static const char *side_time(const struct rb_side_record *side) {
-    return side->status == RB_PASS ? seconds(side->median_s) : rb_outcome_name(side->status);
-}
-
-static const char *memory_change(const struct rb_comparison_record *comparison) {
-    const uint64_t before = comparison->baseline.cache_bytes;
-    const uint64_t after = comparison->candidate.cache_bytes;
-    if (comparison->baseline.status != RB_PASS || comparison->candidate.status != RB_PASS)
-        return NULL;
-    if (before == after) /* A side that was only checked has neither a time nor memory. */
-        return comparison->baseline.median_s > 0 ? "same" : NULL;
-    return before > 0 ? rb_intern(rb_format_change((double)after / (double)before).text)
-                      : rb_intern_printf("+%s", bytes(after));
-}
-
-static void describe_pair(GArray *section, const rb_overview *overview,
-                          const GPtrArray *comparisons) {
-    const struct rb_comparison_record *first = comparisons->pdata[0];
-    GArray *rows =
-        rb_rows_new((struct rb_row){.cells = {"case", "verdict", ">threads", ">ratio", ">interval",
-                                              ">baseline", ">candidate", ">memory", "reason"}});
-    for (guint i = 0; i < comparisons->len; i++) {
-        const struct rb_comparison_record *comparison = comparisons->pdata[i];
-        /* A live gate's failures are given in full already. */
-        const bool told = comparison->verdict == RB_VERDICT_WRONG && overview->results->len > 0;
-        const char *reason = told ? NULL : comparison->reason;
-        const struct rb_row row = {
-            rb_verdict_tone(comparison->verdict),
-            {RB_TITLE_OF(comparison), rb_verdict_words(comparison->verdict),
-             rb_intern_printf("%u", comparison->threads),
-             comparison->ratio.value > 0 ? rb_intern_printf("%.3f", comparison->ratio.value) : NULL,
-             rb_ratio_interval(comparison->ratio), side_time(&comparison->baseline),
-             side_time(&comparison->candidate), memory_change(comparison), reason}};
-        g_array_append_val(rows, row);
-    }
-    add_figures(section, rb_pair_title(first), rb_overview_machine(overview, first->run), rows);
-}
-
-void rb_describe_comparisons(GArray *section, const rb_overview *overview) {
-    g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
-    for (guint i = 0; i < pairs->len; i++)
-        describe_pair(section, overview, pairs->pdata[i]);
 }

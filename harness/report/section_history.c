@@ -16,23 +16,47 @@ static const void *name_of(const void *moment) {
     return ((const struct rb_moment *)moment)->name;
 }
 
+static const struct rb_result_record *result_at(const GPtrArray *line, guint index) {
+    return ((const struct rb_moment *)line->pdata[index])->result;
+}
+
 /* `names` holds a moment for each column. A later result takes the cell of an earlier one. */
-static void add_row(GArray *rows, const GPtrArray *line, const GPtrArray *names) {
-    const struct rb_result_record *first = ((const struct rb_moment *)line->pdata[0])->result;
-    const struct rb_result_record *last =
-        ((const struct rb_moment *)line->pdata[line->len - 1])->result;
+static void add_row(GArray *rows, const struct rb_metric *metric, const GPtrArray *line,
+                    const GPtrArray *names) {
+    const struct rb_result_record *first = result_at(line, 0);
+    const struct rb_result_record *last = result_at(line, line->len - 1);
+    const double ratio = rb_metric_value(metric, last) / rb_metric_value(metric, first);
     struct rb_row row = {
-        .cells = {RB_TITLE_OF(first), first->impl, rb_intern_printf("%u", first->threads),
-                  rb_intern(rb_format_change(last->time.median_s / first->time.median_s).text)}};
+        .cells = {rb_result_title(last), last->impl, rb_intern_printf("%u", last->threads),
+                  isfinite(ratio) ? rb_intern(rb_format_change(ratio).text) : NULL}};
     for (guint i = 0; i < line->len; i++) {
-        const struct rb_moment *moment = line->pdata[i];
         for (guint column = 0; column < names->len; column++) {
-            if (name_of(names->pdata[column]) == moment->name)
-                row.cells[4 + column] =
-                    rb_intern(rb_format_seconds(moment->result->time.median_s).text);
+            if (name_of(names->pdata[column]) == name_of(line->pdata[i]))
+                row.cells[4 + column] = rb_metric_text(metric, result_at(line, i));
         }
     }
     g_array_append_val(rows, row);
+}
+
+/* The time has a row for every case, and other metrics only for those where they changed. */
+static void describe_metric(GArray *section, const struct rb_metric *metric, const char *machine,
+                            const GPtrArray *lines, const GPtrArray *names) {
+    struct rb_row titles = {.cells = {"case", "impl", ">threads", ">change"}};
+    for (guint i = 0; i < names->len; i++)
+        titles.cells[4 + i] = rb_intern_printf(">%s", (const char *)name_of(names->pdata[i]));
+    g_autoptr(GArray) rows = rb_rows_new(titles);
+    for (guint i = 0; i < lines->len; i++) {
+        const GPtrArray *line = lines->pdata[i];
+        if (rb_count_distinct(line, name_of) > 1 &&
+            (metric == &rb_metrics[RB_METRIC_TIME] ||
+             rb_clearly_changed(metric, result_at(line, 0), result_at(line, line->len - 1))))
+            add_row(rows, metric, line, names);
+    }
+    if (rows->len == 1)
+        return;
+    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+                 rb_joined(rb_joined(metric->description, " ", "by commit"), " on ", machine));
+    rb_add_table(section, g_steal_pointer(&rows));
 }
 
 static void describe_machine(GArray *section, const rb_overview *overview,
@@ -43,23 +67,10 @@ static void describe_machine(GArray *section, const rb_overview *overview,
     /* The first stays, since the change is counted from it. */
     if (names->len > LATEST_SHOWN + 1)
         g_ptr_array_remove_range(names, 1, names->len - LATEST_SHOWN - 1);
-    struct rb_row titles = {.cells = {"case", "impl", ">threads", ">change"}};
-    for (guint i = 0; i < names->len; i++)
-        titles.cells[4 + i] = rb_intern_printf(">%s", (const char *)name_of(names->pdata[i]));
-
-    g_autoptr(GArray) rows = rb_rows_new(titles);
     g_autoptr(GPtrArray) lines = rb_group_by(moments, line_of);
-    for (guint i = 0; i < lines->len; i++) {
-        if (rb_count_distinct(lines->pdata[i], name_of) > 1)
-            add_row(rows, lines->pdata[i], names);
-    }
-    if (rows->len == 1)
-        return;
-    const struct rb_result_record *first = results->pdata[0];
-    rb_add_block(
-        section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
-        rb_joined("Median time by commit", " on ", rb_overview_machine(overview, first->run)));
-    rb_add_table(section, g_steal_pointer(&rows));
+    const char *machine = rb_overview_machine(overview, rb_run_of(results->pdata[0]));
+    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
+        describe_metric(section, &rb_metrics[id], machine, lines, names);
 }
 
 void rb_describe_history(GArray *section, const rb_overview *overview) {

@@ -2,32 +2,48 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/sections.h"
+#include "report/wording.h"
 
 static const char *unless_zero(size_t count, const char *what) {
     return count > 0 ? rb_intern_printf("%zu %s", count, what) : NULL;
+}
+
+static const char *in_brackets(const char *text) {
+    return text != NULL && *text != '\0' ? rb_intern_printf(" (%s)", text) : "";
 }
 
 static const char *outcome_counts(const struct rb_summary *summary) {
     const size_t *outcomes = summary->outcomes;
     const char *kinds = rb_joined(unless_zero(outcomes[RB_CRASH], "crashed"), ", ",
                                   unless_zero(outcomes[RB_TIMEOUT], "timed out"));
-    return rb_intern_printf("%zu passed, %zu failed%s, %zu unsupported, %zu skipped",
-                            outcomes[RB_PASS], rb_count_wrong(summary),
-                            *kinds != '\0' ? rb_intern_printf(" (%s)", kinds) : "",
-                            outcomes[RB_UNSUPPORTED], outcomes[RB_SKIPPED]);
+    return rb_joined(
+        rb_intern_printf("%zu passed, %zu failed%s, %zu unsupported, %zu skipped%s",
+                         outcomes[RB_PASS], rb_count_wrong(summary), in_brackets(kinds),
+                         outcomes[RB_UNSUPPORTED], outcomes[RB_SKIPPED],
+                         in_brackets(unless_zero(summary->vacuous, "ill-conditioned or vacuous"))),
+        ", ", unless_zero(summary->accepted_results, "accepted"));
 }
 
-static const char *verdict_counts(const size_t *verdicts) {
+static const char *verdict_counts(const struct rb_summary *summary) {
     const char *counts = "";
     for (enum rb_verdict verdict = RB_VERDICT_WRONG; verdict <= RB_VERDICT_NOT_COMPARED; verdict++)
-        counts = rb_joined(counts, ", ", unless_zero(verdicts[verdict], rb_verdict_words(verdict)));
-    return counts;
+        counts = rb_joined(counts, ", ",
+                           unless_zero(summary->verdicts[verdict], rb_verdict_words(verdict)));
+    return rb_joined(counts, ", ", unless_zero(summary->accepted_comparisons, "accepted"));
+}
+
+static void describe_corners(GArray *section, const size_t *corners) {
+    const char *counts = rb_joined(rb_joined(unless_zero(corners[RB_PASS], "passed"), ", ",
+                                             unless_zero(corners[RB_UNSUPPORTED], "unsupported")),
+                                   ", ", unless_zero(corners[RB_SKIPPED], "skipped"));
+    if (*counts != '\0')
+        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, rb_joined("corners", ": ", counts));
 }
 
 const char *rb_headline(const rb_overview *overview) {
     const struct rb_summary *summary = &overview->summary;
     const bool compared = overview->comparisons->len > 0;
-    const char *counts = compared ? verdict_counts(summary->verdicts) : outcome_counts(summary);
+    const char *counts = compared ? verdict_counts(summary) : outcome_counts(summary);
     switch (summary->exit) {
     case RB_EXIT_OK:
         return rb_intern_printf("PASS: %s", counts);
@@ -43,7 +59,8 @@ const char *rb_headline(const rb_overview *overview) {
             return rb_intern_printf("INCOMPLETE: %s", counts);
         if (summary->verdicts[RB_VERDICT_INCONCLUSIVE] > 0)
             return rb_intern_printf("INCONCLUSIVE: %s", counts);
-        if (summary->idle_impls != NULL && summary->outcomes[RB_PASS] > 0)
+        if (summary->idle_impls != NULL &&
+            summary->outcomes[RB_PASS] + summary->accepted_results > 0)
             return rb_intern_printf("NO VERDICT, %s ran no case: %s",
                                     rb_printable(summary->idle_impls), counts);
         return rb_intern_printf("NO VERDICT, nothing %s: %s", compared ? "was compared" : "ran",
@@ -92,6 +109,7 @@ void rb_describe_verdict(GArray *section, const rb_overview *overview) {
         for (guint i = 0; i < impls->len; i++)
             describe_impl(section, impls->pdata[i]);
     }
+    describe_corners(section, overview->summary.corners);
     for (guint i = 0; i < overview->gaps->len; i++)
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT,
                      rb_joined("Warning", ": ", overview->gaps->pdata[i]));

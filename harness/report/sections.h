@@ -5,9 +5,6 @@
 #include "analyze/overview.h"
 #include "report/document.h"
 
-/* All sections. Past `most_in_full`, failures and remarks are cut to the essentials. */
-rb_document *rb_describe(const rb_overview *overview, size_t most_in_full);
-
 void rb_describe_verdict(GArray *section, const rb_overview *overview);
 void rb_describe_failures(GArray *section, const rb_overview *overview, size_t most_in_full);
 void rb_describe_comparisons(GArray *section, const rb_overview *overview);
@@ -22,17 +19,5 @@ void rb_describe_errors(GArray *section, const struct rb_result_record *result);
 
 /* "PASS: 3 passed, ..." */
 const char *rb_headline(const rb_overview *overview);
-
-/* "Candidate b against baseline a" */
-const char *rb_pair_title(const struct rb_comparison_record *comparison);
-
-const char *rb_verdict_words(enum rb_verdict verdict); /* "more memory" */
-enum rb_tone rb_verdict_tone(enum rb_verdict verdict);
-
-/* "0.988 .. 1.008", or NULL if there is no interval. */
-const char *rb_ratio_interval(struct rb_ratio ratio);
-
-/* "0.998 (0.988 .. 1.008)" */
-const char *rb_ratio_text(struct rb_ratio ratio);
 
 #endif

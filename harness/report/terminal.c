@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "report/describe.h"
 #include "report/formats.h"
-#include "report/sections.h"
 
 enum { PAGE_WIDTH = 120, GAP = 2, NARROWEST_TEXT = 30, MOST_IN_FULL = 20 };
 

@@ -187,6 +187,11 @@ struct rb_comparison_record {
     struct rb_side_record baseline, candidate;
 };
 
+/* In the order of their enums, ending with NULL. */
+extern const char *const rb_outcome_names[];
+extern const char *const rb_check_verdict_names[];
+extern const char *const rb_verdict_names[];
+
 /* As stored: "pass", "left_out", "more_memory". */
 const char *rb_outcome_name(enum rb_outcome outcome);
 const char *rb_check_verdict_name(enum rb_check_verdict verdict);
@@ -202,6 +207,14 @@ static inline bool rb_verdict_is_red(enum rb_verdict verdict) {
 
 static inline bool rb_result_ran(const struct rb_result_record *result) {
     return result->status == RB_PASS || rb_outcome_is_wrong(result->status);
+}
+
+static inline bool rb_result_is_accepted(const struct rb_result_record *result) {
+    return rb_outcome_is_wrong(result->status) && result->accepted != NULL;
+}
+
+static inline bool rb_comparison_is_accepted(const struct rb_comparison_record *comparison) {
+    return rb_verdict_is_red(comparison->verdict) && comparison->accepted != NULL;
 }
 
 static inline bool rb_result_is_timed(const struct rb_result_record *result) {

@@ -2,14 +2,6 @@
 
 #include "store/records.h"
 
-const char *const rb_outcome_names[] = {"pass",        "fail",    "crash", "timeout",
-                                        "unsupported", "skipped", NULL};
-const char *const rb_check_verdict_names[] = {"pass",     "fail",           "vacuous",
-                                              "left_out", "not_applicable", NULL};
-const char *const rb_verdict_names[] = {"wrong",       "missing",      "slower",
-                                        "more_memory", "inconclusive", "same",
-                                        "faster",      "not_compared", NULL};
-
 /* These describe a member of the current RECORD. A plain one's C type picks its kind. */
 #define AT(name, member) .path = (name), .at = offsetof(RECORD, member)
 /* clang-format off */

@@ -6,8 +6,4 @@
 
 extern const struct rb_mapping rb_run_mapping, rb_result_mapping, rb_comparison_mapping;
 
-extern const char *const rb_outcome_names[];
-extern const char *const rb_check_verdict_names[];
-extern const char *const rb_verdict_names[];
-
 #endif

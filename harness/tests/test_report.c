@@ -15,6 +15,9 @@ struct made_up {
     unsigned cases, threads;
     double seconds;
     enum rb_outcome status;
+    const char *warning, *accepted;
+    uint32_t instances;
+    bool excess_cpus, corner;
 };
 
 static void make_up(const char *path, struct made_up file) {
@@ -25,7 +28,7 @@ static void make_up(const char *path, struct made_up file) {
     cr_assert(rb_write_run(writer, &file.run, NULL));
     for (unsigned i = 0; i < file.cases * MAX(file.threads, 1); i++) {
         g_autofree char *case_id = g_strdup_printf("mode=gru hidden=%u seq=2", i % file.cases + 1);
-        const struct rb_result_record result = {
+        struct rb_result_record result = {
             .case_id = case_id,
             .name = file.name,
             .impl = file.impl != NULL ? file.impl : "a",
@@ -35,8 +38,15 @@ static void make_up(const char *path, struct made_up file) {
             .time.median_s = file.seconds,
             .gflops = 1,
             .kernel = file.name,
+            .time.instances = file.instances,
+            .excess_cpus = file.excess_cpus,
+            .accepted = file.accepted,
+            .corner = file.corner,
         };
+        if (file.warning != NULL)
+            rb_result_warn(&result, file.warning);
         cr_assert(rb_write_result(writer, &result, NULL));
+        rb_result_record_clear(&result);
     }
 }
 
@@ -139,6 +149,41 @@ Test(report, missing_shards_and_unfinished_runs_are_never_green) {
     expect_text(report(". 1.jsonl"), "PASS: 4 passed");
 }
 
+Test(report, a_result_that_a_resumed_run_did_again_fills_no_gap) {
+    const struct made_up attempt = {.run = {.sweep = "s", .planned = 2}, .cases = 1};
+    make_up("r.jsonl", attempt);
+    make_up("r.jsonl", attempt);
+    expect_text(report("r.jsonl --format junit"), "errors=\"1\"");
+}
+
+Test(report, stored_warnings_reach_every_document) {
+    make_up("r.jsonl", (struct made_up){.cases = 3, .warning = "crowded out"});
+    static const char *const formats[] = {"table", "html", "md", "csv", "junit"};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        expect_text(shell("rnnbench report r.jsonl --format %s", formats[i]).out, "crowded out");
+}
+
+Test(report, the_best_is_among_those_with_the_same_cpus_and_instances) {
+    make_up("r.jsonl", (struct made_up){.impl = "a", .cases = 1, .seconds = 4});
+    make_up("r.jsonl", (struct made_up){.impl = "b", .cases = 1, .seconds = 8});
+    make_up("r.jsonl",
+            (struct made_up){.impl = "c", .cases = 1, .seconds = 1, .excess_cpus = true});
+    make_up("r.jsonl", (struct made_up){.impl = "a", .cases = 1, .seconds = 2, .instances = 2});
+    cr_expect_str_eq(report("r.jsonl | grep -o '[0-9.]*x$'"), "1.00x\n2.00x\n");
+    EXPECT_ORDER(report("r.jsonl"), "Speed", "4.00 s", "instances=2", "2.00 s");
+}
+
+Test(report, accepted_failures_are_skipped_and_sound_corners_are_no_tests) {
+    make_up("r.jsonl", (struct made_up){.cases = 1, .status = RB_CRASH, .accepted = "known:1"});
+    make_up("r.jsonl", (struct made_up){.impl = "b", .cases = 9, .corner = true});
+    expect_text(report("r.jsonl --format junit"),
+                "tests=\"1\" failures=\"0\" errors=\"0\" skipped=\"1\"");
+    expect_text(report("r.jsonl"), "known:1");
+    make_up("r.jsonl",
+            (struct made_up){.impl = "c", .cases = 1, .status = RB_FAIL, .corner = true});
+    expect_text(report("r.jsonl --format junit"), "tests=\"2\" failures=\"1\"");
+}
+
 Test(report, machines_stay_apart) {
     make_up("r.jsonl", (struct made_up){.run.machine.cpu = "One", .cases = 1, .seconds = 1});
     make_up("r.jsonl", (struct made_up){.run.machine.cpu = "Two", .cases = 1, .seconds = 2});
@@ -170,10 +215,10 @@ Test(report, each_picture_comes_with_a_script_that_redraws_it) {
     expect_exit(0, shell("rnnbench plot " FROZEN " --out p"));
     expect_text(read_file("p/throughput.svg"), ">unsupported<");
     expect_exit(0, shell("rnnbench plot r.jsonl --out p"));
-    expect_exit(0,
-                shell("cd p; for name in ratio throughput latency memory error roofline threads "
-                      "throughput-by-hidden latency-by-hidden; do grep -q '</svg>' $name.svg && "
-                      "rm $name.png && gnuplot $name.plt && grep -q PNG $name.png || exit; done"));
+    expect_exit(
+        0, shell("cd p; for name in ratio throughput latency memory setup error roofline threads "
+                 "throughput-by-hidden latency-by-hidden; do grep -q '</svg>' $name.svg && "
+                 "rm $name.png && gnuplot $name.plt && grep -q PNG $name.png || exit; done"));
     expect_text(read_file("p/throughput.svg"), ">hidden=2 threads=1<");
     cr_expect_str_empty(shell("ls p | grep -v -E '\\.(png|svg|dat|plt)$'").out);
 }

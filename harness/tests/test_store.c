@@ -50,6 +50,37 @@ Test(store, the_frozen_file_is_written_back_field_for_field) {
                             .out);
 }
 
+static GArray *pair_of(double first, double second) {
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof first),
+                               (const double[]){first, second}, 2);
+}
+
+Test(store, samples_by_launch_warnings_and_conditions_come_back) {
+    struct rb_result_record written = plain;
+    written.time = (struct rb_time_record){.median_s = 1,
+                                           .cold = true,
+                                           .instances = 3,
+                                           .mean_samples_s = pair_of(1, 2),
+                                           .setup_samples_s = pair_of(3, 4)};
+    written.memory = (struct rb_memory_record){.unmeasured = true, .measured_bytes = 5};
+    rb_result_warn(&written, "busy");
+    rb_result_warn(&written, "old kernels");
+    rb_result_warn(&written, "busy");
+    write_one(RB_OPEN_NEW, &written);
+    write_one(RB_OPEN_APPEND, &plain);
+    rb_result_record_clear(&written);
+    expect_no_text(read_file("out/r.jsonl"), "measured_bytes");
+
+    g_autoptr(rb_results) results = read_results("out");
+    const struct rb_result_record *read = result_at(results, 0);
+    cr_expect(read->time.cold && read->time.instances == 3 && read->memory.unmeasured);
+    cr_expect_eq(g_array_index(read->time.mean_samples_s, double, 1), 2);
+    cr_expect_eq(g_array_index(read->time.setup_samples_s, double, 0), 3);
+    cr_assert_eq(read->warnings->len, 2);
+    cr_expect_str_eq(g_array_index(read->warnings, const char *, 1), "old kernels");
+    cr_expect_eq(result_at(results, 1)->time.instances, 1);
+}
+
 Test(store, odd_values_lose_no_record) {
     write_one(RB_OPEN_NEW, &(struct rb_result_record){.case_id = "c",
                                                       .impl = "a\xff\n\"",
@@ -97,6 +128,8 @@ Test(store, bad_input_names_file_line_and_cause) {
         {RESULT ",\"time\":1}\n", "\"time\" must be an object"},
         {RESULT ",\"time\":{\"median_s\":\"1\"}}\n", "\"time.median_s\" must be a number"},
         {RESULT ",\"time\":{\"samples_s\":[[1,2],[3]]}}\n", "all of one length"},
+        {RESULT ",\"warnings\":[\"a\",1]}\n", "\"warnings\" must be"},
+        {RESULT ",\"time\":{\"mean_samples_s\":[[1]]}}\n", "\"time.mean_samples_s\" must be"},
         {RESULT ",\"errors\":[{},3]}\n", "\"errors\" must be"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {

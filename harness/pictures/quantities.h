@@ -1,0 +1,58 @@
+/* What goes on a picture's axis, and the results that a row or panel draws it from. */
+#ifndef RB_PICTURES_QUANTITIES_H
+#define RB_PICTURES_QUANTITIES_H
+
+#include "analyze/metrics.h"
+#include "pictures/picture.h"
+
+/* A figure with its interval, which is the figure itself if there is none. */
+struct rb_reading {
+    double value, low, high;
+};
+
+struct rb_quantity {
+    const char *name, *title, *axis;
+    bool may_be_logarithmic;
+    /* It is a metric, or else has these two functions. */
+    const struct rb_metric *metric;
+    struct rb_reading (*read)(const struct rb_result_record *result);
+    const char *(*format)(double value);
+};
+
+extern const struct rb_quantity rb_throughput, rb_latency;
+
+struct rb_quantity rb_quantity_of(const struct rb_metric *metric);
+
+/* In the unit of the axis; NaN if the result has none. */
+struct rb_reading rb_read_quantity(const struct rb_quantity *quantity,
+                                   const struct rb_result_record *result);
+const char *rb_format_quantity(const struct rb_quantity *quantity, double value);
+
+/* The least and most of some figures. */
+struct rb_span {
+    double least, most;
+};
+
+#define RB_EMPTY_SPAN ((struct rb_span){INFINITY, -INFINITY})
+
+static inline void rb_widen(struct rb_span *span, double value) {
+    if (isfinite(value))
+        *span = (struct rb_span){fmin(span->least, value), fmax(span->most, value)};
+}
+
+/* Past this, the small figures of a linear axis cannot be told from zero. */
+static inline bool rb_span_is_wide(struct rb_span span) {
+    return span.least > 0 && span.most > 30 * span.least;
+}
+
+/* The results by case and thread count, less the groups in which none is `wanted`. */
+GPtrArray *rb_rows_of(const GPtrArray *results, bool wanted(const struct rb_result_record *));
+
+/* A struct rb_label for the first result of each group, not yet told apart. */
+GArray *rb_labels_of(const GPtrArray *groups);
+
+/* The last of the results from the implementation of `impl`, a timed one if any is; or NULL. */
+const struct rb_result_record *rb_result_from(const GPtrArray *results,
+                                              const struct rb_result_record *impl);
+
+#endif

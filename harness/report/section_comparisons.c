@@ -1,0 +1,83 @@
+/* A table for each pair of sides. */
+#include "analyze/metrics.h"
+#include "base/groups.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/sections.h"
+#include "report/wording.h"
+
+/* The columns up to here are about the time. Each other metric then has one, and the reason. */
+enum { FIRST_CHANGE_COLUMN = 7 };
+G_STATIC_ASSERT(FIRST_CHANGE_COLUMN + RB_METRIC_COUNT <= RB_MAX_COLUMNS);
+
+static const char *side_time(const struct rb_side_record *side) {
+    const struct rb_metric *time = &rb_metrics[RB_METRIC_TIME];
+    if (side->status != RB_PASS)
+        return rb_outcome_name(side->status);
+    return isnan(time->read(side)) ? NULL : time->format(time->read(side));
+}
+
+static const char *change_in(const struct rb_metric *metric,
+                             const struct rb_comparison_record *comparison) {
+    if (rb_metric_is_sampled(metric)) {
+        const struct rb_metric_record *judged = rb_judged(comparison, metric);
+        return judged != NULL && judged->ratio.value > 0
+                   ? rb_intern(rb_format_change(judged->ratio.value).text)
+                   : NULL;
+    }
+    const double before = metric->read(&comparison->baseline);
+    const double after = metric->read(&comparison->candidate);
+    if (isnan(before) || isnan(after))
+        return NULL;
+    if (before == after)
+        return "same";
+    return before > 0 ? rb_intern(rb_format_change(after / before).text)
+                      : rb_joined("+", "", metric->format(after));
+}
+
+static struct rb_row titles(void) {
+    struct rb_row row = {
+        .cells = {"case", "verdict", ">threads", ">ratio", ">interval", ">baseline", ">candidate"}};
+    size_t column = FIRST_CHANGE_COLUMN;
+    for (enum rb_metric_id id = RB_METRIC_TIME + 1; id < RB_METRIC_COUNT; id++)
+        row.cells[column++] = rb_joined(">", "", rb_metrics[id].title);
+    row.cells[column] = "reason";
+    return row;
+}
+
+static struct rb_row row_for(const rb_overview *overview,
+                             const struct rb_comparison_record *comparison) {
+    struct rb_row row = {
+        rb_verdict_tone(comparison->verdict),
+        {rb_comparison_title(comparison), rb_verdict_words(comparison->verdict),
+         rb_intern_printf("%u", comparison->threads),
+         comparison->ratio.value > 0 ? rb_intern_printf("%.3f", comparison->ratio.value) : NULL,
+         rb_ratio_interval(comparison->ratio), side_time(&comparison->baseline),
+         side_time(&comparison->candidate)}};
+    size_t column = FIRST_CHANGE_COLUMN;
+    for (enum rb_metric_id id = RB_METRIC_TIME + 1; id < RB_METRIC_COUNT; id++)
+        row.cells[column++] = change_in(&rb_metrics[id], comparison);
+    /* A live gate's failures are given in full already. */
+    const bool told = comparison->verdict == RB_VERDICT_WRONG && overview->results->len > 0;
+    row.cells[column] = told ? NULL : comparison->reason;
+    if (rb_comparison_is_accepted(comparison)) {
+        row.tone = RB_TONE_DOUBT;
+        row.cells[column] = rb_joined("accepted by", " ", comparison->accepted);
+    }
+    return row;
+}
+
+void rb_describe_comparisons(GArray *section, const rb_overview *overview) {
+    g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
+    for (guint i = 0; i < pairs->len; i++) {
+        const GPtrArray *comparisons = pairs->pdata[i];
+        GArray *rows = rb_rows_new(titles());
+        for (guint j = 0; j < comparisons->len; j++) {
+            const struct rb_row row = row_for(overview, comparisons->pdata[j]);
+            g_array_append_val(rows, row);
+        }
+        const struct rb_comparison_record *first = comparisons->pdata[0];
+        rb_add_figures(section, rb_pair_title(first), rb_overview_machine(overview, first->run),
+                       rows);
+    }
+}
