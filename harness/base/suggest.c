@@ -39,21 +39,6 @@ size_t rb_edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
-const char *rb_nearest(const char *word, const char *const *choices) {
-    const char *nearest = NULL;
-    size_t least = SIZE_MAX;
-    for (; *choices != NULL; choices++) {
-        /* Among equals, a choice that the word abbreviates comes first. */
-        const bool abbreviated = g_ascii_strncasecmp(word, *choices, strlen(word)) == 0;
-        const size_t score = 2 * rb_edit_distance(word, *choices) + !abbreviated;
-        if (score < least) {
-            least = score;
-            nearest = *choices;
-        }
-    }
-    return nearest;
-}
-
 /* As 'rnn' does rnn_tanh, and 'lstm' VANILLA_LSTM. */
 static bool abbreviates(const char *word, const char *choice) {
     const size_t length = strlen(word), whole = strlen(choice);

@@ -7,9 +7,6 @@
 /* Insertions, deletions, replacements and swaps between the words' first 64 bytes, in any case. */
 size_t rb_edit_distance(const char *a, const char *b);
 
-/* The closest of the NULL-terminated choices, however far it is. NULL only without choices. */
-const char *rb_nearest(const char *word, const char *const *choices);
-
 struct rb_suggestion {
     char text[1024];
 };
