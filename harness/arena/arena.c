@@ -75,11 +75,15 @@ static bool is_overwriting_state(const struct rb_slot *slot, enum rb_req req) {
 static struct rb_binding describe(const struct rb_slot *slot, const struct rb_problem *problem) {
     const enum rb_req req = problem->req;
     const struct rb_tensor tensor = rb_describe_tensor(problem, slot);
+    const struct rb_element_type *type = rb_element_type(slot->dtype);
     const bool spoilt =
         is_overwritten_state(slot, req) || (req == RB_ADD && slot->kind == RB_KIND_OUTPUT);
     return (struct rb_binding){
         .tensor = tensor,
         .bytes = rb_tensor_span(&tensor),
+        .element_bytes = type->bytes,
+        /* The attention has to stay within its range. */
+        .sign_mask = slot->kind == RB_KIND_INPUT && slot->rank == 3 ? type->sign_mask : 0,
         .for_weights = slot->kind == RB_KIND_PARAMETER,
         .for_forward = slot->kind <= RB_KIND_OUTPUT,
         .for_backward = !spoilt,
@@ -97,7 +101,7 @@ static size_t offset_in_page(enum rb_placement placement, size_t slot,
     const size_t aligned = (1 + 5 * slot) * CACHE_LINE % page_size();
     switch (placement) {
     case RB_PLACE_MISALIGNED:
-        return aligned + rb_element_type(binding->tensor.dtype)->bytes;
+        return aligned + binding->element_bytes;
     case RB_PLACE_AT_START:
         return 0;
     case RB_PLACE_AT_END:

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/statistics.h"
+#include "pool/cpus.h"
 
 /* Short calls are timed in blocks this long, so that reading the clock costs them nothing. */
 #define BLOCK_SECONDS 2e-4
@@ -41,6 +42,16 @@ static struct rb_call make_call(const rb_dataset *data) {
         tensors[i] = tensor;
     }
     return (struct rb_call){sizeof(struct rb_call), &data->c.problem, 1, data->slots->len, tensors};
+}
+
+static void bind_threads(const size_t *cpus, uint32_t threads) {
+    g_autoptr(GString) places = g_string_new(NULL);
+    for (uint32_t i = 0; i < threads; i++)
+        g_string_append_printf(places, "%s{%zu}", i > 0 ? "," : "", cpus[i]);
+    g_setenv("OMP_PLACES", places->str, TRUE);
+    g_setenv("OMP_PROC_BIND", "true", TRUE);
+    if (threads == 1)
+        rb_pin_to(cpus[0]);
 }
 
 static struct loop set_up(const char *path, const rb_dataset *data, uint32_t threads) {
@@ -76,6 +87,8 @@ static double time_calls(const struct loop *loop, size_t calls) {
 
 static _Noreturn void serve(int channel, const struct loop *loop) {
     for (double seconds; rb_receive(channel, &seconds, sizeof seconds);) {
+        for (const double warm = rb_now() + seconds; rb_now() < warm;)
+            time_calls(loop, 1);
         const size_t block = 1 + (size_t)(BLOCK_SECONDS / time_calls(loop, 1));
         const double deadline = rb_now() + seconds;
         double times[RB_MOST_CALLS];
@@ -89,13 +102,15 @@ static _Noreturn void serve(int channel, const struct loop *loop) {
     _exit(0);
 }
 
-struct rb_process bare_start(const char *path, const rb_dataset *data, uint32_t threads) {
+struct rb_process bare_start(const char *path, const rb_dataset *data, const size_t *cpus,
+                             uint32_t threads) {
     int ends[2];
     require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0, "no socket");
     const pid_t pid = fork();
     require(pid >= 0, "no process");
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        bind_threads(cpus, threads);
         const struct loop loop = set_up(path, data, threads);
         serve(ends[1], &loop);
     }

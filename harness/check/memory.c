@@ -23,12 +23,10 @@ static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t wei
 static bool repeat_calls(struct rb_trial *trial) {
     const size_t calls =
         (size_t)CLAMP(RB_SPARE_FLOPS / 4 / rb_most_flops(&trial->c.problem), 2, MOST_LEAK_CALLS);
-    struct rb_call_time times[RB_MOST_CALLS];
     if (!step_unjudged(trial, trial->c, 0))
         return false;
     return !trial->session->context.planned ||
-           rb_trial_expect(trial, rb_session_round(trial->session,
-                                                   (struct rb_round){false, 0.1, calls}, times));
+           rb_trial_expect(trial, rb_session_repeat(trial->session, calls));
 }
 
 /* Makes every buffer grow, which is where old ones get dropped. */

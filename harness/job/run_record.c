@@ -2,7 +2,7 @@
 
 #include "analyze/identity.h"
 #include "pool/machine.h"
-#include "timing/calibration.h"
+#include "timing/roof.h"
 
 /* Its first line of output, or NULL if git fails or is not installed. */
 static const char *ask_git(const char *command) {

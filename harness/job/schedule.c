@@ -25,7 +25,6 @@ struct pass {
     bool of_corners;
     uint64_t family;
     bool failed; /* So far, in any pass or attempt. */
-    struct rb_crowding crowding;
 
     rb_checker *checker;
     rb_lanes *lanes; /* NULL unless cases are checked side by side. */
@@ -81,10 +80,9 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
     rb_set_thresholds(&record, &job->gate, c);
     struct rb_comparison_record *comparison = job->task == RB_TASK_COMPARE ? &record : NULL;
 
-    const bool done =
-        (job->task == RB_TASK_CHECK ||
-         rb_time_case(job, pass->checker, c, results, comparison, &pass->crowding, error)) &&
-        record_case(pass, c, results, comparison, error);
+    const bool done = (job->task == RB_TASK_CHECK ||
+                       rb_time_case(job, pass->checker, c, results, comparison, error)) &&
+                      record_case(pass, c, results, comparison, error);
     rb_comparison_record_clear(&record);
     return done;
 }

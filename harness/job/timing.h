@@ -4,15 +4,10 @@
 
 #include "job/job.h"
 
-/* Rounds timed, and of those the ones in which other processes wanted the same CPUs. */
-struct rb_crowding {
-    size_t rounds, crowded;
-};
-
 /* `results` has one entry for each plugin. With `comparison`, whose thresholds and family are set,
  * sampling ends as soon as it has a verdict. */
 bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *c,
                   struct rb_result_record *results, struct rb_comparison_record *comparison,
-                  struct rb_crowding *crowding, GError **error);
+                  GError **error);
 
 #endif

@@ -1,9 +1,7 @@
 /* How many steps each row of a batch has. */
-#include "base/rng.h"
 #include "base/size.h"
 #include "model/case.h"
-
-enum { EMPTY_ROW_ODDS = 8 };
+#include "model/ragged.h"
 
 static uint64_t take_row(const char **cursor) {
     char *end = NULL;
@@ -27,25 +25,12 @@ uint64_t rb_case_most_tokens(const struct rb_case *c) {
                                   : rb_product(c->problem.seq, c->problem.batch);
 }
 
-/* A batch is padded to its longest row, so one row is full. Another is always short. */
-static void draw_ragged(int32_t *lengths, size_t seq, size_t batch, uint64_t seed) {
-    g_assert(seq > 0 && batch > 0);
-    struct rb_rng rng = rb_rng_new(seed, (uint64_t)seq << 32 | batch);
-    for (size_t row = 0; row < batch; row++) {
-        const bool empty = rb_rng_below(&rng, EMPTY_ROW_ODDS) == 0;
-        lengths[row] = empty ? 0 : (int32_t)(1 + rb_rng_below(&rng, seq));
-    }
-    const size_t full_row = rb_rng_below(&rng, batch);
-    lengths[(full_row + 1) % batch] = (int32_t)rb_rng_below(&rng, seq);
-    lengths[full_row] = (int32_t)seq;
-}
-
 int32_t *rb_case_lengths(const struct rb_case *c, uint64_t seed) {
     const struct rb_problem *p = &c->problem;
     int32_t *lengths = g_new(int32_t, p->batch);
     const char *cursor = c->row_lengths;
     if (cursor == NULL && p->lengths)
-        draw_ragged(lengths, p->seq, p->batch, seed);
+        rb_draw_ragged(lengths, p->seq, p->batch, seed);
     else
         for (size_t row = 0; row < p->batch; row++)
             lengths[row] = (int32_t)(cursor != NULL ? take_row(&cursor) : p->seq);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/intern.h"
+#include "pool/cgroup.h"
 
 /* The first group of the pattern's first match in the file, or NULL. */
 static char *find_in_file(const char *path, const char *pattern) {
@@ -24,85 +25,35 @@ static double number_in_file(const char *folder, const char *file, const char *p
     return text != NULL ? g_ascii_strtod(text, NULL) : INFINITY;
 }
 
-static double cpu_quota(const char *group) {
-    const double quota = fmin(number_in_file(group, "cpu.max", "^(\\d+) "),
-                              number_in_file(group, "cpu/cpu.cfs_quota_us", "^(\\d+)"));
-    const double period = fmin(number_in_file(group, "cpu.max", " (\\d+)"),
-                               number_in_file(group, "cpu/cpu.cfs_period_us", "^(\\d+)"));
-    return isfinite(quota) ? quota / period : INFINITY;
-}
-
-static double memory_limit(const char *group) {
-    return fmin(number_in_file(group, "memory.max", "^(\\d+)"),
-                number_in_file(group, "memory/memory.limit_in_bytes", "^(\\d+)"));
-}
-
-/* A limit on any enclosing cgroup holds too. */
-static double tightest(double (*limit_of)(const char *group)) {
-    g_autofree char *own = find_in_file("/proc/self/cgroup", "^0::(.*)$");
-    g_auto(GStrv) names = g_strsplit(own != NULL ? own : "", "/", -1);
-    g_autoptr(GString) group = g_string_new("/sys/fs/cgroup");
-    double limit = limit_of(group->str);
-    for (char **name = names; *name != NULL; name++) {
-        g_string_append_printf(group, "/%s", *name);
-        limit = fmin(limit, limit_of(group->str));
-    }
-    return limit;
-}
-
 cpu_set_t rb_allowed_cpus(void) {
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    return allowed;
+    return (cpu_set_t){0};
 }
 
-uint32_t rb_available_cpus(void) {
-    const cpu_set_t allowed = rb_allowed_cpus();
-    return (uint32_t)fmax(1, floor(fmin(CPU_COUNT(&allowed), tightest(cpu_quota))));
-}
-
-size_t rb_current_cpu(void) {
-    const int cpu = sched_getcpu();
-    return cpu > 0 ? (size_t)cpu : 0;
-}
-
-size_t rb_next_cpu(size_t cpu) {
-    const cpu_set_t allowed = rb_allowed_cpus();
-    for (size_t i = 1; i < CPU_SETSIZE; i++)
-        if (CPU_ISSET((cpu + i) % CPU_SETSIZE, &allowed))
-            return (cpu + i) % CPU_SETSIZE;
-    return cpu;
-}
-
-cpu_set_t rb_pin(size_t first, uint32_t cpus) {
-    const cpu_set_t allowed = rb_allowed_cpus();
-    cpu_set_t chosen;
-    CPU_ZERO(&chosen);
-    CPU_SET(first, &chosen);
-    for (uint32_t count = 1; count < cpus; count++) {
-        first = rb_next_cpu(first);
-        CPU_SET(first, &chosen);
-    }
-    sched_setaffinity(0, sizeof chosen, &chosen);
-    return allowed;
+void rb_pin(size_t first, uint32_t cpus) {
+    (void)cpus;
+    rb_pin_to(first);
 }
 
 void rb_unpin(const cpu_set_t *allowed) {
-    sched_setaffinity(0, sizeof *allowed, allowed);
+    (void)allowed;
+    rb_unpin_all();
 }
 
 uint64_t rb_available_memory(void) {
     struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &address_space);
     const double unused = 1024 * number_in_file("/proc", "meminfo", "^MemAvailable:\\s*(\\d+)");
-    return (uint64_t)fmin(fmin(unused, tightest(memory_limit)),
+    return (uint64_t)fmin(fmin(unused, rb_cgroup_limits("/").memory_bytes),
                           fmin((double)address_space.rlim_cur, 0x1p63));
 }
 
 uint32_t rb_other_runnable_tasks(void) {
     const double runnable = number_in_file("/proc", "loadavg", " (\\d+)/");
     return isfinite(runnable) && runnable > 1 ? (uint32_t)runnable - 1 : 0;
+}
+
+double rb_memory_kills(void) {
+    return number_in_file("/proc", "vmstat", "^oom_kill (\\d+)");
 }
 
 /* Clouds give one name to several generations, so the numbers behind it are part of it. */

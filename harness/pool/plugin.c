@@ -79,6 +79,7 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     if (rb_session_start(&session)) {
         plugin->features = session.hello.loaded.features;
         plugin->version = rb_intern(session.hello.text);
+        plugin->counts_memory = session.hello.loaded.counts_memory;
         plugin->reports_memory = session.hello.loaded.reports;
         return true;
     }
@@ -88,7 +89,7 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     if (session.failure.cause == RB_CAUSE_HARNESS)
         return rb_system_failure(error, "%s", message);
     plugin->crashes_on_load = true;
-    plugin->features = RB_FEATURES_V1;
+    plugin->features = rb_case_features();
     plugin->version = message;
     return true;
 }

@@ -14,6 +14,7 @@ struct rb_plugin {
     uint64_t features;
     const char *version;
     bool reports_memory;
+    bool counts_memory; /* Its worker can: not under a preloaded allocator. */
     bool crashes_on_load; /* Then `version` says how. */
 };
 

@@ -11,11 +11,33 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/cpu_set.h"
 #include "base/paths.h"
+#include "pool/backtrace.h"
 #include "pool/machine.h"
 
-bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
-                      struct rb_failure *failure) {
+static GStrv worker_command(const char *plugin_path, const size_t *cpus, size_t cpu_count) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autofree char *worker = rb_tree_path(RB_WORKER_FILE);
+    g_strv_builder_add_many(words, worker, plugin_path, NULL);
+    for (size_t i = 0; i < cpu_count; i++)
+        g_strv_builder_add(words, rb_intern_printf("%zu", cpus[i]));
+    return g_strv_builder_end(words);
+}
+
+static double memory_kills_at_start(void) {
+    static double kills_at_start;
+    static gsize known;
+    if (g_once_init_enter(&known)) {
+        kills_at_start = rb_memory_kills();
+        g_once_init_leave(&known, 1);
+    }
+    return kills_at_start;
+}
+
+bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const size_t *cpus,
+                      size_t cpu_count, char **environment, struct rb_failure *failure) {
+    (void)memory_kills_at_start();
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return rb_fail(failure, RB_CAUSE_HARNESS, "cannot open a channel: %s", g_strerror(errno));
@@ -30,16 +52,15 @@ bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char 
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-    g_autofree char *worker = rb_tree_path(RB_WORKER_FILE);
-    char *const words[] = {worker, (char *)plugin_path, NULL};
+    g_auto(GStrv) words = worker_command(plugin_path, cpus, cpu_count);
     pid_t pid = 0;
-    const int code = posix_spawn(&pid, worker, &files, &attributes, words, environment);
+    const int code = posix_spawn(&pid, words[0], &files, &attributes, words, environment);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     close(ends[1]);
     if (code != 0) {
         close(ends[0]);
-        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot start %s: %s", worker, g_strerror(code));
+        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot start %s: %s", words[0], g_strerror(code));
     }
     *process = (struct rb_process){pid, ends[0]};
     return true;
@@ -49,6 +70,7 @@ static int end_process(struct rb_process *process) {
     int status = 0;
     kill(-process->pid, SIGKILL);
     waitpid(process->pid, &status, 0);
+    rb_remove_runtime_files(process->pid);
     close(process->channel);
     process->pid = 0;
     return status;
@@ -59,24 +81,66 @@ void rb_process_kill(struct rb_process *process) {
         end_process(process);
 }
 
+/* A worker that prints has to wait while nobody reads, as under a pager. */
+static bool output_is_blocked(void) {
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (poll(&output, 1, 0) != 0)
+        return false;
+    TEMP_FAILURE_RETRY(poll(&output, 1, -1));
+    return true;
+}
+
+static bool has_message(const struct rb_process *process, double timeout) {
+    struct pollfd channel = {.fd = process->channel, .events = POLLIN};
+    const int milliseconds = (int)fmin(ceil(timeout * 1e3), INT_MAX);
+    do {
+        if (TEMP_FAILURE_RETRY(poll(&channel, 1, milliseconds)) != 0)
+            return true;
+    } while (output_is_blocked());
+    return false;
+}
+
+static const char *address_text(const struct rb_crash *crash) {
+    if (crash->touched != RB_TOUCHED_ADDRESS)
+        return "";
+    if (crash->address < (uintptr_t)getpagesize())
+        return " through a null pointer";
+    return " at an address outside every tensor";
+}
+
+static bool explain_death(struct rb_process *process, const char *activity,
+                          struct rb_failure *failure) {
+    const int status = end_process(process);
+    if (!WIFSIGNALED(status))
+        rb_fail(failure, RB_CAUSE_CRASH, "%s ended the process with exit code %d", activity,
+                WEXITSTATUS(status));
+    else
+        rb_fail(failure, RB_CAUSE_CRASH, "%s died of signal %d (%s)%s", activity, WTERMSIG(status),
+                strsignal(WTERMSIG(status)), address_text(&process->crash));
+    failure->error.backtrace = rb_backtrace_text(&process->crash);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
+        process->refused = "processor time (ulimit -t)";
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
+        rb_memory_kills() > memory_kills_at_start())
+        process->refused = "memory, and the kernel killed it";
+    return false;
+}
+
 bool rb_process_await(struct rb_process *process, double timeout, const char *activity,
                       struct rb_reply *reply, struct rb_failure *failure) {
-    struct pollfd channel = {.fd = process->channel, .events = POLLIN};
-    if (TEMP_FAILURE_RETRY(poll(&channel, 1, (int)fmin(ceil(timeout * 1e3), INT_MAX))) == 0) {
-        end_process(process);
-        return rb_fail(failure, RB_CAUSE_HANG, "%s did not return within %.3g s", activity,
-                       timeout);
-    }
-    if (rb_receive(process->channel, reply, sizeof *reply)) {
+    while (has_message(process, timeout)) {
+        if (!rb_receive(process->channel, reply, sizeof *reply))
+            return explain_death(process, activity, failure);
         reply->text[sizeof reply->text - 1] = '\0';
-        return true;
+        if (reply->kind == RB_NOTICE_LIMIT)
+            process->refused = rb_intern(reply->text);
+        else if (reply->kind == RB_NOTICE_CRASH)
+            rb_receive(process->channel, &process->crash, sizeof process->crash);
+        else if (reply->kind != RB_NOTICE_ALIVE)
+            return true;
     }
-    const int status = end_process(process);
-    if (WIFSIGNALED(status))
-        return rb_fail(failure, RB_CAUSE_CRASH, "%s died of signal %d (%s)", activity,
-                       WTERMSIG(status), strsignal(WTERMSIG(status)));
-    return rb_fail(failure, RB_CAUSE_CRASH, "%s ended the process with exit code %d", activity,
-                   WEXITSTATUS(status));
+    end_process(process);
+    return rb_fail(failure, RB_CAUSE_HANG, "%s did not return within %.3g s", activity, timeout);
 }
 
 void rb_process_pause(const struct rb_process *process) {
@@ -91,7 +155,7 @@ void rb_process_resume(const struct rb_process *process) {
 }
 
 void rb_process_follow(const struct rb_process *process) {
-    const cpu_set_t cpus = rb_allowed_cpus();
+    const struct rb_cpu_set cpus = rb_own_affinity();
     if (process->pid != 0)
-        sched_setaffinity(process->pid, sizeof cpus, &cpus);
+        rb_set_affinity(process->pid, &cpus);
 }

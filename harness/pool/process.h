@@ -10,12 +10,16 @@
 struct rb_process {
     pid_t pid; /* 0 when there is none. */
     int channel;
+    const char *refused; /* What a limit of the machine has kept from it, or NULL. */
+    struct rb_crash crash; /* What it said of its own death. */
 };
 
-bool rb_process_spawn(struct rb_process *process, const char *plugin_path, char **environment,
-                      struct rb_failure *failure);
+/* The CPUs, which may be none, are those that the worker gives its threads one each of. */
+bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const size_t *cpus,
+                      size_t cpu_count, char **environment, struct rb_failure *failure);
 
-/* Waits for the next reply. A worker that dies or takes too long is blamed for it, and gone. */
+/* Waits for the next reply, for `timeout` after each sign of life. A worker that dies or takes too
+ * long is gone, and blamed for it unless the machine ran out of memory. */
 bool rb_process_await(struct rb_process *process, double timeout, const char *activity,
                       struct rb_reply *reply, struct rb_failure *failure);
 

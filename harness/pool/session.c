@@ -3,29 +3,45 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "pool/environment.h"
 
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
                           uint32_t threads) {
     return (rb_session){.plugin = plugin, .arena = arena, .purpose = purpose, .threads = threads};
 }
 
-void rb_session_end(rb_session *session) {
-    rb_process_kill(&session->process);
+rb_session rb_session_beside(rb_session *host, rb_arena *arena) {
+    rb_session session = rb_session_for(host->plugin, arena, host->purpose, host->threads);
+    session.timeout = host->timeout;
+    session.guards = host->guards;
+    session.host = host;
+    return session;
+}
+
+static struct rb_process *process_of(rb_session *session) {
+    return session->host != NULL ? &session->host->process : &session->process;
+}
+
+/* The other context of a worker may have brought its end. */
+static void forget_lost_context(rb_session *session) {
+    if (session->context_pid == process_of(session)->pid)
+        return;
+    session->context_pid = process_of(session)->pid;
     session->bound_serial = 0;
     memset(&session->context, 0, sizeof session->context);
 }
 
-static GStrv worker_environment(const rb_session *session) {
-    g_autofree char *threads = g_strdup_printf("%u", session->threads);
-    GStrv environment = g_environ_setenv(g_get_environ(), "OMP_NUM_THREADS", threads, TRUE);
-    /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
-    if (session->purpose == RB_FOR_CHECKS)
-        environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", FALSE);
-    for (size_t i = 0; i < session->plugin->env->len; i++) {
-        g_auto(GStrv) setting = g_strsplit(session->plugin->env->pdata[i], "=", 2);
-        environment = g_environ_setenv(environment, setting[0], setting[1], TRUE);
-    }
-    return environment;
+static void end_worker(rb_session *session) {
+    rb_process_kill(process_of(session));
+    forget_lost_context(session);
+    if (session->host != NULL)
+        forget_lost_context(session->host);
+}
+
+void rb_session_end(rb_session *session) {
+    forget_lost_context(session);
+    if (session->host == NULL || session->context.open)
+        end_worker(session);
 }
 
 static bool check_fp_mode(rb_session *session, const char *activity, const struct rb_reply *reply) {
@@ -34,42 +50,90 @@ static bool check_fp_mode(rb_session *session, const char *activity, const struc
            rb_fail(&session->failure, RB_CAUSE_FP_MODE, "%s %s", activity, reply->fp_mode);
 }
 
-static bool await(rb_session *session, const char *activity, struct rb_reply *reply) {
+/* A crash on memory that the worker knows is a fault of its own kind. */
+static void explain_touch(rb_session *session, const char *activity) {
+    const struct rb_crash *crash = &process_of(session)->crash;
     struct rb_failure *failure = &session->failure;
-    if (!rb_process_await(&session->process, session->timeout, activity, reply, failure)) {
-        rb_session_end(session);
-        return false;
+    const char *backtrace = failure->error.backtrace;
+    if (crash->touched == RB_TOUCHED_OLD_ARGUMENT)
+        rb_fail(failure, RB_CAUSE_WRONG,
+                "%s used a problem, call or descriptor that an earlier hook was given; they die "
+                "when the hook returns, so keep a copy",
+                activity);
+    else if (crash->touched == RB_TOUCHED_ARENA && crash->context != (session->host != NULL))
+        rb_fail(failure, RB_CAUSE_WRONG, "%s touched the other context's memory", activity);
+    else if (crash->touched == RB_TOUCHED_ARENA)
+        rb_arena_explain_fault(session->arena, crash->address, activity, failure);
+    failure->error.backtrace = backtrace;
+}
+
+/* Always false. Once the machine has refused a worker something, any failure may follow from it. */
+static bool give_up(rb_session *session) {
+    const char *refused = process_of(session)->refused;
+    if (refused != NULL)
+        rb_fail(&session->failure, RB_CAUSE_HARNESS,
+                "the machine refused %s %s, so it cannot be judged here (%s)",
+                session->plugin->label, refused, session->failure.error.message);
+    end_worker(session);
+    return false;
+}
+
+static bool await(rb_session *session, const char *activity, double timeout,
+                  struct rb_reply *reply) {
+    struct rb_failure *failure = &session->failure;
+    if (!rb_process_await(process_of(session), timeout, activity, reply, failure)) {
+        explain_touch(session, activity);
+        if (!session->guards.inputs)
+            rb_arena_distrust_inputs(session->arena);
+        return give_up(session);
     }
+    if (reply->wrote_inputs)
+        rb_arena_distrust_inputs(session->arena);
     switch (reply->kind) {
     case RB_REPLY_OK:
         return true;
     case RB_REPLY_DECLINED:
-        return rb_fail(failure, RB_CAUSE_DECLINED, "%s", reply->text);
-    case RB_REPLY_FAULT:
-        rb_arena_explain_fault(session->arena, reply->fault_offset, activity, failure);
-        break;
+        rb_fail(failure, RB_CAUSE_DECLINED, "%s", reply->text);
+        return process_of(session)->refused != NULL && give_up(session);
     case RB_REPLY_BROKEN:
-        rb_fail(failure, RB_CAUSE_HARNESS, "the worker cannot map the tensors: %s", reply->text);
-        break;
+        rb_fail(failure, RB_CAUSE_HARNESS, "the worker cannot go on: %s", reply->text);
+        return give_up(session);
     default:
         rb_fail(failure, RB_CAUSE_WRONG, "%s failed: %s", activity, reply->text);
+        return give_up(session);
     }
-    rb_session_end(session);
-    return false;
 }
 
 /* A send that fails needs no handling: waiting for the reply finds out what happened. */
-static bool ask(rb_session *session, const char *hook, const struct rb_request *request,
-                struct rb_reply *reply) {
-    rb_send(session->process.channel, request, sizeof *request);
-    if (request->op == RB_OP_BIND)
-        rb_send(session->process.channel, session->arena->bindings,
-                request->bind.count * sizeof(struct rb_binding));
-    if (!await(session, hook, reply) || !check_fp_mode(session, hook, reply))
+static void send_request(rb_session *session, struct rb_request request) {
+    const int channel = process_of(session)->channel;
+    request.context = session->host != NULL;
+    request.on_other_thread = session->on_other_thread;
+    rb_send(channel, &request, sizeof request);
+    if (request.op == RB_OP_BIND)
+        rb_send(channel, session->arena->bindings, request.bind.count * sizeof(struct rb_binding));
+}
+
+static bool take_reply(rb_session *session, const char *hook, double timeout,
+                       struct rb_reply *reply) {
+    if (!await(session, hook, timeout, reply) || !check_fp_mode(session, hook, reply))
         return false;
     return !session->guards.bounds || !reply->heap_overrun ||
            rb_fail(&session->failure, RB_CAUSE_OUT_OF_BOUNDS,
                    "%s freed a block of the heap that had been written past its end", hook);
+}
+
+static bool ask(rb_session *session, const char *hook, const struct rb_request *request,
+                struct rb_reply *reply) {
+    send_request(session, *request);
+    return take_reply(session, hook, session->timeout, reply);
+}
+
+/* Between two signs of life lies at most one whole call, and each of its hooks has the timeout. */
+static bool take_reply_to_calls(rb_session *session, struct rb_reply *reply) {
+    const bool training = session->context.problem.pass == RB_TRAIN;
+    return take_reply(session, training ? "forward or backward" : "forward",
+                      (training ? 2 : 1) * session->timeout + RB_HEARTBEAT_SECONDS, reply);
 }
 
 static bool call_hook(rb_session *session, const char *hook, struct rb_request request,
@@ -82,18 +146,32 @@ static bool call_hook(rb_session *session, const char *hook, struct rb_request r
     return true;
 }
 
-bool rb_session_start(rb_session *session) {
-    if (session->process.pid != 0)
-        return true;
-    g_auto(GStrv) environment = worker_environment(session);
+static bool start_worker(rb_session *session) {
+    const GPtrArray *settings = session->plugin->env;
+    /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
+    g_auto(GStrv) environment =
+        rb_worker_environment(session->threads, session->purpose == RB_FOR_CHECKS, settings);
+    const bool placed = session->cpus != NULL && !rb_settings_place_threads(settings);
     session->hello.kind = RB_REPLY_OK;
-    if (!rb_process_spawn(&session->process, session->plugin->path, environment, &session->failure))
+    if (!rb_process_spawn(&session->process, session->plugin->path, session->cpus,
+                          placed ? session->threads : 0, environment, &session->failure))
         return false;
-    if (await(session, "loading the plugin", &session->hello))
+    if (await(session, "loading the plugin", session->timeout, &session->hello))
         return true;
-    if (session->hello.kind == RB_REPLY_FAILED)
+    if (session->hello.kind == RB_REPLY_FAILED && session->failure.cause != RB_CAUSE_HARNESS)
         rb_fail(&session->failure, RB_CAUSE_NOT_A_PLUGIN, "%s", session->hello.text);
     return false;
+}
+
+bool rb_session_start(rb_session *session) {
+    rb_session *owner = session->host != NULL ? session->host : session;
+    if (owner->process.pid == 0 && !start_worker(owner)) {
+        session->failure = owner->failure;
+        return false;
+    }
+    forget_lost_context(owner);
+    forget_lost_context(session);
+    return true;
 }
 
 static bool open_context(rb_session *session) {
@@ -140,6 +218,7 @@ static bool give_weights(rb_session *session) {
 
 bool rb_session_prepare(rb_session *session) {
     const rb_arena *arena = session->arena;
+    forget_lost_context(session);
     if (!session->context.open && !open_context(session))
         return false;
     if (!(session->context.planned &&
@@ -164,19 +243,42 @@ bool rb_session_backward(rb_session *session) {
                      &session->backward_s);
 }
 
-size_t rb_session_round(rb_session *session, struct rb_round round,
-                        struct rb_call_time times[RB_MOST_CALLS]) {
-    const bool training = session->context.problem.pass == RB_TRAIN;
+bool rb_session_repeat(rb_session *session, size_t calls) {
     struct rb_reply reply;
-    if (!ask(session, training ? "forward or backward" : "forward",
-             &(struct rb_request){.op = RB_OP_ROUND, .round = round}, &reply))
-        return 0;
-    const size_t calls = MIN(reply.round.calls, RB_MOST_CALLS);
-    session->own_allocations = reply.round.own_allocations;
-    if (calls > 0 && rb_receive(session->process.channel, times, calls * sizeof *times))
-        return calls;
-    rb_fail(&session->failure, RB_CAUSE_CRASH, "the worker died between two calls");
-    return 0;
+    send_request(session, (struct rb_request){.op = RB_OP_REPEAT, .calls = calls});
+    if (!take_reply_to_calls(session, &reply))
+        return false;
+    session->own_allocations = reply.own_allocations;
+    return true;
+}
+
+bool rb_session_together(rb_session *session, rb_session *other, size_t calls) {
+    g_assert(process_of(session) == process_of(other) && other->context.has_weights);
+    struct rb_reply reply;
+    send_request(session, (struct rb_request){.op = RB_OP_TOGETHER, .calls = calls});
+    return take_reply_to_calls(session, &reply);
+}
+
+void rb_session_begin_round(rb_session *session, const struct rb_round *round) {
+    send_request(session, (struct rb_request){.op = RB_OP_ROUND, .round = *round});
+}
+
+bool rb_session_finish_round(rb_session *session, struct rb_round_totals *totals,
+                             struct rb_call_time times[RB_MOST_CALLS]) {
+    struct rb_reply reply;
+    if (!take_reply_to_calls(session, &reply))
+        return false;
+    *totals = reply.round;
+    if (totals->calls > 0 && totals->calls <= RB_MOST_CALLS &&
+        rb_receive(session->process.channel, times, totals->calls * sizeof *times))
+        return true;
+    return rb_fail(&session->failure, RB_CAUSE_CRASH, "the worker died between two calls");
+}
+
+bool rb_session_rest(rb_session *session) {
+    struct rb_reply reply;
+    send_request(session, (struct rb_request){.op = RB_OP_REST});
+    return take_reply_to_calls(session, &reply);
 }
 
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage) {
@@ -196,6 +298,7 @@ uint64_t rb_declared_bytes(const struct rb_report *report) {
 
 bool rb_session_close(rb_session *session, struct rb_holdings *holdings) {
     *holdings = (struct rb_holdings){0};
+    forget_lost_context(session);
     if (!session->context.open)
         return true;
     memset(&session->context, 0, sizeof session->context);

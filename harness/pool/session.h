@@ -24,9 +24,13 @@ typedef struct rb_session {
     uint32_t threads;
     double timeout; /* For each hook. */
     struct rb_guards guards;
+    bool on_other_thread; /* Each hook comes from a new thread. Needs RB_FEATURE_CONCURRENT. */
+    const size_t *cpus;   /* One for each thread; NULL leaves them to the scheduler. */
 
+    struct rb_session *host; /* Whose worker this context lives in; NULL for one's own. */
+    pid_t context_pid;       /* Of the worker that the context below is in. */
     struct rb_process process;
-    uint64_t bound_serial; /* Of the layout that the worker has. */
+    uint64_t bound_serial; /* Of the arrangement that the worker has. */
     struct rb_reply hello;
     struct rb_failure failure;
 
@@ -44,21 +48,33 @@ typedef struct rb_session {
 
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
                           uint32_t threads);
+/* A second context in the host's worker, for a plugin with RB_FEATURE_CONCURRENT. A failure of
+ * either ends both, and so does ending the second while its context is open. */
+rb_session rb_session_beside(rb_session *host, rb_arena *arena);
+
 /* Kills the worker. The session can be used again, and starts another. */
 void rb_session_end(rb_session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_session, rb_session_end)
 
 bool rb_session_start(rb_session *session);
 
-/* Whichever of start, open, plan and weights it takes to be ready for what is on the arena. */
+/* Whichever of start, open, plan and weights it takes to be ready for what is in the arena. */
 bool rb_session_prepare(rb_session *session);
 
 bool rb_session_forward(rb_session *session);
 bool rb_session_backward(rb_session *session);
 
-/* Repeats forward and, in training, backward. Gives the number of calls timed, or 0. */
-size_t rb_session_round(rb_session *session, struct rb_round round,
-                        struct rb_call_time times[RB_MOST_CALLS]);
+/* That many untimed calls: forward and, in training, backward. Each starts from the same tensors. */
+bool rb_session_repeat(rb_session *session, size_t calls);
+/* The same on two prepared contexts of one worker at the same time. A failure is `session`'s. */
+bool rb_session_together(rb_session *session, rb_session *other, size_t calls);
+
+/* A timed round, in two halves so that several workers can be in one at once. */
+void rb_session_begin_round(rb_session *session, const struct rb_round *round);
+bool rb_session_finish_round(rb_session *session, struct rb_round_totals *totals,
+                             struct rb_call_time times[RB_MOST_CALLS]);
+/* After a round that runs on. */
+bool rb_session_rest(rb_session *session);
 
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);

@@ -22,15 +22,13 @@ static struct rb_report settle(rb_session *session, const char *line) {
     struct rb_case c;
     cr_assert(rb_case_parse(line, &c, NULL), "%s", line);
     g_autoptr(rb_dataset) data = rb_dataset_generate(&c, &(struct rb_recipe){0});
-    struct rb_call_time times[RB_MOST_CALLS];
     struct rb_report report = {0};
     struct rb_usage usage;
     cr_assert(rb_arena_arrange(session->arena, &c.problem, (struct rb_arrangement){0},
                                &session->failure));
     rb_arena_load(session->arena, data, RB_FILL_NAN);
-    cr_assert(rb_session_prepare(session) &&
-                  rb_session_round(session, (struct rb_round){true, 60, 3}, times) == 3 &&
-                  rb_session_measure(session, &report, &usage),
+    cr_assert(rb_session_prepare(session) && rb_session_repeat(session, 1) &&
+                  rb_session_repeat(session, 3) && rb_session_measure(session, &report, &usage),
               "%s", session->failure.error.message);
     return report;
 }

@@ -2,11 +2,12 @@
 #ifndef RB_TIMING_CALIBRATION_H
 #define RB_TIMING_CALIBRATION_H
 
-#include "store/records.h"
+#include <stddef.h>
 
 /* The seconds that a fixed piece of cache-bound arithmetic takes now, about 0.1 ms. */
 double rb_calibration_seconds(void);
 
-struct rb_roof rb_measure_roof(uint32_t threads);
+/* The seconds that the same arithmetic takes to go through the values once. */
+double rb_reading_seconds(const float *values, size_t count);
 
 #endif

@@ -1,136 +1,75 @@
 #include "timing/measurement.h"
 
+#include <string.h>
 #include <unistd.h>
 
-#include "arena/verify.h"
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/statistics.h"
+#include "pool/cpus.h"
 #include "pool/machine.h"
 #include "timing/calibration.h"
 
-/* Short, so that the machine is the same for all contenders of a round. */
-#define ROUND_SECONDS 0.001
-/* A contender gets about this much of a launch, in between these many rounds. */
-#define LAUNCH_SECONDS 0.03
-enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 11 };
-/* A call this long averages the noise out by itself, and gets one round. */
-#define LONG_CALL_SECONDS 0.25
+static size_t cpu_count(const rb_measurement *measurement) {
+    return (size_t)measurement->arenas->len * measurement->conditions.threads;
+}
 
-void rb_measurement_begin(rb_measurement *measurement) {
-    measurement->contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender));
-    measurement->calibration_s = g_array_new(FALSE, FALSE, sizeof(double));
-    /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
-    measurement->order = rb_rng_new(g_random_int(), 0);
+/* Each launch goes where the scheduler now finds room, unless that would part it from its memory. */
+static void choose_cpus(rb_measurement *measurement) {
+    g_autoptr(GArray) cpus = rb_cpus_for(measurement->arenas->len, measurement->conditions.threads);
+    for (size_t i = 0; measurement->launches > 0 && i < cpus->len; i++)
+        if (!rb_share_a_node(measurement->cpus[i], g_array_index(cpus, size_t, i)))
+            return;
+    memcpy(measurement->cpus, cpus->data, cpus->len * sizeof *measurement->cpus);
+}
+
+rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditions conditions) {
+    rb_measurement measurement = {
+        .workload = workload,
+        .conditions = conditions,
+        .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
+        .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender)),
+        .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
+        /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
+        .order = rb_rng_new(g_random_int(), 0),
+    };
+    g_array_set_clear_func(measurement.contenders, (GDestroyNotify)rb_contender_clear);
+    while (measurement.arenas->len < MAX(conditions.settings.instances, 1))
+        g_ptr_array_add(measurement.arenas, rb_arena_new());
+    measurement.cpus = g_new0(size_t, cpu_count(&measurement));
+    return measurement;
 }
 
 void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *plugin) {
-    struct rb_contender contender = {
-        .session = rb_session_for(plugin, measurement->arena, RB_FOR_TIMING, measurement->threads)};
-    contender.session.timeout = measurement->timeout;
-    contender.session.guards = measurement->guards;
-    for (size_t i = 0; i < RB_SERIES_COUNT; i++)
-        contender.series[i] = g_array_new(FALSE, FALSE, sizeof(double));
+    const struct rb_conditions *conditions = &measurement->conditions;
+    rb_session *sessions = g_new(rb_session, measurement->arenas->len);
+    for (size_t i = 0; i < measurement->arenas->len; i++) {
+        sessions[i] = rb_session_for(plugin, measurement->arenas->pdata[i], RB_FOR_TIMING,
+                                     conditions->threads);
+        sessions[i].timeout = conditions->timeout;
+        sessions[i].guards = conditions->guards;
+        sessions[i].cpus = measurement->cpus + i * conditions->threads;
+    }
+    const struct rb_contender contender = rb_contender_new(sessions, measurement->arenas->len);
     g_array_append_val(measurement->contenders, contender);
 }
 
 void rb_measurement_clear(rb_measurement *measurement) {
-    for (size_t i = 0; i < measurement->contenders->len; i++)
-        for (size_t series = 0; series < RB_SERIES_COUNT; series++)
-            g_array_unref(rb_contender_at(measurement, i)->series[series]);
     g_clear_pointer(&measurement->contenders, g_array_unref);
+    g_clear_pointer(&measurement->arenas, g_ptr_array_unref);
     g_clear_pointer(&measurement->calibration_s, g_array_unref);
+    g_clear_pointer(&measurement->cpus, g_free);
 }
 
-size_t rb_measurement_runners(const rb_measurement *measurement) {
-    size_t runners = 0;
+size_t rb_contenders_in(const rb_measurement *measurement) {
+    size_t count = 0;
     for (size_t i = 0; i < measurement->contenders->len; i++)
-        runners += rb_contender_at(measurement, i)->failure.cause == RB_CAUSE_NONE;
-    return runners;
+        count += rb_contender_is_in(rb_contender_at(measurement, i));
+    return count;
 }
 
-static void note(struct rb_contender *contender, enum rb_series series, double value) {
-    g_array_append_val(contender->series[series], value);
-}
+typedef void turn(rb_measurement *measurement, struct rb_contender *contender);
 
-static bool expect(struct rb_contender *contender, bool succeeded) {
-    if (!succeeded)
-        contender->failure = contender->session.failure;
-    return succeeded;
-}
-
-/* Gives the number of calls, or 0 if the contender is out. */
-static size_t run_verified(const rb_measurement *measurement, struct rb_contender *contender,
-                           struct rb_round round, struct rb_call_time times[RB_MOST_CALLS]) {
-    if (!rb_arena_arrange(measurement->arena, &measurement->problem, (struct rb_arrangement){0},
-                          &contender->failure))
-        return 0;
-    rb_arena_load(measurement->arena, measurement->data, RB_FILL_NAN);
-    rb_session *session = &contender->session;
-    rb_process_resume(&session->process);
-    const size_t calls = rb_session_prepare(session) ? rb_session_round(session, round, times) : 0;
-    rb_process_pause(&session->process);
-
-    struct rb_judgement judgement = {0};
-    const bool right = expect(contender, calls > 0) &&
-                       rb_verify(measurement->arena, measurement->data, RB_KIND_OUTPUT,
-                                 measurement->tolerances, &judgement, &contender->failure) &&
-                       rb_verify(measurement->arena, measurement->data, RB_KIND_BACKWARD_OUTPUT,
-                                 measurement->tolerances, &judgement, &contender->failure);
-    return right ? calls : 0;
-}
-
-static bool set_up(const rb_measurement *measurement, struct rb_contender *contender) {
-    struct rb_call_time times[RB_MOST_CALLS];
-    if (run_verified(measurement, contender, (struct rb_round){.calls = 1}, times) == 0)
-        return false;
-    note(contender, RB_SERIES_OPEN, contender->session.open_s);
-    note(contender, RB_SERIES_PLAN, contender->session.plan_s);
-    note(contender, RB_SERIES_WEIGHTS, contender->session.weights_s);
-    note(contender, RB_SERIES_FIRST_CALL, times[0].total_s);
-    return true;
-}
-
-/* The first call may have generated code, so it takes a second to know how long calls are. */
-static bool try_out(const rb_measurement *measurement, struct rb_contender *contender) {
-    struct rb_call_time times[RB_MOST_CALLS];
-    if (run_verified(measurement, contender, (struct rb_round){.calls = 1}, times) == 0)
-        return false;
-    contender->rough_call_s = times[0].total_s;
-    return true;
-}
-
-static bool time_round(const rb_measurement *measurement, struct rb_contender *contender) {
-    const struct rb_round round = {measurement->warm_up, ROUND_SECONDS, RB_MOST_CALLS};
-    struct rb_call_time times[RB_MOST_CALLS];
-    const size_t calls = run_verified(measurement, contender, round, times);
-    if (calls == 0)
-        return false;
-    for (size_t i = 0; i < calls; i++) {
-        note(contender, RB_SERIES_CALL, times[i].total_s);
-        note(contender, RB_SERIES_FORWARD, times[i].forward_s);
-        note(contender, RB_SERIES_BACKWARD, times[i].total_s - times[i].forward_s);
-    }
-    const GArray *all = contender->series[RB_SERIES_CALL];
-    note(contender, RB_SERIES_ROUND,
-         rb_median(&g_array_index(all, double, all->len - calls), calls));
-    return true;
-}
-
-static bool finish(const rb_measurement *measurement, struct rb_contender *contender) {
-    (void)measurement;
-    struct rb_usage usage;
-    rb_process_resume(&contender->session.process);
-    if (!expect(contender, rb_session_measure(&contender->session, &contender->report, &usage)))
-        return false;
-    note(contender, RB_SERIES_MEASURED_BYTES,
-         (double)MAX(usage.peak_heap_bytes + usage.resident_bytes, 0));
-    rb_session_end(&contender->session);
-    return true;
-}
-
-static void take_turns(rb_measurement *measurement,
-                       bool (*turn)(const rb_measurement *, struct rb_contender *)) {
+static void take_turns(rb_measurement *measurement, turn *take) {
     const size_t count = measurement->contenders->len;
     g_autofree size_t *order = g_new0(size_t, count);
     for (size_t i = 0; i < count; i++) {
@@ -138,29 +77,59 @@ static void take_turns(rb_measurement *measurement,
         order[i] = order[other];
         order[other] = i;
     }
-    for (size_t i = 0; i < count; i++) {
-        struct rb_contender *contender = rb_contender_at(measurement, order[i]);
-        if (contender->failure.cause == RB_CAUSE_NONE && !turn(measurement, contender))
-            rb_session_end(&contender->session);
+    for (size_t i = 0; i < count; i++)
+        if (rb_contender_is_in(rb_contender_at(measurement, order[i])))
+            take(measurement, rb_contender_at(measurement, order[i]));
+}
+
+/* What one implementation wrote to its inputs must not be what the next is timed on. */
+static void restore_inputs(const rb_measurement *measurement) {
+    for (size_t i = 0; i < measurement->arenas->len; i++) {
+        rb_arena *arena = measurement->arenas->pdata[i];
+        if (arena->slots != NULL && arena->weights_digest == 0)
+            rb_arena_load(arena, measurement->workload.data, RB_FILL_NAN);
     }
 }
 
-/* All contenders get the same treatment, whichever of them is the faster. */
+static void set_up(rb_measurement *measurement, struct rb_contender *contender) {
+    rb_contender_set_up(contender, &measurement->workload);
+}
+
+static void try_out(rb_measurement *measurement, struct rb_contender *contender) {
+    restore_inputs(measurement);
+    rb_contender_try_out(contender);
+}
+
+static void time_round(rb_measurement *measurement, struct rb_contender *contender) {
+    restore_inputs(measurement);
+    rb_contender_time(contender, &measurement->schedule.round);
+}
+
+/* Not on the first call's inputs, where the case has others. */
+static void verify(rb_measurement *measurement, struct rb_contender *contender) {
+    const struct rb_workload *workload = &measurement->workload;
+    rb_contender_verify(contender, workload,
+                        workload->other_data != NULL ? workload->other_data : workload->data);
+}
+
+static void finish(rb_measurement *measurement, struct rb_contender *contender) {
+    (void)measurement;
+    rb_contender_finish(contender);
+}
+
 static void settle_schedule(rb_measurement *measurement) {
     take_turns(measurement, try_out);
-    double slowest = 0, fastest = INFINITY;
+    struct rb_schedule_needs needs = {.fastest_call_s = INFINITY,
+                                      .cold = measurement->conditions.settings.cold,
+                                      .varying_lengths = measurement->conditions.varying_lengths};
     for (size_t i = 0; i < measurement->contenders->len; i++) {
         const struct rb_contender *contender = rb_contender_at(measurement, i);
-        if (contender->failure.cause != RB_CAUSE_NONE)
+        if (!rb_contender_is_in(contender))
             continue;
-        slowest = fmax(slowest, contender->rough_call_s);
-        fastest = fmin(fastest, contender->rough_call_s);
+        needs.slowest_call_s = fmax(needs.slowest_call_s, contender->rough_call_s);
+        needs.fastest_call_s = fmin(needs.fastest_call_s, contender->rough_call_s);
     }
-    measurement->rounds = slowest > LONG_CALL_SECONDS ? 1
-                                                      : (uint32_t)CLAMP(LAUNCH_SECONDS / slowest,
-                                                                        FEWEST_ROUNDS, MOST_ROUNDS);
-    /* The others have had the caches. A long call hardly feels that; a short one is warmed up. */
-    measurement->warm_up = fastest < 2 * ROUND_SECONDS;
+    measurement->schedule = rb_schedule_for(needs);
 }
 
 /* With every worker stopped, whatever else is running is somebody else's. */
@@ -169,26 +138,33 @@ static void watch_machine(rb_measurement *measurement) {
     const double calibration = rb_calibration_seconds();
     g_array_append_val(measurement->calibration_s, calibration);
     const bool preempted = rb_now() - wall > 2 * (rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - cpu);
-    measurement->crowded_rounds += preempted || rb_other_runnable_tasks() + measurement->threads >
-                                                    sysconf(_SC_NPROCESSORS_ONLN);
+    const size_t others = rb_other_runnable_tasks();
+    measurement->crowded_rounds +=
+        preempted ||
+        (others > 0 && others + cpu_count(measurement) > (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
-    const cpu_set_t allowed = rb_pin(rb_current_cpu(), measurement->threads);
-
+    struct rb_schedule *schedule = &measurement->schedule;
+    choose_cpus(measurement);
     take_turns(measurement, set_up);
     if (measurement->launches++ == 0)
         settle_schedule(measurement);
-    for (uint32_t round = 0; round < measurement->rounds; round++) {
+    for (uint32_t round = 1; round <= schedule->rounds; round++) {
+        if (measurement->conditions.varying_lengths)
+            schedule->round.lengths_seed = rb_rng_next(&measurement->order) | 1;
         take_turns(measurement, time_round);
+        if (schedule->verifies_every_round || round == schedule->rounds)
+            take_turns(measurement, verify);
         watch_machine(measurement);
     }
     take_turns(measurement, finish);
-    rb_unpin(&allowed);
+    rb_unpin_all();
 
-    for (size_t i = 0; i < measurement->contenders->len; i++)
-        if (rb_contender_at(measurement, i)->failure.cause == RB_CAUSE_HARNESS)
-            return rb_system_failure(error, "%s",
-                                     rb_contender_at(measurement, i)->failure.error.message);
+    for (size_t i = 0; i < measurement->contenders->len; i++) {
+        const struct rb_failure *failure = &rb_contender_at(measurement, i)->failure;
+        if (failure->cause == RB_CAUSE_HARNESS)
+            return rb_system_failure(error, "%s", failure->error.message);
+    }
     return true;
 }

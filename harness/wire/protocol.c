@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 static bool transfer(int channel, char *bytes, size_t size, bool sending) {
     while (size > 0) {
@@ -23,4 +24,10 @@ bool rb_send(int channel, const void *message, size_t size) {
 
 bool rb_receive(int channel, void *message, size_t size) {
     return transfer(channel, message, size, false);
+}
+
+void rb_remove_runtime_files(pid_t worker) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%u", worker, getuid());
+    unlink(path);
 }

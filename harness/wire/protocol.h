@@ -4,12 +4,19 @@
 #define RB_WIRE_PROTOCOL_H
 
 #include <rnnbench.h>
+#include <sys/types.h>
 
 /* The descriptor that a worker starts with. */
 enum { RB_CHANNEL_FD = 3 };
 
 /* The most calls in one timed round. */
 enum { RB_MOST_CALLS = 2048 };
+
+/* A worker holds at most this many contexts, each with an arena of its own. */
+enum { RB_MOST_CONTEXTS = 2 };
+
+/* Between calls, a busy worker gives a sign of life this often. */
+#define RB_HEARTBEAT_SECONDS 0.05
 
 enum rb_op {
     RB_OP_OPEN,
@@ -18,7 +25,10 @@ enum rb_op {
     RB_OP_WEIGHTS,
     RB_OP_FORWARD,
     RB_OP_BACKWARD,
-    RB_OP_ROUND, /* Its reply is followed by a struct rb_call_time for each call. */
+    RB_OP_REPEAT,   /* Untimed calls. */
+    RB_OP_TOGETHER, /* The same on both contexts, each in a thread of its own. */
+    RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each steady call. */
+    RB_OP_REST,     /* Ends a round that runs on. */
     RB_OP_MEASURE,
     RB_OP_CLOSE,
 };
@@ -30,20 +40,30 @@ struct rb_binding {
     bool forward_writes, backward_writes;
     bool is_alias;     /* Its pages are another binding's, which protects them. */
     bool carries_over; /* A call starts from what the last one left in it. */
+    uint32_t sign_mask; /* Timed calls vary it by negating elements; 0 if they do not. */
+    size_t element_bytes;
 };
 
+/* Timed calls, on inputs that differ from call to call. */
 struct rb_round {
-    bool warm_up;   /* One call that is not timed comes first. */
-    double seconds; /* It ends after this long, */
-    size_t calls;   /* or after this many. */
+    /* Calls count once their time has stopped falling, or this long has passed. 0: at once. */
+    double most_warm_seconds;
+    /* It ends once both have been reached, or at `most_calls`. */
+    double seconds;
+    size_t calls, most_calls;
+    bool cold;             /* The weights leave the caches before each call. */
+    bool runs_on;          /* After its reply the calls go on, untimed, until the next request. */
+    uint64_t lengths_seed; /* Gives each call lengths of its own, unless it is 0. */
 };
 
 struct rb_request {
     enum rb_op op;
+    uint32_t context;
+    bool on_other_thread;
     union {
         struct {
             uint32_t threads;
-            bool dirty_heap; /* malloc hands out NaNs. */
+            bool strict; /* malloc hands out NaNs, and a hook's arguments vanish after it. */
         } open;
         struct rb_problem plan;
         struct {
@@ -53,6 +73,7 @@ struct rb_request {
             bool protect_inputs;
         } bind;
         uint64_t weights_version;
+        size_t calls;
         struct rb_round round;
         bool in_full; /* Of RB_OP_MEASURE: with the report and the resident bytes. */
     };
@@ -70,12 +91,46 @@ struct rb_usage {
     int64_t handles;                      /* Open files and threads. */
 };
 
+/* Of a round's steady calls. */
+struct rb_round_totals {
+    size_t calls;
+    uint64_t tokens; /* With lengths of their own; else 0. */
+    uint64_t page_faults, context_switches;
+    double wall_s, cpu_s;  /* With what happens between the calls. */
+    uint32_t busy_threads; /* Those that did a fair share of the work. */
+};
+
+enum { RB_MOST_FRAMES = 12 };
+
+struct rb_frame {
+    char file[256], symbol[96]; /* Either may be empty. */
+    uintptr_t offset;           /* Within the file, or the address. */
+};
+
+enum rb_touched {
+    RB_TOUCHED_NOTHING, /* The signal names no address. */
+    RB_TOUCHED_ADDRESS,
+    RB_TOUCHED_ARENA, /* The address is an offset in the arena of `context`. */
+    RB_TOUCHED_OLD_ARGUMENT,
+};
+
+struct rb_crash {
+    enum rb_touched touched;
+    uintptr_t address;
+    uint32_t context;
+    size_t frame_count;
+    struct rb_frame frames[RB_MOST_FRAMES]; /* The innermost first. */
+};
+
 enum rb_reply_kind {
     RB_REPLY_OK,
     RB_REPLY_DECLINED,
     RB_REPLY_FAILED, /* A hook said so or, in the first reply, the file is no plugin. */
-    RB_REPLY_FAULT,  /* It touched a protected part of the arena, and is exiting. */
     RB_REPLY_BROKEN, /* The worker itself could not go on. */
+    /* These come unasked, and the answer is still to come. */
+    RB_NOTICE_ALIVE,
+    RB_NOTICE_LIMIT, /* A limit of the machine refused the plugin something. */
+    RB_NOTICE_CRASH, /* Followed by a struct rb_crash; the worker is dying. */
 };
 
 /* A worker's first reply comes unasked, once the plugin is loaded. */
@@ -84,17 +139,15 @@ struct rb_reply {
     char text[512];   /* The reason; in a good first reply, the plugin's version. */
     char fp_mode[64]; /* How the plugin changed the floating-point mode, or "". */
     bool flush_to_zero, heap_overrun;
+    bool wrote_inputs; /* Ever, to inputs that it was allowed to. */
     double seconds;
     union {
         struct {
             uint64_t features;
-            bool reports;
+            bool reports, counts_memory;
         } loaded;
-        size_t fault_offset;
-        struct {
-            size_t calls;
-            uint64_t own_allocations; /* By the plugin's own code, in the timed calls. */
-        } round;
+        uint64_t own_allocations; /* By the plugin's own code, in repeated calls. */
+        struct rb_round_totals round;
         struct {
             struct rb_report report;
             struct rb_usage usage;
@@ -109,5 +162,8 @@ struct rb_reply {
 /* Both are false if the other side is gone. rb_send is safe in a signal handler. */
 bool rb_send(int channel, const void *message, size_t size);
 bool rb_receive(int channel, void *message, size_t size);
+
+/* LLVM's OpenMP registers each process in /dev/shm, and only one that exits in order cleans up. */
+void rb_remove_runtime_files(pid_t worker);
 
 #endif

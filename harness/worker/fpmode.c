@@ -4,6 +4,15 @@
 
 #include <fenv.h>
 #include <float.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "worker/threads.h"
+
 
 #ifdef __SSE__
 #include <xmmintrin.h>
@@ -43,3 +52,62 @@ void rb_check_fp_mode(struct rb_reply *reply) {
         (void)snprintf(reply->fp_mode, sizeof reply->fp_mode, "%s", change);
     }
 }
+
+#ifdef __x86_64__
+
+/* Another thread's mode can be read only from what a signal saves of it. */
+#define INQUIRY (SIGRTMAX - 3)
+#define ANSWER_SECONDS 0.05
+enum { MXCSR_DEFAULT = 0x1f80, MXCSR_FLAGS = 0x3f, MXCSR_FLUSHING = 0x8040 };
+enum { SETTLING_MICROSECONDS = 20000 };
+
+static _Atomic unsigned changed_bits, answers;
+
+static void answer_inquiry(int signal, siginfo_t *info, void *saved) {
+    (void)signal;
+    (void)info;
+    const unsigned mode = ((const ucontext_t *)saved)->uc_mcontext.fpregs->mxcsr;
+    changed_bits |= (mode ^ MXCSR_DEFAULT) & ~(unsigned)MXCSR_FLAGS;
+    answers++;
+}
+
+static unsigned changes_on_other_threads(void) {
+    /* Threads that block the signal never answer, and are waited for only once. */
+    static unsigned silent;
+    const struct sigaction action = {.sa_sigaction = answer_inquiry,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigaction(INQUIRY, &action, NULL);
+    changed_bits = answers = 0;
+    pid_t threads[RB_MOST_THREADS];
+    const size_t count = rb_list_threads(threads);
+    unsigned asked = 0;
+    for (size_t i = 0; i < count; i++)
+        asked += threads[i] != getpid() && syscall(SYS_tgkill, getpid(), threads[i], INQUIRY) == 0;
+    const double deadline = rb_now() + ANSWER_SECONDS;
+    do
+        sched_yield();
+    while (answers + silent < asked && rb_now() < deadline);
+    silent = answers < asked ? asked - answers : 0;
+    return changed_bits;
+}
+
+void rb_check_other_threads_fp_mode(struct rb_reply *reply) {
+    if (!rb_has_started_threads() || changes_on_other_threads() == 0)
+        return;
+    /* One may still be on its way out of the last call. */
+    usleep(SETTLING_MICROSECONDS);
+    const unsigned changes = changes_on_other_threads();
+    reply->flush_to_zero |= (changes & MXCSR_FLUSHING) != 0;
+    if (changes != 0)
+        (void)snprintf(reply->fp_mode, sizeof reply->fp_mode, "found %s in the plugin's threads",
+                       changes & MXCSR_FLUSHING ? "flush-to-zero left on"
+                                                : "rounding or traps changed");
+}
+
+#else
+
+void rb_check_other_threads_fp_mode(struct rb_reply *reply) {
+    (void)reply;
+}
+
+#endif

@@ -6,4 +6,7 @@
 /* Notes in the reply how the mode differs from the default, then restores the default. */
 void rb_check_fp_mode(struct rb_reply *reply);
 
+/* The same for the threads that the plugin has left running, on x86-64. It restores nothing. */
+void rb_check_other_threads_fp_mode(struct rb_reply *reply);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <malloc.h>
 #include <stdatomic.h>
@@ -9,7 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sanitizer.h"
 #include "base/size.h"
+#include "worker/limits.h"
 
 /* Past this, a block stays clean: touching all of a huge one would cost more than the call. */
 #define MOST_DIRTY_BYTES (1 << 20)
@@ -54,8 +57,8 @@ void rb_heap_reset_peak(void) {
     peak_bytes = live_bytes;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): these names belong to glibc and AddressSanitizer. */
-#ifdef __SANITIZE_ADDRESS__
+/* NOLINTBEGIN(bugprone-reserved-identifier): these names belong to AddressSanitizer. */
+#if RB_ADDRESS_SANITIZER
 
 /* AddressSanitizer owns malloc, and keeps the count. */
 size_t __sanitizer_get_current_allocated_bytes(void);
@@ -65,61 +68,91 @@ const char *__asan_default_options(void) {
     return "malloc_fill_byte=255:max_malloc_fill_size=1048576";
 }
 
+bool rb_heap_is_counted(void) {
+    return true;
+}
+
 void rb_heap_usage(struct rb_usage *usage) {
     usage->peak_heap_bytes = usage->heap_bytes = (int64_t)__sanitizer_get_current_allocated_bytes();
 }
 
 #else
 
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *block, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-void __libc_free(void *block);
+/* The allocator that would have served the process: glibc's, or one that was preloaded. */
+static struct {
+    void *(*malloc)(size_t);
+    void *(*calloc)(size_t, size_t);
+    void *(*realloc)(void *, size_t);
+    void *(*memalign)(size_t, size_t);
+    void (*free)(void *);
+    size_t (*usable_size)(void *);
+    /* Another has entry points of its own, whose blocks would come to free without a tag. */
+    bool is_glibc;
+} next;
 
-/* glibc pads a block by an amount that depends on what was freed before. The size asked for is kept
- * in the block's last bytes, so that equal requests always count the same. A canary follows that
- * size. */
-struct tag {
-    size_t size;
-};
+static void *find_next(void *function, const char *name) {
+    void *symbol = dlsym(RTLD_NEXT, name);
+    memcpy(function, &symbol, sizeof symbol);
+    return symbol;
+}
 
+/* False within the search itself: before glibc 2.34 dlsym asks for memory, and does without. The
+ * first allocation comes before any second thread. */
+static bool has_allocator(void) {
+    static enum { UNKNOWN, SEARCHING, FOUND } state;
+    if (state == UNKNOWN) {
+        state = SEARCHING;
+        find_next(&next.calloc, "calloc");
+        find_next(&next.realloc, "realloc");
+        find_next(&next.memalign, "memalign");
+        find_next(&next.free, "free");
+        find_next(&next.usable_size, "malloc_usable_size");
+        Dl_info allocator, libc;
+        next.is_glibc = dladdr(find_next(&next.malloc, "malloc"), &allocator) != 0 &&
+                        dladdr(gnu_get_libc_version(), &libc) != 0 &&
+                        allocator.dli_fbase == libc.dli_fbase;
+        state = FOUND;
+    }
+    return state == FOUND;
+}
+
+bool rb_heap_is_counted(void) {
+    return has_allocator() && next.is_glibc;
+}
+
+/* glibc pads a block by an amount that depends on what was freed before. So that equal requests
+ * always count the same, a block ends in a tag: the size asked for. A canary follows that size. */
 static const uint64_t canary = UINT64_C(0xffc3a5e1ffd2b4f0); /* Two NaNs. */
 
 static size_t with_tag(size_t size) {
-    const size_t extra = sizeof canary + sizeof(struct tag);
+    const size_t extra = next.is_glibc ? sizeof canary + sizeof size : 0;
     return size > SIZE_MAX - extra ? SIZE_MAX : size + extra;
 }
 
-/* glibc exports its malloc_usable_size under no second name. */
 static size_t room_before_tag(void *block) {
-    static size_t (*usable_size)(void *);
-    if (usable_size == NULL) {
-        void *symbol = dlsym(RTLD_NEXT, "malloc_usable_size");
-        memcpy(&usable_size, &symbol, sizeof usable_size);
-    }
-    return usable_size(block) - sizeof(struct tag);
+    return next.usable_size(block) - sizeof(size_t);
 }
 
 /* Called as a block goes, which is when an overrun of it is found. */
 static int64_t size_of(char *block) {
-    if (block == NULL)
+    if (block == NULL || !next.is_glibc)
         return 0;
     const size_t room = room_before_tag(block);
-    struct tag tag;
+    size_t tag;
     memcpy(&tag, block + room, sizeof tag);
-    const bool sane = tag.size <= room - sizeof canary;
-    if (!sane || memcmp(block + tag.size, &canary, sizeof canary) != 0)
+    const bool sane = tag <= room - sizeof canary;
+    if (!sane || memcmp(block + tag, &canary, sizeof canary) != 0)
         overrun = true;
-    return (int64_t)(sane ? tag.size : room);
+    return (int64_t)(sane ? tag : room);
 }
 
 static void *count_block(char *block, size_t size, const void *caller) {
-    if (block == NULL)
-        return NULL;
-    const struct tag tag = {size};
+    if (block == NULL && size > 0)
+        rb_note_refused_memory(size);
+    if (block == NULL || !next.is_glibc)
+        return block;
     memcpy(block + size, &canary, sizeof canary);
-    memcpy(block + room_before_tag(block), &tag, sizeof tag);
+    memcpy(block + room_before_tag(block), &size, sizeof size);
     const int64_t live = atomic_fetch_add(&live_bytes, (int64_t)size) + (int64_t)size;
     if (live > peak_bytes)
         peak_bytes = live;
@@ -129,8 +162,10 @@ static void *count_block(char *block, size_t size, const void *caller) {
 }
 
 static void *allocate(size_t alignment, size_t size, const void *caller) {
+    if (!has_allocator())
+        return NULL;
     void *block =
-        alignment == 0 ? __libc_malloc(with_tag(size)) : __libc_memalign(alignment, with_tag(size));
+        alignment == 0 ? next.malloc(with_tag(size)) : next.memalign(alignment, with_tag(size));
     if (block != NULL && dirty_blocks)
         memset(block, 0xff, size < MOST_DIRTY_BYTES ? size : MOST_DIRTY_BYTES);
     return count_block(block, size, caller);
@@ -162,7 +197,7 @@ void *pvalloc(size_t size) {
 
 /* A caller may use all that this gives, so it must leave out the canary and the tag. */
 size_t malloc_usable_size(void *block) {
-    return (size_t)size_of(block);
+    return rb_heap_is_counted() ? (size_t)size_of(block) : next.usable_size(block);
 }
 
 int posix_memalign(void **block, size_t alignment, size_t size) {
@@ -171,23 +206,29 @@ int posix_memalign(void **block, size_t alignment, size_t size) {
 }
 
 void *calloc(size_t count, size_t size) {
+    if (!has_allocator())
+        return NULL;
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
-    return count_block(__libc_calloc(1, with_tag(bytes)), bytes, CALLER);
+    return count_block(next.calloc(1, with_tag(bytes)), bytes, CALLER);
 }
 
 void *realloc(void *block, size_t size) {
+    if (!has_allocator())
+        return NULL;
     const int64_t before = size_of(block);
-    void *moved = __libc_realloc(block, with_tag(size));
+    void *moved = next.realloc(block, with_tag(size));
     if (moved != NULL)
         live_bytes -= before;
     return count_block(moved, size, CALLER);
 }
 
 void free(void *block) {
+    if (!has_allocator())
+        return;
     live_bytes -= size_of(block);
-    __libc_free(block);
+    next.free(block);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 

@@ -1,5 +1,6 @@
-/* Keeps track of anonymous mmap regions, which bypass malloc. glibc's own (its heaps and thread
- * stacks) do not come through here. */
+#include "worker/mappings.h"
+
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -7,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/size.h"
-#include "worker/heap.h"
+#include "worker/limits.h"
 
 /* Linux allows a process no more by default. */
 enum { MOST_REGIONS = 65536, PAGES_PER_QUERY = 4096 };
@@ -70,6 +71,8 @@ void *mmap(void *address, size_t bytes, int protection, int flags, int file, off
         forget(pages_of(mapped, bytes));
         if (flags & MAP_ANONYMOUS)
             remember(pages_of(mapped, bytes));
+    } else if (errno == ENOMEM && !(flags & MAP_HUGETLB)) {
+        rb_note_refused_memory(bytes);
     }
     pthread_mutex_unlock(&lock);
     return mapped;
@@ -91,6 +94,8 @@ void *mremap(void *address, size_t old_bytes, size_t bytes, int flags, ...) {
         forget(pages_of(mapped, bytes));
         if (anonymous)
             remember(pages_of(mapped, bytes));
+    } else if (errno == ENOMEM && !(flags & MAP_HUGETLB)) {
+        rb_note_refused_memory(bytes);
     }
     pthread_mutex_unlock(&lock);
     return mapped;
@@ -108,15 +113,15 @@ int munmap(void *address, size_t bytes) {
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-void *rb_uncounted_alloc(size_t bytes) {
-    void *memory = (void *)syscall(SYS_mmap, NULL, bytes + 1, PROT_READ | PROT_WRITE,
+bool rb_reserve(struct rb_buffer *buffer, size_t bytes) {
+    if (bytes <= buffer->bytes)
+        return true;
+    if (buffer->memory != NULL)
+        syscall(SYS_munmap, buffer->memory, buffer->bytes);
+    void *memory = (void *)syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
-    return memory != MAP_FAILED ? memory : NULL;
-}
-
-void rb_uncounted_free(void *memory, size_t bytes) {
-    if (memory != NULL)
-        syscall(SYS_munmap, memory, bytes + 1);
+    *buffer = memory != MAP_FAILED ? (struct rb_buffer){memory, bytes} : (struct rb_buffer){0};
+    return buffer->memory != NULL;
 }
 
 static int64_t size_of(struct region region) {

@@ -1,0 +1,125 @@
+#include "job/timed_record.h"
+
+#include "analyze/evidence.h"
+#include "model/sizes.h"
+
+#define COVERAGE 0.95
+/* CPU time is read a little apart from the clock, and includes the system's. */
+#define CPU_TIME_SLACK 1.15
+/* Other processes come and go on any machine. */
+#define CROWDED_SHARE 0.25
+
+static double quantile_of(const GArray *values, double fraction) {
+    return rb_quantile((const double *)values->data, values->len, fraction);
+}
+
+static double median_of(const struct rb_contender *contender, enum rb_series series) {
+    return quantile_of(contender->series[series], 0.5);
+}
+
+static double mean_of(const GArray *values) {
+    double sum = 0;
+    for (size_t i = 0; i < values->len; i++)
+        sum += g_array_index(values, double, i);
+    return sum / values->len;
+}
+
+static struct rb_time_record time_record(const rb_measurement *measurement,
+                                         const struct rb_contender *contender) {
+    GArray *rounds = contender->series[RB_SERIES_ROUND];
+    const struct rb_estimate estimate = rb_log_time(rounds, measurement->schedule.rounds);
+    const double median = median_of(contender, RB_SERIES_ROUND);
+    const double least = quantile_of(contender->series[RB_SERIES_CALL], 0);
+    const double spread = exp(rb_half_width(estimate, 1 - COVERAGE));
+    const bool training = measurement->workload.problem.pass == RB_TRAIN;
+    const struct rb_round_totals *totals = &contender->totals;
+    return (struct rb_time_record){
+        .median_s = median,
+        .low_s = fmax(median / spread, least),
+        .high_s = median * spread,
+        .min_s = least,
+        .p95_s = fmax(quantile_of(contender->series[RB_SERIES_CALL], 0.95), median),
+        .mean_s = mean_of(contender->series[RB_SERIES_MEAN]),
+        .forward_s = training ? median_of(contender, RB_SERIES_FORWARD) : 0,
+        .backward_s = training ? median_of(contender, RB_SERIES_BACKWARD) : 0,
+        .open_s = median_of(contender, RB_SERIES_OPEN),
+        .plan_s = median_of(contender, RB_SERIES_PLAN),
+        .weights_s = median_of(contender, RB_SERIES_WEIGHTS),
+        .first_call_s = median_of(contender, RB_SERIES_FIRST_CALL),
+        .setup_s = median_of(contender, RB_SERIES_SETUP),
+        .page_faults = (double)totals->page_faults / (double)totals->calls,
+        .context_switches = (double)totals->context_switches / (double)totals->calls,
+        .cpus_used = totals->cpu_s / totals->wall_s,
+        .cold = measurement->conditions.settings.cold,
+        .instances = (uint32_t)contender->instances,
+        .calibration_s = quantile_of(measurement->calibration_s, 0.5),
+        .rounds = measurement->schedule.rounds,
+        .samples_s = g_array_ref(rounds),
+        .mean_samples_s = g_array_ref(contender->series[RB_SERIES_MEAN]),
+        .setup_samples_s = g_array_ref(contender->series[RB_SERIES_SETUP]),
+    };
+}
+
+static struct rb_memory_record memory_record(const struct rb_problem *problem,
+                                             const struct rb_contender *contender) {
+    const struct rb_report *report = &contender->report;
+    const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
+    const bool declared = contender->sessions[0].plugin->reports_memory;
+    const bool counted = contender->sessions[0].plugin->counts_memory;
+    const uint64_t measured = counted ? (uint64_t)median_of(contender, RB_SERIES_MEASURED_BYTES) : 0;
+    return (struct rb_memory_record){
+        .declared = declared,
+        .unmeasured = !counted,
+        .cache_bytes = declared ? rb_declared_bytes(report) : measured,
+        .weights_bytes = report->weights_bytes,
+        .scratch_bytes = report->scratch_bytes,
+        .workspace_bytes = report->workspace_bytes,
+        .measured_bytes = measured,
+        .parameter_bytes = rb_bytes_of(problem, rb_parameter_count(problem)),
+        .mxnet_cache_bytes = rb_bytes_of(problem, mxnet.cache_14713),
+        .mxnet_cache_rewrite_bytes = rb_bytes_of(problem, mxnet.cache_15621),
+        .mxnet_workspace_bytes = rb_bytes_of(problem, mxnet.workspace),
+        .mxnet_reserve_bytes = rb_bytes_of(problem, mxnet.reserve),
+    };
+}
+
+void rb_record_timing(const rb_measurement *measurement, const struct rb_contender *contender,
+                          struct rb_result_record *result) {
+    rb_time_record_clear(&result->time);
+    result->time = time_record(measurement, contender);
+    result->memory = memory_record(&measurement->workload.problem, contender);
+    const struct rb_round_totals *totals = &contender->totals;
+    result->tokens = measurement->conditions.varying_lengths
+                         ? (totals->tokens + totals->calls / 2) / totals->calls
+                         : measurement->workload.data->tokens;
+    result->flops = rb_flops(&measurement->workload.problem, result->tokens);
+    const double calls_per_s = (double)contender->instances / result->time.median_s;
+    result->gflops = 1e-9 * result->flops * calls_per_s;
+    result->tokens_per_s = (double)result->tokens * calls_per_s;
+    result->tensor_bytes = rb_tensor_bytes(&measurement->workload.problem);
+    const char *kernel = contender->report.kernel;
+    result->kernel = *kernel != '\0' ? rb_intern(kernel) : NULL;
+    result->excess_cpus = result->time.cpus_used > CPU_TIME_SLACK * measurement->conditions.threads;
+    result->flush_to_zero = contender->sessions[0].flush_to_zero;
+}
+
+void rb_record_warnings(const rb_measurement *measurement, const struct rb_contender *contender,
+                        struct rb_result_record *result) {
+    if ((double)measurement->crowded_rounds > CROWDED_SHARE * measurement->calibration_s->len)
+        rb_result_warn(result, "the machine was busy: other processes wanted the same CPUs in over "
+                               "a quarter of the rounds; stop them, or use fewer --threads");
+    if (result->excess_cpus)
+        rb_result_warn(result, rb_intern_printf("%s used more CPUs than --threads gives it, so its "
+                                                "times are not comparable",
+                                                result->impl));
+    else if (2 * contender->overstaffed_rounds > contender->rounds)
+        rb_result_warn(result, rb_intern_printf("%s runs more threads than --threads, and they had "
+                                                "to share CPUs; keep to rb_config.threads",
+                                                result->impl));
+    if (result->memory.unmeasured)
+        rb_result_warn(result, rb_intern_printf("the memory of %s was not measured, because it "
+                                                "runs under another allocator",
+                                                result->impl));
+    if (*contender->report.warning != '\0')
+        rb_result_warn(result, rb_intern_printf("%s: %s", result->impl, contender->report.warning));
+}

@@ -1,0 +1,16 @@
+/* Turns what was measured into the fields of a result. */
+#ifndef RB_JOB_TIMED_RECORD_H
+#define RB_JOB_TIMED_RECORD_H
+
+#include "store/records.h"
+#include "timing/measurement.h"
+
+/* Replaces those of an earlier look. */
+void rb_record_timing(const rb_measurement *measurement, const struct rb_contender *contender,
+                      struct rb_result_record *result);
+
+/* Once, when the measurement is over. */
+void rb_record_warnings(const rb_measurement *measurement, const struct rb_contender *contender,
+                        struct rb_result_record *result);
+
+#endif

@@ -1,0 +1,170 @@
+#include "timing/contender.h"
+
+#include "arena/verify.h"
+#include "base/statistics.h"
+#include "pool/cpus.h"
+
+/* Enough calls to get past code generation and a stall, unless one call already takes this long. */
+#define TRY_OUT_SECONDS 0.002
+#define TRY_OUT_WARM_SECONDS 0.01
+
+struct rb_contender rb_contender_new(rb_session *sessions, size_t instances) {
+    struct rb_contender contender = {.sessions = sessions, .instances = instances};
+    for (size_t i = 0; i < RB_SERIES_COUNT; i++)
+        contender.series[i] = g_array_new(FALSE, FALSE, sizeof(double));
+    return contender;
+}
+
+static void end_workers(struct rb_contender *contender) {
+    for (size_t i = 0; i < contender->instances; i++)
+        rb_session_end(&contender->sessions[i]);
+}
+
+void rb_contender_clear(struct rb_contender *contender) {
+    end_workers(contender);
+    g_free(contender->sessions);
+    for (size_t i = 0; i < RB_SERIES_COUNT; i++)
+        g_array_unref(contender->series[i]);
+}
+
+static void note(struct rb_contender *contender, enum rb_series series, double value) {
+    g_array_append_val(contender->series[series], value);
+}
+
+static bool expect(struct rb_contender *contender, const rb_session *session, bool succeeded) {
+    if (!succeeded) {
+        contender->failure = session->failure;
+        end_workers(contender);
+    }
+    return succeeded;
+}
+
+static bool is_right(rb_session *session, const struct rb_workload *workload, rb_dataset *data) {
+    struct rb_judgement judgement = {0};
+    return (!session->guards.bounds || rb_arena_check_slack(session->arena, &session->failure)) &&
+           rb_verify(session->arena, data, RB_KIND_OUTPUT, workload->tolerances, &judgement,
+                     &session->failure) &&
+           rb_verify(session->arena, data, RB_KIND_BACKWARD_OUTPUT, workload->tolerances,
+                     &judgement, &session->failure);
+}
+
+static bool call_and_verify(rb_session *session, const struct rb_workload *workload,
+                            rb_dataset *data) {
+    /* Memory lies in the node of the CPU that touches it first. */
+    rb_pin_to(session->cpus[0]);
+    if (!rb_arena_arrange(session->arena, &workload->problem, (struct rb_arrangement){0},
+                          &session->failure))
+        return false;
+    rb_arena_load(session->arena, data, RB_FILL_NAN);
+    rb_process_resume(&session->process);
+    const bool called = rb_session_prepare(session) && rb_session_forward(session) &&
+                        (workload->problem.pass == RB_INFER || rb_session_backward(session));
+    rb_process_pause(&session->process);
+    if (!called || (workload->tolerances != NULL && !is_right(session, workload, data)))
+        return false;
+    /* The next calls start from the case's inputs, not from what this one left in their place. */
+    if (workload->problem.req != RB_WRITE)
+        rb_arena_load(session->arena, data, RB_FILL_NAN);
+    return true;
+}
+
+void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
+                         rb_dataset *data) {
+    for (size_t i = 0; i < contender->instances && rb_contender_is_in(contender); i++)
+        expect(contender, &contender->sessions[i],
+               call_and_verify(&contender->sessions[i], workload, data));
+}
+
+void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload) {
+    rb_contender_verify(contender, workload, workload->data);
+    if (!rb_contender_is_in(contender))
+        return;
+    const rb_session *session = &contender->sessions[0];
+    const double first_call_s = session->forward_s + session->backward_s;
+    note(contender, RB_SERIES_OPEN, session->open_s);
+    note(contender, RB_SERIES_PLAN, session->plan_s);
+    note(contender, RB_SERIES_WEIGHTS, session->weights_s);
+    note(contender, RB_SERIES_FIRST_CALL, first_call_s);
+    note(contender, RB_SERIES_SETUP, session->plan_s + session->weights_s + first_call_s);
+    contender->calls_before_launch = contender->series[RB_SERIES_CALL]->len;
+}
+
+void rb_contender_try_out(struct rb_contender *contender) {
+    rb_session *session = &contender->sessions[0];
+    const bool is_quick = session->forward_s < 10 * TRY_OUT_WARM_SECONDS;
+    const struct rb_round round = {.most_warm_seconds = is_quick ? TRY_OUT_WARM_SECONDS : 0,
+                                   .seconds = TRY_OUT_SECONDS,
+                                   .most_calls = RB_MOST_CALLS};
+    struct rb_round_totals totals;
+    struct rb_call_time times[RB_MOST_CALLS];
+    rb_process_resume(&session->process);
+    rb_session_begin_round(session, &round);
+    if (!expect(contender, session, rb_session_finish_round(session, &totals, times)))
+        return;
+    rb_process_pause(&session->process);
+    contender->rough_call_s = times[0].total_s;
+    for (size_t i = 1; i < totals.calls; i++)
+        contender->rough_call_s = MIN(contender->rough_call_s, times[i].total_s);
+}
+
+static bool collect_round(struct rb_contender *contender, rb_session *session) {
+    struct rb_round_totals totals;
+    struct rb_call_time times[RB_MOST_CALLS];
+    if (!expect(contender, session, rb_session_finish_round(session, &totals, times)))
+        return false;
+    for (size_t i = 0; i < totals.calls; i++) {
+        note(contender, RB_SERIES_CALL, times[i].total_s);
+        note(contender, RB_SERIES_FORWARD, times[i].forward_s);
+        note(contender, RB_SERIES_BACKWARD, times[i].total_s - times[i].forward_s);
+    }
+    struct rb_round_totals *all = &contender->totals;
+    all->calls += totals.calls;
+    all->tokens += totals.tokens;
+    all->page_faults += totals.page_faults;
+    all->context_switches += totals.context_switches;
+    all->wall_s += totals.wall_s;
+    all->cpu_s += totals.cpu_s;
+    all->busy_threads = MAX(all->busy_threads, totals.busy_threads);
+    contender->rounds++;
+    contender->overstaffed_rounds += totals.busy_threads > session->threads;
+    return true;
+}
+
+void rb_contender_time(struct rb_contender *contender, const struct rb_round *round) {
+    const GArray *calls = contender->series[RB_SERIES_CALL];
+    const size_t first = calls->len;
+    /* An instance that is done keeps up the load for those that are not. */
+    struct rb_round shared = *round;
+    shared.runs_on = contender->instances > 1;
+    for (size_t i = 0; i < contender->instances; i++) {
+        rb_process_resume(&contender->sessions[i].process);
+        rb_session_begin_round(&contender->sessions[i], &shared);
+    }
+    for (size_t i = 0; i < contender->instances; i++)
+        if (!collect_round(contender, &contender->sessions[i]))
+            return;
+    for (size_t i = 0; i < contender->instances; i++) {
+        rb_session *session = &contender->sessions[i];
+        if (shared.runs_on && !expect(contender, session, rb_session_rest(session)))
+            return;
+        rb_process_pause(&session->process);
+    }
+    note(contender, RB_SERIES_ROUND,
+         rb_median(&g_array_index(calls, double, first), calls->len - first));
+}
+
+void rb_contender_finish(struct rb_contender *contender) {
+    rb_session *session = &contender->sessions[0];
+    struct rb_usage usage;
+    rb_process_resume(&session->process);
+    if (!expect(contender, session, rb_session_measure(session, &contender->report, &usage)))
+        return;
+    end_workers(contender);
+    note(contender, RB_SERIES_MEASURED_BYTES,
+         (double)MAX(usage.peak_heap_bytes + usage.resident_bytes, 0));
+    const GArray *calls = contender->series[RB_SERIES_CALL];
+    double sum = 0;
+    for (size_t i = contender->calls_before_launch; i < calls->len; i++)
+        sum += g_array_index(calls, double, i);
+    note(contender, RB_SERIES_MEAN, sum / (double)(calls->len - contender->calls_before_launch));
+}

@@ -1,0 +1,135 @@
+#include "worker/calls.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "worker/eviction.h"
+#include "worker/heap.h"
+#include "worker/threads.h"
+#include "worker/variation.h"
+
+/* A call this much faster than the fastest so far shows that the caches were still filling. */
+#define STILL_FALLING 0.98
+
+struct caller {
+    const struct rb_context *context;
+    struct rb_call forward, backward;
+    double last_sign_of_life;
+};
+
+static struct caller caller_for(const struct rb_context *context) {
+    return (struct caller){context, rb_context_call(context, RB_HOOK_FORWARD),
+                           rb_context_call(context, RB_HOOK_BACKWARD), rb_now()};
+}
+
+/* The deadline is for one call, however many came before it. */
+static void give_sign_of_life(struct caller *caller, double now) {
+    if (now - caller->last_sign_of_life < RB_HEARTBEAT_SECONDS)
+        return;
+    static const struct rb_reply notice = {.kind = RB_NOTICE_ALIVE};
+    rb_send(RB_CHANNEL_FD, &notice, sizeof notice);
+    caller->last_sign_of_life = now;
+}
+
+static enum rb_status call_once(struct caller *caller, struct rb_call_time *time,
+                                struct rb_reason *why) {
+    const struct rb_context *context = caller->context;
+    const double start = rb_now();
+    enum rb_status status = context->impl->forward(context->handle, &caller->forward, why);
+    double end = rb_now();
+    time->forward_s = end - start;
+    if (status == RB_OK && context->problem.pass == RB_TRAIN) {
+        status = context->impl->backward(context->handle, &caller->backward, why);
+        end = rb_now();
+    }
+    time->total_s = end - start;
+    give_sign_of_life(caller, end);
+    return status;
+}
+
+enum rb_status rb_repeat_calls(const struct rb_context *context, size_t calls,
+                               struct rb_reason *why) {
+    struct caller caller = caller_for(context);
+    enum rb_status status = RB_OK;
+    for (size_t call = 0; call < calls && status == RB_OK; call++) {
+        rb_tensors_restore(&context->tensors);
+        status = call_once(&caller, &(struct rb_call_time){0}, why);
+    }
+    return status;
+}
+
+static enum rb_status call_varied(struct caller *caller, bool cold, struct rb_call_time *time,
+                                  struct rb_reason *why) {
+    static uint32_t pattern; /* Counts up, so that no two calls of a process get the same. */
+    const struct rb_tensors *tensors = &caller->context->tensors;
+    rb_negate_inputs(tensors, ++pattern);
+    if (cold)
+        rb_evict_weights(tensors);
+    const enum rb_status status = call_once(caller, time, why);
+    rb_negate_inputs(tensors, pattern);
+    rb_tensors_restore(tensors);
+    return status;
+}
+
+/* The process's totals so far, to be subtracted from later ones. */
+static struct rb_round_totals totals_now(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (struct rb_round_totals){
+        .page_faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt),
+        .context_switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
+        .wall_s = rb_now(),
+        .cpu_s = rb_clock_seconds(CLOCK_PROCESS_CPUTIME_ID),
+    };
+}
+
+static void subtract(struct rb_round_totals *totals, const struct rb_round_totals *start) {
+    const struct rb_round_totals end = totals_now();
+    totals->page_faults = end.page_faults - start->page_faults;
+    totals->context_switches = end.context_switches - start->context_switches;
+    totals->wall_s = end.wall_s - start->wall_s;
+    totals->cpu_s = end.cpu_s - start->cpu_s;
+}
+
+enum rb_status rb_time_round(const struct rb_context *context, const struct rb_round *round,
+                             struct rb_round_totals *totals,
+                             struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
+    rb_heap_reset_peak();
+    struct caller caller = caller_for(context);
+    struct rb_round_totals start = totals_now();
+    const double first_start = start.wall_s;
+    double fastest = INFINITY;
+    *totals = (struct rb_round_totals){0};
+    for (bool done = false; !done;) {
+        if (round->lengths_seed != 0)
+            totals->tokens += rb_redraw_lengths(context, round->lengths_seed + totals->calls);
+        struct rb_call_time *time = &times[totals->calls++];
+        const enum rb_status status = call_varied(&caller, round->cold, time, why);
+        if (status != RB_OK)
+            return status;
+        const double now = rb_now(), warmed_for = start.wall_s - first_start;
+        if (warmed_for < round->most_warm_seconds && time->total_s < STILL_FALLING * fastest) {
+            fastest = time->total_s;
+            *totals = (struct rb_round_totals){0};
+            start = totals_now();
+            continue;
+        }
+        done = totals->calls == round->most_calls ||
+               (totals->calls >= round->calls && now - start.wall_s >= round->seconds);
+    }
+    subtract(totals, &start);
+    totals->busy_threads = rb_threads_spread();
+    return RB_OK;
+}
+
+enum rb_status rb_run_on(const struct rb_context *context, const struct rb_round *round,
+                         struct rb_reason *why) {
+    struct caller caller = caller_for(context);
+    struct pollfd channel = {.fd = RB_CHANNEL_FD, .events = POLLIN};
+    enum rb_status status = RB_OK;
+    while (status == RB_OK && poll(&channel, 1, 0) == 0)
+        status = call_varied(&caller, round->cold, &(struct rb_call_time){0}, why);
+    return status;
+}

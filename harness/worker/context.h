@@ -1,0 +1,31 @@
+/* One of the plugin's contexts, and the arguments that its hooks get. */
+#ifndef RB_WORKER_CONTEXT_H
+#define RB_WORKER_CONTEXT_H
+
+#include "worker/tensors.h"
+
+/* Two for each hook, used by turns. */
+enum { RB_PLAN_LOAN = RB_HOOK_COUNT, RB_LOAN_COUNT = 2 * (RB_PLAN_LOAN + 1) };
+
+struct rb_context {
+    const struct rb_impl *impl;
+    void *handle;
+    bool strict; /* A hook's arguments vanish when it returns, as the header allows. */
+    struct rb_problem problem;
+    uint64_t weights_version;
+    struct rb_tensors tensors;
+    struct rb_buffer loans[RB_LOAN_COUNT];
+    bool second_loan[RB_PLAN_LOAN + 1];
+};
+
+/* Arguments that last until the next binding. */
+struct rb_call rb_context_call(const struct rb_context *context, enum rb_hook hook);
+
+enum rb_status rb_context_plan(struct rb_context *context, struct rb_reason *why);
+enum rb_status rb_context_hook(struct rb_context *context, enum rb_hook hook,
+                               struct rb_reason *why);
+
+/* Whether the address is of an earlier hook's arguments. */
+bool rb_context_has_lent(const struct rb_context *context, uintptr_t address);
+
+#endif

@@ -1,0 +1,260 @@
+#include "worker/threads.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cpu_set.h"
+#include "base/sanitizer.h"
+#include "worker/limits.h"
+
+/* A thread is busy if it has worked this share of what the busiest has. */
+#define BUSY_SHARE 0.25
+
+/* A seat is an index of `cpus`. */
+static size_t cpus[RB_MOST_THREADS], seat_count;
+static _Atomic bool started_any;
+
+/* The threads that have started during the current hook, and still run. */
+static struct {
+    pthread_mutex_t lock;
+    uint64_t hook;
+    uint32_t on_seat[RB_MOST_THREADS];
+    uint32_t count, most;
+} newcomers = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+struct known_thread {
+    pid_t id;
+    double cpu_s, recent_s;
+    size_t seat;
+};
+
+static struct known_thread known[RB_MOST_THREADS];
+static size_t known_count, main_seat;
+
+void rb_threads_use_cpus(char *const *numbers, size_t count) {
+    for (; seat_count < count && seat_count < RB_MOST_THREADS; seat_count++)
+        cpus[seat_count] = strtoul(numbers[seat_count], NULL, 10) % RB_MOST_CPUS;
+    rb_threads_spread();
+}
+
+void rb_threads_begin_hook(void) {
+    pthread_mutex_lock(&newcomers.lock);
+    newcomers.hook++;
+    newcomers.count = newcomers.most = 0;
+    memset(newcomers.on_seat, 0, seat_count * sizeof *newcomers.on_seat);
+    pthread_mutex_unlock(&newcomers.lock);
+}
+
+bool rb_has_started_threads(void) {
+    return started_any;
+}
+
+size_t rb_list_threads(pid_t threads[RB_MOST_THREADS]) {
+    const int folder = started_any ? open("/proc/self/task", O_RDONLY | O_CLOEXEC) : -1;
+    if (folder < 0) {
+        threads[0] = getpid();
+        return 1;
+    }
+    /* Without opendir, whose buffer would count as the plugin's memory. */
+    _Alignas(struct dirent64) char entries[4096];
+    size_t count = 0;
+    for (long bytes; (bytes = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < bytes && count < RB_MOST_THREADS;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            if (entry->d_name[0] != '.')
+                threads[count++] = (pid_t)strtol(entry->d_name, NULL, 10);
+            at += entry->d_reclen;
+        }
+    }
+    close(folder);
+    return count;
+}
+
+/* The clock that pthread_getcpuclockid would give, had we the thread's handle. */
+static double cpu_seconds_of(pid_t thread) {
+    return rb_clock_seconds((clockid_t)(~(unsigned)thread << 3 | 6));
+}
+
+static struct known_thread look_at(pid_t id) {
+    struct known_thread thread = {.id = id, .cpu_s = cpu_seconds_of(id), .seat = seat_count};
+    thread.recent_s = thread.cpu_s;
+    for (size_t i = 0; i < known_count; i++) {
+        if (known[i].id == id) {
+            thread.recent_s -= known[i].cpu_s;
+            thread.seat = known[i].seat;
+        }
+    }
+    return thread;
+}
+
+static int busiest_first(const void *a, const void *b) {
+    const double first = ((const struct known_thread *)a)->recent_s;
+    const double second = ((const struct known_thread *)b)->recent_s;
+    return (first < second) - (first > second);
+}
+
+/* The busiest get a seat each, and keep the one that they have, with its cache, if they can. */
+static void assign_seats(void) {
+    bool taken[RB_MOST_THREADS + 1] = {false};
+    taken[seat_count] = true;
+    const size_t seated = known_count < seat_count ? known_count : seat_count;
+    for (size_t i = 0; i < seated; i++) {
+        if (taken[known[i].seat])
+            known[i].seat = seat_count;
+        taken[known[i].seat] = true;
+    }
+    size_t vacant = 0;
+    for (size_t i = 0; i < known_count; i++) {
+        if (known[i].seat < seat_count)
+            continue;
+        while (i < seated && taken[vacant])
+            vacant++;
+        known[i].seat = i < seated ? vacant++ : i % seat_count;
+    }
+}
+
+uint32_t rb_threads_spread(void) {
+    if (seat_count == 0)
+        return 0;
+    static struct known_thread now[RB_MOST_THREADS];
+    pid_t ids[RB_MOST_THREADS];
+    const size_t count = rb_list_threads(ids);
+    for (size_t i = 0; i < count; i++)
+        now[i] = look_at(ids[i]);
+    qsort(now, count, sizeof *now, busiest_first);
+    memcpy(known, now, count * sizeof *now);
+    known_count = count;
+    assign_seats();
+
+    uint32_t busy = 0;
+    for (size_t i = 0; i < known_count; i++) {
+        const struct rb_cpu_set cpu = rb_one_cpu(cpus[known[i].seat]);
+        rb_set_affinity(known[i].id, &cpu);
+        busy += known[i].recent_s >= BUSY_SHARE * known[0].recent_s;
+        if (known[i].id == getpid())
+            main_seat = known[i].seat;
+    }
+    /* Threads that last for one call have left no time to look at. */
+    pthread_mutex_lock(&newcomers.lock);
+    const uint32_t passing = newcomers.most - newcomers.count;
+    pthread_mutex_unlock(&newcomers.lock);
+    return busy > passing ? busy : passing;
+}
+
+struct start {
+    void *(*routine)(void *);
+    void *argument;
+    sem_t seated;
+    uint64_t hook;
+    size_t seat;
+};
+
+/* The emptiest, and of equals the main thread's last. */
+static void take_seat(struct start *start) {
+    pthread_mutex_lock(&newcomers.lock);
+    start->hook = newcomers.hook;
+    start->seat = (main_seat + 1) % seat_count;
+    for (size_t step = 2; step <= seat_count; step++) {
+        const size_t seat = (main_seat + step) % seat_count;
+        if (newcomers.on_seat[seat] < newcomers.on_seat[start->seat])
+            start->seat = seat;
+    }
+    newcomers.on_seat[start->seat]++;
+    if (++newcomers.count > newcomers.most)
+        newcomers.most = newcomers.count;
+    pthread_mutex_unlock(&newcomers.lock);
+}
+
+static void leave_seat(void *pointer) {
+    const struct start *start = pointer;
+    pthread_mutex_lock(&newcomers.lock);
+    if (start->hook == newcomers.hook) {
+        newcomers.on_seat[start->seat]--;
+        newcomers.count--;
+    }
+    pthread_mutex_unlock(&newcomers.lock);
+    free(pointer);
+}
+
+static void *run_seated(void *pointer) {
+    struct start *start = pointer;
+    void *volatile result = NULL;
+    TEMP_FAILURE_RETRY(sem_wait(&start->seated));
+    pthread_cleanup_push(leave_seat, start);
+    result = start->routine(start->argument);
+    pthread_cleanup_pop(true);
+    return result;
+}
+
+typedef int thread_creator(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+static int create_plainly(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument) {
+    void *symbol = RB_ADDRESS_SANITIZER ? dlsym(RTLD_DEFAULT, "__interceptor_pthread_create")
+                                        : dlsym(RTLD_NEXT, "pthread_create");
+    thread_creator *create;
+    memcpy(&create, &symbol, sizeof create);
+    const int code = create(thread, attributes, routine, argument);
+    if (code == EAGAIN)
+        rb_note_refused_thread();
+    return code;
+}
+
+/* A runtime that sizes its team by the mask has to see all the CPUs, not its own thread's one. */
+static int tell_affinity(pid_t thread, size_t bytes, cpu_set_t *set) {
+    memset(set, 0, bytes);
+    if (seat_count == 0)
+        return syscall(SYS_sched_getaffinity, thread, bytes, set) < 0 ? -1 : 0;
+    for (size_t seat = 0; seat < seat_count; seat++)
+        CPU_SET_S(cpus[seat], bytes, set);
+    return 0;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                   void *argument) {
+    started_any = true;
+    if (seat_count == 0)
+        return create_plainly(thread, attributes, routine, argument);
+    struct start *start = malloc(sizeof *start);
+    if (start == NULL)
+        return EAGAIN;
+    *start = (struct start){.routine = routine, .argument = argument};
+    sem_init(&start->seated, 0, 0);
+    take_seat(start);
+    const int code = create_plainly(thread, attributes, run_seated, start);
+    if (code != 0) {
+        leave_seat(start);
+        return code;
+    }
+    /* From here, because the thread could not run on its creator's CPU to move itself. */
+    const struct rb_cpu_set cpu = rb_one_cpu(cpus[start->seat]);
+    pthread_setaffinity_np(*thread, sizeof cpu, cpu.blocks);
+    sem_post(&start->seated);
+    return 0;
+}
+
+int sched_getaffinity(pid_t thread, size_t bytes, cpu_set_t *set) {
+    return tell_affinity(thread, bytes, set);
+}
+
+int pthread_getaffinity_np(pthread_t thread, size_t bytes, cpu_set_t *set) {
+    if (seat_count > 0)
+        return tell_affinity(0, bytes, set);
+    void *symbol = dlsym(RTLD_NEXT, "pthread_getaffinity_np");
+    int (*ask)(pthread_t, size_t, cpu_set_t *);
+    memcpy(&ask, &symbol, sizeof ask);
+    return ask(thread, bytes, set);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,0 +1,63 @@
+#include "worker/variation.h"
+
+#include <endian.h>
+
+#include "model/ragged.h"
+
+/* Tiny cases have few lengths to choose from, or none. */
+enum { MOST_DRAWS = 16 };
+
+static void negate(char *element, const struct rb_binding *binding) {
+    const uint32_t mask = htole32(binding->sign_mask);
+    const size_t last = binding->element_bytes - 1;
+    element[last] = (char)(element[last] ^ ((const char *)&mask)[last]);
+}
+
+void rb_negate_inputs(const struct rb_tensors *tensors, uint32_t pattern) {
+    for (size_t i = 0; i < tensors->count; i++) {
+        const struct rb_binding *binding = &tensors->bindings[i];
+        const size_t *dims = binding->tensor.dims, *strides = binding->tensor.strides;
+        char *elements = tensors->writable + binding->offset;
+        for (size_t bit = 0; binding->sign_mask != 0 && (uint64_t)pattern >> bit != 0; bit++) {
+            if ((pattern >> bit & 1) == 0)
+                continue;
+            const size_t unit = bit % dims[2];
+            for (size_t outer = 0; outer < dims[0]; outer++)
+                for (size_t row = 0; row < dims[1]; row++)
+                    negate(elements + (outer * strides[0] + row * strides[1] + unit) *
+                                          binding->element_bytes,
+                           binding);
+        }
+    }
+}
+
+static int32_t *lengths_of(const struct rb_tensors *tensors) {
+    size_t i = 0;
+    while (tensors->bindings[i].tensor.role != RB_LENGTHS)
+        i++;
+    return (int32_t *)(tensors->writable + tensors->bindings[i].offset);
+}
+
+static uint64_t digest_of(const int32_t *lengths, size_t batch) {
+    uint64_t digest = 0;
+    for (size_t row = 0; row < batch; row++)
+        digest = rb_rng_new(digest, (uint64_t)lengths[row]).state;
+    return digest;
+}
+
+uint64_t rb_redraw_lengths(const struct rb_context *context, uint64_t seed) {
+    const size_t seq = context->problem.seq, batch = context->problem.batch;
+    int32_t *lengths = lengths_of(&context->tensors);
+    const uint64_t before = digest_of(lengths, batch);
+    struct rb_rng rng = rb_rng_new(seed, 0);
+    for (int draw = 0; draw < MOST_DRAWS && digest_of(lengths, batch) == before; draw++) {
+        if (batch > 1)
+            rb_draw_ragged(lengths, seq, batch, rb_rng_next(&rng));
+        else /* A ragged batch always has a full row. */
+            lengths[0] = (int32_t)(1 + rb_rng_below(&rng, seq));
+    }
+    uint64_t tokens = 0;
+    for (size_t row = 0; row < batch; row++)
+        tokens += (uint64_t)lengths[row];
+    return tokens;
+}
