@@ -19,9 +19,9 @@ static void back_through_recurrence(const struct walk *walk, size_t t, size_t ga
 
 static void back_through_projection(const struct walk *walk, size_t t, struct matrix dh,
                                     struct matrix d_inner) {
-    const struct matrix d_projected = at_step(walk, walk->lane->d_projected, t);
+    const struct matrix d_projected = at_step(walk, walk->lane.d_projected, t);
     matrix_store(own_state(walk, d_projected), own_state(walk, dh), OVERWRITE);
-    lane_wait(walk->member);
+    step_wait(walk);
     product_input_gradient(own_units(walk, d_inner), d_projected,
                            own_units(walk, walk->tensors->parameter[WEIGHT_HR]), OVERWRITE);
 }
@@ -30,7 +30,7 @@ static void back_through_projection(const struct walk *walk, size_t t, struct ma
 static void step_backward(const struct walk *walk, struct gate_block *block, size_t t,
                           struct matrix dh) {
     const struct rb_problem *p = walk->problem;
-    const struct matrix d_inner = matrix_top(walk->lane->d_inner, dh.rows);
+    const struct matrix d_inner = matrix_top(walk->lane.d_inner, dh.rows);
     const struct matrix previous = walk->tape->previous[p->mode == RB_LSTM ? STATE_C : STATE_H];
     walk_point_block(walk, block, t);
     block->inner = own_units(walk, at_step(walk, walk->tape->inner, t));
@@ -42,7 +42,7 @@ static void step_backward(const struct walk *walk, struct gate_block *block, siz
         back_through_projection(walk, t, dh, d_inner);
     if (has_attention(p)) {
         const struct matrix sums = matrix_block(walk->network->d_attention, walk->member->rank, 1);
-        block->d_attention = sums.data + walk->packing->first_token[t];
+        block->d_attention = sums.data + step_tokens(walk, t).first;
         gates_apply(ATTENTION_BACKWARD, block);
     }
     switch (p->mode) {
@@ -62,12 +62,12 @@ static void step_backward(const struct walk *walk, struct gate_block *block, siz
     case RB_GRU_CLASSIC:
     case RB_AUGRU_CLASSIC:
         gates_apply(CLASSIC_UPDATE_BACKWARD, block);
-        lane_wait(walk->member);
+        step_wait(walk);
         back_through_recurrence(walk, t, 2, d_inner, OVERWRITE);
         gates_apply(CLASSIC_RESET_BACKWARD, block);
         break;
     }
-    lane_wait(walk->member);
+    step_wait(walk);
     /* A GRU's kernels have left in dh what passes by the gates. */
     for (size_t gate = 0; gate < (base_mode(p) == RB_GRU_CLASSIC ? 2 : rb_gates(p)); gate++)
         back_through_recurrence(walk, t, gate, dh,
@@ -106,27 +106,34 @@ static void store_parameter_gradients(const struct walk *walk, struct matrix inp
     }
     if (p->proj != 0) {
         product_weight_gradient(own_units(walk, gradient[WEIGHT_HR]),
-                                matrix_top(walk->lane->d_projected, tokens),
+                                matrix_top(walk->lane.d_projected, tokens),
                                 own_units(walk, matrix_top(tape->inner, tokens)), store);
         lane_wait(walk->member); /* The lane's next walk overwrites d_projected. */
     }
 }
 
-static void walk_backward(const struct walk *walk, struct matrix d_output) {
-    const struct matrix dh = walk->lane->h[0];
+static void steps_backward(const struct walk *walk, struct matrix d_output) {
     struct gate_block block = walk_block(walk);
     block.d_peephole = own_units(walk, walk->tensors->gradient[PEEPHOLE]);
-    walk_load_states(walk, dh, walk->network->tensors.d_final);
     if (output_store(walk->problem) == OVERWRITE)
         matrix_zero(block.d_peephole);
     for (size_t step = walk->packing->steps; step-- > 0;) {
         const size_t t = walk_time(walk, step);
-        const struct matrix active = matrix_top(dh, walk->packing->active[t]);
-        matrix_store(own_state(walk, active), own_state(walk, at_step(walk, d_output, t)),
-                     ACCUMULATE);
-        step_backward(walk, &block, t, active);
+        const struct matrix dh = matrix_top(walk->lane.h[0], step_tokens(walk, t).count);
+        matrix_store(own_state(walk, dh), own_state(walk, at_step(walk, d_output, t)), ACCUMULATE);
+        step_backward(walk, &block, t, dh);
     }
-    walk_store_states(walk, walk->network->tensors.d_initial, dh);
+}
+
+static void walk_backward(const struct walk *walk, struct matrix d_output) {
+    const struct walk steps = walk_for_steps(walk);
+    walk_load_states(walk, walk->lane.h[0], walk->network->tensors.d_final);
+    if (steps.divides_batch)
+        lane_wait(walk->member);
+    steps_backward(&steps, d_output);
+    if (steps.divides_batch)
+        lane_wait(walk->member);
+    walk_store_states(walk, walk->network->tensors.d_initial, walk->lane.h[0]);
 }
 
 /* The team divides the longer side of the gradient, so that each member repacks only the smaller

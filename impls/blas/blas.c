@@ -20,7 +20,7 @@ static enum rb_status plan(void *context, const struct rb_problem *given, struct
     struct network *network = context;
     const struct rb_problem problem = whole_problem(given);
     if (!product_accepts(problem.seq * problem.batch) ||
-        !product_accepts(widest_stride(&problem, problem.hidden)))
+        !product_accepts(widest_stride(&problem, problem.hidden + FLOATS_PER_CACHE_LINE)))
         return rb_explain(why, RB_DECLINED, "seq*batch or a stride overflows OpenBLAS's integers");
     network->problem = problem;
     network->team_size = team_size_for(&problem, network->threads);

@@ -1,9 +1,15 @@
 #include "blas/product.h"
 #include "blas/walk.h"
 
-static struct matrix own_bias(const struct walk *walk, enum parameter which) {
-    const struct matrix bias = walk->tensors->parameter[which];
-    return own_units(walk, bias.data ? bias : walk->network->zero_bias);
+static void sum_biases(const struct walk *walk, struct matrix sums) {
+    const struct matrix ih = own_units(walk, walk->tensors->parameter[BIAS_IH]);
+    const struct matrix hh = own_units(walk, walk->tensors->parameter[BIAS_HH]);
+    const bool apart = base_mode(walk->problem) == RB_GRU;
+    const size_t gates = rb_gates(walk->problem);
+    matrix_store(matrix_top(sums, gates), ih, OVERWRITE);
+    matrix_store(matrix_top(sums, apart ? 2 : gates), hh, ACCUMULATE);
+    if (apart)
+        matrix_store(matrix_block(sums, 3, 1), matrix_block(hh, 2, 1), OVERWRITE);
 }
 
 static struct matrix recurrent_weight(const struct walk *walk, size_t gate) {
@@ -14,8 +20,10 @@ static struct matrix recurrent_weight(const struct walk *walk, size_t gate) {
 static void step_forward(const struct walk *walk, struct gate_block *block, size_t t,
                          struct matrix h, struct matrix next_h) {
     const struct rb_problem *p = walk->problem;
-    const struct matrix inner = p->pass == RB_TRAIN ? at_step(walk, walk->tape->inner, t)
-                                                    : matrix_top(walk->tape->inner, h.rows);
+    const struct matrix inner =
+        p->pass == RB_TRAIN
+            ? at_step(walk, walk->tape->inner, t)
+            : matrix_rows(walk->tape->inner, (struct span){walk->rows.first, h.rows});
     walk_point_block(walk, block, t);
     block->inner = own_units(walk, inner);
     block->previous = own_state(walk, h);
@@ -41,13 +49,13 @@ static void step_forward(const struct walk *walk, struct gate_block *block, size
     case RB_GRU_CLASSIC:
     case RB_AUGRU_CLASSIC:
         gates_apply(CLASSIC_RESET_FORWARD, block);
-        lane_wait(walk->member);
+        step_wait(walk);
         product_forward(block->gate[2], inner, recurrent_weight(walk, 2), ACCUMULATE);
         gates_apply(CLASSIC_UPDATE_FORWARD, block);
         break;
     }
     if (p->proj != 0) {
-        lane_wait(walk->member);
+        step_wait(walk);
         product_forward(own_state(walk, next_h), inner,
                         matrix_rows(walk->tensors->parameter[WEIGHT_HR], walk->state), OVERWRITE);
     }
@@ -58,7 +66,7 @@ static void record_states(const struct walk *walk, size_t t, struct matrix h) {
     matrix_store(own_state(walk, at_step(walk, previous[STATE_H], t)), own_state(walk, h),
                  OVERWRITE);
     matrix_store(own_units(walk, at_step(walk, previous[STATE_C], t)),
-                 own_units(walk, walk->lane->c), OVERWRITE);
+                 own_units(walk, walk->lane.c), OVERWRITE);
 }
 
 static void copy_own_rows(const struct walk *walk, struct matrix to, struct matrix from,
@@ -68,24 +76,14 @@ static void copy_own_rows(const struct walk *walk, struct matrix to, struct matr
 }
 
 static size_t rows_in_step(const struct walk *walk, size_t step) {
-    return step < walk->packing->steps ? walk->packing->active[walk_time(walk, step)] : 0;
+    return step < walk->packing->steps ? step_tokens(walk, walk_time(walk, step)).count : 0;
 }
 
 /* A step writes h' in the output, and the next one reads it there. Only when rows join, in a
  * reverse walk, is it copied on top of their initial states. Rows that end leave theirs in h[0]. */
-static void walk_forward(const struct walk *walk, struct matrix input, struct matrix output) {
-    const struct matrix *h = walk->lane->h;
+static void steps_forward(const struct walk *walk, struct matrix output) {
+    const struct matrix *h = walk->lane.h;
     struct gate_block block = walk_block(walk);
-    block.bias_ih = own_bias(walk, BIAS_IH);
-    block.bias_hh = own_bias(walk, BIAS_HH);
-    walk_load_states(walk, h[0], walk->network->tensors.initial);
-    if (walk->reverse && walk->problem->lengths)
-        matrix_store(own_state(walk, h[1]), own_state(walk, h[0]), OVERWRITE);
-    for (size_t gate = 0; gate < rb_gates(walk->problem); gate++)
-        product_forward(own_units(walk, matrix_top(walk->tape->gate[gate], input.rows)), input,
-                        own_gate_rows(walk, walk->tensors->parameter[WEIGHT_IH], gate), OVERWRITE);
-    lane_wait(walk->member);
-
     struct matrix now = matrix_top(h[0], rows_in_step(walk, 0));
     for (size_t step = 0; step < walk->packing->steps; step++) {
         const size_t t = walk_time(walk, step), next_rows = rows_in_step(walk, step + 1);
@@ -97,11 +95,35 @@ static void walk_forward(const struct walk *walk, struct matrix input, struct ma
             copy_own_rows(walk, h[(step + 1) % 2], next, (struct span){0, now.rows});
             next = h[(step + 1) % 2];
         }
-        lane_wait(walk->member);
+        step_wait(walk);
         if (next_rows < now.rows)
             copy_own_rows(walk, h[0], next, (struct span){next_rows, now.rows - next_rows});
         now = matrix_top(next, next_rows);
     }
+}
+
+static void multiply_input(const struct walk *steps, struct matrix input) {
+    const struct span tokens =
+        steps->divides_batch ? lane_rows(steps->member, input.rows) : (struct span){0, input.rows};
+    for (size_t gate = 0; gate < rb_gates(steps->problem); gate++)
+        product_forward(own_units(steps, matrix_rows(steps->tape->gate[gate], tokens)),
+                        matrix_rows(input, tokens),
+                        own_gate_rows(steps, steps->tensors->parameter[WEIGHT_IH], gate),
+                        OVERWRITE);
+}
+
+static void walk_forward(const struct walk *walk, struct matrix input, struct matrix output) {
+    const struct matrix *h = walk->lane.h;
+    const struct walk steps = walk_for_steps(walk);
+    sum_biases(walk, own_units(walk, walk->lane.bias));
+    walk_load_states(walk, h[0], walk->network->tensors.initial);
+    if (walk->reverse && walk->problem->lengths)
+        matrix_store(own_state(walk, h[1]), own_state(walk, h[0]), OVERWRITE);
+    multiply_input(&steps, input);
+    lane_wait(walk->member);
+    steps_forward(&steps, output);
+    if (steps.divides_batch)
+        lane_wait(walk->member);
     walk_store_states(walk, walk->network->tensors.final, h[0]);
 }
 

@@ -30,13 +30,15 @@ enum gate_kernel {
 /* Some rows and units of one step. Biases and peepholes have a row for each gate. */
 struct gate_block {
     size_t rows, units;
+    bool training; /* Forward leaves what backward needs in `gate` and `inner`. */
     struct matrix gate[MOST_GATES];
     struct matrix inner;    /* GRU: u_n, then its gradient. Classic GRU: r*h. */
     struct matrix previous; /* The state entering the step: a GRU's h; for backward, an LSTM's c. */
     struct matrix h;        /* Forward: h' before any projection. Backward: its gradient. */
     struct matrix c;        /* Forward: c, updated in place. Backward: its gradient, likewise. */
     struct matrix d_inner;  /* Classic GRU: the gradient of r*h. */
-    struct matrix bias_ih, bias_hh, peephole, d_peephole;
+    struct matrix bias;     /* b_ih + b_hh. A GRU has n's b_hh apart, in a fourth row. */
+    struct matrix peephole, d_peephole;
     const float *attention; /* [rows]; AUGRU only */
     float *d_attention;     /* [rows]; these units' part is added to it */
 };

@@ -28,14 +28,19 @@ ALWAYS_INLINE struct place in_row(size_t row, struct place at) {
 }
 
 ALWAYS_INLINE floats biased(const struct gate_block *b, size_t gate, struct place at) {
-    return get(b->gate[gate], at) +
-           (get(b->bias_ih, in_row(gate, at)) + get(b->bias_hh, in_row(gate, at)));
+    return get(b->gate[gate], at) + get(b->bias, in_row(gate, at));
+}
+
+ALWAYS_INLINE void record(const struct gate_block *b, struct matrix tape, struct place at,
+                          floats value) {
+    if (b->training)
+        put(tape, at, value);
 }
 
 ALWAYS_INLINE void rnn_forward(const struct gate_block *b, struct place at, bool relu) {
     const floats sum = biased(b, 0, at);
     const floats h = relu ? at_least(0, sum) : hyperbolic_tangent(sum);
-    put(b->gate[0], at, h);
+    record(b, b->gate[0], at, h);
     put(b->h, at, h);
 }
 
@@ -49,17 +54,31 @@ ALWAYS_INLINE floats peeped(const struct gate_block *b, floats sum, struct place
     return peephole ? sum + get(b->peephole, weight) * c : sum;
 }
 
-ALWAYS_INLINE void lstm_gate_forward(const struct gate_block *b, struct place at, size_t gate,
-                                     size_t peephole_row, bool peephole) {
-    const floats sum = biased(b, gate, at);
-    put(b->gate[gate], at,
-        logistic(peeped(b, sum, in_row(peephole_row, at), get(b->c, at), peephole)));
+ALWAYS_INLINE void input_gates_forward(const struct gate_block *b, struct place at, bool peephole) {
+    const floats c = get(b->c, at);
+    const floats i = logistic(peeped(b, biased(b, 0, at), in_row(0, at), c, peephole));
+    const floats f = logistic(peeped(b, biased(b, 1, at), in_row(1, at), c, peephole));
+    const floats g = hyperbolic_tangent(biased(b, 2, at));
+    record(b, b->gate[0], at, i);
+    record(b, b->gate[1], at, f);
+    record(b, b->gate[2], at, g);
+    put(b->c, at, f * c + i * g);
 }
 
-ALWAYS_INLINE void cell_state_forward(const struct gate_block *b, struct place at) {
-    const floats g = hyperbolic_tangent(biased(b, 2, at));
-    put(b->gate[2], at, g);
-    put(b->c, at, get(b->gate[1], at) * get(b->c, at) + get(b->gate[0], at) * g);
+ALWAYS_INLINE void output_gate_forward(const struct gate_block *b, struct place at, bool peephole) {
+    const floats c = get(b->c, at);
+    const floats o = logistic(peeped(b, biased(b, 3, at), in_row(2, at), c, peephole));
+    const floats h = o * hyperbolic_tangent(c);
+    record(b, b->gate[3], at, o);
+    put(b->h, at, h);
+}
+
+ALWAYS_INLINE void gru_gates_forward(const struct gate_block *b, struct place at, bool classic) {
+    const floats r = logistic(biased(b, 0, at)), z = logistic(biased(b, 1, at));
+    put(b->gate[0], at, r);
+    put(b->gate[1], at, z);
+    if (classic)
+        put(b->inner, at, r * get(b->previous, at));
 }
 
 ALWAYS_INLINE void lstm_backward(const struct gate_block *b, struct place at, bool peephole) {
@@ -93,7 +112,7 @@ ALWAYS_INLINE floats update_of(const struct gate_block *b, struct place at) {
 
 ALWAYS_INLINE void update_forward(const struct gate_block *b, struct place at, floats candidate) {
     const floats update = update_of(b, at), n = hyperbolic_tangent(candidate);
-    put(b->gate[2], at, n);
+    record(b, b->gate[2], at, n);
     put(b->h, at, (1 - update) * n + update * get(b->previous, at));
 }
 
@@ -106,10 +125,9 @@ ALWAYS_INLINE void update_backward(const struct gate_block *b, struct place at) 
 }
 
 ALWAYS_INLINE void gru_forward(const struct gate_block *b, struct place at) {
-    const floats u = get(b->inner, at) + get(b->bias_hh, in_row(2, at));
-    put(b->inner, at, u);
-    update_forward(b, at,
-                   get(b->gate[2], at) + get(b->bias_ih, in_row(2, at)) + get(b->gate[0], at) * u);
+    const floats u = get(b->inner, at) + get(b->bias, in_row(3, at));
+    record(b, b->inner, at, u);
+    update_forward(b, at, biased(b, 2, at) + get(b->gate[0], at) * u);
 }
 
 ALWAYS_INLINE void gru_backward(const struct gate_block *b, struct place at) {
@@ -117,12 +135,6 @@ ALWAYS_INLINE void gru_backward(const struct gate_block *b, struct place at) {
     const floats r = get(b->gate[0], at), dn = get(b->gate[2], at);
     put(b->gate[0], at, dn * get(b->inner, at) * r * (1 - r));
     put(b->inner, at, dn * r);
-}
-
-ALWAYS_INLINE void reset_forward(const struct gate_block *b, struct place at) {
-    const floats r = logistic(biased(b, 0, at));
-    put(b->gate[0], at, r);
-    put(b->inner, at, r * get(b->previous, at));
 }
 
 ALWAYS_INLINE void reset_backward(const struct gate_block *b, struct place at) {
@@ -158,22 +170,16 @@ ALWAYS_INLINE void attention_backward(const struct gate_block *b) {
     }
 }
 
-/* Forward takes one activation per pass. A loop with several is one long chain of dependent
- * instructions, and the CPU cannot overlap its iterations. */
-ALWAYS_INLINE void logistic_pass(const struct gate_block *b, size_t gate) {
-    FOR_EACH_PLACE(put(b->gate[gate], at, logistic(biased(b, gate, at))));
-}
-
+/* Each pass has only activations that are independent of one another, so that the CPU overlaps
+ * them. */
 ALWAYS_INLINE void lstm_forward(const struct gate_block *b, bool peephole) {
-    FOR_EACH_PLACE(lstm_gate_forward(b, at, 0, 0, peephole));
-    FOR_EACH_PLACE(lstm_gate_forward(b, at, 1, 1, peephole));
-    FOR_EACH_PLACE(cell_state_forward(b, at));
-    FOR_EACH_PLACE(lstm_gate_forward(b, at, 3, 2, peephole));
-    FOR_EACH_PLACE(put(b->h, at, get(b->gate[3], at) * hyperbolic_tangent(get(b->c, at))));
+    FOR_EACH_PLACE(input_gates_forward(b, at, peephole));
+    FOR_EACH_PLACE(output_gate_forward(b, at, peephole));
 }
 
-/* `restrict` tells the compiler that no store changes the block. */
-static void apply(enum gate_kernel kernel, const struct gate_block *restrict b) {
+static void apply(enum gate_kernel kernel, const struct gate_block *given) {
+    /* A copy, so that the compiler knows that no store changes it. */
+    const struct gate_block block = *given, *b = &block;
     switch (kernel) {
     case TANH_FORWARD:
         FOR_EACH_PLACE(rnn_forward(b, at, false));
@@ -188,15 +194,13 @@ static void apply(enum gate_kernel kernel, const struct gate_block *restrict b) 
         lstm_forward(b, true);
         break;
     case GRU_FORWARD:
-        logistic_pass(b, 0);
-        logistic_pass(b, 1);
+        FOR_EACH_PLACE(gru_gates_forward(b, at, false));
         FOR_EACH_PLACE(gru_forward(b, at));
         break;
     case CLASSIC_RESET_FORWARD:
-        FOR_EACH_PLACE(reset_forward(b, at));
+        FOR_EACH_PLACE(gru_gates_forward(b, at, true));
         break;
     case CLASSIC_UPDATE_FORWARD:
-        logistic_pass(b, 1);
         FOR_EACH_PLACE(update_forward(b, at, biased(b, 2, at)));
         break;
     case TANH_BACKWARD:

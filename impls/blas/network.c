@@ -17,28 +17,39 @@ static void lay_out_tables(struct network *network) {
     network->d_sequences = buffer_take(tables, p->layers + 1, sizeof(struct matrix));
 }
 
+/* Rows of some width start on cache lines, so that no vector, and no member's share, straddles one.
+ */
+static struct matrix take_aligned(bool needed, struct buffer *buffer, size_t rows, size_t columns) {
+    const size_t lines = (columns + FLOATS_PER_CACHE_LINE - 1) / FLOATS_PER_CACHE_LINE;
+    struct matrix matrix =
+        buffer_take_if(needed, buffer, rows, lines > 1 ? lines * FLOATS_PER_CACHE_LINE : columns);
+    matrix.columns = needed ? columns : 0;
+    return matrix;
+}
+
 static struct tape take_tape(const struct rb_problem *p, struct buffer *buffer) {
     const bool train = p->pass == RB_TRAIN;
     const size_t tokens = p->seq * p->batch;
     struct tape tape = {0};
     for (size_t gate = 0; gate < rb_gates(p); gate++)
-        tape.gate[gate] = buffer_take_matrix(buffer, tokens, p->hidden);
+        tape.gate[gate] = take_aligned(true, buffer, tokens, p->hidden);
     tape.inner =
-        buffer_take_if(is_gru(p) || p->proj != 0, buffer, train ? tokens : p->batch, p->hidden);
+        take_aligned(is_gru(p) || p->proj != 0, buffer, train ? tokens : p->batch, p->hidden);
     for (size_t kind = 0; kind < state_count(p); kind++)
-        tape.previous[kind] = buffer_take_if(train, buffer, tokens, state_width(p, kind));
+        tape.previous[kind] = take_aligned(train, buffer, tokens, state_width(p, kind));
     return tape;
 }
 
 static struct lane take_lane(const struct rb_problem *p, struct buffer *buffer) {
     const bool train = p->pass == RB_TRAIN, projected = p->proj != 0;
     struct lane lane;
-    lane.h[0] = buffer_take_matrix(buffer, p->batch, rb_state_width(p));
-    lane.h[1] = buffer_take_matrix(buffer, p->batch, rb_state_width(p));
-    lane.c = buffer_take_if(p->mode == RB_LSTM, buffer, p->batch, p->hidden);
-    lane.d_inner = buffer_take_if(train && (projected || base_mode(p) == RB_GRU_CLASSIC), buffer,
-                                  p->batch, p->hidden);
-    lane.d_projected = buffer_take_if(train && projected, buffer, p->seq * p->batch, p->proj);
+    lane.h[0] = take_aligned(true, buffer, p->batch, rb_state_width(p));
+    lane.h[1] = take_aligned(true, buffer, p->batch, rb_state_width(p));
+    lane.c = take_aligned(p->mode == RB_LSTM, buffer, p->batch, p->hidden);
+    lane.d_inner = take_aligned(train && (projected || base_mode(p) == RB_GRU_CLASSIC), buffer,
+                                p->batch, p->hidden);
+    lane.d_projected = take_aligned(train && projected, buffer, p->seq * p->batch, p->proj);
+    lane.bias = take_aligned(true, buffer, MOST_GATES, p->hidden);
     return lane;
 }
 
@@ -56,7 +67,6 @@ static void lay_out_values(struct network *network) {
     network->attention = buffer_take_if(has_attention(p) && p->lengths, kept, tokens, 1);
     network->d_attention =
         buffer_take_if(has_attention(p) && train, scratch, network->team_size, tokens);
-    network->zero_bias = buffer_take_if(!p->bias, scratch, rb_gates(p), p->hidden);
 
     struct matrix *values = network->sequences, *gradients = network->d_sequences;
     values[0] = buffer_take_if(p->lengths, kept, tokens, p->input);
@@ -78,7 +88,6 @@ bool network_allocate(struct network *network) {
     if (!buffer_fit(&network->scratch) || !buffer_fit(&network->workspace))
         return false;
     lay_out_values(network);
-    matrix_zero(network->zero_bias);
     packing_sort(&network->packing, NULL);
     return true;
 }

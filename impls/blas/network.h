@@ -24,6 +24,7 @@ struct lane {
      * read one while others write the next. */
     struct matrix h[2];
     struct matrix c;
+    struct matrix bias;        /* As in struct gate_block. */
     struct matrix d_inner;     /* One step. */
     struct matrix d_projected; /* Every token. */
 };
@@ -43,7 +44,6 @@ struct network {
     struct matrix reverse_output; /* RB_BI_SUM: the second term. */
     struct matrix attention;      /* Time-major, and packed with lengths. */
     struct matrix d_attention;    /* A row of partial sums for each member. */
-    struct matrix zero_bias;
     struct lane lanes[MOST_LANES];
 };
 

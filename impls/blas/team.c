@@ -3,7 +3,6 @@
 #include <omp.h>
 
 enum {
-    FLOATS_PER_CACHE_LINE = 16,
     /* OpenBLAS has a fixed number of packing buffers, sized for 64 threads in Debian's build. */
     MOST_MEMBERS = 64,
     /* Below these a member's products are too thin, or do not repay a barrier or its start. The
@@ -11,6 +10,9 @@ enum {
     LEAST_UNITS = 32,
     LEAST_STEP_WORK = 1 << 16,
     LEAST_CALL_WORK = 1 << 19,
+    /* Members that divide the batch each read all recurrent weights, which pays up to here. */
+    MOST_REPEATED_WEIGHTS = 1 << 16,
+    LEAST_ROWS = 2,
 };
 
 static size_t at_most(size_t count, double limit) {
@@ -75,6 +77,21 @@ struct span lane_share(const struct member *member, size_t count) {
 
 struct span team_share(const struct member *member, size_t count) {
     return share(member->rank, member->team_size, count);
+}
+
+bool lane_divides_batch(const struct member *member, const struct rb_problem *problem) {
+    const size_t members = member->team_size / member->lanes;
+    const size_t weights = rb_gates(problem) * problem->hidden * rb_state_width(problem);
+    /* Ragged rows are unequal work, and all rows add to the peepholes' gradient. */
+    if (members == 1 || problem->lengths || (problem->peephole && problem->pass == RB_TRAIN))
+        return false;
+    return weights <= MOST_REPEATED_WEIGHTS && problem->batch >= members * LEAST_ROWS;
+}
+
+struct span lane_rows(const struct member *member, size_t rows) {
+    const size_t index = member->rank / member->lanes, members = member->team_size / member->lanes;
+    const size_t first = rows * index / members;
+    return (struct span){first, rows * (index + 1) / members - first};
 }
 
 void lane_wait(const struct member *member) {

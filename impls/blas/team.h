@@ -1,7 +1,8 @@
 /* How threads share a layer. OpenBLAS's own threading forks and joins in every product, which costs
  * more than it gains at small batch, so one team lives for the whole call instead. An even team
  * runs two directions side by side, in two lanes. Within a lane each member owns a slice of the
- * units: its rows of every gate's weights, and the arithmetic that follows. */
+ * units: its rows of every gate's weights, and the arithmetic that follows. In the time loop of a
+ * narrow layer it owns a slice of the batch instead, and so waits for nobody. */
 #ifndef BLAS_TEAM_H
 #define BLAS_TEAM_H
 
@@ -9,7 +10,7 @@
 
 #include <rnnbench.h>
 
-enum { MOST_LANES = 2 };
+enum { MOST_LANES = 2, FLOATS_PER_CACHE_LINE = 16 };
 
 struct member {
     size_t rank, team_size;
@@ -31,6 +32,10 @@ size_t team_run(const struct rb_problem *problem, size_t team_size, team_work *w
 /* A member's part of `count` things that its lane, or the whole team, divides. */
 struct span lane_share(const struct member *member, size_t count);
 struct span team_share(const struct member *member, size_t count);
+
+/* Whether the member's lane divides the batch in the time loop, and its even part of some rows. */
+bool lane_divides_batch(const struct member *member, const struct rb_problem *problem);
+struct span lane_rows(const struct member *member, size_t rows);
 
 /* Every member of every lane must make the same series of these calls. */
 void lane_wait(const struct member *member);

@@ -11,11 +11,13 @@ struct walk {
     const struct member *member;
     const struct cell_tensors *tensors;
     const struct tape *tape;
-    const struct lane *lane;
+    struct lane lane;
     size_t cell;
     bool reverse;
     struct span units; /* The member's share of H. */
     struct span state; /* Its share of R: the same, unless there is a projection. */
+    struct span rows;  /* Its share of the batch. */
+    bool divides_batch;
 };
 
 static inline struct walk walk_of(const struct network *network, const struct member *member,
@@ -29,24 +31,56 @@ static inline struct walk walk_of(const struct network *network, const struct me
         .member = member,
         .tensors = &network->tensors.cells[cell],
         .tape = &network->tapes[p->pass == RB_TRAIN ? cell : member->lane],
-        .lane = &network->lanes[member->lane],
+        .lane = network->lanes[member->lane],
         .cell = cell,
         .reverse = walks_in_reverse(p, direction),
         .units = lane_share(member, p->hidden),
         .state = lane_share(member, rb_state_width(p)),
+        .rows = {0, p->batch},
     };
+}
+
+/* The member's part in the time loop. If it divides the batch, the lane must wait before and after
+ * the loop. */
+static inline struct walk walk_for_steps(const struct walk *whole) {
+    const struct rb_problem *p = whole->problem;
+    struct walk walk = *whole;
+    if (!lane_divides_batch(walk.member, p))
+        return walk;
+    walk.divides_batch = true;
+    walk.units = (struct span){0, p->hidden};
+    walk.state = (struct span){0, rb_state_width(p)};
+    walk.rows = lane_rows(walk.member, p->batch);
+    walk.lane.h[0] = matrix_rows(walk.lane.h[0], walk.rows);
+    walk.lane.c = matrix_rows(walk.lane.c, walk.rows);
+    walk.lane.d_inner = matrix_rows(walk.lane.d_inner, walk.rows);
+    return walk;
+}
+
+/* Waits for the units that other members compute in this step. */
+static inline void step_wait(const struct walk *walk) {
+    if (!walk->divides_batch)
+        lane_wait(walk->member);
+}
+
+/* The member's tokens at step t, in time-major order. */
+static inline struct span step_tokens(const struct walk *walk, size_t t) {
+    const struct span all = packing_step(walk->packing, t);
+    return walk->divides_batch ? (struct span){all.first + walk->rows.first, walk->rows.count}
+                               : all;
 }
 
 static inline size_t walk_time(const struct walk *walk, size_t step) {
     return walk->reverse ? walk->packing->steps - 1 - step : step;
 }
 
-/* The rows of a sequence that are active at step t. */
+/* The member's rows of a sequence that are active at step t. */
 static inline struct matrix at_step(const struct walk *walk, struct matrix sequence, size_t t) {
     const struct rb_problem *p = walk->problem;
     if (p->layout != RB_NTC || p->lengths)
-        return matrix_rows(sequence, packing_step(walk->packing, t));
-    struct matrix rows = matrix_rows(sequence, (struct span){t, p->batch});
+        return matrix_rows(sequence, step_tokens(walk, t));
+    struct matrix rows =
+        matrix_rows(sequence, (struct span){walk->rows.first * p->seq + t, walk->rows.count});
     rows.stride *= p->seq;
     return rows;
 }
@@ -75,7 +109,7 @@ static inline void walk_load_states(const struct walk *walk, struct matrix h,
     const size_t batch = walk->problem->batch;
     packing_load_states(walk->packing, own_state(walk, h),
                         own_state(walk, matrix_block(given[STATE_H], walk->cell, batch)));
-    packing_load_states(walk->packing, own_units(walk, walk->lane->c),
+    packing_load_states(walk->packing, own_units(walk, walk->lane.c),
                         own_units(walk, matrix_block(given[STATE_C], walk->cell, batch)));
 }
 
@@ -88,20 +122,22 @@ static inline void walk_store_states(const struct walk *walk,
                          own_state(walk, h), store);
     packing_store_states(walk->packing,
                          own_units(walk, matrix_block(wanted[STATE_C], walk->cell, batch)),
-                         own_units(walk, walk->lane->c), store);
+                         own_units(walk, walk->lane.c), store);
 }
 
 /* The fields that are the same in every step, and in both passes. */
 static inline struct gate_block walk_block(const struct walk *walk) {
     return (struct gate_block){
         .units = walk->units.count,
-        .c = own_units(walk, walk->lane->c),
+        .training = walk->problem->pass == RB_TRAIN,
+        .bias = own_units(walk, walk->lane.bias),
+        .c = own_units(walk, walk->lane.c),
         .peephole = own_units(walk, walk->tensors->parameter[PEEPHOLE]),
     };
 }
 
 static inline void walk_point_block(const struct walk *walk, struct gate_block *block, size_t t) {
-    const struct span tokens = packing_step(walk->packing, t);
+    const struct span tokens = step_tokens(walk, t);
     block->rows = tokens.count;
     block->attention = matrix_rows(walk->network->attention, tokens).data;
     for (size_t gate = 0; gate < rb_gates(walk->problem); gate++)
