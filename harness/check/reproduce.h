@@ -1,7 +1,9 @@
 #ifndef RB_CHECK_REPRODUCE_H
 #define RB_CHECK_REPRODUCE_H
 
-#include "check/checker.h"
+#include "check/settings.h"
+#include "model/case.h"
+#include "pool/plugin.h"
 
 /* An interned shell command that runs the case again, with those checks if there are any. */
 const char *rb_reproducer(const char *verb, const struct rb_check_settings *settings,

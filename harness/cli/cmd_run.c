@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
+#include "job/coverage.h"
 #include "job/schedule.h"
 
 static const char *new_result_path(void) {
@@ -25,15 +26,22 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
         job->out = new_result_path();
     job->plugins_were_named = settings->impls != NULL;
     job->plugins = rb_plugins_find((const char *const *)settings->impls, error);
-    if (job->plugins == NULL || !rb_load_job_plugins(settings, error) ||
-        !rb_load_job_cases(settings, settings->arguments, error) ||
-        !rb_outputs_are_distinct(settings, error))
+    if (job->plugins == NULL || !rb_load_job_plugins(settings, error))
+        return RB_EXIT_USAGE;
+    const bool battery = !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
+                         settings->random_cases == 0;
+    const bool loaded = battery ? rb_load_job_battery(settings, error)
+                                : rb_load_job_cases(settings, settings->arguments, error);
+    if (!loaded || !rb_outputs_are_distinct(settings, error))
         return RB_EXIT_USAGE;
 
     g_autoptr(rb_results) results = rb_job_run(job, error);
     if (results == NULL || !rb_write_job_reports(settings, results, error))
         return RB_EXIT_HARNESS;
-    if (timing && fflush(stdout) == 0)
+    (void)fflush(stdout); /* So that these come last in a log. */
+    if (timing)
         fprintf(stderr, "results are in %s\n", job->out);
+    if (battery)
+        rb_print_coverage(job, results);
     return rb_summarize(results).exit;
 }

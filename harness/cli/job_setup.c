@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analyze/identity.h"
 #include "base/error.h"
 #include "check/random.h"
 #include "cli/command_line.h"
@@ -101,7 +102,8 @@ bool rb_load_job_cases(rb_settings *settings, char *const *case_words, GError **
     return true;
 }
 
-GArray *rb_load_suite(rb_settings *settings, const char *name, GError **error) {
+/* The installed suite, even if a file here has its name. */
+static GArray *load_suite(rb_settings *settings, const char *name, GError **error) {
     g_autofree char *path = rb_suite_path(name);
     if (path == NULL) {
         (void)rb_system_failure(error, "the suite %s is not installed", name);
@@ -110,12 +112,39 @@ GArray *rb_load_suite(rb_settings *settings, const char *name, GError **error) {
     return rb_cases_load_listing((const char *[]){path, NULL}, NULL, settings->inputs, error);
 }
 
+static void *key_of_case(const GArray *cases, size_t index) {
+    const struct rb_case *c = &g_array_index(cases, struct rb_case, index);
+    return (void *)rb_identity_key(rb_case_identity(c, 0, NULL, 0));
+}
+
+/* Those that the job does not have among its own cases. */
+static GArray *load_further_corners(rb_settings *settings, GError **error) {
+    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < settings->job.cases->len; i++)
+        g_hash_table_add(own, key_of_case(settings->job.cases, i));
+    GArray *corners = load_suite(settings, "corners", error);
+    for (size_t i = rb_length(corners); i-- > 0;)
+        if (g_hash_table_contains(own, key_of_case(corners, i)))
+            g_array_remove_index(corners, (guint)i);
+    return corners;
+}
+
+bool rb_load_job_battery(rb_settings *settings, GError **error) {
+    settings->job.cases = load_suite(settings, "battery", error);
+    if (settings->job.cases == NULL)
+        return false;
+    g_autoptr(GArray) corners = load_further_corners(settings, error);
+    if (corners != NULL)
+        g_array_prepend_vals(settings->job.cases, corners->data, corners->len);
+    return corners != NULL;
+}
+
 bool rb_load_job_corners(rb_settings *settings, GError **error) {
     const bool names_checks =
         settings->named_checks != 0 && settings->named_checks != rb_default_check_settings().checks;
     if (settings->verb != RB_VERB_GATE || settings->no_corners || names_checks)
         return true;
-    settings->job.corners = rb_load_suite(settings, "corners", error);
+    settings->job.corners = load_further_corners(settings, error);
     return settings->job.corners != NULL;
 }
 

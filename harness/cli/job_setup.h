@@ -13,8 +13,8 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error);
 /* From CASES, --benchdnn and --random, which keeps to what the loaded plugins claim. */
 bool rb_load_job_cases(rb_settings *settings, char *const *case_words, GError **error);
 
-/* The installed suite, even if a file here has its name. */
-GArray *rb_load_suite(rb_settings *settings, const char *name, GError **error);
+/* The suites corners and battery, in place of CASES. */
+bool rb_load_job_battery(rb_settings *settings, GError **error);
 
 /* Those that a gate checks its candidate on, unless its flags leave them out. */
 bool rb_load_job_corners(rb_settings *settings, GError **error);

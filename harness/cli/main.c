@@ -23,8 +23,9 @@ static const struct command {
      "Checks, then times and records every case on every implementation.\n"
      "Without --out, the results go to a new file in ./results.",
      rb_checks_help},
-    {"check", RB_VERB_CHECK, rb_command_run_or_check, "check correctness only", "CASES...",
-     "Checks every case on every implementation.", rb_checks_help},
+    {"check", RB_VERB_CHECK, rb_command_run_or_check, "check correctness only", "[CASES...]",
+     "Checks every case on every implementation. Without CASES it runs the whole battery.",
+     rb_checks_help},
     {"compare", RB_VERB_COMPARE, rb_command_compare_or_gate,
      "A/B two implementations or two result files", "A B [CASES...]", SIDES_HELP,
      rb_comparing_help},

@@ -38,6 +38,9 @@ typedef struct rb_job {
 
 void rb_job_clear(rb_job *job);
 
+/* For the case on one thread count. Only its proportions matter. */
+double rb_expected_seconds(const rb_job *job, const struct rb_case *c);
+
 static inline const struct rb_case *rb_job_case(const rb_job *job, size_t index) {
     return &g_array_index(job->cases, struct rb_case, index);
 }

@@ -13,14 +13,13 @@
 #define TIMED "timed"
 
 /* The words of a line. As in a case line, a label may hold a #, and spaces may follow a comma. */
-static const char word_pattern[] =
-    "#\\s*(?<comment>.*)"
-    "|(?<star>\\*)(?=[\\s#]|$)"
-    "|(?i:name)\\s*=\\s*[^\\s\"']\\S*"
-    "|(?<key>[\\w-]+)\\s*=(?:\\s++(?![\\w-]+\\s*=))?+"
-    "(?:(?<quote>[\"'])(?<quoted>.*?)\\k<quote>"
-    "|(?![\"'])(?<list>(?:,\\s++(?![\\w-]+\\s*=|\\*)|[^\\s#])*+))"
-    "|[^\\s#]+";
+static const char word_pattern[] = "#\\s*(?<comment>.*)"
+                                   "|(?<star>\\*)(?=[\\s#]|$)"
+                                   "|(?i:name)\\s*=\\s*[^\\s\"']\\S*"
+                                   "|(?<key>[\\w-]+)\\s*=(?:\\s++(?![\\w-]+\\s*=))?+"
+                                   "(?:(?<quote>[\"'])(?<quoted>.*?)\\k<quote>"
+                                   "|(?![\"'])(?<list>(?:,\\s++(?![\\w-]+\\s*=|\\*)|[^\\s#])*+))"
+                                   "|[^\\s#]+";
 
 static bool is_check(const char *value, GError **error) {
     rb_check_set checks;

@@ -25,6 +25,7 @@ struct rb_lanes {
     struct rb_cpu_pool pool;
     gint stopping;
     uint32_t count;
+    uint32_t *lane_of_case;
     struct lane lane[];
 };
 
@@ -58,10 +59,11 @@ static void *run_lane(void *pointer) {
     const rb_lanes *all = lane->all;
     g_autoptr(rb_checker) checker = rb_checker_new(&all->job->checks);
     checker->share = &lane->share;
-    for (size_t i = (size_t)(lane - all->lane); i < all->job->cases->len; i += all->count)
-        if (g_atomic_int_get(&all->stopping) ||
-            !check_missing(lane, checker, rb_job_case(all->job, i)))
-            break;
+    bool going = true;
+    for (size_t i = 0; going && i < all->job->cases->len; i++)
+        if (&all->lane[all->lane_of_case[i]] == lane)
+            going = !g_atomic_int_get(&all->stopping) &&
+                    check_missing(lane, checker, rb_job_case(all->job, i));
     return NULL;
 }
 
@@ -75,6 +77,21 @@ static uint32_t lanes_for(const rb_job *job) {
     return (uint32_t)count;
 }
 
+/* Each case in turn goes to the lane that has least to do so far. */
+static uint32_t *deal_cases(const rb_job *job, uint32_t lanes) {
+    uint32_t *lane_of_case = g_new(uint32_t, job->cases->len);
+    g_autofree double *seconds = g_new0(double, lanes);
+    for (size_t i = 0; i < job->cases->len; i++) {
+        uint32_t lightest = 0;
+        for (uint32_t lane = 1; lane < lanes; lane++)
+            if (seconds[lane] < seconds[lightest])
+                lightest = lane;
+        lane_of_case[i] = lightest;
+        seconds[lightest] += rb_expected_seconds(job, rb_job_case(job, i));
+    }
+    return lane_of_case;
+}
+
 rb_lanes *rb_lanes_start(const rb_job *job, const rb_earlier *earlier) {
     const uint32_t count = job->task == RB_TASK_CHECK ? lanes_for(job) : 1;
     if (count <= 1)
@@ -83,6 +100,7 @@ rb_lanes *rb_lanes_start(const rb_job *job, const rb_earlier *earlier) {
     lanes->job = job;
     lanes->earlier = earlier;
     lanes->count = count;
+    lanes->lane_of_case = deal_cases(job, count);
     rb_cpu_pool_init(&lanes->pool, MAX(count, rb_available_cpus()));
     size_t cpu = rb_current_cpu();
     for (uint32_t i = 0; i < count; i++, cpu = rb_next_cpu(cpu)) {
@@ -97,7 +115,7 @@ rb_lanes *rb_lanes_start(const rb_job *job, const rb_earlier *earlier) {
 
 GArray *rb_lanes_take(rb_lanes *lanes, size_t case_index, GError **error) {
     g_autofree struct finished *finished =
-        g_async_queue_pop(lanes->lane[case_index % lanes->count].finished);
+        g_async_queue_pop(lanes->lane[lanes->lane_of_case[case_index]].finished);
     if (finished->error != NULL)
         g_propagate_error(error, finished->error);
     return finished->results;
@@ -110,5 +128,6 @@ void rb_lanes_stop(rb_lanes *lanes) {
         g_async_queue_unref(lanes->lane[i].finished);
     }
     rb_cpu_pool_clear(&lanes->pool);
+    g_free(lanes->lane_of_case);
     g_free(lanes);
 }

@@ -1,5 +1,6 @@
 /* Checks cases side by side, ahead of the loop that records them in order. Each lane is a thread
- * with its own workers. It takes every Nth case, so that a worker's history can be repeated. */
+ * with its own workers. Cases are dealt out beforehand, so that a worker's history can be repeated.
+ */
 #ifndef RB_JOB_LANES_H
 #define RB_JOB_LANES_H
 

@@ -1,9 +1,7 @@
 #include "job/schedule.h"
 
-#include <math.h>
 #include <stdio.h>
 
-#include "analyze/identity.h"
 #include "job/admission.h"
 #include "job/checking.h"
 #include "job/coverage.h"
@@ -14,7 +12,6 @@
 #include "job/run_record.h"
 #include "job/timing.h"
 #include "job/warnings.h"
-#include "model/sizes.h"
 #include "pool/machine.h"
 
 /* One pass over a job's cases. A gate makes two: the corners, then its own cases. */
@@ -87,16 +84,10 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
     return done;
 }
 
-/* Only its proportions matter. */
-static double expected_seconds(const rb_job *job, const struct rb_case *c) {
-    const double call = fmin(rb_most_flops(&c->problem) / 4e10, 20);
-    return job->task == RB_TASK_CHECK ? 0.05 + 2 * call : 1 + 20 * call;
-}
-
 static struct rb_progress start_progress(const rb_job *job) {
     double work = 0;
     for (size_t i = 0; i < job->cases->len; i++)
-        work += expected_seconds(job, rb_job_case(job, i)) * job->threads->len;
+        work += rb_expected_seconds(job, rb_job_case(job, i)) * job->threads->len;
     return rb_progress_start(job->cases->len, work);
 }
 
@@ -113,12 +104,12 @@ static bool run_cases(struct pass *pass, const rb_job *job, GError **error) {
         const struct rb_case *c = rb_job_case(job, progress.done);
         for (size_t i = 0; going && !has_stopped(pass) && i < job->threads->len; i++) {
             if (rb_earlier_has_case(pass->earlier, job, c, rb_job_threads(job, i))) {
-                progress.work -= expected_seconds(job, c);
+                progress.work -= rb_expected_seconds(job, c);
                 continue;
             }
             rb_progress_show(&progress, rb_intern_taking(rb_case_id(c)));
             going = run_case(pass, progress.done, rb_job_threads(job, i), error);
-            progress.work_done += expected_seconds(job, c);
+            progress.work_done += rb_expected_seconds(job, c);
         }
         rb_checker_finish_case(checker);
     }
@@ -126,41 +117,21 @@ static bool run_cases(struct pass *pass, const rb_job *job, GError **error) {
     return going;
 }
 
-/* The candidate alone, on the first thread count. */
+/* The candidate alone, on one thread: the `threads` check tries others. */
 static bool check_corners(struct pass *pass, const rb_job *job, GError **error) {
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
-    g_autoptr(GArray) threads = g_array_copy(job->threads);
+    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    rb_cases_keep_shard(job->corners, job->shard);
     rb_job corners = *job;
     corners.task = RB_TASK_CHECK;
     corners.cases = job->corners;
     corners.plugins = g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
-    corners.threads = g_array_set_size(threads, 1);
+    corners.threads = g_array_append_vals(threads, &(uint32_t){1}, 1);
 
     pass->of_corners = true;
     const bool checked = run_cases(pass, &corners, error);
     pass->of_corners = false;
     return checked;
-}
-
-/* A corner that is one of the job's own cases gets checked as that. */
-static void drop_repeated_corners(rb_job *job) {
-    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < job->cases->len; i++)
-        g_hash_table_add(
-            own, (void *)rb_identity_key(rb_case_identity(rb_job_case(job, i), 0, NULL, 0)));
-    for (guint i = job->corners->len; i-- > 0;) {
-        const struct rb_case *corner = &g_array_index(job->corners, struct rb_case, i);
-        if (g_hash_table_contains(own, rb_identity_key(rb_case_identity(corner, 0, NULL, 0))))
-            g_array_remove_index(job->corners, i);
-    }
-}
-
-static void keep_shard(rb_job *job) {
-    if (job->corners != NULL) {
-        drop_repeated_corners(job);
-        rb_cases_keep_shard(job->corners, job->shard);
-    }
-    rb_cases_keep_shard(job->cases, job->shard);
 }
 
 rb_results *rb_job_run(rb_job *job, GError **error) {
@@ -180,7 +151,7 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
                         .recorder = &recorder,
                         .family = (uint64_t)job->cases->len * job->threads->len,
                         .failed = rb_earlier_has_failed(earlier)};
-    keep_shard(job);
+    rb_cases_keep_shard(job->cases, job->shard);
     if ((job->corners != NULL && !check_corners(&pass, job, error)) ||
         !run_cases(&pass, job, error))
         return NULL;

@@ -25,7 +25,8 @@ struct outcome shell(const char *format, ...) {
     g_autofree char *command = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *path = g_strconcat(RB_BUILD_DIR "/bin:", g_getenv("PATH"), NULL);
+    const char *bin = g_getenv("TESTED_BIN") != NULL ? g_getenv("TESTED_BIN") : RB_BUILD_DIR "/bin";
+    g_autofree char *path = g_strconcat(bin, ":", g_getenv("PATH"), NULL);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "PATH", path, TRUE);
     environment = g_environ_setenv(environment, "SOURCE", RB_SOURCE_DIR, TRUE);
     environment = g_environ_setenv(environment, "BUILT", RB_BUILD_DIR, TRUE);

@@ -24,7 +24,8 @@ struct outcome {
 void enter_scratch(void);
 void leave_scratch(void);
 
-/* A bash command with rnnbench on its PATH, $SOURCE the checkout and $BUILT the build tree. */
+/* A bash command with rnnbench on its PATH, $SOURCE the checkout and $BUILT the build tree.
+ * $TESTED_BIN, if set, is the folder of another build of the program. */
 struct outcome shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 void write_file(const char *path, const char *text);
@@ -33,8 +34,8 @@ const char *read_file(const char *path);
 rb_results *read_results(const char *path);
 const struct rb_result_record *result_at(const rb_results *results, size_t index);
 
-/* "4:pass 5:fail": the `hidden` and status of a file's results that count, of that implementation or
- * of all. An accepted failure ends in "+". */
+/* "4:pass 5:fail": the `hidden` and status of a file's results that count, of that implementation
+ * or of all. An accepted failure ends in "+". */
 const char *statuses_in(const char *path, const char *impl);
 
 /* Fails the test unless the command ended with that code. */

@@ -34,8 +34,9 @@ Test(files, every_kind_of_input_is_spared) {
     write_file("known", "*\n");
     expect_exit(1, shell("cp $BUILT/lib/rnnbench/naive.so p.so; " CHECK SMALL
                          "--tolerance 1e-12 --dump ."));
-    expect_exit(0, shell(CHECK "--benchdnn top --known known --impl ./p.so *.safetensors "
-                               "--out runs/r.jsonl && cp runs/r.jsonl r.png && ln -s runs/r.jsonl l"));
+    expect_exit(0,
+                shell(CHECK "--benchdnn top --known known --impl ./p.so *.safetensors "
+                            "--out runs/r.jsonl && cp runs/r.jsonl r.png && ln -s runs/r.jsonl l"));
     expect_refused_whole((const char *[]){
         CHECK "--benchdnn top --out top", CHECK "--benchdnn top --out shapes",
         CHECK SMALL "--known known --out known", CHECK SMALL "--impl ./p.so --out p.so",

@@ -29,13 +29,13 @@ static bool is_accepted(struct example example) {
         const struct rb_error_record error = {*check, example.message, "y"};
         g_array_append_val(errors, error);
     }
-    const struct rb_result_record result = {
-        .case_id = rb_intern_taking(rb_case_id(&c)),
-        .file = example.file,
-        .impl = "mine",
-        .threads = 1,
-        .status = example.status != RB_PASS ? example.status : RB_FAIL,
-        .errors = errors};
+    const struct rb_result_record result = {.case_id = rb_intern_taking(rb_case_id(&c)),
+                                            .file = example.file,
+                                            .impl = "mine",
+                                            .threads = 1,
+                                            .status = example.status != RB_PASS ? example.status
+                                                                                : RB_FAIL,
+                                            .errors = errors};
     return rb_known_accepts(known, &result) != NULL;
 }
 
@@ -84,8 +84,8 @@ Test(known, an_entry_accepts_the_failure_that_it_describes_and_no_other) {
 
 Test(known, a_bad_line_is_refused_by_its_place) {
     static const char *const lines[] = {
-        "mode=gru",          "impl=mine",          LINE " check=valeus", LINE " status=slower",
-        LINE " imp=mine",    LINE " impl=",        LINE " impl=a,,b",    LINE " impl=a impl=b",
+        "mode=gru",          "impl=mine",         LINE " check=valeus", LINE " status=slower",
+        LINE " imp=mine",    LINE " impl=",       LINE " impl=a,,b",    LINE " impl=a impl=b",
         LINE " threads=two", LINE " impl= seq=2", "mode=gru hidden=4*", LINE " impl='mine"};
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         write_file("known", rb_intern_printf("# first\n%s\n", lines[i]));
@@ -119,7 +119,8 @@ Test(known, accepted_failures_are_stored_and_not_fatal_and_stale_entries_are_nam
 Test(known, a_gate_passes_an_accepted_side_only_if_the_other_is_right) {
     write_file("script", "wrong 20\n");
     write_file("known", "mode=gru seq=2 hidden=20 impl=m\n");
-    const char *gate = "rnnbench gate --metrics memory --budget 0.01 a=$BUILT/tests/mock.so" MOCK CASES;
+    const char *gate =
+        "rnnbench gate --metrics memory --budget 0.01 a=$BUILT/tests/mock.so" MOCK CASES;
     expect_exit(0, shell("%s --out r.jsonl && rnnbench gate r.jsonl", gate));
     expect_exit(1, shell("%s --env a:MOCK=script", gate));
 }

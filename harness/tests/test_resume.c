@@ -58,10 +58,9 @@ static void expect_refusals(const char *command, const char *const *changes) {
 }
 
 static const char *const changes_to_a_check[] = {
-    "--checks all",    "--checks values", "--skip-checks leaks", "--seed 2",
-    "--tolerance 0.1", "--exhaustive",    "--timeout 99",        "--env m:A=1",
-    "--threads 2",     "--impl naive",    "batch=2",             "--random 1",
-    "--shard 1/2",     NULL};
+    "--checks all", "--checks values", "--skip-checks leaks", "--seed 2",    "--tolerance 0.1",
+    "--exhaustive", "--timeout 99",    "--env m:A=1",         "--threads 2", "--impl naive",
+    "batch=2",      "--random 1",      "--shard 1/2",         NULL};
 
 Test(resume, a_setting_that_changes_what_results_mean_is_refused) {
     expect_exit(0, shell(CHECK));

@@ -86,10 +86,11 @@ Test(schedule, a_shard_is_excused_only_if_the_claimed_cases_fell_to_others) {
 }
 
 Test(schedule, an_installed_implementation_that_nobody_named_may_run_nothing) {
-    expect_exit(0, shell("mkdir -p tree/lib/rnnbench && cp -r $BUILT/{bin,libexec} tree && "
-                         "cp $BUILT/tests/mock.so $BUILT/lib/rnnbench/naive.so tree/lib/rnnbench && "
-                         "tree/bin/rnnbench check --checks values mode=lstm seq=2 hidden=4 "
-                         "--out r.jsonl"));
+    expect_exit(0,
+                shell("mkdir -p tree/lib/rnnbench && cp -r $BUILT/{bin,libexec} tree && "
+                      "cp $BUILT/tests/mock.so $BUILT/lib/rnnbench/naive.so tree/lib/rnnbench && "
+                      "tree/bin/rnnbench check --checks values mode=lstm seq=2 hidden=4 "
+                      "--out r.jsonl"));
     cr_expect_str_eq(statuses_in("r.jsonl", "mock"), "4:unsupported");
 }
 
@@ -174,12 +175,25 @@ Test(schedule, a_timed_failure_is_reproduced_with_the_flags_that_led_to_it) {
 }
 
 Test(schedule, instances_count_against_the_memory) {
-    const struct rb_case c = {.problem = {.mode = RB_GRU, .layers = 1, .input = 512, .hidden = 512,
-                                          .seq = 8, .batch = 8}};
+    const struct rb_case c = {
+        .problem = {
+            .mode = RB_GRU, .layers = 1, .input = 512, .hidden = 512, .seq = 8, .batch = 8}};
     g_autoptr(GArray) plugins = g_array_new(FALSE, TRUE, sizeof(struct rb_plugin));
     rb_job job = {.task = RB_TASK_RUN, .plugins = g_array_set_size(plugins, 1)};
     const uint64_t alone = rb_memory_needed(&job, &c);
     job.timing.instances = 4;
     const uint64_t weights_bytes = rb_bytes_of(&c.problem, rb_parameter_count(&c.problem));
     cr_expect_geq(rb_memory_needed(&job, &c), alone + 3 * weights_bytes);
+}
+
+Test(schedule, check_without_cases_runs_the_corners_and_the_battery) {
+    write_file("corners", ONE_CASE);
+    write_file("script", "wrong 8\n");
+    const struct outcome outcome =
+        expect_exit(1, shell("rnnbench check --checks values --out r.jsonl --impl" MOCK));
+    expect_text(outcome.err, "mode=lstm");
+    expect_text(outcome.err, "concurrent");
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    cr_expect_str_eq(shell("rm corners; rnnbench cases corners battery | wc -l").out,
+                     rb_intern_printf("%u\n", results->results->len));
 }

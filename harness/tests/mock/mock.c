@@ -1,6 +1,6 @@
 /* A plugin that does what a script says, for tests of scheduling. It claims plain GRUs alone, and
- * takes its answers from the naive plugin. $MOCK names a file of pairs such as "wrong 5": an action,
- * and the `hidden` of the cases that get it. */
+ * takes its answers from the naive plugin. $MOCK names a file of pairs such as "wrong 5": an
+ * action, and the `hidden` of the cases that get it. */
 #include <dlfcn.h>
 #include <rnnbench.h>
 #include <signal.h>
