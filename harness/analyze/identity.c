@@ -128,7 +128,7 @@ static const struct rb_check_record *check_at(const struct rb_result_record *res
 
 static bool went_through(const struct rb_result_record *result, const char *check) {
     for (size_t i = 0; i < rb_length(result->checks); i++) {
-        if (check_at(result, i)->name == check)
+        if (g_strcmp0(check_at(result, i)->name, check) == 0)
             return check_at(result, i)->verdict == RB_CHECK_PASS ||
                    check_at(result, i)->verdict == RB_CHECK_NOT_APPLICABLE;
     }
@@ -146,10 +146,22 @@ static bool shows_repair(const struct rb_result_record *pass,
     return true;
 }
 
+/* A resumed run does again only what is to be replaced, and may have moved to another machine. The
+ * run in progress has no source. */
+static bool resumes(const struct rb_run_record *later, const struct rb_run_record *earlier) {
+    return later->resumed && later->sweep == earlier->sweep &&
+           later->shard_index == earlier->shard_index &&
+           (later->source == NULL || later->source == earlier->source);
+}
+
 static bool result_replaces(const void *later_result, const void *earlier_result) {
     const struct rb_result_record *later = later_result, *earlier = earlier_result;
     const bool failed = rb_outcome_is_wrong(earlier->status);
     if (!data_replaces(rb_result_identity(later), rb_result_identity(earlier), failed))
+        return false;
+    if (resumes(later->run, earlier->run))
+        return true;
+    if (rb_machine_name(later->run) != rb_machine_name(earlier->run))
         return false;
     if (rb_result_is_timed(later) && rb_result_is_timed(earlier))
         return later->time.cold == earlier->time.cold &&
@@ -163,30 +175,32 @@ static bool result_replaces(const void *later_result, const void *earlier_result
 
 static bool comparison_replaces(const void *later_comparison, const void *earlier_comparison) {
     const struct rb_comparison_record *later = later_comparison, *earlier = earlier_comparison;
+    const bool failed = earlier->verdict == RB_VERDICT_WRONG;
+    if (!data_replaces(rb_comparison_identity(later), rb_comparison_identity(earlier), failed))
+        return false;
+    if (resumes(later->run, earlier->run))
+        return true;
+    if (rb_machine_name(later->run) != rb_machine_name(earlier->run))
+        return false;
     if (later->verdict > earlier->verdict && rb_compare_starts(later->run, earlier->run) == 0)
         return false;
-    const bool both_timed = later->ratio.value > 0 && earlier->ratio.value > 0;
-    if (both_timed &&
-        (later->cold != earlier->cold || MAX(later->instances, 1) != MAX(earlier->instances, 1)))
-        return false;
-    if (earlier->verdict == RB_VERDICT_WRONG && later->candidate.status == RB_SKIPPED)
-        return false;
-    return data_replaces(rb_comparison_identity(later), rb_comparison_identity(earlier),
-                         earlier->verdict == RB_VERDICT_WRONG);
+    if (later->ratio.value > 0 && earlier->ratio.value > 0)
+        return later->cold == earlier->cold &&
+               MAX(later->instances, 1) == MAX(earlier->instances, 1);
+    return !failed || later->candidate.status != RB_SKIPPED;
 }
 
 /* A later `check` does not replace a timed result, nor a `run` the finding of a `check`. */
 static const void *result_rivals(const void *item) {
     const struct rb_result_record *result = item;
-    return rb_intern_printf("%p %p %p %p %u %d", (const void *)rb_machine_name(result->run),
-                            (const void *)result->run->verb, (const void *)result->case_id,
-                            (const void *)result->impl, result->threads, result->corner);
+    return rb_intern_printf("%p %p %p %u %d", (const void *)result->run->verb,
+                            (const void *)result->case_id, (const void *)result->impl,
+                            result->threads, result->corner);
 }
 
 static const void *comparison_rivals(const void *item) {
     const struct rb_comparison_record *comparison = item;
-    return rb_intern_printf("%p %p %p %p %u", (const void *)rb_machine_name(comparison->run),
-                            (const void *)comparison->baseline.impl,
+    return rb_intern_printf("%p %p %p %u", (const void *)comparison->baseline.impl,
                             (const void *)comparison->candidate.impl,
                             (const void *)comparison->case_id, comparison->threads);
 }

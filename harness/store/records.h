@@ -46,6 +46,7 @@ struct rb_run_record {
     const char *sweep; /* The same for all shards of one sweep. */
     uint32_t shard_index, shard_count;
     uint64_t planned; /* Results that this shard has when it is complete, or comparisons. */
+    bool resumed;     /* It goes on from the runs before it in its file. */
     struct rb_machine machine;
     GArray *impls;      /* struct rb_impl_record */
     const char *source; /* The file that it was read from; not stored. */

@@ -106,6 +106,7 @@ static const struct rb_field run_fields[] = {
     {PLAIN(shard_index)},
     {PLAIN(shard_count)},
     {PLAIN(planned)},
+    {SPARSE(resumed)},
     {PLAIN(machine.host)},
     {PLAIN(machine.cpu)},
     {PLAIN(machine.arch)},

@@ -16,7 +16,7 @@ struct entry {
     enum rb_outcome status;
     double slower; /* By this share, in every call. */
     uint32_t instances;
-    bool cold, same_run;
+    bool cold, same_run, resumed;
 };
 
 static GArray *four_times(double seconds) {
@@ -32,6 +32,7 @@ static void add(const char *path, struct entry entry) {
         .started = rb_intern_printf("2026-01-05T10:00:%02uZ", entry.second),
         .started_microsecond = entry.microsecond,
         .seed = entry.seed,
+        .resumed = entry.resumed,
         .machine.cpu = entry.cpu,
     };
     cr_assert(entry.same_run || rb_write_run(writer, &run, NULL));
@@ -110,6 +111,14 @@ Test(stored_gate, only_a_later_pass_of_the_same_test_clears_a_failure) {
                       ENTRY(.second = 1, .file = "m", .digest = "2"));
     expect_after_both(RB_EXIT_OK, ENTRY(.status = RB_FAIL, .file = "m"),
                       ENTRY(.second = 1, .file = "m", .digest = "2"));
+}
+
+Test(stored_gate, a_resumed_run_replaces_its_own_file_s_crash_from_any_machine) {
+    const struct entry again = {.second = 1, .cpu = "Another", .resumed = true};
+    expect_after_both(RB_EXIT_WRONG, ENTRY(.status = RB_CRASH), again);
+    ADD("r.jsonl", .status = RB_CRASH);
+    add("r.jsonl", again);
+    cr_expect_eq(summary_of("r.jsonl"), RB_EXIT_OK);
 }
 
 Test(stored_gate, tensor_files_match_by_content) {
