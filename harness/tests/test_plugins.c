@@ -1,5 +1,7 @@
 /* What the shipped plugins promise beyond right values. */
+#include "../../impls/blas/cores.h"
 #include "base/paths.h"
+#include "base/sanitizer.h"
 #include "oracle/generate.h"
 #include "pool/session.h"
 #include "tests/support.h"
@@ -50,6 +52,7 @@ static void expect_no_allocation(rb_session *session) {
         "mode=lstm layers=2 dir=bi hidden=9 proj=4 seq=4 batch=3 pass=train req=add",
         "mode=gru layers=3 input=5 hidden=8 seq=5 batch=4 lengths=ragged pass=train",
         "mode=rnn_tanh hidden=8 seq=3 req=inplace",
+        "mode=augru layers=2 dir=bi hidden=8 seq=3 batch=2 layout=ntc",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         settle(session, lines[i]);
@@ -58,9 +61,8 @@ static void expect_no_allocation(rb_session *session) {
 }
 
 Test(plugins, allocate_nothing_in_a_steady_call) {
-#ifdef __SANITIZE_ADDRESS__
-    cr_skip_test("AddressSanitizer's malloc does not count by caller");
-#endif
+    if (RB_ADDRESS_SANITIZER)
+        cr_skip_test("AddressSanitizer's malloc does not count by caller");
     for_each_plugin(expect_no_allocation);
 }
 
@@ -77,26 +79,97 @@ Test(plugins, keep_a_workspace_only_for_training_and_never_shrink_it) {
     for_each_plugin(expect_growing_workspace);
 }
 
-Test(plugins, onednn_trains_without_an_initial_state) {
+/* Runs a command that writes r.jsonl, and counts its results of that status. */
+static size_t count_results(const char *command, enum rb_outcome status) {
+    expect_exit(0, shell("rnnbench %s --out r.jsonl --overwrite", command));
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    size_t count = 0;
+    for (size_t i = 0; i < results->results->len; i++)
+        count += result_at(results, i)->status == status;
+    return count;
+}
+
+static void expect_passes(size_t count, const char *arguments) {
+    cr_expect_eq(count_results(rb_intern_printf("check %s", arguments), RB_PASS), count, "%s",
+                 arguments);
+}
+
+Test(plugins, blas_is_right_on_every_instruction_set) {
+    expect_passes(3 * 20, "--impl a=blas,b=blas,c=blas --env b:RNNBENCH_BLAS_ISA=avx2 "
+                          "--env c:RNNBENCH_BLAS_ISA=baseline --checks values,saturation,bounds "
+                          "mode=rnn_tanh,rnn_relu,lstm,augru,augru_classic hidden=3,16,21,26 seq=3 "
+                          "batch=2 pass=train");
+    cr_expect_neq(
+        shell("RNNBENCH_BLAS_ISA=mmx rnnbench check --impl blas mode=lstm hidden=2 seq=1").exit, 0);
+}
+
+/* A batch of 3 is divided by units, and one of 9 by rows. */
+Test(plugins, blas_is_right_however_its_team_divides_a_layer) {
+    expect_passes(2 * 24, "--impl blas --threads 2,4 --checks values --exhaustive "
+                          "mode=lstm,augru,augru_classic layers=2 dir=fwd,bi_sum hidden=100 seq=8 "
+                          "batch=3,9 layout=ntc,padded pass=train");
+}
+
+Test(plugins, blas_names_a_better_core_only_for_old_kernels) {
+    cr_expect_str_eq(better_core("Prescott", LEVEL_AVX2), "Haswell");
+    cr_expect_str_eq(better_core("PRESCOTT", LEVEL_AVX512), "SkylakeX");
+    cr_expect_str_eq(better_core("Zen", LEVEL_AVX512), "SkylakeX");
+    cr_expect_null(better_core("Zen", LEVEL_AVX2));
+    cr_expect_null(better_core("Nehalem", BEFORE_AVX2));
+    cr_expect_null(better_core("Cooperlake", LEVEL_AVX512));
+    cr_expect_null(better_core("NotYetDesigned", LEVEL_AVX512));
+}
+
+static void expect_right_on_a_smaller_team(rb_session *session) {
+    const char *name = session->plugin->label, *line = "mode=gru hidden=256 seq=8 batch=32";
+    if (g_str_equal(name, "naive"))
+        return;
+    expect_passes(3, rb_intern_printf("--impl a=%s,b=%s,c=%s --env a:OMP_THREAD_LIMIT=1 "
+                                      "--env b:OMP_MAX_ACTIVE_LEVELS=0 --env c:OMP_DYNAMIC=true "
+                                      "--threads 4 --checks values %s",
+                                      name, name, name, line));
+    session->threads = 2;
+    const struct rb_report whole = settle(session, line);
+    rb_session_end(session);
+    g_ptr_array_add(session->plugin->env, g_strdup("OMP_THREAD_LIMIT=1"));
+    /* `whole` may warn too, of old OpenBLAS kernels. */
+    cr_expect_str_neq(settle(session, line).warning, whole.warning, "%s", name);
+    g_free(g_ptr_array_steal_index(session->plugin->env, 0));
+}
+
+Test(plugins, stay_right_and_warn_when_openmp_withholds_threads) {
+    for_each_plugin(expect_right_on_a_smaller_team);
+}
+
+Test(plugins, onednn_works_round_the_faults_that_it_can) {
     need_onednn();
-    expect_text(expect_exit(0, shell("rnnbench check --impl onednn mode=lstm,rnn_tanh layers=1,2 "
-                                     "hidden=4 seq=3 batch=2 state=0 pass=train"))
-                    .out,
-                "4 passed");
+    expect_passes(4, "--impl onednn --checks values mode=lstm,rnn_tanh layers=1,2 hidden=4 seq=3 "
+                     "batch=2 state=0 pass=train");
+    expect_passes(4, "--impl onednn --checks values mode=lstm layers=1,2 input=3 hidden=4 seq=3 "
+                     "batch=2 layout=ntc req=write,add pass=train");
+    expect_passes(12, "--impl onednn --checks values --exhaustive mode=augru,augru_classic "
+                      "layers=2 dir=fwd,rev,bi hidden=8 seq=3 batch=15,16");
 }
 
 Test(plugins, onednn_declines_what_its_version_gets_wrong) {
     need_onednn();
-    const bool version_2 = strstr(shell("rnnbench impls onednn").out, "oneDNN 2.") != NULL;
-    const char *check = "rnnbench check --impl onednn seq=2 pass=train";
-    expect_exit(0, shell("%s mode=lstm hidden=4 proj=16 batch=2", check));
-    const struct outcome wide = shell("%s mode=lstm hidden=4 proj=17 batch=2", check);
-    const struct outcome gru = shell("%s mode=gru_classic input=40 hidden=5 batch=64", check);
-    expect_text(expect_exit(4, version_2 ? wide : gru).out, "1 unsupported");
-    if (version_2)
-        expect_exit(0, gru);
-    else
-        expect_no_text(wide.out, "1 failed");
+    write_file("faults.cases", "mode=lstm hidden=4 proj=16,17 seq=2 batch=2 pass=train\n"
+                               "mode=gru_classic input=40 hidden=5 seq=2 batch=64 pass=train\n"
+                               "mode=gru_classic,augru_classic hidden=1,2 seq=2 batch=9\n"
+                               "mode=augru,augru_classic hidden=4 seq=2 batch=2 pass=train\n");
+    const size_t declined =
+        count_results("check --impl onednn --checks values faults.cases", RB_UNSUPPORTED);
+    /* Both AUGRUs, and what the version adds: one case from 3.11 and before 3.6, else up to three.
+     */
+    cr_expect(declined >= 3 && declined <= 5, "%zu", declined);
+}
+
+Test(plugins, onednn_unguarded_shows_the_wrong_augru_gradients) {
+    need_onednn();
+    expect_exit(1, shell("RNNBENCH_ONEDNN_UNGUARDED=1 rnnbench check --impl onednn --checks values "
+                         "--out r.jsonl "
+                         "mode=augru hidden=4 seq=2 batch=2 pass=train"));
+    cr_expect_str_eq(statuses_in("r.jsonl", NULL), "4:fail");
 }
 
 Test(plugins, onednn_records_its_kernel) {

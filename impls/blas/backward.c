@@ -43,28 +43,28 @@ static void step_backward(const struct walk *walk, struct gate_block *block, siz
     if (has_attention(p)) {
         const struct matrix sums = matrix_block(walk->network->d_attention, walk->member->rank, 1);
         block->d_attention = sums.data + step_tokens(walk, t).first;
-        gates_apply(ATTENTION_BACKWARD, block);
+        walk->gates->apply(ATTENTION_BACKWARD, block);
     }
     switch (p->mode) {
     case RB_RNN_TANH:
-        gates_apply(TANH_BACKWARD, block);
+        walk->gates->apply(TANH_BACKWARD, block);
         break;
     case RB_RNN_RELU:
-        gates_apply(RELU_BACKWARD, block);
+        walk->gates->apply(RELU_BACKWARD, block);
         break;
     case RB_LSTM:
-        gates_apply(p->peephole ? PEEPHOLE_BACKWARD : LSTM_BACKWARD, block);
+        walk->gates->apply(p->peephole ? PEEPHOLE_BACKWARD : LSTM_BACKWARD, block);
         break;
     case RB_GRU:
     case RB_AUGRU:
-        gates_apply(GRU_BACKWARD, block);
+        walk->gates->apply(GRU_BACKWARD, block);
         break;
     case RB_GRU_CLASSIC:
     case RB_AUGRU_CLASSIC:
-        gates_apply(CLASSIC_UPDATE_BACKWARD, block);
+        walk->gates->apply(CLASSIC_UPDATE_BACKWARD, block);
         step_wait(walk);
         back_through_recurrence(walk, t, 2, d_inner, OVERWRITE);
-        gates_apply(CLASSIC_RESET_BACKWARD, block);
+        walk->gates->apply(CLASSIC_RESET_BACKWARD, block);
         break;
     }
     step_wait(walk);
@@ -74,17 +74,30 @@ static void step_backward(const struct walk *walk, struct gate_block *block, siz
                                 gate == 0 && !is_gru(p) ? OVERWRITE : ACCUMULATE);
 }
 
+static void sum_rows(const struct walk *walk, struct matrix total, struct matrix terms,
+                     enum store store) {
+    /* Partial sums keep the rounding error of many thousands of rows small. */
+    enum { ROWS_AT_ONCE = 64 };
+    if (store == OVERWRITE)
+        matrix_zero(total);
+    for (size_t top = 0; top < terms.rows; top += ROWS_AT_ONCE) {
+        const size_t rest = terms.rows - top;
+        const struct span rows = {top, rest < ROWS_AT_ONCE ? rest : ROWS_AT_ONCE};
+        walk->gates->add_rows(total, matrix_rows(terms, rows));
+    }
+}
+
 static void store_bias_gradients(const struct walk *walk, size_t gate, struct matrix da,
                                  struct matrix du) {
     const struct matrix *gradient = walk->tensors->gradient;
     const struct matrix d_ih = own_units(walk, matrix_block(gradient[BIAS_IH], gate, 1));
     const struct matrix d_hh = own_units(walk, matrix_block(gradient[BIAS_HH], gate, 1));
     const enum store store = output_store(walk->problem);
-    gates_sum_rows(d_ih, da, store);
+    sum_rows(walk, d_ih, da, store);
     if (du.data == da.data && store == OVERWRITE)
         matrix_store(d_hh, d_ih, OVERWRITE);
     else
-        gates_sum_rows(d_hh, du, store);
+        sum_rows(walk, d_hh, du, store);
 }
 
 static void store_parameter_gradients(const struct walk *walk, struct matrix input) {

@@ -8,9 +8,13 @@
 
 static enum rb_status open_network(const struct rb_config *config, void **context,
                                    struct rb_reason *why) {
+    const struct gates *gates = gates_choose(getenv("RNNBENCH_BLAS_ISA"));
+    if (!gates)
+        return rb_explain(why, RB_FAILED, "RNNBENCH_BLAS_ISA must be avx512, avx2 or baseline");
     struct network *network = calloc(1, sizeof *network);
     if (!network)
         return rb_explain(why, RB_FAILED, "out of memory");
+    network->gates = gates;
     network->threads = config->threads;
     *context = network;
     return RB_OK;
@@ -61,10 +65,10 @@ static void report_network(const void *context, struct rb_report *report) {
     report->workspace_bytes = network->workspace.capacity;
     (void)snprintf(report->kernel, sizeof report->kernel,
                    "%s %s per gate, %s activations, team of %zu", product_core(),
-                   network->problem.batch == 1 ? "sgemv" : "sgemm", gates_instruction_set(),
+                   network->problem.batch == 1 ? "sgemv" : "sgemm", network->gates->instruction_set,
                    network->granted);
-    report_missing_threads(report, network->granted, network->team_size);
     report_old_kernels(report);
+    report_missing_threads(report, network->granted, network->team_size);
 }
 
 static void close_network(void *context) {

@@ -33,25 +33,25 @@ static void step_forward(const struct walk *walk, struct gate_block *block, size
         product_forward(block->gate[gate], h, recurrent_weight(walk, gate), ACCUMULATE);
     switch (p->mode) {
     case RB_RNN_TANH:
-        gates_apply(TANH_FORWARD, block);
+        walk->gates->apply(TANH_FORWARD, block);
         break;
     case RB_RNN_RELU:
-        gates_apply(RELU_FORWARD, block);
+        walk->gates->apply(RELU_FORWARD, block);
         break;
     case RB_LSTM:
-        gates_apply(p->peephole ? PEEPHOLE_FORWARD : LSTM_FORWARD, block);
+        walk->gates->apply(p->peephole ? PEEPHOLE_FORWARD : LSTM_FORWARD, block);
         break;
     case RB_GRU:
     case RB_AUGRU:
         product_forward(block->inner, h, recurrent_weight(walk, 2), OVERWRITE);
-        gates_apply(GRU_FORWARD, block);
+        walk->gates->apply(GRU_FORWARD, block);
         break;
     case RB_GRU_CLASSIC:
     case RB_AUGRU_CLASSIC:
-        gates_apply(CLASSIC_RESET_FORWARD, block);
+        walk->gates->apply(CLASSIC_RESET_FORWARD, block);
         step_wait(walk);
         product_forward(block->gate[2], inner, recurrent_weight(walk, 2), ACCUMULATE);
-        gates_apply(CLASSIC_UPDATE_FORWARD, block);
+        walk->gates->apply(CLASSIC_UPDATE_FORWARD, block);
         break;
     }
     if (p->proj != 0) {

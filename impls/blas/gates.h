@@ -43,20 +43,17 @@ struct gate_block {
     float *d_attention;     /* [rows]; these units' part is added to it */
 };
 
-void gates_apply(enum gate_kernel kernel, const struct gate_block *block);
-
-/* Stores the sum of the rows of `terms` in the single row of `total`. */
-void gates_sum_rows(struct matrix total, struct matrix terms, enum store store);
-
-const char *gates_instruction_set(void);
-
 /* The kernels for one instruction set. */
-struct gate_variant {
+struct gates {
     const char *instruction_set;
     void (*apply)(enum gate_kernel kernel, const struct gate_block *block);
+    /* Adds the rows of `terms` to the single row of `total`. */
     void (*add_rows)(struct matrix total, struct matrix terms);
 };
 
-extern const struct gate_variant gates_baseline, gates_avx2, gates_avx512;
+extern const struct gates gates_baseline, gates_avx2, gates_avx512;
+
+/* The widest that the CPU has, up to the one named, if any. NULL if none has that name. */
+const struct gates *gates_choose(const char *widest);
 
 #endif

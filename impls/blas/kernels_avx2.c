@@ -1,3 +1,3 @@
 #include "blas/kernels.h"
 
-const struct gate_variant gates_avx2 = {"avx2", apply, add_rows};
+const struct gates gates_avx2 = {"avx2", apply, add_rows};

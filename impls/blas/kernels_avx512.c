@@ -1,3 +1,3 @@
 #include "blas/kernels.h"
 
-const struct gate_variant gates_avx512 = {"avx512", apply, add_rows};
+const struct gates gates_avx512 = {"avx512", apply, add_rows};

@@ -1,3 +1,3 @@
 #include "blas/kernels.h"
 
-const struct gate_variant gates_baseline = {"baseline", apply, add_rows};
+const struct gates gates_baseline = {"baseline", apply, add_rows};

@@ -31,6 +31,7 @@ struct lane {
 
 struct network {
     struct rb_problem problem;
+    const struct gates *gates;
     size_t threads, team_size;
     size_t granted; /* The members that OpenMP gave the last call. */
     struct buffer tables, scratch, workspace;

@@ -7,6 +7,7 @@
 struct walk {
     const struct network *network;
     const struct rb_problem *problem;
+    const struct gates *gates;
     const struct packing *packing;
     const struct member *member;
     const struct cell_tensors *tensors;
@@ -27,6 +28,7 @@ static inline struct walk walk_of(const struct network *network, const struct me
     return (struct walk){
         .network = network,
         .problem = p,
+        .gates = network->gates,
         .packing = &network->packing,
         .member = member,
         .tensors = &network->tensors.cells[cell],

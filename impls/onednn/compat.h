@@ -5,6 +5,10 @@
 #include <dnnl.h>
 #include <rnnbench.h>
 
+#if DNNL_VERSION_MAJOR * 100 + DNNL_VERSION_MINOR < 206
+#error "the onednn plugin needs oneDNN 2.6 or newer; ONEDNN=0 builds without it"
+#endif
+
 #define TRY(call)                                                                                  \
     do {                                                                                           \
         const dnnl_status_t tried = (call);                                                        \

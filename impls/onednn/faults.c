@@ -47,5 +47,5 @@ const char *known_fault(const struct rb_problem *problem) {
 
 /* It cuts a batch of 16 or more into blocks of rows, and gives each the attention of the first. */
 bool brgemm_is_faulty(const struct rb_problem *problem) {
-    return guarded() && !older_than(3, 0) && has_attention(problem) && problem->batch >= 16;
+    return guarded() && !older_than(3, 4) && problem->mode == RB_AUGRU && problem->batch >= 16;
 }

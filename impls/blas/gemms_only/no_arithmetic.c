@@ -3,17 +3,20 @@
 #include "blas/gates.h"
 #include "common/buffer.h"
 
-void gates_apply(enum gate_kernel kernel, const struct gate_block *block) {
+static void apply_nothing(enum gate_kernel kernel, const struct gate_block *block) {
     (void)kernel;
     (void)block;
 }
 
-void gates_sum_rows(struct matrix total, struct matrix terms, enum store store) {
-    matrix_store(total, terms, store);
+static void add_nothing(struct matrix total, struct matrix terms) {
+    (void)total;
+    (void)terms;
 }
 
-const char *gates_instruction_set(void) {
-    return "no";
+const struct gates *gates_choose(const char *widest) {
+    (void)widest;
+    static const struct gates none = {"no", apply_nothing, add_nothing};
+    return &none;
 }
 
 void matrix_store(struct matrix to, struct matrix from, enum store store) {
