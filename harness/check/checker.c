@@ -1,116 +1,164 @@
 #include "check/checker.h"
 
+#include <math.h>
+
 #include "base/error.h"
-#include "check/checks.h"
+#include "base/size.h"
 #include "check/reproduce.h"
+#include "check/runner.h"
 #include "check/shrink.h"
 #include "model/sizes.h"
+#include "oracle/generate.h"
+#include "pool/cpus.h"
 
 /* One fault fails hundreds of cases, and they all shrink to the same few. */
 #define MOST_SHRUNK_ALIKE 3
 
-#define LEAST_TIMEOUT 20
-#define SLOWEST_FLOPS_PER_S 1e8
+enum { PROBE_WIDTH = 128, PROBE_SEQ = 4, PROBE_BATCH = 32, PROBE_CALLS = 3 };
+/* Beside its own, a large case holds this many other sets of weights, and of its other tensors. */
+enum { OTHER_WEIGHTS = 5, OTHER_TENSORS = 2 };
 
-struct rb_check_settings rb_default_check_settings(void) {
-    return (struct rb_check_settings){.seed = 1,
-                                      .checks = rb_check_bit(RB_CHECK_COUNT) - 1,
-                                      .tolerances = rb_default_tolerances()};
-}
-
-double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_problem *problem) {
-    if (settings->timeout > 0)
-        return settings->timeout;
-    return LEAST_TIMEOUT + rb_most_flops(problem) / SLOWEST_FLOPS_PER_S;
-}
-
-static void free_session(void *session) {
-    rb_session_end(session);
-    g_free(session);
-}
+struct rb_checker {
+    struct rb_check_settings settings;
+    rb_workers *workers;
+    rb_datasets *datasets; /* The current case's, shared by all implementations. */
+    GHashTable *passed;    /* For the trials. */
+    GHashTable *shrunk;    /* How many failures of each implementation and check were shrunk. */
+};
 
 rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
     rb_checker *checker = g_new(rb_checker, 1);
     *checker = (rb_checker){
         .settings = *settings,
-        .arena = rb_arena_new(),
-        .cpus = rb_allowed_cpus(),
-        .sessions = g_ptr_array_new_with_free_func(free_session),
+        .workers = rb_workers_new(),
         .datasets = rb_datasets_new(),
+        .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .shrunk = g_hash_table_new(NULL, NULL),
-        .cache_growth = g_hash_table_new(NULL, NULL),
     };
     return checker;
 }
 
 void rb_checker_free(rb_checker *checker) {
-    g_ptr_array_unref(checker->sessions);
+    rb_workers_free(checker->workers);
     rb_datasets_free(checker->datasets);
+    g_hash_table_unref(checker->passed);
     g_hash_table_unref(checker->shrunk);
-    g_hash_table_unref(checker->cache_growth);
-    rb_arena_free(checker->arena);
     g_free(checker);
 }
 
-rb_session *rb_checker_session(rb_checker *checker, const struct rb_plugin *plugin,
-                               uint32_t threads) {
-    for (size_t i = 0; i < checker->sessions->len; i++) {
-        rb_session *session = checker->sessions->pdata[i];
-        if (session->plugin == plugin && session->threads == threads)
-            return session;
-    }
-    rb_session *session = g_new(rb_session, 1);
-    *session = rb_session_for(plugin, checker->arena, RB_FOR_CHECKS, threads);
-    g_ptr_array_add(checker->sessions, session);
-    return session;
+void rb_checker_share_cpus(rb_checker *checker, struct rb_cpu_share *share) {
+    checker->workers->share = share;
 }
 
 void rb_checker_dismiss(rb_checker *checker) {
-    for (size_t i = 0; i < checker->sessions->len; i++)
-        rb_session_end(checker->sessions->pdata[i]);
+    rb_workers_end_all(checker->workers);
+    rb_arena_reset(checker->workers->arena);
+}
+
+uint64_t rb_checker_bytes(const struct rb_case *c, bool exhaustive) {
+    const uint64_t weights = rb_bytes_of(&c->problem, rb_parameter_count(&c->problem));
+    return rb_sum(rb_dataset_peak_bytes(c, exhaustive), rb_product(OTHER_WEIGHTS, weights),
+                  rb_product(OTHER_TENSORS, rb_dataset_kept_bytes(c, exhaustive)));
+}
+
+static rb_dataset *data_of(rb_checker *checker, const struct rb_case *c, uint32_t inputs_draw,
+                           GError **error) {
+    const struct rb_recipe recipe = {.seed = checker->settings.seed,
+                                     .exhaustive = checker->settings.exhaustive,
+                                     .inputs_draw = inputs_draw};
+    return rb_datasets_get(checker->datasets, c, &recipe, error);
 }
 
 rb_dataset *rb_checker_data(rb_checker *checker, const struct rb_case *c, GError **error) {
-    struct rb_trial trial = rb_trial_for(checker, c, NULL, 1);
-    rb_dataset *data = rb_trial_data(&trial, &(struct rb_step){.c = *c});
+    g_autoptr(GError) cause = NULL;
+    rb_dataset *data = data_of(checker, c, 0, &cause);
     if (data == NULL)
-        (void)rb_system_failure(error, "%s", trial.failure.error.message);
+        (void)rb_system_failure(error, "%s", cause->message);
     return data;
+}
+
+rb_dataset *rb_checker_other_data(rb_checker *checker, const struct rb_case *c) {
+    if (c->file != NULL)
+        return NULL;
+    rb_dataset *other = data_of(checker, c, 1, NULL);
+    return other->weights_digest == data_of(checker, c, 0, NULL)->weights_digest ? other : NULL;
 }
 
 void rb_checker_finish_case(rb_checker *checker) {
     rb_datasets_forget(checker->datasets);
-    rb_arena_reset(checker->arena);
+    rb_arena_reset(checker->workers->arena);
 }
 
-static void shrink_first_error(const struct rb_trial *trial, struct rb_error_record *error) {
-    GHashTable *shrunk = trial->checker->shrunk;
+static struct rb_trial trial_for(const rb_checker *checker, const struct rb_case *c,
+                                 const struct rb_plugin *plugin, uint32_t threads) {
+    return (struct rb_trial){
+        .settings = checker->settings,
+        .workers = checker->workers,
+        .datasets = checker->datasets,
+        .passed = checker->passed,
+        .plugin = plugin,
+        .threads = threads,
+        .c = *c,
+        .timeout = rb_timeout_for(&checker->settings, &c->problem),
+    };
+}
+
+double rb_checker_estimate_call(rb_checker *checker, const struct rb_case *c,
+                                const struct rb_plugin *plugin) {
+    const struct rb_problem *full = &c->problem;
+    struct rb_case probe = rb_resized(*c, MIN(full->seq, PROBE_SEQ), MIN(full->batch, PROBE_BATCH));
+    probe.file = probe.row_lengths = NULL;
+    probe.problem.lengths = false;
+    probe.problem.layers = 1;
+    probe.problem.input = MIN(full->input, PROBE_WIDTH);
+    probe.problem.hidden = MIN(full->hidden, PROBE_WIDTH);
+    probe.problem.proj = MIN(full->proj, PROBE_WIDTH);
+
+    struct rb_trial trial = trial_for(checker, &probe, plugin, 1);
+    rb_trial_use_threads(&trial, 1);
+    const struct rb_step step = {.c = probe, .recipe.inputs_only = true, .unjudged = true};
+    const rb_session *session = trial.session;
+    double best = INFINITY;
+    for (int call = 0; call < PROBE_CALLS && rb_trial_step(&trial, &step); call++)
+        best = fmin(best, session->forward_s + (full->pass == RB_TRAIN ? session->backward_s : 0));
+    rb_session_end(trial.session);
+    rb_arena_reset(checker->workers->arena);
+    rb_unpin_all();
+    return isfinite(best) ? best * rb_most_flops(full) / rb_most_flops(&probe.problem) : 0;
+}
+
+static const char *command_for(const struct rb_trial *trial, const struct rb_finding *finding,
+                               const struct rb_case *c) {
+    return rb_reproducer("check", &trial->settings, trial->plugin, trial->threads,
+                         rb_checks_behind(finding), c);
+}
+
+static void shrink_error(rb_checker *checker, const struct rb_trial *trial,
+                         const struct rb_finding *finding, struct rb_error_record *error) {
     void *key = (void *)rb_intern_printf("%s %s", error->check, trial->plugin->label);
-    const unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(shrunk, key));
+    const unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(checker->shrunk, key));
     if (count >= MOST_SHRUNK_ALIKE)
         return;
-    g_hash_table_insert(shrunk, key, GUINT_TO_POINTER(count + 1));
+    g_hash_table_insert(checker->shrunk, key, GUINT_TO_POINTER(count + 1));
 
     struct rb_case smallest;
-    if (rb_shrink(trial, &smallest))
-        error->smallest =
-            rb_reproducer("check", &trial->checker->settings, trial->plugin, trial->threads,
-                          rb_checks_behind(trial->findings), &smallest);
-    else if (trial->c.file == NULL)
+    if (rb_shrink(trial, finding, &smallest))
+        error->smallest = command_for(trial, finding, &smallest);
+    else if (finding->c.file == NULL)
         error->message = rb_intern_printf("%s (it did not recur in a fresh process: suspect a "
                                           "race, or state left by other calls)",
                                           error->message);
 }
 
-static void record_failure(const struct rb_trial *trial, struct rb_result_record *result) {
+static void record_failure(rb_checker *checker, const struct rb_trial *trial,
+                           const struct rb_verdicts *verdicts, struct rb_result_record *result) {
     result->errors = g_array_new(FALSE, FALSE, sizeof(struct rb_error_record));
-    for (size_t i = 0; i < trial->finding_count; i++) {
-        const struct rb_finding *finding = &trial->findings[i];
+    for (size_t i = 0; i < verdicts->finding_count; i++) {
+        const struct rb_finding *finding = &verdicts->findings[i];
         struct rb_error_record error = finding->failure.error;
-        error.reproduce = rb_reproducer("check", &trial->checker->settings, trial->plugin,
-                                        trial->threads, rb_checks_behind(finding), &trial->c);
+        error.reproduce = command_for(trial, finding, &finding->c);
         if (i == 0) {
-            shrink_first_error(trial, &error);
+            shrink_error(checker, trial, finding, &error);
             result->status = rb_failure_outcome(&finding->failure);
             result->reason = rb_intern_printf("%s: %s", error.check, error.message);
         }
@@ -119,43 +167,46 @@ static void record_failure(const struct rb_trial *trial, struct rb_result_record
 }
 
 /* A pass needs the case's own values to have been judged, if they were asked for. */
-static void record_no_failure(const struct rb_trial *trial, struct rb_result_record *result) {
+static void record_no_failure(const struct rb_verdicts *verdicts, struct rb_result_record *result) {
     result->status = RB_SKIPPED;
     result->reason = "none of the checks asked for applies";
-    if (trial->verdicts[RB_VALUES].verdict == RB_CHECK_VACUOUS) {
-        result->reason = trial->verdicts[RB_VALUES].note;
+    if (verdicts->of[RB_VALUES].verdict == RB_CHECK_VACUOUS) {
+        result->reason = verdicts->of[RB_VALUES].note;
         return;
     }
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
-        if (trial->verdicts[check].name != NULL &&
-            trial->verdicts[check].verdict == RB_CHECK_PASS) {
+        if (verdicts->of[check].name != NULL && verdicts->of[check].verdict == RB_CHECK_PASS) {
             result->status = RB_PASS;
             result->reason = NULL;
         }
     }
 }
 
-bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plugin *plugin,
-              uint32_t threads, struct rb_result_record *result, GError **error) {
-    struct rb_trial trial = rb_trial_for(checker, c, plugin, threads);
-    if (!rb_trial_run(&trial)) {
-        if (trial.failure.cause == RB_CAUSE_HARNESS)
-            return rb_system_failure(error, "%s", trial.failure.error.message);
-        if (trial.finding_count == 0) {
-            result->status = RB_UNSUPPORTED;
-            result->reason = trial.failure.error.message;
-            return true;
-        }
-    }
-
+static void record(rb_checker *checker, const struct rb_trial *trial,
+                   const struct rb_verdicts *verdicts, struct rb_result_record *result) {
     result->checks = g_array_new(FALSE, FALSE, sizeof(struct rb_check_record));
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if (trial.verdicts[check].name != NULL)
-            g_array_append_val(result->checks, trial.verdicts[check]);
-    result->error_share = trial.values.parts > 0 ? trial.values.share : -1;
-    if (trial.finding_count > 0)
-        record_failure(&trial, result);
+        if (verdicts->of[check].name != NULL)
+            g_array_append_val(result->checks, verdicts->of[check]);
+    result->error_share = verdicts->values.parts > 0 ? verdicts->values.share : -1;
+    if (verdicts->finding_count > 0)
+        record_failure(checker, trial, verdicts, result);
     else
-        record_no_failure(&trial, result);
-    return true;
+        record_no_failure(verdicts, result);
+}
+
+bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plugin *plugin,
+              uint32_t threads, struct rb_result_record *result, GError **error) {
+    struct rb_trial trial = trial_for(checker, c, plugin, threads);
+    struct rb_verdicts verdicts = {0};
+    const bool ran = rb_run_checks(&trial, &verdicts);
+    const bool broken = !ran && trial.failure.cause == RB_CAUSE_HARNESS;
+    if (!ran && verdicts.finding_count == 0) {
+        result->status = RB_UNSUPPORTED;
+        result->reason = trial.failure.error.message;
+    } else if (!broken) {
+        record(checker, &trial, &verdicts, result);
+    }
+    rb_unpin_all();
+    return !broken || rb_system_failure(error, "%s", trial.failure.error.message);
 }

@@ -1,25 +1,29 @@
-/* The named checks. */
+/* The table of named checks. */
 #ifndef RB_CHECK_CHECKS_H
 #define RB_CHECK_CHECKS_H
 
-#include "check/trial.h"
+#include "check/settings.h"
+#include "model/failure.h"
 
-/* Checks spend this much on extras that only small cases can afford. */
-#define RB_SPARE_FLOPS 2e7
+struct rb_trial;
 
 struct rb_named_check {
     const char *name, *help;
     /* False when it has failed. If it makes no call, it did not apply. */
     bool (*run)(struct rb_trial *trial);
-    unsigned cost;         /* In calls of the case. */
+    unsigned calls;        /* About how many calls of the case it makes in full. */
+    bool at_any_size;      /* Its brief form runs on the case itself, not on a shorter one. */
     enum rb_cause watches; /* Found in any check's calls, this is held against this check. */
-    bool (*applies)(const struct rb_problem *problem); /* NULL: to every case. */
+    /* NULL: to every trial. It may leave a note that says why not. */
+    bool (*applies)(const struct rb_trial *trial, const char **note);
 };
 
 extern const struct rb_named_check rb_checks[RB_CHECK_COUNT];
 
-bool rb_check_chunks(struct rb_trial *trial);
-bool rb_check_leaks(struct rb_trial *trial);
-bool rb_check_memory(struct rb_trial *trial);
+/* "values,bounds" or "all". */
+bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error);
+
+/* A line for each check. Free it. */
+char *rb_checks_help(void);
 
 #endif

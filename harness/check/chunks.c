@@ -1,8 +1,8 @@
 /* Streams a sequence through the plugin in pieces, each starting from the state that the plugin
  * itself gave for the one before, and judges the pieces together against the whole. */
-#include <string.h>
+#include "check/chunks.h"
 
-#include "check/checks.h"
+#include <string.h>
 
 /* By role; the states are carried over in place of h0 and c0. */
 struct stream {
@@ -37,7 +37,7 @@ static void exchange(const rb_arena *arena, const struct stream *stream, enum rb
 
 static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const struct stream *stream,
                        size_t first, size_t steps, bool *declined) {
-    rb_arena *arena = trial->checker->arena;
+    rb_arena *arena = trial->session->arena;
     struct rb_problem chunk = whole->c.problem;
     chunk.seq = steps;
     chunk.layout = trial->c.problem.layout;
@@ -45,8 +45,7 @@ static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const st
         return false;
     rb_arena_load_parameters(arena, whole);
     exchange(arena, stream, RB_KIND_INPUT, first, true);
-    if (!rb_trial_prepare(trial, declined) ||
-        (!*declined && !rb_trial_expect(trial, rb_session_forward(trial->session))))
+    if (!rb_trial_prepare(trial, declined) || (!*declined && !rb_trial_call(trial, RB_KIND_OUTPUT)))
         return false;
     exchange(arena, stream, RB_KIND_OUTPUT, first, false);
     return true;
@@ -54,6 +53,7 @@ static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const st
 
 static bool feed_all(struct rb_trial *trial, rb_dataset *whole, const struct stream *stream) {
     const struct rb_problem *p = &whole->c.problem;
+    const size_t calls_before = trial->calls;
     bool declined = false;
     /* Two single steps, which share a plan, and then the rest. */
     for (size_t done = 0; done < p->seq && !declined;) {
@@ -63,15 +63,16 @@ static bool feed_all(struct rb_trial *trial, rb_dataset *whole, const struct str
             return false;
         done += steps;
     }
-    if (declined)
+    if (declined) {
+        trial->calls = calls_before; /* Nothing will be judged. */
         return true;
+    }
 
-    rb_arena *arena = trial->checker->arena;
+    rb_arena *arena = trial->session->arena;
     if (!rb_arena_arrange(arena, p, (struct rb_arrangement){0}, &trial->failure))
         return false;
     exchange(arena, stream, RB_KIND_OUTPUT, 0, true);
     trial->loaded = whole;
-    trial->calls++;
     return rb_trial_judge(trial, RB_KIND_OUTPUT);
 }
 
@@ -91,7 +92,7 @@ bool rb_check_chunks(struct rb_trial *trial) {
         const struct rb_slot *slot = rb_slot_at(whole->slots, i);
         if (slot->kind == RB_KIND_INPUT)
             stream.tensors[slot->role] = rb_dataset_input(whole, i);
-        else if (slot->role == RB_Y)
+        else if (slot->kind == RB_KIND_OUTPUT && rb_initial_role(slot->role) == slot->role)
             stream.tensors[slot->role] = g_new0(float, rb_slot_elements(slot));
     }
     const bool passed = feed_all(trial, whole, &stream);

@@ -1,7 +1,10 @@
 #include "check/datasets.h"
 
 #include "input/tensor_file.h"
+#include "model/sizes.h"
 #include "oracle/generate.h"
+
+enum { FEWEST_SHARED_WEIGHTS = 1 << 14 };
 
 struct rb_datasets {
     GHashTable *by_key;
@@ -24,7 +27,7 @@ void rb_datasets_forget(rb_datasets *datasets) {
 }
 
 rb_dataset *rb_dataset_load(const struct rb_case *c, GError **error) {
-    g_autoptr(rb_tensor_file) file = rb_tensor_file_open(c->file, error);
+    g_autoptr(rb_tensor_file) file = rb_tensor_file_reopen(c, error);
     if (file == NULL)
         return NULL;
     g_autoptr(GArray) slots = rb_slots(&c->problem);
@@ -40,19 +43,32 @@ rb_dataset *rb_dataset_load(const struct rb_case *c, GError **error) {
     return rb_dataset_adopt(c, inputs, expected);
 }
 
+/* Large weights take long to draw, and most variations of a case have the same ones. */
+static const rb_dataset *find_lender(const rb_datasets *datasets, const struct rb_case *c,
+                                     const struct rb_recipe *recipe) {
+    if (rb_parameter_count(&c->problem) < FEWEST_SHARED_WEIGHTS)
+        return NULL;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, datasets->by_key);
+    for (void *data = NULL; g_hash_table_iter_next(&all, NULL, &data);)
+        if (rb_dataset_can_lend(data, c, recipe))
+            return data;
+    return NULL;
+}
+
 rb_dataset *rb_datasets_get(rb_datasets *datasets, const struct rb_case *c,
                             const struct rb_recipe *recipe, GError **error) {
     const struct rb_case plain = rb_case_data_alone(*c);
-    g_autofree char *id = rb_case_id(&plain);
-    g_autofree char *key =
-        g_strdup_printf("%s %u %u %u %d %d %d", id, recipe->weights_draw, recipe->inputs_draw,
-                        recipe->touch_ups, recipe->sparse, recipe->inputs_only, c->file != NULL);
+    g_autofree char *id = rb_case_id(&plain), *how = rb_recipe_text(recipe);
+    g_autofree char *key = g_strdup_printf("%s %s %d", id, how, c->file != NULL);
     rb_dataset *data = g_hash_table_lookup(datasets->by_key, key);
-    if (data == NULL) {
-        data =
-            c->file != NULL ? rb_dataset_load(&plain, error) : rb_dataset_generate(&plain, recipe);
-        if (data != NULL)
-            g_hash_table_insert(datasets->by_key, g_steal_pointer(&key), data);
-    }
+    if (data != NULL)
+        return data;
+    if (c->file != NULL)
+        data = rb_dataset_load(&plain, error);
+    else
+        data = rb_dataset_generate_sharing(&plain, recipe, find_lender(datasets, &plain, recipe));
+    if (data != NULL)
+        g_hash_table_insert(datasets->by_key, g_steal_pointer(&key), data);
     return data;
 }

@@ -9,8 +9,8 @@ static char *unused_path(const struct rb_trial *trial, const char *check) {
     g_autofree char *label = g_strcanon(g_strndup(trial->plugin->label, 64),
                                         G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     for (unsigned number = 1;; number++) {
-        g_autofree char *path =
-            g_strdup_printf("%s/%s-%s-%u.safetensors", trial->dump_folder, label, check, number);
+        g_autofree char *path = g_strdup_printf("%s/%s-%s-%u.safetensors",
+                                                trial->settings.dump_folder, label, check, number);
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&path);
     }
@@ -56,7 +56,7 @@ static void free_values(void *tensor) {
 }
 
 bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
-    const rb_arena *arena = trial->checker->arena;
+    const rb_arena *arena = trial->session->arena;
     const rb_dataset *data = trial->loaded;
     g_autoptr(GArray) tensors = g_array_new(FALSE, FALSE, sizeof(struct rb_stored_tensor));
     g_array_set_clear_func(tensors, free_values);
@@ -84,9 +84,9 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
                                     "check",  error->check,
                                     "error",  error->message,
                                     NULL};
-    if (g_mkdir_with_parents(trial->dump_folder, 0777) != 0)
+    if (g_mkdir_with_parents(trial->settings.dump_folder, 0777) != 0)
         return rb_fail(&trial->failure, RB_CAUSE_HARNESS, "cannot create %s: %s",
-                       trial->dump_folder, g_strerror(errno));
+                       trial->settings.dump_folder, g_strerror(errno));
     static GMutex naming; /* Two lanes must not find the same name unused. */
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&naming);
     g_autofree char *path = unused_path(trial, error->check);

@@ -1,10 +1,11 @@
 /* Leaks and undeclared memory. The worker counts every byte, so a leak of any size shows. What
  * makes one is that it never stops: libraries fill caches on first use, and that is no fault. */
+#include "check/memory.h"
+
 #include <math.h>
 
 #include "base/size.h"
 #include "base/units.h"
-#include "check/checks.h"
 #include "model/sizes.h"
 
 /* Growth has to last through this many windows, each twice as long as the one before. */
@@ -22,7 +23,7 @@ static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t wei
 
 static bool repeat_calls(struct rb_trial *trial) {
     const size_t calls =
-        (size_t)CLAMP(RB_SPARE_FLOPS / 4 / rb_most_flops(&trial->c.problem), 2, MOST_LEAK_CALLS);
+        (size_t)CLAMP(RB_SPARE_COST / 4 / rb_call_cost(&trial->c.problem), 2, MOST_LEAK_CALLS);
     if (!step_unjudged(trial, trial->c, 0))
         return false;
     return !trial->session->context.planned ||
@@ -84,34 +85,31 @@ static bool stays_flat(struct rb_trial *trial, bool (*cycle)(struct rb_trial *),
 /* What a context gives back on closing after that many shapes, the first of them the largest. That
  * leaves out a library's own cache. */
 static bool held_after(struct rb_trial *trial, size_t side, size_t shapes, int64_t *held) {
-    struct rb_case c = rb_in_miniature(trial->c);
-    c.problem.input = MIN(c.problem.input, CACHE_WIDTH);
-    c.problem.hidden = MIN(c.problem.hidden, CACHE_WIDTH);
-    c.problem.proj = MIN(c.problem.proj, CACHE_WIDTH);
     for (size_t i = 0; i < shapes; i++)
-        if (!step_unjudged(trial, rb_resized(c, side - i % side, side - i / side), 0))
+        if (!step_unjudged(trial, rb_resized(trial->c, side - i % side, side - i / side), 0))
             return false;
     return rb_trial_close(trial, held);
 }
 
-/* This takes thousands of plans, so its outcome stands for all cases of that mode and pass. */
 static bool large_cache_is_bounded(struct rb_trial *trial) {
-    const struct rb_problem *p = &trial->c.problem;
-    void *key = (void *)rb_intern_printf("%s %d %d", trial->plugin->label, p->mode, p->pass);
-    void *growth = NULL;
-    if (!g_hash_table_lookup_extended(trial->checker->cache_growth, key, NULL, &growth)) {
-        int64_t full = 0, held = 0;
-        if (!held_after(trial, LARGE_SQUARE, rb_round_up(LARGEST_CACHE, LARGE_SQUARE), &full) ||
-            !held_after(trial, LARGE_SQUARE, LARGE_SQUARE * LARGE_SQUARE, &held))
-            return false;
-        growth = GSIZE_TO_POINTER((size_t)MAX(held - full, 0));
-        g_hash_table_insert(trial->checker->cache_growth, key, growth);
-    }
-    return growth == NULL ||
+    int64_t full = 0, held = 0;
+    if (!held_after(trial, LARGE_SQUARE, rb_round_up(LARGEST_CACHE, LARGE_SQUARE), &full) ||
+        !held_after(trial, LARGE_SQUARE, LARGE_SQUARE * LARGE_SQUARE, &held))
+        return false;
+    return held <= full ||
            rb_fail(&trial->failure, RB_CAUSE_WRONG,
                    "the context still grows, by %s, with new shapes after the first %d, although "
                    "none is larger than the first",
-                   rb_format_bytes(GPOINTER_TO_SIZE(growth)).text, LARGEST_CACHE);
+                   rb_format_bytes((uint64_t)(held - full)).text, LARGEST_CACHE);
+}
+
+/* The case with every key at its default but the mode and the pass. */
+static struct rb_case plainest(struct rb_case c) {
+    struct rb_case plain = rb_case_defaults();
+    plain.problem.mode = c.problem.mode;
+    plain.problem.pass = c.problem.pass;
+    plain.problem.input = plain.problem.hidden = plain.problem.seq = CACHE_WIDTH;
+    return plain;
 }
 
 /* A context that has seen its largest shape has no reason to grow with every smaller one. */
@@ -123,14 +121,28 @@ static bool cache_is_bounded(struct rb_trial *trial) {
         if (held <= before)
             return true;
     }
-    return large_cache_is_bounded(trial);
+    /* This takes thousands of plans, so one outcome stands for all cases of that mode and pass. */
+    return rb_trial_once(trial, "large cache", plainest(trial->c), large_cache_is_bounded);
+}
+
+/* What is left of the case when only the number of shapes matters. */
+static struct rb_case for_caches(struct rb_case c) {
+    c = rb_resized(rb_in_miniature(rb_case_data_alone(c)), 1, 1);
+    c.file = NULL;
+    c.data = RB_DATA_NORMAL;
+    c.problem.layers = MIN(c.problem.layers, CACHE_WIDTH);
+    c.problem.input = c.problem.hidden = CACHE_WIDTH;
+    c.problem.proj = MIN(c.problem.proj, CACHE_WIDTH);
+    return c;
 }
 
 bool rb_check_leaks(struct rb_trial *trial) {
-    return stays_flat(trial, repeat_calls, "repeated calls") &&
-           stays_flat(trial, change_shapes_and_weights, "changing shapes and weights") &&
-           rb_trial_close(trial, NULL) && stays_flat(trial, open_and_close, "open and close") &&
-           cache_is_bounded(trial);
+    if (!stays_flat(trial, repeat_calls, "repeated calls"))
+        return false;
+    return trial->brief ||
+           (stays_flat(trial, change_shapes_and_weights, "changing shapes and weights") &&
+            rb_trial_close(trial, NULL) && stays_flat(trial, open_and_close, "open and close") &&
+            rb_trial_once(trial, "cache", for_caches(trial->c), cache_is_bounded));
 }
 
 /* Every close is watched. This adds a batch large enough for a small case's scratch to stand out
@@ -138,7 +150,7 @@ bool rb_check_leaks(struct rb_trial *trial) {
 bool rb_check_memory(struct rb_trial *trial) {
     const struct rb_problem *p = &trial->c.problem;
     const size_t batch =
-        (size_t)fmin(RB_SPARE_FLOPS / 8 / rb_flops(p, p->seq), AUDITED_TOKENS / (double)p->seq);
+        (size_t)fmin(RB_SPARE_COST / 8 / rb_flops(p, p->seq), AUDITED_TOKENS / (double)p->seq);
     if (batch > 2 * p->batch)
         return step_unjudged(trial, rb_resized(trial->c, p->seq, batch), 0);
     return trial->calls > 0 || step_unjudged(trial, trial->c, 0);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/rng.h"
+#include "model/cells.h"
+#include "model/keys.h"
 #include "model/sizes.h"
 
 /* Small enough for every check to run. */
@@ -32,15 +34,31 @@ static const char *draw_lengths(struct rb_rng *rng, const struct rb_problem *p) 
     return rb_intern(text->str + 1);
 }
 
-static struct rb_case draw_case(struct rb_rng *rng) {
+static uint64_t draw_choice(struct rb_rng *rng, enum rb_key_index key) {
+    return rb_rng_below(rng, rb_choice_count(rb_key_at(key)));
+}
+
+/* A family first, so that one with many modes takes no more than its share. */
+static enum rb_mode draw_mode(struct rb_rng *rng, uint64_t features) {
+    for (;;) {
+        const enum rb_mode mode = (enum rb_mode)draw_choice(rng, RB_KEY_MODE);
+        size_t relatives = 0;
+        for (enum rb_mode other = 0; other < rb_mode_count(); other++)
+            relatives += rb_cell_kind(other)->family == rb_cell_kind(mode)->family;
+        if ((rb_cell_kind(mode)->feature & features) && rb_rng_below(rng, relatives) == 0)
+            return mode;
+    }
+}
+
+static struct rb_case draw_case(struct rb_rng *rng, uint64_t features) {
     struct rb_case c = rb_case_defaults();
     struct rb_problem *p = &c.problem;
-    p->mode = one_in(rng, 5) ? RB_LSTM : (enum rb_mode)rb_rng_below(rng, RB_GRU_CLASSIC + 1);
-    p->direction = (enum rb_direction)rb_rng_below(rng, RB_BI_SUM + 1);
+    p->mode = draw_mode(rng, features);
+    p->direction = (enum rb_direction)draw_choice(rng, RB_KEY_DIR);
     p->layers = one_in(rng, 3) ? 1 : 1 + rb_rng_below(rng, 4);
     p->hidden = draw_size(rng, 64);
-    p->proj = p->mode == RB_LSTM && one_in(rng, 3) ? draw_size(rng, 32) : 0;
-    p->peephole = p->mode == RB_LSTM && one_in(rng, 3);
+    p->proj = rb_is_lstm(p) && one_in(rng, 3) ? draw_size(rng, 32) : 0;
+    p->peephole = rb_is_lstm(p) && one_in(rng, 3);
     p->input = one_in(rng, 3) ? rb_state_width(p) : draw_size(rng, 64);
     p->seq = draw_size(rng, one_in(rng, 10) ? 32 : 8);
     p->batch = draw_size(rng, one_in(rng, 5) ? 128 : 16);
@@ -48,21 +66,25 @@ static struct rb_case draw_case(struct rb_rng *rng) {
     p->bias = !one_in(rng, 4);
     p->state = !one_in(rng, 4);
     p->final = !one_in(rng, 4);
-    p->req = one_in(rng, 2) ? RB_WRITE : (enum rb_req)rb_rng_below(rng, RB_INPLACE + 1);
+    p->req = one_in(rng, 2) ? RB_WRITE : (enum rb_req)draw_choice(rng, RB_KEY_REQ);
+    p->layout = one_in(rng, 2) ? RB_TNC : (enum rb_layout)draw_choice(rng, RB_KEY_LAYOUT);
     p->lengths = one_in(rng, 4);
     if (p->lengths && p->batch <= 8 && one_in(rng, 2))
         c.row_lengths = draw_lengths(rng, p);
-    c.data = one_in(rng, 4) ? (enum rb_data)rb_rng_below(rng, RB_DATA_SUBNORMAL + 1) : c.data;
+    c.data = one_in(rng, 4) ? (enum rb_data)draw_choice(rng, RB_KEY_DATA) : c.data;
     return c;
 }
 
-/* Drops the commonest unclaimed options, or a first plugin would fit one draw in thousands. */
+/* Sets each key that calls for an unclaimed feature to its default. */
 static struct rb_case keep_to(struct rb_case c, uint64_t features) {
-    struct rb_problem *p = &c.problem;
-    p->layers = features & RB_FEATURE_LAYERS ? p->layers : 1;
-    p->pass = features & RB_FEATURE_TRAIN ? p->pass : RB_INFER;
-    p->direction =
-        features & (RB_FEATURE_REV | RB_FEATURE_BI | RB_FEATURE_BI_SUM) ? p->direction : RB_FWD;
+    for (enum rb_key_index index = 0; index < RB_KEY_NAME; index++) {
+        const struct rb_key *key = rb_key_at(index);
+        struct rb_case plainer = c;
+        rb_key_set(key, &plainer, (struct rb_value){.number = key->preset});
+        const uint64_t unclaimed = rb_features_needed(&c.problem) & ~features;
+        if (unclaimed & ~rb_features_needed(&plainer.problem))
+            c = plainer;
+    }
     return c;
 }
 
@@ -72,15 +94,14 @@ static bool has_tokens(const struct rb_case *c) {
 
 void rb_add_random_cases(GArray *cases, size_t count, uint64_t seed, uint64_t features) {
     /* Without a mode nothing could be drawn; the cases will show as unsupported. */
-    if ((features & (RB_FEATURE_LAYERS - 1)) == 0)
-        features = RB_FEATURES_V1;
+    if ((features & rb_mode_features()) == 0)
+        features = rb_case_features();
     struct rb_rng rng = rb_rng_new(seed, RANDOM_CASES_STREAM);
     g_autoptr(GHashTable) drawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (g_hash_table_size(drawn) < count) {
-        const struct rb_case c = keep_to(draw_case(&rng), features);
+        const struct rb_case c = keep_to(draw_case(&rng, features), features);
         const struct rb_problem *p = &c.problem;
-        if ((rb_features_needed(p) & ~features) == 0 && rb_case_conflict(&c) == NULL &&
-            has_tokens(&c) && rb_most_flops(p) <= MOST_FLOPS &&
+        if (rb_case_conflict(&c) == NULL && has_tokens(&c) && rb_most_flops(p) <= MOST_FLOPS &&
             g_hash_table_add(drawn, rb_case_id(&c)))
             g_array_append_val(cases, c);
     }

@@ -4,13 +4,46 @@
 
 #include "oracle/tolerance.h"
 
-/* One bit for each entry of the table in checks.c. */
+/* In running order. The first to fail names the fault, so a check comes before those that happen to
+ * do what it does. */
+enum rb_check_id {
+    RB_VALUES,
+    RB_INPUTS,
+    RB_REPEAT,
+    RB_WEIGHTS,
+    RB_OUTPUTS,
+    RB_SATURATION,
+    RB_SPARSE,
+    RB_SHAPES,
+    RB_IN_PLACE,
+    RB_ACCUMULATE,
+    RB_CHUNKS,
+    RB_PADDING,
+    RB_LAYOUTS,
+    RB_ALTERNATE,
+    RB_PASSES,
+    RB_ALIGNMENT,
+    RB_BOUNDS,
+    RB_THREADS,
+    RB_FPMODE,
+    RB_MEMORY,
+    RB_LEAKS,
+    RB_CHECK_COUNT,
+};
+
+/* One bit for each check. */
 typedef uint32_t rb_check_set;
+
+enum { RB_VALUES_ONLY = 1 << RB_VALUES };
+
+static inline rb_check_set rb_check_bit(enum rb_check_id check) {
+    return UINT32_C(1) << check;
+}
 
 struct rb_check_settings {
     uint64_t seed;
     rb_check_set checks;
-    bool insist; /* Run the checks on large cases too. */
+    bool insist; /* Run the checks in full on the case itself, whatever that costs. */
     bool exhaustive;
     struct rb_tolerances tolerances;
     const char *repeated_flags;     /* The shell words that a reproducer needs; may be NULL. */
@@ -22,13 +55,6 @@ struct rb_check_settings {
 /* Every check, the default tolerances and seed 1. */
 struct rb_check_settings rb_default_check_settings(void);
 
-/* "values,bounds" or "all". */
-bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error);
-
-/* A line for each check. Free it. */
-char *rb_checks_help(void);
-
-/* The set that holds `values` alone. */
-enum { RB_VALUES_ONLY = 1 };
+double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_problem *problem);
 
 #endif

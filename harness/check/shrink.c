@@ -10,6 +10,7 @@
 
 struct search {
     const struct rb_trial *failed;
+    const struct rb_finding *finding;
     struct rb_case smallest;
     double deadline;
 };
@@ -20,28 +21,35 @@ rb_check_set rb_checks_behind(const struct rb_finding *finding) {
 
 static bool recurs(const struct search *search, const struct rb_case *c) {
     const struct rb_trial *failed = search->failed;
-    const struct rb_finding *finding = &failed->findings[0];
+    const struct rb_finding *finding = search->finding;
     /* The failed case's data sets stay for the implementations still to come. */
-    rb_checker checker = *failed->checker;
-    checker.datasets = rb_datasets_new();
-    rb_checker_dismiss(&checker);
-
-    struct rb_trial trial = rb_trial_for(&checker, c, failed->plugin, failed->threads);
-    trial.checks = rb_checks_behind(finding);
-    trial.insist = true;
-    trial.dump_folder = NULL;
+    g_autoptr(rb_datasets) datasets = rb_datasets_new();
+    g_autoptr(GHashTable) passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct rb_trial trial = {.settings = failed->settings,
+                             .workers = failed->workers,
+                             .datasets = datasets,
+                             .passed = passed,
+                             .plugin = failed->plugin,
+                             .threads = failed->threads,
+                             .c = *c,
+                             .timeout = rb_timeout_for(&failed->settings, &c->problem)};
+    trial.settings.checks = rb_checks_behind(finding);
+    trial.settings.insist = true;
+    trial.settings.dump_folder = NULL;
     if (finding->failure.cause == RB_CAUSE_HANG)
         trial.timeout = fmin(trial.timeout, 1 + rb_most_flops(&c->problem) / 1e8);
-    const bool ran = rb_trial_claims(&trial, c) && rb_trial_run(&trial);
-    rb_datasets_free(checker.datasets);
-    return ran && trial.finding_count > 0 && trial.findings[0].check == finding->check &&
-           rb_failure_outcome(&trial.findings[0].failure) == rb_failure_outcome(&finding->failure);
+
+    rb_workers_end_all(trial.workers);
+    struct rb_verdicts verdicts = {0};
+    const struct rb_finding *first = verdicts.findings;
+    return rb_trial_claims(&trial, c) && rb_run_checks(&trial, &verdicts) &&
+           verdicts.finding_count > 0 && first->check == finding->check &&
+           rb_failure_outcome(&first->failure) == rb_failure_outcome(&finding->failure);
 }
 
 static bool try_case(struct search *search, struct rb_case c) {
-    const struct rb_case *best = &search->smallest;
-    const bool differs = !rb_same_problem(&c.problem, &best->problem) || c.data != best->data;
-    if (!differs || rb_now() > search->deadline || rb_case_conflict(&c) != NULL ||
+    g_autofree char *id = rb_case_id(&c), *best = rb_case_id(&search->smallest);
+    if (g_str_equal(id, best) || rb_now() > search->deadline || rb_case_conflict(&c) != NULL ||
         !recurs(search, &c))
         return false;
     search->smallest = c;
@@ -91,24 +99,25 @@ static bool shrink_size(struct search *search, enum rb_key_index key) {
 }
 
 static bool try_default(struct search *search, enum rb_key_index key) {
-    return try_case(search, with_key(search->smallest, key, rb_key_at(key)->preset));
+    const struct rb_key *facts = rb_key_at(key);
+    if (facts->required || facts->least > 0) /* Those are the mode and the sizes. */
+        return false;
+    return try_case(search, with_key(search->smallest, key, facts->preset));
 }
 
-bool rb_shrink(const struct rb_trial *failed, struct rb_case *smallest) {
+bool rb_shrink(const struct rb_trial *failed, const struct rb_finding *finding,
+               struct rb_case *smallest) {
     static const enum rb_key_index sizes[] = {RB_KEY_SEQ,   RB_KEY_BATCH,  RB_KEY_LAYERS,
                                               RB_KEY_INPUT, RB_KEY_HIDDEN, RB_KEY_PROJ};
-    static const enum rb_key_index options[] = {
-        RB_KEY_PASS,  RB_KEY_DIR,   RB_KEY_REQ,    RB_KEY_PROJ,    RB_KEY_PEEPHOLE, RB_KEY_BIAS,
-        RB_KEY_STATE, RB_KEY_FINAL, RB_KEY_LAYOUT, RB_KEY_LENGTHS, RB_KEY_DATA};
-    struct search search = {failed, failed->c, rb_now() + SHRINK_SECONDS};
+    struct search search = {failed, finding, finding->c, rb_now() + SHRINK_SECONDS};
     search.smallest.file = NULL;
     bool shrunk = false;
     for (bool progress = true; progress; shrunk |= progress) {
         progress = false;
         for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
             progress |= shrink_size(&search, sizes[i]);
-        for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-            progress |= try_default(&search, options[i]);
+        for (enum rb_key_index key = 0; key < RB_KEY_NAME; key++)
+            progress |= try_default(&search, key);
     }
     *smallest = search.smallest;
     return shrunk || recurs(&search, smallest);

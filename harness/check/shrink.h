@@ -1,13 +1,14 @@
 #ifndef RB_CHECK_SHRINK_H
 #define RB_CHECK_SHRINK_H
 
-#include "check/trial.h"
+#include "check/runner.h"
 
 /* The checks that it takes to get the finding again. */
 rb_check_set rb_checks_behind(const struct rb_finding *finding);
 
-/* Looks for the smallest case on which the trial's first finding recurs in a fresh worker. False if
- * it does not even recur on the case's own shape. */
-bool rb_shrink(const struct rb_trial *failed, struct rb_case *smallest);
+/* Looks for the smallest case on which the trial's finding recurs in a fresh worker. False if it
+ * does not even recur on the case's own shape. */
+bool rb_shrink(const struct rb_trial *failed, const struct rb_finding *finding,
+               struct rb_case *smallest);
 
 #endif

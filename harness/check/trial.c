@@ -1,146 +1,189 @@
 #include "check/trial.h"
 
-#include "check/checks.h"
-#include "check/dump.h"
-#include "model/sizes.h"
+#include "arena/verify.h"
+#include "base/rng.h"
+#include "base/units.h"
 
-/* Unless asked for by name, a check that would cost more than this is left out. Operations, not
- * seconds, so that every machine runs the same checks. */
-#define CHECK_FLOPS 6e8
-/* What moving a byte of tensors costs, in operations. */
-#define FLOPS_PER_BYTE 4
-/* A case is judged if at most one of this many tensors is too ill-conditioned to be. */
-#define MOSTLY_JUDGED 8
+/* What a context may hold beyond what it declares: its own structs and its libraries' handles. */
+#define BOOKKEEPING_BYTES (64 << 10)
+#define BOOKKEEPING_BYTES_PER_LAYER (16 << 10)
+#define BOOKKEEPING_SHARE 0.1
 
-struct rb_trial rb_trial_for(rb_checker *checker, const struct rb_case *c,
-                             const struct rb_plugin *plugin, uint32_t threads) {
-    return (struct rb_trial){
-        .checker = checker,
-        .c = *c,
-        .plugin = plugin,
-        .threads = threads,
-        .checks = checker->settings.checks,
-        .insist = checker->settings.insist,
-        .timeout = rb_timeout_for(&checker->settings, &c->problem),
-        .dump_folder = checker->settings.dump_folder,
-    };
+/* The threads of a longer call meet on the CPUs even if other checkers keep running. */
+#define LONG_CALL_COST 1e8
+
+static bool watches(const struct rb_trial *trial, enum rb_check_id check) {
+    return (trial->watched & rb_check_bit(check)) != 0;
 }
 
-static enum rb_check_id check_to_blame(const struct rb_trial *trial, enum rb_check_id running) {
-    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if (rb_checks[check].watches == trial->failure.cause &&
-            (trial->watched & rb_check_bit(check)))
-            return check;
-    return running;
+struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing) {
+    return (struct rb_step){.doing = doing, .c = trial->c};
 }
 
-static void set_verdict(struct rb_trial *trial, enum rb_check_id check,
-                        enum rb_check_verdict verdict, const char *note) {
-    trial->verdicts[check] = (struct rb_check_record){rb_checks[check].name, verdict, note};
+bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c) {
+    return (rb_features_needed(&c->problem) & ~trial->plugin->features) == 0;
 }
 
-static bool record_finding(struct rb_trial *trial, enum rb_check_id running) {
-    /* A value left unwritten only after some history is that history's fault. */
-    const bool historic = trial->failure.cause == RB_CAUSE_UNWRITTEN && running > RB_INPUTS;
-    const enum rb_check_id check = historic ? running : check_to_blame(trial, running);
-    struct rb_finding *finding = &trial->findings[trial->finding_count++];
-    *finding = (struct rb_finding){check, running, trial->failure};
-    struct rb_error_record *error = &finding->failure.error;
-    error->check = rb_checks[check].name;
-    if (trial->doing != NULL)
-        error->message = rb_intern_printf("%s: %s", trial->doing, error->message);
-    set_verdict(trial, check, RB_CHECK_FAIL, NULL);
-    trial->failed |= rb_check_bit(check);
-    trial->watched &= ~rb_check_bit(check);
-
-    const bool dumped = trial->dump_folder == NULL || trial->loaded == NULL ||
-                        trial->finding_count > 1 || rb_dump(trial, error);
-    /* Neither the worker's heap nor the arena can be trusted now. */
-    rb_session_end(trial->session);
-    rb_arena_reset(trial->checker->arena);
-    return dumped;
+size_t rb_trial_pick(const struct rb_trial *trial, size_t count) {
+    g_autofree char *id = rb_case_id(&trial->c);
+    struct rb_rng rng = rb_rng_new(trial->settings.seed, g_str_hash(id));
+    return rb_rng_below(&rng, count);
 }
 
-static void record_pass(struct rb_trial *trial, enum rb_check_id check, bool applied) {
-    const struct rb_judgement *judgement = &trial->judgement;
-    if (!applied)
-        set_verdict(trial, check, RB_CHECK_NOT_APPLICABLE, NULL);
-    else if (check == RB_VALUES && MOSTLY_JUDGED * judgement->ill_conditioned > judgement->parts)
-        set_verdict(trial, check, RB_CHECK_VACUOUS,
-                    "the data is ill-conditioned: fp32 rounding alone changes the answer by over "
-                    "1%, so no kernel can be judged on it");
-    else if (judgement->parts > 0 && judgement->vacuous == judgement->parts)
-        set_verdict(trial, check, RB_CHECK_VACUOUS,
-                    "the comparison could not fail: every expected value is zero or saturated");
-    else if (check == RB_VALUES && judgement->rounding_limited > 0)
-        set_verdict(trial, check, RB_CHECK_PASS,
-                    "part of the data is ill-conditioned, and was judged by what fp32 rounding "
-                    "alone does to it");
-    else if (check == RB_VALUES && judgement->vacuous > 0)
-        set_verdict(trial, check, RB_CHECK_PASS,
-                    "some tensors could not fail: they are all zero or saturated");
-    else
-        set_verdict(trial, check, RB_CHECK_PASS, NULL);
+bool rb_trial_expect(struct rb_trial *trial, bool succeeded) {
+    if (!succeeded)
+        trial->failure = trial->session->failure;
+    return succeeded;
 }
 
-/* A failure that belongs to a watching check leaves this one undecided, so it runs again, with that
- * watch off. */
-static bool run_check(struct rb_trial *trial, enum rb_check_id check) {
-    while (!(trial->failed & rb_check_bit(check))) {
-        const size_t calls_before = trial->calls;
-        trial->judgement = (struct rb_judgement){0};
-        trial->doing = NULL;
-        trial->loaded = NULL;
-        rb_trial_use_threads(trial, trial->threads);
-        const bool passed = rb_checks[check].run(trial) && rb_trial_close(trial, NULL);
-        if (check == RB_VALUES)
-            trial->values = trial->judgement;
-        if (passed) {
-            const bool watched = (trial->watched & rb_check_bit(check)) != 0;
-            record_pass(trial, check, trial->calls > (watched ? 0 : calls_before));
-            return true;
-        }
-        if (trial->failure.cause == RB_CAUSE_DECLINED || trial->failure.cause == RB_CAUSE_HARNESS) {
-            if (!rb_session_close(trial->session, &(struct rb_holdings){0}))
-                rb_session_end(trial->session);
-            return false;
-        }
-        if (!record_finding(trial, check))
-            return false;
+void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads) {
+    trial->session = rb_workers_enter(trial->workers, trial->plugin, threads);
+    trial->session->timeout = trial->timeout;
+    trial->session->guards = (struct rb_guards){.inputs = watches(trial, RB_INPUTS),
+                                                .bounds = watches(trial, RB_BOUNDS),
+                                                .fp_mode = watches(trial, RB_FPMODE)};
+}
+
+static bool is_trial_case(const struct rb_trial *trial, const struct rb_case *c) {
+    const struct rb_case asked = rb_case_data_alone(*c), own = rb_case_data_alone(trial->c);
+    return rb_same_problem(&asked.problem, &own.problem) && c->data == trial->c.data &&
+           c->row_lengths == trial->c.row_lengths;
+}
+
+rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
+    struct rb_recipe recipe = step->recipe;
+    recipe.seed = trial->settings.seed;
+    recipe.exhaustive = trial->settings.exhaustive;
+    struct rb_case c = step->c;
+    if (!step->own_file && !(is_trial_case(trial, &c) && rb_recipe_is_plain(&recipe)))
+        c.file = NULL;
+
+    g_autoptr(GError) error = NULL;
+    rb_dataset *data = rb_datasets_get(trial->datasets, &c, &recipe, &error);
+    if (data == NULL)
+        rb_fail(&trial->failure, RB_CAUSE_HARNESS, "%s", error->message);
+    return data;
+}
+
+bool rb_trial_prepare(struct rb_trial *trial, bool *declined) {
+    rb_session *session = trial->session;
+    *declined = false;
+    if (rb_session_prepare(session))
+        return true;
+    const bool is_variation = trial->stands_in || session->threads != trial->threads ||
+                              !rb_same_problem(&session->arena->problem, &trial->c.problem);
+    *declined = is_variation && session->failure.cause == RB_CAUSE_DECLINED;
+    return rb_trial_expect(trial, *declined);
+}
+
+bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *declined) {
+    const bool is_long = rb_call_cost(&step->c.problem) > LONG_CALL_COST;
+    rb_workers_hold_cpus(trial->workers, is_long ? 1 : trial->session->threads);
+    rb_arena *arena = trial->session->arena;
+    trial->doing = step->doing;
+    trial->loaded = rb_trial_data(trial, step);
+    if (trial->loaded == NULL ||
+        !rb_arena_arrange(arena, &step->c.problem, step->arrangement, &trial->failure))
+        return false;
+    /* A kernel known to depend on what its outputs hold gets zeros, to show its other faults. */
+    const bool forgiving = (trial->failed & rb_check_bit(RB_OUTPUTS)) != 0;
+    const enum rb_fill fill = step->dirty ? RB_FILL_PATTERN : RB_FILL_NAN;
+    rb_arena_load(arena, trial->loaded, forgiving ? RB_FILL_ZERO : fill);
+    return rb_trial_prepare(trial, declined);
+}
+
+bool rb_trial_call(struct rb_trial *trial, enum rb_kind outputs) {
+    rb_session *session = trial->session;
+    trial->calls++;
+    if (!rb_trial_expect(trial, outputs == RB_KIND_OUTPUT ? rb_session_forward(session)
+                                                          : rb_session_backward(session)))
+        return false;
+    return !watches(trial, RB_BOUNDS) || rb_arena_check_slack(session->arena, &trial->failure);
+}
+
+bool rb_trial_judge(struct rb_trial *trial, enum rb_kind outputs) {
+    return rb_verify(trial->session->arena, trial->loaded, outputs, &trial->settings.tolerances,
+                     &trial->judgement, &trial->failure);
+}
+
+static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step,
+                           enum rb_kind outputs) {
+    return rb_trial_call(trial, outputs) && (step->unjudged || rb_trial_judge(trial, outputs));
+}
+
+bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
+    if (!rb_trial_claims(trial, &step->c))
+        return true;
+    bool declined = false;
+    if (!rb_trial_load(trial, step, &declined))
+        return false;
+    if (declined)
+        return true;
+    if (!call_and_judge(trial, step, RB_KIND_OUTPUT))
+        return false;
+    if (step->c.problem.pass == RB_INFER || step->backward == RB_BACKWARD_NEVER)
+        return true;
+    if (step->backward == RB_BACKWARD_UNMOVED &&
+        !(rb_arena_move_back(trial->session->arena, &trial->failure) &&
+          rb_trial_prepare(trial, &declined)))
+        return false;
+    return call_and_judge(trial, step, RB_KIND_BACKWARD_OUTPUT);
+}
+
+bool rb_trial_step_as(struct rb_trial *trial, struct rb_case c, const char *doing) {
+    return rb_trial_step(trial, &(struct rb_step){.doing = doing, .c = c});
+}
+
+bool rb_trial_begin(struct rb_trial *trial) {
+    const rb_session *session = trial->session;
+    if (session->context.has_weights &&
+        rb_same_problem(&session->context.problem, &trial->c.problem))
+        return true;
+    return rb_trial_step_as(trial, trial->c, NULL);
+}
+
+bool rb_trial_once(struct rb_trial *trial, const char *name, struct rb_case c,
+                   bool (*part)(struct rb_trial *trial)) {
+    g_autofree char *id = rb_case_id(&c);
+    g_autofree char *key =
+        g_strdup_printf("%s %u %s %s", name, trial->session->threads, id, trial->plugin->label);
+    void *calls = NULL;
+    if (g_hash_table_lookup_extended(trial->passed, key, NULL, &calls)) {
+        trial->calls += GPOINTER_TO_SIZE(calls);
+        return true;
     }
-    return true;
+    const struct rb_case own = trial->c;
+    const bool stood_in = trial->stands_in;
+    const size_t calls_before = trial->calls;
+    trial->c = c;
+    trial->stands_in = true;
+    const bool passed = part(trial) && rb_trial_close(trial, NULL);
+    trial->c = own;
+    trial->stands_in = stood_in;
+    /* A failed watch is off, so this pass says less than another case's would. */
+    if (passed && trial->failed == 0)
+        g_hash_table_insert(trial->passed, g_steal_pointer(&key),
+                            GSIZE_TO_POINTER(trial->calls - calls_before));
+    return passed;
 }
 
-static const char *reason_to_leave_out(const struct rb_trial *trial, enum rb_check_id check) {
-    const struct rb_problem *p = &trial->c.problem;
-    const double call_cost = rb_most_flops(p) + FLOPS_PER_BYTE * (double)rb_tensor_bytes(p);
-    if (trial->failed & rb_check_bit(RB_VALUES))
-        return "values failed first";
-    if (trial->finding_count > 0 &&
-        trial->findings[trial->finding_count - 1].failure.cause == RB_CAUSE_HANG)
-        return "an earlier check hung";
-    if (trial->insist || rb_checks[check].cost * call_cost <= CHECK_FLOPS)
-        return NULL;
-    return "too costly at this size; --checks all runs it";
-}
-
-bool rb_trial_run(struct rb_trial *trial) {
-    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if (rb_checks[check].watches != RB_CAUSE_NONE)
-            trial->watched |= trial->checks & rb_check_bit(check);
-
-    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
-        if (!(trial->checks & ~trial->failed & rb_check_bit(check)))
-            continue;
-        const char *reason = reason_to_leave_out(trial, check);
-        if (check == RB_MEMORY && !trial->plugin->reports_memory)
-            set_verdict(trial, check, RB_CHECK_NOT_APPLICABLE, "the plugin has no report hook");
-        else if (rb_checks[check].applies != NULL && !rb_checks[check].applies(&trial->c.problem))
-            set_verdict(trial, check, RB_CHECK_NOT_APPLICABLE, NULL);
-        else if (reason != NULL)
-            set_verdict(trial, check, RB_CHECK_LEFT_OUT, reason);
-        else if (!run_check(trial, check))
-            return false;
-    }
-    return true;
+bool rb_trial_close(struct rb_trial *trial, int64_t *held) {
+    const struct rb_case last = {.problem = trial->session->context.problem};
+    struct rb_holdings holdings;
+    if (!rb_trial_expect(trial, rb_session_close(trial->session, &holdings)))
+        return false;
+    if (held != NULL)
+        *held = holdings.freed_bytes;
+    const double allowed = (1 + BOOKKEEPING_SHARE) * (double)holdings.declared_bytes +
+                           BOOKKEEPING_BYTES +
+                           BOOKKEEPING_BYTES_PER_LAYER * (double)last.problem.layers;
+    if (!watches(trial, RB_MEMORY) || !trial->plugin->reports_memory ||
+        (double)holdings.freed_bytes <= allowed)
+        return true;
+    g_autofree char *id = rb_case_id(&last);
+    trial->doing = NULL;
+    return rb_fail(&trial->failure, RB_CAUSE_UNDECLARED_MEMORY,
+                   "it declares %s but held %s after %s",
+                   rb_format_bytes(holdings.declared_bytes).text,
+                   rb_format_bytes((uint64_t)holdings.freed_bytes).text, id);
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "check/checks.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/files.h"

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/percent.h"
 #include "base/suggest.h"
-#include "check/settings.h"
+#include "check/checks.h"
 #include "input/cases.h"
 #include "report/report.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "check/checks.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 

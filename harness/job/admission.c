@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/size.h"
 #include "base/units.h"
-#include "check/trial.h"
 #include "model/sizes.h"
 
 /* Below this, even the slowest kernel is done before an estimate would be. */
@@ -15,8 +14,6 @@
 /* Timing takes dozens of calls, so there it may take only this long if it is also far behind. */
 #define LAGGARD_SECONDS 0.25
 #define LAGGARD_FACTOR 8
-
-enum { PROBE_WIDTH = 128, PROBE_SEQ = 4, PROBE_BATCH = 32, PROBE_CALLS = 3 };
 
 uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
@@ -30,7 +27,7 @@ uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c) {
     const uint64_t instances = timed ? MAX(job->timing.instances, 1) : 1;
     const uint64_t instance_bytes =
         rb_sum(rb_tensor_bytes(p), rb_product(workers, rb_bytes_of(p, plugin_elements)));
-    return rb_sum(rb_dataset_bytes(c, job->checks.exhaustive),
+    return rb_sum(rb_checker_bytes(c, job->checks.exhaustive),
                   rb_product(instances, instance_bytes));
 }
 
@@ -51,38 +48,13 @@ bool rb_some_case_fits(const rb_job *job, GError **error) {
     return rb_bad_input(error, "cannot run %s: %s", id, memory_refusal(job, rb_job_case(job, 0)));
 }
 
-/* From a small case of the same kind, on one thread. 0 if that cannot be run: the checks will say
- * why. */
-static double estimate_call(rb_checker *checker, const struct rb_case *c,
-                            const struct rb_plugin *plugin) {
-    const struct rb_problem *full = &c->problem;
-    struct rb_case probe = rb_resized(*c, MIN(full->seq, PROBE_SEQ), MIN(full->batch, PROBE_BATCH));
-    probe.file = probe.row_lengths = NULL;
-    probe.problem.lengths = false;
-    probe.problem.layers = 1;
-    probe.problem.input = MIN(full->input, PROBE_WIDTH);
-    probe.problem.hidden = MIN(full->hidden, PROBE_WIDTH);
-    probe.problem.proj = MIN(full->proj, PROBE_WIDTH);
-
-    struct rb_trial trial = rb_trial_for(checker, &probe, plugin, 1);
-    rb_trial_use_threads(&trial, 1);
-    const struct rb_step step = {.c = probe, .recipe.inputs_only = true, .unjudged = true};
-    const rb_session *session = trial.session;
-    double best = INFINITY;
-    for (int call = 0; call < PROBE_CALLS && rb_trial_step(&trial, &step); call++)
-        best = fmin(best, session->forward_s + (full->pass == RB_TRAIN ? session->backward_s : 0));
-    rb_session_end(trial.session);
-    rb_arena_reset(checker->arena);
-    return isfinite(best) ? best * rb_most_flops(full) / rb_most_flops(&probe.problem) : 0;
-}
-
 static void skip_the_slow(const rb_job *job, rb_checker *checker, const struct rb_case *c,
                           struct rb_result_record *results) {
     g_autofree double *seconds = g_new0(double, job->plugins->len);
     double fastest = INFINITY;
     for (size_t i = 0; i < job->plugins->len; i++) {
         if (results[i].status == RB_PASS)
-            seconds[i] = estimate_call(checker, c, rb_plugin_at(job->plugins, i));
+            seconds[i] = rb_checker_estimate_call(checker, c, rb_plugin_at(job->plugins, i));
         fastest = seconds[i] > 0 ? fmin(fastest, seconds[i]) : fastest;
     }
     for (size_t i = 0; i < job->plugins->len; i++) {

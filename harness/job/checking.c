@@ -35,6 +35,5 @@ GArray *rb_check_case(const rb_job *job, rb_checker *checker, const struct rb_ca
         if (rb_tensor_bytes(&c->problem) > LARGE_TENSOR_BYTES)
             rb_checker_dismiss(checker);
     }
-    rb_unpin(&checker->cpus);
     return g_steal_pointer(&all);
 }

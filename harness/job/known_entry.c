@@ -6,7 +6,7 @@
 #include "base/size.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "check/settings.h"
+#include "check/checks.h"
 #include "job/failures.h"
 
 /* What a failure in a timed call is recorded under. */

@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "job/admission.h"
 #include "job/checking.h"
+#include "pool/cpus.h"
 
 /* Each lane keeps a worker for every plugin and thread count. */
 enum { MOST_DEFAULT_LANES = 8, BYTES_PER_LANE = 512 << 20 };
@@ -58,7 +59,7 @@ static void *run_lane(void *pointer) {
     struct lane *lane = pointer;
     const rb_lanes *all = lane->all;
     g_autoptr(rb_checker) checker = rb_checker_new(&all->job->checks);
-    checker->share = &lane->share;
+    rb_checker_share_cpus(checker, &lane->share);
     bool going = true;
     for (size_t i = 0; going && i < all->job->cases->len; i++)
         if (&all->lane[all->lane_of_case[i]] == lane)

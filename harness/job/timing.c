@@ -3,7 +3,6 @@
 #include "analyze/verdict.h"
 #include "base/clock.h"
 #include "check/reproduce.h"
-#include "check/trial.h"
 #include "job/timed_record.h"
 
 /* Seconds for a case; in `run`, for each implementation. */
@@ -129,6 +128,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
     measurement.workload.data = rb_checker_data(checker, c, error);
     if (measurement.workload.data == NULL)
         return false;
+    measurement.workload.other_data = rb_checker_other_data(checker, c);
     if (comparison != NULL ? !sample_to_verdict(job, c, &measurement, results, comparison, error)
                            : !sample(job, &measurement, error))
         return false;

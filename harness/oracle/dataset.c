@@ -4,7 +4,8 @@
 
 void rb_dataset_free(rb_dataset *data) {
     for (size_t i = 0; i < data->slots->len; i++) {
-        g_free(data->inputs[i]);
+        if (!data->parameters_borrowed || rb_slot_at(data->slots, i)->kind != RB_KIND_PARAMETER)
+            g_free(data->inputs[i]);
         g_free(data->expected[i]);
         g_free(data->parts[i]);
     }

@@ -7,16 +7,7 @@
 
 #include "model/case.h"
 #include "model/slots.h"
-
-/* Which of a case's many possible data sets to draw. */
-struct rb_recipe {
-    uint64_t seed;
-    uint32_t weights_draw, inputs_draw;
-    uint32_t touch_ups; /* Redraws the last row of that many of the last parameters. */
-    bool sparse;        /* Zero states, and inputs with zeros and outliers. */
-    bool exhaustive;    /* No repeated rows. */
-    bool inputs_only;   /* Nothing will be judged, so spare the oracle. */
-};
+#include "oracle/recipe.h"
 
 /* What is judged on one scale: a tensor or, for states, one layer and direction of it. */
 struct rb_part {
@@ -41,6 +32,9 @@ typedef struct rb_dataset {
     int32_t *lengths; /* [rows] */
     uint64_t tokens;
     uint64_t weights_digest;
+    struct rb_recipe recipe;
+    bool parameters_as_drawn; /* By the recipe's first draw, and not nudged since. */
+    bool parameters_borrowed; /* They belong to another data set. */
 
     /* By slot; NULL where they do not apply. */
     float **inputs;

@@ -41,8 +41,17 @@ static void fill_parameter(const rb_dataset *data, size_t index, const struct rb
     struct rb_rng rng = stream_for(slot, recipe->seed, recipe->weights_draw);
     draw_weights(values, count, p->hidden, &rng);
 
-    if (index + recipe->touch_ups >= rb_slot_find(data->slots, RB_X, 0, 0))
+    if (recipe->touch_ups > 0 && index + recipe->touch_ups >= rb_slot_find(data->slots, RB_X, 0, 0))
         draw_weights(values + count - width, width, p->hidden, &rng);
+
+    if (recipe->swapped && slot->rank == 2) {
+        struct rb_rng places = stream_for(slot, ~recipe->seed, recipe->weights_draw);
+        float *one = &values[rb_rng_below(&places, count)],
+              *other = &values[rb_rng_below(&places, count)];
+        const float held = *one;
+        *one = *other;
+        *other = held;
+    }
 
     /* Without biases, the first input channel is held at 1 and stands in for them. */
     const bool carries_offsets =
@@ -85,10 +94,12 @@ static void fill_input(const rb_dataset *data, size_t index, const struct rb_rec
     const struct rb_slot *slot = rb_slot_at(data->slots, index);
     const struct rb_extent extent = rb_dataset_extent(data, index);
     struct rb_rng rng = stream_for(slot, recipe->seed, recipe->inputs_draw);
+    /* Timed calls with varying lengths stretch rows into their padding. */
+    const bool may_stretch = data->c.varying_lengths && data->c.row_lengths == NULL;
     float *next = data->inputs[index];
     for (size_t outer = 0; outer < extent.outer; outer++) {
         for (size_t row = 0; row < extent.rows; row++) {
-            const bool padding = rb_dataset_is_padding(data, index, outer, row);
+            const bool padding = !may_stretch && rb_dataset_is_padding(data, index, outer, row);
             for (size_t unit = 0; unit < extent.width; unit++) {
                 double value = draw_input(&data->c, slot, outer + row, unit, &rng);
                 if (recipe->sparse)
@@ -102,7 +113,8 @@ static void fill_input(const rb_dataset *data, size_t index, const struct rb_rec
 void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe) {
     for (size_t i = 0; i < data->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
-        if (rb_slot_is_output(slot) || slot->role == RB_LENGTHS)
+        if (rb_slot_is_output(slot) || slot->role == RB_LENGTHS ||
+            (slot->kind == RB_KIND_PARAMETER && data->parameters_borrowed))
             continue;
         data->inputs[i] = g_renew(float, data->inputs[i], rb_dataset_count(data, i));
         if (slot->kind == RB_KIND_PARAMETER)

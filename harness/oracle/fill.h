@@ -3,7 +3,8 @@
 
 #include "oracle/dataset.h"
 
-/* Draws every parameter and input. Parameters do not depend on seq or batch. */
+/* Draws every input, and every parameter that is not borrowed. Parameters do not depend on seq or
+ * batch. */
 void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe);
 
 #endif

@@ -17,6 +17,7 @@
 static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *recipe) {
     rb_dataset *data = g_new0(rb_dataset, 1);
     data->c = *c;
+    data->recipe = *recipe;
     data->slots = rb_slots(&c->problem);
     data->inputs = g_new0(float *, data->slots->len);
     data->expected = g_new0(double *, data->slots->len);
@@ -89,13 +90,39 @@ static bool is_telling(const rb_dataset *data) {
     return !data->overflows && (data->tokens == 0 || !data->parts[y]->flat);
 }
 
-rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe) {
+static bool is_same_network(const struct rb_problem *a, const struct rb_problem *b) {
+    return a->mode == b->mode && a->direction == b->direction && a->layers == b->layers &&
+           a->input == b->input && a->hidden == b->hidden && a->proj == b->proj &&
+           a->peephole == b->peephole && a->bias == b->bias;
+}
+
+bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,
+                         const struct rb_recipe *recipe) {
+    return data->parameters_as_drawn && (recipe->inputs_only || !rb_has_kinks(&c->problem)) &&
+           is_same_network(&data->c.problem, &c->problem) && data->c.data == c->data &&
+           rb_recipes_share_weights(&data->recipe, recipe);
+}
+
+/* NULL gives them back. */
+static void borrow_parameters(rb_dataset *data, const rb_dataset *lender) {
+    for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++)
+        data->inputs[i] = lender != NULL ? lender->inputs[i] : NULL;
+    data->parameters_borrowed = lender != NULL;
+}
+
+rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb_recipe *recipe,
+                                        const rb_dataset *lender) {
     rb_dataset *data = dataset_new(c, recipe);
+    borrow_parameters(data, lender);
     struct rb_recipe attempt = *recipe;
     const double draws = CLAMP(DRAWING_FLOPS / rb_most_flops(&c->problem), 2, MOST_DRAWS);
     for (uint64_t draw = 0; draw < (uint64_t)draws; draw++) {
+        if (draw > 0 && data->parameters_borrowed)
+            borrow_parameters(data, NULL);
         attempt.seed = draw == 0 ? recipe->seed : rb_rng_new(recipe->seed, draw).state;
         rb_fill_inputs(data, &attempt);
+        data->parameters_as_drawn =
+            draw == 0 && (recipe->inputs_only || !rb_has_kinks(&c->problem));
         if (recipe->inputs_only)
             break;
         rb_avoid_kinks(data);
@@ -104,8 +131,15 @@ rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe 
         if (is_telling(data))
             break;
     }
-    digest_weights(data);
+    if (lender != NULL && data->parameters_borrowed)
+        data->weights_digest = lender->weights_digest;
+    else
+        digest_weights(data);
     return data;
+}
+
+rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe) {
+    return rb_dataset_generate_sharing(c, recipe, NULL);
 }
 
 rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
@@ -129,13 +163,27 @@ rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
     return data;
 }
 
-uint64_t rb_dataset_bytes(const struct rb_case *c, bool exhaustive) {
+static struct rb_problem distinct_part(const struct rb_case *c, bool exhaustive) {
     struct rb_problem kept = c->problem;
     kept.batch = rb_distinct_rows(&kept, exhaustive || c->file != NULL);
     if (kept.lengths)
         kept.batch = MIN(c->problem.batch, kept.batch + kept.seq + 1);
-    /* Outputs are fp64, and exist twice while their noise is measured. */
-    const uint64_t parameters = rb_bytes_of(&kept, rb_parameter_count(&kept));
-    const uint64_t others = rb_tensor_bytes(&kept) - parameters;
-    return rb_sum(parameters, rb_product(4, others), rb_oracle_bytes(&kept));
+    return kept;
+}
+
+static uint64_t parameter_bytes(const struct rb_problem *problem) {
+    return rb_bytes_of(problem, rb_parameter_count(problem));
+}
+
+/* Outputs are fp64. */
+uint64_t rb_dataset_kept_bytes(const struct rb_case *c, bool exhaustive) {
+    const struct rb_problem kept = distinct_part(c, exhaustive);
+    return rb_product(2, rb_tensor_bytes(&kept) - parameter_bytes(&kept));
+}
+
+/* Outputs exist twice while their noise is measured. */
+uint64_t rb_dataset_peak_bytes(const struct rb_case *c, bool exhaustive) {
+    const struct rb_problem kept = distinct_part(c, exhaustive);
+    return rb_sum(parameter_bytes(&kept), rb_product(2, rb_dataset_kept_bytes(c, exhaustive)),
+                  rb_oracle_bytes(&kept));
 }

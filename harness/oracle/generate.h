@@ -6,12 +6,22 @@
 
 rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe);
 
+/* Whether that data set holds the very parameters that the case and recipe would draw. */
+bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,
+                         const struct rb_recipe *recipe);
+/* The same data as without a lender, which may be NULL. A lender must outlive the borrower's use.
+ */
+rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb_recipe *recipe,
+                                        const rb_dataset *lender);
+
 /* Takes over `inputs` and `expected`, which hold a tensor for each of the case's slots, or NULL.
  * An absent input is zeros, and the oracle gives the outputs that are not expected. */
 rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
                              double *const *expected);
 
-/* An upper estimate of the memory that making the case's data set takes. */
-uint64_t rb_dataset_bytes(const struct rb_case *c, bool exhaustive);
+/* Upper estimates of the memory that the case's data set keeps beside its parameters, and of all
+ * that making it takes. */
+uint64_t rb_dataset_kept_bytes(const struct rb_case *c, bool exhaustive);
+uint64_t rb_dataset_peak_bytes(const struct rb_case *c, bool exhaustive);
 
 #endif

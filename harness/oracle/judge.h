@@ -30,6 +30,15 @@ static inline bool rb_judgement_failed(const struct rb_judgement *judgement) {
     return judgement->share > 1;
 }
 
+static inline bool rb_judgement_is_vacuous(const struct rb_judgement *judgement) {
+    return judgement->parts > 0 && judgement->vacuous == judgement->parts;
+}
+
+/* Over an eighth of the parts could not be judged. */
+static inline bool rb_judgement_is_ill_conditioned(const struct rb_judgement *judgement) {
+    return 8 * judgement->ill_conditioned > judgement->parts;
+}
+
 /* `accumulated`: the output was added to the pattern. */
 void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,
               const struct rb_tolerances *tolerances, struct rb_judgement *judgement);

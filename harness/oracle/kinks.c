@@ -38,7 +38,7 @@ static size_t nudge_cell(const struct rb_network *net, const struct rb_cell *cel
 }
 
 void rb_avoid_kinks(rb_dataset *data) {
-    if (!rb_cell_kind(data->c.problem.mode)->relu || data->c.problem.pass != RB_TRAIN)
+    if (!rb_has_kinks(&data->c.problem))
         return;
     size_t nudges = 1;
     for (int pass = 0; pass < MOST_PASSES && nudges > 0; pass++) {

@@ -25,20 +25,6 @@ static double number_in_file(const char *folder, const char *file, const char *p
     return text != NULL ? g_ascii_strtod(text, NULL) : INFINITY;
 }
 
-cpu_set_t rb_allowed_cpus(void) {
-    return (cpu_set_t){0};
-}
-
-void rb_pin(size_t first, uint32_t cpus) {
-    (void)cpus;
-    rb_pin_to(first);
-}
-
-void rb_unpin(const cpu_set_t *allowed) {
-    (void)allowed;
-    rb_unpin_all();
-}
-
 uint64_t rb_available_memory(void) {
     struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &address_space);

@@ -2,14 +2,8 @@
 #ifndef RB_POOL_MACHINE_H
 #define RB_POOL_MACHINE_H
 
-#include <sched.h>
-
 #include "pool/cpus.h"
 #include "store/records.h"
-
-cpu_set_t rb_allowed_cpus(void);
-void rb_pin(size_t first, uint32_t cpus);
-void rb_unpin(const cpu_set_t *allowed);
 
 /* Within what is free, the cgroup's limit and ulimit -v. */
 uint64_t rb_available_memory(void);

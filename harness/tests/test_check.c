@@ -10,7 +10,7 @@ SCRATCH_SUITE(check);
 Test(check, the_stored_vectors_pass) {
     expect_text(
         expect_exit(0, shell("rnnbench check $SOURCE/harness/tests/vectors/*.safetensors")).out,
-        "naive: 12 passed, 0 failed, 0 unsupported, 0 skipped");
+        "naive: 16 passed, 0 failed, 0 unsupported, 0 skipped");
 }
 
 Test(check, the_corners_pass) {

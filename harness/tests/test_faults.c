@@ -136,6 +136,20 @@ static struct planted planted[] = {
     {"dx_padding_unwritten", "padding"},
     {"empty_rows_lose_state", "padding"},
     {"padding_leaks_into_gradient", "padding"},
+    /* Strides and attention. */
+    {"batch_first_ignored", "layouts"},
+    {"gap_ignored", "layouts"},
+    {"gap_in_whole_vectors", "layouts"},
+    {"plan_keyed_without_gap", "layouts"},
+    {"writes_gap_of_y", "bounds"},
+    {"writes_gap_of_dx", "bounds"},
+    {"reads_gap_of_x", "layouts"},
+    {"dy_time_major", "layouts"},
+    {"attention_batch_first", "layouts", "augru"},
+    {"attention_inverted", "values", "augru"},
+    {"attention_reversed", "values", "augru"},
+    {"dattention_negated", "values", "augru"},
+    {"dattention_overwritten", "accumulate", "augru"},
 };
 
 static struct rb_error_record first_error(const struct rb_result_record *result) {

@@ -140,7 +140,7 @@ static void close_context(void *context) {
 static const struct fault *find_fault(const char *name) {
     const struct fault *const groups[] = {arithmetic_faults, indexing_faults, buffer_faults,
                                           cache_faults,      resource_faults, training_faults,
-                                          length_faults};
+                                          length_faults,     stride_faults};
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         for (const struct fault *f = groups[i]; f->name != NULL; f++)
             if (strcmp(f->name, name) == 0)
@@ -149,10 +149,9 @@ static const struct fault *find_fault(const char *name) {
 }
 
 const struct rb_impl *rnnbench_impl(void) {
-    static const struct rb_impl impl = {
+    static struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
-        .features = RB_FEATURES_V1,
         .open = open_context,
         .plan = plan,
         .weights = pack,
@@ -165,6 +164,7 @@ const struct rb_impl *rnnbench_impl(void) {
     fault = name != NULL ? find_fault(name) : &no_fault;
     if (fault == NULL)
         return NULL;
+    impl.features = name != NULL ? RB_FEATURES_V1 | fault->features : naive_impl()->features;
     if (fault->on_load != NULL)
         fault->on_load();
     return &impl;

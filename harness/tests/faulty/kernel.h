@@ -6,7 +6,7 @@
 
 #include <rnnbench.h>
 
-enum { MOST_LAYERS = 8, MOST_TENSORS = 256, MOST_COPIES = 4 };
+enum { MOST_LAYERS = 20, MOST_TENSORS = 512, MOST_COPIES = 4 };
 
 struct floats {
     float *data;
@@ -38,6 +38,7 @@ typedef void hook(struct kernel *k);
 /* Every member but the name is optional. */
 struct fault {
     const char *name;
+    uint64_t features; /* Claimed beside RB_FEATURES_V1. */
     float (*tanh)(float), (*exp)(float);
     float (*convert_weight)(float);
     /* Asked when parameters arrive with the sizes of the last ones. */
@@ -51,7 +52,7 @@ struct fault {
 
 /* Each ends with a fault that has no name. */
 extern const struct fault arithmetic_faults[], indexing_faults[], buffer_faults[], cache_faults[],
-    resource_faults[], training_faults[], length_faults[];
+    resource_faults[], training_faults[], length_faults[], stride_faults[];
 
 /* What the naive plugin is compiled to export and to call. */
 const struct rb_impl *naive_impl(void);

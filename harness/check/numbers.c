@@ -1,0 +1,50 @@
+#include "check/numbers.h"
+
+bool rb_check_values(struct rb_trial *trial) {
+    if (!rb_trial_step_as(trial, trial->c, NULL))
+        return false;
+    /* A file may expect dh0 and dc0 without giving a state, and only a state has gradients. */
+    const struct rb_problem *p = &trial->c.problem;
+    struct rb_step zeros = rb_plain_step(trial, "with initial states of zeros");
+    zeros.own_file = zeros.c.problem.state = true;
+    return trial->c.file == NULL || p->pass == RB_INFER || p->state || rb_trial_step(trial, &zeros);
+}
+
+bool rb_check_saturation(struct rb_trial *trial) {
+    struct rb_step step = rb_plain_step(trial, "with data=saturated");
+    step.c.data = RB_DATA_SATURATED;
+    step.c.problem.bias = true;
+    /* A narrow case has too few units to meet every offset in one draw. */
+    const uint32_t draws = trial->c.problem.hidden < 16 && !trial->brief ? 3 : 1;
+    for (; step.recipe.weights_draw < draws; step.recipe.weights_draw++)
+        if (!rb_trial_step(trial, &step))
+            return false;
+    return true;
+}
+
+bool rb_check_sparse(struct rb_trial *trial) {
+    struct rb_step step = rb_plain_step(trial, "with zero states, and zeros and outliers in x");
+    step.recipe.sparse = true;
+    /* After dense data, since a shortcut for zeros may leave old values behind. */
+    return rb_trial_begin(trial) && rb_trial_step(trial, &step);
+}
+
+bool rb_check_padding(struct rb_trial *trial) {
+    const size_t seq = trial->c.problem.seq;
+    struct rb_step step = {.c = rb_resized(trial->c, seq + 2, 4)};
+    step.c.problem.lengths = true;
+    /* Unsorted, with no full row; then other lengths under the same plan. */
+    const char *const lengths[] = {rb_intern_printf("1:%zu:0:%zu", seq + 1, seq),
+                                   rb_intern_printf("%zu:0:%zu:1", seq + 2, seq + 2)};
+    for (size_t i = 0; i < (trial->brief ? 1 : G_N_ELEMENTS(lengths)); i++) {
+        step.c.row_lengths = lengths[i];
+        step.doing = rb_intern_printf("with seq=%zu lengths=%s", seq + 2, lengths[i]);
+        if (!rb_trial_step(trial, &step))
+            return false;
+    }
+    /* A kernel sorts and groups the rows of a larger batch in other ways. */
+    struct rb_case ragged = trial->c;
+    ragged.problem.lengths = true;
+    return trial->c.problem.lengths || ragged.problem.batch <= step.c.problem.batch ||
+           rb_trial_step_as(trial, ragged, "with lengths=ragged");
+}

@@ -1,0 +1,18 @@
+#include "check/settings.h"
+
+#include "model/sizes.h"
+
+#define LEAST_TIMEOUT 20
+#define SLOWEST_FLOPS_PER_S 1e8
+
+struct rb_check_settings rb_default_check_settings(void) {
+    return (struct rb_check_settings){.seed = 1,
+                                      .checks = rb_check_bit(RB_CHECK_COUNT) - 1,
+                                      .tolerances = rb_default_tolerances()};
+}
+
+double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_problem *problem) {
+    if (settings->timeout > 0)
+        return settings->timeout;
+    return LEAST_TIMEOUT + rb_most_flops(problem) / SLOWEST_FLOPS_PER_S;
+}

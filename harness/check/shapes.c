@@ -1,0 +1,90 @@
+#include "check/shapes.h"
+
+#include "model/keys.h"
+
+enum { CROWD = 260 };
+
+static bool step_reshaped(struct rb_trial *trial, struct rb_case c) {
+    g_autofree char *id = rb_case_id(&c);
+    return rb_trial_step_as(trial, c, rb_intern_printf("after planning %s in a used context", id));
+}
+
+static struct rb_case with_options_flipped(const struct rb_trial *trial) {
+    struct rb_case c = trial->c;
+    c.problem.req = RB_WRITE;
+    bool *const options[] = {&c.problem.bias, &c.problem.state, &c.problem.final};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        *options[i] = !*options[i];
+        if (!rb_trial_claims(trial, &c))
+            *options[i] = !*options[i];
+    }
+    return c;
+}
+
+/* Widths double, so that a kernel that takes only multiples of its vector takes them. Other keys go
+ * to their next value that the plugin claims. The case stays as it is if there is none. */
+static struct rb_case with_key_changed(const struct rb_trial *trial, struct rb_case c,
+                                       enum rb_key_index index) {
+    const struct rb_key *key = rb_key_at(index);
+    const uint64_t old = rb_key_get(key, &c).number, choices = rb_choice_count(key);
+    for (uint64_t tried = 1; tried < MAX(choices, 2); tried++) {
+        uint64_t number = old != 0 ? 2 * old : trial->c.problem.hidden;
+        if (choices > 0)
+            number = (old + tried) % choices;
+        else if (index == RB_KEY_LAYERS)
+            number = old + 1;
+        struct rb_case next = c;
+        rb_key_set(key, &next, (struct rb_value){.number = number});
+        if (index == RB_KEY_MODE)
+            next.problem.proj = next.problem.peephole = false;
+        if (rb_case_conflict(&next) == NULL && rb_trial_claims(trial, &next))
+            return next;
+    }
+    return c;
+}
+
+/* One thing at a time, since a cache's key may leave out any one. */
+static bool change_network(struct rb_trial *trial) {
+    static const enum rb_key_index keys[] = {RB_KEY_INPUT,    RB_KEY_HIDDEN, RB_KEY_PROJ,
+                                             RB_KEY_PEEPHOLE, RB_KEY_DIR,    RB_KEY_LAYERS,
+                                             RB_KEY_MODE};
+    struct rb_case c = rb_in_miniature(trial->c);
+    if (!step_reshaped(trial, c))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const struct rb_case next = with_key_changed(trial, c, keys[i]);
+        if (!rb_same_problem(&next.problem, &c.problem) && !step_reshaped(trial, next))
+            return false;
+        c = next;
+    }
+    return true;
+}
+
+bool rb_check_shapes(struct rb_trial *trial) {
+    const struct rb_case c = trial->c;
+    const size_t seq = c.problem.seq, batch = c.problem.batch;
+    /* Large weights are often packed one way for a single row, and another way for more. */
+    if (trial->brief)
+        return step_reshaped(trial, rb_resized(c, seq, batch > 1 ? 1 : 2)) &&
+               step_reshaped(trial, c);
+
+    const struct rb_case crowd = rb_resized(c, MIN(seq, 2), CROWD);
+    const struct rb_case swapped = rb_resized(c, batch, seq);
+    const struct rb_case shapes[] = {
+        rb_resized(c, seq, 1),
+        c,
+        /* The same number of tokens, there and back. */
+        rb_call_cost(&swapped.problem) < RB_SPARE_COST + rb_call_cost(&c.problem) ? swapped : c,
+        c,
+        rb_call_cost(&crowd.problem) < 2 * RB_SPARE_COST ? crowd
+                                                         : rb_resized(c, MIN(seq, 2), batch + 16),
+        rb_resized(c, 2 * seq + 1, batch),
+        rb_resized(c, 1, batch),
+        c,
+        with_options_flipped(trial),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+        if (!step_reshaped(trial, shapes[i]))
+            return false;
+    return change_network(trial) && step_reshaped(trial, c);
+}

@@ -1,0 +1,78 @@
+#include "check/threads.h"
+
+/* A large case gets as many teams at its own size as this pays for, but one up to the second. */
+#define TEAMS_COST 5e8
+#define MOST_TEAM_COST 3e9
+
+enum {
+    MOST_KEPT_THREADS = 8, /* Larger teams end after use, or idle threads would add up. */
+    SHARED_SIZE = 32,      /* With this many rows and units, every team has work to split. */
+};
+
+/* In the order in which large cases give them up, last first. */
+static const uint32_t teams[] = {8, 3, 16, 4, 7, 33, 65};
+
+static const char *on_threads(uint32_t threads) {
+    return rb_intern_printf("on %u thread%s", threads, threads > 1 ? "s" : "");
+}
+
+static bool leave_team(struct rb_trial *trial) {
+    if (!rb_trial_close(trial, NULL))
+        return false;
+    if (trial->session->threads > MAX(MOST_KEPT_THREADS, trial->threads))
+        rb_session_end(trial->session);
+    return true;
+}
+
+/* A race needs more than one chance, and a threaded path may have caches of its own. */
+static bool call_on(struct rb_trial *trial, struct rb_case c, uint32_t threads, unsigned calls) {
+    rb_trial_use_threads(trial, threads);
+    for (unsigned call = 0; call < calls; call++) {
+        struct rb_step step = {.c = c, .doing = on_threads(threads)};
+        if (call == 0) {
+            /* A last share that is rounded up runs over the end. */
+            step.arrangement.placement = threads == 2 ? RB_PLACE_AT_END : RB_PLACE_ALIGNED;
+        } else if (call == 1) {
+            step.doing = rb_intern_printf("%s, with new weights", step.doing);
+            step.recipe.weights_draw = 1;
+        } else if (call == 2) {
+            step.doing = rb_intern_printf("%s, with one more row", step.doing);
+            step.c = rb_resized(c, c.problem.seq, c.problem.batch + 1);
+        }
+        if (!rb_trial_step(trial, &step))
+            return false;
+    }
+    return leave_team(trial);
+}
+
+static bool check_briefly(struct rb_trial *trial) {
+    if (!rb_trial_close(trial, NULL))
+        return false;
+    const bool done_by_values = trial->threads == 2 && (trial->settings.checks & RB_VALUES_ONLY);
+    if (!done_by_values && !call_on(trial, trial->c, 2, 1))
+        return false;
+    const double cost = rb_call_cost(&trial->c.problem);
+    if (cost > MOST_TEAM_COST)
+        return call_on(trial, rb_cut_short(trial->c), teams[0], 1);
+    const size_t count = (size_t)CLAMP(TEAMS_COST / cost, 1, 3);
+    for (size_t i = 0; i < count; i++)
+        if (!call_on(trial, trial->c, teams[i], 1))
+            return false;
+    return true;
+}
+
+bool rb_check_threads(struct rb_trial *trial) {
+    if (trial->brief)
+        return check_briefly(trial);
+    for (uint32_t threads = 1; threads <= 3; threads++)
+        if (!call_on(trial, trial->c, threads, 2 * threads - 1))
+            return false;
+
+    const struct rb_problem *p = &trial->c.problem;
+    if (!trial->settings.insist && MIN(p->batch, p->hidden) < SHARED_SIZE)
+        return call_on(trial, trial->c, rb_trial_pick(trial, 2) == 0 ? 4 : 8, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(teams); i++)
+        if (teams[i] > 3 && !call_on(trial, trial->c, teams[i], 2))
+            return false;
+    return true;
+}
