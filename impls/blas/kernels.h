@@ -143,21 +143,21 @@ ALWAYS_INLINE void reset_backward(const struct gate_block *b, struct place at) {
     add_to(b->h, at, d_inner * r);
 }
 
-/* The statement appears twice, so that all but the last vector of a row need no mask. */
-#define FOR_EACH_VECTOR(row, units, statement)                                                     \
+/* The expression appears twice, so that all but the last vector of a row need no mask. */
+#define FOR_EACH_VECTOR(row, units, expression)                                                    \
     do {                                                                                           \
         struct place at = {(row), 0, VECTOR_WIDTH};                                                \
         for (; at.unit + VECTOR_WIDTH <= (units); at.unit += VECTOR_WIDTH)                         \
-            statement;                                                                             \
+            (expression);                                                                          \
         at.count = (units) % VECTOR_WIDTH;                                                         \
         if (at.count != 0)                                                                         \
-            statement;                                                                             \
+            (expression);                                                                          \
     } while (0)
 
-#define FOR_EACH_PLACE(statement)                                                                  \
+#define FOR_EACH_PLACE(expression)                                                                 \
     do {                                                                                           \
         for (size_t row = 0; row < b->rows; row++)                                                 \
-            FOR_EACH_VECTOR(row, b->units, statement);                                             \
+            FOR_EACH_VECTOR(row, b->units, expression);                                            \
     } while (0)
 
 ALWAYS_INLINE void attention_backward(const struct gate_block *b) {

@@ -57,13 +57,18 @@ static struct row row_of(const struct naive *naive, size_t index) {
     return (struct row){naive, p, index, lengths ? (size_t)lengths[index] : p->seq, tape};
 }
 
-/* This row's part of a tensor shaped [outer][N][width], or NULL if the call has no such tensor. */
-static float *part(const struct row *row, enum rb_role role, size_t outer, size_t width) {
-    float *tensor = *slot(row->naive, role, 0, 0);
+/* Where this row's part of a tensor shaped [outer][N][width] starts. */
+static size_t part_offset(const struct row *row, enum rb_role role, size_t outer, size_t width) {
     struct rb_strides strides = {.step = row->problem->batch * width, .row = width};
     if (role == RB_X || role == RB_Y || role == RB_DX || role == RB_DY)
         strides = rb_sequence_strides(row->problem, width);
-    return tensor ? tensor + outer * strides.step + row->index * strides.row : NULL;
+    return outer * strides.step + row->index * strides.row;
+}
+
+/* NULL if the call has no such tensor. */
+static float *part(const struct row *row, enum rb_role role, size_t outer, size_t width) {
+    float *tensor = *slot(row->naive, role, 0, 0);
+    return tensor ? tensor + part_offset(row, role, outer, width) : NULL;
 }
 
 static float *layer_output(const struct row *row, size_t layer, size_t t) {
@@ -71,9 +76,10 @@ static float *layer_output(const struct row *row, size_t layer, size_t t) {
 }
 
 static struct step_input layer_input(const struct row *row, size_t layer, size_t t) {
-    float *x =
-        layer == 0 ? part(row, RB_X, t, row->problem->input) : layer_output(row, layer - 1, t);
-    return (struct step_input){x, part(row, RB_ATTENTION, t, 1)};
+    float *x = *slot(row->naive, RB_X, 0, 0), *attention = part(row, RB_ATTENTION, t, 1);
+    if (layer > 0)
+        return (struct step_input){layer_output(row, layer - 1, t), attention};
+    return (struct step_input){x + part_offset(row, RB_X, t, row->problem->input), attention};
 }
 
 static struct state state_after(const struct row *row, size_t cell_index, size_t steps) {
@@ -179,8 +185,8 @@ static void walk_backward(const struct row *row, size_t layer, size_t direction,
         const size_t t = time_of(row, direction, step);
         const struct state now = state_after(row, index, step);
         const struct step_input in = layer_input(row, layer, t);
-        const struct step_input d_in = {d_input + t * cell.input_width,
-                                        in.attention ? row->naive->d_attention + t : NULL};
+        float *dx = d_input + t * cell.input_width;
+        const struct step_input d_in = {dx, in.attention ? row->naive->d_attention + t : NULL};
         add(d.h, d_output + t * rb_output_width(p) + output_offset(p, direction), R);
         cell_forward(&cell, in, now, next);
         cell_backward(&cell, in, d_in, now, next, d);

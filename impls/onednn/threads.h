@@ -11,7 +11,7 @@ const char *threads_refusal(uint32_t wanted);
  * and leaves out the shares of threads that do not come. */
 uint32_t threads_granted(uint32_t wanted);
 
-/* For oneDNN's calls from this thread. A primitive must run with the number it was created with. */
+/* For oneDNN's calls from this thread. A primitive divides its work when it is created. */
 void threads_use(uint32_t count);
 
 #endif
