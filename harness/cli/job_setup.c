@@ -8,6 +8,7 @@
 #include "check/random.h"
 #include "cli/command_line.h"
 #include "input/suites.h"
+#include "pool/cpus.h"
 
 #define LOAD_TIMEOUT 60
 
@@ -64,7 +65,8 @@ bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) 
     job->checks.repeated_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_CHECK);
     job->checks.repeated_run_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_RUN);
     return choose_checks(settings, error) && choose_output(settings, error) &&
-           read_known(settings, error);
+           read_known(settings, error) &&
+           (settings->cpus == NULL || rb_use_cpus(settings->cpus, error));
 }
 
 bool rb_load_job_plugins(rb_settings *settings, GError **error) {

@@ -4,7 +4,7 @@
 
 #include "cli/settings.h"
 
-/* Refuses flags that contradict each other, and sets what follows from several. */
+/* Refuses flags that contradict each other, sets what follows from several, and applies --cpus. */
 bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error);
 
 /* Loads the plugins that the job has found, with their --env settings. */

@@ -24,6 +24,8 @@ const struct rb_flag rb_flags[] = {
      INTO(env, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
     {"threads", "N,...", "Thread counts (default 1)", SWEEPING, INTO(job.threads, rb_read_counts),
      .most = MOST_THREADS},
+    {"cpus", "LIST", "The CPUs to use, such as 0-3,8 (default: all that are allowed)", SWEEPING,
+     INTO(cpus, rb_read_text), .traits = RB_FLAG_REPRODUCES_RUN | RB_FLAG_LIVE_ONLY},
 
     {"benchdnn", "FILE", "Add the cases of a benchdnn batch file", SWEEPING | RB_VERB_CASES,
      INTO(benchdnn, rb_read_texts), .traits = RB_FLAG_ADDS_UP},

@@ -18,6 +18,7 @@ typedef struct rb_settings {
     bool resume, overwrite;
     bool allow_inconclusive, no_corners;
     bool with_sizes;
+    const char *cpus;
     enum rb_format format;
     const char *markdown, *junit;
     const char *out; /* Of report and plot. */

@@ -2,6 +2,7 @@
 
 bool rb_recorder_start(rb_recorder *recorder, const char *path, enum rb_open_mode mode,
                        struct rb_run_record *run, GError **error) {
+    run->resumed = recorder->results->runs->len > 0;
     bool started = true;
     if (path != NULL) {
         recorder->writer = rb_writer_open(path, mode, error);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "pool/machine.h"
+#include "pool/cpus.h"
 
 void rb_warn_of_too_many_threads(const rb_job *job) {
     const uint32_t cpus = rb_available_cpus(), instances = MAX(job->timing.instances, 1);

@@ -26,7 +26,8 @@ static bool is_accepted(struct example example) {
     g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(struct rb_error_record));
     g_auto(GStrv) checks = g_strsplit(example.checks != NULL ? example.checks : "values", " ", -1);
     for (char **check = checks; *check != NULL; check++) {
-        const struct rb_error_record error = {*check, example.message, "y"};
+        const struct rb_error_record error = {
+            .check = *check, .message = example.message, .tensor = "y"};
         g_array_append_val(errors, error);
     }
     const struct rb_result_record result = {.case_id = rb_intern_taking(rb_case_id(&c)),

@@ -1,5 +1,6 @@
 /* Lanes, order, shards, --fail-fast and the gate's corners, against the mock plugin. */
 #include "job/admission.h"
+#include "pool/cpus.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(schedule);
@@ -172,6 +173,15 @@ Test(schedule, a_timed_failure_is_reproduced_with_the_flags_that_led_to_it) {
     expect_text(words, "--cache cold");
     expect_text(words, "--seed 7");
     expect_text(words, "--tolerance 'y=1e-4, hn=1e-4'");
+}
+
+Test(schedule, workers_keep_to_the_cpus_that_were_named) {
+    const size_t cpus[] = {rb_current_cpu(), rb_next_cpu(rb_current_cpu())};
+    for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
+        expect_exit(0, shell(CHECK "--threads 2 --cpus %zu", cpus[i]));
+        cr_expect_str_eq(read_file("seen-25"), rb_intern_printf("1 CPUs, on %zu", cpus[i]));
+    }
+    expect_exit(2, shell(CHECK "--cpus 99999"));
 }
 
 Test(schedule, instances_count_against_the_memory) {

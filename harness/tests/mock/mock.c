@@ -3,6 +3,7 @@
  * action, and the `hidden` of the cases that get it. */
 #include <dlfcn.h>
 #include <rnnbench.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,13 +28,17 @@ static bool is_told_to(const char *action) {
     return found;
 }
 
-/* Creates the file "seen-HIDDEN". */
+/* Creates the file "seen-HIDDEN", which says where this thread may run. */
 static void leave_trace(void) {
     char path[64];
     (void)snprintf(path, sizeof path, "seen-%zu", hidden);
     FILE *trace = fopen(path, "we");
-    if (trace != NULL)
-        (void)fclose(trace);
+    if (trace == NULL)
+        return;
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        (void)fprintf(trace, "%d CPUs, on %d", CPU_COUNT(&cpus), sched_getcpu());
+    (void)fclose(trace);
 }
 
 static void await_next_case(void) {
