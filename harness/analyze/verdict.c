@@ -82,7 +82,10 @@ static struct rb_evidence evidence_for(const struct rb_comparison_record *compar
                              : rb_unpaired_evidence(comparison, candidate_rounds, sampling, share);
 }
 
+/* Every report has the two medians beside the reason already. */
 static const char *why_red(const struct rb_metric *metric, struct rb_evidence evidence) {
+    if (metric == &rb_metrics[RB_METRIC_TIME])
+        return rb_joined(metric->name, " ", rb_format_change(exp(evidence.centre)).text);
     return rb_intern_printf("%s %s, from %s to %s", metric->name,
                             rb_format_change(exp(evidence.centre)).text,
                             metric->format(exp(evidence.baseline)),
@@ -258,9 +261,14 @@ void rb_judge_untimed(struct rb_comparison_record *comparison) {
     }
     judge_metrics(comparison, UNTIMED, 0);
     decide_by_metrics(comparison);
-    if (comparison->verdict == RB_VERDICT_SAME)
-        comparison->reason =
-            timed ? "times were not compared" : "status alone: a check records no memory";
+    if (comparison->verdict != RB_VERDICT_SAME)
+        return;
+    if (!timed)
+        comparison->reason = "status alone: a check records no memory";
+    else if (comparison->metrics->len == 0)
+        comparison->reason = "status alone: neither times nor memory were compared";
+    else
+        comparison->reason = "times were not compared";
 }
 
 void rb_judge_incomparable(struct rb_comparison_record *comparison, const char *reason) {

@@ -43,6 +43,17 @@ static void add_command(GArray *section, GHashTable *shown, const char *what, co
                      rb_intern_printf("%-10s %s", what, command));
 }
 
+static void add_backtrace(GArray *section, GHashTable *shown, const char *backtrace) {
+    if (backtrace == NULL || !g_hash_table_add(shown, (char *)backtrace))
+        return;
+    g_auto(GStrv) frames = g_strsplit(backtrace, "\n", -1);
+    for (char **frame = frames; *frame != NULL; frame++) {
+        if (**frame != '\0')
+            rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN,
+                         rb_intern_printf("%-10s %s", frame == frames ? "backtrace:" : "", *frame));
+    }
+}
+
 void rb_describe_errors(GArray *section, const struct rb_result_record *result) {
     if (reason_adds_something(result))
         rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, result->reason);
@@ -58,6 +69,8 @@ void rb_describe_errors(GArray *section, const struct rb_result_record *result) 
                 rb_joined(check->name, ": ", check->note != NULL ? check->note : "failed"));
     }
     g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < rb_length(result->errors); i++)
+        add_backtrace(section, shown, error_at(result, i)->backtrace);
     for (size_t i = 0; i < rb_length(result->errors); i++) {
         add_command(section, shown, "reproduce:", error_at(result, i)->reproduce);
         add_command(section, shown, "smallest:", error_at(result, i)->smallest);

@@ -139,6 +139,7 @@ static const struct rb_field error_fields[] = {
     {PLAIN(expected), .written_if = is_about_an_element},
     {PLAIN(actual), .written_if = is_about_an_element},
     {PLAIN(limit), .written_if = is_about_an_element},
+    {PLAIN(backtrace)},
     {PLAIN(reproduce)},
     {PLAIN(smallest)},
     {PLAIN(dump)},

@@ -156,6 +156,16 @@ Test(report, a_result_that_a_resumed_run_did_again_fills_no_gap) {
     expect_text(report("r.jsonl --format junit"), "errors=\"1\"");
 }
 
+Test(report, a_backtrace_is_shown_frame_by_frame) {
+    write_file("r.jsonl", "{\"type\":\"result\",\"case\":\"c\",\"impl\":\"i\",\"status\":\"crash\","
+                          "\"errors\":[{\"backtrace\":\"inner k.c:3\\nouter k.c:9\"}]}\n");
+    static const char *const formats[] = {"table", "html", "md", "junit"};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const char *text = shell("rnnbench report r.jsonl --format %s", formats[i]).out;
+        EXPECT_ORDER(text, "inner k.c:3", "\n", "outer k.c:9");
+    }
+}
+
 Test(report, stored_warnings_reach_every_document) {
     make_up("r.jsonl", (struct made_up){.cases = 3, .warning = "crowded out"});
     static const char *const formats[] = {"table", "html", "md", "csv", "junit"};
