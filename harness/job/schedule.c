@@ -91,8 +91,8 @@ static struct rb_progress start_progress(const rb_job *job) {
     return rb_progress_start(job->cases->len, work);
 }
 
-static bool run_cases(struct pass *pass, const rb_job *job, GError **error) {
-    pass->job = job;
+static bool run_cases(struct pass *pass, GError **error) {
+    const rb_job *job = pass->job;
     if (has_stopped(pass))
         return true;
     g_autoptr(rb_checker) checker = pass->checker = rb_checker_new(&job->checks);
@@ -118,7 +118,8 @@ static bool run_cases(struct pass *pass, const rb_job *job, GError **error) {
 }
 
 /* The candidate alone, on one thread: the `threads` check tries others. */
-static bool check_corners(struct pass *pass, const rb_job *job, GError **error) {
+static bool check_corners(struct pass *pass, GError **error) {
+    const rb_job *job = pass->job;
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     rb_cases_keep_shard(job->corners, job->shard);
@@ -128,9 +129,11 @@ static bool check_corners(struct pass *pass, const rb_job *job, GError **error) 
     corners.plugins = g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
     corners.threads = g_array_append_vals(threads, &(uint32_t){1}, 1);
 
-    pass->of_corners = true;
-    const bool checked = run_cases(pass, &corners, error);
-    pass->of_corners = false;
+    struct pass corners_pass = *pass;
+    corners_pass.job = &corners;
+    corners_pass.of_corners = true;
+    const bool checked = run_cases(&corners_pass, error);
+    pass->failed = corners_pass.failed;
     return checked;
 }
 
@@ -147,13 +150,13 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
         rb_run_record_clear(&run);
         return NULL;
     }
-    struct pass pass = {.earlier = earlier,
+    struct pass pass = {.job = job,
+                        .earlier = earlier,
                         .recorder = &recorder,
                         .family = (uint64_t)job->cases->len * job->threads->len,
                         .failed = rb_earlier_has_failed(earlier)};
     rb_cases_keep_shard(job->cases, job->shard);
-    if ((job->corners != NULL && !check_corners(&pass, job, error)) ||
-        !run_cases(&pass, job, error))
+    if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
         return NULL;
 
     rb_print_stored_warnings(recorder.results);

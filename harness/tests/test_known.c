@@ -11,8 +11,8 @@ SCRATCH_SUITE(known);
 struct example {
     const char *entries;
     bool accepted;
-    const char *case_line, *checks, *file, *message;
     enum rb_outcome status;
+    const char *case_line, *checks, *file, *message;
 };
 
 static bool is_accepted(struct example example) {
@@ -44,14 +44,14 @@ Test(known, an_entry_accepts_the_failure_that_it_describes_and_no_other) {
     static const struct example examples[] = {
         {LINE, true},
         {"# nothing\n\n", false},
-        {LINE, false, LINE " layers=2"},
-        {LINE, false, LINE " input=3"},
-        {LINE " *", true, LINE " layers=2"},
+        {LINE, false, .case_line = LINE " layers=2"},
+        {LINE, false, .case_line = LINE " input=3"},
+        {LINE " *", true, .case_line = LINE " layers=2"},
         {"mode=lstm *", false},
         {"mode=lstm,gru hidden=2..8*2 seq=1..3 name=n", true},
-        {"mode=gru hidden=2..8*2 seq=1..3", false, "mode=gru hidden=3 seq=2"},
-        {LINE " lengths=2:1", true, LINE " lengths=2:1"},
-        {LINE " lengths=2:1", false, LINE " lengths=1:2"},
+        {"mode=gru hidden=2..8*2 seq=1..3", false, .case_line = "mode=gru hidden=3 seq=2"},
+        {LINE " lengths=2:1", true, .case_line = LINE " lengths=2:1"},
+        {LINE " lengths=2:1", false, .case_line = LINE " lengths=1:2"},
         {LINE " impl=other,mine threads=1,2 tensor=y", true},
         {LINE " impl=other", false},
         {LINE " threads=2", false},
@@ -75,7 +75,7 @@ Test(known, an_entry_accepts_the_failure_that_it_describes_and_no_other) {
         {"file=m.safetensors", false},
         {"\xEF\xBB\xBF\t" LINE "  Impl = other, mine Checks=Values # not impl=x\r\n", true},
         {LINE " name=\"a * impl=x\"", true},
-        {LINE " name=\"a * impl=x\"", false, LINE " layers=2"},
+        {LINE " name=\"a * impl=x\"", false, .case_line = LINE " layers=2"},
         {LINE " name=run#2 impl=other", false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++)
