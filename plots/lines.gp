@@ -48,7 +48,7 @@ do for [p = 1:panels] {
     set label Panel[p] at screen across(left + 84), down(top + 10) font small tc rgb ink
     plot for [s = 1:series] data index "points" using (of(p, s)):4:5:6 \
             with yerrorlines pt shape(s) lw 1.5 lc rgb color(s), \
-        for [i = 1:ideal] data index "ticks" using 1:($1 / x_least) \
+        data index "ticks" using 1:(ideal ? $1 / x_least : NaN) \
             with lines dt 2 lc rgb muted
     unset label
 }

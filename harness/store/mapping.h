@@ -28,8 +28,8 @@ struct rb_field {
     size_t at;
     enum rb_field_kind kind;
     bool required;
-    bool (*written_if)(const void *record); /* NULL: always. */
     bool sparse;                            /* Left out when it is false, 0 or its preset. */
+    bool (*written_if)(const void *record); /* NULL: always. */
     double preset;                          /* Of a U32 or REAL that a file leaves out. */
     const char *const *names;               /* ENUM; ends with NULL. */
     size_t rounds_at;                 /* SAMPLES: the uint32_t that holds a launch's length. */

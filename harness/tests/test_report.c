@@ -233,6 +233,15 @@ Test(report, each_picture_comes_with_a_script_that_redraws_it) {
     cr_expect_str_empty(shell("ls p | grep -v -E '\\.(png|svg|dat|plt)$'").out);
 }
 
+Test(report, the_axis_of_a_sweep_fits_its_figures) {
+    make_up("r.jsonl", (struct made_up){.cases = 3, .seconds = 1e-5});
+    expect_exit(0, shell("rnnbench plot r.jsonl"));
+    const char *top = shell("cd plots; gnuplot latency-by-hidden.plt -e "
+                            "'set print \"-\"; print GPVAL_Y_MAX'")
+                          .out;
+    cr_expect_float_eq(g_ascii_strtod(top, NULL), 0.015, 0.006, "%s", top);
+}
+
 Test(report, many_cases_go_on_over_pages) {
     make_up("r.jsonl", (struct made_up){.cases = 100, .seconds = 1});
     expect_exit(0, shell("rnnbench plot r.jsonl"));
