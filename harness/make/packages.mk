@@ -49,6 +49,7 @@ needs_test-install := git
 needs_lint := clang-format clang-tidy clang-openmp shellcheck pyflakes mypy
 needs_fuzz := clang
 needs_fuzzers := clang
+needs_fuzz-smoke := clang
 GOAL_NEEDS := $(sort $(foreach goal,$(MAKECMDGOALS),$(needs_$(goal))))
 NEED_TARGETS := $(addprefix need-,$(NEEDS) git clang $(needs_lint))
 

@@ -171,6 +171,7 @@ Test(store, a_file_in_use_or_with_records_is_left_alone) {
     cr_expect(g_error_matches(exists, RB_ERROR, RB_ERROR_INPUT));
 
     g_autoptr(rb_writer) first = rb_writer_open("out/r.jsonl", RB_OPEN_APPEND, NULL);
+    cr_assert_not_null(first);
     g_autoptr(GError) in_use = NULL;
     cr_assert_null(rb_writer_open("out/r.jsonl", RB_OPEN_OVERWRITE, &in_use));
     expect_text(in_use->message, "another run");
