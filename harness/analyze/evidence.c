@@ -1,10 +1,11 @@
 #include "analyze/evidence.h"
 
-#define FIRST_LOOK 8
+#define FIRST_LOOK 6
 
 /* The chance that any lower bound of a whole gate, at any look, lies above the truth. */
 #define FALSE_ALARM_CHANCE 0.05
-/* The chance that one case's upper bound, at any look, lies below the truth. */
+/* The chance that one case's upper bound, at one look, lies below the truth. It is not divided:
+ * a pass needs every case, and a false one can only be of a change very near the limit. */
 #define FALSE_PASS_CHANCE 0.05
 
 static size_t look_after(size_t launches) {
@@ -87,7 +88,7 @@ struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
 
 static double pass_bound(const GArray *logs, size_t launches, bool trimmed) {
     const struct rb_estimate change = estimate_first(logs, launches, trimmed);
-    return change.centre + margin(change, FALSE_PASS_CHANCE * share_of_look(launches));
+    return change.centre + margin(change, FALSE_PASS_CHANCE);
 }
 
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
@@ -97,8 +98,8 @@ struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *compari
                     sampling->by_round ? comparison->rounds : 1);
     const struct rb_estimate change = estimate_first(logs, logs->len, sampling->trimmed);
     const double wide = margin(change, claim_chance(comparison, share) * share_of_look(logs->len));
-    /* The bounds of all looks hold together, so launches that another metric asked for do not undo
-     * what an earlier look showed, unless the estimate has since passed that bound. */
+    /* Launches that another metric asked for do not undo what an earlier look
+     * showed, unless the estimate has since passed that bound. */
     double high = pass_bound(logs, logs->len, sampling->trimmed);
     for (size_t look = FIRST_LOOK; look < logs->len; look = look_after(look)) {
         const double earlier = pass_bound(logs, look, sampling->trimmed);

@@ -23,6 +23,13 @@ double rb_quantile(const double *values, size_t count, double fraction) {
     return sorted[below] + (rank - (double)below) * (sorted[above] - sorted[below]);
 }
 
+double rb_mean(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
 double rb_median(const double *values, size_t count) {
     return rb_quantile(values, count, 0.5);
 }

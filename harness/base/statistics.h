@@ -6,6 +6,7 @@
 /* None of these reorders `values`; all need at least one. */
 double rb_quantile(const double *values, size_t count, double fraction);
 double rb_median(const double *values, size_t count);
+double rb_mean(const double *values, size_t count);
 
 /* A location with its standard error. With no degrees of freedom there is no interval. */
 struct rb_estimate {

@@ -17,19 +17,16 @@ static double median_of(const struct rb_contender *contender, enum rb_series ser
     return quantile_of(contender->series[series], 0.5);
 }
 
-static double mean_of(const GArray *values) {
-    double sum = 0;
-    for (size_t i = 0; i < values->len; i++)
-        sum += g_array_index(values, double, i);
-    return sum / values->len;
-}
-
 static struct rb_time_record time_record(const rb_measurement *measurement,
                                          const struct rb_contender *contender) {
-    GArray *rounds = contender->series[RB_SERIES_ROUND];
-    const struct rb_estimate estimate = rb_log_time(rounds, measurement->schedule.rounds);
-    const double median = median_of(contender, RB_SERIES_ROUND);
-    const double least = quantile_of(contender->series[RB_SERIES_CALL], 0);
+    const struct rb_schedule *schedule = &measurement->schedule;
+    const bool shared = rb_measurement_shares_rounds(measurement);
+    GArray *rounds = contender->series[shared ? RB_SERIES_SHARED : RB_SERIES_ROUND];
+    const GArray *means = contender->series[RB_SERIES_MEAN];
+    const uint32_t per_launch = shared ? (uint32_t)schedule->shared_round.calls : schedule->rounds;
+    const struct rb_estimate estimate = rb_log_time(rounds, per_launch);
+    const double median = quantile_of(rounds, 0.5);
+    const double least = fmin(quantile_of(contender->series[RB_SERIES_CALL], 0), median);
     const double spread = exp(rb_half_width(estimate, 1 - COVERAGE));
     const bool training = measurement->workload.problem.pass == RB_TRAIN;
     const struct rb_round_totals *totals = &contender->totals;
@@ -39,7 +36,7 @@ static struct rb_time_record time_record(const rb_measurement *measurement,
         .high_s = median * spread,
         .min_s = least,
         .p95_s = fmax(quantile_of(contender->series[RB_SERIES_CALL], 0.95), median),
-        .mean_s = mean_of(contender->series[RB_SERIES_MEAN]),
+        .mean_s = rb_mean((const double *)means->data, means->len),
         .forward_s = training ? median_of(contender, RB_SERIES_FORWARD) : 0,
         .backward_s = training ? median_of(contender, RB_SERIES_BACKWARD) : 0,
         .open_s = median_of(contender, RB_SERIES_OPEN),
@@ -53,7 +50,7 @@ static struct rb_time_record time_record(const rb_measurement *measurement,
         .cold = measurement->conditions.settings.cold,
         .instances = (uint32_t)contender->instances,
         .calibration_s = quantile_of(measurement->calibration_s, 0.5),
-        .rounds = measurement->schedule.rounds,
+        .rounds = per_launch,
         .samples_s = g_array_ref(rounds),
         .mean_samples_s = g_array_ref(contender->series[RB_SERIES_MEAN]),
         .setup_samples_s = g_array_ref(contender->series[RB_SERIES_SETUP]),
@@ -66,7 +63,8 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
     const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
     const bool declared = contender->sessions[0].plugin->reports_memory;
     const bool counted = contender->sessions[0].plugin->counts_memory;
-    const uint64_t measured = counted ? (uint64_t)median_of(contender, RB_SERIES_MEASURED_BYTES) : 0;
+    const uint64_t measured =
+        counted ? (uint64_t)median_of(contender, RB_SERIES_MEASURED_BYTES) : 0;
     return (struct rb_memory_record){
         .declared = declared,
         .unmeasured = !counted,
@@ -84,7 +82,7 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
 }
 
 void rb_record_timing(const rb_measurement *measurement, const struct rb_contender *contender,
-                          struct rb_result_record *result) {
+                      struct rb_result_record *result) {
     rb_time_record_clear(&result->time);
     result->time = time_record(measurement, contender);
     result->memory = memory_record(&measurement->workload.problem, contender);

@@ -7,7 +7,9 @@
 
 /* Seconds for a case; in `run`, for each implementation. */
 #define RUN_BUDGET 0.5
-#define COMPARE_BUDGET 20
+#define COMPARE_BUDGET 40
+/* Proving a small regression takes many more launches than clearing an unchanged case. */
+#define SUSPECT_BUDGET 120
 /* The fewest are taken whatever the budget. */
 enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12, FEWEST_COMPARE_LAUNCHES = 2 };
 /* The default budget stretches to this many, or a long call could never get a verdict. */
@@ -61,18 +63,24 @@ static void judge(struct rb_comparison_record *comparison, const struct rb_resul
     rb_explain_sides(comparison, results[0].reason, results[1].reason);
 }
 
+static bool is_out_of_time(const rb_job *job, const struct rb_comparison_record *comparison,
+                           size_t launches, double seconds) {
+    if (job->timing.budget > 0)
+        return launches >= FEWEST_COMPARE_LAUNCHES && seconds > job->timing.budget;
+    const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
+    return launches >= FEWEST_DEFAULT_LAUNCHES &&
+           seconds > (is_suspect ? SUSPECT_BUDGET : COMPARE_BUDGET);
+}
+
 static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
                               rb_measurement *measurement, struct rb_result_record *results,
                               struct rb_comparison_record *comparison, GError **error) {
-    const double deadline =
-        rb_now() + (job->timing.budget > 0 ? job->timing.budget : COMPARE_BUDGET);
-    const size_t fewest =
-        job->timing.budget > 0 ? FEWEST_COMPARE_LAUNCHES : FEWEST_DEFAULT_LAUNCHES;
+    const double start = rb_now();
     for (bool undecided = true; undecided;) {
         if (!rb_measurement_launch(measurement, error))
             return false;
         const bool last = rb_contenders_in(measurement) < 2 ||
-                          (measurement->launches >= fewest && rb_now() > deadline);
+                          is_out_of_time(job, comparison, measurement->launches, rb_now() - start);
         if (last || rb_is_look(measurement->launches)) {
             record_measurement(job, c, measurement, results);
             judge(comparison, results);
@@ -102,6 +110,7 @@ static struct rb_conditions conditions_for(const rb_job *job, const struct rb_ca
         .threads = threads,
         .settings = job->timing,
         .varying_lengths = c->varying_lengths,
+        .for_ratio = job->task == RB_TASK_COMPARE,
         .guards = {.inputs = checks & rb_check_bit(RB_INPUTS),
                    .bounds = checks & rb_check_bit(RB_BOUNDS),
                    .fp_mode = checks & rb_check_bit(RB_FPMODE)},

@@ -281,6 +281,10 @@ bool rb_session_rest(rb_session *session) {
     return take_reply_to_calls(session, &reply);
 }
 
+bool rb_session_move_to_huge_pages(rb_session *session) {
+    return call_hook(session, "the worker", (struct rb_request){.op = RB_OP_HUGE_PAGES}, NULL);
+}
+
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage) {
     const struct rb_request request = {.op = RB_OP_MEASURE, .in_full = report != NULL};
     struct rb_reply reply;

@@ -64,7 +64,8 @@ bool rb_session_prepare(rb_session *session);
 bool rb_session_forward(rb_session *session);
 bool rb_session_backward(rb_session *session);
 
-/* That many untimed calls: forward and, in training, backward. Each starts from the same tensors. */
+/* That many untimed calls: forward and, in training, backward. Each starts from the same tensors.
+ */
 bool rb_session_repeat(rb_session *session, size_t calls);
 /* The same on two prepared contexts of one worker at the same time. A failure is `session`'s. */
 bool rb_session_together(rb_session *session, rb_session *other, size_t calls);
@@ -75,6 +76,8 @@ bool rb_session_finish_round(rb_session *session, struct rb_round_totals *totals
                              struct rb_call_time times[RB_MOST_CALLS]);
 /* After a round that runs on. */
 bool rb_session_rest(rb_session *session);
+
+bool rb_session_move_to_huge_pages(rb_session *session);
 
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);

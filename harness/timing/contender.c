@@ -1,5 +1,7 @@
 #include "timing/contender.h"
 
+#include <math.h>
+
 #include "arena/verify.h"
 #include "base/statistics.h"
 #include "pool/cpus.h"
@@ -7,6 +9,8 @@
 /* Enough calls to get past code generation and a stall, unless one call already takes this long. */
 #define TRY_OUT_SECONDS 0.002
 #define TRY_OUT_WARM_SECONDS 0.01
+/* With less of a CPU than this, its work may be in another process or on a device. */
+#define LEAST_OWN_WORK 0.3
 
 struct rb_contender rb_contender_new(rb_session *sessions, size_t instances) {
     struct rb_contender contender = {.sessions = sessions, .instances = instances};
@@ -75,8 +79,9 @@ void rb_contender_verify(struct rb_contender *contender, const struct rb_workloa
                call_and_verify(&contender->sessions[i], workload, data));
 }
 
-void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload) {
-    rb_contender_verify(contender, workload, workload->data);
+void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload,
+                         rb_dataset *data) {
+    rb_contender_verify(contender, workload, data);
     if (!rb_contender_is_in(contender))
         return;
     const rb_session *session = &contender->sessions[0];
@@ -87,11 +92,12 @@ void rb_contender_set_up(struct rb_contender *contender, const struct rb_workloa
     note(contender, RB_SERIES_FIRST_CALL, first_call_s);
     note(contender, RB_SERIES_SETUP, session->plan_s + session->weights_s + first_call_s);
     contender->calls_before_launch = contender->series[RB_SERIES_CALL]->len;
+    contender->shared_before_launch = contender->series[RB_SERIES_SHARED]->len;
 }
 
-void rb_contender_try_out(struct rb_contender *contender) {
+struct rb_try_out rb_contender_try_out(struct rb_contender *contender) {
     rb_session *session = &contender->sessions[0];
-    const bool is_quick = session->forward_s < 10 * TRY_OUT_WARM_SECONDS;
+    const bool is_quick = session->forward_s < 2 * TRY_OUT_WARM_SECONDS;
     const struct rb_round round = {.most_warm_seconds = is_quick ? TRY_OUT_WARM_SECONDS : 0,
                                    .seconds = TRY_OUT_SECONDS,
                                    .most_calls = RB_MOST_CALLS};
@@ -99,12 +105,21 @@ void rb_contender_try_out(struct rb_contender *contender) {
     struct rb_call_time times[RB_MOST_CALLS];
     rb_process_resume(&session->process);
     rb_session_begin_round(session, &round);
-    if (!expect(contender, session, rb_session_finish_round(session, &totals, times)))
-        return;
+    struct rb_usage usage;
+    if (!expect(contender, session,
+                rb_session_finish_round(session, &totals, times) &&
+                    rb_session_measure(session, &contender->report, &usage)))
+        return (struct rb_try_out){0};
     rb_process_pause(&session->process);
-    contender->rough_call_s = times[0].total_s;
-    for (size_t i = 1; i < totals.calls; i++)
-        contender->rough_call_s = MIN(contender->rough_call_s, times[i].total_s);
+    struct rb_try_out found = {
+        .call_s = INFINITY,
+        .works_alone = totals.works_alone && totals.cpu_s > LEAST_OWN_WORK * totals.wall_s,
+        .held_bytes = usage.peak_heap_bytes + usage.resident_bytes,
+        .huge_page_bytes = usage.huge_page_bytes,
+    };
+    for (size_t i = 0; i < totals.calls; i++)
+        found.call_s = fmin(found.call_s, times[i].total_s);
+    return found;
 }
 
 static bool collect_round(struct rb_contender *contender, rb_session *session) {
@@ -153,6 +168,58 @@ void rb_contender_time(struct rb_contender *contender, const struct rb_round *ro
          rb_median(&g_array_index(calls, double, first), calls->len - first));
 }
 
+static double *last_values(const struct rb_contender *contender, enum rb_series series,
+                           size_t count) {
+    GArray *values = contender->series[series];
+    return &g_array_index(values, double, values->len - count);
+}
+
+static bool collect_shared_round(struct rb_contender *contender) {
+    rb_session *session = &contender->sessions[0];
+    struct rb_round_totals totals;
+    struct rb_call_time times[RB_MOST_CALLS];
+    if (!expect(contender, session, rb_session_finish_round(session, &totals, times)))
+        return false;
+    rb_process_pause(&session->process);
+    for (size_t i = 0; i < totals.calls; i++)
+        note(contender, RB_SERIES_SHARED, times[i].total_s);
+    return true;
+}
+
+void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_round *round) {
+    for (size_t side = 0; side < 2; side++) {
+        rb_session *session = &pair[side].sessions[0];
+        rb_process_resume(&session->process);
+        if (!expect(&pair[side], session, rb_session_move_to_huge_pages(session)))
+            return;
+    }
+    const size_t first = (size_t)g_random_int_range(0, 2);
+    rb_session_begin_round(&pair[first].sessions[0], round);
+    rb_session_begin_round(&pair[1 - first].sessions[0], round);
+    const bool has_first = collect_shared_round(&pair[first]);
+    if (!collect_shared_round(&pair[1 - first]) || !has_first)
+        return;
+
+    double factor = 1;
+    for (size_t side = 0; side < 2; side++) {
+        const double *shared = last_values(&pair[side], RB_SERIES_SHARED, round->calls);
+        factor *=
+            sqrt(*last_values(&pair[side], RB_SERIES_ROUND, 1) / rb_median(shared, round->calls));
+    }
+    for (size_t side = 0; side < 2; side++)
+        for (size_t call = 0; call < round->calls; call++)
+            last_values(&pair[side], RB_SERIES_SHARED, round->calls)[call] *= factor;
+}
+
+/* Of the launch's shared calls if it had any, since they are then most of its calls. */
+static double mean_of_launch(const struct rb_contender *contender) {
+    const size_t shared = contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
+    if (shared > 0)
+        return rb_mean(last_values(contender, RB_SERIES_SHARED, shared), shared);
+    const size_t calls = contender->series[RB_SERIES_CALL]->len - contender->calls_before_launch;
+    return rb_mean(last_values(contender, RB_SERIES_CALL, calls), calls);
+}
+
 void rb_contender_finish(struct rb_contender *contender) {
     rb_session *session = &contender->sessions[0];
     struct rb_usage usage;
@@ -162,9 +229,5 @@ void rb_contender_finish(struct rb_contender *contender) {
     end_workers(contender);
     note(contender, RB_SERIES_MEASURED_BYTES,
          (double)MAX(usage.peak_heap_bytes + usage.resident_bytes, 0));
-    const GArray *calls = contender->series[RB_SERIES_CALL];
-    double sum = 0;
-    for (size_t i = contender->calls_before_launch; i < calls->len; i++)
-        sum += g_array_index(calls, double, i);
-    note(contender, RB_SERIES_MEAN, sum / (double)(calls->len - contender->calls_before_launch));
+    note(contender, RB_SERIES_MEAN, mean_of_launch(contender));
 }

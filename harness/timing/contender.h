@@ -4,10 +4,12 @@
 
 #include "oracle/tolerance.h"
 #include "pool/session.h"
+#include "timing/schedule.h"
 
 /* What is collected, as doubles. */
 enum rb_series {
-    RB_SERIES_ROUND, /* Each round's median, [launch][round]. */
+    RB_SERIES_ROUND,  /* Each round's median, [launch][round]. */
+    RB_SERIES_SHARED, /* The calls of the shared round, [launch][call]. */
     RB_SERIES_CALL,
     RB_SERIES_FORWARD,
     RB_SERIES_BACKWARD,
@@ -36,11 +38,10 @@ struct rb_contender {
     struct rb_failure failure; /* Once it has a cause, the contender is out. */
 
     GArray *series[RB_SERIES_COUNT];
-    size_t calls_before_launch;
+    size_t calls_before_launch, shared_before_launch;
     struct rb_round_totals totals;     /* Of all rounds. */
     size_t rounds, overstaffed_rounds; /* The latter had more busy threads than CPUs. */
     struct rb_report report;
-    double rough_call_s;
 };
 
 /* Takes over the sessions. */
@@ -54,10 +55,14 @@ static inline bool rb_contender_is_in(const struct rb_contender *contender) {
 /* The steps of a launch. Each leaves the workers stopped, or after a failure ended. */
 
 /* Starts the workers, and times all up to the first call, which is verified. */
-void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload);
-/* Finds rough_call_s. */
-void rb_contender_try_out(struct rb_contender *contender);
+void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload,
+                         rb_dataset *data);
+struct rb_try_out rb_contender_try_out(struct rb_contender *contender);
 void rb_contender_time(struct rb_contender *contender, const struct rb_round *round);
+/* One round of both at once, on one CPU, which the kernel gives them by turns of milliseconds.
+ * They share the caches too, so it shows their ratio but not their times. It is therefore brought,
+ * by one factor for both, to the level of the round that each last had alone. */
+void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_round *round);
 /* An untimed call on inputs whose answer is known. */
 void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
                          rb_dataset *data);

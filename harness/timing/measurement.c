@@ -13,7 +13,8 @@ static size_t cpu_count(const rb_measurement *measurement) {
     return (size_t)measurement->arenas->len * measurement->conditions.threads;
 }
 
-/* Each launch goes where the scheduler now finds room, unless that would part it from its memory. */
+/* Each launch goes where the scheduler now finds room, unless that would part it from its memory.
+ */
 static void choose_cpus(rb_measurement *measurement) {
     g_autoptr(GArray) cpus = rb_cpus_for(measurement->arenas->len, measurement->conditions.threads);
     for (size_t i = 0; measurement->launches > 0 && i < cpus->len; i++)
@@ -67,6 +68,10 @@ size_t rb_contenders_in(const rb_measurement *measurement) {
     return count;
 }
 
+bool rb_measurement_shares_rounds(const rb_measurement *measurement) {
+    return measurement->schedule.shared_round.calls > 0 && rb_contenders_in(measurement) == 2;
+}
+
 typedef void turn(rb_measurement *measurement, struct rb_contender *contender);
 
 static void take_turns(rb_measurement *measurement, turn *take) {
@@ -91,13 +96,15 @@ static void restore_inputs(const rb_measurement *measurement) {
     }
 }
 
-static void set_up(rb_measurement *measurement, struct rb_contender *contender) {
-    rb_contender_set_up(contender, &measurement->workload);
+/* Launches start on the two data sets by turns, and end on the other one. */
+static rb_dataset *data_for(const rb_measurement *measurement, bool at_end) {
+    const struct rb_workload *workload = &measurement->workload;
+    const bool other = (measurement->launches % 2 == 1) != at_end;
+    return other && workload->other_data != NULL ? workload->other_data : workload->data;
 }
 
-static void try_out(rb_measurement *measurement, struct rb_contender *contender) {
-    restore_inputs(measurement);
-    rb_contender_try_out(contender);
+static void set_up(rb_measurement *measurement, struct rb_contender *contender) {
+    rb_contender_set_up(contender, &measurement->workload, data_for(measurement, false));
 }
 
 static void time_round(rb_measurement *measurement, struct rb_contender *contender) {
@@ -105,11 +112,8 @@ static void time_round(rb_measurement *measurement, struct rb_contender *contend
     rb_contender_time(contender, &measurement->schedule.round);
 }
 
-/* Not on the first call's inputs, where the case has others. */
 static void verify(rb_measurement *measurement, struct rb_contender *contender) {
-    const struct rb_workload *workload = &measurement->workload;
-    rb_contender_verify(contender, workload,
-                        workload->other_data != NULL ? workload->other_data : workload->data);
+    rb_contender_verify(contender, &measurement->workload, data_for(measurement, true));
 }
 
 static void finish(rb_measurement *measurement, struct rb_contender *contender) {
@@ -118,18 +122,22 @@ static void finish(rb_measurement *measurement, struct rb_contender *contender) 
 }
 
 static void settle_schedule(rb_measurement *measurement) {
-    take_turns(measurement, try_out);
-    struct rb_schedule_needs needs = {.fastest_call_s = INFINITY,
-                                      .cold = measurement->conditions.settings.cold,
-                                      .varying_lengths = measurement->conditions.varying_lengths};
+    const struct rb_conditions *conditions = &measurement->conditions;
+    g_autofree struct rb_try_out *try_outs = g_new(struct rb_try_out, measurement->contenders->len);
+    size_t count = 0;
     for (size_t i = 0; i < measurement->contenders->len; i++) {
-        const struct rb_contender *contender = rb_contender_at(measurement, i);
-        if (!rb_contender_is_in(contender))
-            continue;
-        needs.slowest_call_s = fmax(needs.slowest_call_s, contender->rough_call_s);
-        needs.fastest_call_s = fmin(needs.fastest_call_s, contender->rough_call_s);
+        struct rb_contender *contender = rb_contender_at(measurement, i);
+        restore_inputs(measurement);
+        if (rb_contender_is_in(contender))
+            try_outs[count] = rb_contender_try_out(contender);
+        count += rb_contender_is_in(contender);
     }
-    measurement->schedule = rb_schedule_for(needs);
+    const struct rb_schedule_needs needs = {
+        .cold = conditions->settings.cold,
+        .varying_lengths = conditions->varying_lengths,
+        .for_ratio = conditions->for_ratio && cpu_count(measurement) == 1,
+    };
+    measurement->schedule = rb_schedule_for(try_outs, count, needs);
 }
 
 /* With every worker stopped, whatever else is running is somebody else's. */
@@ -144,21 +152,33 @@ static void watch_machine(rb_measurement *measurement) {
         (others > 0 && others + cpu_count(measurement) > (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+/* All implementations of a round get the same. */
+static void draw_lengths(rb_measurement *measurement, struct rb_round *round) {
+    if (measurement->conditions.varying_lengths)
+        round->lengths_seed = rb_rng_next(&measurement->order) | 1;
+}
+
 bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     struct rb_schedule *schedule = &measurement->schedule;
+    const bool is_first = measurement->launches == 0;
     choose_cpus(measurement);
     take_turns(measurement, set_up);
-    if (measurement->launches++ == 0)
+    if (is_first)
         settle_schedule(measurement);
-    for (uint32_t round = 1; round <= schedule->rounds; round++) {
-        if (measurement->conditions.varying_lengths)
-            schedule->round.lengths_seed = rb_rng_next(&measurement->order) | 1;
+    for (uint32_t round = 0; round < schedule->rounds; round++) {
+        draw_lengths(measurement, &schedule->round);
         take_turns(measurement, time_round);
-        if (schedule->verifies_every_round || round == schedule->rounds)
-            take_turns(measurement, verify);
         watch_machine(measurement);
     }
+    if (rb_measurement_shares_rounds(measurement)) {
+        draw_lengths(measurement, &schedule->shared_round);
+        restore_inputs(measurement);
+        rb_contenders_share_round(rb_contender_at(measurement, 0), &schedule->shared_round);
+    }
+    if (is_first || schedule->verifies_every_launch)
+        take_turns(measurement, verify);
     take_turns(measurement, finish);
+    measurement->launches++;
     rb_unpin_all();
 
     for (size_t i = 0; i < measurement->contenders->len; i++) {

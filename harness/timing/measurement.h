@@ -12,6 +12,7 @@ struct rb_conditions {
     uint32_t threads;
     struct rb_timing_settings settings;
     bool varying_lengths;
+    bool for_ratio; /* Two implementations are compared. */
     struct rb_guards guards;
     double timeout;
 };
@@ -44,5 +45,8 @@ static inline struct rb_contender *rb_contender_at(const rb_measurement *measure
 }
 
 size_t rb_contenders_in(const rb_measurement *measurement);
+
+/* Whether the samples to compare are RB_SERIES_SHARED. That takes both sides. */
+bool rb_measurement_shares_rounds(const rb_measurement *measurement);
 
 #endif

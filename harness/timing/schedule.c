@@ -2,47 +2,81 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* Short, so that the machine is the same for all implementations of a round. */
-#define ROUND_SECONDS 0.004
+#define ROUND_SECONDS 0.003
 #define MOST_WARM_SECONDS 0.03
 /* A call this long hardly feels what the others left in the caches. */
 #define LONG_CALL_SECONDS 0.1
 
 /* An implementation's time in a launch. Short calls get more, to show a stall in one of many. */
-#define LEAST_LAUNCH_SECONDS 0.04
-#define MOST_LAUNCH_SECONDS 0.15
-#define CALLS_TO_SHOW_STALLS 1000
+#define LAUNCH_SECONDS 0.04
 #define SHORT_CALL_SECONDS 3e-4
+#define CALLS_TO_SHOW_STALLS 1000
 enum { FEWEST_ROUNDS = 2, FEWEST_VARYING_CALLS = 4 };
 
-static double tune(const char *name, double value) {
-    return getenv(name) != NULL ? atof(getenv(name)) : value;
+/* Between longer calls, a shared machine's speed changes too much for turns to cancel it. */
+#define SHARED_CALL_SECONDS 0.001
+#define SHARED_ROUND_SECONDS 0.06
+/* A further call would be a large part of the launch. */
+#define COSTLY_CALL_SECONDS 0.01
+
+/* Sharing the caches slows two kernels equally only if they are alike. */
+#define ALIKE_TIMES 1.5
+#define ALIKE_SHARE 0.1
+#define ALIKE_BYTES (256 << 10)
+#define ALIKE_HUGE_PAGE_BYTES (4 << 20)
+
+static bool are_near(int64_t a, int64_t b, double slack) {
+    return (double)llabs(a - b) <= ALIKE_SHARE * (double)MAX(a, b) + slack;
 }
 
-struct rb_schedule rb_schedule_for(struct rb_schedule_needs needs) {
-    const double call_s = needs.fastest_call_s;
-    const bool is_long = call_s > LONG_CALL_SECONDS, is_short = call_s < SHORT_CALL_SECONDS;
-    struct rb_round round = {
-        .most_warm_seconds = is_long || needs.cold ? 0 : MOST_WARM_SECONDS,
-        .seconds = tune("T_ROUND", ROUND_SECONDS),
-        .calls = 1,
-        .most_calls = RB_MOST_CALLS,
-        .cold = needs.cold,
-    };
-    /* Times compare only if they are of the same lengths, and so of as many calls. */
-    if (needs.varying_lengths) {
-        const double calls = CLAMP(round.seconds / call_s, FEWEST_VARYING_CALLS, RB_MOST_CALLS);
-        round.calls = round.most_calls = (size_t)calls;
+static bool can_share_a_cpu(const struct rb_try_out *a, const struct rb_try_out *b) {
+    return a->works_alone && b->works_alone &&
+           fmax(a->call_s, b->call_s) < ALIKE_TIMES * fmin(a->call_s, b->call_s) &&
+           are_near(a->held_bytes, b->held_bytes, ALIKE_BYTES) &&
+           are_near(a->huge_page_bytes, b->huge_page_bytes, ALIKE_HUGE_PAGE_BYTES);
+}
+
+static double launch_seconds(double call_s) {
+    const double shortness = fmin(SHORT_CALL_SECONDS / call_s, 1);
+    return fmax(LAUNCH_SECONDS, CALLS_TO_SHOW_STALLS * call_s * pow(shortness, 3));
+}
+
+struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t count,
+                                   struct rb_schedule_needs needs) {
+    double call_s = INFINITY, slowest_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        call_s = fmin(call_s, try_outs[i].call_s);
+        slowest_s = fmax(slowest_s, try_outs[i].call_s);
     }
-    const double least_s = tune("T_LAUNCH", LEAST_LAUNCH_SECONDS);
-    const double launch_s =
-        is_short ? CLAMP(CALLS_TO_SHOW_STALLS * call_s, least_s, MOST_LAUNCH_SECONDS) : least_s;
-    /* A far slower implementation must not multiply the time that a launch takes. */
-    const double turn_s = fmax(round.seconds, (double)round.calls * needs.slowest_call_s);
-    return (struct rb_schedule){
-        .rounds = is_long ? 1 : (uint32_t)fmax(FEWEST_ROUNDS, launch_s / turn_s),
-        .round = round,
-        .verifies_every_round = is_short,
+    const bool is_long = call_s > LONG_CALL_SECONDS;
+    struct rb_schedule schedule = {
+        .round = {.most_warm_seconds = is_long || needs.cold ? 0 : MOST_WARM_SECONDS,
+                  .seconds = ROUND_SECONDS,
+                  .calls = 1,
+                  .most_calls = RB_MOST_CALLS,
+                  .cold = needs.cold},
+        .verifies_every_launch = call_s < COSTLY_CALL_SECONDS,
     };
+    struct rb_round *round = &schedule.round;
+    /* Times compare only if they are of the same lengths, and so of as many calls. */
+    if (needs.varying_lengths)
+        round->calls = round->most_calls =
+            (size_t)CLAMP(ROUND_SECONDS / call_s, FEWEST_VARYING_CALLS, RB_MOST_CALLS);
+    /* A far slower implementation must not multiply the time that a launch takes. */
+    const double turn_s = fmax(ROUND_SECONDS, (double)round->calls * slowest_s);
+    schedule.rounds = is_long ? 1 : (uint32_t)fmax(FEWEST_ROUNDS, launch_seconds(call_s) / turn_s);
+
+    if (needs.for_ratio && !needs.cold && count == 2 && call_s > SHARED_CALL_SECONDS &&
+        can_share_a_cpu(&try_outs[0], &try_outs[1])) {
+        const size_t calls = (size_t)ceil(SHARED_ROUND_SECONDS / call_s);
+        schedule.shared_round =
+            (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
+        schedule.rounds = 1;
+        if (call_s > COSTLY_CALL_SECONDS)
+            round->most_warm_seconds = 0;
+    }
+    return schedule;
 }

@@ -1,21 +1,30 @@
-/* How a launch divides its time, from how long calls take. */
+/* How a launch divides its time, from what a try-out shows of each implementation. */
 #ifndef RB_TIMING_SCHEDULE_H
 #define RB_TIMING_SCHEDULE_H
 
 #include "wire/protocol.h"
 
+struct rb_try_out {
+    double call_s;
+    bool works_alone; /* All of its work is on the calling thread, whose waits can be timed. */
+    int64_t held_bytes, huge_page_bytes;
+};
+
+struct rb_schedule_needs {
+    bool cold, varying_lengths;
+    bool for_ratio; /* Two implementations are compared, with one instance and thread each. */
+};
+
 /* All implementations of a case get the same, whichever of them is the faster. */
 struct rb_schedule {
     uint32_t rounds; /* In a launch. */
     struct rb_round round;
-    bool verifies_every_round; /* Else the last one. */
+    /* Unless it has no calls, all run this one at once on one CPU, and it decides the ratio. */
+    struct rb_round shared_round;
+    bool verifies_every_launch; /* At its end. Its first call always is. */
 };
 
-struct rb_schedule_needs {
-    double fastest_call_s, slowest_call_s;
-    bool cold, varying_lengths;
-};
-
-struct rb_schedule rb_schedule_for(struct rb_schedule_needs needs);
+struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t count,
+                                   struct rb_schedule_needs needs);
 
 #endif

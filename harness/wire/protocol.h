@@ -29,6 +29,7 @@ enum rb_op {
     RB_OP_TOGETHER, /* The same on both contexts, each in a thread of its own. */
     RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each steady call. */
     RB_OP_REST,     /* Ends a round that runs on. */
+    RB_OP_HUGE_PAGES,
     RB_OP_MEASURE,
     RB_OP_CLOSE,
 };
@@ -38,8 +39,8 @@ struct rb_binding {
     size_t offset, bytes;
     bool for_weights, for_forward, for_backward; /* The hooks that are given it. */
     bool forward_writes, backward_writes;
-    bool is_alias;     /* Its pages are another binding's, which protects them. */
-    bool carries_over; /* A call starts from what the last one left in it. */
+    bool is_alias;      /* Its pages are another binding's, which protects them. */
+    bool carries_over;  /* A call starts from what the last one left in it. */
     uint32_t sign_mask; /* Timed calls vary it by negating elements; 0 if they do not. */
     size_t element_bytes;
 };
@@ -52,6 +53,7 @@ struct rb_round {
     double seconds;
     size_t calls, most_calls;
     bool cold;             /* The weights leave the caches before each call. */
+    bool shares_cpu; /* With another worker: the time spent waiting for it does not count. */
     bool runs_on;          /* After its reply the calls go on, untimed, until the next request. */
     uint64_t lengths_seed; /* Gives each call lengths of its own, unless it is 0. */
 };
@@ -88,6 +90,7 @@ struct rb_usage {
     int64_t heap_bytes;
     int64_t peak_heap_bytes;              /* During the last round. */
     int64_t mapped_bytes, resident_bytes; /* Of anonymous mmap regions. */
+    int64_t huge_page_bytes;
     int64_t handles;                      /* Open files and threads. */
 };
 
@@ -97,6 +100,7 @@ struct rb_round_totals {
     uint64_t tokens; /* With lengths of their own; else 0. */
     uint64_t page_faults, context_switches;
     double wall_s, cpu_s;  /* With what happens between the calls. */
+    bool works_alone;      /* It has started no thread, and its waits for a CPU can be timed. */
     uint32_t busy_threads; /* Those that did a fair share of the work. */
 };
 

@@ -1,8 +1,12 @@
 #include "worker/calls.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "worker/eviction.h"
@@ -17,6 +21,7 @@ struct caller {
     const struct rb_context *context;
     struct rb_call forward, backward;
     double last_sign_of_life;
+    bool shares_cpu;
 };
 
 static struct caller caller_for(const struct rb_context *context) {
@@ -24,8 +29,30 @@ static struct caller caller_for(const struct rb_context *context) {
                            rb_context_call(context, RB_HOOK_BACKWARD), rb_now()};
 }
 
+/* How long the main thread has been ready without a CPU; negative if the kernel does not say. */
+static double seconds_queued(void) {
+    static int file = -1;
+    if (file < 0)
+        file = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
+    char text[96] = "";
+    const char *second = pread(file, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+    return second != NULL && text[0] != '0' ? 1e-9 * (double)strtoull(second, NULL, 10) : -1;
+}
+
+/* On a shared CPU this clock stands still while the other has it, but not while this one sleeps. */
+static double read_clock(const struct caller *caller) {
+    if (!caller->shares_cpu)
+        return rb_now();
+    for (;;) {
+        const double queued = seconds_queued(), now = rb_now();
+        if (seconds_queued() == queued)
+            return now - queued;
+    }
+}
+
 /* The deadline is for one call, however many came before it. */
-static void give_sign_of_life(struct caller *caller, double now) {
+static void give_sign_of_life(struct caller *caller) {
+    const double now = rb_now();
     if (now - caller->last_sign_of_life < RB_HEARTBEAT_SECONDS)
         return;
     static const struct rb_reply notice = {.kind = RB_NOTICE_ALIVE};
@@ -36,16 +63,16 @@ static void give_sign_of_life(struct caller *caller, double now) {
 static enum rb_status call_once(struct caller *caller, struct rb_call_time *time,
                                 struct rb_reason *why) {
     const struct rb_context *context = caller->context;
-    const double start = rb_now();
+    const double start = read_clock(caller);
     enum rb_status status = context->impl->forward(context->handle, &caller->forward, why);
-    double end = rb_now();
+    double end = read_clock(caller);
     time->forward_s = end - start;
     if (status == RB_OK && context->problem.pass == RB_TRAIN) {
         status = context->impl->backward(context->handle, &caller->backward, why);
-        end = rb_now();
+        end = read_clock(caller);
     }
     time->total_s = end - start;
-    give_sign_of_life(caller, end);
+    give_sign_of_life(caller);
     return status;
 }
 
@@ -98,6 +125,7 @@ enum rb_status rb_time_round(const struct rb_context *context, const struct rb_r
                              struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
     rb_heap_reset_peak();
     struct caller caller = caller_for(context);
+    caller.shares_cpu = round->shares_cpu;
     struct rb_round_totals start = totals_now();
     const double first_start = start.wall_s;
     double fastest = INFINITY;
@@ -120,6 +148,7 @@ enum rb_status rb_time_round(const struct rb_context *context, const struct rb_r
                (totals->calls >= round->calls && now - start.wall_s >= round->seconds);
     }
     subtract(totals, &start);
+    totals->works_alone = !rb_has_started_threads() && seconds_queued() >= 0;
     totals->busy_threads = rb_threads_spread();
     return RB_OK;
 }

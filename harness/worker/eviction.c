@@ -1,17 +1,14 @@
 #include "worker/eviction.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
+#include "worker/regions.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-enum { CACHE_LINE = 64, PAGES_PER_QUERY = 4096 };
+enum { CACHE_LINE = 64 };
 
 #if defined(__x86_64__)
 
@@ -53,38 +50,9 @@ bool rb_evict_weights(const struct rb_tensors *tensors) {
 
 #else
 
-/* Touching the others would make them resident. */
-static void flush_resident_pages(uintptr_t start, uintptr_t end) {
-    const size_t page = (size_t)getpagesize();
-    for (uintptr_t at = start; at < end; at += PAGES_PER_QUERY * page) {
-        unsigned char present[PAGES_PER_QUERY];
-        const size_t left = (end - at) / page;
-        const size_t pages = left < PAGES_PER_QUERY ? left : PAGES_PER_QUERY;
-        if (mincore((void *)at, pages * page, present) != 0)
-            return;
-        for (size_t i = 0; i < pages; i++)
-            if (present[i] & 1)
-                flush(at + i * page, at + (i + 1) * page);
-    }
-}
-
 bool rb_evict_weights(const struct rb_tensors *tensors) {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (maps == NULL)
+    if (!rb_visit_own_data(flush))
         return false;
-    /* A larger region is only reserved, as a sanitizer's shadow is. */
-    const uintptr_t largest = (uintptr_t)sysconf(_SC_PHYS_PAGES) * (uintptr_t)getpagesize();
-    char line[PATH_MAX + 128];
-    while (fgets(line, sizeof line, maps) != NULL) {
-        char *rest = NULL;
-        const uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
-        /* Anonymous memory has inode 0. A plugin may have made its packed copy read-only. */
-        const bool is_data = rest[1] == 'r' && rest[3] == '-' && rest[4] == 'p' &&
-                             strstr(rest, " 00:00 0 ") != NULL && strstr(rest, "[v") == NULL;
-        if (is_data && end - start <= largest)
-            flush_resident_pages(start, end);
-    }
-    (void)fclose(maps);
     for (size_t i = 0; i < tensors->count && tensors->bindings[i].for_weights; i++) {
         const uintptr_t start = (uintptr_t)tensors->bindings[i].tensor.data;
         flush(start / CACHE_LINE * CACHE_LINE, start + tensors->bindings[i].bytes);

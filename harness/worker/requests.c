@@ -10,6 +10,7 @@
 #include "worker/eviction.h"
 #include "worker/fpmode.h"
 #include "worker/heap.h"
+#include "worker/regions.h"
 #include "worker/threads.h"
 #include "worker/usage.h"
 
@@ -102,6 +103,9 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
         reply->closed.report = ask_for_report(context);
         reply->closed.freed_bytes = close_context(context);
         return RB_OK;
+    case RB_OP_HUGE_PAGES:
+        rb_move_to_huge_pages();
+        break;
     case RB_OP_BIND:
         break;
     }

@@ -1,0 +1,15 @@
+/* The process's own data, among which a plugin's packed copies of the weights lie. */
+#ifndef RB_WORKER_REGIONS_H
+#define RB_WORKER_REGIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Visits each run of resident pages. False, with errno set, if they cannot be listed. */
+bool rb_visit_own_data(void (*visit)(uintptr_t start, uintptr_t end));
+
+/* Moves it to huge pages where the kernel can. Which small pages a process happens to get changes
+ * a large kernel's time by a tenth, for as long as the process lives. */
+void rb_move_to_huge_pages(void);
+
+#endif
