@@ -1,30 +1,21 @@
 #!/usr/bin/env bash
 # Shows how far the gate can be trusted on this machine: how often it goes red on identical sides
-# and on a known slow-down, idle and beside a busy process. Run it through `make calibrate`.
+# and on known regressions, idle and beside a busy process. Run it through `make calibrate`.
 set -euo pipefail
+export LC_ALL=C
 
 build=$1
-: "${GATES:=100}" "${THREADS:=1}" "${THRESHOLD:=3}" "${SLOWDOWNS:=0 5}" "${LOADS:=idle busy}"
-: "${GATE_FLAGS:=}"
-inner=$build/lib/rnnbench/onednn.so
-[ -e "$inner" ] || inner=$build/lib/rnnbench/blas.so
-
-# About 0.1, 0.3, 1, 3 and 10 ms on one AVX2 core.
-cases=(
-    'mode=lstm hidden=96 seq=20'
-    'mode=gru hidden=128 seq=16 batch=4'
-    'mode=lstm hidden=256 seq=32'
-    'mode=lstm hidden=256 seq=16 batch=8'
-    'mode=lstm hidden=384 seq=16 batch=16'
-)
+: "${GATES:=20}" "${PARTS:=same slower other busy}" "${SLOWDOWN:=5}" "${GATE_FLAGS:=}"
+rnnbench=$build/bin/rnnbench
+plugin=onednn
+[ -e "$build/lib/rnnbench/onednn.so" ] || plugin=blas
+export INNER_PLUGIN=$build/lib/rnnbench/$plugin.so
+burdened=({a,b}="$build/bench/burdened.so")
+mapfile -t smoke < <("$rnnbench" cases smoke)
 
 scratch=$(mktemp -d)
 neighbour=
-stop_neighbour() {
-    [ -z "$neighbour" ] || { kill "$neighbour" && wait "$neighbour"; } 2>/dev/null || true
-    neighbour=
-}
-trap 'stop_neighbour; rm -rf "$scratch"' EXIT
+trap '[ -z "$neighbour" ] || kill "$neighbour"; rm -rf "$scratch"' EXIT
 
 # Streams through memory for 0.1 to 0.9 s, rests as long, and so on.
 be_busy_on_and_off() {
@@ -34,37 +25,68 @@ be_busy_on_and_off() {
     done
 }
 
-# Prints the gate's exit code and its seconds.
-gate_once() {
-    local number=$1 percent=$2 status=0 start=$EPOCHREALTIME
+# Prints the gate's exit code, start and end.
+gate() {
+    local status=0 start=$EPOCHREALTIME
     # shellcheck disable=SC2086 # GATE_FLAGS is a list of words.
-    INNER_PLUGIN=$inner "$build/bin/rnnbench" gate {a,b}="$build/bench/burdened.so" \
-        --env "b:EXTRA_WORK=${percent}e-2" --threads "$THREADS" --threshold "$THRESHOLD" \
-        --checks values $GATE_FLAGS "${cases[number % ${#cases[@]}]}" >"$scratch/log" 2>&1 ||
-        status=$?
+    "$rnnbench" gate "$@" $GATE_FLAGS >"$scratch/log" 2>&1 || status=$?
     case $status in
     0 | 3 | 4) echo "$status $start $EPOCHREALTIME" ;;
     *) cat "$scratch/log" >&2 && return 1 ;;
     esac
 }
 
-export LC_ALL=C
-echo "$GATES gates a row on $(basename "$inner" .so), $THREADS thread(s), threshold $THRESHOLD%"
-printf '%-8s %9s %6s %6s %13s %9s %10s\n' machine slow-down green red inconclusive 'median s' 'longest s'
-for load in $LOADS; do
-    if [ "$load" = busy ]; then
+same() {
+    gate a=$plugin b=$plugin smoke
+}
+
+# Each of smoke's cases in turn. The others matter to its verdict only by their number, which
+# divides the chance of a false alarm, so cases that end at once stand in for them.
+slower() {
+    printf '%s\n' "${smoke[$1 % ${#smoke[@]}]}" \
+        "mode=gru hidden=1 seq=2..${#smoke[@]} threshold=1000%" >"$scratch/slower.cases"
+    gate "${burdened[@]}" --env "b:EXTRA_WORK=${SLOWDOWN}e-2" --checks values "$scratch/slower.cases"
+}
+
+# Takes the burden as VAR=VALUE, and further words of the case.
+other() {
+    gate "${burdened[@]}" --env "b:$1" --checks values mode=lstm hidden=128 seq=20 batch=4 \
+        "${@:2:$#-2}"
+}
+
+# Takes a title, and a command that gets the gate's number as its last word.
+row() {
+    local number
+    for ((number = 0; number < GATES; number++)); do
+        "${@:2}" "$number"
+    done >"$scratch/gates"
+    awk '{ print $3 - $2, $1 }' "$scratch/gates" | sort -g | awk -v title="$1" '
+        { seconds[NR] = $1; count[$2]++ }
+        END { printf "%-42s %6d %6d %13d %9.1f %10.1f\n", title, count[0], count[3], count[4],
+            seconds[int((NR + 1) / 2)], seconds[NR] }'
+}
+
+echo "$GATES gates a row on $plugin"
+printf '%-42s %6s %6s %13s %9s %10s\n' candidate green red inconclusive 'median s' 'longest s'
+for part in $PARTS; do
+    case $part in
+    same) row 'the same, on smoke' same ;;
+    slower) row "$SLOWDOWN% slower on one of smoke's cases" slower ;;
+    other)
+        row '20 ms more in plan' other EXTRA_PLAN_MS=20
+        row '20 ms more in weights' other EXTRA_WEIGHTS_MS=20
+        row '50 ms more in the first call' other EXTRA_FIRST_MS=50
+        row 'a tenfold stall in 1 call of 4' other STALL=4:10
+        row 'a 200-fold stall in 1 call of 500' other STALL=500:200
+        row '10 ms whenever the lengths change' other EXTRA_LENGTHS_MS=10 lengths=varying
+        ;;
+    busy)
         be_busy_on_and_off &
         neighbour=$!
-    fi
-    for percent in $SLOWDOWNS; do
-        for ((number = 0; number < GATES; number++)); do
-            gate_once "$number" "$percent"
-        done >"$scratch/gates"
-        awk '{ print $3 - $2, $1 }' "$scratch/gates" | sort -g |
-            awk -v machine="$load" -v percent="$percent" '
-                { seconds[NR] = $1; count[$2]++ }
-                END { printf "%-8s %8s%% %6d %6d %13d %9.2f %10.2f\n", machine, percent,
-                    count[0], count[3], count[4], seconds[int((NR + 1) / 2)], seconds[NR] }'
-    done
-    stop_neighbour
+        row 'the same, on smoke, beside a busy process' same
+        kill "$neighbour"
+        neighbour=
+        ;;
+    *) echo "PARTS takes same, slower, other and busy" >&2 && exit 2 ;;
+    esac
 done

@@ -16,9 +16,11 @@ benchmarks: all bench-plugins $(BURDENED) $(KERNEL_BENCH)
 test: $(BURDENED)
 
 bench: benchmarks
-	@$(KERNEL_BENCH) $(abspath $(BUILD))
+	@$(KERNEL_BENCH) $(abspath $(BUILD)) harness mode=lstm hidden=12 seq=6
+	@$(KERNEL_BENCH) $(abspath $(BUILD)) run cases/smoke.cases
+	@$(KERNEL_BENCH) $(abspath $(BUILD)) plugins harness/bench/plugins.cases
 	@harness/bench/harness.sh $(abspath $(BUILD))
 
-# GATES, THREADS, THRESHOLD, SLOWDOWNS, LOADS and GATE_FLAGS vary it.
+# GATES, PARTS, SLOWDOWN and GATE_FLAGS vary it.
 calibrate: all $(BURDENED)
 	@harness/bench/calibrate.sh $(abspath $(BUILD))
