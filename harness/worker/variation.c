@@ -13,21 +13,25 @@ static void negate(char *element, const struct rb_binding *binding) {
     element[last] = (char)(element[last] ^ ((const char *)&mask)[last]);
 }
 
+/* Bits past a narrow tensor's width come round to the same units, and spare one more vector each
+ * time, so that they do not undo the lower bits. */
+static void negate_for_bit(char *elements, const struct rb_binding *binding, size_t bit) {
+    const size_t *dims = binding->tensor.dims, *strides = binding->tensor.strides;
+    const size_t unit = bit % dims[2], spared = bit / dims[2];
+    for (size_t outer = 0; outer < dims[0]; outer++)
+        for (size_t row = 0; row < dims[1]; row++)
+            if (outer * dims[1] + row >= spared)
+                negate(elements +
+                           (outer * strides[0] + row * strides[1] + unit) * binding->element_bytes,
+                       binding);
+}
+
 void rb_negate_inputs(const struct rb_tensors *tensors, uint32_t pattern) {
     for (size_t i = 0; i < tensors->count; i++) {
         const struct rb_binding *binding = &tensors->bindings[i];
-        const size_t *dims = binding->tensor.dims, *strides = binding->tensor.strides;
-        char *elements = tensors->writable + binding->offset;
-        for (size_t bit = 0; binding->sign_mask != 0 && (uint64_t)pattern >> bit != 0; bit++) {
-            if ((pattern >> bit & 1) == 0)
-                continue;
-            const size_t unit = bit % dims[2];
-            for (size_t outer = 0; outer < dims[0]; outer++)
-                for (size_t row = 0; row < dims[1]; row++)
-                    negate(elements + (outer * strides[0] + row * strides[1] + unit) *
-                                          binding->element_bytes,
-                           binding);
-        }
+        for (size_t bit = 0; binding->sign_mask != 0 && (uint64_t)pattern >> bit != 0; bit++)
+            if (pattern >> bit & 1)
+                negate_for_bit(tensors->writable + binding->offset, binding, bit);
     }
 }
 
