@@ -14,6 +14,10 @@ static bool has_manner(const char *name) {
     return manner != NULL && strcmp(manner, name) == 0;
 }
 
+static bool is_set(const char *variable) {
+    return variable != NULL && getenv(variable) != NULL;
+}
+
 static void sleep_forever(void) {
     for (;;)
         pause();
@@ -36,6 +40,20 @@ static void fill_usable_bytes(volatile char *block) {
     free((void *)block);
 }
 
+static void allocate_or_abort(size_t bytes) {
+    void *volatile block = malloc(bytes);
+    if (block == NULL)
+        abort();
+    free(block);
+}
+
+/* After the arithmetic, so that its own first answer is right. */
+static void spoil_bias(const struct rb_call *call) {
+    float *bias = rb_find(call, RB_BIAS_IH, 0, 0);
+    if (bias != NULL)
+        *bias += 1;
+}
+
 static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_reason *why) {
     if (has_manner("infers_only") && (p->pass == RB_TRAIN || p->lengths || p->peephole))
         abort();
@@ -44,6 +62,8 @@ static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_
          p->req != RB_WRITE || p->pass != RB_INFER || p->lengths || p->peephole || !p->bias ||
          !p->state || !p->final))
         abort();
+    if (has_manner("refuses_variable") && is_set(getenv("VARIABLE")))
+        return rb_explain(why, RB_FAILED, "the variable is set");
     if (has_manner("declines") && p->hidden == UNLUCKY_HIDDEN)
         return rb_explain(why, RB_DECLINED, "three is unlucky");
     return naive_impl()->plan(context, p, why);
@@ -57,6 +77,8 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
             fill_usable_bytes(malloc(UNLUCKY_HIDDEN));
             fill_usable_bytes(pvalloc(UNLUCKY_HIDDEN));
         }
+        if (has_manner("needs_a_gibibyte"))
+            allocate_or_abort((size_t)1 << 30);
         if (has_manner("exits"))
             exit(0);
         if (has_manner("forks") || has_manner("forks_and_aborts"))
@@ -68,7 +90,10 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
         if (has_manner("fails"))
             return rb_explain(why, RB_FAILED, "three is unlucky");
     }
-    return naive_impl()->forward(context, call, why);
+    const enum rb_status status = naive_impl()->forward(context, call, why);
+    if (has_manner("writes_bias"))
+        spoil_bias(call);
+    return status;
 }
 
 const struct rb_impl *rnnbench_impl(void) {

@@ -1,0 +1,16 @@
+# What the tests of timing and of the workers load. A preloaded library cannot be instrumented.
+
+MOCKS := $(addprefix $(BUILD)/tests/,scripted.so team.so allocator.so)
+
+$(FAULTY_OBJ)/mock_%.o: harness/tests/mock/%.c $(FLAGS_STAMP)
+	$(call compile_faulty,-Iharness $(MOCK_FLAGS))
+
+$(BUILD)/tests/team.so $(FAULTY_OBJ)/mock_team.o: private MOCK_FLAGS = -fopenmp -pthread
+$(BUILD)/tests/scripted.so $(BUILD)/tests/team.so: $(FAULTY_OBJ)/naive.o
+
+$(MOCKS): $(BUILD)/tests/%.so: $(FAULTY_OBJ)/mock_%.o
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(CC) $(FAULTY_FLAGS) $(MOCK_FLAGS) $(LDFLAGS) -shared -o $@ $^ -lm
+
+test: $(MOCKS)
