@@ -81,7 +81,8 @@ bool rb_check_alignment(struct rb_trial *trial) {
 }
 
 bool rb_check_bounds(struct rb_trial *trial) {
-    return (trial->brief ||
+    const bool end_only = trial->brief && rb_call_cost(&trial->c.problem) > RB_SPARE_COST;
+    return (end_only ||
             step_placed(trial, RB_PLACE_AT_START, "with a guard page before every buffer")) &&
            step_placed(trial, RB_PLACE_AT_END, "with a guard page after every buffer");
 }

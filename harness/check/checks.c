@@ -5,8 +5,12 @@
 #include "base/error.h"
 #include "check/buffers.h"
 #include "check/chunks.h"
+#include "check/contexts.h"
+#include "check/extremes.h"
 #include "check/history.h"
+#include "check/lifetime.h"
 #include "check/memory.h"
+#include "check/nonfinite.h"
 #include "check/numbers.h"
 #include "check/shapes.h"
 #include "check/threads.h"
@@ -17,15 +21,33 @@ static bool check_by_watching(struct rb_trial *trial) {
            rb_trial_step(trial, &(struct rb_step){.c = trial->c, .unjudged = true});
 }
 
-static bool in_training(const struct rb_trial *trial, const char **note) {
-    (void)note;
-    return trial->c.problem.pass == RB_TRAIN;
-}
-
 static bool to_streams(const struct rb_trial *trial, const char **note) {
     (void)note;
     const struct rb_problem *p = &trial->c.problem;
     return p->seq > 1 && rb_directions(p) == 1 && !p->lengths;
+}
+
+static bool if_nonfinite(const struct rb_trial *trial, const char **note) {
+    *note = "the plugin does not claim RB_FEATURE_NONFINITE";
+    return (trial->plugin->features & RB_FEATURE_NONFINITE) != 0;
+}
+
+static bool if_concurrent(const struct rb_trial *trial, const char **note) {
+    *note = "the plugin does not claim RB_FEATURE_CONCURRENT";
+    return (trial->plugin->features & RB_FEATURE_CONCURRENT) != 0;
+}
+
+static bool to_long_lives(const struct rb_trial *trial, const char **note) {
+    (void)note;
+    return trial->c.lifetime != 0 || trial->settings.insist;
+}
+
+static bool has_scaled_data(const struct rb_trial *trial) {
+    return trial->c.data == RB_DATA_LARGE || trial->c.data == RB_DATA_SMALL;
+}
+
+static bool has_pruned_data(const struct rb_trial *trial) {
+    return trial->c.data == RB_DATA_PRUNED;
 }
 
 static bool to_counted_memory(const struct rb_trial *trial, const char **note) {
@@ -51,6 +73,10 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                     rb_check_outputs, 3, .watches = RB_CAUSE_UNWRITTEN},
     [RB_SATURATION] = {"saturation", "pre-activations of up to 1e4", rb_check_saturation, 3},
     [RB_SPARSE] = {"sparse", "zero states; zeros and outliers in the inputs", rb_check_sparse, 3},
+    [RB_SCALES] = {"scales", "each tensor scaled far up and far down", rb_check_scales, 6,
+                   .is_meant = has_scaled_data},
+    [RB_ZEROS] = {"zeros", "rows, columns and blocks of zeros in each tensor", rb_check_zeros, 5,
+                  .is_meant = has_pruned_data},
     [RB_SHAPES] = {"shapes", "growing and shrinking shapes in one context", rb_check_shapes, 16},
     [RB_IN_PLACE] = {"inplace", "final states on top of the initial ones", rb_check_in_place, 3},
     [RB_ACCUMULATE] = {"accumulate", "req=add onto non-zero outputs", rb_check_accumulate, 3},
@@ -60,20 +86,28 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                     8},
     [RB_LAYOUTS] = {"layouts", "batch-first tensors, and rows with gaps between them",
                     rb_check_layouts, 5},
+    [RB_NONFINITE] = {"nonfinite", "NaN and infinity stay in their row, or in the padding",
+                      rb_check_nonfinite, 12, .applies = if_nonfinite},
     [RB_ALTERNATE] = {"alternate", "training and inference by turns in one context",
-                      rb_check_alternate, 4, .applies = in_training},
+                      rb_check_alternate, 4, .of_training = true},
     [RB_PASSES] = {"passes", "forward twice; buffers that move before backward", rb_check_passes, 3,
-                   .applies = in_training},
+                   .of_training = true},
     [RB_ALIGNMENT] = {"alignment", "buffers one float off alignment", rb_check_alignment, 2},
     [RB_BOUNDS] = {"bounds", "guard pages on both sides of every buffer", rb_check_bounds, 3,
                    .watches = RB_CAUSE_OUT_OF_BOUNDS},
-    [RB_THREADS] = {"threads", "1, 2 and 3 threads, and larger teams", rb_check_threads, 12,
-                    .at_any_size = true},
+    [RB_THREADS] = {"threads", "1, 2 and 3 threads, and larger teams", rb_check_threads, 8,
+                    .is_meant = rb_trial_wants_teams, .at_any_size = true},
+    [RB_CONTEXTS] = {"contexts", "two contexts at once, and hooks from other threads",
+                     rb_check_contexts, 12, .is_meant = rb_trial_wants_teams,
+                     .applies = if_concurrent},
+    [RB_LIFETIME] = {"lifetime", "very many calls, weights, plans and contexts", rb_check_lifetime,
+                     .applies = to_long_lives},
     [RB_FPMODE] = {"fpmode", "the floating-point mode is left alone", check_by_watching,
                    .watches = RB_CAUSE_FP_MODE},
     [RB_MEMORY] = {"memory", "declared memory against measured", rb_check_memory,
                    .watches = RB_CAUSE_UNDECLARED_MEMORY, .applies = to_declared_memory},
-    [RB_LEAKS] = {"leaks", "flat memory over calls, plans and contexts", rb_check_leaks, 12, .applies = to_counted_memory},
+    [RB_LEAKS] = {"leaks", "flat memory over calls, plans and contexts", rb_check_leaks, 12,
+                  .applies = to_counted_memory},
 };
 
 bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error) {

@@ -13,7 +13,10 @@ struct rb_named_check {
     bool (*run)(struct rb_trial *trial);
     unsigned calls;        /* About how many calls of the case it makes in full. */
     bool at_any_size;      /* Its brief form runs on the case itself, not on a shorter one. */
+    bool of_training;      /* It applies to nothing else. */
     enum rb_cause watches; /* Found in any check's calls, this is held against this check. */
+    /* Whether the case is one that is there for this check, and so never waits its turn. */
+    bool (*is_meant)(const struct rb_trial *trial);
     /* NULL: to every trial. It may leave a note that says why not. */
     bool (*applies)(const struct rb_trial *trial, const char **note);
 };

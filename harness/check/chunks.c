@@ -45,6 +45,12 @@ static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const st
         return false;
     rb_arena_load_parameters(arena, whole);
     exchange(arena, stream, RB_KIND_INPUT, first, true);
+    for (size_t i = 0; i < arena->slots->len; i++) {
+        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
+        if (rb_slot_is_output(rb_slot_at(arena->slots, i)))
+            rb_encode_fill(&tensor, whole, i,
+                           trial->failed & rb_check_bit(RB_OUTPUTS) ? RB_FILL_ZERO : RB_FILL_NAN);
+    }
     if (!rb_trial_prepare(trial, declined) || (!*declined && !rb_trial_call(trial, RB_KIND_OUTPUT)))
         return false;
     exchange(arena, stream, RB_KIND_OUTPUT, first, false);

@@ -16,8 +16,6 @@ void rb_cpu_pool_clear(struct rb_cpu_pool *pool) {
 void rb_cpu_share_hold(struct rb_cpu_share *share, uint32_t cpus) {
     struct rb_cpu_pool *pool = share->pool;
     cpus = MIN(cpus, pool->size);
-    if (cpus > 1 && cpus == share->held) /* They were hard to get. */
-        return;
     g_mutex_lock(&pool->lock);
     pool->free += share->held;
     g_cond_signal(&pool->freed);

@@ -50,6 +50,8 @@ bool rb_check_weights(struct rb_trial *trial) {
     if (trial->brief)
         return true;
 
+    /* The next version has the same low bits as this one. */
+    trial->session->context.weights_version += UINT32_MAX;
     step.doing = "with one row of one parameter changed";
     while (step.recipe.touch_ups < parameters_of_a_cell(&trial->c.problem)) {
         step.recipe.touch_ups++;
@@ -63,7 +65,9 @@ bool rb_check_weights(struct rb_trial *trial) {
     step.doing = "with new weights and a new plan at once";
     step.recipe = (struct rb_recipe){0};
     step.c = rb_resized(step.c, step.c.problem.seq, step.c.problem.batch + 1);
-    return rb_trial_step(trial, &step);
+    return rb_trial_step(trial, &step) &&
+           rb_trial_step_as(trial, trial->c,
+                            "back in an earlier plan, with weights that changed since");
 }
 
 bool rb_check_passes(struct rb_trial *trial) {

@@ -13,7 +13,9 @@ enum { LEAK_WINDOWS = 6, CACHE_WINDOWS = 7 };
 /* Shapes to fill a cache come from a square of seq by batch. The large one overflows the largest
  * cache that passes, which is the size of oneDNN's own. */
 enum { CACHE_WIDTH = 2, SMALL_SQUARE = 16, LARGE_SQUARE = 34, LARGEST_CACHE = 1024 };
-enum { MOST_LEAK_CALLS = 16, AUDITED_TOKENS = 2048 };
+enum { MOST_LEAK_CALLS = 16, AUDITED_SEQ = 8, AUDITED_BATCH = 512 };
+/* Larger weights take too long to pack again and again. */
+enum { MOST_CYCLED_BYTES = 6 << 20 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
     const struct rb_step step = {
@@ -32,9 +34,8 @@ static bool repeat_calls(struct rb_trial *trial) {
 
 /* Makes every buffer grow, which is where old ones get dropped. */
 static bool grow(struct rb_trial *trial, uint32_t weights_draw) {
-    const struct rb_case small = rb_in_miniature(trial->c);
+    const struct rb_case small = trial->c;
     struct rb_case large = rb_resized(small, small.problem.seq + 1, small.problem.batch + 1);
-    large.problem.lengths = trial->c.problem.lengths;
     large.problem.input *= 2;
     large.problem.hidden *= 2;
     return step_unjudged(trial, small, 0) &&
@@ -46,8 +47,13 @@ static bool change_shapes_and_weights(struct rb_trial *trial) {
     return grow(trial, 1);
 }
 
-static bool open_and_close(struct rb_trial *trial) {
+static bool grow_and_close(struct rb_trial *trial) {
     return grow(trial, 0) && rb_trial_close(trial, NULL);
+}
+
+static bool change_weights_and_close(struct rb_trial *trial) {
+    return step_unjudged(trial, trial->c, 1) && step_unjudged(trial, trial->c, 0) &&
+           rb_trial_close(trial, NULL);
 }
 
 static bool measure(struct rb_trial *trial, struct rb_usage *usage) {
@@ -125,33 +131,37 @@ static bool cache_is_bounded(struct rb_trial *trial) {
     return rb_trial_once(trial, "large cache", plainest(trial->c), large_cache_is_bounded);
 }
 
-/* What is left of the case when only the number of shapes matters. */
-static struct rb_case for_caches(struct rb_case c) {
-    c = rb_resized(rb_in_miniature(rb_case_data_alone(c)), 1, 1);
-    c.file = NULL;
-    c.data = RB_DATA_NORMAL;
-    c.problem.layers = MIN(c.problem.layers, CACHE_WIDTH);
-    c.problem.input = c.problem.hidden = CACHE_WIDTH;
-    c.problem.proj = MIN(c.problem.proj, CACHE_WIDTH);
-    return c;
+static bool check_growth(struct rb_trial *trial) {
+    struct rb_case tiny = rb_resized(trial->c, 1, 1);
+    tiny.problem.lengths = false;
+    tiny.problem.input = tiny.problem.hidden = CACHE_WIDTH;
+    tiny.problem.proj = MIN(tiny.problem.proj, CACHE_WIDTH);
+    return stays_flat(trial, change_shapes_and_weights, "changing shapes and weights") &&
+           rb_trial_close(trial, NULL) && stays_flat(trial, grow_and_close, "open and close") &&
+           rb_trial_once(trial, "cache", tiny, cache_is_bounded);
 }
 
 bool rb_check_leaks(struct rb_trial *trial) {
     if (!stays_flat(trial, repeat_calls, "repeated calls"))
         return false;
-    return trial->brief ||
-           (stays_flat(trial, change_shapes_and_weights, "changing shapes and weights") &&
-            rb_trial_close(trial, NULL) && stays_flat(trial, open_and_close, "open and close") &&
-            rb_trial_once(trial, "cache", for_caches(trial->c), cache_is_bounded));
+    const uint64_t weight_bytes =
+        rb_bytes_of(&trial->c.problem, rb_parameter_count(&trial->c.problem));
+    if (trial->brief && weight_bytes > MOST_CYCLED_BYTES)
+        return true;
+    return rb_trial_close(trial, NULL) &&
+           stays_flat(trial, change_weights_and_close, "open, new weights and close") &&
+           (trial->brief || rb_trial_once(trial, "growth", rb_typical(trial->c), check_growth));
 }
 
-/* Every close is watched. This adds a batch large enough for a small case's scratch to stand out
- * from bookkeeping. */
-bool rb_check_memory(struct rb_trial *trial) {
+/* A batch large enough for a small case's scratch to stand out from bookkeeping. */
+static bool audit_large_batch(struct rb_trial *trial) {
     const struct rb_problem *p = &trial->c.problem;
-    const size_t batch =
-        (size_t)fmin(RB_SPARE_COST / 8 / rb_flops(p, p->seq), AUDITED_TOKENS / (double)p->seq);
-    if (batch > 2 * p->batch)
-        return step_unjudged(trial, rb_resized(trial->c, p->seq, batch), 0);
-    return trial->calls > 0 || step_unjudged(trial, trial->c, 0);
+    const double batch = fmin(RB_SPARE_COST / 2 / rb_flops(p, AUDITED_SEQ), AUDITED_BATCH);
+    return step_unjudged(trial, rb_resized(trial->c, AUDITED_SEQ, (size_t)ceil(batch)), 0);
+}
+
+/* Every other check's closing is watched as well. */
+bool rb_check_memory(struct rb_trial *trial) {
+    return (trial->calls > 0 || step_unjudged(trial, trial->c, 0)) && rb_trial_close(trial, NULL) &&
+           rb_trial_once(trial, "audit", rb_typical(trial->c), audit_large_batch);
 }

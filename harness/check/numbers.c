@@ -1,13 +1,28 @@
 #include "check/numbers.h"
 
+/* Seeded data stands for any, so other data may take its place. A tensor file's does not. */
+static bool retry_with_balanced_data(struct rb_trial *trial) {
+    struct rb_step step = rb_plain_step(trial, "with data=balanced");
+    step.c.data = RB_DATA_BALANCED;
+    trial->judgement = (struct rb_judgement){0};
+    trial->note = "its own data is ill-conditioned or vacuous, so it was judged on data=balanced";
+    return rb_trial_step(trial, &step);
+}
+
 bool rb_check_values(struct rb_trial *trial) {
     if (!rb_trial_step_as(trial, trial->c, NULL))
         return false;
+    if (trial->c.file == NULL) {
+        const struct rb_judgement *judgement = &trial->judgement;
+        const bool judged =
+            !rb_judgement_is_ill_conditioned(judgement) && !rb_judgement_is_vacuous(judgement);
+        return judged || retry_with_balanced_data(trial);
+    }
     /* A file may expect dh0 and dc0 without giving a state, and only a state has gradients. */
     const struct rb_problem *p = &trial->c.problem;
     struct rb_step zeros = rb_plain_step(trial, "with initial states of zeros");
     zeros.own_file = zeros.c.problem.state = true;
-    return trial->c.file == NULL || p->pass == RB_INFER || p->state || rb_trial_step(trial, &zeros);
+    return p->pass == RB_INFER || p->state || rb_trial_step(trial, &zeros);
 }
 
 bool rb_check_saturation(struct rb_trial *trial) {

@@ -3,13 +3,18 @@
 #include <string.h>
 
 #include "base/rng.h"
+#include "check/variations.h"
 #include "model/cells.h"
 #include "model/keys.h"
 #include "model/sizes.h"
 
 /* Small enough for every check to run. */
 #define MOST_FLOPS 4e6
+/* Of a call of a case with one or two sizes far past the others. */
+#define MOST_STRETCHED_COST 6e8
 #define RANDOM_CASES_STREAM (UINT64_MAX - 1)
+
+enum { STRETCHED_SHARE = 16, LONG_LIVED_SHARE = 200, LONG_LIFE = 300, MOST_DRAWN_LAYERS = 255 };
 
 static bool one_in(struct rb_rng *rng, size_t count) {
     return rb_rng_below(rng, count) == 0;
@@ -75,6 +80,47 @@ static struct rb_case draw_case(struct rb_rng *rng, uint64_t features) {
     return c;
 }
 
+/* Next to a power of two, from 2^7 to 2^16. */
+static size_t draw_limit(struct rb_rng *rng, size_t most) {
+    const size_t powers = MIN(g_bit_storage(most), 17) - 7;
+    return MIN(most, ((size_t)128 << rb_rng_below(rng, powers)) + rb_rng_below(rng, 3) - 1);
+}
+
+/* One or two sizes go to a block, table or counter limit, and the others become tiny. */
+static struct rb_case stretch(struct rb_case c, struct rb_rng *rng) {
+    static const enum rb_key_index sizes[] = {RB_KEY_LAYERS, RB_KEY_INPUT, RB_KEY_HIDDEN,
+                                              RB_KEY_PROJ,   RB_KEY_SEQ,   RB_KEY_BATCH};
+    const size_t count = G_N_ELEMENTS(sizes);
+    const size_t first = rb_rng_below(rng, count);
+    const size_t second = one_in(rng, 3) ? rb_rng_below(rng, count) : first;
+    c.row_lengths = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct rb_key *key = rb_key_at(sizes[i]);
+        uint64_t size = MIN(rb_key_get(key, &c).number, 1 + rb_rng_below(rng, 4));
+        if (i == first || i == second)
+            size = draw_limit(rng, sizes[i] == RB_KEY_LAYERS ? MOST_DRAWN_LAYERS : key->most);
+        rb_key_set(key, &c, (struct rb_value){.number = size});
+    }
+    /* Far more inputs than units would saturate every gate. */
+    if (c.problem.input + c.problem.proj > 128 * c.problem.hidden)
+        c.data = RB_DATA_BALANCED;
+    return c;
+}
+
+static struct rb_case draw_affordable_case(struct rb_rng *rng, uint64_t features) {
+    const bool stretched = one_in(rng, STRETCHED_SHARE);
+    for (;;) {
+        struct rb_case c = draw_case(rng, features);
+        if (stretched)
+            c = stretch(c, rng);
+        else if (one_in(rng, LONG_LIVED_SHARE) && rb_call_cost(&c.problem) < RB_SPARE_COST / 4)
+            c.lifetime = LONG_LIFE;
+        if (stretched ? rb_call_cost(&c.problem) <= MOST_STRETCHED_COST
+                      : rb_most_flops(&c.problem) <= MOST_FLOPS)
+            return c;
+    }
+}
+
 /* Sets each key that calls for an unclaimed feature to its default. */
 static struct rb_case keep_to(struct rb_case c, uint64_t features) {
     for (enum rb_key_index index = 0; index < RB_KEY_NAME; index++) {
@@ -99,9 +145,8 @@ void rb_add_random_cases(GArray *cases, size_t count, uint64_t seed, uint64_t fe
     struct rb_rng rng = rb_rng_new(seed, RANDOM_CASES_STREAM);
     g_autoptr(GHashTable) drawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (g_hash_table_size(drawn) < count) {
-        const struct rb_case c = keep_to(draw_case(&rng, features), features);
-        const struct rb_problem *p = &c.problem;
-        if (rb_case_conflict(&c) == NULL && has_tokens(&c) && rb_most_flops(p) <= MOST_FLOPS &&
+        const struct rb_case c = keep_to(draw_affordable_case(&rng, features), features);
+        if (rb_case_conflict(&c) == NULL && has_tokens(&c) &&
             g_hash_table_add(drawn, rb_case_id(&c)))
             g_array_append_val(cases, c);
     }

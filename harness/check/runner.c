@@ -2,10 +2,16 @@
 
 #include "check/checks.h"
 #include "check/dump.h"
+#include "model/sizes.h"
 
 /* A check that would cost more than this makes a few calls with the case's own weights, and runs in
  * full on a narrower case. */
 #define MOST_CHECK_COST 3e8
+/* However short a call is, it gives a gradient for every weight. */
+#define MOST_BRIEF_GRADIENTS 150000
+
+/* In a run that takes turns, a check runs in full on one case in this many. */
+enum { TURNS = 7 };
 
 struct run {
     struct rb_trial *trial;
@@ -53,7 +59,10 @@ static bool record_finding(const struct run *run, enum rb_check_id running, stru
     trial->failed |= rb_check_bit(check);
     trial->watched &= ~rb_check_bit(check);
 
-    const bool dumped = trial->settings.dump_folder == NULL || trial->loaded == NULL ||
+    /* A file could not say which of its values are not to be judged. */
+    const bool replayable =
+        trial->loaded != NULL && trial->loaded->recipe.poison.place == RB_POISON_NOTHING;
+    const bool dumped = trial->settings.dump_folder == NULL || !replayable ||
                         run->verdicts->finding_count > 1 || rb_dump(trial, error);
     /* Neither the worker's heap nor the arena can be trusted now. */
     rb_session_end(trial->session);
@@ -63,13 +72,21 @@ static bool record_finding(const struct run *run, enum rb_check_id running, stru
 
 static void record_values(const struct run *run) {
     const struct rb_judgement *judgement = &run->trial->judgement;
+    const bool from_file = run->own.file != NULL;
     if (rb_judgement_is_ill_conditioned(judgement))
         set_verdict(run, RB_VALUES, RB_CHECK_VACUOUS,
-                    "the data is ill-conditioned: fp32 rounding alone changes the answer by over "
-                    "1%, so no kernel can be judged on it");
+                    rb_intern_printf("the data is ill-conditioned: fp32 rounding alone changes the "
+                                     "answer by over 1%%, so no kernel can be judged on it; try %s",
+                                     from_file ? "fewer steps, or its case line with seeded data"
+                                               : "fewer steps or layers, or another --seed"));
     else if (rb_judgement_is_vacuous(judgement))
         set_verdict(run, RB_VALUES, RB_CHECK_VACUOUS,
-                    "the comparison could not fail: every expected value is zero or saturated");
+                    rb_intern_printf("the comparison could not fail: every expected value is zero "
+                                     "or saturated; try %s",
+                                     from_file ? "other inputs, or its case line with seeded data"
+                                               : "state=1 final=1, or rows that are not empty"));
+    else if (run->trial->note != NULL)
+        set_verdict(run, RB_VALUES, RB_CHECK_PASS, run->trial->note);
     else if (judgement->rounding_limited > 0)
         set_verdict(run, RB_VALUES, RB_CHECK_PASS,
                     "part of the data is ill-conditioned, and was judged by what fp32 rounding "
@@ -100,17 +117,24 @@ static void record_pass(const struct run *run, enum rb_check_id check, bool appl
 static struct rb_case case_for(const struct run *run, enum rb_check_id check, enum form form) {
     if (form == NARROWED)
         return rb_narrowed(run->own);
-    return form == IN_FULL || rb_checks[check].at_any_size ? run->own : rb_cut_short(run->own);
+    if (form == IN_FULL || rb_checks[check].at_any_size)
+        return run->own;
+    struct rb_case c = run->own;
+    if (!rb_checks[check].of_training && rb_parameter_count(&c.problem) > MOST_BRIEF_GRADIENTS)
+        c.problem.pass = RB_INFER;
+    return rb_cut_short(c);
 }
 
 static bool attempt(const struct run *run, enum rb_check_id check, enum form form) {
     struct rb_trial *trial = run->trial;
     const struct rb_named_check *named = &rb_checks[check];
     trial->c = case_for(run, check, form);
+    if (!rb_same_problem(&trial->c.problem, &run->own.problem))
+        trial->c.file = NULL;
     trial->stands_in = !rb_same_problem(&trial->c.problem, &run->own.problem);
     trial->brief = form == BRIEFLY || form == BRIEFLY_AND_CLOSE;
     trial->judgement = (struct rb_judgement){0};
-    trial->doing = NULL;
+    trial->doing = trial->note = NULL;
     trial->loaded = NULL;
     rb_trial_use_threads(trial, trial->threads);
     if (form == NARROWED)
@@ -164,7 +188,9 @@ static rb_check_set applicable_checks(const struct run *run) {
         if (!(run->trial->settings.checks & rb_check_bit(check)))
             continue;
         const char *note = NULL;
-        if (rb_checks[check].applies == NULL || rb_checks[check].applies(run->trial, &note))
+        const struct rb_named_check *named = &rb_checks[check];
+        if ((!named->of_training || run->own.problem.pass == RB_TRAIN) &&
+            (named->applies == NULL || named->applies(run->trial, &note)))
             checks |= rb_check_bit(check);
         else
             set_verdict(run, check, RB_CHECK_NOT_APPLICABLE, note);
@@ -181,22 +207,41 @@ static rb_check_set costly_checks(const struct run *run) {
     return checks;
 }
 
+/* The checks that other cases of the run make in full, and this one briefly. */
+static rb_check_set waiting_checks(const struct rb_trial *trial) {
+    if (!trial->settings.by_turns || trial->settings.insist)
+        return 0;
+    const size_t turn = rb_trial_pick(trial, TURNS);
+    rb_check_set checks = 0;
+    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
+        const struct rb_named_check *named = &rb_checks[check];
+        if (named->calls > 0 && check % TURNS != turn &&
+            (named->is_meant == NULL || !named->is_meant(trial)))
+            checks |= rb_check_bit(check);
+    }
+    return checks;
+}
+
 bool rb_run_checks(struct rb_trial *trial, struct rb_verdicts *verdicts) {
     const struct run run = {trial, verdicts, trial->c};
-    const rb_check_set checks = applicable_checks(&run), costly = checks & costly_checks(&run);
+    const rb_check_set checks = applicable_checks(&run), costly = costly_checks(&run);
+    const rb_check_set waiting = waiting_checks(trial);
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         if (rb_checks[check].watches != RB_CAUSE_NONE)
             trial->watched |= checks & rb_check_bit(check);
 
     /* The brief forms go on in the context of `values`, which spares each a first call. */
-    const rb_check_set brief = costly != 0 ? costly | (checks & RB_VALUES_ONLY) : 0;
+    rb_check_set brief = checks & (costly | waiting), thorough = checks & ~waiting;
+    if (brief != 0) {
+        brief |= checks & RB_VALUES_ONLY;
+        thorough &= ~rb_check_bit(RB_VALUES);
+    }
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
         const bool is_last = brief >> check == 1;
         if ((brief & rb_check_bit(check)) &&
             !run_check(&run, check, is_last ? BRIEFLY_AND_CLOSE : BRIEFLY))
             return false;
     }
-    const rb_check_set thorough = costly | (checks & ~brief);
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         if ((thorough & rb_check_bit(check)) &&
             !run_check(&run, check, costly & rb_check_bit(check) ? NARROWED : IN_FULL))

@@ -14,17 +14,22 @@ enum rb_check_id {
     RB_OUTPUTS,
     RB_SATURATION,
     RB_SPARSE,
+    RB_SCALES,
+    RB_ZEROS,
     RB_SHAPES,
     RB_IN_PLACE,
     RB_ACCUMULATE,
     RB_CHUNKS,
     RB_PADDING,
     RB_LAYOUTS,
+    RB_NONFINITE,
     RB_ALTERNATE,
     RB_PASSES,
     RB_ALIGNMENT,
     RB_BOUNDS,
     RB_THREADS,
+    RB_CONTEXTS,
+    RB_LIFETIME,
     RB_FPMODE,
     RB_MEMORY,
     RB_LEAKS,
@@ -40,10 +45,14 @@ static inline rb_check_set rb_check_bit(enum rb_check_id check) {
     return UINT32_C(1) << check;
 }
 
+/* From this many cases on, a run takes turns. */
+enum { RB_MANY_CASES = 100 };
+
 struct rb_check_settings {
     uint64_t seed;
     rb_check_set checks;
-    bool insist; /* Run the checks in full on the case itself, whatever that costs. */
+    bool insist;   /* Run the checks in full on the case itself, whatever that costs. */
+    bool by_turns; /* The run has so many cases that each gets only some of the checks in full. */
     bool exhaustive;
     struct rb_tolerances tolerances;
     const char *repeated_flags;     /* The shell words that a reproducer needs; may be NULL. */

@@ -48,8 +48,9 @@ static bool change_network(struct rb_trial *trial) {
     static const enum rb_key_index keys[] = {RB_KEY_INPUT,    RB_KEY_HIDDEN, RB_KEY_PROJ,
                                              RB_KEY_PEEPHOLE, RB_KEY_DIR,    RB_KEY_LAYERS,
                                              RB_KEY_MODE};
-    struct rb_case c = rb_in_miniature(trial->c);
-    if (!step_reshaped(trial, c))
+    struct rb_case c = trial->c;
+    if (!step_reshaped(trial, c) || !step_reshaped(trial, rb_resized(c, c.problem.seq, CROWD)) ||
+        !step_reshaped(trial, c))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const struct rb_case next = with_key_changed(trial, c, keys[i]);
@@ -57,7 +58,7 @@ static bool change_network(struct rb_trial *trial) {
             return false;
         c = next;
     }
-    return true;
+    return step_reshaped(trial, trial->c);
 }
 
 bool rb_check_shapes(struct rb_trial *trial) {
@@ -68,7 +69,6 @@ bool rb_check_shapes(struct rb_trial *trial) {
         return step_reshaped(trial, rb_resized(c, seq, batch > 1 ? 1 : 2)) &&
                step_reshaped(trial, c);
 
-    const struct rb_case crowd = rb_resized(c, MIN(seq, 2), CROWD);
     const struct rb_case swapped = rb_resized(c, batch, seq);
     const struct rb_case shapes[] = {
         rb_resized(c, seq, 1),
@@ -76,8 +76,7 @@ bool rb_check_shapes(struct rb_trial *trial) {
         /* The same number of tokens, there and back. */
         rb_call_cost(&swapped.problem) < RB_SPARE_COST + rb_call_cost(&c.problem) ? swapped : c,
         c,
-        rb_call_cost(&crowd.problem) < 2 * RB_SPARE_COST ? crowd
-                                                         : rb_resized(c, MIN(seq, 2), batch + 16),
+        rb_resized(c, MIN(seq, 2), batch + 16),
         rb_resized(c, 2 * seq + 1, batch),
         rb_resized(c, 1, batch),
         c,
@@ -86,5 +85,5 @@ bool rb_check_shapes(struct rb_trial *trial) {
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         if (!step_reshaped(trial, shapes[i]))
             return false;
-    return change_network(trial) && step_reshaped(trial, c);
+    return rb_trial_once(trial, "networks", rb_typical(c), change_network);
 }

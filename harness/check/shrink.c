@@ -107,8 +107,9 @@ static bool try_default(struct search *search, enum rb_key_index key) {
 
 bool rb_shrink(const struct rb_trial *failed, const struct rb_finding *finding,
                struct rb_case *smallest) {
-    static const enum rb_key_index sizes[] = {RB_KEY_SEQ,   RB_KEY_BATCH,  RB_KEY_LAYERS,
-                                              RB_KEY_INPUT, RB_KEY_HIDDEN, RB_KEY_PROJ};
+    static const enum rb_key_index sizes[] = {RB_KEY_SEQ,     RB_KEY_BATCH,  RB_KEY_LAYERS,
+                                              RB_KEY_INPUT,   RB_KEY_HIDDEN, RB_KEY_PROJ,
+                                              RB_KEY_LIFETIME};
     struct search search = {failed, finding, finding->c, rb_now() + SHRINK_SECONDS};
     search.smallest.file = NULL;
     bool shrunk = false;

@@ -1,16 +1,22 @@
 #include "check/threads.h"
 
-/* A large case gets as many teams at its own size as this pays for, but one up to the second. */
-#define TEAMS_COST 5e8
-#define MOST_TEAM_COST 3e9
+#include "model/sizes.h"
 
-enum {
-    MOST_KEPT_THREADS = 8, /* Larger teams end after use, or idle threads would add up. */
-    SHARED_SIZE = 32,      /* With this many rows and units, every team has work to split. */
-};
+/* A large case gets as many teams at its own size as this pays for, but one up to the second. */
+#define TEAMS_COST 1e9
+#define MOST_TEAM_COST 4e9
+
+#define TINY_STEP_FLOPS 1e4
+enum { MOST_TINY_STEPS = 140 };
+
+/* Larger teams end after use, or idle threads would add up. */
+enum { MOST_KEPT_THREADS = 16 };
+enum { MOST_CALLS = 4 };
 
 /* In the order in which large cases give them up, last first. */
 static const uint32_t teams[] = {8, 3, 16, 4, 7, 33, 65};
+
+static const uint32_t small_teams[] = {3, 4, 8};
 
 static const char *on_threads(uint32_t threads) {
     return rb_intern_printf("on %u thread%s", threads, threads > 1 ? "s" : "");
@@ -35,9 +41,12 @@ static bool call_on(struct rb_trial *trial, struct rb_case c, uint32_t threads, 
         } else if (call == 1) {
             step.doing = rb_intern_printf("%s, with new weights", step.doing);
             step.recipe.weights_draw = 1;
-        } else if (call == 2) {
+        } else if (call == 2 && rb_trial_wants_teams(trial)) {
             step.doing = rb_intern_printf("%s, with one more row", step.doing);
             step.c = rb_resized(c, c.problem.seq, c.problem.batch + 1);
+        } else if (call == 2) {
+            step.doing = rb_intern_printf("%s, on new inputs", step.doing);
+            step.recipe.inputs_draw = 1;
         }
         if (!rb_trial_step(trial, &step))
             return false;
@@ -45,18 +54,29 @@ static bool call_on(struct rb_trial *trial, struct rb_case c, uint32_t threads, 
     return leave_team(trial);
 }
 
+/* Threads that sleep at every barrier take far longer over a tiny step than one thread does. */
+static struct rb_case without_idle_steps(struct rb_case c) {
+    const struct rb_problem *p = &c.problem;
+    const size_t most = MAX(MOST_TINY_STEPS / (p->layers * rb_directions(p)), 2);
+    const bool tiny = rb_flops(p, p->batch) < TINY_STEP_FLOPS * (double)p->layers;
+    return tiny ? rb_resized(c, MIN(p->seq, most), p->batch) : c;
+}
+
 static bool check_briefly(struct rb_trial *trial) {
+    const struct rb_case c = without_idle_steps(trial->c);
     if (!rb_trial_close(trial, NULL))
         return false;
     const bool done_by_values = trial->threads == 2 && (trial->settings.checks & RB_VALUES_ONLY);
-    if (!done_by_values && !call_on(trial, trial->c, 2, 1))
+    if (!done_by_values && !call_on(trial, c, 2, 1))
         return false;
-    const double cost = rb_call_cost(&trial->c.problem);
+    const double cost = rb_call_cost(&c.problem);
+    if (cost < RB_SPARE_COST)
+        return call_on(trial, c, small_teams[rb_trial_pick(trial, G_N_ELEMENTS(small_teams))], 1);
     if (cost > MOST_TEAM_COST)
-        return call_on(trial, rb_cut_short(trial->c), teams[0], 1);
-    const size_t count = (size_t)CLAMP(TEAMS_COST / cost, 1, 3);
+        return call_on(trial, rb_cut_short(c), teams[0], 1);
+    const size_t count = (size_t)CLAMP(TEAMS_COST / cost, 1, 2);
     for (size_t i = 0; i < count; i++)
-        if (!call_on(trial, trial->c, teams[i], 1))
+        if (!call_on(trial, c, teams[i], 1))
             return false;
     return true;
 }
@@ -64,15 +84,15 @@ static bool check_briefly(struct rb_trial *trial) {
 bool rb_check_threads(struct rb_trial *trial) {
     if (trial->brief)
         return check_briefly(trial);
-    for (uint32_t threads = 1; threads <= 3; threads++)
-        if (!call_on(trial, trial->c, threads, 2 * threads - 1))
-            return false;
-
-    const struct rb_problem *p = &trial->c.problem;
-    if (!trial->settings.insist && MIN(p->batch, p->hidden) < SHARED_SIZE)
-        return call_on(trial, trial->c, rb_trial_pick(trial, 2) == 0 ? 4 : 8, 1);
+    if (trial->threads > 1 && !call_on(trial, trial->c, 1, 1))
+        return false;
+    if (!call_on(trial, trial->c, 2, MOST_CALLS))
+        return false;
+    if (!rb_trial_wants_teams(trial))
+        return call_on(trial, trial->c, 3, 1) &&
+               call_on(trial, trial->c, rb_trial_pick(trial, 2) == 0 ? 4 : 8, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(teams); i++)
-        if (teams[i] > 3 && !call_on(trial, trial->c, teams[i], 2))
+        if (!call_on(trial, trial->c, teams[i], teams[i] <= teams[0] ? MOST_CALLS : 1))
             return false;
     return true;
 }

@@ -3,14 +3,17 @@
 #include "arena/verify.h"
 #include "base/rng.h"
 #include "base/units.h"
+#include "model/sizes.h"
 
 /* What a context may hold beyond what it declares: its own structs and its libraries' handles. */
 #define BOOKKEEPING_BYTES (64 << 10)
 #define BOOKKEEPING_BYTES_PER_LAYER (16 << 10)
 #define BOOKKEEPING_SHARE 0.1
 
-/* The threads of a longer call meet on the CPUs even if other checkers keep running. */
-#define LONG_CALL_COST 1e8
+/* The threads of a shorter call hardly meet, even with the CPUs to themselves. */
+#define RACING_FLOPS 2e5
+
+enum { SHARED_SIZE = 17 };
 
 static bool watches(const struct rb_trial *trial, enum rb_check_id check) {
     return (trial->watched & rb_check_bit(check)) != 0;
@@ -28,6 +31,11 @@ size_t rb_trial_pick(const struct rb_trial *trial, size_t count) {
     g_autofree char *id = rb_case_id(&trial->c);
     struct rb_rng rng = rb_rng_new(trial->settings.seed, g_str_hash(id));
     return rb_rng_below(&rng, count);
+}
+
+bool rb_trial_wants_teams(const struct rb_trial *trial) {
+    const struct rb_problem *p = &trial->c.problem;
+    return trial->settings.insist || MIN(p->batch, p->hidden) >= SHARED_SIZE;
 }
 
 bool rb_trial_expect(struct rb_trial *trial, bool succeeded) {
@@ -55,6 +63,7 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     recipe.seed = trial->settings.seed;
     recipe.exhaustive = trial->settings.exhaustive;
     struct rb_case c = step->c;
+    recipe.balanced = trial->c.data == RB_DATA_BALANCED && c.data != RB_DATA_BALANCED;
     if (!step->own_file && !(is_trial_case(trial, &c) && rb_recipe_is_plain(&recipe)))
         c.file = NULL;
 
@@ -77,8 +86,8 @@ bool rb_trial_prepare(struct rb_trial *trial, bool *declined) {
 }
 
 bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *declined) {
-    const bool is_long = rb_call_cost(&step->c.problem) > LONG_CALL_COST;
-    rb_workers_hold_cpus(trial->workers, is_long ? 1 : trial->session->threads);
+    /* Another checker may be waiting for this one's CPU. */
+    rb_workers_hold_cpus(trial->workers, 1);
     rb_arena *arena = trial->session->arena;
     trial->doing = step->doing;
     trial->loaded = rb_trial_data(trial, step);
@@ -92,11 +101,20 @@ bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *dec
     return rb_trial_prepare(trial, declined);
 }
 
+void rb_trial_hold_cpus(const struct rb_trial *trial, uint32_t cpus) {
+    const bool may_race = trial->settings.insist || !trial->settings.by_turns ||
+                          rb_most_flops(&trial->session->arena->problem) >= RACING_FLOPS;
+    rb_workers_hold_cpus(trial->workers, may_race ? cpus : 1);
+}
+
 bool rb_trial_call(struct rb_trial *trial, enum rb_kind outputs) {
     rb_session *session = trial->session;
     trial->calls++;
-    if (!rb_trial_expect(trial, outputs == RB_KIND_OUTPUT ? rb_session_forward(session)
-                                                          : rb_session_backward(session)))
+    rb_trial_hold_cpus(trial, session->threads);
+    const bool called =
+        outputs == RB_KIND_OUTPUT ? rb_session_forward(session) : rb_session_backward(session);
+    rb_trial_hold_cpus(trial, 1);
+    if (!rb_trial_expect(trial, called))
         return false;
     return !watches(trial, RB_BOUNDS) || rb_arena_check_slack(session->arena, &trial->failure);
 }

@@ -29,6 +29,7 @@ struct rb_trial {
     struct rb_judgement judgement;
     const char *doing;  /* What the current step is, for messages; NULL for the plain case. */
     rb_dataset *loaded; /* The data behind the latest call. */
+    const char *note;   /* What a pass has to say for itself. */
 };
 
 enum rb_backward {
@@ -57,8 +58,14 @@ bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c);
 /* Which of `count` variations this case gets, where all of them would cost too much. */
 size_t rb_trial_pick(const struct rb_trial *trial, size_t count);
 
+/* Whether the case gets every team of threads: it has rows and units enough for all to share. */
+bool rb_trial_wants_teams(const struct rb_trial *trial);
+
 /* Later steps run in the worker with that many threads. No context may be open. */
 void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads);
+
+/* Keeps other checkers off that many CPUs, if the loaded call is long enough to race. */
+void rb_trial_hold_cpus(const struct rb_trial *trial, uint32_t cpus);
 
 rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step);
 

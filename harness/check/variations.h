@@ -14,13 +14,13 @@ double rb_call_cost(const struct rb_problem *problem);
 /* The case with another seq and batch, and ragged lengths if it had any. */
 struct rb_case rb_resized(struct rb_case c, size_t seq, size_t batch);
 
-/* The same network with at most two steps of two full rows. */
-struct rb_case rb_in_miniature(struct rb_case c);
-
 /* The same network with few enough steps and rows for a call to be cheap. */
 struct rb_case rb_cut_short(struct rb_case c);
 
-/* A small case with the same options, and with widths that leave the same tail in a vector. */
+/* A small case with the same options. */
 struct rb_case rb_narrowed(struct rb_case c);
+
+/* The same kind of network at sizes that many cases have in common, without the other options. */
+struct rb_case rb_typical(struct rb_case c);
 
 #endif

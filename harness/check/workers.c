@@ -11,6 +11,7 @@ rb_workers *rb_workers_new(void) {
     rb_workers *workers = g_new(rb_workers, 1);
     *workers = (rb_workers){
         .arena = rb_arena_new(),
+        .second_arena = rb_arena_new(),
         .sessions = g_ptr_array_new_with_free_func(free_session),
     };
     return workers;
@@ -19,6 +20,7 @@ rb_workers *rb_workers_new(void) {
 void rb_workers_free(rb_workers *workers) {
     g_ptr_array_unref(workers->sessions);
     rb_arena_free(workers->arena);
+    rb_arena_free(workers->second_arena);
     g_free(workers);
 }
 
@@ -51,6 +53,11 @@ rb_session *rb_workers_enter(rb_workers *workers, const struct rb_plugin *plugin
 void rb_workers_hold_cpus(const rb_workers *workers, uint32_t cpus) {
     if (workers->share != NULL)
         rb_cpu_share_hold(workers->share, cpus);
+}
+
+void rb_workers_spread(rb_session *session) {
+    rb_unpin_all();
+    rb_process_follow(&session->process);
 }
 
 void rb_workers_end_all(rb_workers *workers) {

@@ -1,4 +1,4 @@
-/* One checker's workers, the arena that they share, and the CPUs that they run on. */
+/* One checker's workers, the arenas that they share, and the CPUs that they run on. */
 #ifndef RB_CHECK_WORKERS_H
 #define RB_CHECK_WORKERS_H
 
@@ -6,9 +6,9 @@
 #include "pool/session.h"
 
 typedef struct rb_workers {
-    rb_arena *arena;
-    GPtrArray *sessions;        /* They live from case to case, until they misbehave. */
-    struct rb_cpu_share *share; /* NULL unless other checkers work beside these. */
+    rb_arena *arena, *second_arena; /* The second is for a second context in one worker. */
+    GPtrArray *sessions;            /* They live from case to case, until they misbehave. */
+    struct rb_cpu_share *share;     /* NULL unless other checkers work beside these. */
 } rb_workers;
 
 rb_workers *rb_workers_new(void);
@@ -16,6 +16,9 @@ void rb_workers_free(rb_workers *workers);
 
 /* Also moves the calling thread and that worker to the CPUs that suit so many threads. */
 rb_session *rb_workers_enter(rb_workers *workers, const struct rb_plugin *plugin, uint32_t threads);
+
+/* Lets that worker use every CPU, however few threads it was told to use. */
+void rb_workers_spread(rb_session *session);
 
 /* Waits until other checkers leave that many CPUs free. */
 void rb_workers_hold_cpus(const rb_workers *workers, uint32_t cpus);

@@ -122,8 +122,9 @@ static bool check_corners(struct pass *pass, GError **error) {
     const rb_job *job = pass->job;
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    rb_cases_keep_shard(job->corners, job->shard);
     rb_job corners = *job;
+    corners.checks.by_turns = job->corners->len >= RB_MANY_CASES;
+    rb_cases_keep_shard(job->corners, job->shard);
     corners.task = RB_TASK_CHECK;
     corners.cases = job->corners;
     corners.plugins = g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
@@ -155,6 +156,7 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
                         .recorder = &recorder,
                         .family = (uint64_t)job->cases->len * job->threads->len,
                         .failed = rb_earlier_has_failed(earlier)};
+    job->checks.by_turns = job->cases->len >= RB_MANY_CASES;
     rb_cases_keep_shard(job->cases, job->shard);
     if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
         return NULL;

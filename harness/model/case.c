@@ -26,6 +26,7 @@ bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {
 }
 
 struct rb_case rb_case_data_alone(struct rb_case c) {
+    c.lifetime = 0;
     c.problem.req = RB_WRITE;
     c.problem.layout = RB_TNC;
     c.problem.gap = DEFAULT_GAP;

@@ -7,7 +7,18 @@
 
 #include "base/intern.h"
 
-enum rb_data { RB_DATA_NORMAL, RB_DATA_SATURATED, RB_DATA_SUBNORMAL };
+/* harness/docs/checks.md says what each holds. */
+enum rb_data {
+    RB_DATA_NORMAL,
+    RB_DATA_SATURATED,
+    RB_DATA_SUBNORMAL,
+    RB_DATA_LARGE,
+    RB_DATA_SMALL,
+    RB_DATA_PRUNED,
+    RB_DATA_SWEPT,
+    RB_DATA_LASTING,
+    RB_DATA_BALANCED,
+};
 
 /* A plain value: its strings are interned, so a copy needs no freeing. */
 struct rb_case {
@@ -16,6 +27,7 @@ struct rb_case {
     /* "4:2:0", or NULL: then the rows are full or, with problem.lengths, ragged by the seed. */
     const char *row_lengths;
     bool varying_lengths; /* Ragged rows get other lengths in every timed call. */
+    size_t lifetime;      /* The calls that the check of that name makes in one context. */
 
     /* The rest is not part of the id. */
     const char *name;        /* NULL without a label. */
@@ -29,7 +41,7 @@ struct rb_case rb_case_defaults(void);
 
 bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b);
 
-/* The case without what concerns only how tensors are handed over: req and layout. */
+/* The case without what concerns only how tensors are handed over: req, layout and lifetime. */
 struct rb_case rb_case_data_alone(struct rb_case c);
 
 /* Why the combination cannot exist (proj with gru), or NULL if it can. */

@@ -23,6 +23,7 @@ enum rb_key_index {
     RB_KEY_LAYOUT,
     RB_KEY_LENGTHS,
     RB_KEY_DATA,
+    RB_KEY_LIFETIME,
     RB_KEY_NAME, /* This one and those after it are not part of the id. */
     RB_KEY_THRESHOLD,
     RB_KEY_MEMORY_THRESHOLD,

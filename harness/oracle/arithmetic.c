@@ -103,11 +103,23 @@ void rb_add_transposed_product(struct rb_rng *noise, struct rb_vectors out, stru
     g_free(copy);
 }
 
+static double sum_of(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+/* Each term added rounds the whole sum, which may have wandered far above its usual size. */
+static void round_running_sums(struct rb_rng *noise, double *sums, size_t count, double terms) {
+    const double error = RB_FP32_ROUNDING * sqrt(terms);
+    for (size_t at = 0; at < count; at++)
+        sums[at] *= 1 + error * rb_rng_signed(noise);
+}
+
 void rb_add_outer_products(struct rb_rng *noise, double *out, size_t rows, size_t columns,
                            struct rb_vectors left, struct rb_vectors right, const double *repeats) {
-    double terms = 0;
-    for (size_t v = 0; v < left.count; v++)
-        terms += repeats[v];
+    const double terms = sum_of(repeats, left.count);
     for (size_t first = 0; first < left.count; first += CACHED_VECTORS) {
         for (size_t row = 0; row < rows; row++) {
             for (size_t v = first; v < MIN(first + CACHED_VECTORS, left.count); v++) {
@@ -119,5 +131,8 @@ void rb_add_outer_products(struct rb_rng *noise, double *out, size_t rows, size_
                            right.values + v * right.stride, columns);
             }
         }
+        if (noise != NULL)
+            round_running_sums(noise, out, rows * columns,
+                               sum_of(repeats + first, MIN(CACHED_VECTORS, left.count - first)));
     }
 }

@@ -38,8 +38,13 @@ static inline double rb_sigmoid(struct rb_rng *noise, double x) {
     return rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
 }
 
+/* Through exp(), which is far faster, wherever that loses no more than a few bits. */
+static inline double rb_exact_tanh(double x) {
+    return fabs(x) < 1.0 / 32 ? tanh(x) : 1 - 2 / (1 + exp(2 * x));
+}
+
 static inline double rb_tanh(struct rb_rng *noise, double x) {
-    return rb_activated(noise, tanh(rb_rounded(noise, x)), -1);
+    return rb_activated(noise, rb_exact_tanh(rb_rounded(noise, x)), -1);
 }
 
 /* out[i] += matrix in[i] */

@@ -8,7 +8,9 @@
 double rb_plain_limit(const struct rb_part *part, double tolerance);
 
 /* The plain limit or, if more, what rounding alone can do to this part of this data. It costs
- * several runs of the oracle, once per data set, and never depends on what a kernel gave. */
-double rb_conditioned_limit(rb_dataset *data, const struct rb_part *part, double tolerance);
+ * several runs of the oracle, once per data set. Each can only widen the limit, so they stop early
+ * if it already allows `error`: whether it does never depends on what a kernel gave. */
+double rb_conditioned_limit(rb_dataset *data, const struct rb_part *part, double tolerance,
+                            double error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "oracle/dataset.h"
 
+#include <math.h>
 #include <string.h>
 
 void rb_dataset_free(rb_dataset *data) {
@@ -20,11 +21,24 @@ void rb_dataset_free(rb_dataset *data) {
     g_free(data);
 }
 
+static bool is_poisoned(const rb_dataset *data, size_t slot, size_t outer, size_t row) {
+    const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
+    if (data->recipe.poison.place == RB_POISON_PADDING)
+        return rb_dataset_is_padding(data, slot, outer, data->row_of[row]);
+    return tensor->kind != RB_KIND_PARAMETER && rb_dataset_is_spoilt(data, slot, row);
+}
+
 const float *rb_dataset_vector(const rb_dataset *data, size_t slot, size_t vector, float *scratch) {
     const struct rb_extent extent = rb_dataset_extent(data, slot);
     const size_t row = vector % extent.batch;
     const float *kept =
         data->inputs[slot] + rb_dataset_offset(data, extent, vector / extent.batch, row);
+    if (is_poisoned(data, slot, vector / extent.batch, row)) {
+        const float poison = data->recipe.poison.infinite ? INFINITY : NAN;
+        for (size_t unit = 0; unit < extent.width; unit++)
+            scratch[unit] = copysignf(poison, kept[unit]);
+        return scratch;
+    }
     const float scale = rb_dataset_scale(data, slot, row);
     if (scale == 1)
         return kept;

@@ -12,7 +12,7 @@
 /* What is judged on one scale: a tensor or, for states, one layer and direction of it. */
 struct rb_part {
     double rms;
-    double noise; /* How far fp32 rounding alone moves it, once has_noise is set. */
+    double noise; /* How far fp32 rounding alone has moved it in the noisy runs. */
     bool flat;    /* All zero or all saturated. */
 };
 
@@ -41,7 +41,7 @@ typedef struct rb_dataset {
     double **expected;
     struct rb_part **parts;
 
-    bool has_noise;
+    int noisy_runs;
     bool overflows; /* The right answer is not finite in fp32. */
 } rb_dataset;
 
@@ -90,6 +90,13 @@ static inline bool rb_dataset_is_padding(const rb_dataset *data, size_t slot, si
                                          size_t row) {
     return rb_slot_at(data->slots, slot)->axes == RB_AXES_STEPS &&
            outer >= (size_t)data->lengths[row];
+}
+
+/* Whether that batch row of a tensor is or depends on the row that the recipe poisons. */
+static inline bool rb_dataset_is_spoilt(const rb_dataset *data, size_t slot, size_t batch_row) {
+    const struct rb_poison *poison = &data->recipe.poison;
+    return poison->place == RB_POISON_ROW &&
+           (poison->row == batch_row || rb_slot_at(data->slots, slot)->axes == RB_AXES_FLAT);
 }
 
 static inline struct rb_part *rb_dataset_part(const rb_dataset *data, size_t slot, size_t outer) {

@@ -2,6 +2,8 @@
 
 #include "base/rng.h"
 #include "model/cells.h"
+#include "oracle/data_kinds.h"
+#include "oracle/edits.h"
 
 /* Large enough to wreck any sum that takes it in, and still finite after one. */
 #define PADDING_NOISE 1e3
@@ -71,6 +73,9 @@ static double draw_input(const struct rb_case *c, const struct rb_slot *slot, si
                          size_t unit, struct rb_rng *rng) {
     if (slot->role == RB_ATTENTION)
         return draw_attention(rng);
+    /* It is for very wide inputs, and this is several times faster to draw. */
+    if (c->data == RB_DATA_BALANCED)
+        return rb_rng_signed(rng) + rb_rng_signed(rng) + rb_rng_signed(rng);
     const double value = rb_rng_normal(rng);
     /* Every other value stays normal, so that the outputs still tell right from wrong. */
     if (c->data == RB_DATA_SUBNORMAL && (vector + unit) % 2 == 1)
@@ -121,5 +126,7 @@ void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe) {
             fill_parameter(data, i, recipe);
         else
             fill_input(data, i, recipe);
+        rb_apply_data_kind(data, i, recipe);
+        rb_edit_tensor(data, i, recipe->edit, recipe->seed);
     }
 }

@@ -30,7 +30,10 @@ static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *
     for (size_t n = 0; n < batch; n++)
         dealt[n] = lengths[(n + recipe->inputs_draw) % batch];
     struct rb_rng rng = rb_rng_new(recipe->seed + recipe->inputs_draw, ROW_ORDER_STREAM);
-    rb_choose_rows(data, dealt, rb_distinct_rows(&c->problem, recipe->exhaustive), &rng);
+    const size_t rows = recipe->exhaustive || rb_recipe_is_plain(recipe)
+                            ? rb_distinct_rows(&c->problem, recipe->exhaustive)
+                            : rb_few_distinct_rows(&c->problem);
+    rb_choose_rows(data, dealt, rows, &rng);
     return data;
 }
 
@@ -115,7 +118,10 @@ rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb
     rb_dataset *data = dataset_new(c, recipe);
     borrow_parameters(data, lender);
     struct rb_recipe attempt = *recipe;
-    const double draws = CLAMP(DRAWING_FLOPS / rb_most_flops(&c->problem), 2, MOST_DRAWS);
+    /* An edit may be meant to leave nothing, or to saturate everything. */
+    const double draws = recipe->edit.kind != RB_EDIT_NOTHING
+                             ? 1
+                             : CLAMP(DRAWING_FLOPS / rb_most_flops(&c->problem), 2, MOST_DRAWS);
     for (uint64_t draw = 0; draw < (uint64_t)draws; draw++) {
         if (draw > 0 && data->parameters_borrowed)
             borrow_parameters(data, NULL);

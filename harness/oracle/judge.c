@@ -8,10 +8,12 @@
 #define MEANINGLESS_SHARE 0.01
 /* Below this, a part is zero for any practical purpose, rather than ill-conditioned. */
 #define FAINT_LIMIT 1e-3
+/* Its loss shows, and its rounding does not. */
+#define FAINTEST_PATTERN (1e3 * RB_NEGLIGIBLE)
 
 static float pattern(const struct rb_part *part, size_t index) {
     const uint32_t hash = (uint32_t)index * UINT32_C(2654435761);
-    const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, 1e-20);
+    const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, FAINTEST_PATTERN);
     return (float)(hash & 0x10000 ? -size : size);
 }
 
@@ -38,6 +40,8 @@ static struct rb_judgement compare(const struct span *span, double part_limit) {
                                      (span->end - span->first) * extent.batch * extent.width};
     for (size_t vector = span->first * extent.batch; vector < span->end * extent.batch; vector++) {
         const size_t outer = vector / extent.batch, row = vector % extent.batch;
+        if (rb_dataset_is_spoilt(data, span->slot, row))
+            continue;
         const double *right =
             data->expected[span->slot] + rb_dataset_offset(data, extent, outer, row);
         /* Padding is not computed, so it has no rounding to allow for. */
@@ -74,7 +78,8 @@ void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulat
         struct rb_judgement found = compare(&span, rb_plain_limit(part, tolerance));
         bool vacuous = part->flat;
         if (rb_judgement_failed(&found) && isfinite(found.share)) {
-            const double limit = rb_conditioned_limit(data, part, tolerance);
+            const double limit =
+                rb_conditioned_limit(data, part, tolerance, found.share * found.worst.limit);
             found = compare(&span, limit);
             if (!rb_judgement_failed(&found)) {
                 const bool meaningless = limit > MEANINGLESS_SHARE * part->rms;

@@ -2,8 +2,47 @@
 #ifndef RB_ORACLE_RECIPE_H
 #define RB_ORACLE_RECIPE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <rnnbench.h>
+
+/* One bit for each role. */
+typedef uint64_t rb_role_set;
+
+#define RB_ROLE_BIT(role) (UINT64_C(1) << (role))
+
+enum rb_edit_kind {
+    RB_EDIT_NOTHING,
+    /* These multiply by 2^exponent. The first four divide the weights that come next by as much,
+     * so that the gates see what they saw before. */
+    RB_SCALE_INPUT,
+    RB_SCALE_CHANNELS, /* Each channel of x by a power of its own, up to that. */
+    RB_SCALE_STATE,
+    RB_SCALE_PROJECTION,
+    RB_SCALE_ROLES,
+    /* These put zeros into the roles' tensors. */
+    RB_ZERO_ALL,
+    RB_ZERO_ROWS,
+    RB_ZERO_COLUMNS,
+    RB_ZERO_BLOCKS,
+    RB_ZERO_MOST,
+    RB_ZERO_EARLY, /* All but the last step, state or row of weights. */
+    RB_ZERO_LATE,  /* All but the first. */
+};
+
+/* A change to tensors that have been drawn. */
+struct rb_edit {
+    enum rb_edit_kind kind;
+    int exponent;
+    rb_role_set roles;
+};
+
+enum rb_poison_place { RB_POISON_NOTHING, RB_POISON_ROW, RB_POISON_PADDING };
+
+/* What a plugin gets in place of values that the oracle either ignores or is not asked about. */
+struct rb_poison {
+    enum rb_poison_place place;
+    size_t row;
+    bool infinite; /* Else NaN. */
+};
 
 struct rb_recipe {
     uint64_t seed;
@@ -13,9 +52,12 @@ struct rb_recipe {
     uint32_t weights_draw;
     uint32_t touch_ups; /* Redraws the last row of that many of the last parameters. */
     bool swapped;       /* Two weights of each matrix change places. */
+    bool balanced;      /* The case's data is made from balanced data, not from normal. */
+    struct rb_edit edit;
 
     uint32_t inputs_draw;
     bool sparse; /* Zero states, and inputs with zeros and outliers. */
+    struct rb_poison poison;
 };
 
 /* Whether it gives the case's own data. */

@@ -4,13 +4,22 @@
 
 /* The oracle does this much in some tens of milliseconds. */
 #define FREE_FLOPS 3e8
+/* And this many inputs and activations in a few. */
+#define FREE_VALUES 30000
+#define FEWEST_ROWS 4
 
 size_t rb_distinct_rows(const struct rb_problem *problem, bool exhaustive) {
     const double affordable = FREE_FLOPS / rb_flops(problem, problem->seq);
     if (exhaustive || affordable >= (double)problem->batch)
         return problem->batch;
-    const size_t least = CLAMP(problem->batch / 16, 4, 8);
+    const size_t least = CLAMP(problem->batch / 16, FEWEST_ROWS, 2 * FEWEST_ROWS);
     return MIN(problem->batch, MAX(least, (size_t)affordable));
+}
+
+size_t rb_few_distinct_rows(const struct rb_problem *problem) {
+    const size_t units = problem->layers * rb_directions(problem) * problem->hidden;
+    const size_t affordable = FREE_VALUES / (problem->seq * (units + problem->input));
+    return MIN(rb_distinct_rows(problem, false), MAX(FEWEST_ROWS, affordable));
 }
 
 /* A kernel that mixes rows up takes a neighbour, the first row, or one a power of two away. Those

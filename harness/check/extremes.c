@@ -1,0 +1,179 @@
+#include "check/extremes.h"
+
+#include "model/keys.h"
+#include "oracle/edits.h"
+
+/* Powers of two: what trained weights reach; past fp16; past int32; where squares leave fp32. */
+enum { NEAR = 5, FAR = 20, FARTHER = 40, FARTHEST = 70 };
+
+/* An edit, and the most that the case may be for its result to be well conditioned. */
+struct turn {
+    struct rb_edit edit;
+    size_t most_seq, most_layers; /* 0 for any. */
+    bool forward_only;
+    const char *doing;
+};
+
+struct role_group {
+    const char *name;
+    rb_role_set roles;
+};
+
+static void add(GArray *turns, struct turn turn) {
+    g_array_append_val(turns, turn);
+}
+
+/* Each tensor that the problem takes, then the kinds of tensor that have more than one. */
+static GArray *groups_of(const struct rb_problem *problem) {
+    const rb_role_set inputs = rb_roles_of_kind(RB_KIND_INPUT);
+    const rb_role_set parameters = rb_roles_of_kind(RB_KIND_PARAMETER);
+    const rb_role_set gradients = rb_roles_of_kind(RB_KIND_BACKWARD_INPUT);
+    GArray *groups = g_array_new(FALSE, FALSE, sizeof(struct role_group));
+    rb_role_set present = 0;
+    for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++) {
+        const struct role_group group = {rb_role_facts(role).name, RB_ROLE_BIT(role)};
+        if (rb_has_role(problem, role) && (group.roles & (inputs | parameters | gradients))) {
+            g_array_append_val(groups, group);
+            present |= group.roles;
+        }
+    }
+    const struct role_group kinds[] = {
+        {"all weights", rb_weight_roles()},
+        {"all inputs and biases", inputs | (parameters & ~rb_weight_roles())},
+        {"all incoming gradients", gradients},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i].roles & present)
+            g_array_append_val(groups, kinds[i]);
+    return groups;
+}
+
+static void add_balanced(GArray *turns, struct turn turn, int exponent, const char *what) {
+    turn.edit.exponent = exponent;
+    turn.doing = rb_intern_printf("with %s 2^%d, and the weights that follow divided by as much",
+                                  what, exponent);
+    add(turns, turn);
+}
+
+static void add_scaled(GArray *turns, struct role_group group, int exponent) {
+    struct turn turn = {{RB_SCALE_ROLES, exponent, group.roles},
+                        .doing = rb_intern_printf("with %s times 2^%d", group.name, exponent)};
+    /* Backward is linear in its inputs. Anything else that grows saturates the gates, and their
+     * rounding then grows by the same factor in every step and layer. */
+    const bool linear = (group.roles & ~rb_roles_of_kind(RB_KIND_BACKWARD_INPUT)) == 0;
+    if (exponent > 0 && !linear) {
+        turn.most_seq = 2;
+        turn.most_layers = exponent > NEAR ? 1 : 2;
+        turn.forward_only = exponent > FAR;
+    }
+    add(turns, turn);
+}
+
+/* `sign` is 1 for large factors and -1 for small ones. */
+static void add_scalings(GArray *turns, const struct rb_problem *problem, int sign) {
+    static const int exponents[] = {NEAR * 2, FAR, FARTHEST};
+    for (size_t i = 0; i < G_N_ELEMENTS(exponents); i++) {
+        const int exponent = sign * exponents[i];
+        add_balanced(turns, (struct turn){{RB_SCALE_INPUT}}, exponent, "x times");
+        if (problem->proj != 0)
+            add_balanced(turns, (struct turn){{RB_SCALE_PROJECTION}},
+                         sign * MIN(exponents[i], FARTHER), "weight_hr and h0 times");
+        if (problem->state)
+            add_balanced(turns, (struct turn){{RB_SCALE_STATE}, .most_seq = 1, .most_layers = 1},
+                         sign * MIN(exponents[i], FARTHER), "h0 times");
+    }
+    add_balanced(turns, (struct turn){{RB_SCALE_CHANNELS}}, sign * FAR,
+                 "each channel of x times a factor of its own, as far as");
+
+    g_autoptr(GArray) groups = groups_of(problem);
+    for (size_t i = 0; i < groups->len; i++) {
+        const struct role_group group = g_array_index(groups, struct role_group, i);
+        const bool incoming = (group.roles & rb_roles_of_kind(RB_KIND_BACKWARD_INPUT)) != 0;
+        add_scaled(turns, group, sign > 0 ? NEAR : -2 * NEAR);
+        add_scaled(turns, group, sign * FAR);
+        add_scaled(turns, group, sign * (incoming || sign < 0 ? FARTHEST : FARTHER));
+    }
+}
+
+static void add_zeroings(GArray *turns, const struct rb_problem *problem) {
+    static const struct {
+        enum rb_edit_kind kind;
+        const char *words;
+    } patterns[] = {
+        {RB_ZERO_ALL, "nothing but zeros in"},
+        {RB_ZERO_ROWS, "rows of zeros in"},
+        {RB_ZERO_COLUMNS, "columns of zeros in"},
+        {RB_ZERO_BLOCKS, "blocks of zeros in"},
+        {RB_ZERO_MOST, "15 zeros in 16 values of"},
+        {RB_ZERO_EARLY, "zeros up to the last step or row of"},
+        {RB_ZERO_LATE, "zeros after the first step or row of"},
+    };
+    g_autoptr(GArray) groups = groups_of(problem);
+    for (size_t i = 0; i < groups->len; i++) {
+        const struct role_group group = g_array_index(groups, struct role_group, i);
+        for (size_t k = 0; k < G_N_ELEMENTS(patterns); k++)
+            add(turns, (struct turn){
+                           {patterns[k].kind, .roles = group.roles},
+                           .doing = rb_intern_printf("with %s %s", patterns[k].words, group.name)});
+    }
+}
+
+static bool take_turn(struct rb_trial *trial, struct rb_case c, const struct turn *turn) {
+    struct rb_step step = {.doing = turn->doing, .c = c, .recipe.edit = turn->edit};
+    struct rb_problem *p = &step.c.problem;
+    step.c.data = RB_DATA_NORMAL;
+    if (turn->most_seq != 0)
+        step.c = rb_resized(step.c, MIN(p->seq, turn->most_seq), p->batch);
+    if (turn->most_layers != 0)
+        p->layers = MIN(p->layers, turn->most_layers);
+    if (turn->forward_only)
+        p->pass = RB_INFER;
+    return rb_trial_step(trial, &step);
+}
+
+/* A case gets all of the turns if its `data` asks for their kind, and otherwise one. */
+static bool take_turns(struct rb_trial *trial, const GArray *turns, enum rb_data kind) {
+    const bool costly = rb_call_cost(&trial->c.problem) > 2 * RB_SPARE_COST;
+    const struct rb_case c = costly ? rb_narrowed(trial->c) : trial->c;
+    if (!trial->settings.insist && trial->c.data != kind)
+        return take_turn(trial, c,
+                         &g_array_index(turns, struct turn, rb_trial_pick(trial, turns->len)));
+    for (size_t i = 0; i < turns->len; i++)
+        if (!take_turn(trial, c, &g_array_index(turns, struct turn, i)))
+            return false;
+    return true;
+}
+
+static bool step_with_data(struct rb_trial *trial, enum rb_data data) {
+    struct rb_case c = trial->c;
+    c.data = data;
+    return rb_trial_step_as(
+        trial, c,
+        rb_intern_printf("with data=%s", rb_choice_name(rb_key_at(RB_KEY_DATA), data).text));
+}
+
+static bool check_one_way(struct rb_trial *trial, enum rb_data kind, int sign) {
+    g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(struct turn));
+    add_scalings(turns, &trial->c.problem, sign);
+    return step_with_data(trial, kind) && take_turns(trial, turns, kind);
+}
+
+bool rb_check_scales(struct rb_trial *trial) {
+    if (trial->brief)
+        return step_with_data(trial,
+                              trial->c.data == RB_DATA_LARGE ? RB_DATA_SMALL : RB_DATA_LARGE);
+    return check_one_way(trial, RB_DATA_LARGE, 1) && check_one_way(trial, RB_DATA_SMALL, -1);
+}
+
+bool rb_check_zeros(struct rb_trial *trial) {
+    /* After dense data, since a shortcut for zeros may leave old values behind. */
+    if (!rb_trial_begin(trial) || !step_with_data(trial, RB_DATA_PRUNED))
+        return false;
+    if (trial->brief)
+        return true;
+    g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(struct turn));
+    add_zeroings(turns, &trial->c.problem);
+    /* Weights that were zero may have been dropped for good. */
+    return take_turns(trial, turns, RB_DATA_PRUNED) &&
+           rb_trial_step_as(trial, trial->c, "after calls with zeros");
+}
