@@ -174,7 +174,7 @@ static struct rb_comparison_record gate_case(struct faults faults, rb_metric_set
     for (size_t launches = 1; launches <= BUDGET_LAUNCHES; launches++) {
         launch_side(&comparison.baseline, none, rng);
         launch_side(&comparison.candidate, faults, rng);
-        if (!rb_is_look(launches))
+        if (!rb_is_look(launches) && launches < BUDGET_LAUNCHES)
             continue;
         rb_judge_paired(&comparison);
         if (!rb_needs_more_launches(&comparison))
@@ -248,7 +248,8 @@ Test(verdict, only_the_chosen_metrics_are_judged) {
 /* Exactly at the threshold is the worst case for a false pass, too. */
 Test(verdict, a_slow_down_at_the_threshold_seldom_passes) {
     const struct tally tally = run_gates(&noises[0], 1 + RB_DEFAULT_THRESHOLD, SUITE);
-    cr_expect_leq(tally.verdicts[RB_VERDICT_SAME], GATES * 7 / 100);
+    cr_expect_leq(tally.verdicts[RB_VERDICT_SAME], GATES * 7 / 100, "%zu",
+                  tally.verdicts[RB_VERDICT_SAME]);
 }
 
 Test(verdict, a_metric_that_was_not_recorded_counts_only_if_it_was_asked_for) {

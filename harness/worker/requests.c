@@ -10,6 +10,7 @@
 #include "worker/eviction.h"
 #include "worker/fpmode.h"
 #include "worker/heap.h"
+#include "worker/limits.h"
 #include "worker/regions.h"
 #include "worker/threads.h"
 #include "worker/usage.h"
@@ -212,6 +213,8 @@ bool rb_serve(struct rb_context contexts[RB_MOST_CONTEXTS], const struct rb_requ
     if (carry_out(&task, contexts)) {
         tidy_up(&task);
     } else {
+        if (errno == ENOMEM)
+            rb_note_refused_memory(0);
         reply->kind = RB_REPLY_BROKEN;
         (void)snprintf(reply->text, sizeof reply->text, "%s", strerror(errno));
     }
