@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -45,26 +46,27 @@ static bool allow_write(uintptr_t address) {
 
 /* Leaves out the worker's own frames, and the C library's start-up that called them. */
 static void name_frames(void *const *addresses, int count, struct rb_crash *crash) {
-    size_t inside_worker = 0;
+    Dl_info libc = {0};
+    dladdr(gnu_get_libc_version(), &libc);
+    size_t up_to_plugin = 0;
     for (int i = 0; i < count; i++) {
         Dl_info info = {0};
         struct link_map *library = NULL;
         /* A return address lies after its call, and perhaps on the next line. */
         const char *address = (const char *)addresses[i] - (i > 0);
         const bool found = dladdr1(address, &info, (void **)&library, RTLD_DL_LINKMAP) != 0;
-        const bool in_worker = found && library->l_name[0] == '\0';
-        if (in_worker) {
-            inside_worker = crash->frame_count;
+        if (found && library->l_name[0] == '\0')
             continue;
-        }
         struct rb_frame *frame = &crash->frames[crash->frame_count++];
         frame->offset = (uintptr_t)address - (found ? library->l_addr : 0);
         (void)snprintf(frame->file, sizeof frame->file, "%s", found ? info.dli_fname : "");
         (void)snprintf(frame->symbol, sizeof frame->symbol, "%s",
                        info.dli_sname != NULL ? info.dli_sname : "");
+        if (info.dli_fbase != libc.dli_fbase)
+            up_to_plugin = crash->frame_count;
     }
-    if (inside_worker > 0)
-        crash->frame_count = inside_worker;
+    if (up_to_plugin > 0)
+        crash->frame_count = up_to_plugin;
 }
 
 /* Not all of this is safe in a handler, but the process is lost anyway. */
