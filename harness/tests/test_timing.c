@@ -120,6 +120,12 @@ Test(timing, a_cost_for_new_lengths_is_red_if_they_vary) {
     expect_same(gate("", "", "lengths=varying"));
 }
 
+Test(timing, a_cost_for_new_lengths_does_not_multiply_the_length_of_a_launch) {
+    g_autoptr(rb_results) results = run("NEW_LENGTHS=0.01", "lengths=varying");
+    g_autoptr(rb_results) plain = run("CALL=0.0102", "lengths=varying");
+    cr_expect_eq(result_at(results, 0)->time.rounds, result_at(plain, 0)->time.rounds);
+}
+
 /* Cold, a round would be over after two calls. */
 Test(timing, warming_up_does_not_reach_the_median) {
     g_autoptr(rb_results) results = run("COLD=2e-3", "");

@@ -95,12 +95,13 @@ void rb_contender_set_up(struct rb_contender *contender, const struct rb_workloa
     contender->shared_before_launch = contender->series[RB_SERIES_SHARED]->len;
 }
 
-struct rb_try_out rb_contender_try_out(struct rb_contender *contender) {
+struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t lengths_seed) {
     rb_session *session = &contender->sessions[0];
     const bool is_quick = session->forward_s < 2 * TRY_OUT_WARM_SECONDS;
     const struct rb_round round = {.most_warm_seconds = is_quick ? TRY_OUT_WARM_SECONDS : 0,
                                    .seconds = TRY_OUT_SECONDS,
-                                   .most_calls = RB_MOST_CALLS};
+                                   .most_calls = RB_MOST_CALLS,
+                                   .lengths_seed = lengths_seed};
     struct rb_round_totals totals;
     struct rb_call_time times[RB_MOST_CALLS];
     rb_process_resume(&session->process);
@@ -119,6 +120,9 @@ struct rb_try_out rb_contender_try_out(struct rb_contender *contender) {
     };
     for (size_t i = 0; i < totals.calls; i++)
         found.call_s = fmin(found.call_s, times[i].total_s);
+    /* The fastest call would then be the one with the shortest rows. */
+    if (lengths_seed != 0)
+        found.call_s = totals.wall_s / (double)totals.calls;
     return found;
 }
 
@@ -213,7 +217,8 @@ void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_roun
 
 /* Of the launch's shared calls if it had any, since they are then most of its calls. */
 static double mean_of_launch(const struct rb_contender *contender) {
-    const size_t shared = contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
+    const size_t shared =
+        contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
     if (shared > 0)
         return rb_mean(last_values(contender, RB_SERIES_SHARED, shared), shared);
     const size_t calls = contender->series[RB_SERIES_CALL]->len - contender->calls_before_launch;

@@ -57,7 +57,8 @@ static inline bool rb_contender_is_in(const struct rb_contender *contender) {
 /* Starts the workers, and times all up to the first call, which is verified. */
 void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload,
                          rb_dataset *data);
-struct rb_try_out rb_contender_try_out(struct rb_contender *contender);
+/* `lengths_seed` is a round's: new lengths may cost far more than the call itself. */
+struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t lengths_seed);
 void rb_contender_time(struct rb_contender *contender, const struct rb_round *round);
 /* One round of both at once, on one CPU, which the kernel gives them by turns of milliseconds.
  * They share the caches too, so it shows their ratio but not their times. It is therefore brought,

@@ -121,15 +121,21 @@ static void finish(rb_measurement *measurement, struct rb_contender *contender) 
     rb_contender_finish(contender);
 }
 
+/* All implementations of a round get the same. */
+static uint64_t draw_lengths_seed(rb_measurement *measurement) {
+    return measurement->conditions.varying_lengths ? rb_rng_next(&measurement->order) | 1 : 0;
+}
+
 static void settle_schedule(rb_measurement *measurement) {
     const struct rb_conditions *conditions = &measurement->conditions;
     g_autofree struct rb_try_out *try_outs = g_new(struct rb_try_out, measurement->contenders->len);
+    const uint64_t lengths_seed = draw_lengths_seed(measurement);
     size_t count = 0;
     for (size_t i = 0; i < measurement->contenders->len; i++) {
         struct rb_contender *contender = rb_contender_at(measurement, i);
         restore_inputs(measurement);
         if (rb_contender_is_in(contender))
-            try_outs[count] = rb_contender_try_out(contender);
+            try_outs[count] = rb_contender_try_out(contender, lengths_seed);
         count += rb_contender_is_in(contender);
     }
     const struct rb_schedule_needs needs = {
@@ -152,12 +158,6 @@ static void watch_machine(rb_measurement *measurement) {
         (others > 0 && others + cpu_count(measurement) > (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-/* All implementations of a round get the same. */
-static void draw_lengths(rb_measurement *measurement, struct rb_round *round) {
-    if (measurement->conditions.varying_lengths)
-        round->lengths_seed = rb_rng_next(&measurement->order) | 1;
-}
-
 bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     struct rb_schedule *schedule = &measurement->schedule;
     const bool is_first = measurement->launches == 0;
@@ -166,12 +166,12 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     if (is_first)
         settle_schedule(measurement);
     for (uint32_t round = 0; round < schedule->rounds; round++) {
-        draw_lengths(measurement, &schedule->round);
+        schedule->round.lengths_seed = draw_lengths_seed(measurement);
         take_turns(measurement, time_round);
         watch_machine(measurement);
     }
     if (rb_measurement_shares_rounds(measurement)) {
-        draw_lengths(measurement, &schedule->shared_round);
+        schedule->shared_round.lengths_seed = draw_lengths_seed(measurement);
         restore_inputs(measurement);
         rb_contenders_share_round(rb_contender_at(measurement, 0), &schedule->shared_round);
     }
