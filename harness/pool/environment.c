@@ -2,7 +2,8 @@
 
 /* By prefix, since new variables keep coming. */
 #define THREADING                                                                                  \
-    "^(OMP_|GOMP_|KMP_|MKL_(DYNAMIC|DOMAIN_NUM)|BLIS_.*_NT=|(MKL|OPENBLAS|GOTO|BLIS|TBB)_NUM_THREADS)"
+    "^(OMP_|GOMP_|KMP_|MKL_(DYNAMIC|DOMAIN_NUM)|BLIS_.*_NT=|(MKL|OPENBLAS|GOTO|BLIS|TBB)_NUM_"     \
+    "THREADS)"
 /* These decide whether a plugin works at all, or only have it tell more. */
 #define KEPT "^[A-Z]*_(STACKSIZE|DISPLAY_|TOOL|DEBUG|DUPLICATE_LIB_OK|TARGET_|DEFAULT_DEVICE)"
 #define PLACING "^(OMP_PROC_BIND|OMP_PLACES|GOMP_CPU_AFFINITY|KMP_AFFINITY|KMP_HW_SUBSET)="
@@ -29,6 +30,9 @@ GStrv rb_worker_environment(uint32_t threads, bool passive, const GPtrArray *set
     GStrv environment = g_environ_setenv(inherited_environment(), "OMP_NUM_THREADS", count, TRUE);
     if (passive)
         environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", TRUE);
+    /* LLVM's and Intel's OpenMP would take the main thread's one CPU for all that there are. */
+    if (!rb_settings_place_threads(settings))
+        environment = g_environ_setenv(environment, "KMP_AFFINITY", "disabled", TRUE);
     for (size_t i = 0; i < settings->len; i++) {
         g_auto(GStrv) setting = g_strsplit(settings->pdata[i], "=", 2);
         environment = g_environ_setenv(environment, setting[0], setting[1], TRUE);

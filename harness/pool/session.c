@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/cpu_set.h"
 #include "base/size.h"
 #include "pool/environment.h"
 
@@ -146,15 +147,32 @@ static bool call_hook(rb_session *session, const char *hook, struct rb_request r
     return true;
 }
 
+/* A runtime that places its own threads does so within the mask that its process inherits. */
+static bool spawn_on_own_cpus(rb_session *session, char **environment) {
+    const bool placed = session->cpus != NULL && !rb_settings_place_threads(session->plugin->env);
+    const bool widens = session->cpus != NULL && !placed;
+    const struct rb_cpu_set before = rb_own_affinity();
+    if (widens) {
+        struct rb_cpu_set team = {0};
+        for (size_t i = 0; i < session->threads; i++)
+            rb_cpu_set_add(&team, session->cpus[i]);
+        rb_set_affinity(0, &team);
+    }
+    const bool spawned =
+        rb_process_spawn(&session->process, session->plugin->path, session->cpus,
+                         placed ? session->threads : 0, environment, &session->failure);
+    if (widens)
+        rb_set_affinity(0, &before);
+    return spawned;
+}
+
 static bool start_worker(rb_session *session) {
     const GPtrArray *settings = session->plugin->env;
     /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
     g_auto(GStrv) environment =
         rb_worker_environment(session->threads, session->purpose == RB_FOR_CHECKS, settings);
-    const bool placed = session->cpus != NULL && !rb_settings_place_threads(settings);
     session->hello.kind = RB_REPLY_OK;
-    if (!rb_process_spawn(&session->process, session->plugin->path, session->cpus,
-                          placed ? session->threads : 0, environment, &session->failure))
+    if (!spawn_on_own_cpus(session, environment))
         return false;
     if (await(session, "loading the plugin", session->timeout, &session->hello))
         return true;

@@ -27,7 +27,8 @@ static const char *cpus_of_calls(const char *team, const char *arguments) {
 
 Test(workers, two_threads_never_share_a_cpu_in_a_timed_call) {
     need_two_cpus();
-    static const char *const teams[] = {"openmp", "pool", "each_call"};
+    static const char *const teams[] = {"openmp", "openmp --env k:OMP_PROC_BIND=true", "pool",
+                                        "each_call"};
     for (size_t i = 0; i < G_N_ELEMENTS(teams); i++) {
         const char *calls = cpus_of_calls(teams[i], "--threads 2");
         cr_expect(g_regex_match_simple("^((\\d+) (?!\\2\n)\\d+\n)+$", calls, 0, 0), "%s:\n%s",
@@ -79,13 +80,13 @@ Test(workers, a_crash_on_refused_memory_is_the_machines_fault) {
     cr_expect_str_eq(statuses_in("r.jsonl", "k"), "");
 }
 
-Test(workers, a_crash_has_a_backtrace_into_the_plugin) {
+Test(workers, a_crash_has_a_backtrace_that_ends_in_the_plugin) {
     expect_exit(1, shell("rnnbench check" UNRULY SMALL "--env k:MANNER=aborts"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
     const char *backtrace =
         g_array_index(result_at(results, 0)->errors, struct rb_error_record, 0).backtrace;
     cr_assert_not_null(backtrace);
-    expect_text(backtrace, "unruly");
+    cr_expect(g_regex_match_simple("unruly\\.so[^\n]*$", backtrace, 0, 0), "%s", backtrace);
 }
 
 Test(workers, another_allocator_works_and_its_memory_is_not_measured) {
