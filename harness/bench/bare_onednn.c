@@ -1,4 +1,4 @@
-/* The yardstick for the onednn plugin: the least that a program calling oneDNN must do. It has one
+/* The reference for the onednn plugin: the least that a program calling oneDNN must do. It has one
  * primitive for each layer and prepares everything ahead, so that forward and backward only point
  * the primitives at the caller's buffers and run them. It shares only compat.c with the plugin.
  * Any error ends the process, which the harness reports as a crash. */
@@ -183,9 +183,9 @@ static void destroy_layers(struct bare *bare) {
 static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_reason *why) {
     struct bare *bare = context;
     if (p->layers > MOST_LAYERS)
-        return rb_explain(why, RB_DECLINED, "the yardstick has at most 8 layers");
+        return rb_explain(why, RB_DECLINED, "the bare plugin has at most 8 layers");
     if (p->pass == RB_TRAIN && (p->mode != RB_LSTM || p->proj != 0 || p->direction != RB_FWD))
-        return rb_explain(why, RB_DECLINED, "the yardstick trains only plain forward LSTMs");
+        return rb_explain(why, RB_DECLINED, "the bare plugin trains only plain forward LSTMs");
     destroy_layers(bare);
     for (size_t layer = 0; layer < p->layers; layer++)
         create_layer(bare, &bare->layers[layer], p, layer);

@@ -42,24 +42,24 @@ files_in() {
 }
 
 prefix="$scratch/my prefix"
-stage="$scratch/a packager's stage"
+destdir="$scratch/a packager's root"
 
 step "a clone installs under PREFIX and under DESTDIR"
 succeeds git clone "file://$source_tree" "$scratch/clone"
 cd "$scratch/clone"
 succeeds make install PREFIX="$prefix"
-succeeds make install PREFIX=/usr DESTDIR="$stage"
-succeeds diff -r "$prefix" "$stage/usr"
+succeeds make install PREFIX=/usr DESTDIR="$destdir"
+succeeds diff -r "$prefix" "$destdir/usr"
 for file in include/rnnbench.h lib/pkgconfig/rnnbench.pc lib/rnnbench/{naive,blas}.so \
     share/man/man1/rnnbench.1 share/bash-completion/completions/rnnbench; do
     succeeds test -s "$prefix/$file"
 done
 
 step "uninstall removes all that install wrote, and nothing else"
-touch "$stage/usr/lib/rnnbench/mine.so"
-succeeds make uninstall PREFIX=/usr DESTDIR="$stage"
-succeeds test "$(files_in "$stage")" = ./usr/lib/rnnbench/mine.so
-succeeds test ! -e "$stage/usr/share/rnnbench"
+touch "$destdir/usr/lib/rnnbench/mine.so"
+succeeds make uninstall PREFIX=/usr DESTDIR="$destdir"
+succeeds test "$(files_in "$destdir")" = ./usr/lib/rnnbench/mine.so
+succeeds test ! -e "$destdir/usr/share/rnnbench"
 
 step "make gate refuses an unknown revision or plugin"
 fails make gate BASE=no-such-branch

@@ -166,7 +166,7 @@ void network_forward(struct network *network) {
         network->attention = tensors->attention;
         *input = tensors->x;
     }
-    if (!network_stages_output(network))
+    if (!network_copies_output(network))
         *output = tensors->y;
     network->granted = team_run(p, network->team_size, layers_forward, network);
     if (p->lengths)

@@ -72,7 +72,7 @@ static void lay_out_values(struct network *network) {
     values[0] = buffer_take_if(p->lengths, kept, tokens, p->input);
     gradients[0] = buffer_take_if(train && p->lengths, scratch, tokens, p->input);
     sequences_lay_out(values, gradients, p->layers, p, kept, scratch);
-    values[p->layers] = buffer_take_if(network_stages_output(network), scratch, tokens, width);
+    values[p->layers] = buffer_take_if(network_copies_output(network), scratch, tokens, width);
     gradients[p->layers] = buffer_take_if(train && p->lengths, scratch, tokens, width);
 }
 

@@ -40,7 +40,7 @@ struct network {
     struct packing packing;
     struct tape *tapes;
     /* [L + 1] each: the input of every layer, then the output of the last; and their gradients. The
-     * ends are the caller's tensors unless they are staged. */
+     * ends are the caller's tensors unless they are copied. */
     struct matrix *sequences, *d_sequences;
     struct matrix reverse_output; /* RB_BI_SUM: the second term. */
     struct matrix attention;      /* Time-major, and packed with lengths. */
@@ -54,7 +54,7 @@ bool network_allocate(struct network *network);
 void network_forward(struct network *network);
 void network_backward(struct network *network);
 
-static inline bool network_stages_output(const struct network *network) {
+static inline bool network_copies_output(const struct network *network) {
     return network->problem.lengths || network->problem.req == RB_ADD;
 }
 

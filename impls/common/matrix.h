@@ -1,5 +1,5 @@
-/* Views of row-major fp32 matrices. A view of an absent tensor has NULL data, and so have its
- * parts. */
+/* Row-major fp32 matrices in memory that others own. That of an absent tensor has NULL data, and
+ * so have its parts. */
 #ifndef COMMON_MATRIX_H
 #define COMMON_MATRIX_H
 

@@ -36,7 +36,7 @@ static struct matrix *slot_of(struct tensors *tensors, const struct rb_problem *
     return role <= RB_DATTENTION ? slots[role] : NULL;
 }
 
-static struct matrix view_of(const struct rb_problem *problem, const struct rb_tensor *tensor) {
+static struct matrix matrix_for(const struct rb_problem *problem, const struct rb_tensor *tensor) {
     const size_t *dims = tensor->dims;
     const enum rb_role role = tensor->role;
     if (role == RB_X || role == RB_Y || role == RB_DX || role == RB_DY) {
@@ -60,7 +60,7 @@ void tensors_bind(struct tensors *tensors, const struct rb_call *call) {
         const struct rb_tensor *tensor = call->tensors[i];
         struct matrix *slot = slot_of(tensors, call->problem, tensor);
         if (slot)
-            *slot = view_of(call->problem, tensor);
+            *slot = matrix_for(call->problem, tensor);
         else if (tensor->role == RB_LENGTHS)
             tensors->lengths = tensor->data;
     }

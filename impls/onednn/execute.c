@@ -10,20 +10,20 @@ static struct matrix run_tokens(struct matrix sequence, struct run run) {
     return matrix_rows(sequence, (struct span){run.first_token, run.steps * run.rows});
 }
 
-static struct matrix stage_states(const struct network *network, const struct stage *stage,
+static struct matrix group_states(const struct network *network, const struct group *group,
                                   struct matrix states, size_t rows) {
     return matrix_rows(states,
-                       (struct span){stage->stack.first_cell * network->problem.batch, rows});
+                       (struct span){group->stack.first_cell * network->problem.batch, rows});
 }
 
-static size_t direction_of(const struct network *network, const struct stage *stage) {
-    return stage->stack.first_cell % rb_directions(&network->problem);
+static size_t direction_of(const struct network *network, const struct group *group) {
+    return group->stack.first_cell % rb_directions(&network->problem);
 }
 
-/* The stage's pieces in the order that forward takes them. */
-static const struct piece *nth_piece(const struct network *network, const struct stage *stage,
+/* The group's pieces in the order that forward takes them. */
+static const struct piece *nth_piece(const struct network *network, const struct group *group,
                                      size_t n) {
-    return &stage->pieces[stage->reverse ? network->run_count - 1 - n : n];
+    return &group->pieces[group->reverse ? network->run_count - 1 - n : n];
 }
 
 /* Loads the stand-ins of states that a pass reads. If packed, every run updates its rows of
@@ -67,10 +67,10 @@ static dnnl_status_t deliver_sequence(const struct network *network, struct matr
 
 /* The buffers that both phases take. */
 static void fill_buffers(void *buffers[RNN_BUFFERS], const struct network *network,
-                         const struct stage *stage, const struct piece *piece, enum phase phase) {
+                         const struct group *group, const struct piece *piece, enum phase phase) {
     const struct stand_ins *own = &network->stand_in;
-    const struct matrix output = in_use(stage->own_output, network->sequences[stage->level + 1]);
-    buffers[SRC_LAYER] = run_tokens(network->sequences[stage->level], piece->run).data;
+    const struct matrix output = in_use(group->own_output, network->sequences[group->level + 1]);
+    buffers[SRC_LAYER] = run_tokens(network->sequences[group->level], piece->run).data;
     buffers[DST_LAYER] = run_tokens(output, piece->run).data;
     buffers[AUGRU_ATTENTION] =
         run_tokens(in_use(own->attention, network->tensors.attention), piece->run).data;
@@ -78,9 +78,9 @@ static void fill_buffers(void *buffers[RNN_BUFFERS], const struct network *netwo
         const struct matrix initial = in_use(own->initial[kind], network->tensors.initial[kind]);
         const struct matrix final = in_use(own->final[kind], network->tensors.final[kind]);
         buffers[SRC_ITER + kind] =
-            in_use(piece->before[kind], stage_states(network, stage, initial, 0)).data;
+            in_use(piece->before[kind], group_states(network, group, initial, 0)).data;
         buffers[DST_ITER + kind] =
-            in_use(piece->after[kind], stage_states(network, stage, final, 0)).data;
+            in_use(piece->after[kind], group_states(network, group, final, 0)).data;
     }
     for (enum slot slot = 0; slot < SLOTS; slot++)
         if (piece->weights[phase].copy[slot])
@@ -97,34 +97,34 @@ static void turn_in_time(float *to, float *from, struct run run, size_t width) {
 }
 
 /* Walks a run in reverse with a primitive that only walks forward. */
-static dnnl_status_t run_turned(const struct network *network, const struct stage *stage,
+static dnnl_status_t run_turned(const struct network *network, const struct group *group,
                                 const struct piece *piece, void *buffers[RNN_BUFFERS]) {
     const struct matrix *turned = network->turned;
     float *output = buffers[DST_LAYER];
-    turn_in_time(turned[SRC_LAYER].data, buffers[SRC_LAYER], piece->run, stage->stack.input_width);
+    turn_in_time(turned[SRC_LAYER].data, buffers[SRC_LAYER], piece->run, group->stack.input_width);
     turn_in_time(turned[AUGRU_ATTENTION].data, buffers[AUGRU_ATTENTION], piece->run, 1);
     for (enum slot slot = 0; slot < SLOTS; slot++)
         if (turned[slot].data)
             buffers[slot] = turned[slot].data;
     TRY(primitive_run(&piece->primitive[FORWARD], &network->device, buffers));
-    turn_in_time(output, turned[DST_LAYER].data, piece->run, stage->stack.output_width);
+    turn_in_time(output, turned[DST_LAYER].data, piece->run, group->stack.output_width);
     return dnnl_success;
 }
 
-static dnnl_status_t piece_forward(const struct network *network, const struct stage *stage,
+static dnnl_status_t piece_forward(const struct network *network, const struct group *group,
                                    const struct piece *piece) {
     const size_t carried = works_packed(&network->problem) ? state_count(&network->problem) : 0;
     struct matrix running[STATE_KINDS];
     void *buffers[RNN_BUFFERS] = {0};
-    fill_buffers(buffers, network, stage, piece, FORWARD);
+    fill_buffers(buffers, network, group, piece, FORWARD);
     for (size_t kind = 0; kind < carried; kind++) {
         running[kind] =
-            stage_states(network, stage, network->stand_in.final[kind], piece->run.rows);
+            group_states(network, group, network->stand_in.final[kind], piece->run.rows);
         matrix_store(matrix_of(buffers[SRC_ITER + kind], running[kind].rows, running[kind].columns),
                      running[kind], OVERWRITE);
     }
-    if (stage->reverse && has_attention(&network->problem))
-        TRY(run_turned(network, stage, piece, buffers));
+    if (group->reverse && has_attention(&network->problem))
+        TRY(run_turned(network, group, piece, buffers));
     else
         TRY(primitive_run(&piece->primitive[FORWARD], &network->device, buffers));
     for (size_t kind = 0; kind < carried; kind++)
@@ -133,15 +133,15 @@ static dnnl_status_t piece_forward(const struct network *network, const struct s
     return dnnl_success;
 }
 
-static dnnl_status_t stage_forward(const struct network *network, const struct stage *stage) {
+static dnnl_status_t group_forward(const struct network *network, const struct group *group) {
     const struct rb_problem *p = &network->problem;
     for (size_t n = 0; n < network->run_count; n++)
-        TRY(piece_forward(network, stage, nth_piece(network, stage, n)));
+        TRY(piece_forward(network, group, nth_piece(network, group, n)));
     if (shares_level(network)) {
-        const size_t direction = direction_of(network, stage);
+        const size_t direction = direction_of(network, group);
         const struct matrix output =
-            matrix_top(network->sequences[stage->level + 1], network->packing.tokens);
-        matrix_store(matrix_columns(output, output_columns(p, direction)), stage->own_output,
+            matrix_top(network->sequences[group->level + 1], network->packing.tokens);
+        matrix_store(matrix_columns(output, output_columns(p, direction)), group->own_output,
                      p->direction == RB_BI_SUM && direction == 1 ? ACCUMULATE : OVERWRITE);
     }
     return dnnl_success;
@@ -164,29 +164,29 @@ dnnl_status_t network_forward(struct network *network) {
     if (own->attention.data)
         packing_pack(&network->packing, own->attention, given->attention, RB_TNC);
     load_states(network, own->initial, own->final, given->initial);
-    for (size_t i = 0; i < network->stage_count; i++)
-        TRY(stage_forward(network, &network->stages[i]));
+    for (size_t i = 0; i < network->group_count; i++)
+        TRY(group_forward(network, &network->groups[i]));
     TRY(deliver_states(network, given->final, own->final));
     return deliver_sequence(network, given->y, own->y, &network->sum_y);
 }
 
-static dnnl_status_t piece_backward(const struct network *network, const struct stage *stage,
+static dnnl_status_t piece_backward(const struct network *network, const struct group *group,
                                     const struct piece *piece, struct matrix d_input,
                                     struct matrix d_output) {
     const struct stand_ins *own = &network->stand_in;
     const struct tensors *given = &network->tensors;
     void *buffers[RNN_BUFFERS] = {0}, **gradients = buffers + GRADIENTS;
-    fill_buffers(buffers, network, stage, piece, BACKWARD);
+    fill_buffers(buffers, network, group, piece, BACKWARD);
     for (enum slot slot = 0; slot < SLOTS; slot++)
-        gradients[slot] = stage->d_weights[slot].data;
+        gradients[slot] = group->d_weights[slot].data;
     gradients[SRC_LAYER] = run_tokens(d_input, piece->run).data;
     gradients[DST_LAYER] = run_tokens(d_output, piece->run).data;
     gradients[AUGRU_ATTENTION] = given->d_attention.data;
     for (size_t kind = 0; kind < state_count(&network->problem); kind++) {
-        const struct matrix d_before = stage_states(
-            network, stage, in_use(own->d_initial[kind], given->d_initial[kind]), piece->run.rows);
-        const struct matrix d_after = stage_states(
-            network, stage, in_use(own->d_final[kind], given->d_final[kind]), piece->run.rows);
+        const struct matrix d_before = group_states(
+            network, group, in_use(own->d_initial[kind], given->d_initial[kind]), piece->run.rows);
+        const struct matrix d_after = group_states(
+            network, group, in_use(own->d_final[kind], given->d_final[kind]), piece->run.rows);
         if (works_packed(&network->problem))
             matrix_store(d_after, d_before, OVERWRITE);
         gradients[SRC_ITER + kind] = d_before.data;
@@ -195,26 +195,26 @@ static dnnl_status_t piece_backward(const struct network *network, const struct 
     return primitive_run(&piece->primitive[BACKWARD], &network->device, buffers);
 }
 
-static dnnl_status_t stage_backward(const struct network *network, const struct stage *stage) {
-    const size_t tokens = network->packing.tokens, direction = direction_of(network, stage);
-    const struct matrix d_level_input = network->d_sequences[stage->level];
-    struct matrix d_input = d_level_input, d_output = network->d_sequences[stage->level + 1];
+static dnnl_status_t group_backward(const struct network *network, const struct group *group) {
+    const size_t tokens = network->packing.tokens, direction = direction_of(network, group);
+    const struct matrix d_level_input = network->d_sequences[group->level];
+    struct matrix d_input = d_level_input, d_output = network->d_sequences[group->level + 1];
     /* Direction 1 comes first, and direction 0 adds to what it wrote. */
     const bool adds = shares_level(network) && direction == 0;
     if (adds)
-        d_input = matrix_of(network->d_own_input.data, tokens, stage->stack.input_width);
+        d_input = matrix_of(network->d_own_input.data, tokens, group->stack.input_width);
     if (shares_level(network) && network->problem.direction == RB_BI) {
         matrix_store(matrix_top(network->d_own_output, tokens),
                      matrix_columns(d_output, output_columns(&network->problem, direction)),
                      OVERWRITE);
         d_output = network->d_own_output;
     }
-    gradients_clear(stage);
+    gradients_clear(group);
     for (size_t n = network->run_count; n-- > 0;)
-        TRY(piece_backward(network, stage, nth_piece(network, stage, n), d_input, d_output));
+        TRY(piece_backward(network, group, nth_piece(network, group, n), d_input, d_output));
     if (adds)
         matrix_store(matrix_top(d_level_input, tokens), d_input, ACCUMULATE);
-    return gradients_export(network, stage);
+    return gradients_export(network, group);
 }
 
 dnnl_status_t network_backward(struct network *network) {
@@ -224,8 +224,8 @@ dnnl_status_t network_backward(struct network *network) {
     if (works_packed(&network->problem))
         packing_pack(&network->packing, own->dy, given->dy, network->problem.layout);
     load_states(network, own->d_final, own->d_initial, given->d_final);
-    for (size_t i = network->stage_count; i-- > 0;)
-        TRY(stage_backward(network, &network->stages[i]));
+    for (size_t i = network->group_count; i-- > 0;)
+        TRY(group_backward(network, &network->groups[i]));
     TRY(deliver_states(network, given->d_initial, own->d_initial));
     return deliver_sequence(network, given->dx, own->dx, &network->sum_dx);
 }

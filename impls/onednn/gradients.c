@@ -1,19 +1,19 @@
 #include "onednn/gradients.h"
 
-void gradients_clear(const struct stage *stage) {
+void gradients_clear(const struct group *group) {
     for (enum slot slot = 0; slot < SLOTS; slot++) {
-        const struct matrix gradient = stage->d_weights[slot];
+        const struct matrix gradient = group->d_weights[slot];
         matrix_zero(matrix_of(gradient.data, 1, gradient.rows * gradient.columns));
     }
 }
 
-static dnnl_status_t export_matrix(const struct network *network, const struct stage *stage,
+static dnnl_status_t export_matrix(const struct network *network, const struct group *group,
                                    enum slot slot, struct matrix from, struct matrix to) {
-    const struct weight_shape shape = weight_shape_of(&network->problem, &stage->stack, slot);
+    const struct weight_shape shape = weight_shape_of(&network->problem, &group->stack, slot);
     for (size_t gate = 0; gate < shape.gates; gate++) {
         void *const buffers[] = {from.data + gate_position(&network->problem, gate) * shape.outputs,
                                  matrix_block(to, gate, shape.outputs).data};
-        TRY(primitive_run(&stage->export_gate[slot], &network->device, buffers));
+        TRY(primitive_run(&group->export_gate[slot], &network->device, buffers));
     }
     return dnnl_success;
 }
@@ -28,13 +28,13 @@ static void export_biases(const struct rb_problem *problem, struct matrix from,
                          output_store(problem));
 }
 
-dnnl_status_t gradients_export(const struct network *network, const struct stage *stage) {
+dnnl_status_t gradients_export(const struct network *network, const struct group *group) {
     const struct rb_problem *p = &network->problem;
-    const size_t cells = stack_cells(&stage->stack);
+    const size_t cells = stack_cells(&group->stack);
     for (size_t i = 0; i < cells; i++) {
-        const struct cell_tensors *cell = &network->tensors.cells[stage->stack.first_cell + i];
+        const struct cell_tensors *cell = &network->tensors.cells[group->stack.first_cell + i];
         for (enum slot slot = 0; slot < SLOTS; slot++) {
-            const struct matrix all = stage->d_weights[slot];
+            const struct matrix all = group->d_weights[slot];
             const struct matrix from = matrix_block(all, i, all.rows / cells);
             if (!from.data)
                 continue;
@@ -43,7 +43,7 @@ dnnl_status_t gradients_export(const struct network *network, const struct stage
             else if (slot == WEIGHTS_PEEPHOLE)
                 matrix_store(cell->gradient[PEEPHOLE], from, output_store(p));
             else
-                TRY(export_matrix(network, stage, slot, from, cell->gradient[parameter_of(slot)]));
+                TRY(export_matrix(network, group, slot, from, cell->gradient[parameter_of(slot)]));
         }
     }
     return dnnl_success;

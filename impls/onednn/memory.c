@@ -10,7 +10,7 @@ static struct buffer *kept_buffer(struct network *network) {
 static void lay_out_stand_ins(struct network *network) {
     const struct rb_problem *p = &network->problem;
     const bool train = p->pass == RB_TRAIN, packed = works_packed(p);
-    const bool indirect = stages_outputs(p);
+    const bool indirect = copies_outputs(p);
     const size_t tokens = p->seq * p->batch, rows = cell_count(p) * p->batch;
     struct buffer *scratch = &network->scratch, *kept = kept_buffer(network);
     struct stand_ins *own = &network->stand_in;
@@ -42,15 +42,15 @@ static void lay_out_piece(struct network *network, struct piece *piece) {
     }
 }
 
-static void lay_out_weight_gradients(struct network *network, struct stage *stage) {
+static void lay_out_weight_gradients(struct network *network, struct group *group) {
     const struct rb_problem *p = &network->problem;
     for (enum slot slot = 0; slot < SLOTS; slot++) {
         if (!is_weight(slot) || !has_slot(p, slot))
             continue;
-        const struct weight_shape shape = weight_shape_of(p, &stage->stack, slot);
+        const struct weight_shape shape = weight_shape_of(p, &group->stack, slot);
         const size_t rows = is_matrix(slot) ? shape.inputs : shape.gates;
-        stage->d_weights[slot] =
-            buffer_take_matrix(&network->scratch, stack_cells(&stage->stack) * rows,
+        group->d_weights[slot] =
+            buffer_take_matrix(&network->scratch, stack_cells(&group->stack) * rows,
                                is_matrix(slot) ? shape.input_stride : shape.outputs);
     }
 }
@@ -66,12 +66,12 @@ static void lay_out_training(struct network *network) {
 
     const size_t start = scratch->taken;
     size_t end = start;
-    for (size_t i = 0; i < network->stage_count; i++) {
-        struct stage *stage = &network->stages[i];
+    for (size_t i = 0; i < network->group_count; i++) {
+        struct group *group = &network->groups[i];
         for (size_t run = 0; run < network->run_count; run++)
-            lay_out_piece(network, &stage->pieces[run]);
+            lay_out_piece(network, &group->pieces[run]);
         scratch->taken = start;
-        lay_out_weight_gradients(network, stage);
+        lay_out_weight_gradients(network, group);
         end = scratch->taken > end ? scratch->taken : end;
     }
     scratch->taken = end;
@@ -90,9 +90,9 @@ static void lay_out_turned(struct network *network) {
 
 static size_t largest_scratchpad(const struct network *network) {
     size_t largest = 0;
-    for (size_t i = 0; i < network->stage_count; i++) {
+    for (size_t i = 0; i < network->group_count; i++) {
         for (size_t run = 0; run < network->run_count; run++) {
-            const size_t bytes = network->stages[i].pieces[run].scratchpad_bytes;
+            const size_t bytes = network->groups[i].pieces[run].scratchpad_bytes;
             largest = bytes > largest ? bytes : largest;
         }
     }
@@ -109,11 +109,11 @@ static void lay_out(struct network *network) {
     lay_out_turned(network);
     sequences_lay_out(network->sequences, network->d_sequences, network->levels, p,
                       kept_buffer(network), &network->scratch);
-    for (size_t i = 0; i < network->stage_count && shares_level(network); i++)
-        network->stages[i].own_output =
+    for (size_t i = 0; i < network->group_count && shares_level(network); i++)
+        network->groups[i].own_output =
             i == 0 || train
                 ? buffer_take_matrix(kept_buffer(network), p->seq * p->batch, rb_state_width(p))
-                : network->stages[0].own_output;
+                : network->groups[0].own_output;
     if (train)
         lay_out_training(network);
 }

@@ -1,7 +1,7 @@
 /* The context of the onednn plugin.
  *
  * A network is a series of levels, each reading the sequence that the one below wrote. A level is
- * one stage, except that on packed sequences each direction is a stage of its own. A stage has one
+ * one group, except that on packed sequences each direction is a group of its own. A group has one
  * piece, its primitives, for each run of steps. Full-length rows make a single run. */
 #ifndef ONEDNN_NETWORK_H
 #define ONEDNN_NETWORK_H
@@ -25,15 +25,15 @@ struct piece {
     struct matrix before[STATE_KINDS], after[STATE_KINDS];
 };
 
-struct stage {
+struct group {
     struct stack stack;
     size_t level;
     bool reverse; /* Its runs go last to first. An AUGRU's are also turned round in time. */
     struct piece *pieces;
     struct weight_set shared_weights[PHASES]; /* With lengths: what every run is offered first. */
     struct primitive export_gate[SLOTS];      /* One gate of a matrix's gradient, to the caller. */
-    struct matrix d_weights[SLOTS];           /* INPUT_MAJOR. All stages use the same memory. */
-    struct matrix own_output;                 /* Only if the level has two stages. */
+    struct matrix d_weights[SLOTS];           /* INPUT_MAJOR. All groups use the same memory. */
+    struct matrix own_output;                 /* Only if the level has two groups. */
 };
 
 /* Stand-ins for the caller's tensors. Those that oneDNN can use directly have none. */
@@ -52,15 +52,15 @@ struct network {
     struct rb_problem problem;
     struct tensors tensors;
     struct packing packing;
-    size_t levels, stage_count, run_count, most_runs;
-    struct stage *stages;
+    size_t levels, group_count, run_count, most_runs;
+    struct group *groups;
     struct primitive sum_y, sum_dx, sum_state[STATE_KINDS];
     char kernels[96]; /* The names of the implementations that oneDNN chose. */
 
     struct stand_ins stand_in;
     /* [levels + 1] each: the input of every level, then the output of the last; and gradients. */
     struct matrix *sequences, *d_sequences;
-    struct matrix d_own_input, d_own_output; /* For a stage that shares its level. */
+    struct matrix d_own_input, d_own_output; /* For a group that shares its level. */
     struct matrix turned[SLOTS];             /* An AUGRU's run, last step first. */
     void *scratchpad;
 };
@@ -79,7 +79,7 @@ dnnl_status_t network_forward(struct network *network);
 dnnl_status_t network_backward(struct network *network);
 
 static inline bool shares_level(const struct network *network) {
-    return network->stage_count > network->levels;
+    return network->group_count > network->levels;
 }
 
 #endif

@@ -49,7 +49,7 @@ static const char *reason_to_decline(const struct rb_problem *p) {
         widest_stride(p, 0) > INT32_MAX)
         return "oneDNN holds an RNN's dimensions and strides in 32 bits";
     const char *fault = known_fault(p);
-    if (!fault && has_attention(p) && p->pass == RB_TRAIN && (p->layers > 1 || stages_outputs(p)))
+    if (!fault && has_attention(p) && p->pass == RB_TRAIN && (p->layers > 1 || copies_outputs(p)))
         return "an AUGRU is trained only as one forward layer, without lengths or req=add";
     return fault;
 }

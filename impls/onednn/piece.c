@@ -58,10 +58,10 @@ static const char *kernel_of(const_dnnl_primitive_desc_t description) {
 
 /* oneDNN 3's reference kernel accepts the layout of another one, and then fails when it runs. */
 static bool takes_offer(dnnl_primitive_desc_t descriptions[PHASES], enum phase phase,
-                        const struct network *network, const struct stage *stage, struct run run) {
-    const struct weight_set *offered = &stage->shared_weights[phase];
+                        const struct network *network, const struct group *group, struct run run) {
+    const struct weight_set *offered = &group->shared_weights[phase];
     if (!offered->copy[WEIGHTS_LAYER] ||
-        describe_phase(descriptions, phase, network, &stage->stack, run, offered) != dnnl_success)
+        describe_phase(descriptions, phase, network, &group->stack, run, offered) != dnnl_success)
         return false;
     if (strcmp(kernel_of(descriptions[phase]), offered->kernel) == 0)
         return true;
@@ -84,10 +84,10 @@ static size_t phase_count(const struct network *network) {
 
 static dnnl_status_t describe(dnnl_primitive_desc_t descriptions[PHASES],
                               struct weight_set claimed[PHASES], struct network *network,
-                              const struct stage *stage, struct run run) {
-    const struct stack *stack = &stage->stack;
+                              const struct group *group, struct run run) {
+    const struct stack *stack = &group->stack;
     for (enum phase phase = FORWARD; phase < phase_count(network); phase++) {
-        if (!takes_offer(descriptions, phase, network, stage, run))
+        if (!takes_offer(descriptions, phase, network, group, run))
             TRY(describe_phase(descriptions, phase, network, stack, run, NULL));
         (void)snprintf(claimed[phase].kernel, sizeof claimed[phase].kernel, "%s",
                        kernel_of(descriptions[phase]));
@@ -107,9 +107,9 @@ static void destroy_descriptions(dnnl_primitive_desc_t descriptions[PHASES]) {
 }
 
 dnnl_status_t piece_claim_weights(struct weight_set claimed[PHASES], struct network *network,
-                                  const struct stage *stage, struct run run) {
+                                  const struct group *group, struct run run) {
     dnnl_primitive_desc_t descriptions[PHASES] = {0};
-    const dnnl_status_t status = describe(descriptions, claimed, network, stage, run);
+    const dnnl_status_t status = describe(descriptions, claimed, network, group, run);
     destroy_descriptions(descriptions);
     return status;
 }
@@ -126,11 +126,11 @@ static dnnl_status_t create_primitives(struct piece *piece, struct network *netw
     return dnnl_success;
 }
 
-dnnl_status_t piece_build(struct piece *piece, struct network *network, const struct stage *stage,
+dnnl_status_t piece_build(struct piece *piece, struct network *network, const struct group *group,
                           struct run run) {
     dnnl_primitive_desc_t descriptions[PHASES] = {0};
     piece_destroy(piece, &network->device);
-    dnnl_status_t status = describe(descriptions, piece->weights, network, stage, run);
+    dnnl_status_t status = describe(descriptions, piece->weights, network, group, run);
     if (status == dnnl_success)
         status = create_primitives(piece, network, descriptions);
     if (status == dnnl_success)

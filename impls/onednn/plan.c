@@ -1,4 +1,4 @@
-/* Dividing a problem into stages and runs. */
+/* Dividing a problem into groups and runs. */
 #include "onednn/piece.h"
 
 #include <string.h>
@@ -38,17 +38,17 @@ static struct stack stack_of(const struct network *network, size_t level, size_t
     return stack;
 }
 
-static struct piece *lay_out_tables(struct network *network, size_t stage_count) {
+static struct piece *lay_out_tables(struct network *network, size_t group_count) {
     struct buffer *tables = &network->tables;
     tensors_lay_out(&network->tensors, &network->problem, tables);
     packing_lay_out(&network->packing, &network->problem, tables);
     network->sequences = buffer_take(tables, network->levels + 1, sizeof(struct matrix));
     network->d_sequences = buffer_take(tables, network->levels + 1, sizeof(struct matrix));
-    network->stages = buffer_take(tables, stage_count, sizeof(struct stage));
-    return buffer_take(tables, stage_count, network->most_runs * sizeof(struct piece));
+    network->groups = buffer_take(tables, group_count, sizeof(struct group));
+    return buffer_take(tables, group_count, network->most_runs * sizeof(struct piece));
 }
 
-static dnnl_status_t create_stages(struct network *network) {
+static dnnl_status_t create_groups(struct network *network) {
     const struct rb_problem *p = &network->problem;
     const size_t per_level = works_packed(p) ? rb_directions(p) : 1;
     network->levels = level_count(p);
@@ -62,13 +62,13 @@ static dnnl_status_t create_stages(struct network *network) {
     struct piece *pieces = lay_out_tables(network, count);
     memset(pieces, 0, count * network->most_runs * sizeof *pieces);
     for (size_t i = 0; i < count; i++)
-        network->stages[i] = (struct stage){
+        network->groups[i] = (struct group){
             .stack = stack_of(network, i / per_level, i % per_level),
             .level = i / per_level,
             .reverse = walks_in_reverse(p, i % per_level),
             .pieces = pieces + i * network->most_runs,
         };
-    network->stage_count = count;
+    network->group_count = count;
     packing_sort(&network->packing, NULL);
     return dnnl_success;
 }
@@ -76,17 +76,17 @@ static dnnl_status_t create_stages(struct network *network) {
 /* The runs are not known yet, and each might prefer its own layout: 2.6 packs weights for one exact
  * shape once a run is wide or has a single step. So all are offered the layout of a narrow run of
  * two steps. The run most likely to refuse it, a single token, gets its own copy ahead of time. */
-static dnnl_status_t claim_shared_weights(struct network *network, struct stage *stage) {
+static dnnl_status_t claim_shared_weights(struct network *network, struct group *group) {
     const struct run narrow = {.steps = 2, .rows = network->problem.batch > 1 ? 2 : 1};
     const struct run single_token = {.steps = 1, .rows = 1};
     struct weight_set claimed[PHASES] = {0};
-    TRY(piece_claim_weights(claimed, network, stage, narrow));
-    memcpy(stage->shared_weights, claimed, sizeof claimed);
-    return piece_claim_weights(claimed, network, stage, single_token);
+    TRY(piece_claim_weights(claimed, network, group, narrow));
+    memcpy(group->shared_weights, claimed, sizeof claimed);
+    return piece_claim_weights(claimed, network, group, single_token);
 }
 
-static dnnl_status_t create_export(struct network *network, struct stage *stage, enum slot slot) {
-    const struct weight_shape shape = weight_shape_of(&network->problem, &stage->stack, slot);
+static dnnl_status_t create_export(struct network *network, struct group *group, enum slot slot) {
+    const struct weight_shape shape = weight_shape_of(&network->problem, &group->stack, slot);
     const dnnl_dims_t dims = {(dnnl_dim_t)shape.outputs, (dnnl_dim_t)shape.inputs};
     struct device *device = &network->device;
     layout *from = NULL, *to = NULL;
@@ -94,7 +94,7 @@ static dnnl_status_t create_export(struct network *network, struct stage *stage,
     dnnl_status_t status = layout_create(&to, 2, dims, (dnnl_dims_t){dims[1], 1});
     if (status == dnnl_success)
         status =
-            primitive_create_reorder(&stage->export_gate[slot], device, from, to,
+            primitive_create_reorder(&group->export_gate[slot], device, from, to,
                                      network->problem.req == RB_ADD ? device->accumulating : NULL);
     layout_destroy(from);
     layout_destroy(to);
@@ -116,16 +116,16 @@ static dnnl_status_t create_sums(struct network *network) {
 dnnl_status_t network_plan(struct network *network, const struct rb_problem *problem) {
     network_forget_plan(network);
     network->problem = *problem;
-    TRY(create_stages(network));
-    for (size_t i = 0; i < network->stage_count; i++) {
-        struct stage *stage = &network->stages[i];
+    TRY(create_groups(network));
+    for (size_t i = 0; i < network->group_count; i++) {
+        struct group *group = &network->groups[i];
         TRY(problem->lengths
-                ? claim_shared_weights(network, stage)
-                : piece_build(stage->pieces, network, stage,
+                ? claim_shared_weights(network, group)
+                : piece_build(group->pieces, network, group,
                               (struct run){.steps = problem->seq, .rows = problem->batch}));
         for (enum slot slot = 0; slot < SLOTS; slot++)
             if (problem->pass == RB_TRAIN && is_matrix(slot) && has_slot(problem, slot))
-                TRY(create_export(network, stage, slot));
+                TRY(create_export(network, group, slot));
     }
     network->run_count = problem->lengths ? 0 : 1;
     if (problem->req == RB_ADD && !works_packed(problem))
@@ -136,14 +136,14 @@ dnnl_status_t network_plan(struct network *network, const struct rb_problem *pro
 
 void network_forget_plan(struct network *network) {
     struct device *device = &network->device;
-    for (size_t i = 0; i < network->stage_count; i++) {
-        struct stage *stage = &network->stages[i];
+    for (size_t i = 0; i < network->group_count; i++) {
+        struct group *group = &network->groups[i];
         for (size_t run = 0; run < network->most_runs; run++)
-            piece_destroy(&stage->pieces[run], device);
+            piece_destroy(&group->pieces[run], device);
         for (enum slot slot = 0; slot < SLOTS; slot++)
-            primitive_destroy(&stage->export_gate[slot], device);
+            primitive_destroy(&group->export_gate[slot], device);
     }
-    network->stage_count = 0;
+    network->group_count = 0;
     network->kernels[0] = '\0';
     primitive_destroy(&network->sum_y, device);
     primitive_destroy(&network->sum_dx, device);
@@ -160,10 +160,10 @@ dnnl_status_t network_follow_lengths(struct network *network) {
         struct run run = {.first_token = packing->first_token[t], .rows = packing->active[t]};
         for (; packing->active[t] == run.rows; t++)
             run.steps++;
-        for (size_t i = 0; i < network->stage_count; i++) {
-            struct piece *piece = &network->stages[i].pieces[network->run_count];
+        for (size_t i = 0; i < network->group_count; i++) {
+            struct piece *piece = &network->groups[i].pieces[network->run_count];
             if (piece->run.steps != run.steps || piece->run.rows != run.rows)
-                TRY(piece_build(piece, network, &network->stages[i], run));
+                TRY(piece_build(piece, network, &network->groups[i], run));
             piece->run.first_token = run.first_token;
         }
     }

@@ -90,8 +90,8 @@ static dnnl_status_t sequence_layout_create(layout **created, const struct rb_pr
                                             enum slot slot, bool gradient) {
     const bool source = slot == SRC_LAYER;
     const bool written = source == gradient;
-    const bool staged = written ? stages_outputs(problem) : works_packed(problem);
-    const bool callers = !staged && (source ? stack->reads_x : stack->writes_y);
+    const bool copied = written ? copies_outputs(problem) : works_packed(problem);
+    const bool callers = !copied && (source ? stack->reads_x : stack->writes_y);
     const size_t width = source ? stack->input_width : stack->output_width;
     struct rb_strides strides = {.step = run.rows * width, .row = width};
     if (callers || (problem->layout == RB_NTC && !works_packed(problem)))

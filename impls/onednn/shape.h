@@ -51,7 +51,7 @@ static inline bool works_packed(const struct rb_problem *problem) {
 }
 
 /* Whether oneDNN writes y, dx and the final states elsewhere than in the caller's tensors. */
-static inline bool stages_outputs(const struct rb_problem *problem) {
+static inline bool copies_outputs(const struct rb_problem *problem) {
     return works_packed(problem) || problem->req == RB_ADD;
 }
 

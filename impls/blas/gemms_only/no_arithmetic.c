@@ -1,5 +1,5 @@
 /* Linked in place of gates.c and matrix.c, this leaves the blas plugin with its matrix products
- * and barriers alone: a yardstick for timing, whose outputs mean nothing. */
+ * and barriers alone: a reference for timing, whose outputs mean nothing. */
 #include "blas/gates.h"
 #include "common/buffer.h"
 
