@@ -3,39 +3,11 @@
 #define RB_MODEL_CASE_H
 
 #include <glib.h>
-#include <rnnbench.h>
 
 #include "base/intern.h"
+#include "model/case_fields.h"
 
 /* harness/docs/checks.md says what each holds. */
-enum rb_data {
-    RB_DATA_NORMAL,
-    RB_DATA_SATURATED,
-    RB_DATA_SUBNORMAL,
-    RB_DATA_LARGE,
-    RB_DATA_SMALL,
-    RB_DATA_PRUNED,
-    RB_DATA_SWEPT,
-    RB_DATA_LASTING,
-    RB_DATA_BALANCED,
-};
-
-/* A plain value: its strings are interned, so a copy needs no freeing. */
-struct rb_case {
-    struct rb_problem problem;
-    enum rb_data data;
-    /* "4:2:0", or NULL: then the rows are full or, with problem.lengths, ragged by the seed. */
-    const char *row_lengths;
-    bool varying_lengths; /* Ragged rows get other lengths in every timed call. */
-    size_t lifetime;      /* The calls that the check of that name makes in one context. */
-
-    /* The rest is not part of the id. */
-    const char *name;        /* NULL without a label. */
-    const char *file;        /* The tensor file that holds the data, or NULL for seeded data. */
-    const char *file_digest; /* Of that file's bytes: SHA-256, in hexadecimal. */
-    double threshold, memory_threshold; /* Fractions that override the gate's; else negative. */
-};
-
 /* Every default, with the required keys still 0. */
 struct rb_case rb_case_defaults(void);
 

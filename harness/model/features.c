@@ -1,27 +1,21 @@
 /* Which plugin feature each part of a case calls for. */
+#include "model/case.h"
 #include "model/cells.h"
 #include "model/keys.h"
+#include "model/layouts.h"
 
 static const struct feature {
     uint64_t bit;
     enum rb_key_index key;
     uint64_t value; /* For a size, the most that needs no feature. */
 } table[] = {
-    {RB_FEATURE_LAYERS, RB_KEY_LAYERS, 1},
-    {RB_FEATURE_REV, RB_KEY_DIR, RB_REV},
-    {RB_FEATURE_BI, RB_KEY_DIR, RB_BI},
-    {RB_FEATURE_BI_SUM, RB_KEY_DIR, RB_BI_SUM},
-    {RB_FEATURE_PROJ, RB_KEY_PROJ, 0},
-    {RB_FEATURE_PEEPHOLE, RB_KEY_PEEPHOLE, true},
-    {RB_FEATURE_TRAIN, RB_KEY_PASS, RB_TRAIN},
-    {RB_FEATURE_NO_BIAS, RB_KEY_BIAS, false},
-    {RB_FEATURE_NO_STATE, RB_KEY_STATE, false},
-    {RB_FEATURE_NO_FINAL, RB_KEY_FINAL, false},
-    {RB_FEATURE_ADD, RB_KEY_REQ, RB_ADD},
-    {RB_FEATURE_INPLACE, RB_KEY_REQ, RB_INPLACE},
+    {RB_FEATURE_LAYERS, RB_KEY_LAYERS, 1},      {RB_FEATURE_REV, RB_KEY_DIR, RB_REV},
+    {RB_FEATURE_BI, RB_KEY_DIR, RB_BI},         {RB_FEATURE_BI_SUM, RB_KEY_DIR, RB_BI_SUM},
+    {RB_FEATURE_PROJ, RB_KEY_PROJ, 0},          {RB_FEATURE_PEEPHOLE, RB_KEY_PEEPHOLE, true},
+    {RB_FEATURE_TRAIN, RB_KEY_PASS, RB_TRAIN},  {RB_FEATURE_NO_BIAS, RB_KEY_BIAS, false},
+    {RB_FEATURE_NO_STATE, RB_KEY_STATE, false}, {RB_FEATURE_NO_FINAL, RB_KEY_FINAL, false},
+    {RB_FEATURE_ADD, RB_KEY_REQ, RB_ADD},       {RB_FEATURE_INPLACE, RB_KEY_REQ, RB_INPLACE},
     {RB_FEATURE_LENGTHS, RB_KEY_LENGTHS, true},
-    {RB_FEATURE_NTC, RB_KEY_LAYOUT, RB_NTC},
-    {RB_FEATURE_PADDED, RB_KEY_LAYOUT, RB_PADDED},
 };
 
 /* These belong to no case. They let the checks try more. */
@@ -31,14 +25,18 @@ static const struct {
 } promises[] = {{RB_FEATURE_NONFINITE, "nonfinite"}, {RB_FEATURE_CONCURRENT, "concurrent"}};
 
 static size_t feature_count(void) {
-    return rb_mode_count() + G_N_ELEMENTS(table);
+    return rb_mode_count() + G_N_ELEMENTS(table) + rb_layout_count() - RB_NTC;
 }
 
-/* The modes come first. */
+/* The modes, then the table, then the layouts from the first that needs a feature. */
 static struct feature feature_at(size_t index) {
-    if (index >= rb_mode_count())
-        return table[index - rb_mode_count()];
-    return (struct feature){rb_cell_kind((enum rb_mode)index)->feature, RB_KEY_MODE, index};
+    if (index < rb_mode_count())
+        return (struct feature){rb_cell_kind((enum rb_mode)index)->feature, RB_KEY_MODE, index};
+    index -= rb_mode_count();
+    if (index < G_N_ELEMENTS(table))
+        return table[index];
+    const enum rb_layout layout = (enum rb_layout)(RB_NTC + index - G_N_ELEMENTS(table));
+    return (struct feature){rb_layout_kind(layout)->feature, RB_KEY_LAYOUT, layout};
 }
 
 uint64_t rb_case_features(void) {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "model/cells.h"
+#include "model/layouts.h"
 #include "model/limits.h"
 
 #define NO RB_NO_SPELLINGS
@@ -21,6 +22,10 @@ enum { LENGTHS_RAGGED = 1, LENGTHS_VARYING };
 
 static const char *mode_spellings(uint64_t mode) {
     return mode < rb_mode_count() ? rb_cell_kind((enum rb_mode)mode)->spellings : NULL;
+}
+
+static const char *layout_spellings(uint64_t layout) {
+    return layout < rb_layout_count() ? rb_layout_kind((enum rb_layout)layout)->spellings : NULL;
 }
 
 static const struct rb_key keys[] = {
@@ -40,15 +45,16 @@ static const struct rb_key keys[] = {
          "bi_sum sum bidirectional_sum"),
      .help = "directions join after every layer"},
     {SIZE_KEY(INPUT, input, "input input_size input_dim in_features input_features slc"),
-     LOOSELY("i in inp inputs feature features feat embed embedding emb"), .least = 1,
-     .help = "input width (default: hidden)"},
+     LOOSELY("i in inp ninp d_in d_input emsize inputs feature features feat embed embedding emb"),
+     .least = 1, .help = "input width (default: hidden)"},
     {SIZE_KEY(
          HIDDEN, hidden,
          "hidden hidden_size state_size hidden_dim hidden_units num_hidden n_hidden num_units dhc"),
-     LOOSELY("h hid units hiddens neurons state_dim cell_size layer_size rnn_size"), .least = 1,
-     .required = true, .help = "state width"},
+     LOOSELY("h hid nhid d_h d_hid d_hidden units hiddens neurons state_dim cell_size layer_size "
+             "rnn_size"),
+     .least = 1, .required = true, .help = "state width"},
     {SIZE_KEY(PROJ, proj, "proj proj_size projection projection_size proj_dim num_proj"),
-     LOOSELY("dic rec_proj"), .help = "LSTM projection width, 0 for none"},
+     LOOSELY("dic d_proj rec_proj"), .help = "LSTM projection width, 0 for none"},
     {SWITCH_KEY(PEEPHOLE, peephole, "peephole peepholes use_peepholes use_peephole with_peephole"),
      .help = "LSTM peepholes"},
     {SIZE_KEY(SEQ, seq, "seq seq_len seq_length sequence_length time_steps max_seq_length"),
@@ -68,8 +74,7 @@ static const struct rb_key keys[] = {
      .help = "the final state is wanted"},
     {KEY(REQ, CHOICE, problem.req, "req"), CHOICES("write", "add", "inplace in_place"),
      .help = "how outputs are stored"},
-    {KEY(LAYOUT, CHOICE, problem.layout, "layout"),
-     CHOICES("tnc time_major seq_major seq_first 0", "ntc batch_first batch_major 1", "padded"),
+    {KEY(LAYOUT, CHOICE, problem.layout, "layout"), .choice_from_table = layout_spellings,
      .help = "of x, y, dy and dx"},
     {KEY(LENGTHS, LENGTHS, problem.lengths, "lengths"),
      LOOSELY("sequence_lens seq_lens seq_lengths"), CHOICES("full", "ragged", "varying"),

@@ -2,7 +2,9 @@
 #ifndef RB_MODEL_KEYS_H
 #define RB_MODEL_KEYS_H
 
-#include "model/case.h"
+#include <glib.h>
+
+#include "model/case_fields.h"
 
 /* In the order of an id. */
 enum rb_key_index {

@@ -2,6 +2,7 @@
 #ifndef RB_MODEL_SWEEP_H
 #define RB_MODEL_SWEEP_H
 
+#include "model/case.h"
 #include "model/keys.h"
 
 /* Starts as {0}. */

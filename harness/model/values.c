@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/intern.h"
 #include "base/percent.h"
 #include "base/size.h"
 #include "base/suggest.h"

@@ -1,6 +1,7 @@
 #include "base/percent.h"
 #include "base/rng.h"
 #include "base/suggest.h"
+#include "model/case.h"
 #include "model/keys.h"
 #include "model/sizes.h"
 #include "model/slots.h"

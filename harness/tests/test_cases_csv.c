@@ -50,6 +50,8 @@ Test(cases_csv, the_usual_names_of_columns_are_read) {
         {"bidirectional,merge_mode", "True,sum", "dir=bi_sum hidden=4 seq=2"},
         {"proj_dim", "3", "hidden=4 proj=3 seq=2"},
         {"embedding_dim", "3", "input=3 hidden=4 seq=2"},
+        {"d_in,d_proj", "5,3", "input=5 hidden=4 proj=3 seq=2"},
+        {"emsize", "3", "input=3 hidden=4 seq=2"},
         {"has_bias", "false", "hidden=4 seq=2 bias=0"},
         {"return_state", "False", "hidden=4 seq=2 final=0"},
         {"batch_first", "True", "hidden=4 seq=2 layout=ntc"},

@@ -1,0 +1,16 @@
+/* The layouts that `layout` names, one row each. rb_sequence_strides says what they mean. */
+#ifndef RB_MODEL_LAYOUTS_H
+#define RB_MODEL_LAYOUTS_H
+
+#include <rnnbench.h>
+
+struct rb_layout_kind {
+    const char *spellings; /* With spaces between, the proper one first. */
+    uint64_t feature;      /* 0 for RB_TNC, which every plugin takes. */
+};
+
+/* Layouts count from 0. */
+size_t rb_layout_count(void);
+const struct rb_layout_kind *rb_layout_kind(enum rb_layout layout);
+
+#endif
