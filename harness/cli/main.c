@@ -1,8 +1,10 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "check/checks.h"
@@ -107,7 +109,16 @@ static void note_closed_pipe(int signal G_GNUC_UNUSED) {
     reader_has_gone = 1;
 }
 
+/* A result file or a worker's socket would otherwise take a closed stream's number, and get what is
+ * printed. Writing to these still fails. */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/dev/null", O_RDONLY); /* NOLINT(android-cloexec-open): for workers too. */
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv) {
+    occupy_closed_streams();
     /* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     /* A file size limit then fails a write as a full disk does. */

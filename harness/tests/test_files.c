@@ -65,3 +65,14 @@ Test(files, a_bare_name_is_a_folder_of_results_unless_it_is_an_implementation) {
     expect_exit(1, shell("rnnbench gate naive naive --no-corners --tolerance 1e-12" SMALL));
     expect_exit(2, shell("rnnbench gate base.jsonl blas"));
 }
+
+Test(files, a_closed_stream_never_becomes_a_result_file_or_a_socket) {
+    static const char *const closings[] = {"<&-", "2>&-", "<&- 2>&-", ">&- 2>&-"};
+    for (size_t i = 0; i < G_N_ELEMENTS(closings); i++) {
+        const bool can_print = closings[i][0] != '>';
+        expect_exit(can_print ? 0 : 5,
+                    shell("timeout 60 " CHECK SMALL "--overwrite --out r.jsonl %s", closings[i]));
+        g_autoptr(rb_results) results = read_results("r.jsonl");
+        cr_expect_eq(result_at(results, 0)->status, RB_PASS);
+    }
+}
