@@ -2,6 +2,7 @@
 
 #include "analyze/matching.h"
 #include "analyze/names.h"
+#include "analyze/summary.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -13,6 +14,7 @@ struct gate {
     const struct rb_gate_settings *settings;
     GHashTable *cases; /* A GPtrArray of the named cases for each id; NULL if none are named. */
     GHashTable *ran;   /* The labels that ran one of the candidate's cases. */
+    GPtrArray *idle;   /* Those that a candidate's run named, and that ran no case at all. */
     bool no_times, several_runs;
     uint64_t family;
 };
@@ -151,7 +153,8 @@ static const char *acceptance(const struct rb_result_record *a, const struct rb_
 static const char *why_not_new(const struct gate *gate, struct rb_pair pair, const char *impl) {
     if (pair.baseline == NULL && gate->settings->partial_baseline)
         return "the baseline is incomplete, and lacks it";
-    if (gate->settings->impls != NULL && !g_hash_table_contains(gate->ran, impl))
+    if (g_ptr_array_find(gate->idle, impl, NULL) ||
+        (gate->settings->impls != NULL && !g_hash_table_contains(gate->ran, impl)))
         return rb_intern_printf("%s was named and ran no case", impl);
     return NULL;
 }
@@ -198,10 +201,13 @@ bool rb_compare_stored(const rb_results *baseline, const rb_results *candidate,
                        GError **error) {
     g_autoptr(GHashTable) cases = settings->cases != NULL ? index_cases(settings->cases) : NULL;
     g_autoptr(GHashTable) ran = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) all = rb_pointers_to(candidate->results);
+    g_autoptr(GPtrArray) idle = rb_idle_impls(all);
     struct gate gate = {
         .settings = settings,
         .cases = cases,
         .ran = ran,
+        .idle = idle,
         .no_times = settings->no_times || !rb_needs_times(settings->metrics),
         .several_runs = baseline->runs->len > 1 || candidate->runs->len > 1,
     };

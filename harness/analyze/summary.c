@@ -42,24 +42,32 @@ static enum rb_exit worst_of(const struct rb_summary *summary, bool compared) {
     return RB_EXIT_OK;
 }
 
-static const char *idle_impls(const GPtrArray *results) {
+GPtrArray *rb_idle_impls(const GPtrArray *results) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < results->len; i++) {
         const struct rb_result_record *result = results->pdata[i];
         if (rb_result_ran(result))
             g_hash_table_add(seen, (char *)result->impl);
     }
-    const char *labels = NULL;
+    GPtrArray *labels = g_ptr_array_new();
     g_autoptr(GPtrArray) runs = rb_runs_of(results);
     for (guint i = 0; i < runs->len; i++) {
         const GArray *impls = ((const struct rb_run_record *)runs->pdata[i])->impls;
         for (size_t j = 0; j < rb_length(impls); j++) {
             const struct rb_impl_record *impl = &g_array_index(impls, struct rb_impl_record, j);
             if (impl->required && g_hash_table_add(seen, (char *)impl->label))
-                labels = rb_joined(labels, ", ", impl->label);
+                g_ptr_array_add(labels, (char *)impl->label);
         }
     }
     return labels;
+}
+
+static const char *idle_impls(const GPtrArray *results) {
+    g_autoptr(GPtrArray) labels = rb_idle_impls(results);
+    const char *text = NULL;
+    for (guint i = 0; i < labels->len; i++)
+        text = rb_joined(text, ", ", labels->pdata[i]);
+    return text;
 }
 
 static bool has_vacuous_check(const struct rb_result_record *result) {

@@ -33,6 +33,9 @@ struct rb_summary rb_summarize(const rb_results *results);
 /* Of pointers to records. Either array may be NULL. */
 struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons);
 
+/* The labels that the runs of these results required, and that ran none of them. Free it. */
+GPtrArray *rb_idle_impls(const GPtrArray *results);
+
 /* Failed, crashed or hung. */
 static inline size_t rb_count_wrong(const struct rb_summary *summary) {
     return summary->outcomes[RB_FAIL] + summary->outcomes[RB_CRASH] + summary->outcomes[RB_TIMEOUT];

@@ -199,6 +199,10 @@ Test(stored_gate, a_named_implementation_that_ran_nothing_gives_no_verdict) {
     shell("sed -i '1s/}$/,\"impls\":[{\"label\":\"idle\",\"required\":true}]}/' a.jsonl");
     cr_expect_eq(summary_of("a.jsonl"), RB_EXIT_NO_VERDICT);
     expect_text(shell("rnnbench report a.jsonl | tail -n 1").out, "idle");
+    cr_expect_eq(gate("a.jsonl a.jsonl"), RB_EXIT_NO_VERDICT);
+    cr_expect_eq(gate("a.jsonl a.jsonl --impl k"), RB_EXIT_OK);
+    ADD("a.jsonl", .impl = "idle", .case_id = RAGGED, .same_run = true);
+    cr_expect_eq(gate("a.jsonl a.jsonl '" PLAIN "'"), RB_EXIT_OK);
 }
 
 Test(stored_gate, an_accepted_failure_passes_only_beside_a_verdict_and_hides_no_other) {
