@@ -75,10 +75,10 @@ static struct rb_estimate estimate_first(const GArray *logs, size_t launches, bo
 }
 
 static struct rb_estimate estimate_side(const struct rb_side_record *side, uint32_t rounds,
-                                        const struct rb_sampling *sampling) {
+                                        const struct rb_metric *metric) {
     g_autoptr(GArray) logs =
-        launch_logs(sampling->read(side), NULL, sampling->by_round ? rounds : 1);
-    return estimate_first(logs, logs->len, sampling->trimmed);
+        launch_logs(rb_metric_samples(metric, side), NULL, metric->sampling.by_round ? rounds : 1);
+    return estimate_first(logs, logs->len, metric->sampling.trimmed);
 }
 
 struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
@@ -92,17 +92,17 @@ static double pass_bound(const GArray *logs, size_t launches, bool trimmed) {
 }
 
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
-                                      const struct rb_sampling *sampling, double share) {
-    g_autoptr(GArray) logs =
-        launch_logs(sampling->read(&comparison->candidate), sampling->read(&comparison->baseline),
-                    sampling->by_round ? comparison->rounds : 1);
-    const struct rb_estimate change = estimate_first(logs, logs->len, sampling->trimmed);
+                                      const struct rb_metric *metric, double share) {
+    g_autoptr(GArray) logs = launch_logs(rb_metric_samples(metric, &comparison->candidate),
+                                         rb_metric_samples(metric, &comparison->baseline),
+                                         metric->sampling.by_round ? comparison->rounds : 1);
+    const struct rb_estimate change = estimate_first(logs, logs->len, metric->sampling.trimmed);
     const double wide = margin(change, claim_chance(comparison, share) * share_of_look(logs->len));
     /* Launches that another metric asked for do not undo what an earlier look
      * showed, unless the estimate has since passed that bound. */
-    double high = pass_bound(logs, logs->len, sampling->trimmed);
+    double high = pass_bound(logs, logs->len, metric->sampling.trimmed);
     for (size_t look = FIRST_LOOK; look < logs->len; look = look_after(look)) {
-        const double earlier = pass_bound(logs, look, sampling->trimmed);
+        const double earlier = pass_bound(logs, look, metric->sampling.trimmed);
         if (earlier >= change.centre)
             high = fmin(high, earlier);
     }
@@ -111,16 +111,16 @@ struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *compari
         .claim_low = change.centre - wide,
         .claim_high = change.centre + wide,
         .pass_high = high,
-        .baseline = estimate_side(&comparison->baseline, comparison->rounds, sampling).centre,
+        .baseline = estimate_side(&comparison->baseline, comparison->rounds, metric).centre,
         .launches = logs->len,
     };
 }
 
 struct rb_evidence rb_unpaired_evidence(const struct rb_comparison_record *comparison,
-                                        uint32_t candidate_rounds,
-                                        const struct rb_sampling *sampling, double share) {
-    const struct rb_estimate a = estimate_side(&comparison->baseline, comparison->rounds, sampling);
-    const struct rb_estimate b = estimate_side(&comparison->candidate, candidate_rounds, sampling);
+                                        uint32_t candidate_rounds, const struct rb_metric *metric,
+                                        double share) {
+    const struct rb_estimate a = estimate_side(&comparison->baseline, comparison->rounds, metric);
+    const struct rb_estimate b = estimate_side(&comparison->candidate, candidate_rounds, metric);
     const double centre = b.centre - a.centre, drift = log1p(comparison->drift);
     const double chance = claim_chance(comparison, share);
     const double wide = hypot(margin(a, chance), margin(b, chance)) + drift;

@@ -23,12 +23,12 @@ bool rb_is_look(size_t launches);
 /* `share` is the metric's part, up to 1, of the case's chance of a false alarm. Both sides need
  * samples. */
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
-                                      const struct rb_sampling *sampling, double share);
+                                      const struct rb_metric *metric, double share);
 
 /* The same for sides that were timed apart, widened by the record's drift. */
 struct rb_evidence rb_unpaired_evidence(const struct rb_comparison_record *comparison,
-                                        uint32_t candidate_rounds,
-                                        const struct rb_sampling *sampling, double share);
+                                        uint32_t candidate_rounds, const struct rb_metric *metric,
+                                        double share);
 
 /* The logarithm of a time, from samples laid out [launch][round]. */
 struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds);

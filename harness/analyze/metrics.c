@@ -1,6 +1,7 @@
 #include "analyze/metrics.h"
 
 #include "base/error.h"
+#include "base/statistics.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -33,8 +34,7 @@ struct rb_side_record rb_side_of(const struct rb_result_record *result) {
         .cache_bytes = memory->declared || !memory->unmeasured ? memory->cache_bytes : 0,
         .measured_bytes = memory->measured_bytes,
         .samples_s = shared(result->time.samples_s),
-        .mean_samples_s = shared(result->time.mean_samples_s),
-        .setup_samples_s = shared(result->time.setup_samples_s),
+        .launches = shared(result->time.launches),
     };
 }
 
@@ -58,18 +58,6 @@ static double read_setup(const struct rb_side_record *side) {
 static double read_memory(const struct rb_side_record *side) {
     const bool timed = side->median_s > 0 || side->samples_s != NULL;
     return timed && (side->declared || !side->unmeasured) ? (double)side->cache_bytes : NAN;
-}
-
-static const GArray *time_samples(const struct rb_side_record *side) {
-    return side->samples_s;
-}
-
-static const GArray *mean_samples(const struct rb_side_record *side) {
-    return side->mean_samples_s;
-}
-
-static const GArray *setup_samples(const struct rb_side_record *side) {
-    return side->setup_samples_s;
 }
 
 static const char *format_seconds(double seconds) {
@@ -101,7 +89,7 @@ static const char *memory_exceeds(const struct rb_comparison_record *comparison)
     return grown;
 }
 
-const struct rb_metric rb_metrics[RB_METRIC_COUNT] = {
+const struct rb_metric rb_metrics[] = {
     [RB_METRIC_TIME] =
         {
             .name = "time",
@@ -111,7 +99,7 @@ const struct rb_metric rb_metrics[RB_METRIC_COUNT] = {
             .read = read_time,
             .format = format_seconds,
             .red = RB_VERDICT_SLOWER,
-            .sampling = {.read = time_samples, .by_round = true, .trimmed = true, .weight = 2},
+            .sampling = {.by_round = true, .trimmed = true, .weight = 2},
         },
     /* Not trimmed: a rare stall is in few launches. */
     [RB_METRIC_MEAN] =
@@ -124,7 +112,7 @@ const struct rb_metric rb_metrics[RB_METRIC_COUNT] = {
             .format = format_seconds,
             .red = RB_VERDICT_SLOWER,
             .follows_time = true,
-            .sampling = {.read = mean_samples, .weight = 1, .doubt_allowed = 0.15},
+            .sampling = {.weight = 1, .doubt_allowed = 0.15},
         },
     [RB_METRIC_SETUP] =
         {
@@ -135,8 +123,7 @@ const struct rb_metric rb_metrics[RB_METRIC_COUNT] = {
             .read = read_setup,
             .format = format_seconds,
             .red = RB_VERDICT_SLOWER,
-            .sampling = {.read = setup_samples,
-                         .trimmed = true,
+            .sampling = {.trimmed = true,
                          .weight = 1,
                          .extra_share = 0.20,
                          .least_change = 2e-3,
@@ -155,8 +142,16 @@ const struct rb_metric rb_metrics[RB_METRIC_COUNT] = {
         },
 };
 
+const size_t rb_metric_count = G_N_ELEMENTS(rb_metrics);
+G_STATIC_ASSERT(G_N_ELEMENTS(rb_metrics) <= RB_MOST_METRICS);
+
+const GArray *rb_metric_samples(const struct rb_metric *metric, const struct rb_side_record *side) {
+    return metric->sampling.by_round ? side->samples_s
+                                     : rb_launches_of(side->launches, metric->name);
+}
+
 bool rb_needs_times(rb_metric_set set) {
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = 0; id < rb_metric_count; id++) {
         if ((set & rb_metric_bit(id)) && rb_metric_is_sampled(&rb_metrics[id]))
             return true;
     }
@@ -165,7 +160,7 @@ bool rb_needs_times(rb_metric_set set) {
 
 const char *rb_metrics_text(rb_metric_set set) {
     const char *text = NULL;
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = 0; id < rb_metric_count; id++) {
         if (set == 0 || (set & rb_metric_bit(id)))
             text = rb_joined(text, ",", rb_metrics[id].name);
     }
@@ -173,7 +168,7 @@ const char *rb_metrics_text(rb_metric_set set) {
 }
 
 static bool add_named(rb_metric_set *set, const char *word, GError **error) {
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = 0; id < rb_metric_count; id++) {
         if (g_ascii_strcasecmp(word, rb_metrics[id].name) == 0 ||
             g_ascii_strcasecmp(word, rb_metrics[id].title) == 0) {
             *set |= rb_metric_bit(id);
@@ -196,9 +191,14 @@ bool rb_metrics_parse(const char *list, rb_metric_set *set, GError **error) {
     return *set != 0 || rb_bad_input(error, "name a metric: %s", rb_metrics_text(0));
 }
 
+static double median_of(const GArray *samples) {
+    return samples != NULL ? rb_quantile((const double *)samples->data, samples->len, 0.5) : NAN;
+}
+
 double rb_metric_value(const struct rb_metric *metric, const struct rb_result_record *result) {
     struct rb_side_record side = rb_side_of(result);
-    const double value = metric->read(&side);
+    const double value =
+        metric->read != NULL ? metric->read(&side) : median_of(rb_metric_samples(metric, &side));
     rb_side_record_clear(&side);
     return value;
 }

@@ -4,18 +4,20 @@
 
 #include "store/records.h"
 
+/* The first rows, which code refers to. A further row needs no name here. */
 enum rb_metric_id {
     RB_METRIC_TIME,
     RB_METRIC_MEAN,
     RB_METRIC_SETUP,
     RB_METRIC_MEMORY,
-    RB_METRIC_COUNT,
 };
+
+/* As many as a report has columns for. */
+#define RB_MOST_METRICS 9
 
 /* How a sampled metric's launches are compared. */
 struct rb_sampling {
-    const GArray *(*read)(const struct rb_side_record *side); /* NULL if it has none. */
-    bool by_round; /* A launch has a sample for each round, and not just one. */
+    bool by_round; /* Its samples are the rounds; else one for each launch, stored by its name. */
     bool trimmed;  /* The highest and lowest launches are left out. */
     double weight; /* Its part in the chance of a false alarm. */
     /* The limit is the threshold plus `extra_share`, or `least_change` if that is more. */
@@ -30,24 +32,29 @@ struct rb_metric {
     const char *title; /* Of a column. */
     const char *description;
     const char *unit;
-    double (*read)(const struct rb_side_record *side); /* NaN if it has none. */
-    const char *(*format)(double value);               /* Interned. */
-    enum rb_verdict red;                               /* The verdict when it is over its limit. */
+    /* NaN if the side has none. Without it, the value is the median of the launches. */
+    double (*read)(const struct rb_side_record *side);
+    const char *(*format)(double value); /* Interned. */
+    enum rb_verdict red;                 /* The verdict when it is over its limit. */
     bool follows_time; /* It grows with `time`, so it is named only when that did not. */
     /* A metric is sampled, or else exact: then `exceeds` says how it is over its limit, if so. */
     struct rb_sampling sampling;
     const char *(*exceeds)(const struct rb_comparison_record *comparison);
 };
 
-extern const struct rb_metric rb_metrics[RB_METRIC_COUNT];
+extern const struct rb_metric rb_metrics[];
+extern const size_t rb_metric_count;
 
-static inline rb_metric_set rb_metric_bit(enum rb_metric_id id) {
+static inline rb_metric_set rb_metric_bit(size_t id) {
     return UINT32_C(1) << id;
 }
 
 static inline bool rb_metric_is_sampled(const struct rb_metric *metric) {
-    return metric->sampling.read != NULL;
+    return metric->exceeds == NULL;
 }
+
+/* Of a sampled metric; NULL if the side has none. */
+const GArray *rb_metric_samples(const struct rb_metric *metric, const struct rb_side_record *side);
 
 /* Whether any of them is a time. */
 bool rb_needs_times(rb_metric_set set);

@@ -37,7 +37,7 @@ static void mark_own_thresholds(struct rb_comparison_record *comparison) {
 
 static rb_metric_set metrics_judged(const struct rb_comparison_record *comparison) {
     rb_metric_set set = 0;
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
+    for (size_t id = 0; id < rb_metric_count; id++)
         set |= rb_judged(comparison, &rb_metrics[id]) != NULL ? rb_metric_bit(id) : 0;
     return set;
 }

@@ -59,12 +59,12 @@ static bool both_have(const struct rb_comparison_record *comparison,
                       const struct rb_metric *metric) {
     const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
     if (rb_metric_is_sampled(metric))
-        return metric->sampling.read(a) != NULL && metric->sampling.read(b) != NULL;
+        return rb_metric_samples(metric, a) != NULL && rb_metric_samples(metric, b) != NULL;
     return !isnan(metric->read(a)) && !isnan(metric->read(b));
 }
 
 /* A metric that the records lack is passed over, unless it was asked for by name. */
-static bool is_judged(const struct rb_comparison_record *comparison, enum rb_metric_id id) {
+static bool is_judged(const struct rb_comparison_record *comparison, size_t id) {
     if (comparison->to_judge != 0)
         return comparison->to_judge & rb_metric_bit(id);
     return both_have(comparison, &rb_metrics[id]);
@@ -75,11 +75,11 @@ static struct rb_evidence evidence_for(const struct rb_comparison_record *compar
                                        uint32_t candidate_rounds) {
     const struct rb_sampling *sampling = &metric->sampling;
     double weights = 0;
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
+    for (size_t id = 0; id < rb_metric_count; id++)
         weights += is_judged(comparison, id) ? rb_metrics[id].sampling.weight : 0;
     const double share = sampling->weight / fmax(weights, sampling->weight);
-    return pairing == PAIRED ? rb_paired_evidence(comparison, sampling, share)
-                             : rb_unpaired_evidence(comparison, candidate_rounds, sampling, share);
+    return pairing == PAIRED ? rb_paired_evidence(comparison, metric, share)
+                             : rb_unpaired_evidence(comparison, candidate_rounds, metric, share);
 }
 
 /* Every report has the two medians beside the reason already. */
@@ -159,7 +159,7 @@ static struct rb_metric_record judge_exact(const struct rb_comparison_record *co
 static void judge_metrics(struct rb_comparison_record *comparison, enum pairing pairing,
                           uint32_t candidate_rounds) {
     comparison->metrics = g_array_new(FALSE, FALSE, sizeof(struct rb_metric_record));
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = 0; id < rb_metric_count; id++) {
         const struct rb_metric *metric = &rb_metrics[id];
         if (!is_judged(comparison, id) || (pairing == UNTIMED && rb_metric_is_sampled(metric)))
             continue;
@@ -183,7 +183,7 @@ static void decide_by_metrics(struct rb_comparison_record *comparison) {
     const bool time_is_red = time != NULL && rb_verdict_is_red(time->verdict);
     enum rb_verdict worst = time != NULL ? time->verdict : RB_VERDICT_SAME;
     const char *red = NULL, *undecided = NULL;
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = 0; id < rb_metric_count; id++) {
         const struct rb_metric_record *record = rb_judged(comparison, &rb_metrics[id]);
         if (record == NULL || record->verdict >= RB_VERDICT_SAME)
             continue;
@@ -242,7 +242,7 @@ void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candida
 }
 
 bool rb_needs_more_launches(const struct rb_comparison_record *comparison) {
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = 0; id < rb_metric_count; id++) {
         const struct rb_metric_record *record = rb_judged(comparison, &rb_metrics[id]);
         if (record != NULL && record->unsettled &&
             (id == RB_METRIC_TIME || !rb_verdict_is_red(comparison->verdict)))

@@ -20,7 +20,7 @@ char *rb_comparing_help(void) {
     g_autofree char *checks = rb_checks_help();
     GString *help = g_string_new(g_strchomp(checks));
     g_string_append(help, "\n\nMetrics:");
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
+    for (size_t id = 0; id < rb_metric_count; id++)
         g_string_append_printf(help, "\n  %-11s %s", rb_metrics[id].name,
                                rb_metrics[id].description);
     return g_string_free(help, FALSE);

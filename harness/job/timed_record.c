@@ -52,8 +52,6 @@ static struct rb_time_record time_record(const rb_measurement *measurement,
         .calibration_s = quantile_of(measurement->calibration_s, 0.5),
         .rounds = per_launch,
         .samples_s = g_array_ref(rounds),
-        .mean_samples_s = g_array_ref(contender->series[RB_SERIES_MEAN]),
-        .setup_samples_s = g_array_ref(contender->series[RB_SERIES_SETUP]),
     };
 }
 
@@ -85,6 +83,8 @@ void rb_record_timing(const rb_measurement *measurement, const struct rb_contend
                       struct rb_result_record *result) {
     rb_time_record_clear(&result->time);
     result->time = time_record(measurement, contender);
+    rb_launches_add(&result->time.launches, "mean", contender->series[RB_SERIES_MEAN]);
+    rb_launches_add(&result->time.launches, "setup", contender->series[RB_SERIES_SETUP]);
     result->memory = memory_record(&measurement->workload.problem, contender);
     const struct rb_round_totals *totals = &contender->totals;
     result->tokens = measurement->conditions.varying_lengths

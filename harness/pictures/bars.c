@@ -81,7 +81,7 @@ void rb_picture_speeds(const struct rb_gallery *gallery, const GPtrArray *result
 /* Those that `latency` does not show already. */
 void rb_picture_other_times(const struct rb_gallery *gallery, const GPtrArray *results) {
     g_autoptr(GPtrArray) rows = rb_rows_of(results, rb_result_is_timed);
-    for (enum rb_metric_id id = RB_METRIC_TIME + 1; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = RB_METRIC_TIME + 1; id < rb_metric_count; id++) {
         const struct rb_quantity quantity = rb_quantity_of(&rb_metrics[id]);
         if (rb_metric_is_sampled(quantity.metric) && !quantity.metric->follows_time)
             add_pictures(gallery, results, rows, &quantity, 0);

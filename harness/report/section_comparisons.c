@@ -8,7 +8,7 @@
 
 /* The columns up to here are about the time. Each other metric then has one, and the reason. */
 enum { FIRST_CHANGE_COLUMN = 7 };
-G_STATIC_ASSERT(FIRST_CHANGE_COLUMN + RB_METRIC_COUNT <= RB_MAX_COLUMNS);
+G_STATIC_ASSERT(FIRST_CHANGE_COLUMN + RB_MOST_METRICS <= RB_MAX_COLUMNS);
 
 static const char *side_time(const struct rb_side_record *side) {
     const struct rb_metric *time = &rb_metrics[RB_METRIC_TIME];
@@ -39,7 +39,7 @@ static struct rb_row titles(void) {
     struct rb_row row = {
         .cells = {"case", "verdict", ">threads", ">ratio", ">interval", ">baseline", ">candidate"}};
     size_t column = FIRST_CHANGE_COLUMN;
-    for (enum rb_metric_id id = RB_METRIC_TIME + 1; id < RB_METRIC_COUNT; id++)
+    for (size_t id = RB_METRIC_TIME + 1; id < rb_metric_count; id++)
         row.cells[column++] = rb_joined(">", "", rb_metrics[id].title);
     row.cells[column] = "reason";
     return row;
@@ -55,7 +55,7 @@ static struct rb_row row_for(const rb_overview *overview,
          rb_ratio_interval(comparison->ratio), side_time(&comparison->baseline),
          side_time(&comparison->candidate)}};
     size_t column = FIRST_CHANGE_COLUMN;
-    for (enum rb_metric_id id = RB_METRIC_TIME + 1; id < RB_METRIC_COUNT; id++)
+    for (size_t id = RB_METRIC_TIME + 1; id < rb_metric_count; id++)
         row.cells[column++] = change_in(&rb_metrics[id], comparison);
     /* A live gate's failures are given in full already. */
     const bool told = comparison->verdict == RB_VERDICT_WRONG && overview->results->len > 0;

@@ -69,7 +69,7 @@ static void describe_machine(GArray *section, const rb_overview *overview,
         g_ptr_array_remove_range(names, 1, names->len - LATEST_SHOWN - 1);
     g_autoptr(GPtrArray) lines = rb_group_by(moments, line_of);
     const char *machine = rb_overview_machine(overview, rb_run_of(results->pdata[0]));
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++)
+    for (size_t id = 0; id < rb_metric_count; id++)
         describe_metric(section, &rb_metrics[id], machine, lines, names);
 }
 

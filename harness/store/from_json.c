@@ -139,8 +139,10 @@ static bool read_element(const struct rb_field *field, const char *name, const j
                          GArray **array, GError **error) {
     if (!json_is_object(value))
         return refuse(field, error);
-    if (*array == NULL)
+    if (*array == NULL) {
         *array = g_array_new(FALSE, TRUE, (guint)field->element->size);
+        g_array_set_clear_func(*array, field->element->clear);
+    }
     g_array_set_size(*array, (*array)->len + 1);
     void *element = (*array)->data + ((*array)->len - 1) * field->element->size;
     if (name != NULL)

@@ -40,6 +40,7 @@ struct rb_mapping {
     const char *type; /* Of a record; NULL for a part of one. */
     size_t size;
     const struct rb_field *fields; /* Ends with a NULL path. */
+    GDestroyNotify clear;          /* Of a part that owns an array; else NULL. */
 };
 
 json_t *rb_to_json(const struct rb_mapping *mapping, const void *record);

@@ -51,6 +51,28 @@ void rb_result_warn(struct rb_result_record *result, const char *warning) {
     g_array_append_val(result->warnings, interned);
 }
 
+void rb_launches_clear(void *launches) {
+    g_clear_pointer(&((struct rb_launches *)launches)->samples, g_array_unref);
+}
+
+void rb_launches_add(GArray **list, const char *metric, GArray *samples) {
+    const struct rb_launches launches = {rb_intern(metric), g_array_ref(samples)};
+    if (*list == NULL) {
+        *list = g_array_new(FALSE, FALSE, sizeof launches);
+        g_array_set_clear_func(*list, rb_launches_clear);
+    }
+    g_array_append_val(*list, launches);
+}
+
+GArray *rb_launches_of(const GArray *list, const char *metric) {
+    for (size_t i = 0; i < rb_length(list); i++) {
+        const struct rb_launches *launches = &g_array_index(list, struct rb_launches, i);
+        if (g_str_equal(launches->metric, metric))
+            return launches->samples;
+    }
+    return NULL;
+}
+
 bool rb_run_compares(const struct rb_run_record *run) {
     return g_strcmp0(run->verb, "compare") == 0 || g_strcmp0(run->verb, "gate") == 0;
 }

@@ -66,6 +66,20 @@ struct rb_check_record {
     const char *note;
 };
 
+/* What each launch gave for one metric. */
+struct rb_launches {
+    const char *metric;
+    GArray *samples; /* double, [launch] */
+};
+
+void rb_launches_clear(void *launches);
+
+/* Adds to a list of them, which it creates if need be. The samples are shared. */
+void rb_launches_add(GArray **list, const char *metric, GArray *samples);
+
+/* NULL if the list, which may be NULL, has none for that metric. */
+GArray *rb_launches_of(const GArray *list, const char *metric);
+
 struct rb_time_record {
     double median_s, low_s, high_s; /* With its 95% interval. */
     double min_s, p95_s, mean_s;
@@ -79,13 +93,12 @@ struct rb_time_record {
     double calibration_s; /* A fixed loop, timed between the same rounds. */
     uint32_t rounds;      /* Per launch. */
     GArray *samples_s;    /* double, [launch][round]. NULL if the result was not timed. */
-    GArray *mean_samples_s, *setup_samples_s; /* double, [launch] */
+    GArray *launches;     /* struct rb_launches */
 };
 
 static inline void rb_time_record_clear(struct rb_time_record *time) {
     g_clear_pointer(&time->samples_s, g_array_unref);
-    g_clear_pointer(&time->mean_samples_s, g_array_unref);
-    g_clear_pointer(&time->setup_samples_s, g_array_unref);
+    g_clear_pointer(&time->launches, g_array_unref);
 }
 
 struct rb_memory_record {
@@ -146,13 +159,12 @@ struct rb_side_record {
     bool declared, unmeasured, excess_cpus;
     uint64_t cache_bytes, measured_bytes;
     GArray *samples_s; /* double, [launch][round]; a round pairs with the other side's. */
-    GArray *mean_samples_s, *setup_samples_s; /* double, [launch]; paired likewise. */
+    GArray *launches;  /* struct rb_launches; paired likewise. */
 };
 
 static inline void rb_side_record_clear(struct rb_side_record *side) {
     g_clear_pointer(&side->samples_s, g_array_unref);
-    g_clear_pointer(&side->mean_samples_s, g_array_unref);
-    g_clear_pointer(&side->setup_samples_s, g_array_unref);
+    g_clear_pointer(&side->launches, g_array_unref);
 }
 
 /* What one metric came to in a comparison. */

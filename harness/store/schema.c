@@ -73,7 +73,7 @@ static bool has_ratio(const void *comparison) {
 #define RECORD struct rb_roof
 static const struct rb_field roof_fields[] = {
     {PLAIN(threads)}, {PLAIN(gflops)}, {PLAIN(gbytes_per_s)}, {0}};
-static const struct rb_mapping roof_mapping = {NULL, sizeof(RECORD), roof_fields};
+static const struct rb_mapping roof_mapping = {NULL, sizeof(RECORD), roof_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_impl_record
@@ -87,7 +87,7 @@ static const struct rb_field impl_fields[] = {
     {SPARSE(required)},
     {0},
 };
-static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields};
+static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_run_record
@@ -117,13 +117,13 @@ static const struct rb_field run_fields[] = {
     {ARRAY(impls, RB_FIELD_LIST, impl_mapping)},
     {0},
 };
-const struct rb_mapping rb_run_mapping = {"run", sizeof(RECORD), run_fields};
+const struct rb_mapping rb_run_mapping = {"run", sizeof(RECORD), run_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_check_record
 static const struct rb_field check_fields[] = {
     {ENUM(verdict, rb_check_verdict_names), .required = true}, {PLAIN(note)}, {0}};
-static const struct rb_mapping check_mapping = {NULL, sizeof(RECORD), check_fields};
+static const struct rb_mapping check_mapping = {NULL, sizeof(RECORD), check_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_error_record
@@ -145,7 +145,13 @@ static const struct rb_field error_fields[] = {
     {PLAIN(dump)},
     {0},
 };
-static const struct rb_mapping error_mapping = {NULL, sizeof(RECORD), error_fields};
+static const struct rb_mapping error_mapping = {NULL, sizeof(RECORD), error_fields, NULL};
+#undef RECORD
+
+#define RECORD struct rb_launches
+static const struct rb_field launches_fields[] = {{VALUES(samples, RB_FIELD_REALS)}, {0}};
+static const struct rb_mapping launches_mapping = {NULL, sizeof(RECORD), launches_fields,
+                                                   rb_launches_clear};
 #undef RECORD
 
 #define RECORD struct rb_result_record
@@ -184,8 +190,7 @@ static const struct rb_field result_fields[] = {
     {SPARSE(time.instances), .preset = 1},
     {PLAIN(time.calibration_s), .written_if = is_timed},
     {SAMPLES(time.samples_s, time.rounds)},
-    {VALUES(time.mean_samples_s, RB_FIELD_REALS)},
-    {VALUES(time.setup_samples_s, RB_FIELD_REALS)},
+    {ARRAY(time.launches, RB_FIELD_NAMED, launches_mapping)},
     {PLAIN(flops), .written_if = is_timed},
     {PLAIN(gflops), .written_if = is_timed},
     {PLAIN(tokens), .written_if = is_timed},
@@ -208,7 +213,7 @@ static const struct rb_field result_fields[] = {
     {SPARSE(excess_cpus)},
     {0},
 };
-const struct rb_mapping rb_result_mapping = {"result", sizeof(RECORD), result_fields};
+const struct rb_mapping rb_result_mapping = {"result", sizeof(RECORD), result_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_metric_record
@@ -221,7 +226,7 @@ static const struct rb_field metric_fields[] = {
     {SPARSE(limit)},
     {0},
 };
-static const struct rb_mapping metric_mapping = {NULL, sizeof(RECORD), metric_fields};
+static const struct rb_mapping metric_mapping = {NULL, sizeof(RECORD), metric_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_comparison_record
@@ -257,8 +262,7 @@ static const struct rb_field comparison_fields[] = {
     {PLAIN(baseline.measured_bytes), .written_if = baseline_is_measured},
     {SPARSE(baseline.unmeasured)},
     {SAMPLES(baseline.samples_s, rounds)},
-    {VALUES(baseline.mean_samples_s, RB_FIELD_REALS)},
-    {VALUES(baseline.setup_samples_s, RB_FIELD_REALS)},
+    {ARRAY(baseline.launches, RB_FIELD_NAMED, launches_mapping)},
     {PLAIN(candidate.impl)},
     {ENUM(candidate.status, rb_outcome_names)},
     {PLAIN(candidate.median_s)},
@@ -270,9 +274,9 @@ static const struct rb_field comparison_fields[] = {
     {PLAIN(candidate.measured_bytes), .written_if = candidate_is_measured},
     {SPARSE(candidate.unmeasured)},
     {SAMPLES(candidate.samples_s, rounds)},
-    {VALUES(candidate.mean_samples_s, RB_FIELD_REALS)},
-    {VALUES(candidate.setup_samples_s, RB_FIELD_REALS)},
+    {ARRAY(candidate.launches, RB_FIELD_NAMED, launches_mapping)},
     {0},
 };
-const struct rb_mapping rb_comparison_mapping = {"comparison", sizeof(RECORD), comparison_fields};
+const struct rb_mapping rb_comparison_mapping = {"comparison", sizeof(RECORD), comparison_fields,
+                                                 NULL};
 #undef RECORD

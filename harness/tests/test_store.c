@@ -57,11 +57,11 @@ static GArray *pair_of(double first, double second) {
 
 Test(store, samples_by_launch_warnings_and_conditions_come_back) {
     struct rb_result_record written = plain;
-    written.time = (struct rb_time_record){.median_s = 1,
-                                           .cold = true,
-                                           .instances = 3,
-                                           .mean_samples_s = pair_of(1, 2),
-                                           .setup_samples_s = pair_of(3, 4)};
+    written.time = (struct rb_time_record){.median_s = 1, .cold = true, .instances = 3};
+    g_autoptr(GArray) means = pair_of(1, 2);
+    g_autoptr(GArray) unheard_of = pair_of(3, 4);
+    rb_launches_add(&written.time.launches, "mean", means);
+    rb_launches_add(&written.time.launches, "energy", unheard_of);
     written.memory = (struct rb_memory_record){.unmeasured = true, .measured_bytes = 5};
     rb_result_warn(&written, "busy");
     rb_result_warn(&written, "old kernels");
@@ -74,8 +74,9 @@ Test(store, samples_by_launch_warnings_and_conditions_come_back) {
     g_autoptr(rb_results) results = read_results("out");
     const struct rb_result_record *read = result_at(results, 0);
     cr_expect(read->time.cold && read->time.instances == 3 && read->memory.unmeasured);
-    cr_expect_eq(g_array_index(read->time.mean_samples_s, double, 1), 2);
-    cr_expect_eq(g_array_index(read->time.setup_samples_s, double, 0), 3);
+    cr_expect_eq(g_array_index(rb_launches_of(read->time.launches, "mean"), double, 1), 2);
+    cr_expect_eq(g_array_index(rb_launches_of(read->time.launches, "energy"), double, 0), 3);
+    cr_expect_null(rb_launches_of(read->time.launches, "setup"));
     cr_assert_eq(read->warnings->len, 2);
     cr_expect_str_eq(g_array_index(read->warnings, const char *, 1), "old kernels");
     cr_expect_eq(result_at(results, 1)->time.instances, 1);
@@ -129,7 +130,8 @@ Test(store, bad_input_names_file_line_and_cause) {
         {RESULT ",\"time\":{\"median_s\":\"1\"}}\n", "\"time.median_s\" must be a number"},
         {RESULT ",\"time\":{\"samples_s\":[[1,2],[3]]}}\n", "all of one length"},
         {RESULT ",\"warnings\":[\"a\",1]}\n", "\"warnings\" must be"},
-        {RESULT ",\"time\":{\"mean_samples_s\":[[1]]}}\n", "\"time.mean_samples_s\" must be"},
+        {RESULT ",\"time\":{\"launches\":{\"mean\":{\"samples\":[[1]]}}}}\n",
+         "\"samples\" must be"},
         {RESULT ",\"errors\":[{},3]}\n", "\"errors\" must be"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {

@@ -39,7 +39,7 @@ static void expect_red(struct outcome outcome, const char *metrics) {
     expect_exit(3, outcome);
     g_autoptr(rb_results) results = read_results("r.jsonl");
     const char *red = NULL;
-    for (enum rb_metric_id id = 0; id < RB_METRIC_COUNT; id++) {
+    for (size_t id = 0; id < rb_metric_count; id++) {
         const struct rb_metric_record *record =
             rb_judged(only_comparison(results), &rb_metrics[id]);
         if (record != NULL && rb_verdict_is_red(record->verdict))

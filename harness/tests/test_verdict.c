@@ -154,16 +154,24 @@ static void append(GArray **samples, double value) {
     g_array_append_val(*samples, value);
 }
 
+static void add_sample(struct rb_side_record *side, const char *metric, double value) {
+    if (rb_launches_of(side->launches, metric) == NULL) {
+        g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof value);
+        rb_launches_add(&side->launches, metric, samples);
+    }
+    g_array_append_val(rb_launches_of(side->launches, metric), value);
+}
+
 static void launch_side(struct rb_side_record *side, struct faults faults, struct rb_rng *rng) {
     const double call = CALL * (1 + faults.slower) * exp(0.015 * rb_rng_normal(rng));
     for (size_t round = 0; round < ROUNDS; round++)
         append(&side->samples_s, call * exp(0.02 * rb_rng_normal(rng)));
     const bool stalls = faults.stall > 0 && rb_rng_unit(rng) < CALLS / faults.calls_per_stall;
     const double lost = (stalls ? faults.stall : 0) + machine_stall(faults.machine_stalls, rng);
-    append(&side->mean_samples_s, call + lost / CALLS);
-    append(&side->setup_samples_s, faults.setup * exp(0.15 * rb_rng_normal(rng)) +
-                                       faults.added_setup +
-                                       machine_stall(faults.machine_stalls / 3, rng));
+    add_sample(side, "mean", call + lost / CALLS);
+    add_sample(side, "setup",
+               faults.setup * exp(0.15 * rb_rng_normal(rng)) + faults.added_setup +
+                   machine_stall(faults.machine_stalls / 3, rng));
 }
 
 static struct rb_comparison_record gate_case(struct faults faults, rb_metric_set metrics,
@@ -255,7 +263,7 @@ Test(verdict, a_slow_down_at_the_threshold_seldom_passes) {
 Test(verdict, a_metric_that_was_not_recorded_counts_only_if_it_was_asked_for) {
     struct rb_comparison_record comparison =
         gate_case((struct faults){.setup = 1e-3}, 0, &(struct rb_rng){0});
-    g_clear_pointer(&comparison.baseline.mean_samples_s, g_array_unref);
+    g_clear_pointer(&comparison.baseline.launches, g_array_unref);
     comparison.baseline.unmeasured = true;
     comparison.candidate.measured_bytes = 1 << 30;
     rb_judge_paired(&comparison);
