@@ -78,12 +78,14 @@ static struct rb_binding describe(const struct rb_slot *slot, const struct rb_pr
     const struct rb_element_type *type = rb_element_type(slot->dtype);
     const bool spoilt =
         is_overwritten_state(slot, req) || (req == RB_ADD && slot->kind == RB_KIND_OUTPUT);
+    /* The attention has to stay within its range. */
+    const bool varies = slot->kind == RB_KIND_INPUT && slot->rank == 3;
     return (struct rb_binding){
         .tensor = tensor,
         .bytes = rb_tensor_span(&tensor),
         .element_bytes = type->bytes,
-        /* The attention has to stay within its range. */
-        .sign_mask = slot->kind == RB_KIND_INPUT && slot->rank == 3 ? type->sign_mask : 0,
+        .sign_mask = varies ? type->sign_mask : 0,
+        .nudge_mask = varies ? type->nudge_mask : 0,
         .for_weights = slot->kind == RB_KIND_PARAMETER,
         .for_forward = slot->kind <= RB_KIND_OUTPUT,
         .for_backward = !spoilt,

@@ -11,7 +11,7 @@ static void decode_f32(float *values, const void *elements, size_t count) {
 }
 
 static const struct rb_element_type types[] = {
-    [RB_F32] = {"F32", 4, 0x7fc5a5a5, 0x80000000, encode_f32, decode_f32},
+    [RB_F32] = {"F32", 4, 0x7fc5a5a5, 0x80000000, 0x2000, encode_f32, decode_f32},
     [RB_I32] = {"I32", 4},
 };
 

@@ -8,8 +8,9 @@ struct rb_element_type {
     const char *stored_name; /* In a tensor file. */
     size_t bytes;
     /* The rest is for types that hold real values. */
-    uint32_t poison;    /* A NaN that no arithmetic makes by itself. */
-    uint32_t sign_mask; /* These bits negate a value. */
+    uint32_t poison;     /* A NaN that no arithmetic makes by itself. */
+    uint32_t sign_mask;  /* These bits negate a value. */
+    uint32_t nudge_mask; /* The bit of the mantissa that is worth about 2^-10 of a value. */
     void (*encode)(void *elements, const float *values, size_t count);
     void (*decode)(float *values, const void *elements, size_t count);
 };

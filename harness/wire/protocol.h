@@ -39,9 +39,9 @@ struct rb_binding {
     size_t offset, bytes;
     bool for_weights, for_forward, for_backward; /* The hooks that are given it. */
     bool forward_writes, backward_writes;
-    bool is_alias;      /* Its pages are another binding's, which protects them. */
-    bool carries_over;  /* A call starts from what the last one left in it. */
-    uint32_t sign_mask; /* Timed calls vary it by negating elements; 0 if they do not. */
+    bool is_alias;                  /* Its pages are another binding's, which protects them. */
+    bool carries_over;              /* A call starts from what the last one left in it. */
+    uint32_t sign_mask, nudge_mask; /* Its type's; both 0 unless timed calls vary it. */
     size_t element_bytes;
 };
 
@@ -53,7 +53,7 @@ struct rb_round {
     double seconds;
     size_t calls, most_calls;
     bool cold;             /* The weights leave the caches before each call. */
-    bool shares_cpu; /* With another worker: the time spent waiting for it does not count. */
+    bool shares_cpu;       /* With another worker: the time spent waiting for it does not count. */
     bool runs_on;          /* After its reply the calls go on, untimed, until the next request. */
     uint64_t lengths_seed; /* Gives each call lengths of its own, unless it is 0. */
 };
@@ -91,7 +91,7 @@ struct rb_usage {
     int64_t peak_heap_bytes;              /* During the last round. */
     int64_t mapped_bytes, resident_bytes; /* Of anonymous mmap regions. */
     int64_t huge_page_bytes;
-    int64_t handles;                      /* Open files and threads. */
+    int64_t handles; /* Open files and threads. */
 };
 
 /* Of a round's steady calls. */

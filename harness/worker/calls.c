@@ -91,11 +91,11 @@ static enum rb_status call_varied(struct caller *caller, bool cold, struct rb_ca
                                   struct rb_reason *why) {
     static uint32_t pattern; /* Counts up, so that no two calls of a process get the same. */
     const struct rb_tensors *tensors = &caller->context->tensors;
-    rb_negate_inputs(tensors, ++pattern);
+    rb_nudge_inputs(tensors, ++pattern);
     if (cold)
         rb_evict_weights(tensors);
     const enum rb_status status = call_once(caller, time, why);
-    rb_negate_inputs(tensors, pattern);
+    rb_nudge_inputs(tensors, pattern);
     rb_tensors_restore(tensors);
     return status;
 }

@@ -1,37 +1,42 @@
 #include "worker/variation.h"
 
-#include <endian.h>
+#include <limits.h>
 
 #include "model/ragged.h"
 
 /* Tiny cases have few lengths to choose from, or none. */
 enum { MOST_DRAWS = 16 };
 
-static void negate(char *element, const struct rb_binding *binding) {
-    const uint32_t mask = htole32(binding->sign_mask);
-    const size_t last = binding->element_bytes - 1;
-    element[last] = (char)(element[last] ^ ((const char *)&mask)[last]);
+/* A zero changes its sign instead, or it would become subnormal. */
+static void nudge(unsigned char *element, const struct rb_binding *binding) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < binding->element_bytes; i++)
+        bits |= (uint32_t)element[i] << CHAR_BIT * i;
+    const bool is_zero = (bits & ~(binding->sign_mask | binding->nudge_mask)) == 0;
+    bits ^= is_zero ? binding->sign_mask : binding->nudge_mask;
+    for (size_t i = 0; i < binding->element_bytes; i++)
+        element[i] = (unsigned char)(bits >> CHAR_BIT * i);
 }
 
 /* Bits past a narrow tensor's width come round to the same units, and spare one more vector each
  * time, so that they do not undo the lower bits. */
-static void negate_for_bit(char *elements, const struct rb_binding *binding, size_t bit) {
+static void nudge_for_bit(unsigned char *elements, const struct rb_binding *binding, size_t bit) {
     const size_t *dims = binding->tensor.dims, *strides = binding->tensor.strides;
     const size_t unit = bit % dims[2], spared = bit / dims[2];
     for (size_t outer = 0; outer < dims[0]; outer++)
         for (size_t row = 0; row < dims[1]; row++)
             if (outer * dims[1] + row >= spared)
-                negate(elements +
-                           (outer * strides[0] + row * strides[1] + unit) * binding->element_bytes,
-                       binding);
+                nudge(elements +
+                          (outer * strides[0] + row * strides[1] + unit) * binding->element_bytes,
+                      binding);
 }
 
-void rb_negate_inputs(const struct rb_tensors *tensors, uint32_t pattern) {
+void rb_nudge_inputs(const struct rb_tensors *tensors, uint32_t pattern) {
     for (size_t i = 0; i < tensors->count; i++) {
         const struct rb_binding *binding = &tensors->bindings[i];
         for (size_t bit = 0; binding->sign_mask != 0 && (uint64_t)pattern >> bit != 0; bit++)
             if (pattern >> bit & 1)
-                negate_for_bit(tensors->writable + binding->offset, binding, bit);
+                nudge_for_bit((unsigned char *)tensors->writable + binding->offset, binding, bit);
     }
 }
 

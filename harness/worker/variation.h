@@ -4,8 +4,9 @@
 
 #include "worker/context.h"
 
-/* Negates the units of every input vector that the pattern's bits name. A second time undoes it. */
-void rb_negate_inputs(const struct rb_tensors *tensors, uint32_t pattern);
+/* Slightly changes the units of every input vector that the pattern's bits name. A second time
+ * undoes it. A large change would also slow an honest kernel, through its branches. */
+void rb_nudge_inputs(const struct rb_tensors *tensors, uint32_t pattern);
 
 /* Replaces the lengths with others, and gives their sum. */
 uint64_t rb_redraw_lengths(const struct rb_context *context, uint64_t seed);
