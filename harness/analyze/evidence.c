@@ -4,8 +4,7 @@
 
 /* The chance that any lower bound of a whole gate, at any look, lies above the truth. */
 #define FALSE_ALARM_CHANCE 0.05
-/* The chance that one case's upper bound, at one look, lies below the truth. It is not divided:
- * a pass needs every case, and a false one can only be of a change very near the limit. */
+/* The chance that one case's upper bound, at any look, lies below the truth. */
 #define FALSE_PASS_CHANCE 0.05
 
 static size_t look_after(size_t launches) {
@@ -88,7 +87,7 @@ struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
 
 static double pass_bound(const GArray *logs, size_t launches, bool trimmed) {
     const struct rb_estimate change = estimate_first(logs, launches, trimmed);
-    return change.centre + margin(change, FALSE_PASS_CHANCE);
+    return change.centre + margin(change, FALSE_PASS_CHANCE * share_of_look(launches));
 }
 
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
