@@ -9,6 +9,7 @@
 #include "cli/command_line.h"
 #include "input/suites.h"
 #include "pool/cpus.h"
+#include "pool/loading.h"
 
 #define LOAD_TIMEOUT 60
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
-#include "pool/session.h"
+#include "model/case.h"
 
 static void clear_plugin(void *plugin) {
     g_ptr_array_unref(((struct rb_plugin *)plugin)->env);
@@ -31,8 +31,10 @@ static bool add_plugin(GArray *plugins, const char *spec, const char *folder, ch
         label[strlen(label) - strlen(".so")] = '\0';
     if (*label == '\0')
         return rb_bad_input(error, "%s: the label is empty", spec);
-    g_autofree char *valid_label = g_utf8_make_valid(label, -1);
-    const struct rb_plugin plugin = {.label = rb_intern(valid_label),
+    if (!g_utf8_validate(label, -1, NULL))
+        return rb_bad_input(error, "%s: the label is not UTF-8; give another as LABEL=PATH.so",
+                            spec);
+    const struct rb_plugin plugin = {.label = rb_intern(label),
                                      .source = rb_intern(source),
                                      .path = rb_intern(path),
                                      .env = g_ptr_array_new()};
@@ -53,62 +55,6 @@ GArray *rb_plugins_find(const char *const *specs, GError **error) {
         return NULL;
     }
     return g_steal_pointer(&plugins);
-}
-
-static bool apply_setting(GArray *plugins, const char *setting, GError **error) {
-    for (size_t i = 0; i < plugins->len; i++) {
-        const struct rb_plugin *plugin = rb_plugin_at(plugins, i);
-        const size_t length = strlen(plugin->label);
-        if (g_str_has_prefix(setting, plugin->label) && setting[length] == ':' &&
-            g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", setting + length + 1, G_REGEX_RAW,
-                                 0)) {
-            g_ptr_array_add(plugin->env, (char *)rb_intern(setting + length + 1));
-            return true;
-        }
-    }
-    return rb_bad_input(error,
-                        "--env %s: expected LABEL:VAR=VALUE with the label of an implementation "
-                        "in this run, such as '%s'",
-                        setting, rb_plugin_at(plugins, 0)->label);
-}
-
-static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
-    g_autoptr(rb_arena) arena = rb_arena_new();
-    g_auto(rb_session) session = rb_session_for(plugin, arena, RB_FOR_CHECKS, 1);
-    session.timeout = timeout;
-    if (rb_session_start(&session)) {
-        plugin->features = session.hello.loaded.features;
-        plugin->version = rb_intern(session.hello.text);
-        plugin->counts_memory = session.hello.loaded.counts_memory;
-        plugin->reports_memory = session.hello.loaded.reports;
-        return true;
-    }
-    const char *message = session.failure.error.message;
-    if (session.failure.cause == RB_CAUSE_NOT_A_PLUGIN)
-        return rb_bad_input(error, "cannot use %s as a plugin: %s", plugin->source, message);
-    if (session.failure.cause == RB_CAUSE_HARNESS)
-        return rb_system_failure(error, "%s", message);
-    plugin->crashes_on_load = true;
-    plugin->features = rb_case_features();
-    plugin->version = message;
-    return true;
-}
-
-bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout, GError **error) {
-    for (size_t i = 0; i < plugins->len; i++)
-        for (size_t k = 0; k < i; k++)
-            if (rb_plugin_at(plugins, i)->label == rb_plugin_at(plugins, k)->label)
-                return rb_bad_input(
-                    error, "two implementations are labelled '%s'; write LABEL=%s for one",
-                    rb_plugin_at(plugins, i)->label, rb_plugin_at(plugins, i)->source);
-    for (; settings != NULL && *settings != NULL; settings++)
-        if (!apply_setting(plugins, *settings, error))
-            return false;
-
-    for (size_t i = 0; i < plugins->len; i++)
-        if (!load(rb_plugin_at(plugins, i), timeout, error))
-            return false;
-    return true;
 }
 
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {

@@ -14,17 +14,13 @@ struct rb_plugin {
     uint64_t features;
     const char *version;
     bool reports_memory;
-    bool counts_memory; /* Its worker can: not under a preloaded allocator. */
+    bool counts_memory;   /* Its worker can: not under a preloaded allocator. */
     bool crashes_on_load; /* Then `version` says how. */
 };
 
 /* Each spec is [LABEL=]NAME or [LABEL=]PATH.so; NULL means every one installed. Gives struct
  * rb_plugin, not yet loaded. */
 GArray *rb_plugins_find(const char *const *specs, GError **error);
-
-/* Applies each LABEL:VAR=VALUE, then has a worker load every plugin and fills in the rest. One that
- * crashes on loading is kept, to crash on every case. */
-bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout, GError **error);
 
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin);
 

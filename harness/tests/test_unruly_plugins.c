@@ -137,6 +137,12 @@ Test(unruly, a_file_that_is_no_library_is_refused) {
     expect_text(expect_exit(2, run).err, "cannot use ./text.so as a plugin");
 }
 
+Test(unruly, a_name_that_is_not_utf8_needs_a_label) {
+    expect_exit(0, shell("cp $BUILT/tests/unruly.so caf\xe9.so"));
+    expect_exit(2, shell("rnnbench check --impl ./caf\xe9.so " TWO_CASES));
+    expect_exit(0, shell("rnnbench check --impl k=./caf\xe9.so " TWO_CASES));
+}
+
 Test(unruly, a_table_from_a_later_header_works) {
     expect_exit(0, check("future_table", "mode=lstm hidden=3 seq=2 pass=train"));
     expect_result(0, RB_PASS, NULL);

@@ -1,0 +1,11 @@
+/* Asks each plugin what it is, in a worker. */
+#ifndef RB_POOL_LOADING_H
+#define RB_POOL_LOADING_H
+
+#include "pool/plugin.h"
+
+/* Applies each LABEL:VAR=VALUE, then has a worker load every plugin and fills in the rest. One that
+ * crashes on loading is kept, to crash on every case. */
+bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout, GError **error);
+
+#endif
