@@ -1,6 +1,6 @@
 #include "analyze/evidence.h"
 
-#define FIRST_LOOK 6
+#define FIRST_LOOK 8
 
 /* The chance that any lower bound of a whole gate, at any look, lies above the truth. */
 #define FALSE_ALARM_CHANCE 0.05
