@@ -87,8 +87,17 @@ Test(timing, five_percent_either_way_is_seen) {
     expect_verdict(gate("CALL=2.1e-4", "", ""), 0, RB_VERDICT_FASTER);
 }
 
-Test(timing, five_percent_of_a_long_call_is_red) {
-    expect_red(gate("CALL=0.2 CPUS=0", "CALL=0.21 CPUS=0", ""), "time mean");
+/* Those that work share a CPU, and those that only wait take turns. */
+Test(timing, long_calls_keep_their_times_and_five_percent_is_red) {
+    static const char *const scripts[][2] = {{"CALL=0.02", "CALL=0.021"},
+                                             {"CALL=0.02 CPUS=0", "CALL=0.021 CPUS=0"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        expect_same(gate(scripts[i][0], scripts[i][0], ""));
+        expect_red(gate(scripts[i][0], scripts[i][1], ""), "time mean");
+        g_autoptr(rb_results) results = read_results("r.jsonl");
+        expect_near(result_at(results, 0)->time.median_s, 0.02, 1e-6);
+        expect_near(result_at(results, 1)->time.median_s, 0.021, 1e-6);
+    }
 }
 
 Test(timing, each_part_of_set_up_is_judged) {

@@ -12,6 +12,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -35,7 +36,7 @@ static void spend(double seconds) {
     cpu_ns += llround(1e9 * seconds * setting("CPUS", 1));
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct timespec *time) {
     if (clock != CLOCK_MONOTONIC && clock != CLOCK_PROCESS_CPUTIME_ID)
         return (int)syscall(SYS_clock_gettime, clock, time);
@@ -43,6 +44,17 @@ __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct
     *time = (struct timespec){ns / 1000000000, ns % 1000000000};
     return 0;
 }
+
+/* On this clock, no time is spent waiting for a CPU. */
+__attribute__((visibility("default"))) ssize_t pread(int file, void *bytes, size_t count,
+                                                     off_t offset) {
+    char link[32], path[64] = "";
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/schedstat") != NULL)
+        return snprintf(bytes, count, "1 0 1");
+    return syscall(SYS_pread64, file, bytes, count, offset);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static uint64_t digest_of(const void *data, size_t bytes) {
     uint64_t digest = 1;
