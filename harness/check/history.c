@@ -32,23 +32,29 @@ static uint32_t parameters_of_a_cell(const struct rb_problem *problem) {
 
 /* Neither a sum of the weights nor a sample of them shows this change. */
 static bool swap_two_weights(struct rb_trial *trial, struct rb_step *step) {
-    if (trial->brief) {
-        step->c = rb_cut_short(step->c);
-        if (!rb_same_problem(&step->c.problem, &trial->c.problem) && !rb_trial_step(trial, step))
-            return false;
-    }
     step->doing = "with two weights of each matrix swapped";
     step->recipe.swapped = true;
+    return rb_trial_step(trial, step);
+}
+
+static bool change_weights_and_plan(struct rb_trial *trial, struct rb_step *step) {
+    const struct rb_case c = trial->brief ? rb_cut_short(trial->c) : trial->c;
+    const bool is_new = !rb_same_problem(&c.problem, &trial->c.problem);
+    step->c = is_new ? c : rb_resized(c, c.problem.seq, c.problem.batch + 1);
+    step->doing = "with new weights and a new plan at once";
+    step->recipe = (struct rb_recipe){0};
     return rb_trial_step(trial, step);
 }
 
 bool rb_check_weights(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, "with new weights at the same address");
     step.recipe.weights_draw = 1;
-    if (!rb_trial_begin(trial) || !rb_trial_step(trial, &step) || !swap_two_weights(trial, &step))
+    if (!rb_trial_begin(trial) || !rb_trial_step(trial, &step))
         return false;
     if (trial->brief)
-        return true;
+        return change_weights_and_plan(trial, &step) && swap_two_weights(trial, &step);
+    if (!swap_two_weights(trial, &step))
+        return false;
 
     /* The next version has the same low bits as this one. */
     trial->session->context.weights_version += UINT32_MAX;
@@ -62,10 +68,7 @@ bool rb_check_weights(struct rb_trial *trial) {
     step.arrangement.move = RB_MOVE_ALL;
     if (!rb_trial_step(trial, &step))
         return false;
-    step.doing = "with new weights and a new plan at once";
-    step.recipe = (struct rb_recipe){0};
-    step.c = rb_resized(step.c, step.c.problem.seq, step.c.problem.batch + 1);
-    return rb_trial_step(trial, &step) &&
+    return change_weights_and_plan(trial, &step) &&
            rb_trial_step_as(trial, trial->c,
                             "back in an earlier plan, with weights that changed since");
 }

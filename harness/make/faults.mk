@@ -30,7 +30,7 @@ $(BUILD)/tests/no_entry_point.so: $(FAULTY_OBJ)/naive.o
 $(FAULTY_PLUGINS):
 	@mkdir -p $(@D)
 	@echo "LINK $@"
-	@$(CC) $(FAULTY_FLAGS) $(LDFLAGS) -shared -o $@ $^ -lm
+	@$(CC) $(FAULTY_FLAGS) $(LDFLAGS) -shared -o $@ $^ -lm -pthread
 
 .PHONY: faulty-plugins
 faulty-plugins: $(FAULTY_PLUGINS)

@@ -1,4 +1,5 @@
 /* The check command on honest plugins. Wrong ones are in test_faults.c. */
+#include "check/checks.h"
 #include "input/tensor_file.h"
 #include "oracle/dataset.h"
 #include "oracle/generate.h"
@@ -14,8 +15,16 @@ Test(check, the_stored_vectors_pass) {
 }
 
 Test(check, the_corners_pass) {
-    expect_text(expect_exit(0, shell("rnnbench check corners")).out,
-                "0 failed, 0 unsupported, 0 skipped");
+    expect_exit(0, shell("rnnbench check corners --out r.jsonl"));
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    for (size_t i = 0; i < results->results->len; i++) {
+        const struct rb_result_record *result = result_at(results, i);
+        const bool declined = g_str_equal(result->impl, "onednn") &&
+                              g_str_has_prefix(result->case_id, "mode=augru") &&
+                              strstr(result->case_id, "pass=train") != NULL;
+        cr_expect_eq(result->status, declined ? RB_UNSUPPORTED : RB_PASS, "%s on %s", result->impl,
+                     result->case_id);
+    }
 }
 
 Test(check, random_cases_raise_no_false_alarm) {
@@ -108,11 +117,38 @@ Test(check, a_comparison_of_zeros_is_no_pass) {
                 "could not fail");
 }
 
-Test(check, says_what_it_left_out_and_runs_it_when_named) {
-    const char *command = "rnnbench check --impl blas mode=lstm hidden=256 seq=16 batch=16";
-    expect_text(expect_exit(0, shell("%s", command)).out, "left out");
-    expect_no_text(expect_exit(0, shell("%s --checks weights", command)).out, "left out");
-    expect_text(expect_exit(2, shell("%s --checks wieghts", command)).err, "wieghts");
+static enum rb_check_verdict verdict_of(const struct rb_result_record *result, const char *name) {
+    for (size_t i = 0; i < result->checks->len; i++) {
+        const struct rb_check_record *check =
+            &g_array_index(result->checks, struct rb_check_record, i);
+        if (g_str_equal(check->name, name))
+            return check->verdict;
+    }
+    return RB_CHECK_LEFT_OUT;
+}
+
+Test(check, a_large_case_gets_every_check) {
+    expect_exit(0, shell("rnnbench check --impl blas mode=lstm hidden=256 seq=16 batch=64 "
+                         "pass=train --out r.jsonl"));
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
+        cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check].name),
+                     check == RB_LIFETIME ? RB_CHECK_NOT_APPLICABLE : RB_CHECK_PASS, "%s",
+                     rb_checks[check].name);
+    expect_exit(2, shell("rnnbench check --checks wieghts mode=gru hidden=2 seq=2"));
+}
+
+Test(check, seeded_data_that_cannot_be_judged_gives_way_to_other_data) {
+    /* So wide an input saturates every output of normal data. */
+    const char *line = "mode=rnn_tanh input=200000 hidden=1 seq=1 final=0";
+    struct rb_case c;
+    cr_assert(rb_case_parse(line, &c, NULL));
+    g_autoptr(rb_dataset) data = rb_dataset_generate(&c, &(struct rb_recipe){.seed = 1});
+    cr_assert(data->parts[rb_slot_find(data->slots, RB_Y, 0, 0)]->flat);
+    expect_exit(0, shell("rnnbench check --impl naive --checks values %s", line));
+    expect_exit(1, shell("rnnbench check --impl k=$BUILT/tests/faulty.so --checks values "
+                         "--env k:FAULT=weights_bf16 %s",
+                         line));
 }
 
 Test(check, a_slow_implementation_is_skipped_visibly) {

@@ -1,7 +1,6 @@
 /* Proves the checker on the faults planted in faulty/, of which it knows nothing. */
 #include <criterion/criterion.h>
 #include <criterion/parameterized.h>
-#include <inttypes.h>
 
 #include "base/intern.h"
 #include "check/checks.h"
@@ -11,12 +10,16 @@
 
 #define FAULTY "--impl \"k=$BUILT/tests/faulty.so\""
 
+/* What most faults need. */
+#define USUAL_CASES "(lstm|gru) layers=2 input=5 hidden=7 seq=4 batch=3"
+
 SCRATCH_SUITE(faults);
 
 /* Arrays, because Criterion copies each one to another process. */
 struct planted {
     char fault[32], check[16];
-    char among[32]; /* Saves time: only the corners with this in their id are tried. */
+    /* Saves time: only the cases of `corners` and `battery` whose id matches this are tried. */
+    char among[64];
 };
 
 static struct planted planted[] = {
@@ -31,20 +34,20 @@ static struct planted planted[] = {
     {"tanh_coarse", "values"},
     {"bias_gates_swapped", "values"},
     {"gru_biases_folded", "values"},
-    {"gru_kinds_confused", "values"},
-    {"peephole_gates_swapped", "values"},
+    {"gru_kinds_confused", "values", "gru_classic input=7"},
+    {"peephole_gates_swapped", "values", "hidden=16 peephole"},
     {"exp_wraps", "saturation"},
     {"tanh_unclamped", "saturation"},
     {"tanh_overflows", "saturation"},
-    {"cell_clipped", "saturation"},
+    {"cell_clipped", "saturation", "lstm hidden=33 seq=2"},
     /* Indexing and threads. */
-    {"hidden_tail", "values"},
+    {"hidden_tail", "values", "lstm hidden=17 seq=2"},
     {"input_tail", "values"},
-    {"batch_above_64", "values"},
-    {"third_layer_state", "values"},
-    {"states_by_direction", "values"},
-    {"reverse_ignored", "values"},
-    {"projection_as_square", "values"},
+    {"batch_above_64", "values", "gru input=3 hidden=5 seq=2 batch=65"},
+    {"third_layer_state", "values", "layers=3 dir=bi input=5"},
+    {"states_by_direction", "values", "layers=2 dir=bi input=5 hidden=7"},
+    {"reverse_ignored", "values", "layers=2 dir=rev input=5 hidden=7"},
+    {"projection_as_square", "values", "hidden=32 proj=16"},
     {"one_row", "values"},
     {"single_step_keeps_state", "shapes"},
     {"three_threads", "threads"},
@@ -52,20 +55,20 @@ static struct planted planted[] = {
     {"occasional_race", "threads"},
     {"stale_weights_on_threads", "threads"},
     /* Buffers. */
-    {"reads_past_input", "bounds"},
+    {"reads_past_input", "bounds", "lstm hidden=7 seq=2 batch=2|gru input=17"},
     {"reads_past_weights", "bounds"},
     {"reads_before_input", "bounds"},
     {"writes_before_output", "bounds"},
     {"writes_past_state", "bounds"},
-    {"aligned_loads_trap", "alignment"},
-    {"aligned_loads_shift", "alignment"},
+    {"aligned_loads_trap", "alignment", "gru hidden=8 seq=2$"},
+    {"aligned_loads_shift", "alignment", "gru hidden=8 seq=2$"},
     {"updates_initial_state", "inputs"},
     {"changes_and_restores_weights", "inputs"},
     {"final_cell_unwritten", "outputs"},
     {"output_times_zero", "outputs"},
     {"writes_unwanted_state", "outputs"},
-    {"absent_state_uncleared", "values"},
-    {"state_needs_final", "values"},
+    {"absent_state_uncleared", "values", "hidden=4 seq=3 batch=2 state=0"},
+    {"state_needs_final", "values", "hidden=8 seq=3 batch=3 final=0"},
     {"clears_aliased_state", "inplace"},
     {"add_ignored", "accumulate"},
     {"add_ignored_for_cell", "accumulate"},
@@ -83,10 +86,10 @@ static struct planted planted[] = {
     {"leak_on_widening", "leaks"},
     {"overruns_own_block", "bounds"},
     {"overruns_library_block", "bounds"},
-    {"third_call", "repeat"},
+    {"third_call", "repeat", "gru hidden=8 seq=2$"},
     {"gradient_kept_across_calls", "repeat"},
     {"remembers_output_pointer", "repeat"},
-    {"input_cached_by_address", "repeat"},
+    {"input_cached_by_address", "repeat", "gru hidden=8 seq=2$"},
     {"streaming_state_not_carried", "chunks"},
     {"batch_cannot_grow", "shapes"},
     {"plan_keyed_by_tokens", "shapes"},
@@ -106,12 +109,12 @@ static struct planted planted[] = {
     {"flush_to_zero_in_forward", "fpmode"},
     {"rounding_mode", "fpmode"},
     /* Training. */
-    {"gradient_from_three_layers", "values"},
-    {"reverse_dy_in_forward_order", "values"},
+    {"gradient_from_three_layers", "values", "layers=3 dir=bi input=5"},
+    {"reverse_dy_in_forward_order", "values", "dir=rev input=5 hidden=7 .*train"},
     {"dcn_ignored", "values"},
-    {"bias_gradients_shared", "values"},
-    {"projection_gradient_averaged", "values"},
-    {"peephole_gradients_swapped", "values"},
+    {"bias_gradients_shared", "values", "gru hidden=4 seq=2 pass=train"},
+    {"projection_gradient_averaged", "values", "hidden=32 proj=16"},
+    {"peephole_gradients_swapped", "values", "hidden=16 peephole"},
     {"gradient_accumulated", "outputs"},
     {"dh0_unwritten", "outputs"},
     {"gradient_overwritten", "accumulate"},
@@ -122,9 +125,9 @@ static struct planted planted[] = {
     {"stale_weights_after_training", "alternate"},
     {"backward_keeps_input_pointer", "passes"},
     {"workspace_needs_backward", "passes"},
-    {"dx_past_first_block", "values", "input=530"},
+    {"dx_past_first_block", "values", "input=530 .*train"},
     {"long_gradient_truncated", "values", "seq=70"},
-    {"gradient_of_whole_vectors", "values", "hidden=16"},
+    {"gradient_of_whole_vectors", "values", "input=32 hidden=16 .*train"},
     {"workspace_undeclared", "memory"},
     {"leak_per_backward", "leaks"},
     /* Lengths. */
@@ -145,11 +148,48 @@ static struct planted planted[] = {
     {"writes_gap_of_dx", "bounds"},
     {"reads_gap_of_x", "layouts"},
     {"dy_time_major", "layouts"},
-    {"attention_batch_first", "layouts", "augru"},
-    {"attention_inverted", "values", "augru"},
-    {"attention_reversed", "values", "augru"},
-    {"dattention_negated", "values", "augru"},
-    {"dattention_overwritten", "accumulate", "augru"},
+    {"attention_batch_first", "layouts", "augru.* hidden=5 seq=4"},
+    {"attention_inverted", "values", "augru.* hidden=5 seq=4"},
+    {"attention_reversed", "values", "augru.* hidden=5 seq=4"},
+    {"dattention_negated", "values", "augru.* hidden=5 seq=4"},
+    {"dattention_overwritten", "accumulate", "augru.* hidden=5 seq=4"},
+    /* Large cases and limits. */
+    {"stale_large_weights", "weights", "hidden=400"},
+    {"large_weights_sampled", "weights", "hidden=400"},
+    {"packed_path_overwrites", "accumulate", "hidden=400"},
+    {"stale_weights_of_much_work", "weights", "rnn_tanh input=227"},
+    {"stale_input_of_much_work", "repeat", "rnn_tanh input=227"},
+    {"split_drops_last_row", "threads", "rnn_tanh input=227"},
+    {"bias_skipped_past_grid", "values", "seq=259 batch=261$"},
+    {"second_block_overwrites", "values", "rnn_relu .*hidden=1043"},
+    {"row_index_of_16_bits", "values", "batch=65537"},
+    {"lengths_of_16_bits", "values", "lengths=32771"},
+    {"full_last_block_lost", "values", "seq=1024"},
+    {"layer_table_of_16", "values", "layers=17 input"},
+    {"ninth_thread", "threads", "rnn_tanh .*hidden=37"},
+    {"four_partial_gradients", "threads", "rnn_tanh .*batch=35 pass=train"},
+    {"stamp_of_8_bits", "lifetime", "rnn_relu .*lifetime"},
+    {"contexts_run_out", "lifetime", "rnn_relu .*lifetime"},
+    {"count_of_16_bits", "lifetime", "rnn_tanh .*lifetime=66000"},
+    /* Extreme values. */
+    {"gate_gradients_clipped", "scales", "gru hidden=4 seq=2 pass=train"},
+    {"small_gradients_flushed", "scales", "input=19 .*train data=small"},
+    {"recurrent_weights_clipped", "scales", "input=19 .*data=large"},
+    {"peepholes_clipped", "scales", "peephole=1 seq=3 batch=3 data=large"},
+    {"tiny_weights_dropped", "scales", "input=19 .*data=large"},
+    {"zero_row_loses_bias", "zeros", "gru hidden=8 seq=2$"},
+    {"zero_dy_skips_backward", "zeros", "input=35 .*train data=pruned"},
+    {"tanh_bad_segment", "values", "rnn_tanh .*batch=4096 data=swept"},
+    {"distant_cell_forgotten", "values", "lstm .*batch=2 data=lasting"},
+    {"padding_times_zero", "nonfinite", "gru hidden=4 seq=2 pass=train"},
+    {"next_row_times_zero", "nonfinite"},
+    {"nan_stays_in_scratch", "nonfinite"},
+    /* Lifetimes and sharing. */
+    {"keeps_plan_pointer", "values"},
+    {"scratch_of_planning_thread", "contexts"},
+    {"contexts_share_weights", "contexts"},
+    {"static_scratch", "contexts"},
+    {"flush_to_zero_on_own_thread", "fpmode"},
 };
 
 static struct rb_error_record first_error(const struct rb_result_record *result) {
@@ -178,7 +218,7 @@ static const struct planted *first_fault_for(const char *check) {
     return NULL;
 }
 
-ParameterizedTestParameters(faults, corners_catches) {
+ParameterizedTestParameters(faults, the_battery_catches) {
 #ifdef __SANITIZE_ADDRESS__
     /* The plugin is not instrumented, and one fault for each check takes the harness's paths. */
     static struct planted firsts[RB_CHECK_COUNT];
@@ -190,20 +230,20 @@ ParameterizedTestParameters(faults, corners_catches) {
 #endif
 }
 
-/* The suite runs shard by shard, to stop at the finding. The first shards hold the large cases. */
-ParameterizedTest(struct planted *p, faults, corners_catches) {
+/* Two cases at a time, to stop at the finding. */
+ParameterizedTest(struct planted *p, faults, the_battery_catches) {
     const char *timeout = g_str_has_suffix(p->fault, "_hang") ? "--timeout 0.25" : "";
-    const char *count =
-        expect_exit(
-            0, shell("rnnbench cases corners | grep -F '%s' | tee some.cases | wc -l", p->among))
-            .out;
-    const uint64_t shards = (g_ascii_strtoull(count, NULL, 10) + 1) / 2;
-    for (uint64_t shard = shards; shard > 0; shard--) {
+    const char *among = p->among[0] != '\0' ? p->among : USUAL_CASES;
+    const char *listed =
+        expect_exit(0, shell("rnnbench cases corners battery | grep -E '%s'", among)).out;
+    g_auto(GStrv) ids = g_strsplit(listed, "\n", -1);
+    for (size_t i = 0; i + 1 < g_strv_length(ids); i += 2) {
+        write_file("some.cases", rb_intern_printf("%s\n%s\n", ids[i], ids[i + 1]));
         const struct outcome run =
-            shell("rnnbench check " FAULTY " --env k:FAULT=%s %s some.cases --shard %" PRIu64
-                  "/%" PRIu64 " --out r.jsonl --overwrite",
-                  p->fault, timeout, shard, shards);
-        cr_assert_leq(run.exit, 1, "%s: %s", p->fault, run.err);
+            shell("rnnbench check " FAULTY " --env k:FAULT=%s %s some.cases --out r.jsonl "
+                  "--overwrite",
+                  p->fault, timeout);
+        cr_assert_leq(run.exit, 1, "%s: %s%s", p->fault, run.out, run.err);
         if (some_case_fails_first("r.jsonl", p->check)) {
             expect_exit(1, run);
             return;
@@ -233,6 +273,35 @@ Test(faults, a_large_cache_with_a_bound_is_no_leak) {
 Test(faults, a_tanh_that_stops_just_short_of_one_passes) {
     expect_exit(0, shell("rnnbench check " FAULTY " --env k:FAULT=honest_clamped_tanh "
                          "--random 500 --seed 2 --checks values,saturation"));
+}
+
+Test(faults, honest_variations_pass_the_extremes) {
+    static const char *const variations[] = {"tanh_from_sigmoid", "polynomial", "reversed_sums",
+                                             "clamped_tanh"};
+    expect_exit(
+        0, shell("rnnbench cases battery | grep -E 'data=(large|small|pruned|swept|lasting)' | "
+                 "grep -Ev 'augru|batch=(33|4096)' >some.cases"));
+    for (size_t i = 0; i < G_N_ELEMENTS(variations); i++)
+        expect_exit(0, shell("rnnbench check " FAULTY " --env k:FAULT=honest_%s some.cases "
+                             "--skip-checks shapes,padding,threads,memory,leaks,weights,repeat",
+                             variations[i]));
+}
+
+Test(faults, a_run_of_many_cases_still_makes_each_check_in_full) {
+    static const char *const faults[] = {"third_call", "leak_on_widening", "plan_keyed_by_tokens"};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+        expect_exit(1, shell("rnnbench check " FAULTY " --env k:FAULT=%s --fail-fast "
+                             "mode=rnn_tanh hidden=2..11 seq=2 batch=3..12",
+                             faults[i]));
+}
+
+Test(faults, a_failure_in_a_smaller_form_of_the_case_reproduces) {
+    expect_exit(1, shell("rnnbench check " FAULTY " --env k:FAULT=add_ignored mode=gru hidden=64 "
+                         "seq=40 batch=32 --out r.jsonl"));
+    const struct rb_error_record error = first_error_in("r.jsonl");
+    cr_expect_str_eq(error.check, "accumulate");
+    expect_exit(1, shell("%s --out again.jsonl", error.reproduce));
+    cr_expect_str_eq(first_error_in("again.jsonl").check, "accumulate");
 }
 
 Test(faults, one_wrong_row_is_found_where_rows_repeat) {

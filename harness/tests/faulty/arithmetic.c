@@ -46,6 +46,47 @@ static float tanh_short_of_one(float x) {
     return fmaxf(-1 + 0x1p-22F, fminf(tanhf(x), 1 - 0x1p-22F));
 }
 
+/* Degree 6 after the usual reduction, which is good to 2 ulp, and clamped as vector code is. */
+static float exp_polynomial(float x) {
+    x = x < -87 ? -87 : x > 87 ? 87 : x;
+    const float n = rintf(x * (float)M_LOG2E);
+    const float r = x - n * 0.693359375F + n * 2.12194440e-4F;
+    float sum = 1;
+    for (int degree = 6; degree > 0; degree--)
+        sum = 1 + sum * r / (float)degree;
+    return isnan(x) ? x : ldexpf(sum, (int)n);
+}
+
+static float tanh_from_sigmoid(float x) {
+    return 2 / (1 + expf(-2 * x)) - 1;
+}
+
+static float tanh_from_polynomial_sigmoid(float x) {
+    return 2 / (1 + exp_polynomial(-2 * x)) - 1;
+}
+
+static void reverse_rows(struct floats floats, size_t width) {
+    for (size_t row = 0; row < floats.count; row += width)
+        for (size_t i = 0; i < width / 2; i++)
+            swap_floats(&floats.data[row + i], &floats.data[row + width - 1 - i], 1);
+}
+
+/* The channels of x in reverse, with their weights, so that each sum runs the other way. */
+static void reverse_input_weights(struct kernel *k) {
+    for (size_t direction = 0; direction < 2; direction++)
+        reverse_rows(tensor_of(k, RB_WEIGHT_IH, 0, direction), k->problem.input);
+}
+
+static void reverse_input(struct kernel *k) {
+    reverse_rows(editable(k, RB_X), k->problem.input);
+}
+
+static void reverse_input_gradients(struct kernel *k) {
+    reverse_rows(tensor(k, RB_DX), k->problem.input);
+    for (size_t direction = 0; direction < 2; direction++)
+        reverse_rows(tensor_of(k, RB_GRAD_WEIGHT_IH, 0, direction), k->problem.input);
+}
+
 static float round_mantissa(float x, int bits) {
     uint32_t word;
     memcpy(&word, &x, sizeof word);
@@ -124,6 +165,10 @@ const struct fault arithmetic_faults[] = {
     {"tanh_unclamped", .tanh = tanh_unclamped},
     {"tanh_overflows", .tanh = tanh_inf_over_inf},
     {"honest_clamped_tanh", .tanh = tanh_short_of_one},
+    {"honest_tanh_from_sigmoid", .tanh = tanh_from_sigmoid},
+    {"honest_polynomial", .tanh = tanh_from_polynomial_sigmoid, .exp = exp_polynomial},
+    {"honest_reversed_sums", .after_packing = reverse_input_weights, .before_both = reverse_input,
+     .before_backward = reverse_input_gradients, .after_backward = reverse_input_gradients},
     {"weights_bf16", .convert_weight = to_bf16},
     {"weights_10_bits", .convert_weight = to_10_bits},
     {"weights_magnitude", .convert_weight = fabsf},

@@ -104,6 +104,7 @@ static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_
         return rb_explain(why, RB_DECLINED, "too many layers");
     k->earlier_problem = k->problem;
     k->problem = *p;
+    k->planned = p;
     k->calls_in_plan = 0;
     run(fault->after_plan, k);
     return naive_impl()->plan(k->naive, &k->problem, why);
@@ -140,7 +141,8 @@ static void close_context(void *context) {
 static const struct fault *find_fault(const char *name) {
     const struct fault *const groups[] = {arithmetic_faults, indexing_faults, buffer_faults,
                                           cache_faults,      resource_faults, training_faults,
-                                          length_faults,     stride_faults};
+                                          length_faults,     stride_faults,   limit_faults,
+                                          extreme_faults,    sharing_faults};
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         for (const struct fault *f = groups[i]; f->name != NULL; f++)
             if (strcmp(f->name, name) == 0)

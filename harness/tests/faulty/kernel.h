@@ -17,8 +17,9 @@ struct kernel {
     void *naive;
     uint32_t threads;
     struct rb_problem problem, earlier_problem;
-    size_t calls, calls_in_plan; /* Forward calls before this one. */
-    struct floats packed;        /* Every parameter, in the order given. */
+    const struct rb_problem *planned; /* As plan got it, and so dead by now. */
+    size_t calls, calls_in_plan;      /* Forward calls before this one. */
+    struct floats packed;             /* Every parameter, in the order given. */
     size_t packed_count;
 
     /* The call in progress: as it came, and as the naive plugin will see it. */
@@ -52,7 +53,8 @@ struct fault {
 
 /* Each ends with a fault that has no name. */
 extern const struct fault arithmetic_faults[], indexing_faults[], buffer_faults[], cache_faults[],
-    resource_faults[], training_faults[], length_faults[], stride_faults[];
+    resource_faults[], training_faults[], length_faults[], stride_faults[], limit_faults[],
+    extreme_faults[], sharing_faults[];
 
 /* What the naive plugin is compiled to export and to call. */
 const struct rb_impl *naive_impl(void);
@@ -75,5 +77,7 @@ float *fit(struct floats *buffer, size_t count);
 void copy_floats(float *to, const float *from, size_t count);
 void swap_floats(float *a, float *b, size_t count);
 void clear_floats(struct floats floats);
+/* For the calling thread, as linking with -ffast-math does. */
+void flush_to_zero(void);
 
 #endif

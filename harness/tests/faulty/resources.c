@@ -108,8 +108,7 @@ static void omit_workspace(struct rb_report *report) {
     report->workspace_bytes = 0;
 }
 
-/* As linking with -ffast-math does. */
-static void flush_to_zero(void) {
+void flush_to_zero(void) {
 #ifdef __x86_64__
     _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
 #else
