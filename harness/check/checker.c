@@ -137,7 +137,7 @@ static void shrink_error(rb_checker *checker, const struct rb_trial *trial,
                          const struct rb_finding *finding, struct rb_error_record *error) {
     void *key = (void *)rb_intern_printf("%s %s", error->check, trial->plugin->label);
     const unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(checker->shrunk, key));
-    if (count >= MOST_SHRUNK_ALIKE)
+    if (checker->settings.no_shrinking || count >= MOST_SHRUNK_ALIKE)
         return;
     g_hash_table_insert(checker->shrunk, key, GUINT_TO_POINTER(count + 1));
 

@@ -68,9 +68,7 @@ bool rb_check_weights(struct rb_trial *trial) {
     step.arrangement.move = RB_MOVE_ALL;
     if (!rb_trial_step(trial, &step))
         return false;
-    return change_weights_and_plan(trial, &step) &&
-           rb_trial_step_as(trial, trial->c,
-                            "back in an earlier plan, with weights that changed since");
+    return change_weights_and_plan(trial, &step);
 }
 
 bool rb_check_passes(struct rb_trial *trial) {

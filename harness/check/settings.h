@@ -14,9 +14,9 @@ enum rb_check_id {
     RB_OUTPUTS,
     RB_SATURATION,
     RB_SPARSE,
+    RB_SHAPES,
     RB_SCALES,
     RB_ZEROS,
-    RB_SHAPES,
     RB_IN_PLACE,
     RB_ACCUMULATE,
     RB_CHUNKS,
@@ -53,7 +53,7 @@ struct rb_check_settings {
     rb_check_set checks;
     bool insist;   /* Run the checks in full on the case itself, whatever that costs. */
     bool by_turns; /* The run has so many cases that each gets only some of the checks in full. */
-    bool exhaustive;
+    bool exhaustive, no_shrinking;
     struct rb_tolerances tolerances;
     const char *repeated_flags;     /* The shell words that a reproducer needs; may be NULL. */
     const char *repeated_run_flags; /* Those that one of a timed call needs as well. */

@@ -85,5 +85,13 @@ bool rb_check_shapes(struct rb_trial *trial) {
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         if (!step_reshaped(trial, shapes[i]))
             return false;
-    return rb_trial_once(trial, "networks", rb_typical(c), change_network);
+    /* A plan that was kept may hold weights of its own. */
+    struct rb_step step = {.c = rb_resized(c, seq, batch + 1), .recipe.weights_draw = 1};
+    step.doing = "with new weights and one more row";
+    if (!rb_trial_step(trial, &step))
+        return false;
+    step.c = c;
+    step.doing = "back in an earlier plan, with weights that changed since";
+    return rb_trial_step(trial, &step) && rb_trial_close(trial, NULL) &&
+           rb_trial_once(trial, "networks", rb_typical(c), change_network);
 }

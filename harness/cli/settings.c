@@ -61,6 +61,8 @@ const struct rb_flag rb_flags[] = {
      INTO(job.checks.dump_folder, rb_read_text), .traits = RB_FLAG_OUTPUT},
     {"fail-fast", NULL, "Stop at the first failure", SWEEPING, INTO(job.fail_fast, rb_read_switch),
      .traits = RB_FLAG_LIVE_ONLY},
+    {"no-shrink", NULL, "Do not look for a failure's smallest case", SWEEPING,
+     INTO(job.checks.no_shrinking, rb_read_switch), .traits = RB_FLAG_LIVE_ONLY},
     {"known", "FILE", "Accept the failures that this file lists", SWEEPING,
      INTO(known, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
     {"no-corners", NULL, "Do not check the candidate on the corners suite first", RB_VERB_GATE,

@@ -147,7 +147,7 @@ Test(check, seeded_data_that_cannot_be_judged_gives_way_to_other_data) {
     cr_assert(data->parts[rb_slot_find(data->slots, RB_Y, 0, 0)]->flat);
     expect_exit(0, shell("rnnbench check --impl naive --checks values %s", line));
     expect_exit(1, shell("rnnbench check --impl k=$BUILT/tests/faulty.so --checks values "
-                         "--env k:FAULT=weights_bf16 %s",
+                         "--no-shrink --env k:FAULT=weights_bf16 %s",
                          line));
 }
 

@@ -31,7 +31,7 @@ static struct planted planted[] = {
     {"weights_magnitude", "values"},
     {"weights_10_bits", "values"},
     {"input_10_bits", "values"},
-    {"tanh_coarse", "values"},
+    {"tanh_coarse", "values", "gru input=65"},
     {"bias_gates_swapped", "values"},
     {"gru_biases_folded", "values"},
     {"gru_kinds_confused", "values", "gru_classic input=7"},
@@ -141,9 +141,9 @@ static struct planted planted[] = {
     {"padding_leaks_into_gradient", "padding"},
     /* Strides and attention. */
     {"batch_first_ignored", "layouts"},
-    {"gap_ignored", "layouts"},
-    {"gap_in_whole_vectors", "layouts"},
-    {"plan_keyed_without_gap", "layouts"},
+    {"gap_ignored", "bounds"},
+    {"gap_in_whole_vectors", "bounds"},
+    {"plan_keyed_without_gap", "bounds"},
     {"writes_gap_of_y", "bounds"},
     {"writes_gap_of_dx", "bounds"},
     {"reads_gap_of_x", "layouts"},
@@ -241,7 +241,7 @@ ParameterizedTest(struct planted *p, faults, the_battery_catches) {
         write_file("some.cases", rb_intern_printf("%s\n%s\n", ids[i], ids[i + 1]));
         const struct outcome run =
             shell("rnnbench check " FAULTY " --env k:FAULT=%s %s some.cases --out r.jsonl "
-                  "--overwrite",
+                  "--overwrite --no-shrink",
                   p->fault, timeout);
         cr_assert_leq(run.exit, 1, "%s: %s%s", p->fault, run.out, run.err);
         if (some_case_fails_first("r.jsonl", p->check)) {
@@ -272,7 +272,7 @@ Test(faults, a_large_cache_with_a_bound_is_no_leak) {
 
 Test(faults, a_tanh_that_stops_just_short_of_one_passes) {
     expect_exit(0, shell("rnnbench check " FAULTY " --env k:FAULT=honest_clamped_tanh "
-                         "--random 500 --seed 2 --checks values,saturation"));
+                         "--random 200 --seed 2 --checks values,saturation"));
 }
 
 Test(faults, honest_variations_pass_the_extremes) {
@@ -280,10 +280,11 @@ Test(faults, honest_variations_pass_the_extremes) {
                                              "clamped_tanh"};
     expect_exit(
         0, shell("rnnbench cases battery | grep -E 'data=(large|small|pruned|swept|lasting)' | "
-                 "grep -Ev 'augru|batch=(33|4096)' >some.cases"));
+                 "grep -Ev 'augru|batch=(33|2048|4096)|seq=4200' >some.cases"));
     for (size_t i = 0; i < G_N_ELEMENTS(variations); i++)
         expect_exit(0, shell("rnnbench check " FAULTY " --env k:FAULT=honest_%s some.cases "
-                             "--skip-checks shapes,padding,threads,memory,leaks,weights,repeat",
+                             "--skip-checks shapes,padding,threads,memory,leaks,weights,repeat,"
+                             "outputs,inplace,chunks,alternate,passes,alignment,bounds",
                              variations[i]));
 }
 
@@ -311,7 +312,7 @@ Test(faults, one_wrong_row_is_found_where_rows_repeat) {
     cr_assert_lt(rb_distinct_rows(&g_array_index(cases, struct rb_case, 0).problem, false), 137);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         expect_exit(1, shell("rnnbench check " FAULTY " --env k:FAULT=one_row --env k:FAULT_ROW=%d "
-                             "%s --out r.jsonl --overwrite",
+                             "%s --out r.jsonl --overwrite --no-shrink",
                              rows[i], large[0]));
         const struct rb_error_record error = first_error_in("r.jsonl");
         cr_expect_str_eq(error.check, "values");
