@@ -104,7 +104,7 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                      .applies = to_long_lives},
     [RB_FPMODE] = {"fpmode", "the floating-point mode is left alone", check_by_watching,
                    .watches = RB_CAUSE_FP_MODE},
-    [RB_MEMORY] = {"memory", "declared memory against measured", rb_check_memory,
+    [RB_MEMORY] = {"memory", "declared memory against measured", rb_check_memory, 1,
                    .watches = RB_CAUSE_UNDECLARED_MEMORY, .applies = to_declared_memory},
     [RB_LEAKS] = {"leaks", "flat memory over calls, plans and contexts", rb_check_leaks, 12,
                   .applies = to_counted_memory},

@@ -15,7 +15,7 @@ enum { LEAK_WINDOWS = 6, CACHE_WINDOWS = 7 };
 enum { CACHE_WIDTH = 2, SMALL_SQUARE = 16, LARGE_SQUARE = 34, LARGEST_CACHE = 1024 };
 enum { MOST_LEAK_CALLS = 16, AUDITED_SEQ = 8, AUDITED_BATCH = 512 };
 /* Larger weights take too long to pack again and again. */
-enum { MOST_CYCLED_BYTES = 6 << 20 };
+enum { FEWEST_CYCLED_BYTES = 64 << 10, MOST_CYCLED_BYTES = 6 << 20 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
     const struct rb_step step = {
@@ -146,7 +146,8 @@ bool rb_check_leaks(struct rb_trial *trial) {
         return false;
     const uint64_t weight_bytes =
         rb_bytes_of(&trial->c.problem, rb_parameter_count(&trial->c.problem));
-    if (trial->brief && weight_bytes > MOST_CYCLED_BYTES)
+    /* Small weights are cycled where the check runs in full. */
+    if (trial->brief && (weight_bytes < FEWEST_CYCLED_BYTES || weight_bytes > MOST_CYCLED_BYTES))
         return true;
     return rb_trial_close(trial, NULL) &&
            stays_flat(trial, change_weights_and_close, "open, new weights and close") &&
@@ -162,6 +163,8 @@ static bool audit_large_batch(struct rb_trial *trial) {
 
 /* Every other check's closing is watched as well. */
 bool rb_check_memory(struct rb_trial *trial) {
-    return (trial->calls > 0 || step_unjudged(trial, trial->c, 0)) && rb_trial_close(trial, NULL) &&
-           rb_trial_once(trial, "audit", rb_typical(trial->c), audit_large_batch);
+    if (trial->calls == 0 && !step_unjudged(trial, trial->c, 0))
+        return false;
+    return trial->brief || (rb_trial_close(trial, NULL) &&
+                            rb_trial_once(trial, "audit", rb_typical(trial->c), audit_large_batch));
 }

@@ -2,11 +2,16 @@
 
 #include "model/keys.h"
 
-enum { CROWD = 260 };
+enum { CROWD = 260, MOST_DRAWS = 1000 };
 
 static bool step_reshaped(struct rb_trial *trial, struct rb_case c) {
     g_autofree char *id = rb_case_id(&c);
-    return rb_trial_step_as(trial, c, rb_intern_printf("after planning %s in a used context", id));
+    struct rb_step step = {.c = c,
+                           .doing = rb_intern_printf("after planning %s in a used context", id)};
+    /* In one draw, a smaller x is the start of a larger one, and a stale copy would pass for it. */
+    if (!rb_same_problem(&c.problem, &trial->c.problem))
+        step.recipe.inputs_draw = g_str_hash(id) % MOST_DRAWS;
+    return rb_trial_step(trial, &step);
 }
 
 static struct rb_case with_options_flipped(const struct rb_trial *trial) {

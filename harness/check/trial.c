@@ -62,6 +62,7 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     struct rb_recipe recipe = step->recipe;
     recipe.seed = trial->settings.seed;
     recipe.exhaustive = trial->settings.exhaustive;
+    recipe.threads = trial->threads;
     struct rb_case c = step->c;
     recipe.balanced = trial->c.data == RB_DATA_BALANCED && c.data != RB_DATA_BALANCED;
     if (!step->own_file && !(is_trial_case(trial, &c) && rb_recipe_is_plain(&recipe)))

@@ -5,7 +5,8 @@
 
 #include "base/clones.h"
 
-enum { LANES = 4, BLOCK_VECTORS = 4, BLOCK_ROWS = 2, CACHED_VECTORS = 32 };
+enum { LANES = 4, BLOCK_VECTORS = 4, BLOCK_ROWS = 3, CACHED_VECTORS = 32 };
+enum { THREAD_MULTIPLICATIONS = 1 << 22, MOST_THREADS = 16 };
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
 
 /* A sum of n terms in fp32 errs about as if each term were off by this much. */
@@ -34,7 +35,7 @@ static void dot_block(const double *const vectors[BLOCK_VECTORS],
     lanes sums[BLOCK_VECTORS][BLOCK_ROWS] = {0};
     size_t k = 0;
     for (; k + LANES <= width; k += LANES) {
-#pragma GCC unroll 8
+#pragma GCC unroll 12
         for (size_t pair = 0; pair < BLOCK_VECTORS * BLOCK_ROWS; pair++) {
             const size_t v = pair / BLOCK_ROWS, r = pair % BLOCK_ROWS;
             const float *w = rows[r] + k;
@@ -43,7 +44,7 @@ static void dot_block(const double *const vectors[BLOCK_VECTORS],
             sums[v][r] += x * (lanes){w[0], w[1], w[2], w[3]};
         }
     }
-#pragma GCC unroll 8
+#pragma GCC unroll 12
     for (size_t pair = 0; pair < BLOCK_VECTORS * BLOCK_ROWS; pair++) {
         const size_t v = pair / BLOCK_ROWS, r = pair % BLOCK_ROWS;
         dots[v][r] = sums[v][r][0] + sums[v][r][1] + sums[v][r][2] + sums[v][r][3];
@@ -68,13 +69,41 @@ static void add_block(struct rb_vectors out, struct rb_matrix matrix, struct rb_
             out.values[(first_vector + v) * out.stride + first_row + r] += dots[v][r];
 }
 
+/* One thread's rows of a product. */
+struct share {
+    struct rb_vectors out, in;
+    struct rb_matrix matrix;
+    GThread *thread;
+};
+
+static void *multiply(void *pointer) {
+    const struct share *share = pointer;
+    const size_t count = share->in.count;
+    for (size_t first = 0; first < count; first += CACHED_VECTORS)
+        for (size_t row = 0; row < share->matrix.rows; row += BLOCK_ROWS)
+            for (size_t v = first; v < MIN(first + CACHED_VECTORS, count); v += BLOCK_VECTORS)
+                add_block(share->out, share->matrix, share->in, v, row);
+    return NULL;
+}
+
 void rb_add_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matrix matrix,
                     struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.columns);
-    for (size_t first = 0; first < in.count; first += CACHED_VECTORS)
-        for (size_t row = 0; row < matrix.rows; row += BLOCK_ROWS)
-            for (size_t v = first; v < MIN(first + CACHED_VECTORS, in.count); v += BLOCK_VECTORS)
-                add_block(out, matrix, in, v, row);
+    const size_t worthwhile = in.count * matrix.rows * matrix.columns / THREAD_MULTIPLICATIONS;
+    const size_t threads = CLAMP(MIN(worthwhile, matrix.threads), 1, MOST_THREADS);
+    struct share shares[MOST_THREADS];
+    for (size_t i = threads; i-- > 0;) {
+        const size_t first = matrix.rows * i / threads, end = matrix.rows * (i + 1) / threads;
+        shares[i] =
+            (struct share){rb_from_unit(out, first), in, rb_rows_of(matrix, first, end - first)};
+        if (i > 0)
+            shares[i].thread = g_thread_try_new(NULL, multiply, &shares[i], NULL);
+        if (shares[i].thread == NULL)
+            multiply(&shares[i]);
+    }
+    for (size_t i = 1; i < threads; i++)
+        if (shares[i].thread != NULL)
+            g_thread_join(shares[i].thread);
     g_free(copy);
 }
 

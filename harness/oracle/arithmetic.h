@@ -11,6 +11,7 @@
 struct rb_matrix {
     const float *values;
     size_t rows, columns;
+    uint32_t threads; /* As many may share its rows in a large product. */
 };
 
 /* `count` vectors, `stride` apart. */
@@ -18,6 +19,16 @@ struct rb_vectors {
     double *values;
     size_t count, stride;
 };
+
+static inline struct rb_vectors rb_from_unit(struct rb_vectors vectors, size_t unit) {
+    vectors.values += unit;
+    return vectors;
+}
+
+static inline struct rb_matrix rb_rows_of(struct rb_matrix matrix, size_t first, size_t count) {
+    return (struct rb_matrix){matrix.values + first * matrix.columns, count, matrix.columns,
+                              matrix.threads};
+}
 
 static inline double rb_rounded(struct rb_rng *noise, double value) {
     return noise == NULL ? value : value * (1 + RB_FP32_ROUNDING * rb_rng_signed(noise));

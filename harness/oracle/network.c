@@ -6,7 +6,8 @@ static struct rb_matrix parameter(const rb_dataset *data, enum rb_role role,
     if (index == data->slots->len)
         return (struct rb_matrix){0};
     const struct rb_slot *slot = rb_slot_at(data->slots, index);
-    return (struct rb_matrix){data->inputs[index], slot->dims[0], slot->dims[1]};
+    return (struct rb_matrix){data->inputs[index], slot->dims[0], slot->dims[1],
+                              data->recipe.threads};
 }
 
 double *rb_network_input(const struct rb_network *net, enum rb_role role, size_t count) {

@@ -68,15 +68,6 @@ static inline struct rb_vectors rb_step_of(const struct rb_network *net, double 
     return (struct rb_vectors){values + time * net->rows * width, net->rows, width};
 }
 
-static inline struct rb_vectors rb_from_unit(struct rb_vectors vectors, size_t unit) {
-    vectors.values += unit;
-    return vectors;
-}
-
-static inline struct rb_matrix rb_rows_of(struct rb_matrix matrix, size_t first, size_t count) {
-    return (struct rb_matrix){matrix.values + first * matrix.columns, count, matrix.columns};
-}
-
 static inline double rb_peephole(const struct rb_network *net, const struct rb_cell *cell,
                                  size_t gate, size_t unit) {
     return cell->peephole == NULL ? 0 : cell->peephole[gate * net->problem->hidden + unit];

@@ -47,6 +47,7 @@ struct rb_poison {
 struct rb_recipe {
     uint64_t seed;
     bool exhaustive;  /* No repeated rows. */
+    uint32_t threads; /* For the oracle, whose answers do not depend on it; 0 is 1. */
     bool inputs_only; /* Nothing will be judged, so spare the oracle. */
 
     uint32_t weights_draw;
