@@ -3,7 +3,7 @@
 #include "model/sizes.h"
 
 enum { FIRST, SECOND, BOTH };
-enum { ROUNDS = 8, FEWEST_CALLS = 2, MOST_CALLS = 40 };
+enum { ROUNDS = 8, BRIEF_ROUNDS = 3, FEWEST_CALLS = 2, MOST_CALLS = 40 };
 
 /* Two contexts in one worker, each with the step that it has loaded. */
 struct pair {
@@ -75,6 +75,15 @@ static bool outlive(struct pair *pair, size_t closed, const struct rb_step *step
            rb_trial_step(turn_to(pair, closed == FIRST ? SECOND : FIRST), step);
 }
 
+/* A race needs hooks that last long enough to overlap, and more than one chance. */
+static int rounds_for(const struct rb_trial *trial) {
+    if (!rb_trial_wants_teams(trial))
+        return 1;
+    if (!trial->brief)
+        return ROUNDS;
+    return rb_call_cost(&trial->c.problem) < RB_SPARE_COST ? BRIEF_ROUNDS : 1;
+}
+
 static bool check_pair(struct pair *pair) {
     struct rb_trial *trial = pair->trial;
     struct rb_step second = rb_plain_step(trial, "beside a second context with other weights");
@@ -82,8 +91,7 @@ static bool check_pair(struct pair *pair) {
     if (!call_by_turns(pair, &second))
         return false;
     second.doing = "with a second context running at the same time";
-    for (int round = 0; round < (trial->brief || !rb_trial_wants_teams(trial) ? 1 : ROUNDS);
-         round++)
+    for (int round = 0; round < (rounds_for(trial)); round++)
         if (!call_together(pair, &second))
             return false;
     if (trial->brief)

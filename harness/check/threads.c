@@ -18,6 +18,11 @@ static const uint32_t teams[] = {8, 3, 16, 4, 7, 33, 65};
 
 static const uint32_t small_teams[] = {3, 4, 8};
 
+/* Work that is worth a large team, and still cheap, also meets these: sizes that no grid of tiles
+ * divides evenly, and sizes past a table of partial sums. */
+#define AWKWARD_TEAMS_COST 4e8
+static const uint32_t awkward_teams[] = {5, 7, 12, 16};
+
 static const char *on_threads(uint32_t threads) {
     return rb_intern_printf("on %u thread%s", threads, threads > 1 ? "s" : "");
 }
@@ -77,6 +82,9 @@ static bool check_briefly(struct rb_trial *trial) {
     const size_t count = (size_t)CLAMP(TEAMS_COST / cost, 1, 2);
     for (size_t i = 0; i < count; i++)
         if (!call_on(trial, c, teams[i], 1))
+            return false;
+    for (size_t i = 0; cost < AWKWARD_TEAMS_COST && i < G_N_ELEMENTS(awkward_teams); i++)
+        if (rb_trial_wants_teams(trial) && !call_on(trial, c, awkward_teams[i], 1))
             return false;
     return true;
 }

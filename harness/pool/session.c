@@ -273,6 +273,8 @@ bool rb_session_repeat(rb_session *session, size_t calls) {
 bool rb_session_together(rb_session *session, rb_session *other, size_t calls) {
     g_assert(process_of(session) == process_of(other) && other->context.has_weights);
     struct rb_reply reply;
+    session->context.weights_version++;
+    other->context.weights_version++;
     send_request(session, (struct rb_request){.op = RB_OP_TOGETHER, .calls = calls});
     return take_reply_to_calls(session, &reply);
 }

@@ -67,7 +67,8 @@ bool rb_session_backward(rb_session *session);
 /* That many untimed calls: forward and, in training, backward. Each starts from the same tensors.
  */
 bool rb_session_repeat(rb_session *session, size_t calls);
-/* The same on two prepared contexts of one worker at the same time. A failure is `session`'s. */
+/* The same on two prepared contexts of one worker at the same time, after each has been given its
+ * plan and a new version of its weights again, also at the same time. A failure is `session`'s. */
 bool rb_session_together(rb_session *session, rb_session *other, size_t calls);
 
 /* A timed round, in two halves so that several workers can be in one at once. */

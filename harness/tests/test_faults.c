@@ -189,6 +189,7 @@ static struct planted planted[] = {
     {"scratch_of_planning_thread", "contexts"},
     {"contexts_share_weights", "contexts"},
     {"static_scratch", "contexts"},
+    {"static_packing_scratch", "contexts"},
     {"flush_to_zero_on_own_thread", "fpmode"},
 };
 

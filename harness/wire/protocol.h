@@ -26,7 +26,7 @@ enum rb_op {
     RB_OP_FORWARD,
     RB_OP_BACKWARD,
     RB_OP_REPEAT,   /* Untimed calls. */
-    RB_OP_TOGETHER, /* The same on both contexts, each in a thread of its own. */
+    RB_OP_TOGETHER, /* Plan, weights and such calls on both contexts at once. */
     RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each steady call. */
     RB_OP_REST,     /* Ends a round that runs on. */
     RB_OP_HUGE_PAGES,

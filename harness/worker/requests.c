@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,7 +21,7 @@
 struct task {
     struct rb_context *context;
     const struct rb_request *request;
-    pthread_barrier_t *start_line; /* NULL unless another task runs beside it. */
+    _Atomic unsigned *arrivals; /* NULL unless another task runs beside it. */
     struct rb_reply reply;
 };
 
@@ -61,9 +63,27 @@ static int64_t close_context(struct rb_context *context) {
     return before.heap_bytes - after.heap_bytes + rb_count_unmapped(false);
 }
 
+/* It spins, since a thread that had to be woken would miss a short hook. */
+static void meet(_Atomic unsigned *arrivals) {
+    const unsigned both_here = (atomic_fetch_add(arrivals, 1) | 1) + 1;
+    while (*arrivals < both_here)
+        sched_yield();
+}
+
+/* Both contexts plan at the same time, and then take their weights at the same time. Each meets the
+ * other at every step, whatever has failed. */
+static enum rb_status prepare_together(const struct task *task, struct rb_reason *why) {
+    meet(task->arrivals);
+    enum rb_status status = rb_context_plan(task->context, why);
+    task->context->weights_version++;
+    meet(task->arrivals);
+    if (status == RB_OK)
+        status = rb_context_hook(task->context, RB_HOOK_WEIGHTS, why);
+    meet(task->arrivals);
+    return status;
+}
+
 static enum rb_status repeat_calls(struct task *task, struct rb_reason *why) {
-    if (task->start_line != NULL)
-        pthread_barrier_wait(task->start_line);
     const uint64_t allocations = rb_heap_own_allocations();
     const enum rb_status status = rb_repeat_calls(task->context, task->request->calls, why);
     task->reply.own_allocations = rb_heap_own_allocations() - allocations;
@@ -88,8 +108,9 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
     case RB_OP_BACKWARD:
         return rb_context_hook(context, RB_HOOK_BACKWARD, why);
     case RB_OP_REPEAT:
-    case RB_OP_TOGETHER:
         return repeat_calls(task, why);
+    case RB_OP_TOGETHER:
+        return prepare_together(task, why) == RB_OK ? repeat_calls(task, why) : RB_FAILED;
     case RB_OP_ROUND:
         return rb_time_round(context, &request->round, &reply->round, call_times, why);
     case RB_OP_REST:
@@ -142,13 +163,11 @@ static bool run_on_other_thread(struct task *task, struct task *beside) {
 }
 
 static bool run_together(struct task *task, struct rb_context *other_context) {
-    pthread_barrier_t start_line;
-    pthread_barrier_init(&start_line, NULL, 2);
-    struct task other = {other_context, task->request, &start_line};
-    task->start_line = &start_line;
+    _Atomic unsigned arrivals = 0;
+    struct task other = {other_context, task->request, &arrivals};
+    task->arrivals = &arrivals;
     const bool ran = rb_tensors_save(&other_context->tensors) && run_on_other_thread(&other, task);
-    task->start_line = NULL;
-    pthread_barrier_destroy(&start_line);
+    task->arrivals = NULL;
     if (task->reply.kind == RB_REPLY_OK && task->reply.fp_mode[0] == '\0')
         task->reply = other.reply;
     return ran;

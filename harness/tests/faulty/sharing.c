@@ -50,6 +50,18 @@ static void use_static_scratch(struct kernel *k) {
     users_of_scratch--;
 }
 
+static void pack_through_static_scratch(struct kernel *k) {
+    const bool taken = users_of_scratch++ > 0;
+    usleep(200);
+    if (taken || users_of_scratch > 1)
+        ((float *)k->packed.data)[0] += 1;
+    users_of_scratch--;
+}
+
+static void use_packed_weights(struct kernel *k) {
+    redirect(k, RB_WEIGHT_IH, k->packed.data);
+}
+
 static sem_t helper_is_ready;
 
 static void *help_with_flush_to_zero(void *unused) {
@@ -79,6 +91,8 @@ const struct fault sharing_faults[] = {
     {"contexts_share_weights", RB_FEATURE_CONCURRENT, .after_packing = publish_weights,
      .before_both = use_published_weights, .before_close = withdraw_weights},
     {"static_scratch", RB_FEATURE_CONCURRENT, .after_forward = use_static_scratch},
+    {"static_packing_scratch", RB_FEATURE_CONCURRENT, .after_packing = pack_through_static_scratch,
+     .before_both = use_packed_weights},
     {"flush_to_zero_on_own_thread", .before_forward = start_flushing_helper},
     {0},
 };
