@@ -49,8 +49,8 @@ static enum rb_mode draw_mode(struct rb_rng *rng, uint64_t features) {
         const enum rb_mode mode = (enum rb_mode)draw_choice(rng, RB_KEY_MODE);
         size_t relatives = 0;
         for (enum rb_mode other = 0; other < rb_mode_count(); other++)
-            relatives += rb_cell_kind(other)->family == rb_cell_kind(mode)->family;
-        if ((rb_cell_kind(mode)->feature & features) && rb_rng_below(rng, relatives) == 0)
+            relatives += other != mode && rb_cell_kind(other)->family == rb_cell_kind(mode)->family;
+        if ((rb_cell_kind(mode)->feature & features) && one_in(rng, 1 + relatives))
             return mode;
     }
 }

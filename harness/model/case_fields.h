@@ -20,10 +20,10 @@ enum rb_data {
 struct rb_case {
     struct rb_problem problem;
     enum rb_data data;
+    bool varying_lengths; /* Ragged rows get other lengths in every timed call. */
     /* "4:2:0", or NULL: then the rows are full or, with problem.lengths, ragged by the seed. */
     const char *row_lengths;
-    bool varying_lengths; /* Ragged rows get other lengths in every timed call. */
-    size_t lifetime;      /* The calls that the check of that name makes in one context. */
+    size_t lifetime; /* The calls that the check of that name makes in one context. */
 
     /* The rest is not part of the id. */
     const char *name;        /* NULL without a label. */

@@ -31,8 +31,10 @@ static void back_rnn(const struct rb_network *net, const struct rb_cell *cell,
                      const struct step *step) {
     for (size_t at = 0; at < net->rows * net->gate_width; at++) {
         /* Under noise, a sign that fp32 could get either way goes the other way. */
-        const bool flipped = net->noise != NULL && rb_is_on_kink(cell, step->inner[at]);
-        const double slope = net->kind->relu ? (double)((step->inner[at] > 0) != flipped)
+        const double sum = step->inner[at];
+        const bool may_underflow = sum != 0 && fabs(sum) < RB_NEGLIGIBLE;
+        const bool flipped = net->noise != NULL && (rb_is_on_kink(cell, sum) || may_underflow);
+        const double slope = net->kind->relu ? (double)((sum > 0) != flipped)
                                              : tanh_slope(net->noise, step->gates[at]);
         step->da.values[at] = step->du.values[at] = step->dh.values[at] * slope;
     }

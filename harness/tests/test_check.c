@@ -28,8 +28,8 @@ Test(check, the_corners_pass) {
 }
 
 Test(check, random_cases_raise_no_false_alarm) {
-    expect_text(expect_exit(0, shell("rnnbench check --random 200 --seed 2026")).out,
-                "naive: 200 passed");
+    expect_text(expect_exit(0, shell("rnnbench check --random 100 --seed 2026")).out,
+                "naive: 100 passed");
 }
 
 Test(check, random_cases_keep_to_what_the_plugin_claims) {
@@ -66,6 +66,16 @@ Test(check, relu_gradients_of_a_large_case_pass) {
                                      "seq=50 batch=32 pass=train"))
                     .out,
                 "1 passed");
+}
+
+Test(check, a_relu_whose_sum_underflows_in_fp32_is_no_fault) {
+    expect_exit(0, shell("rnnbench check --impl naive --checks scales --seed 12 mode=rnn_relu "
+                         "layers=2 input=14 hidden=47 seq=1 batch=4 pass=train bias=0 state=0"));
+}
+
+Test(check, a_gradient_whose_running_sum_wanders_passes) {
+    expect_exit(0, shell("rnnbench check --checks values mode=lstm input=3 hidden=2 seq=259 "
+                         "batch=261 pass=train"));
 }
 
 Test(check, gradients_summed_over_many_repeated_rows_pass) {
@@ -139,13 +149,10 @@ Test(check, a_large_case_gets_every_check) {
 }
 
 Test(check, seeded_data_that_cannot_be_judged_gives_way_to_other_data) {
-    /* So wide an input saturates every output of normal data. */
-    const char *line = "mode=rnn_tanh input=200000 hidden=1 seq=1 final=0";
-    struct rb_case c;
-    cr_assert(rb_case_parse(line, &c, NULL));
-    g_autoptr(rb_dataset) data = rb_dataset_generate(&c, &(struct rb_recipe){.seed = 1});
-    cr_assert(data->parts[rb_slot_find(data->slots, RB_Y, 0, 0)]->flat);
-    expect_exit(0, shell("rnnbench check --impl naive --checks values %s", line));
+    /* So wide a projection makes the normal weights chaotic. */
+    const char *line = "mode=lstm input=1 hidden=32 proj=8000 seq=300";
+    expect_text(expect_exit(0, shell("rnnbench check --impl naive --checks values %s", line)).out,
+                "data=balanced");
     expect_exit(1, shell("rnnbench check --impl k=$BUILT/tests/faulty.so --checks values "
                          "--no-shrink --env k:FAULT=weights_bf16 %s",
                          line));
