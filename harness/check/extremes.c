@@ -115,6 +115,12 @@ static void add_zeroings(GArray *turns, const struct rb_problem *problem) {
             add(turns, (struct turn){
                            {patterns[k].kind, .roles = group.roles},
                            .doing = rb_intern_printf("with %s %s", patterns[k].words, group.name)});
+        /* A pass that skips zeros has to look at every gradient that comes in. */
+        const rb_role_set others = rb_roles_of_kind(RB_KIND_BACKWARD_INPUT) & ~group.roles;
+        if (others != 0 && (group.roles & rb_roles_of_kind(RB_KIND_BACKWARD_INPUT)))
+            add(turns, (struct turn){{RB_ZERO_ALL, .roles = others},
+                                     .doing = rb_intern_printf("with no incoming gradient but %s",
+                                                               group.name)});
     }
 }
 

@@ -42,8 +42,16 @@ static bool check_padding(struct rb_trial *trial, struct rb_case c) {
             step_poisoned(trial, c, (struct rb_poison){RB_POISON_PADDING, .infinite = true}));
 }
 
+/* A single row takes a path of its own, where only the next call can show anything. */
+static bool check_single_row(struct rb_trial *trial) {
+    return trial->brief || trial->c.problem.batch > 1 ||
+           (step_poisoned(trial, trial->c, (struct rb_poison){RB_POISON_ROW, 0}) &&
+            rb_trial_step_as(trial, trial->c, "in the call after one with NaN"));
+}
+
 bool rb_check_nonfinite(struct rb_trial *trial) {
     const struct rb_problem *p = &trial->c.problem;
-    return check_rows(trial, rb_resized(trial->c, p->seq, MAX(p->batch, FEWEST_ROWS))) &&
+    return check_single_row(trial) &&
+           check_rows(trial, rb_resized(trial->c, p->seq, MAX(p->batch, FEWEST_ROWS))) &&
            check_padding(trial, trial->c);
 }

@@ -95,7 +95,8 @@ extern "C" {
 /* Several contexts may be open at once, any hook may come from any thread, and different contexts
  * may be called at the same time. One context still gets one hook at a time. */
 #define RB_FEATURE_CONCURRENT (UINT64_C(1) << 23)
-/* Bit 63 will never be a feature. A plugin that sets it, as ~0 does, claims RB_FEATURES_V1 at most. */
+/* Bit 63 will never be a feature. A plugin that sets it, as ~0 does, claims RB_FEATURES_V1 at most.
+ */
 
 enum rb_status {
     RB_OK,

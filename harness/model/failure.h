@@ -11,9 +11,9 @@ enum rb_outcome { RB_PASS, RB_FAIL, RB_CRASH, RB_TIMEOUT, RB_UNSUPPORTED, RB_SKI
 
 struct rb_error_record {
     const char *check;
-    const char *message; /* Complete by itself. */
+    const char *message;   /* Complete by itself. */
     const char *backtrace; /* Of a crash: a frame on each line. */
-    const char *tensor;  /* NULL unless an element was wrong; then the figures below hold. */
+    const char *tensor;    /* NULL unless an element was wrong; then the figures below hold. */
     int64_t layer, direction, step, row, unit; /* Negative where the tensor has no such axis. */
     double expected, actual, limit;            /* `actual` may be NaN or infinite. */
     const char *reproduce;                     /* A shell command. */

@@ -20,14 +20,15 @@ static double limit_in(const char *group, const char *name, size_t word) {
 }
 
 static void tighten(struct rb_cgroup_limits *limits, const char *group) {
-    const double quota = fmin(limit_in(group, "cpu.max", 0), limit_in(group, "cpu.cfs_quota_us", 0));
+    const double quota =
+        fmin(limit_in(group, "cpu.max", 0), limit_in(group, "cpu.cfs_quota_us", 0));
     const double period =
         fmin(limit_in(group, "cpu.max", 1), limit_in(group, "cpu.cfs_period_us", 0));
     if (isfinite(quota) && isfinite(period))
         limits->cpus = fmin(limits->cpus, quota / period);
     limits->memory_bytes =
-        fmin(limits->memory_bytes, fmin(limit_in(group, "memory.max", 0),
-                                        limit_in(group, "memory.limit_in_bytes", 0)));
+        fmin(limits->memory_bytes,
+             fmin(limit_in(group, "memory.max", 0), limit_in(group, "memory.limit_in_bytes", 0)));
 }
 
 /* A line of mountinfo has the group at the mount's top in its fourth field, and the folder in its

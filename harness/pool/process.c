@@ -60,7 +60,8 @@ bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const
     close(ends[1]);
     if (code != 0) {
         close(ends[0]);
-        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot start %s: %s", words[0], g_strerror(code));
+        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot start %s: %s", words[0],
+                       g_strerror(code));
     }
     *process = (struct rb_process){pid, ends[0]};
     return true;

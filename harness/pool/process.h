@@ -10,7 +10,7 @@
 struct rb_process {
     pid_t pid; /* 0 when there is none. */
     int channel;
-    const char *refused; /* What a limit of the machine has kept from it, or NULL. */
+    const char *refused;   /* What a limit of the machine has kept from it, or NULL. */
     struct rb_crash crash; /* What it said of its own death. */
 };
 

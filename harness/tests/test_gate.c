@@ -39,7 +39,8 @@ Test(gate, memory_growth_is_red_whether_declared_or_not) {
 }
 
 Test(gate, a_wrong_side_is_not_timed) {
-    expect_exit(1, shell("rnnbench gate naive blas --no-corners --tolerance 1e-12 --out r.jsonl" SMALL));
+    expect_exit(
+        1, shell("rnnbench gate naive blas --no-corners --tolerance 1e-12 --out r.jsonl" SMALL));
     expect_no_text(read_file("r.jsonl"), "samples_s");
 }
 

@@ -37,10 +37,10 @@ static _Thread_local volatile float sink;
 DEFINE_PEAK_LOOP(peak_of_128_bits, 16)
 #ifdef __x86_64__
 __attribute__((target("fma"))) DEFINE_PEAK_LOOP(peak_of_256_bits, 32)
-__attribute__((target("avx512f"))) DEFINE_PEAK_LOOP(peak_of_512_bits, 64)
+    __attribute__((target("avx512f"))) DEFINE_PEAK_LOOP(peak_of_512_bits, 64)
 #endif
 
-static double run_peak_loop(void) {
+        static double run_peak_loop(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f"))
         return peak_of_512_bits();

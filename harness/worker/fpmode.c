@@ -13,7 +13,6 @@
 #include "base/clock.h"
 #include "worker/threads.h"
 
-
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif

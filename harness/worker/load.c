@@ -42,9 +42,11 @@ void rb_load_plugin(const char *path, struct rb_impl *impl, struct rb_reply *rep
     reply->kind = refusal != NULL ? RB_REPLY_FAILED : RB_REPLY_OK;
     (void)snprintf(reply->text, sizeof reply->text, "%s", refusal != NULL ? refusal : version);
     /* The loader maps memory by itself, and tells of a refusal only in words. */
-    if (refusal != NULL && (strstr(refusal, " map ") != NULL || strstr(refusal, "allocate") != NULL))
+    if (refusal != NULL &&
+        (strstr(refusal, " map ") != NULL || strstr(refusal, "allocate") != NULL))
         rb_note_refused_memory(0);
-    reply->loaded.features = impl->features >> 63 ? impl->features & RB_FEATURES_V1 : impl->features;
+    reply->loaded.features =
+        impl->features >> 63 ? impl->features & RB_FEATURES_V1 : impl->features;
     reply->loaded.counts_memory = rb_heap_is_counted();
     reply->loaded.reports = impl->report != NULL;
 }

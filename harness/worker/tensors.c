@@ -89,7 +89,8 @@ static void list_for_hooks(struct rb_tensors *tensors) {
         size_t count = 0;
         for (size_t i = 0; i < tensors->count; i++) {
             const struct rb_binding *binding = &tensors->bindings[i];
-            const bool given[] = {binding->for_weights, binding->for_forward, binding->for_backward};
+            const bool given[] = {binding->for_weights, binding->for_forward,
+                                  binding->for_backward};
             if (given[hook])
                 list[count++] = &binding->tensor;
         }

@@ -46,6 +46,7 @@ struct rb_usage rb_usage_now(bool with_resident_bytes) {
         .mapped_bytes = rb_mapped_bytes() - start.mapped_bytes,
         .resident_bytes = with_resident_bytes ? rb_resident_bytes() - start.resident_bytes : 0,
         .huge_page_bytes = with_resident_bytes ? huge_page_bytes() : 0,
-        .handles = count_entries("/proc/self/fd") + count_entries("/proc/self/task") - start.handles,
+        .handles =
+            count_entries("/proc/self/fd") + count_entries("/proc/self/task") - start.handles,
     };
 }
