@@ -43,20 +43,21 @@ for format in html md csv junit; do
     growth=$(report_growth $format)
     show "time for a report on ten times the records, $format" "$growth" 12
 done
-show 'seconds for every check of the corners suite, all plugins' \
-    "$(seconds "$rnnbench" check corners)" 30
-
-large=(--impl "$fastest" --checks values mode=lstm hidden=1024 seq=50 batch=128)
-for threads in 1 2; do
-    checking=$(seconds "$rnnbench" check --threads $threads "${large[@]}")
-    "$rnnbench" run --threads $threads --out "$scratch/large.jsonl" --overwrite "${large[@]}" \
-        >/dev/null 2>&1
-    show "values check of a large case over one call, $threads thread(s)" \
-        "$checking / $(field median_s "$scratch/large.jsonl")" 3
+for impl in naive blas onednn; do
+    [ ! -e "$1/lib/rnnbench/$impl.so" ] ||
+        show "seconds for the battery on $impl" "$(seconds "$rnnbench" check --impl $impl)" 60
 done
 
+large=(--impl "$fastest" mode=lstm hidden=1024 seq=50 batch=128)
+"$rnnbench" run --threads 2 --checks values --out "$scratch/large.jsonl" "${large[@]}" >/dev/null 2>&1
+call=$(field median_s "$scratch/large.jsonl")
+show 'values check of a large case over one call, 2 threads' \
+    "$(seconds "$rnnbench" check --threads 2 --checks values "${large[@]}") / $call" 2
+show 'all its default checks over one call' \
+    "$(seconds "$rnnbench" check --threads 2 "${large[@]}") / $call" 8
+
 # The harness's own process, the oracle included; a plugin's memory is in its worker.
-"$rnnbench" check "${large[@]}" >/dev/null 2>&1 &
+"$rnnbench" check --checks values "${large[@]}" >/dev/null 2>&1 &
 while peak=$(awk '/^VmHWM/ { print $2 }' "/proc/$!/status" 2>/dev/null) && [ -n "$peak" ]; do
     kilobytes=$peak
     sleep 0.01

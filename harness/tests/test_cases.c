@@ -161,7 +161,7 @@ Test(cases, corners_use_every_feature_and_smoke_stays_cheap) {
     uint64_t features = 0;
     for (size_t i = 0; i < corners->len; i++)
         features |= rb_features_needed(&g_array_index(corners, struct rb_case, i).problem);
-    cr_expect_eq(features, RB_FEATURES_V1);
+    cr_expect_eq(features, rb_case_features());
     g_autoptr(GArray) smoke = loaded("smoke");
     cr_expect_lt(total_flops(smoke), 30e9);
 }

@@ -17,14 +17,18 @@ Test(check, the_stored_vectors_pass) {
 Test(check, the_corners_pass) {
     expect_exit(0, shell("rnnbench check corners --out r.jsonl"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
+    /* Each version of oneDNN has faults of its own, which its plugin declines. */
+    size_t of_onednn = 0, declined = 0;
     for (size_t i = 0; i < results->results->len; i++) {
         const struct rb_result_record *result = result_at(results, i);
-        const bool declined = g_str_equal(result->impl, "onednn") &&
-                              g_str_has_prefix(result->case_id, "mode=augru") &&
-                              strstr(result->case_id, "pass=train") != NULL;
-        cr_expect_eq(result->status, declined ? RB_UNSUPPORTED : RB_PASS, "%s on %s", result->impl,
-                     result->case_id);
+        const bool is_onednn = g_str_equal(result->impl, "onednn");
+        of_onednn += is_onednn;
+        if (is_onednn && result->status == RB_UNSUPPORTED && strstr(result->reason, "oneDNN"))
+            declined++;
+        else
+            cr_expect_eq(result->status, RB_PASS, "%s on %s", result->impl, result->case_id);
     }
+    cr_expect_leq(20 * declined, of_onednn);
 }
 
 Test(check, random_cases_raise_no_false_alarm) {

@@ -29,18 +29,21 @@ static _Thread_local volatile float sink;
         }                                                                                          \
         for (size_t i = 1; i < CHAINS; i++)                                                        \
             sums[0] += sums[i];                                                                    \
-        for (size_t lane = 0; lane < sizeof(vector) / sizeof step[0]; lane++)                      \
+        const size_t lanes = sizeof(vector) / sizeof step[0];                                      \
+        for (size_t lane = 0; lane < lanes; lane++)                                                \
             sink = sums[0][lane];                                                                  \
-        return 2.0 * CHAINS * STEPS * (double)(sizeof(vector) / sizeof step[0]);                   \
+        return 2.0 * CHAINS * STEPS * (double)lanes;                                               \
     }
 
+/* clang-format off */
 DEFINE_PEAK_LOOP(peak_of_128_bits, 16)
 #ifdef __x86_64__
 __attribute__((target("fma"))) DEFINE_PEAK_LOOP(peak_of_256_bits, 32)
-    __attribute__((target("avx512f"))) DEFINE_PEAK_LOOP(peak_of_512_bits, 64)
+__attribute__((target("avx512f"))) DEFINE_PEAK_LOOP(peak_of_512_bits, 64)
 #endif
+    /* clang-format on */
 
-        static double run_peak_loop(void) {
+    static double run_peak_loop(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f"))
         return peak_of_512_bits();
