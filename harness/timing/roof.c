@@ -16,8 +16,8 @@ static const volatile float factor = 0.5F;
 static _Thread_local volatile float sink;
 
 /* Defines a loop on vectors of that many bytes, which gives the operations that it made. */
-#define DEFINE_PEAK_LOOP(name, bytes)                                                              \
-    static double name(void) {                                                                     \
+#define DEFINE_PEAK_LOOP(name, bytes, attributes)                                                  \
+    attributes static double name(void) {                                                          \
         typedef float vector __attribute__((vector_size(bytes)));                                  \
         const vector step = (vector){0} + factor;                                                  \
         vector sums[CHAINS];                                                                       \
@@ -33,17 +33,16 @@ static _Thread_local volatile float sink;
         for (size_t lane = 0; lane < lanes; lane++)                                                \
             sink = sums[0][lane];                                                                  \
         return 2.0 * CHAINS * STEPS * (double)lanes;                                               \
-    }
+    }                                                                                              \
+    G_STATIC_ASSERT((bytes) % 16 == 0)
 
-/* clang-format off */
-DEFINE_PEAK_LOOP(peak_of_128_bits, 16)
+DEFINE_PEAK_LOOP(peak_of_128_bits, 16, );
 #ifdef __x86_64__
-__attribute__((target("fma"))) DEFINE_PEAK_LOOP(peak_of_256_bits, 32)
-__attribute__((target("avx512f"))) DEFINE_PEAK_LOOP(peak_of_512_bits, 64)
+DEFINE_PEAK_LOOP(peak_of_256_bits, 32, __attribute__((target("fma"))));
+DEFINE_PEAK_LOOP(peak_of_512_bits, 64, __attribute__((target("avx512f"))));
 #endif
-    /* clang-format on */
 
-    static double run_peak_loop(void) {
+static double run_peak_loop(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f"))
         return peak_of_512_bits();
