@@ -10,7 +10,7 @@ rnnbench=$build/bin/rnnbench
 plugin=onednn
 [ -e "$build/lib/rnnbench/onednn.so" ] || plugin=blas
 export INNER_PLUGIN=$build/lib/rnnbench/$plugin.so
-burdened=({a,b}="$build/bench/burdened.so")
+burdened=("a=$build/bench/burdened.so" "b=$build/bench/burdened.so")
 mapfile -t smoke < <("$rnnbench" cases smoke)
 
 scratch=$(mktemp -d)
