@@ -20,30 +20,33 @@ static const struct command {
     enum rb_verb verb;
     enum rb_exit (*run)(rb_settings *settings, GError **error);
     const char *summary, *arguments, *help;
-    char *(*lists)(void); /* What --help shows between that and the flags; may be NULL. */
+    char *(*lists)(void); /* What --help shows before the flags; may be NULL. */
+    const char *example;  /* The words after the command's name. */
 } commands[] = {
     {"run", RB_VERB_RUN, rb_command_run_or_check, "check, then time and record cases", "CASES...",
      "Checks, then times and records every case on every implementation.\n"
      "Without --out, the results go to a new file in ./results.",
-     rb_checks_help},
+     rb_checks_help, .example = "--impl blas,onednn mode=lstm hidden=128,256 seq=25"},
     {"check", RB_VERB_CHECK, rb_command_run_or_check, "check correctness only", "[CASES...]",
      "Checks every case on every implementation. Without CASES it runs the whole battery.",
-     rb_checks_help},
+     rb_checks_help, .example = "--impl ./my.so --fail-fast"},
     {"compare", RB_VERB_COMPARE, rb_command_compare_or_gate,
-     "A/B two implementations or two result files", "A B [CASES...]", SIDES_HELP,
-     rb_comparing_help},
+     "A/B two implementations or two result files", "A B [CASES...]", SIDES_HELP, rb_comparing_help,
+     .example = "blas onednn mode=gru hidden=256 seq=25"},
     {"gate", RB_VERB_GATE, rb_command_compare_or_gate, "the same, as a verdict with an exit code",
-     "A B [CASES...]", SIDES_HELP, rb_comparing_help},
+     "A B [CASES...]", SIDES_HELP, rb_comparing_help,
+     .example = "old=./old.so new=./new.so smoke --markdown gate.md"},
     {"report", RB_VERB_REPORT, rb_command_report, "render stored results", "FILE|FOLDER...",
-     "Renders stored results."},
+     "Renders stored results.", .example = "results/ --out report.html"},
     {"plot", RB_VERB_PLOT, rb_command_plot, "draw stored results", "FILE|FOLDER...",
-     "Draws stored results."},
+     "Draws stored results.", .example = "results/ --out plots"},
     {"cases", RB_VERB_CASES, rb_command_cases, "print the expanded case ids", "CASES...",
      "Prints case ids. CASES are .cases, .csv and .safetensors files, suites and key=value words.\n"
      "Values may be lists and ranges: 1,32  1..3  8..64+8  64..1024*2",
-     rb_cases_help},
+     rb_cases_help, .example = "mode=lstm,gru hidden=64..256+64 seq=25 --sizes"},
     {"impls", RB_VERB_IMPLS, rb_command_impls, "list the implementations found",
-     "[IMPLEMENTATION...]", "Lists implementations with their versions and features."},
+     "[IMPLEMENTATION...]", "Lists implementations with their versions and features.",
+     .example = "blas ./my.so"},
 };
 
 static void print_usage(FILE *stream) {
@@ -75,7 +78,10 @@ static const char *defining_values_of(const char *command_line) {
 static enum rb_exit run_command(const struct command *command, char **words, GError **error) {
     g_set_prgname(rb_intern_printf("rnnbench %s", command->name));
     g_autofree char *lists = command->lists != NULL ? command->lists() : NULL;
-    g_autofree char *usage = g_strjoin("\n\n", command->arguments, command->help, lists, NULL);
+    g_autofree char *example =
+        g_strdup_printf("Example:\n  rnnbench %s %s", command->name, command->example);
+    g_autofree char *usage =
+        g_strchomp(g_strjoin("\n\n", command->arguments, command->help, example, lists, NULL));
     g_auto(rb_settings) settings = rb_default_settings(command->verb);
     settings.job.defining_values_of = defining_values_of;
     if (!rb_parse_command_line(&settings, words, usage, error))

@@ -22,7 +22,9 @@ commands() {
     "$rnnbench" --help | grep '^  [a-z]' | while read -r name summary; do
         printf '.TP\n.B '
         block Usage: "$name" | sed -E 's/^ +//; s/\[OPTION[^]]*\]/[FLAGS]/' | escape
-        echo "${summary^}." | escape
+        echo "${summary^}. For example:" | escape
+        printf '.br\n'
+        block Example: "$name" | sed -E 's/^ +//' | escape
     done
 }
 
