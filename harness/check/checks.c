@@ -1,5 +1,6 @@
 #include "check/checks.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -14,6 +15,9 @@
 #include "check/numbers.h"
 #include "check/shapes.h"
 #include "check/threads.h"
+
+/* Large tensors with little work are where kernels use streaming stores, which need alignment. */
+#define STREAMING_FLOPS 1e8
 
 /* For checks that watch the others' calls: there has to be one. */
 static bool check_by_watching(struct rb_trial *trial) {
@@ -62,13 +66,13 @@ static bool to_declared_memory(const struct rb_trial *trial, const char **note) 
 
 const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
     [RB_VALUES] = {"values", "every output element against the oracle", rb_check_values,
-                   .at_any_size = true},
+                   .own_size_flops = INFINITY},
     [RB_INPUTS] = {"inputs", "inputs and parameters are never written", check_by_watching,
                    .watches = RB_CAUSE_WROTE_INPUT},
     [RB_REPEAT] = {"repeat", "repeated calls, new inputs, moved buffers", rb_check_repeat, 6,
-                   .at_any_size = true},
+                   .own_size_flops = INFINITY},
     [RB_WEIGHTS] = {"weights", "a new weights version at the same address", rb_check_weights, 9,
-                    .at_any_size = true},
+                    .own_size_flops = INFINITY},
     [RB_OUTPUTS] = {"outputs", "every output is written, and unwanted ones are not",
                     rb_check_outputs, 3, .watches = RB_CAUSE_UNWRITTEN},
     [RB_SATURATION] = {"saturation", "pre-activations of up to 1e4", rb_check_saturation, 3},
@@ -92,11 +96,12 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                       rb_check_alternate, 4, .of_training = true},
     [RB_PASSES] = {"passes", "forward twice; buffers that move before backward", rb_check_passes, 3,
                    .of_training = true},
-    [RB_ALIGNMENT] = {"alignment", "buffers one float off alignment", rb_check_alignment, 2},
+    [RB_ALIGNMENT] = {"alignment", "buffers one float off alignment", rb_check_alignment, 2,
+                      .own_size_flops = STREAMING_FLOPS},
     [RB_BOUNDS] = {"bounds", "guard pages on both sides of every buffer", rb_check_bounds, 3,
                    .watches = RB_CAUSE_OUT_OF_BOUNDS},
     [RB_THREADS] = {"threads", "1, 2 and 3 threads, and larger teams", rb_check_threads, 8,
-                    .is_meant = rb_trial_wants_teams, .at_any_size = true},
+                    .is_meant = rb_trial_wants_teams, .own_size_flops = INFINITY},
     [RB_CONTEXTS] = {"contexts", "two contexts at once, and hooks from other threads",
                      rb_check_contexts, 12, .is_meant = rb_trial_wants_teams,
                      .applies = if_concurrent},

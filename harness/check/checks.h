@@ -12,7 +12,7 @@ struct rb_named_check {
     /* False when it has failed. If it makes no call, it did not apply. */
     bool (*run)(struct rb_trial *trial);
     unsigned calls;        /* About how many calls of the case it makes in full. */
-    bool at_any_size;      /* Its brief form runs on the case itself, not on a shorter one. */
+    double own_size_flops; /* Up to this, its brief form runs on the case, not on a shorter one. */
     bool of_training;      /* It applies to nothing else. */
     enum rb_cause watches; /* Found in any check's calls, this is held against this check. */
     /* Whether the case is one that is there for this check, and so never waits its turn. */

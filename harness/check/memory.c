@@ -141,6 +141,13 @@ static bool check_growth(struct rb_trial *trial) {
            rb_trial_once(trial, "cache", tiny, cache_is_bounded);
 }
 
+/* A pool of threads, and what each of them holds, exist only here. */
+static bool check_team(struct rb_trial *trial) {
+    return stays_flat(trial, repeat_calls, "repeated calls on 2 threads") &&
+           rb_trial_close(trial, NULL) &&
+           stays_flat(trial, change_weights_and_close, "open, new weights and close on 2 threads");
+}
+
 bool rb_check_leaks(struct rb_trial *trial) {
     if (!stays_flat(trial, repeat_calls, "repeated calls"))
         return false;
@@ -149,9 +156,15 @@ bool rb_check_leaks(struct rb_trial *trial) {
     /* Small weights are cycled where the check runs in full. */
     if (trial->brief && (weight_bytes < FEWEST_CYCLED_BYTES || weight_bytes > MOST_CYCLED_BYTES))
         return true;
-    return rb_trial_close(trial, NULL) &&
-           stays_flat(trial, change_weights_and_close, "open, new weights and close") &&
-           (trial->brief || rb_trial_once(trial, "growth", rb_typical(trial->c), check_growth));
+    if (!rb_trial_close(trial, NULL) ||
+        !stays_flat(trial, change_weights_and_close, "open, new weights and close") ||
+        (!trial->brief && !rb_trial_once(trial, "growth", rb_typical(trial->c), check_growth)))
+        return false;
+    if (trial->threads > 1)
+        return true;
+    rb_trial_use_threads(trial, 2);
+    const struct rb_case c = rb_trial_wants_teams(trial) ? trial->c : rb_typical(trial->c);
+    return rb_trial_once(trial, "team", c, check_team);
 }
 
 /* A batch large enough for a small case's scratch to stand out from bookkeeping. */

@@ -117,7 +117,7 @@ static void record_pass(const struct run *run, enum rb_check_id check, bool appl
 static struct rb_case case_for(const struct run *run, enum rb_check_id check, enum form form) {
     if (form == NARROWED)
         return rb_narrowed(run->own);
-    if (form == IN_FULL || rb_checks[check].at_any_size)
+    if (form == IN_FULL || rb_most_flops(&run->own.problem) < rb_checks[check].own_size_flops)
         return run->own;
     struct rb_case c = run->own;
     if (!rb_checks[check].of_training && rb_parameter_count(&c.problem) > MOST_BRIEF_GRADIENTS)

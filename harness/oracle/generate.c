@@ -37,12 +37,12 @@ static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *
     return data;
 }
 
+/* Of shapes and values alone: the same weights keep their version in another mode or direction. */
 static void digest_weights(rb_dataset *data) {
-    const struct rb_problem *p = &data->c.problem;
-    uint64_t digest = rb_rng_new(p->mode, p->direction).state;
+    uint64_t digest = 0;
     for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
-        digest = rb_rng_new(digest, slot->dims[0] << 8 | slot->role).state;
+        digest = rb_rng_new(digest, slot->dims[0] << 8 | slot->direction << 7 | slot->role).state;
         for (size_t k = 0; k < rb_slot_elements(slot); k++) {
             uint32_t bits;
             memcpy(&bits, &data->inputs[i][k], sizeof bits);

@@ -92,6 +92,7 @@ static struct planted planted[] = {
     {"input_cached_by_address", "repeat", "gru hidden=8 seq=2$"},
     {"streaming_state_not_carried", "chunks"},
     {"batch_cannot_grow", "shapes"},
+    {"packing_keyed_without_mode", "shapes"},
     {"plan_keyed_by_tokens", "shapes"},
     {"absent_bias_stale", "shapes"},
     /* Resources. */
@@ -103,6 +104,7 @@ static struct planted planted[] = {
     {"leak_by_remapping", "leaks"},
     {"leak_of_files", "leaks"},
     {"leak_on_growth", "leaks"},
+    {"leak_per_team", "leaks"},
     {"unbounded_shape_cache", "leaks"},
     {"scratch_under_declared", "memory"},
     {"flush_to_zero_on_load", "fpmode"},
@@ -160,6 +162,7 @@ static struct planted planted[] = {
     {"stale_weights_of_much_work", "weights", "rnn_tanh input=227"},
     {"stale_input_of_much_work", "repeat", "rnn_tanh input=227"},
     {"split_drops_last_row", "threads", "rnn_tanh input=227"},
+    {"large_output_streamed", "alignment", "lstm hidden=8 seq=336"},
     {"bias_skipped_past_grid", "values", "seq=259 batch=261$"},
     {"second_block_overwrites", "values", "rnn_relu .*hidden=1043"},
     {"row_index_of_16_bits", "values", "batch=65537"},

@@ -105,6 +105,15 @@ static void key_plan_without_input(struct kernel *k) {
         k->problem.input = old->input;
 }
 
+/* What was packed for one GRU serves the other, until the weights change. */
+static void key_packing_without_mode(struct kernel *k) {
+    if (k->given->weights_version == k->packed_version &&
+        rb_gates(&k->earlier_problem) == rb_gates(&k->problem) &&
+        k->earlier_problem.mode != k->problem.mode)
+        clear_floats(tensor(k, RB_BIAS_HH));
+    k->packed_version = k->given->weights_version;
+}
+
 static void keep_earlier_bias(struct kernel *k) {
     const struct rb_problem *p = &k->problem;
     if (p->bias)
@@ -135,6 +144,7 @@ const struct fault cache_faults[] = {
     {"batch_cannot_grow", .after_plan = keep_smaller_batch},
     {"plan_keyed_by_tokens", .after_plan = key_plan_by_tokens},
     {"plan_keyed_without_input", .after_plan = key_plan_without_input},
+    {"packing_keyed_without_mode", .after_packing = key_packing_without_mode},
     {"absent_bias_stale", .before_forward = keep_earlier_bias},
     {"stale_workspace", .before_backward = save_input_unless_smaller},
     {0},

@@ -32,6 +32,7 @@ struct kernel {
     /* What a fault carries from one call to the next. */
     struct floats kept;
     void *pointer;
+    uint64_t packed_version;
 };
 
 typedef void hook(struct kernel *k);

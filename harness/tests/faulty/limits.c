@@ -2,6 +2,7 @@
 #include "kernel.h"
 
 enum { PACKED_BYTES = 4 << 20, COLUMN_BLOCK = 1024, LAYER_TABLE = 16, GRID_LIMIT = 1 << 16 };
+enum { STREAMED_BYTES = 1 << 20 };
 #define THREADED_FLOPS 1e8
 
 static size_t tokens_of(const struct kernel *k) {
@@ -119,6 +120,13 @@ static void run_out_of_contexts(struct kernel *k) {
         clear_last_row(k);
 }
 
+static void stream_large_output(struct kernel *k) {
+    const struct floats y = tensor(k, RB_Y);
+    if (y.count * sizeof(float) > STREAMED_BYTES && k->threads == 1 &&
+        (uintptr_t)y.data % (4 * sizeof(float)) != 0)
+        clear_last_row(k);
+}
+
 const struct fault limit_faults[] = {
     {"stale_large_weights", .skips_packing = has_large_weights},
     {"large_weights_sampled", .skips_packing = ends_alike},
@@ -126,6 +134,7 @@ const struct fault limit_faults[] = {
     {"split_drops_last_row", .after_forward = drop_last_row_of_split},
     {"packed_path_overwrites", .before_forward = overwrite_when_packed},
     {"stale_input_of_much_work", .before_forward = keep_first_input_of_much_work},
+    {"large_output_streamed", .after_forward = stream_large_output},
     {"bias_skipped_past_grid", .before_both = skip_bias_past_grid},
     {"second_block_overwrites", .after_packing = overwrite_first_block},
     {"row_index_of_16_bits", .before_both = index_rows_in_16_bits},

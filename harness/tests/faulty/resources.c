@@ -18,6 +18,11 @@ static void leak_bytes(struct kernel *k) {
     lost = malloc(16);
 }
 
+static void leak_on_threads(struct kernel *k) {
+    if (k->threads > 1)
+        leak_bytes(k);
+}
+
 static void leak_if_wider(struct kernel *k) {
     if (k->earlier_problem.hidden != 0 && k->problem.hidden > k->earlier_problem.hidden)
         leak_bytes(k);
@@ -137,6 +142,7 @@ const struct fault resource_faults[] = {
     {"leak_by_remapping", .after_plan = grow_mapping},
     {"leak_per_packing", .after_packing = leak_bytes},
     {"leak_per_open", .after_open = leak_bytes},
+    {"leak_per_team", .after_open = leak_on_threads},
     {"leak_per_backward", .after_backward = leak_bytes},
     {"leak_of_mappings", .after_plan = leak_mapping},
     {"leak_of_files", .after_open = leak_file},
