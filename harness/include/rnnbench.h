@@ -36,6 +36,19 @@
  *
  *   Gradients are those of sum(y*dy) + sum(hn*dhn) + sum(cn*dcn).
  *
+ * Types (rb_role_type gives each tensor's; every rounding is to nearest, ties to even)
+ *   RB_BF16, RB_F16  x, h0, y, hn, the attention and W_ih, W_hh and W_hr have that type. Biases,
+ *     peepholes, c0, cn and all gradients are fp32. The products of a matrix are summed in fp32.
+ *     Every other value may be rounded to the type, or not: an fp32 input, a finished sum, a gate,
+ *     c, and the h that the next step or layer gets. RB_F16 keeps its subnormals.
+ *   RB_I8  Inference, without RB_ADD. x, h0, y and hn are RB_U8: a byte q stands for
+ *     (q - shift)/scale, so zero (padding, an absent state) is the byte `shift`. W_ih, W_hh and
+ * W_hr are RB_I8: w stands for w/s, where s is the scale of its row. The rest is fp32. Products are
+ *     summed exactly, or in fp32. rb_quantize applies to these and to nothing else:
+ *       - each new h, so that y, the next layer and the next step (z*h too) get the same bytes;
+ *       - r*h in the classic GRUs, and o*tanh(c') before a projection;
+ *       - the sum of the two directions' h in RB_BI_SUM.
+ *
  * Buffers
  *   Tensors are owned by the harness, and aligned to their element only (timed calls get 64 bytes).
  *   They are dense and row-major, except that x, y, dy and dx follow the problem's layout. Touch
@@ -56,6 +69,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -95,6 +109,17 @@ extern "C" {
 /* Several contexts may be open at once, any hook may come from any thread, and different contexts
  * may be called at the same time. One context still gets one hook at a time. */
 #define RB_FEATURE_CONCURRENT (UINT64_C(1) << 23)
+/* Types, in every mode, option and pass that the plugin claims and does not decline. */
+#define RB_FEATURE_BF16 (UINT64_C(1) << 32)
+#define RB_FEATURE_F16 (UINT64_C(1) << 33)
+#define RB_FEATURE_INT8 (UINT64_C(1) << 34)
+/* int8 weights past +-63, with which the sum of two products no longer fits 16 bits. */
+#define RB_FEATURE_FULL_WEIGHTS (UINT64_C(1) << 35)
+/* Behind fp32 tensors, the plugin may round inputs, weights and all else that RB_BF16 allows to
+ * that format, and is judged accordingly. TF32 has the mantissa of f16 and the range of fp32. */
+#define RB_FEATURE_MATH_BF16 (UINT64_C(1) << 36)
+#define RB_FEATURE_MATH_F16 (UINT64_C(1) << 37)
+#define RB_FEATURE_MATH_TF32 (UINT64_C(1) << 38)
 /* Bit 63 will never be a feature. A plugin that sets it, as ~0 does, claims RB_FEATURES_V1 at most.
  */
 
@@ -115,7 +140,8 @@ enum rb_mode {
 };
 enum rb_direction { RB_FWD, RB_REV, RB_BI, RB_BI_SUM };
 enum rb_pass { RB_INFER, RB_TRAIN };
-enum rb_dtype { RB_F32, RB_I32 };
+/* A problem's dtype is that of its matrices: RB_F32, RB_BF16, RB_F16 or RB_I8. */
+enum rb_dtype { RB_F32, RB_I32, RB_BF16, RB_F16, RB_I8, RB_U8 };
 
 enum rb_req {
     RB_WRITE,
@@ -164,6 +190,10 @@ enum rb_role {
     /* AUGRU. */
     RB_ATTENTION,  /* [T][N], an input, from 0 to 1 */
     RB_DATTENTION, /* [T][N], an output of backward */
+    /* Parameters of RB_I8: one fp32 tensor each, which all layers and directions share. */
+    RB_QUANTIZATION,  /* [2]: scale, above 0; then shift, a whole number from 0 to 255 */
+    RB_WEIGHT_SCALES, /* [G*H]: s for each row of W_ih and W_hh, above 0 */
+    RB_PROJ_SCALES,   /* [proj]: the same for W_hr; if `proj` */
 };
 
 struct rb_config {
@@ -185,6 +215,11 @@ struct rb_problem {
     uint8_t reserved[3];
     enum rb_layout layout;
     uint32_t gap; /* At least 1 with RB_PADDED; it means nothing in other layouts. */
+    /* With RB_I8. */
+    bool common_scale,
+        common_proj_scale; /* All of RB_WEIGHT_SCALES, or RB_PROJ_SCALES, are equal. */
+    bool full_weights;     /* Weights may be any int8; else they lie within +-63. */
+    uint8_t reserved_too[5];
 };
 
 struct rb_tensor {
@@ -316,6 +351,75 @@ static inline struct rb_strides rb_sequence_strides(const struct rb_problem *p, 
         strides.step = p->batch * strides.row;
     }
     return strides;
+}
+
+static inline size_t rb_dtype_bytes(enum rb_dtype dtype) {
+    if (dtype == RB_I8 || dtype == RB_U8)
+        return 1;
+    return dtype == RB_BF16 || dtype == RB_F16 ? 2 : 4;
+}
+
+static inline enum rb_dtype rb_role_type(const struct rb_problem *p, enum rb_role role) {
+    if (role == RB_WEIGHT_IH || role == RB_WEIGHT_HH || role == RB_WEIGHT_HR)
+        return p->dtype;
+    if (role == RB_X || role == RB_H0 || role == RB_Y || role == RB_HN)
+        return p->dtype == RB_I8 ? RB_U8 : p->dtype;
+    if (role == RB_ATTENTION && p->dtype != RB_I8)
+        return p->dtype;
+    return role == RB_LENGTHS ? RB_I32 : RB_F32;
+}
+
+static inline uint32_t rb_bits_of_float(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float rb_float_of_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline float rb_from_bf16(uint16_t element) {
+    return rb_float_of_bits((uint32_t)element << 16);
+}
+
+static inline uint16_t rb_to_bf16(float value) {
+    const uint32_t bits = rb_bits_of_float(value);
+    const bool is_nan = (bits & 0x7fffffff) > 0x7f800000;
+    return (uint16_t)((is_nan ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+static inline float rb_from_f16(uint16_t element) {
+    const uint32_t sign = (element & 0x8000U) << 16, size = element & 0x7fffU;
+    if (size < 0x400) /* A subnormal counts steps of 2^-24. */
+        return rb_float_of_bits(sign | rb_bits_of_float((float)size / 16777216));
+    return rb_float_of_bits(sign | ((size << 13) + (size < 0x7c00 ? 0x38000000 : 0x70000000)));
+}
+
+static inline uint16_t rb_to_f16(float value) {
+    const uint32_t bits = rb_bits_of_float(value), size = bits & 0x7fffffff;
+    uint32_t element = (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;
+    if (size >= 0x47800000) /* From 2^16, and NaN. */
+        element = size > 0x7f800000 ? 0x7e00 : 0x7c00;
+    else if (size < 0x38800000) /* Below 2^-14. Adding 0.5 rounds to steps of 2^-24. */
+        element = rb_bits_of_float(rb_float_of_bits(size) + 0.5F) - 0x3f000000;
+    return (uint16_t)((bits >> 16 & 0x8000) | element);
+}
+
+/* value*scale + shift, rounded and clamped to a byte. */
+static inline uint8_t rb_quantize(float value, float scale, float shift) {
+    const float level = value * scale + shift;
+    if (!(level > 0 && level < 255))
+        return level > 0 ? 255 : 0;
+    const int below = (int)level;
+    const float rest = level - (float)below;
+    return (uint8_t)(below + (below % 2 == 1 ? rest >= 0.5F : rest > 0.5F));
+}
+
+static inline float rb_dequantize(uint8_t element, float scale, float shift) {
+    return ((float)element - shift) / scale;
 }
 
 #ifdef __cplusplus

@@ -35,6 +35,7 @@ static void record_failure(const rb_job *job, const struct rb_case *c,
         .checks = result->checks,
         .errors = g_array_append_val(g_array_new(FALSE, FALSE, sizeof error), error),
         .error_share = result->error_share,
+        .accuracy = result->accuracy,
         .warnings = result->warnings,
     };
 }

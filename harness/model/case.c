@@ -22,7 +22,9 @@ bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {
            a->input == b->input && a->hidden == b->hidden && a->proj == b->proj &&
            a->seq == b->seq && a->batch == b->batch && a->peephole == b->peephole &&
            a->bias == b->bias && a->state == b->state && a->final == b->final &&
-           a->lengths == b->lengths && a->layout == b->layout && a->gap == b->gap;
+           a->lengths == b->lengths && a->layout == b->layout && a->gap == b->gap &&
+           a->common_scale == b->common_scale && a->common_proj_scale == b->common_proj_scale &&
+           a->full_weights == b->full_weights;
 }
 
 struct rb_case rb_case_data_alone(struct rb_case c) {
@@ -33,6 +35,18 @@ struct rb_case rb_case_data_alone(struct rb_case c) {
     return c;
 }
 
+static const char *type_conflict(const struct rb_problem *p) {
+    if (p->dtype != RB_I8)
+        return p->common_scale || p->common_proj_scale || p->full_weights
+                   ? "scaling, proj_scaling and weight_bits need dtype=int8"
+                   : NULL;
+    if (p->pass == RB_TRAIN)
+        return "dtype=int8 cannot train";
+    if (p->req == RB_ADD)
+        return "dtype=int8 cannot take req=add";
+    return p->common_proj_scale && p->proj == 0 ? "proj_scaling needs proj" : NULL;
+}
+
 const char *rb_case_conflict(const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
     if (p->proj != 0 && !rb_is_lstm(p))
@@ -41,8 +55,8 @@ const char *rb_case_conflict(const struct rb_case *c) {
         return "peephole needs mode=lstm";
     if (p->req == RB_INPLACE && !(p->state && p->final))
         return "req=inplace needs state=1 and final=1";
-    if (c->row_lengths == NULL)
-        return NULL;
+    if (c->row_lengths == NULL || type_conflict(p) != NULL)
+        return type_conflict(p);
     const struct rb_row_lengths_summary lengths = rb_row_lengths_summary(c->row_lengths);
     if (lengths.rows != p->batch)
         return "lengths needs one number for each row of the batch";

@@ -9,20 +9,34 @@ static const struct feature {
     enum rb_key_index key;
     uint64_t value; /* For a size, the most that needs no feature. */
 } table[] = {
-    {RB_FEATURE_LAYERS, RB_KEY_LAYERS, 1},      {RB_FEATURE_REV, RB_KEY_DIR, RB_REV},
-    {RB_FEATURE_BI, RB_KEY_DIR, RB_BI},         {RB_FEATURE_BI_SUM, RB_KEY_DIR, RB_BI_SUM},
-    {RB_FEATURE_PROJ, RB_KEY_PROJ, 0},          {RB_FEATURE_PEEPHOLE, RB_KEY_PEEPHOLE, true},
-    {RB_FEATURE_TRAIN, RB_KEY_PASS, RB_TRAIN},  {RB_FEATURE_NO_BIAS, RB_KEY_BIAS, false},
-    {RB_FEATURE_NO_STATE, RB_KEY_STATE, false}, {RB_FEATURE_NO_FINAL, RB_KEY_FINAL, false},
-    {RB_FEATURE_ADD, RB_KEY_REQ, RB_ADD},       {RB_FEATURE_INPLACE, RB_KEY_REQ, RB_INPLACE},
+    {RB_FEATURE_LAYERS, RB_KEY_LAYERS, 1},
+    {RB_FEATURE_REV, RB_KEY_DIR, RB_REV},
+    {RB_FEATURE_BI, RB_KEY_DIR, RB_BI},
+    {RB_FEATURE_BI_SUM, RB_KEY_DIR, RB_BI_SUM},
+    {RB_FEATURE_PROJ, RB_KEY_PROJ, 0},
+    {RB_FEATURE_PEEPHOLE, RB_KEY_PEEPHOLE, true},
+    {RB_FEATURE_TRAIN, RB_KEY_PASS, RB_TRAIN},
+    {RB_FEATURE_NO_BIAS, RB_KEY_BIAS, false},
+    {RB_FEATURE_NO_STATE, RB_KEY_STATE, false},
+    {RB_FEATURE_NO_FINAL, RB_KEY_FINAL, false},
+    {RB_FEATURE_ADD, RB_KEY_REQ, RB_ADD},
+    {RB_FEATURE_INPLACE, RB_KEY_REQ, RB_INPLACE},
     {RB_FEATURE_LENGTHS, RB_KEY_LENGTHS, true},
+    {RB_FEATURE_BF16, RB_KEY_DTYPE, RB_BF16},
+    {RB_FEATURE_F16, RB_KEY_DTYPE, RB_F16},
+    {RB_FEATURE_INT8, RB_KEY_DTYPE, RB_I8},
+    {RB_FEATURE_FULL_WEIGHTS, RB_KEY_WEIGHT_BITS, true},
 };
 
 /* These belong to no case. They let the checks try more. */
 static const struct {
     uint64_t bit;
     const char *name;
-} promises[] = {{RB_FEATURE_NONFINITE, "nonfinite"}, {RB_FEATURE_CONCURRENT, "concurrent"}};
+} promises[] = {{RB_FEATURE_NONFINITE, "nonfinite"},
+                {RB_FEATURE_CONCURRENT, "concurrent"},
+                {RB_FEATURE_MATH_BF16, "math=bf16"},
+                {RB_FEATURE_MATH_F16, "math=f16"},
+                {RB_FEATURE_MATH_TF32, "math=tf32"}};
 
 static size_t feature_count(void) {
     return rb_mode_count() + G_N_ELEMENTS(table) + rb_layout_count() - RB_NTC;

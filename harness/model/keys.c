@@ -10,6 +10,7 @@
 
 #define NO RB_NO_SPELLINGS
 #define YES RB_YES_SPELLINGS
+#define SCALINGS "per_oc per_row per_channel", "common per_tensor"
 #define LOOSELY(names) .loose_spellings = (names)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define KEY(key, kind, field, names)                                                               \
@@ -66,6 +67,16 @@ static const struct rb_key keys[] = {
      CHOICES("infer inference eval fwd_i forward_inference cudnn_fwd_mode_inference",
              "train training fwd_d bwd_dw forward_training cudnn_fwd_mode_training"),
      .help = "train is forward and backward"},
+    {KEY(DTYPE, CHOICE, problem.dtype, "dtype data_type"),
+     CHOICES("f32 fp32 float32 float single torch.float32", "", "bf16 bfloat16 torch.bfloat16",
+             "f16 fp16 float16 half torch.float16", "int8 i8 s8 u8 qint8 torch.qint8"),
+     .help = "the tensors' type"},
+    {KEY(SCALING, SWITCH, problem.common_scale, "scaling"), CHOICES(SCALINGS),
+     .help = "int8: a scale for each row of the weights, or one for all"},
+    {KEY(PROJ_SCALING, SWITCH, problem.common_proj_scale, "proj_scaling scaling_proj"),
+     CHOICES(SCALINGS), .help = "int8: the same for the projection"},
+    {KEY(WEIGHT_BITS, SWITCH, problem.full_weights, "weight_bits"), CHOICES("7", "8"),
+     .help = "int8: weights up to 63, or up to 127"},
     {SWITCH_KEY(BIAS, bias, "bias use_bias"), LOOSELY("biases"), .preset = 1,
      .help = "biases are given"},
     {SWITCH_KEY(STATE, state, "state initial_state"), .preset = 1,

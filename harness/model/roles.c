@@ -5,7 +5,7 @@
 #include "model/cells.h"
 
 /* The letters are those of rnnbench.h. */
-enum dimension { NO_AXIS, T, N, LD, I, H, GH, R, Y, THREE };
+enum dimension { NO_AXIS, T, N, LD, I, H, GH, R, Y, TWO, THREE };
 
 enum condition {
     IF_BIAS = 1 << 0,
@@ -16,6 +16,7 @@ enum condition {
     IF_PEEPHOLE = 1 << 5,
     IF_LENGTHS = 1 << 6,
     IF_ATTENTION = 1 << 7,
+    IF_INT8 = 1 << 8,
 };
 
 /* A gradient has only a name of its own. The rest follows from its tensor's row. */
@@ -43,6 +44,9 @@ static const struct row rows[] = {
     [RB_BIAS_HH] = {"bias_hh", RB_KIND_PARAMETER, {GH}, IF_BIAS},
     [RB_WEIGHT_HR] = {"weight_hr", RB_KIND_PARAMETER, {R, H}, IF_PROJ},
     [RB_WEIGHT_PEEPHOLE] = {"weight_peephole", RB_KIND_PARAMETER, {THREE, H}, IF_PEEPHOLE},
+    [RB_QUANTIZATION] = {"quantization", RB_KIND_PARAMETER, {TWO}, IF_INT8},
+    [RB_WEIGHT_SCALES] = {"weight_scales", RB_KIND_PARAMETER, {GH}, IF_INT8},
+    [RB_PROJ_SCALES] = {"proj_scales", RB_KIND_PARAMETER, {R}, IF_INT8 | IF_PROJ},
     [RB_Y] = {"y", RB_KIND_OUTPUT, {T, N, Y}},
     [RB_HN] = {"hn", RB_KIND_OUTPUT, {LD, N, R}, IF_FINAL, CONTINUES(RB_H0)},
     [RB_CN] = {"cn", RB_KIND_OUTPUT, {LD, N, H}, IF_FINAL | IF_LSTM, CONTINUES(RB_C0)},
@@ -90,6 +94,7 @@ struct rb_role_facts rb_role_facts(enum rb_role role) {
         .kind = kind,
         .axes = axes_of(forward),
         .follows_layout = forward->dims[0] == T && forward->dims[2] != NO_AXIS,
+        .of_each_cell = axes_of(forward) == RB_AXES_FLAT && !(forward->conditions & IF_INT8),
     };
 }
 
@@ -97,7 +102,8 @@ static unsigned conditions_met(const struct rb_problem *p) {
     return (p->bias ? IF_BIAS : 0U) | (p->state ? IF_STATE : 0U) | (p->final ? IF_FINAL : 0U) |
            (rb_is_lstm(p) ? IF_LSTM : 0U) | (p->proj != 0 ? IF_PROJ : 0U) |
            (p->peephole ? IF_PEEPHOLE : 0U) | (p->lengths ? IF_LENGTHS : 0U) |
-           (rb_cell_kind(p->mode)->attends ? IF_ATTENTION : 0U);
+           (rb_cell_kind(p->mode)->attends ? IF_ATTENTION : 0U) |
+           (p->dtype == RB_I8 ? IF_INT8 : 0U);
 }
 
 bool rb_has_role(const struct rb_problem *problem, enum rb_role role) {
@@ -117,6 +123,7 @@ struct rb_shape rb_role_shape(const struct rb_problem *problem, enum rb_role rol
         [GH] = rb_gates(problem) * problem->hidden,
         [R] = rb_state_width(problem),
         [Y] = rb_output_width(problem),
+        [TWO] = 2,
         [THREE] = 3,
     };
     struct rb_shape shape = {0};
@@ -126,10 +133,6 @@ struct rb_shape rb_role_shape(const struct rb_problem *problem, enum rb_role rol
         shape.dims[axis] = sizes[dimension];
     }
     return shape;
-}
-
-enum rb_dtype rb_role_dtype(const struct rb_problem *problem, enum rb_role role) {
-    return role == RB_LENGTHS ? RB_I32 : problem->dtype;
 }
 
 enum rb_role rb_gradient_role(enum rb_role role) {

@@ -4,7 +4,7 @@
 
 #include <rnnbench.h>
 
-enum { RB_ROLE_COUNT = RB_DATTENTION + 1 };
+enum { RB_ROLE_COUNT = RB_PROJ_SCALES + 1 };
 
 enum rb_kind {
     RB_KIND_PARAMETER,
@@ -15,7 +15,7 @@ enum rb_kind {
 };
 
 enum rb_axes {
-    RB_AXES_FLAT,   /* No batch axis: a parameter or its gradient, for each layer and direction. */
+    RB_AXES_FLAT,   /* No batch axis: a parameter or its gradient. */
     RB_AXES_STEPS,  /* [seq][batch][width] */
     RB_AXES_STATES, /* [layer * D + direction][batch][width] */
     RB_AXES_ROWS,   /* [batch]: the lengths. */
@@ -26,6 +26,7 @@ struct rb_role_facts {
     enum rb_kind kind;
     enum rb_axes axes;
     bool follows_layout;
+    bool of_each_cell; /* There is one for each layer and direction. */
 };
 
 struct rb_shape {
@@ -36,7 +37,6 @@ struct rb_shape {
 struct rb_role_facts rb_role_facts(enum rb_role role);
 bool rb_has_role(const struct rb_problem *problem, enum rb_role role);
 struct rb_shape rb_role_shape(const struct rb_problem *problem, enum rb_role role, size_t layer);
-enum rb_dtype rb_role_dtype(const struct rb_problem *problem, enum rb_role role);
 
 /* The role of the gradient of a tensor that has one. */
 enum rb_role rb_gradient_role(enum rb_role role);

@@ -3,7 +3,6 @@
 #include "base/size.h"
 #include "model/cells.h"
 #include "model/roles.h"
-#include "model/types.h"
 
 /* The letters are those of rnnbench.h. The numbers name the MXNet pull requests that the formulas
  * come from. */
@@ -69,7 +68,7 @@ static uint64_t role_elements(const struct rb_problem *p, enum rb_role role) {
     if (!rb_has_role(p, role))
         return 0;
     const uint64_t first = elements_in(rb_role_shape(p, role, 0));
-    if (rb_role_facts(role).axes != RB_AXES_FLAT)
+    if (!rb_role_facts(role).of_each_cell)
         return first;
     const uint64_t upper = rb_product(p->layers - 1, elements_in(rb_role_shape(p, role, 1)));
     return rb_product(rb_directions(p), rb_sum(first, upper));
@@ -84,14 +83,25 @@ uint64_t rb_parameter_count(const struct rb_problem *problem) {
 }
 
 uint64_t rb_bytes_of(const struct rb_problem *problem, uint64_t elements) {
-    return rb_product(elements, rb_element_bytes(problem));
+    return rb_product(elements, rb_dtype_bytes(problem->dtype));
+}
+
+static uint64_t role_bytes(const struct rb_problem *p, enum rb_role role) {
+    return rb_product(role_elements(p, role), rb_dtype_bytes(rb_role_type(p, role)));
+}
+
+uint64_t rb_parameter_bytes(const struct rb_problem *problem) {
+    uint64_t bytes = 0;
+    for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
+        if (rb_role_facts(role).kind == RB_KIND_PARAMETER)
+            bytes = rb_sum(bytes, role_bytes(problem, role));
+    return bytes;
 }
 
 uint64_t rb_tensor_bytes(const struct rb_problem *problem) {
     uint64_t bytes = 0;
     for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
-        bytes = rb_sum(bytes, rb_product(role_elements(problem, role),
-                                         rb_element_type(rb_role_dtype(problem, role))->bytes));
+        bytes = rb_sum(bytes, role_bytes(problem, role));
     return bytes;
 }
 

@@ -12,6 +12,7 @@ struct rb_mxnet_sizes {
 struct rb_mxnet_sizes rb_mxnet_sizes(const struct rb_problem *problem);
 
 uint64_t rb_parameter_count(const struct rb_problem *problem);
+uint64_t rb_parameter_bytes(const struct rb_problem *problem);
 
 /* That many elements of the problem's type. */
 uint64_t rb_bytes_of(const struct rb_problem *problem, uint64_t elements);

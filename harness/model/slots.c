@@ -4,15 +4,14 @@ static void add_roles(GArray *slots, const struct rb_problem *problem, enum rb_k
                       bool of_cells, size_t layer, size_t direction) {
     for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++) {
         const struct rb_role_facts facts = rb_role_facts(role);
-        if (facts.kind != kind || (facts.axes == RB_AXES_FLAT) != of_cells ||
-            !rb_has_role(problem, role))
+        if (facts.kind != kind || facts.of_each_cell != of_cells || !rb_has_role(problem, role))
             continue;
         const struct rb_shape shape = rb_role_shape(problem, role, layer);
         const struct rb_slot slot = {
             .role = role,
             .kind = kind,
             .axes = facts.axes,
-            .dtype = rb_role_dtype(problem, role),
+            .dtype = rb_role_type(problem, role),
             .layer = layer,
             .direction = direction,
             .rank = shape.rank,
@@ -31,7 +30,7 @@ static void add_for_each_cell(GArray *slots, const struct rb_problem *problem, e
 GArray *rb_slots(const struct rb_problem *problem) {
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct rb_slot));
     add_for_each_cell(slots, problem, RB_KIND_PARAMETER);
-    for (enum rb_kind kind = RB_KIND_INPUT; kind <= RB_KIND_BACKWARD_OUTPUT; kind++)
+    for (enum rb_kind kind = RB_KIND_PARAMETER; kind <= RB_KIND_BACKWARD_OUTPUT; kind++)
         add_roles(slots, problem, kind, false, 0, 0);
     if (problem->pass == RB_TRAIN)
         add_for_each_cell(slots, problem, RB_KIND_BACKWARD_OUTPUT);
@@ -40,7 +39,7 @@ GArray *rb_slots(const struct rb_problem *problem) {
 
 struct rb_slot_name rb_slot_name(const struct rb_slot *slot) {
     struct rb_slot_name name;
-    if (slot->axes == RB_AXES_FLAT)
+    if (rb_role_facts(slot->role).of_each_cell)
         g_snprintf(name.text, sizeof name.text, "%s_l%zu%s", rb_role_facts(slot->role).name,
                    slot->layer, slot->direction == 1 ? "_reverse" : "");
     else

@@ -110,6 +110,12 @@ struct rb_memory_record {
     uint64_t mxnet_workspace_bytes, mxnet_reserve_bytes;
 };
 
+/* The error of y against fp64 on the case's own data, as shares of the RMS of the right y. */
+struct rb_accuracy {
+    bool measured;
+    double max_error, rms_error; /* NaN if y held one. */
+};
+
 struct rb_result_record {
     const struct rb_run_record *run; /* Set when read. */
     const char *case_id, *name, *file, *file_digest;
@@ -122,7 +128,8 @@ struct rb_result_record {
     GArray *checks;       /* struct rb_check_record */
     GArray *errors;       /* struct rb_error_record, the most telling first. */
     double error_share;   /* The values check's worst error over its limit; negative if unknown. */
-    GArray *warnings;     /* const char *; see rb_result_warn. */
+    struct rb_accuracy accuracy;
+    GArray *warnings; /* const char *; see rb_result_warn. */
 
     /* The rest is there only when timed. */
     struct rb_time_record time;

@@ -25,6 +25,10 @@ static bool has_error_share(const void *result) {
     return !(((const struct rb_result_record *)result)->error_share < 0);
 }
 
+static bool has_accuracy(const void *result) {
+    return ((const struct rb_result_record *)result)->accuracy.measured;
+}
+
 static bool is_timed(const void *record) {
     const struct rb_result_record *result = record;
     return rb_result_is_timed(result) || result->time.samples_s != NULL;
@@ -169,6 +173,9 @@ static const struct rb_field result_fields[] = {
     {ARRAY(checks, RB_FIELD_NAMED, check_mapping)},
     {ARRAY(errors, RB_FIELD_LIST, error_mapping)},
     {PLAIN(error_share), .written_if = has_error_share, .preset = -1},
+    {SPARSE(accuracy.measured)},
+    {PLAIN(accuracy.max_error), .written_if = has_accuracy},
+    {PLAIN(accuracy.rms_error), .written_if = has_accuracy},
     {VALUES(warnings, RB_FIELD_TEXTS)},
     {PLAIN(time.median_s), .written_if = is_timed},
     {PLAIN(time.low_s), .written_if = is_timed},

@@ -32,7 +32,7 @@ static struct rb_case random_case(struct rb_rng *rng) {
             const size_t count = rb_choice_count(key) > 0 ? rb_choice_count(key) : 4;
             rb_key_set(key, &c, (struct rb_value){.number = key->least + rb_rng_below(rng, count)});
         }
-    } while (rb_case_conflict(&c) != NULL);
+    } while (c.problem.dtype == RB_I32 || rb_case_conflict(&c) != NULL);
     return c;
 }
 
