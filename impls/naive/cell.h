@@ -1,10 +1,10 @@
-/* One step of one batch row, and its derivative: the header's formulas as loops.
- * It is a header so that naive.c compiles alone, as any plugin can. */
+/* One step of one batch row, and its derivative: the header's formulas as loops. */
 #ifndef NAIVE_CELL_H
 #define NAIVE_CELL_H
 
+#include "numbers.h"
+
 #include <math.h>
-#include <rnnbench.h>
 #include <string.h>
 
 /* One layer and direction's parameters, or their gradients. Absent ones are NULL. */
@@ -33,6 +33,7 @@ struct terms {
 struct cell {
     const struct rb_problem *problem;
     size_t input_width;
+    struct format format; /* Of h, and of whatever else a matrix multiplies. */
     struct parameters parameters, gradients;
     struct terms value, slope;
 };
@@ -45,9 +46,7 @@ static float logistic(float x) {
 static void affine(float *out, const float *weight, const float *bias, const float *in,
                    size_t width, size_t first, size_t end) {
     for (size_t row = first; row < end; row++) {
-        float sum = 0;
-        for (size_t k = 0; k < width; k++)
-            sum += weight[row * width + k] * in[k];
+        const float sum = row_product(weight, row, in, width);
         out[row] = bias ? sum + bias[row] : sum;
     }
 }
@@ -109,10 +108,12 @@ static void lstm_forward(const struct cell *cell, struct state now, struct state
         o[j] = logistic(a[3 * H + j] + u[3 * H + j] + peephole(cell, 2 * H + j) * next.c[j]);
         cell->value.unprojected[j] = o[j] * tanhf(next.c[j]);
     }
-    if (proj != 0)
+    if (proj != 0) {
+        round_values(cell->format, cell->value.unprojected, H);
         affine(next.h, cell->parameters.weight_hr, NULL, cell->value.unprojected, H, 0, proj);
-    else
+    } else {
         memcpy(next.h, cell->value.unprojected, H * sizeof(float));
+    }
 }
 
 static void gru_forward(const struct cell *cell, struct step_input in, struct state now,
@@ -126,9 +127,11 @@ static void gru_forward(const struct cell *cell, struct step_input in, struct st
         z[j] = logistic(a[H + j] + u[H + j]);
         cell->value.reset_h[j] = r[j] * now.h[j];
     }
-    if (classic)
+    if (classic) {
+        round_values(cell->format, cell->value.reset_h, H);
         affine(cell->value.u, cell->parameters.weight_hh, cell->parameters.bias_hh,
                cell->value.reset_h, H, 2 * H, 3 * H);
+    }
     for (size_t j = 0; j < H; j++) {
         n[j] = tanhf(a[2 * H + j] + (classic ? u[2 * H + j] : r[j] * u[2 * H + j]));
         const float update = update_scale(in) * z[j];
@@ -150,6 +153,7 @@ static void cell_forward(const struct cell *cell, struct step_input in, struct s
         gru_forward(cell, in, now, next);
     else
         rnn_forward(cell, next);
+    round_values(cell->format, next.h, rb_state_width(p));
 }
 
 /* The three functions below turn d, the gradient of `next`, into the gradients of a and u. They

@@ -166,7 +166,8 @@ const struct rb_impl *rnnbench_impl(void) {
     fault = name != NULL ? find_fault(name) : &no_fault;
     if (fault == NULL)
         return NULL;
-    impl.features = name != NULL ? RB_FEATURES_V1 | fault->features : naive_impl()->features;
+    impl.features =
+        name != NULL ? RB_FEATURES_V1 | fault->features : naive_impl()->features & UINT32_MAX;
     if (fault->on_load != NULL)
         fault->on_load();
     return &impl;
