@@ -4,6 +4,8 @@
 #include <glib.h>
 
 #define RB_PLUGIN_FOLDER "lib/rnnbench"
+/* Its plugins run only when they are named. */
+#define RB_FRAMEWORK_FOLDER RB_PLUGIN_FOLDER "/frameworks"
 #define RB_SUITE_FOLDER "share/rnnbench/cases"
 #define RB_SCRIPT_FOLDER "share/rnnbench/plots"
 #define RB_WORKER_FILE "libexec/rnnbench/worker"

@@ -81,7 +81,8 @@ bool rb_check_passes(struct rb_trial *trial) {
     step = rb_plain_step(trial, "with the buffers moved between forward and backward");
     step.arrangement.move = RB_MOVE_DATA;
     step.backward = RB_BACKWARD_UNMOVED;
-    return trial->brief || rb_trial_step(trial, &step);
+    return trial->brief || (trial->plugin->conventions & RB_CONVENTION_FIXED_BUFFERS) ||
+           rb_trial_step(trial, &step);
 }
 
 bool rb_check_alternate(struct rb_trial *trial) {

@@ -121,8 +121,10 @@ bool rb_trial_call(struct rb_trial *trial, enum rb_kind outputs) {
 }
 
 bool rb_trial_judge(struct rb_trial *trial, enum rb_kind outputs) {
-    return rb_verify(trial->session->arena, trial->loaded, outputs, &trial->settings.tolerances,
-                     &trial->judgement, &trial->failure);
+    const struct rb_tolerances tolerances =
+        rb_tolerances_for(trial->plugin, &trial->settings.tolerances);
+    return rb_verify(trial->session->arena, trial->loaded, outputs, &tolerances, &trial->judgement,
+                     &trial->failure);
 }
 
 static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step,

@@ -5,7 +5,6 @@
 #include "analyze/gaps.h"
 #include "analyze/metrics.h"
 #include "base/error.h"
-#include "base/paths.h"
 #include "base/text.h"
 #include "check/checks.h"
 #include "cli/command_line.h"
@@ -29,14 +28,13 @@ char *rb_comparing_help(void) {
 enum side_kind { IMPLEMENTATION, RESULTS, EITHER };
 
 static bool is_installed(const char *name) {
-    g_autofree char *path = rb_tree_path(rb_intern_printf(RB_PLUGIN_FOLDER "/%s.so", name));
-    return strchr(name, '/') == NULL && g_file_test(path, G_FILE_TEST_EXISTS);
+    return strchr(name, '/') == NULL && rb_installed_plugin(name) != NULL;
 }
 
 static enum side_kind kind_of_side(const char *word) {
     if (g_str_has_suffix(word, ".jsonl") || g_str_has_suffix(word, ".json"))
         return RESULTS;
-    if (!g_file_test(word, G_FILE_TEST_EXISTS) ||
+    if (!g_file_test(word, G_FILE_TEST_EXISTS) || rb_is_plugin_file(word) ||
         g_regex_match_simple("\\.so(\\.\\d+)*$", word, G_REGEX_RAW, 0))
         return IMPLEMENTATION;
     return is_installed(word) ? EITHER : RESULTS;

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/job_setup.h"
 
@@ -20,7 +21,14 @@ enum rb_exit rb_command_impls(rb_settings *settings, GError **error) {
             status = RB_EXIT_WRONG;
         } else {
             printf("  version   %s\n  features  %s\n", record.version, record.features);
+            if (record.conventions != NULL)
+                printf("  declares  %s\n", record.conventions);
+            printf("  loads in  %s\n", rb_format_seconds(plugin->load_s).text);
         }
     }
+    g_auto(GStrv) frameworks = rb_framework_names();
+    g_autofree char *names = g_strjoinv(", ", frameworks);
+    if (named == NULL && *names != '\0')
+        printf("Only when named: %s\n", names);
     return status;
 }

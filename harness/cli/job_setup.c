@@ -11,8 +11,6 @@
 #include "pool/cpus.h"
 #include "pool/loading.h"
 
-#define LOAD_TIMEOUT 60
-
 static bool choose_checks(rb_settings *settings, GError **error) {
     struct rb_check_settings *checks = &settings->job.checks;
     checks->insist = settings->named_checks != 0;
@@ -29,7 +27,7 @@ static bool choose_checks(rb_settings *settings, GError **error) {
 }
 
 static bool is_named_like_input(const char *path) {
-    return path != NULL && g_regex_match_simple("\\.(jsonl|cases|csv|tsv|safetensors|so)$", path,
+    return path != NULL && g_regex_match_simple("\\.(jsonl|cases|csv|tsv|safetensors|so|py)$", path,
                                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
@@ -74,8 +72,8 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error) {
     const rb_job *job = &settings->job;
     for (size_t i = 0; i < job->plugins->len; i++)
         g_ptr_array_add(settings->inputs, (void *)rb_plugin_at(job->plugins, i)->path);
-    return rb_plugins_load(job->plugins, (const char *const *)settings->env,
-                           job->checks.timeout > 0 ? job->checks.timeout : LOAD_TIMEOUT, error);
+    return rb_plugins_load(job->plugins, (const char *const *)settings->env, job->checks.timeout,
+                           settings->load_timeout, error);
 }
 
 static uint64_t claimed_features(const GArray *plugins) {
@@ -90,7 +88,7 @@ static uint64_t claimed_features(const GArray *plugins) {
 bool rb_load_job_cases(rb_settings *settings, char *const *case_words, GError **error) {
     rb_job *job = &settings->job;
     for (char *const *word = case_words; *word != NULL; word++)
-        if (g_str_has_suffix(*word, ".so") && strchr(*word, '=') == NULL)
+        if (rb_is_plugin_file(*word) && strchr(*word, '=') == NULL)
             return rb_bad_input(error, "%s is no case; name a plugin with --impl", *word);
     if (settings->random_cases > 0 && case_words[0] == NULL && settings->benchdnn == NULL)
         job->cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case));

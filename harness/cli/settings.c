@@ -15,7 +15,7 @@ enum {
 /* Parsing, --help, the sweep's digest and reproducers read this table. The man page and the
  * completion read --help. */
 const struct rb_flag rb_flags[] = {
-    {"impl", "IMPL,...", "Each [LABEL=]NAME or [LABEL=]PATH.so (default: all installed)",
+    {"impl", "IMPL,...", "Each [LABEL=]NAME, PATH.so or PATH.py (default: all but frameworks)",
      RB_VERB_RUN | RB_VERB_CHECK | RB_VERB_IMPLS, INTO(impls, rb_read_items),
      .traits = RB_FLAG_ADDS_UP},
     {"impl", "LABEL,...", "Compare only these implementations of result files", COMPARING,
@@ -55,6 +55,9 @@ const struct rb_flag rb_flags[] = {
     {"timeout", "SECONDS", "For one call (default: by its size)", SWEEPING,
      INTO(job.checks.timeout, rb_read_seconds),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
+    {"load-timeout", "SECONDS", "For loading a plugin (default: 60, or --timeout if longer)",
+     SWEEPING | RB_VERB_IMPLS, INTO(load_timeout, rb_read_seconds),
+     .traits = RB_FLAG_REPRODUCES_CHECK | RB_FLAG_LIVE_ONLY},
     {"force", NULL, "Run implementations that look too slow", SWEEPING,
      INTO(job.force, rb_read_switch), .traits = RB_FLAG_REPRODUCES_CHECK},
     {"dump", "DIR", "Write each failure there as a tensor file", SWEEPING,

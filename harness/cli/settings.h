@@ -19,6 +19,7 @@ typedef struct rb_settings {
     bool allow_inconclusive, no_corners;
     bool with_sizes;
     const char *cpus;
+    double load_timeout;
     enum rb_format format;
     const char *markdown, *junit;
     const char *out; /* Of report and plot. */

@@ -123,6 +123,15 @@ extern "C" {
 /* Bit 63 will never be a feature. A plugin that sets it, as ~0 does, claims RB_FEATURES_V1 at most.
  */
 
+/* Where a plugin departs from the rules above on purpose. It is then judged by what it declares,
+ * and reports show that. */
+/* A row of length 0 has final states of zero, and so dh0 and dc0 of zero. */
+#define RB_CONVENTION_EMPTY_ROW_ZERO (UINT64_C(1) << 0)
+/* It may turn on flush-to-zero and denormals-are-zero, on any thread, and they are left on. */
+#define RB_CONVENTION_FLUSH_TO_ZERO (UINT64_C(1) << 1)
+/* Forward's tensors stay in place until its backward returns, so it may keep their `data`. */
+#define RB_CONVENTION_FIXED_BUFFERS (UINT64_C(1) << 2)
+
 enum rb_status {
     RB_OK,
     RB_DECLINED, /* From plan only: the case is reported as unsupported. */
@@ -241,6 +250,8 @@ struct rb_call {
     uint64_t weights_version;
     size_t count;
     const struct rb_tensor *const *tensors;
+    bool backward; /* Tells upload and download which pass they are for. */
+    uint8_t reserved[7];
 };
 
 /* What the context holds now. The harness zeroes it and sets `size`; a plugin fills only fields
@@ -281,6 +292,19 @@ struct rb_impl {
     enum rb_status (*backward)(void *context, const struct rb_call *call, struct rb_reason *why);
     void (*report)(const void *context, struct rb_report *report);
     void (*close)(void *context);
+
+    uint64_t conventions;
+
+    /* For a device with memory of its own. Each forward and backward becomes
+     *   upload synchronise [forward synchronise] download synchronise
+     * with the same call throughout, and only the brackets are timed. These two only copy: upload
+     * that pass's inputs (with RB_ADD its outputs too), and download its outputs. Parameters are
+     * for `weights` to copy. */
+    enum rb_status (*upload)(void *context, const struct rb_call *call, struct rb_reason *why);
+    enum rb_status (*download)(void *context, const struct rb_call *call, struct rb_reason *why);
+    /* Returns when the device has done all that it was given. It also follows `weights`. With it,
+     * the hooks that it follows may return early. Upload and download require it. */
+    enum rb_status (*synchronise)(void *context, struct rb_reason *why);
 };
 
 /* The entry point. The table and its strings live as long as the library. */

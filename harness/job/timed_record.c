@@ -39,6 +39,10 @@ static struct rb_time_record time_record(const rb_measurement *measurement,
         .mean_s = rb_mean((const double *)means->data, means->len),
         .forward_s = training ? median_of(contender, RB_SERIES_FORWARD) : 0,
         .backward_s = training ? median_of(contender, RB_SERIES_BACKWARD) : 0,
+        .transfer_s = contender->sessions[0].plugin->has_device
+                          ? median_of(contender, RB_SERIES_TRANSFER)
+                          : 0,
+        .load_s = median_of(contender, RB_SERIES_LOAD),
         .open_s = median_of(contender, RB_SERIES_OPEN),
         .plan_s = median_of(contender, RB_SERIES_PLAN),
         .weights_s = median_of(contender, RB_SERIES_WEIGHTS),

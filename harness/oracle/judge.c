@@ -30,6 +30,7 @@ struct span {
     size_t slot, first, end;
     const float *actual;
     bool accumulated;
+    bool empty_rows_zero; /* Of these values, whatever the data set expects. */
 };
 
 static struct rb_judgement compare(const struct span *span, double part_limit) {
@@ -46,8 +47,9 @@ static struct rb_judgement compare(const struct span *span, double part_limit) {
             data->expected[span->slot] + rb_dataset_offset(data, extent, outer, row);
         /* Padding is not computed, so it has no rounding to allow for. */
         const bool padding = rb_dataset_is_padding(data, span->slot, outer, data->row_of[row]);
-        const double limit = padding ? RB_NEGLIGIBLE : part_limit, per_limit = 1 / limit;
-        const double scale = rb_dataset_scale(data, span->slot, row);
+        const bool zeroed = span->empty_rows_zero && data->lengths[data->row_of[row]] == 0;
+        const double limit = padding || zeroed ? RB_NEGLIGIBLE : part_limit, per_limit = 1 / limit;
+        const double scale = zeroed ? 0 : rb_dataset_scale(data, span->slot, row);
         for (size_t unit = 0; unit < extent.width; unit++) {
             const size_t at = vector * extent.width + unit;
             const double expected =
@@ -71,9 +73,11 @@ void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulat
     const double tolerance = tolerances->of_role[tensor->role];
     const size_t outer = rb_dataset_extent(data, slot).outer;
     const size_t part_size = tensor->axes == RB_AXES_STATES ? 1 : outer;
+    const bool empty_rows_zero = tolerances->empty_rows_zero && tensor->axes == RB_AXES_STATES;
 
     for (size_t first = 0; first < outer; first += part_size) {
-        const struct span span = {data, slot, first, first + part_size, actual, accumulated};
+        const struct span span = {data,   slot,        first,          first + part_size,
+                                  actual, accumulated, empty_rows_zero};
         const struct rb_part *part = rb_dataset_part(data, slot, first);
         struct rb_judgement found = compare(&span, rb_plain_limit(part, tolerance));
         bool vacuous = part->flat;

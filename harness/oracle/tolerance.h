@@ -3,6 +3,7 @@
 #define RB_ORACLE_TOLERANCE_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "model/roles.h"
 
@@ -11,6 +12,7 @@
 
 struct rb_tolerances {
     double of_role[RB_ROLE_COUNT];
+    bool empty_rows_zero; /* RB_CONVENTION_EMPTY_ROW_ZERO */
 };
 
 struct rb_tolerances rb_default_tolerances(void);

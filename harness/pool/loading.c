@@ -28,6 +28,9 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     session.timeout = timeout;
     if (rb_session_start(&session)) {
         plugin->features = session.hello.loaded.features;
+        plugin->conventions = session.hello.loaded.conventions;
+        plugin->has_device = session.hello.loaded.has_device;
+        plugin->load_s = session.load_s;
         plugin->version = rb_intern(session.hello.text);
         plugin->counts_memory = session.hello.loaded.counts_memory;
         plugin->reports_memory = session.hello.loaded.reports;
@@ -44,7 +47,8 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     return true;
 }
 
-bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout, GError **error) {
+bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout,
+                     double load_timeout, GError **error) {
     for (size_t i = 0; i < plugins->len; i++)
         for (size_t k = 0; k < i; k++)
             if (rb_plugin_at(plugins, i)->label == rb_plugin_at(plugins, k)->label)
@@ -55,8 +59,10 @@ bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeou
         if (!apply_setting(plugins, *settings, error))
             return false;
 
-    for (size_t i = 0; i < plugins->len; i++)
+    for (size_t i = 0; i < plugins->len; i++) {
+        rb_plugin_at(plugins, i)->load_timeout = load_timeout;
         if (!load(rb_plugin_at(plugins, i), timeout, error))
             return false;
+    }
     return true;
 }

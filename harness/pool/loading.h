@@ -5,7 +5,8 @@
 #include "pool/plugin.h"
 
 /* Applies each LABEL:VAR=VALUE, then has a worker load every plugin and fills in the rest. One that
- * crashes on loading is kept, to crash on every case. */
-bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout, GError **error);
+ * crashes on loading is kept, to crash on every case. `timeout` is that of a hook, or 0. */
+bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout,
+                     double load_timeout, GError **error);
 
 #endif

@@ -4,31 +4,69 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/text.h"
 #include "model/case.h"
+
+static const char *const extensions[] = {".so", ".py", NULL};
 
 static void clear_plugin(void *plugin) {
     g_ptr_array_unref(((struct rb_plugin *)plugin)->env);
 }
 
-static bool add_plugin(GArray *plugins, const char *spec, const char *folder, char **installed,
-                       GError **error) {
+bool rb_is_plugin_file(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && g_strv_contains(extensions, dot);
+}
+
+const char *rb_installed_plugin(const char *name) {
+    const char *const folders[] = {RB_PLUGIN_FOLDER, RB_FRAMEWORK_FOLDER};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *folder = rb_tree_path(folders[i]);
+        for (const char *const *extension = extensions; *extension != NULL; extension++) {
+            const char *path = rb_intern_printf("%s/%s%s", folder, name, *extension);
+            if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+                return path;
+        }
+    }
+    return NULL;
+}
+
+static GStrv names_in(const char *relative) {
+    g_autofree char *folder = rb_tree_path(relative);
+    return rb_stems_in(folder, extensions, NULL);
+}
+
+GStrv rb_framework_names(void) {
+    return names_in(RB_FRAMEWORK_FOLDER);
+}
+
+static bool refuse_name(const char *name, GError **error) {
+    g_auto(GStrv) plugins = names_in(RB_PLUGIN_FOLDER), frameworks = rb_framework_names();
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)plugins);
+    g_strv_builder_addv(all, (const char **)frameworks);
+    g_auto(GStrv) names = g_strv_builder_end(all);
+    g_autofree char *list = g_strjoinv(", ", names);
+    return rb_bad_input(error,
+                        "no implementation is called '%s'; give a PATH.so, a PATH.py or one of: %s",
+                        name, list);
+}
+
+static bool add_plugin(GArray *plugins, const char *spec, GError **error) {
     const size_t label_length = strcspn(spec, "=");
     const bool labelled = spec[label_length] == '=' && !g_file_test(spec, G_FILE_TEST_EXISTS);
     const char *source = labelled ? spec + label_length + 1 : spec;
-    const bool is_path = strchr(source, '/') != NULL || g_str_has_suffix(source, ".so");
-    if (!is_path && !g_strv_contains((const char *const *)installed, source)) {
-        g_autofree char *names = g_strjoinv(", ", installed);
-        return rb_bad_input(error, "no implementation is called '%s'; give a PATH.so or one of: %s",
-                            source, names);
-    }
-    g_autofree char *path = is_path ? g_canonicalize_filename(source, NULL)
-                                    : g_strconcat(folder, "/", source, ".so", NULL);
+    const bool is_path = strchr(source, '/') != NULL || rb_is_plugin_file(source);
+    const char *path = is_path ? rb_intern_taking(g_canonicalize_filename(source, NULL))
+                               : rb_installed_plugin(source);
+    if (path == NULL)
+        return refuse_name(source, error);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return rb_bad_input(error, "%s: no such plugin file", source);
 
     g_autofree char *label = labelled ? g_strndup(spec, label_length) : g_path_get_basename(path);
-    if (!labelled && g_str_has_suffix(label, ".so"))
-        label[strlen(label) - strlen(".so")] = '\0';
+    if (!labelled && rb_is_plugin_file(label))
+        *strrchr(label, '.') = '\0';
     if (*label == '\0')
         return rb_bad_input(error, "%s: the label is empty", spec);
     if (!g_utf8_validate(label, -1, NULL))
@@ -36,25 +74,46 @@ static bool add_plugin(GArray *plugins, const char *spec, const char *folder, ch
                             spec);
     const struct rb_plugin plugin = {.label = rb_intern(label),
                                      .source = rb_intern(source),
-                                     .path = rb_intern(path),
+                                     .path = path,
                                      .env = g_ptr_array_new()};
     g_array_append_val(plugins, plugin);
     return true;
 }
 
 GArray *rb_plugins_find(const char *const *specs, GError **error) {
-    g_autofree char *folder = rb_tree_path(RB_PLUGIN_FOLDER);
-    g_auto(GStrv) installed = rb_stems_in(folder, (const char *[]){".so", NULL}, NULL);
+    g_auto(GStrv) installed = names_in(RB_PLUGIN_FOLDER);
     g_autoptr(GArray) plugins = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
     g_array_set_clear_func(plugins, clear_plugin);
     for (specs = specs != NULL ? specs : (const char *const *)installed; *specs != NULL; specs++)
-        if (!add_plugin(plugins, *specs, folder, installed, error))
+        if (!add_plugin(plugins, *specs, error))
             return NULL;
     if (plugins->len == 0) {
+        g_autofree char *folder = rb_tree_path(RB_PLUGIN_FOLDER);
         (void)rb_bad_input(error, "no implementation was given or found in %s", folder);
         return NULL;
     }
     return g_steal_pointer(&plugins);
+}
+
+struct rb_tolerances rb_tolerances_for(const struct rb_plugin *plugin,
+                                       const struct rb_tolerances *tolerances) {
+    struct rb_tolerances own = *tolerances;
+    own.empty_rows_zero = (plugin->conventions & RB_CONVENTION_EMPTY_ROW_ZERO) != 0;
+    return own;
+}
+
+static const char *conventions_text(const struct rb_plugin *plugin) {
+    static const struct {
+        uint64_t bit;
+        const char *name;
+    } conventions[] = {{RB_CONVENTION_EMPTY_ROW_ZERO, "empty_row_zero"},
+                       {RB_CONVENTION_FLUSH_TO_ZERO, "flush_to_zero"},
+                       {RB_CONVENTION_FIXED_BUFFERS, "fixed_buffers"}};
+    const char *text = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++)
+        if (plugin->conventions & conventions[i].bit)
+            text = rb_joined(text, " ", conventions[i].name);
+    return plugin->has_device ? rb_joined(text, " ", "device") : text;
 }
 
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {
@@ -72,6 +131,7 @@ struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {
         .sha256 = rb_intern(hash),
         .version = plugin->version,
         .features = rb_intern(features),
+        .conventions = conventions_text(plugin),
         .env = env->len > 0 ? rb_intern(env->str) : NULL,
     };
 }

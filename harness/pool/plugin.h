@@ -2,27 +2,42 @@
 #ifndef RB_POOL_PLUGIN_H
 #define RB_POOL_PLUGIN_H
 
+#include "oracle/tolerance.h"
 #include "store/records.h"
 
 /* Its strings are interned. */
 struct rb_plugin {
     const char *label;
-    const char *source; /* NAME or PATH.so, as given. */
+    const char *source; /* NAME, PATH.so or PATH.py, as given. */
     const char *path;
-    GPtrArray *env; /* "VAR=VALUE" */
+    GPtrArray *env;      /* "VAR=VALUE" */
+    double load_timeout; /* 0 for the default. */
 
-    uint64_t features;
+    uint64_t features, conventions;
     const char *version;
+    double load_s;
+    bool has_device;
     bool reports_memory;
     bool counts_memory;   /* Its worker can: not under a preloaded allocator. */
     bool crashes_on_load; /* Then `version` says how. */
 };
 
-/* Each spec is [LABEL=]NAME or [LABEL=]PATH.so; NULL means every one installed. Gives struct
- * rb_plugin, not yet loaded. */
+/* The file of the installed plugin or framework of that name, or NULL. Interned. */
+const char *rb_installed_plugin(const char *name);
+/* The names of those that run only when named. Free them. */
+GStrv rb_framework_names(void);
+/* By its extension. */
+bool rb_is_plugin_file(const char *path);
+
+/* Each spec is [LABEL=]NAME or [LABEL=]PATH; NULL means every one installed, less the frameworks.
+ * Gives struct rb_plugin, not yet loaded. */
 GArray *rb_plugins_find(const char *const *specs, GError **error);
 
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin);
+
+/* The run's, with what the plugin has declared. */
+struct rb_tolerances rb_tolerances_for(const struct rb_plugin *plugin,
+                                       const struct rb_tolerances *tolerances);
 
 static inline struct rb_plugin *rb_plugin_at(const GArray *plugins, size_t index) {
     return &g_array_index(plugins, struct rb_plugin, index);

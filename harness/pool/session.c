@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/cpu_set.h"
 #include "base/size.h"
 #include "pool/environment.h"
+
+#define LOAD_TIMEOUT 60
 
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
                           uint32_t threads) {
@@ -172,10 +175,14 @@ static bool start_worker(rb_session *session) {
     g_auto(GStrv) environment =
         rb_worker_environment(session->threads, session->purpose == RB_FOR_CHECKS, settings);
     session->hello.kind = RB_REPLY_OK;
+    const double start = rb_now(), own_timeout = session->plugin->load_timeout;
+    const double timeout = own_timeout > 0 ? own_timeout : MAX(LOAD_TIMEOUT, session->timeout);
     if (!spawn_on_own_cpus(session, environment))
         return false;
-    if (await(session, "loading the plugin", session->timeout, &session->hello))
+    if (await(session, "loading the plugin", timeout, &session->hello)) {
+        session->load_s = rb_now() - start;
         return true;
+    }
     if (session->hello.kind == RB_REPLY_FAILED && session->failure.cause != RB_CAUSE_HARNESS)
         rb_fail(&session->failure, RB_CAUSE_NOT_A_PLUGIN, "%s", session->hello.text);
     return false;

@@ -41,7 +41,7 @@ typedef struct rb_session {
     } context;
 
     /* Of the latest call of each. */
-    double open_s, plan_s, weights_s, forward_s, backward_s;
+    double load_s, open_s, plan_s, weights_s, forward_s, backward_s;
     uint64_t own_allocations;
     bool flush_to_zero;
 } rb_session;

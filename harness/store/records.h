@@ -29,8 +29,9 @@ struct rb_machine {
 
 struct rb_impl_record {
     const char *label, *path, *sha256, *version, *features;
-    const char *env; /* Its --env settings, with spaces between. */
-    bool required;   /* The user named it, and it should have run a case here. */
+    const char *conventions; /* What it declared, with spaces between. */
+    const char *env;         /* Its --env settings, with spaces between. */
+    bool required;           /* The user named it, and it should have run a case here. */
 };
 
 /* Opens a run; the records up to the next one belong to it. --resume appends another. */
@@ -84,7 +85,8 @@ struct rb_time_record {
     double median_s, low_s, high_s; /* With its 95% interval. */
     double min_s, p95_s, mean_s;
     double forward_s, backward_s; /* Training only. */
-    double open_s, plan_s, weights_s, first_call_s;
+    double transfer_s; /* A call's upload and download, which are not part of its time. */
+    double load_s, open_s, plan_s, weights_s, first_call_s;
     double setup_s;                       /* Plan, weights and the first call. */
     double page_faults, context_switches; /* Per timed call. */
     double cpus_used;                     /* CPU time over wall time of the timed calls. */

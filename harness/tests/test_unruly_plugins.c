@@ -88,7 +88,7 @@ Test(unruly, a_crash_on_load_spares_the_other_plugins) {
 }
 
 Test(unruly, a_hang_on_load_times_out) {
-    expect_exit(1, check("hangs_on_load", "mode=lstm hidden=1 seq=1 --timeout 0.2"));
+    expect_exit(1, check("hangs_on_load", "mode=lstm hidden=1 seq=1 --load-timeout 0.2"));
     expect_result(0, RB_TIMEOUT, "loading the plugin did not return");
 }
 

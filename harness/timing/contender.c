@@ -45,11 +45,13 @@ static bool expect(struct rb_contender *contender, const rb_session *session, bo
 
 static bool is_right(rb_session *session, const struct rb_workload *workload, rb_dataset *data) {
     struct rb_judgement judgement = {0};
+    const struct rb_tolerances tolerances =
+        rb_tolerances_for(session->plugin, workload->tolerances);
     return (!session->guards.bounds || rb_arena_check_slack(session->arena, &session->failure)) &&
-           rb_verify(session->arena, data, RB_KIND_OUTPUT, workload->tolerances, &judgement,
+           rb_verify(session->arena, data, RB_KIND_OUTPUT, &tolerances, &judgement,
                      &session->failure) &&
-           rb_verify(session->arena, data, RB_KIND_BACKWARD_OUTPUT, workload->tolerances,
-                     &judgement, &session->failure);
+           rb_verify(session->arena, data, RB_KIND_BACKWARD_OUTPUT, &tolerances, &judgement,
+                     &session->failure);
 }
 
 static bool call_and_verify(rb_session *session, const struct rb_workload *workload,
@@ -86,6 +88,7 @@ void rb_contender_set_up(struct rb_contender *contender, const struct rb_workloa
         return;
     const rb_session *session = &contender->sessions[0];
     const double first_call_s = session->forward_s + session->backward_s;
+    note(contender, RB_SERIES_LOAD, session->load_s);
     note(contender, RB_SERIES_OPEN, session->open_s);
     note(contender, RB_SERIES_PLAN, session->plan_s);
     note(contender, RB_SERIES_WEIGHTS, session->weights_s);
@@ -135,6 +138,7 @@ static bool collect_round(struct rb_contender *contender, rb_session *session) {
         note(contender, RB_SERIES_CALL, times[i].total_s);
         note(contender, RB_SERIES_FORWARD, times[i].forward_s);
         note(contender, RB_SERIES_BACKWARD, times[i].total_s - times[i].forward_s);
+        note(contender, RB_SERIES_TRANSFER, times[i].transfer_s);
     }
     struct rb_round_totals *all = &contender->totals;
     all->calls += totals.calls;

@@ -13,8 +13,10 @@ enum rb_series {
     RB_SERIES_CALL,
     RB_SERIES_FORWARD,
     RB_SERIES_BACKWARD,
+    RB_SERIES_TRANSFER,
     RB_SERIES_MEAN, /* From here on, one per launch. */
     RB_SERIES_SETUP,
+    RB_SERIES_LOAD,
     RB_SERIES_OPEN,
     RB_SERIES_PLAN,
     RB_SERIES_WEIGHTS,

@@ -83,6 +83,7 @@ struct rb_request {
 
 struct rb_call_time {
     double forward_s, total_s;
+    double transfer_s; /* Untimed: to the device and back. */
 };
 
 /* What the process holds, beyond what it held once the plugin was loaded. */
@@ -147,8 +148,8 @@ struct rb_reply {
     double seconds;
     union {
         struct {
-            uint64_t features;
-            bool reports, counts_memory;
+            uint64_t features, conventions;
+            bool reports, counts_memory, has_device;
         } loaded;
         uint64_t own_allocations; /* By the plugin's own code, in repeated calls. */
         struct rb_round_totals round;

@@ -18,13 +18,13 @@
 #define STILL_FALLING 0.98
 
 struct caller {
-    const struct rb_context *context;
+    struct rb_context *context;
     struct rb_call forward, backward;
     double last_sign_of_life;
-    bool shares_cpu;
+    bool shares_cpu, cold;
 };
 
-static struct caller caller_for(const struct rb_context *context) {
+static struct caller caller_for(struct rb_context *context) {
     return (struct caller){context, rb_context_call(context, RB_HOOK_FORWARD),
                            rb_context_call(context, RB_HOOK_BACKWARD), rb_now()};
 }
@@ -60,24 +60,36 @@ static void give_sign_of_life(struct caller *caller) {
     caller->last_sign_of_life = now;
 }
 
+static enum rb_status time_pass(const struct caller *caller, enum rb_hook hook,
+                                const struct rb_call *call, double *seconds,
+                                struct rb_reason *why) {
+    struct rb_context *context = caller->context;
+    if (rb_context_upload(context, call, why) != RB_OK)
+        return RB_FAILED;
+    /* After the upload, which may touch what is to be cold. */
+    if (caller->cold && hook == RB_HOOK_FORWARD)
+        rb_evict_weights(&context->tensors);
+    const double start = read_clock(caller);
+    const enum rb_status status = rb_context_compute(context, hook, call, why);
+    *seconds = read_clock(caller) - start;
+    return status == RB_OK ? rb_context_download(context, call, why) : status;
+}
+
 static enum rb_status call_once(struct caller *caller, struct rb_call_time *time,
                                 struct rb_reason *why) {
-    const struct rb_context *context = caller->context;
-    const double start = read_clock(caller);
-    enum rb_status status = context->impl->forward(context->handle, &caller->forward, why);
-    double end = read_clock(caller);
-    time->forward_s = end - start;
-    if (status == RB_OK && context->problem.pass == RB_TRAIN) {
-        status = context->impl->backward(context->handle, &caller->backward, why);
-        end = read_clock(caller);
-    }
-    time->total_s = end - start;
+    double backward_s = 0;
+    caller->context->transfer_s = 0;
+    enum rb_status status =
+        time_pass(caller, RB_HOOK_FORWARD, &caller->forward, &time->forward_s, why);
+    if (status == RB_OK && caller->context->problem.pass == RB_TRAIN)
+        status = time_pass(caller, RB_HOOK_BACKWARD, &caller->backward, &backward_s, why);
+    time->total_s = time->forward_s + backward_s;
+    time->transfer_s = caller->context->transfer_s;
     give_sign_of_life(caller);
     return status;
 }
 
-enum rb_status rb_repeat_calls(const struct rb_context *context, size_t calls,
-                               struct rb_reason *why) {
+enum rb_status rb_repeat_calls(struct rb_context *context, size_t calls, struct rb_reason *why) {
     struct caller caller = caller_for(context);
     enum rb_status status = RB_OK;
     for (size_t call = 0; call < calls && status == RB_OK; call++) {
@@ -87,13 +99,11 @@ enum rb_status rb_repeat_calls(const struct rb_context *context, size_t calls,
     return status;
 }
 
-static enum rb_status call_varied(struct caller *caller, bool cold, struct rb_call_time *time,
+static enum rb_status call_varied(struct caller *caller, struct rb_call_time *time,
                                   struct rb_reason *why) {
     static uint32_t pattern; /* Counts up, so that no two calls of a process get the same. */
     const struct rb_tensors *tensors = &caller->context->tensors;
     rb_nudge_inputs(tensors, ++pattern);
-    if (cold)
-        rb_evict_weights(tensors);
     const enum rb_status status = call_once(caller, time, why);
     rb_nudge_inputs(tensors, pattern);
     rb_tensors_restore(tensors);
@@ -120,12 +130,13 @@ static void subtract(struct rb_round_totals *totals, const struct rb_round_total
     totals->cpu_s = end.cpu_s - start->cpu_s;
 }
 
-enum rb_status rb_time_round(const struct rb_context *context, const struct rb_round *round,
+enum rb_status rb_time_round(struct rb_context *context, const struct rb_round *round,
                              struct rb_round_totals *totals,
                              struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
     rb_heap_reset_peak();
     struct caller caller = caller_for(context);
     caller.shares_cpu = round->shares_cpu;
+    caller.cold = round->cold;
     struct rb_round_totals start = totals_now();
     const double first_start = start.wall_s;
     double fastest = INFINITY;
@@ -134,7 +145,7 @@ enum rb_status rb_time_round(const struct rb_context *context, const struct rb_r
         if (round->lengths_seed != 0)
             totals->tokens += rb_redraw_lengths(context, round->lengths_seed + totals->calls);
         struct rb_call_time *time = &times[totals->calls++];
-        const enum rb_status status = call_varied(&caller, round->cold, time, why);
+        const enum rb_status status = call_varied(&caller, time, why);
         if (status != RB_OK)
             return status;
         const double now = rb_now(), warmed_for = start.wall_s - first_start;
@@ -148,17 +159,19 @@ enum rb_status rb_time_round(const struct rb_context *context, const struct rb_r
                (totals->calls >= round->calls && now - start.wall_s >= round->seconds);
     }
     subtract(totals, &start);
-    totals->works_alone = !rb_has_started_threads() && seconds_queued() >= 0;
+    totals->works_alone =
+        !rb_has_started_threads() && context->impl->synchronise == NULL && seconds_queued() >= 0;
     totals->busy_threads = rb_threads_spread();
     return RB_OK;
 }
 
-enum rb_status rb_run_on(const struct rb_context *context, const struct rb_round *round,
+enum rb_status rb_run_on(struct rb_context *context, const struct rb_round *round,
                          struct rb_reason *why) {
     struct caller caller = caller_for(context);
+    caller.cold = round->cold;
     struct pollfd channel = {.fd = RB_CHANNEL_FD, .events = POLLIN};
     enum rb_status status = RB_OK;
     while (status == RB_OK && poll(&channel, 1, 0) == 0)
-        status = call_varied(&caller, round->cold, &(struct rb_call_time){0}, why);
+        status = call_varied(&caller, &(struct rb_call_time){0}, why);
     return status;
 }

@@ -2,6 +2,10 @@
 
 #include <sys/mman.h>
 
+#include "base/clock.h"
+
+typedef enum rb_status hook_function(void *, const struct rb_call *, struct rb_reason *);
+
 /* A copy of a hook's arguments, on pages of their own. The list of descriptors follows them. */
 struct loan {
     struct rb_problem problem;
@@ -14,7 +18,8 @@ struct rb_call rb_context_call(const struct rb_context *context, enum rb_hook ho
                             .problem = &context->problem,
                             .weights_version = context->weights_version,
                             .count = context->tensors.lists[hook].count,
-                            .tensors = context->tensors.lists[hook].tensors};
+                            .tensors = context->tensors.lists[hook].tensors,
+                            .backward = hook == RB_HOOK_BACKWARD};
 }
 
 /* NULL if the context is not strict, or there is no memory for it. */
@@ -54,21 +59,73 @@ enum rb_status rb_context_plan(struct rb_context *context, struct rb_reason *why
     return status;
 }
 
+/* The harness names only the hook that it asked for. */
+static enum rb_status blame(const char *hook, enum rb_status status, struct rb_reason *why) {
+    if (status == RB_OK)
+        return RB_OK;
+    const struct rb_reason cause = *why;
+    (void)snprintf(why->text, sizeof why->text, "in %s: %.230s", hook, cause.text);
+    return RB_FAILED;
+}
+
+static enum rb_status synchronise(const struct rb_context *context, struct rb_reason *why) {
+    if (context->impl->synchronise == NULL)
+        return RB_OK;
+    return blame("synchronise", context->impl->synchronise(context->handle, why), why);
+}
+
+static enum rb_status transfer(struct rb_context *context, const char *name, hook_function *copy,
+                               const struct rb_call *call, struct rb_reason *why) {
+    if (copy == NULL)
+        return RB_OK;
+    const double start = rb_now();
+    enum rb_status status = blame(name, copy(context->handle, call, why), why);
+    if (status == RB_OK)
+        status = synchronise(context, why);
+    context->transfer_s += rb_now() - start;
+    return status;
+}
+
+enum rb_status rb_context_upload(struct rb_context *context, const struct rb_call *call,
+                                 struct rb_reason *why) {
+    return transfer(context, "upload", context->impl->upload, call, why);
+}
+
+enum rb_status rb_context_download(struct rb_context *context, const struct rb_call *call,
+                                   struct rb_reason *why) {
+    return transfer(context, "download", context->impl->download, call, why);
+}
+
+enum rb_status rb_context_compute(const struct rb_context *context, enum rb_hook hook,
+                                  const struct rb_call *call, struct rb_reason *why) {
+    hook_function *const hooks[] = {
+        [RB_HOOK_WEIGHTS] = context->impl->weights,
+        [RB_HOOK_FORWARD] = context->impl->forward,
+        [RB_HOOK_BACKWARD] = context->impl->backward,
+    };
+    const enum rb_status status = hooks[hook](context->handle, call, why);
+    return status == RB_OK ? synchronise(context, why) : status;
+}
+
+static enum rb_status compute_with_transfers(struct rb_context *context, enum rb_hook hook,
+                                             const struct rb_call *call, struct rb_reason *why) {
+    enum rb_status status = rb_context_upload(context, call, why);
+    if (status == RB_OK)
+        status = rb_context_compute(context, hook, call, why);
+    return status == RB_OK ? rb_context_download(context, call, why) : status;
+}
+
 enum rb_status rb_context_hook(struct rb_context *context, enum rb_hook hook,
                                struct rb_reason *why) {
-    const struct rb_impl *impl = context->impl;
-    enum rb_status (*const hooks[])(void *, const struct rb_call *, struct rb_reason *) = {
-        [RB_HOOK_WEIGHTS] = impl->weights,
-        [RB_HOOK_FORWARD] = impl->forward,
-        [RB_HOOK_BACKWARD] = impl->backward,
-    };
-    if (hooks[hook] == NULL)
+    if (hook == RB_HOOK_WEIGHTS && context->impl->weights == NULL)
         return RB_OK;
     const struct rb_call lasting = rb_context_call(context, hook);
     const struct rb_buffer *pages = lend(context, hook, lasting);
     const struct rb_call *call =
         pages != NULL ? &((const struct loan *)pages->memory)->call : &lasting;
-    const enum rb_status status = hooks[hook](context->handle, call, why);
+    const enum rb_status status = hook == RB_HOOK_WEIGHTS
+                                      ? rb_context_compute(context, hook, call, why)
+                                      : compute_with_transfers(context, hook, call, why);
     take_back(pages);
     return status;
 }

@@ -16,14 +16,24 @@ struct rb_context {
     struct rb_tensors tensors;
     struct rb_buffer loans[RB_LOAN_COUNT];
     bool second_loan[RB_PLAN_LOAN + 1];
+    double transfer_s; /* Spent in upload and download, since it was last set to 0. */
 };
 
 /* Arguments that last until the next binding. */
 struct rb_call rb_context_call(const struct rb_context *context, enum rb_hook hook);
 
 enum rb_status rb_context_plan(struct rb_context *context, struct rb_reason *why);
+/* With all that a device needs before and after it. */
 enum rb_status rb_context_hook(struct rb_context *context, enum rb_hook hook,
                                struct rb_reason *why);
+
+/* The steps of forward or backward. Only the second is timed, and it also serves for weights. */
+enum rb_status rb_context_upload(struct rb_context *context, const struct rb_call *call,
+                                 struct rb_reason *why);
+enum rb_status rb_context_compute(const struct rb_context *context, enum rb_hook hook,
+                                  const struct rb_call *call, struct rb_reason *why);
+enum rb_status rb_context_download(struct rb_context *context, const struct rb_call *call,
+                                   struct rb_reason *why);
 
 /* Whether the address is of an earlier hook's arguments. */
 bool rb_context_has_lent(const struct rb_context *context, uintptr_t address);

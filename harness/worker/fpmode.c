@@ -17,6 +17,12 @@
 #include <xmmintrin.h>
 #endif
 
+static bool may_flush;
+
+void rb_allow_flush_to_zero(void) {
+    may_flush = true;
+}
+
 static bool traps(void) {
 #ifdef __SSE__
     if (_MM_GET_EXCEPTION_MASK() != _MM_MASK_MASK)
@@ -40,11 +46,12 @@ void rb_check_fp_mode(struct rb_reply *reply) {
     const char *change = NULL;
     if (traps()) {
         change = "turned on floating-point traps";
-    } else if (flushes_to_zero()) {
-        change = "turned on flush-to-zero";
-        reply->flush_to_zero = true;
-    } else if (!rounds_to_nearest()) {
-        change = "changed the rounding mode";
+    } else {
+        reply->flush_to_zero |= flushes_to_zero();
+        if (!may_flush && flushes_to_zero())
+            change = "turned on flush-to-zero";
+        else if (!rounds_to_nearest())
+            change = "changed the rounding mode";
     }
     if (change != NULL) {
         fesetenv(FE_DFL_ENV);
@@ -91,12 +98,15 @@ static unsigned changes_on_other_threads(void) {
 }
 
 void rb_check_other_threads_fp_mode(struct rb_reply *reply) {
-    if (!rb_has_started_threads() || changes_on_other_threads() == 0)
-        return;
-    /* One may still be on its way out of the last call. */
-    usleep(SETTLING_MICROSECONDS);
-    const unsigned changes = changes_on_other_threads();
+    const unsigned forbidden = may_flush ? ~(unsigned)MXCSR_FLUSHING : ~0U;
+    unsigned changes = rb_has_started_threads() ? changes_on_other_threads() : 0;
+    if ((changes & forbidden) != 0) {
+        /* One may still be on its way out of the last call. */
+        usleep(SETTLING_MICROSECONDS);
+        changes = changes_on_other_threads();
+    }
     reply->flush_to_zero |= (changes & MXCSR_FLUSHING) != 0;
+    changes &= forbidden;
     if (changes != 0)
         (void)snprintf(reply->fp_mode, sizeof reply->fp_mode, "found %s in the plugin's threads",
                        changes & MXCSR_FLUSHING ? "flush-to-zero left on"

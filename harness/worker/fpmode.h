@@ -3,6 +3,9 @@
 
 #include "wire/protocol.h"
 
+/* From now on flush-to-zero is noted, but is no change and stays on. */
+void rb_allow_flush_to_zero(void);
+
 /* Notes in the reply how the mode differs from the default, then restores the default. */
 void rb_check_fp_mode(struct rb_reply *reply);
 

@@ -9,6 +9,9 @@
 /* The table of the first release, which every later one extends. */
 #define FIRST_TABLE_SIZE (offsetof(struct rb_impl, close) + sizeof(void (*)(void *)))
 
+#define KNOWN_CONVENTIONS                                                                          \
+    (RB_CONVENTION_EMPTY_ROW_ZERO | RB_CONVENTION_FLUSH_TO_ZERO | RB_CONVENTION_FIXED_BUFFERS)
+
 static const char *adopt(const char *path, struct rb_impl *impl) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == NULL)
@@ -33,6 +36,10 @@ static const char *adopt(const char *path, struct rb_impl *impl) {
         return "it has no forward hook";
     if ((impl->features & RB_FEATURE_TRAIN) && impl->backward == NULL)
         return "it claims RB_FEATURE_TRAIN but has no backward hook";
+    if ((impl->upload != NULL || impl->download != NULL) && impl->synchronise == NULL)
+        return "it has an upload or download hook, but no synchronise hook";
+    if ((impl->conventions & ~KNOWN_CONVENTIONS) != 0)
+        return "it declares a convention that this rnnbench does not know";
     return NULL;
 }
 
@@ -49,4 +56,6 @@ void rb_load_plugin(const char *path, struct rb_impl *impl, struct rb_reply *rep
         impl->features >> 63 ? impl->features & RB_FEATURES_V1 : impl->features;
     reply->loaded.counts_memory = rb_heap_is_counted();
     reply->loaded.reports = impl->report != NULL;
+    reply->loaded.conventions = impl->conventions;
+    reply->loaded.has_device = impl->synchronise != NULL;
 }

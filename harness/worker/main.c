@@ -48,6 +48,8 @@ int main(int argc, char **argv) {
 
     struct rb_reply hello = {0};
     rb_load_plugin(argv[1], &impl, &hello);
+    if (impl.conventions & RB_CONVENTION_FLUSH_TO_ZERO)
+        rb_allow_flush_to_zero();
     rb_check_fp_mode(&hello);
     rb_usage_begin();
 

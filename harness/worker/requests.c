@@ -138,9 +138,10 @@ static void *run_task(void *pointer) {
     struct task *task = pointer;
     struct rb_reply *reply = &task->reply;
     struct rb_reason why = {"it gave no reason"};
+    task->context->transfer_s = 0;
     const double start = rb_now();
     const enum rb_status status = call_plugin(task, &why);
-    reply->seconds = rb_now() - start;
+    reply->seconds = rb_now() - start - task->context->transfer_s;
     rb_check_fp_mode(reply);
     if (status != RB_OK) {
         const bool declined = status == RB_DECLINED && task->request->op == RB_OP_PLAN;
