@@ -2,9 +2,8 @@
  * primitive for each layer and prepares everything ahead, so that forward and backward only point
  * the primitives at the caller's buffers and run them. It shares only compat.c with the plugin.
  * Any error ends the process, which the harness reports as a crash. */
-#include "onednn/compat.h"
+#include "bare_onednn_tensors.h"
 
-#include <dnnl_debug.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,17 +35,11 @@ struct layer {
 struct bare {
     dnnl_engine_t engine;
     dnnl_stream_t stream;
+    dnnl_primitive_attr_t scales; /* NULL unless the problem is int8. */
     struct layer layers[MOST_LAYERS];
 };
 
-static void must(dnnl_status_t status) {
-    if (status == dnnl_success)
-        return;
-    (void)fprintf(stderr, "bare_onednn: %s\n", dnnl_status2str(status));
-    abort();
-}
-
-static float *data_of(dnnl_memory_t memory) {
+static void *data_of(dnnl_memory_t memory) {
     void *data = NULL;
     must(dnnl_memory_get_data_handle(memory, &data));
     return data;
@@ -81,33 +74,6 @@ static void destroy(struct operation *operation) {
     *operation = (struct operation){0};
 }
 
-/* Weight matrices come in PyTorch's order, or in one that the primitive chooses. */
-static layout *slot_layout(const struct rb_problem *p, size_t layer, enum slot slot, bool chosen) {
-    const dnnl_dim_t T = (dnnl_dim_t)p->seq, N = (dnnl_dim_t)p->batch, H = (dnnl_dim_t)p->hidden;
-    const dnnl_dim_t D = (dnnl_dim_t)rb_directions(p), G = (dnnl_dim_t)rb_gates(p);
-    const dnnl_dim_t R = (dnnl_dim_t)rb_state_width(p);
-    const dnnl_dim_t in = (dnnl_dim_t)rb_input_width(p, layer);
-    layout *made = NULL;
-    if (slot == SRC_LAYER || slot == DST_LAYER) {
-        const dnnl_dim_t C = slot == SRC_LAYER ? in : D * R;
-        must(layout_create(&made, 3, (dnnl_dims_t){T, N, C}, (dnnl_dims_t){N * C, C, 1}));
-    } else if (slot == WEIGHTS_LAYER || slot == WEIGHTS_ITER) {
-        const dnnl_dim_t C = slot == WEIGHTS_LAYER ? in : R;
-        const dnnl_dims_t strides = {D * G * H * C, G * H * C, 1, H * C, C};
-        must(layout_create(&made, 5, (dnnl_dims_t){1, D, C, G, H}, chosen ? NULL : strides));
-    } else if (slot == WEIGHTS_PROJECTION && p->proj != 0) {
-        const dnnl_dims_t strides = {D * H * R, H * R, R, 1};
-        must(layout_create(&made, 4, (dnnl_dims_t){1, D, H, R}, chosen ? NULL : strides));
-    } else if (slot == BIAS || slot == SRC_ITER || slot == DST_ITER ||
-               ((slot == SRC_ITER_C || slot == DST_ITER_C) && p->mode == RB_LSTM)) {
-        const dnnl_dim_t rows = slot == BIAS ? G + (p->mode == RB_GRU) : N;
-        const dnnl_dim_t C = slot == SRC_ITER || slot == DST_ITER ? R : H;
-        must(layout_create(&made, 4, (dnnl_dims_t){1, D, rows, C},
-                           (dnnl_dims_t){D * rows * C, rows * C, C, 1}));
-    }
-    return made;
-}
-
 /* oneDNN allocates every argument. Those that are the caller's are pointed elsewhere later. */
 static dnnl_primitive_desc_t create_rnn(const struct bare *bare, struct operation *operation,
                                         const struct rb_problem *p, size_t layer,
@@ -121,10 +87,12 @@ static dnnl_primitive_desc_t create_rnn(const struct bare *bare, struct operatio
     };
     if (forward)
         request.pass = dnnl_backward;
-    for (enum slot slot = 0; slot < SLOTS; slot++)
-        request.value[slot] = request.gradient[slot] = slot_layout(p, layer, slot, true);
+    for (enum slot slot = 0; slot < SLOTS; slot++) {
+        request.value[slot] = slot_layout(p, layer, slot, true, false);
+        request.gradient[slot] = slot_layout(p, layer, slot, true, true);
+    }
     dnnl_primitive_desc_t description = NULL;
-    must(describe_rnn(&description, &request, NULL, bare->engine));
+    must(describe_rnn(&description, &request, bare->scales, bare->engine));
     must(dnnl_primitive_create(&operation->primitive, description));
     for (enum slot slot = 0; slot < SLOTS; slot++) {
         const int arguments[] = {value_arguments[slot], gradient_arguments[slot]};
@@ -135,6 +103,7 @@ static dnnl_primitive_desc_t create_rnn(const struct bare *bare, struct operatio
                 dnnl_primitive_desc_query_md(description, dnnl_query_exec_arg_md, arguments[i]),
                 DNNL_MEMORY_ALLOCATE);
         layout_destroy(request.value[slot]);
+        layout_destroy(request.gradient[slot]);
     }
     return description;
 }
@@ -162,7 +131,7 @@ static void create_layer(const struct bare *bare, struct layer *layer, const str
         (void)add_argument(bare, &layer->backward, DNNL_ARG_WORKSPACE, shape, data_of(workspace));
         for (enum slot slot = WEIGHTS_LAYER; slot <= WEIGHTS_ITER; slot++) {
             dnnl_memory_t gradient = layer->backward.gradient[slot];
-            layout *plain = slot_layout(p, index, slot, false);
+            layout *plain = slot_layout(p, index, slot, false, true);
             create_reorder(bare, &layer->export[slot - WEIGHTS_LAYER], layout_of(gradient),
                            data_of(gradient), plain, DNNL_MEMORY_NONE);
             layout_destroy(plain);
@@ -178,54 +147,28 @@ static void destroy_layers(struct bare *bare) {
         destroy(&layer->backward);
         destroy(&layer->forward);
     }
+    must(dnnl_primitive_attr_destroy(bare->scales));
+    bare->scales = NULL;
 }
 
 static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_reason *why) {
-    struct bare *bare = context;
+    (void)context;
     if (p->layers > MOST_LAYERS)
         return rb_explain(why, RB_DECLINED, "the bare plugin has at most 8 layers");
     if (p->pass == RB_TRAIN && (p->mode != RB_LSTM || p->proj != 0 || p->direction != RB_FWD))
         return rb_explain(why, RB_DECLINED, "the bare plugin trains only plain forward LSTMs");
-    destroy_layers(bare);
-    for (size_t layer = 0; layer < p->layers; layer++)
-        create_layer(bare, &bare->layers[layer], p, layer);
+    if (p->dtype == RB_I8 && p->mode != RB_LSTM)
+        return rb_explain(why, RB_DECLINED, "the bare plugin has int8 only for LSTMs");
     return RB_OK;
-}
-
-/* Appends one direction's parameter in the order of slot_layout, and returns its end. */
-static float *gather(float *to, const struct rb_call *call, enum slot slot, size_t layer,
-                     size_t direction) {
-    const struct rb_problem *p = call->problem;
-    const size_t H = p->hidden;
-    if (slot == WEIGHTS_PROJECTION) {
-        const float *weight = rb_find(call, RB_WEIGHT_HR, layer, direction);
-        for (size_t i = 0; i < H * p->proj; i++)
-            *to++ = weight[i % p->proj * H + i / p->proj];
-        return to;
-    }
-    const bool z_first = rb_gates(p) == 3, split_bias = p->mode == RB_GRU;
-    const float *ih = rb_find(call, slot == BIAS ? RB_BIAS_IH : RB_WEIGHT_IH, layer, direction);
-    const float *hh = rb_find(call, slot == BIAS ? RB_BIAS_HH : RB_WEIGHT_HH, layer, direction);
-    const size_t width = slot == WEIGHTS_LAYER ? rb_input_width(p, layer) : rb_state_width(p);
-    const size_t count = slot == BIAS ? H : H * width;
-    for (size_t gate = 0; gate < rb_gates(p); gate++, to += count) {
-        const size_t first = (z_first && gate < 2 ? 1 - gate : gate) * count;
-        memcpy(to, (slot == WEIGHTS_ITER ? hh : ih) + first, count * sizeof *to);
-        for (size_t i = 0; i < H && slot == BIAS && !(split_bias && gate == 2); i++)
-            to[i] += hh[first + i];
-    }
-    if (slot == BIAS && split_bias)
-        to = mempcpy(to, hh + 2 * H, H * sizeof *to);
-    return to;
 }
 
 static void convert(const struct bare *bare, const struct rb_call *call, size_t layer,
                     enum slot slot, dnnl_memory_t converted) {
     struct operation reorder = {0};
-    layout *plain = slot_layout(call->problem, layer, slot, false);
+    layout *plain = slot_layout(call->problem, layer, slot, false, false);
     create_reorder(bare, &reorder, plain, DNNL_MEMORY_ALLOCATE, layout_of(converted),
                    data_of(converted));
-    float *to = data_of(reorder.value[0]);
+    void *to = data_of(reorder.value[0]);
     for (size_t direction = 0; direction < rb_directions(call->problem); direction++)
         to = gather(to, call, slot, layer, direction);
     run(bare, &reorder);
@@ -233,11 +176,16 @@ static void convert(const struct bare *bare, const struct rb_call *call, size_t 
     layout_destroy(plain);
 }
 
+/* The primitives are made here, since those of int8 hold the scales. */
 static enum rb_status weights(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)why;
-    const struct bare *bare = context;
+    struct bare *bare = context;
+    destroy_layers(bare);
+    if (call->problem->dtype == RB_I8)
+        bare->scales = create_scales(call);
     for (size_t index = 0; index < call->problem->layers; index++) {
-        const struct layer *layer = &bare->layers[index];
+        struct layer *layer = &bare->layers[index];
+        create_layer(bare, layer, call->problem, index);
         for (enum slot slot = WEIGHTS_LAYER; slot <= BIAS; slot++) {
             if (layer->forward.value[slot])
                 convert(bare, call, index, slot, layer->forward.value[slot]);
@@ -248,7 +196,7 @@ static enum rb_status weights(void *context, const struct rb_call *call, struct 
     return RB_OK;
 }
 
-static void point(dnnl_memory_t memory, float *data) {
+static void point(dnnl_memory_t memory, void *data) {
     must(dnnl_memory_set_data_handle(memory, data));
 }
 
@@ -257,17 +205,18 @@ static void point_states(const dnnl_memory_t memories[SLOTS], const struct rb_ca
                          size_t layer, enum rb_role initial, enum rb_role final) {
     const struct rb_problem *p = call->problem;
     for (unsigned c = 0; c < (p->mode == RB_LSTM ? 2U : 1U); c++) {
-        const size_t offset =
-            layer * rb_directions(p) * p->batch * (c ? p->hidden : rb_state_width(p));
-        point(memories[SRC_ITER + c], (float *)rb_find(call, initial + c, 0, 0) + offset);
-        point(memories[DST_ITER + c], (float *)rb_find(call, final + c, 0, 0) + offset);
+        const size_t offset = layer * rb_directions(p) * p->batch *
+                              (c ? p->hidden : rb_state_width(p)) *
+                              rb_dtype_bytes(rb_role_type(p, initial + c));
+        point(memories[SRC_ITER + c], (char *)rb_find(call, initial + c, 0, 0) + offset);
+        point(memories[DST_ITER + c], (char *)rb_find(call, final + c, 0, 0) + offset);
     }
 }
 
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)why;
     const struct bare *bare = context;
-    float *input = rb_find(call, RB_X, 0, 0);
+    void *input = rb_find(call, RB_X, 0, 0);
     for (size_t index = 0; index < call->problem->layers; index++) {
         const struct operation *operation = &bare->layers[index].forward;
         point(operation->value[SRC_LAYER], input);
@@ -339,7 +288,7 @@ const struct rb_impl *rnnbench_impl(void) {
         .abi_major = RB_ABI_MAJOR,
         .features = RB_FEATURE_RNN_TANH | RB_FEATURE_RNN_RELU | RB_FEATURE_LSTM | RB_FEATURE_GRU |
                     RB_FEATURE_GRU_CLASSIC | RB_FEATURE_LAYERS | RB_FEATURE_BI | RB_FEATURE_PROJ |
-                    RB_FEATURE_TRAIN,
+                    RB_FEATURE_TRAIN | RB_FEATURE_BF16 | RB_FEATURE_INT8,
         .version = "a bare loop over oneDNN's primitives",
         .open = open_bare,
         .plan = plan,

@@ -140,8 +140,10 @@ static void bench_plugins(const struct rb_case *c) {
         if (has_onednn())
             compare("onednn / bare <= 1.03", c, (struct side){{ONEDNN}, threads},
                     (struct side){{"bench/bare_onednn.so"}, threads, true}, 1.03, LAUNCHES);
-        compare("blas / its GEMMs <= 1.10", c, (struct side){{BLAS}, threads},
-                (struct side){{"bench/gemms_only.so"}, threads}, 1.10, LAUNCHES);
+        /* In the other types blas also converts, which its GEMMs are no measure of. */
+        if (c->problem.dtype == RB_F32)
+            compare("blas / its GEMMs <= 1.10", c, (struct side){{BLAS}, threads},
+                    (struct side){{"bench/gemms_only.so"}, threads}, 1.10, LAUNCHES);
     }
 }
 

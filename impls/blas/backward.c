@@ -42,7 +42,7 @@ static void step_backward(const struct walk *walk, struct gate_block *block, siz
         back_through_projection(walk, t, dh, d_inner);
     if (has_attention(p)) {
         const struct matrix sums = matrix_block(walk->network->d_attention, walk->member->rank, 1);
-        block->d_attention = sums.data + step_tokens(walk, t).first;
+        block->d_attention = matrix_at(sums, 0, step_tokens(walk, t).first);
         walk->gates->apply(ATTENTION_BACKWARD, block);
     }
     switch (p->mode) {
@@ -196,7 +196,7 @@ static void store_attention_gradient(const struct network *network) {
     for (size_t rank = 1; rank < sums.rows; rank++)
         matrix_store(total, matrix_block(sums, rank, 1), ACCUMULATE);
     packing_unpack(&network->packing, network->tensors.d_attention, RB_TNC,
-                   matrix_of(total.data, total.columns, 1), output_store(&network->problem));
+                   matrix_of(total.data, total.columns, 1, NULL), output_store(&network->problem));
 }
 
 void network_backward(struct network *network) {
@@ -205,11 +205,10 @@ void network_backward(struct network *network) {
     if (p->lengths) {
         packing_pack(&network->packing, network->d_sequences[p->layers], tensors->dy, p->layout);
     } else {
-        network->attention = tensors->attention;
-        network->sequences[0] = tensors->x;
         network->d_sequences[0] = tensors->dx;
         network->d_sequences[p->layers] = tensors->dy;
     }
+    network_attach_inputs(network);
     matrix_zero(network->d_attention);
     network->granted = team_run(p, network->team_size, layers_backward, network);
     if (p->lengths)

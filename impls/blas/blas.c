@@ -1,7 +1,7 @@
-/* The hooks of the blas plugin. It multiplies by the caller's weights as they are, so it converts
- * nothing and needs no weights hook. */
+/* The hooks of the blas plugin. */
 #include "blas/network.h"
 #include "blas/product.h"
+#include "blas/weights.h"
 #include "common/interface.h"
 
 #include <stdlib.h>
@@ -32,11 +32,26 @@ static enum rb_status plan(void *context, const struct rb_problem *given, struct
     return network_allocate(network) ? RB_OK : rb_explain(why, RB_FAILED, "out of memory");
 }
 
+static enum rb_status take_weights(void *context, const struct rb_call *call,
+                                   struct rb_reason *why) {
+    struct network *network = context;
+    if (network->problem.dtype == RB_F32)
+        return RB_OK;
+    tensors_bind(&network->tensors, call);
+    return weights_widen(network) ? RB_OK : rb_explain(why, RB_FAILED, "out of memory");
+}
+
+static void begin_pass(struct network *network, const struct rb_call *call) {
+    product_use_one_thread();
+    tensors_bind(&network->tensors, call);
+    if (network->problem.dtype != RB_F32)
+        weights_use_copies(network);
+}
+
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)why;
     struct network *network = context;
-    product_use_one_thread();
-    tensors_bind(&network->tensors, call);
+    begin_pass(network, call);
     network_forward(network);
     return RB_OK;
 }
@@ -44,8 +59,7 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
 static enum rb_status backward(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)why;
     struct network *network = context;
-    product_use_one_thread();
-    tensors_bind(&network->tensors, call);
+    begin_pass(network, call);
     network_backward(network);
     return RB_OK;
 }
@@ -61,6 +75,7 @@ static void report_old_kernels(struct rb_report *report) {
 
 static void report_network(const void *context, struct rb_report *report) {
     const struct network *network = context;
+    report->weights_bytes = network->weights.capacity;
     report->scratch_bytes = network->tables.capacity + network->scratch.capacity;
     report->workspace_bytes = network->workspace.capacity;
     (void)snprintf(report->kernel, sizeof report->kernel,
@@ -73,6 +88,7 @@ static void report_network(const void *context, struct rb_report *report) {
 
 static void close_network(void *context) {
     struct network *network = context;
+    buffer_free(&network->weights);
     buffer_free(&network->tables);
     buffer_free(&network->scratch);
     buffer_free(&network->workspace);
@@ -86,6 +102,7 @@ const struct rb_impl *rnnbench_impl(void) {
         .features = SUPPORTED_FEATURES,
         .open = open_network,
         .plan = plan,
+        .weights = take_weights,
         .forward = forward,
         .backward = backward,
         .report = report_network,

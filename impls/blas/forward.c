@@ -16,6 +16,13 @@ static struct matrix recurrent_weight(const struct walk *walk, size_t gate) {
     return own_gate_rows(walk, walk->tensors->parameter[WEIGHT_HH], gate);
 }
 
+/* What a matrix is about to multiply gets the precision of the problem's type. */
+static void round_to_type(const struct network *network, struct matrix values) {
+    const struct format *format = data_format(&network->tensors);
+    if (format)
+        matrix_round(values, format);
+}
+
 /* Computes the member's share of next_h. */
 static void step_forward(const struct walk *walk, struct gate_block *block, size_t t,
                          struct matrix h, struct matrix next_h) {
@@ -49,16 +56,19 @@ static void step_forward(const struct walk *walk, struct gate_block *block, size
     case RB_GRU_CLASSIC:
     case RB_AUGRU_CLASSIC:
         walk->gates->apply(CLASSIC_RESET_FORWARD, block);
+        round_to_type(walk->network, block->inner);
         step_wait(walk);
         product_forward(block->gate[2], inner, recurrent_weight(walk, 2), ACCUMULATE);
         walk->gates->apply(CLASSIC_UPDATE_FORWARD, block);
         break;
     }
     if (p->proj != 0) {
+        round_to_type(walk->network, block->inner);
         step_wait(walk);
         product_forward(own_state(walk, next_h), inner,
                         matrix_rows(walk->tensors->parameter[WEIGHT_HR], walk->state), OVERWRITE);
     }
+    round_to_type(walk->network, own_state(walk, next_h));
 }
 
 static void record_states(const struct walk *walk, size_t t, struct matrix h) {
@@ -149,6 +159,7 @@ static void layers_forward(const void *argument, const struct member *member) {
             team_wait(member);
             matrix_store(matrix_rows(output, share), matrix_rows(network->reverse_output, share),
                          ACCUMULATE);
+            round_to_type(network, matrix_rows(output, share));
         }
     }
 }
@@ -162,15 +173,16 @@ void network_forward(struct network *network) {
         packing_pack(&network->packing, *input, tensors->x, p->layout);
         if (has_attention(p))
             packing_pack(&network->packing, network->attention, tensors->attention, RB_TNC);
-    } else {
-        network->attention = tensors->attention;
-        *input = tensors->x;
+    } else if (network_copies_inputs(network)) {
+        matrix_store(*input, tensors->x, OVERWRITE);
+        matrix_store(network->attention, tensors->attention, OVERWRITE);
     }
+    network_attach_inputs(network);
     if (!network_copies_output(network))
         *output = tensors->y;
     network->granted = team_run(p, network->team_size, layers_forward, network);
     if (p->lengths)
         packing_unpack(&network->packing, tensors->y, p->layout, *output, output_store(p));
-    else if (p->req == RB_ADD)
-        matrix_store(tensors->y, *output, ACCUMULATE);
+    else if (network_copies_output(network))
+        matrix_store(tensors->y, *output, output_store(p));
 }

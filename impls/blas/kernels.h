@@ -11,11 +11,11 @@ struct place {
 };
 
 ALWAYS_INLINE floats get(struct matrix m, struct place at) {
-    return vector_load(m.data + at.row * m.stride + at.unit, at.count);
+    return vector_load((const float *)m.data + at.row * m.stride + at.unit, at.count);
 }
 
 ALWAYS_INLINE void put(struct matrix m, struct place at, floats value) {
-    vector_store(m.data + at.row * m.stride + at.unit, at.count, value);
+    vector_store((float *)m.data + at.row * m.stride + at.unit, at.count, value);
 }
 
 ALWAYS_INLINE void add_to(struct matrix m, struct place at, floats value) {

@@ -64,14 +64,15 @@ static void lay_out_values(struct network *network) {
     for (size_t i = 0; i < team_most_lanes(p, network->team_size); i++)
         network->lanes[i] = take_lane(p, scratch);
     network->reverse_output = buffer_take_if(p->direction == RB_BI_SUM, scratch, tokens, width);
-    network->attention = buffer_take_if(has_attention(p) && p->lengths, kept, tokens, 1);
+    network->attention =
+        buffer_take_if(has_attention(p) && network_copies_inputs(network), kept, tokens, 1);
     network->d_attention =
         buffer_take_if(has_attention(p) && train, scratch, network->team_size, tokens);
 
     struct matrix *values = network->sequences, *gradients = network->d_sequences;
-    values[0] = buffer_take_if(p->lengths, kept, tokens, p->input);
+    values[0] = buffer_take_if(network_copies_inputs(network), kept, tokens, p->input);
     gradients[0] = buffer_take_if(train && p->lengths, scratch, tokens, p->input);
-    sequences_lay_out(values, gradients, p->layers, p, kept, scratch);
+    sequences_lay_out(values, gradients, p->layers, NULL, p, kept, scratch);
     values[p->layers] = buffer_take_if(network_copies_output(network), scratch, tokens, width);
     gradients[p->layers] = buffer_take_if(train && p->lengths, scratch, tokens, width);
 }

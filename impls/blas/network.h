@@ -1,7 +1,8 @@
 /* The context of the blas plugin: a planned problem and its buffers.
  *
  * Every sequence, the tapes included, has its tokens in one order: the caller's, so that products
- * work on the caller's tensors in any layout, or with lengths the packed one. */
+ * work on the caller's tensors in any layout, or with lengths the packed one. All are fp32: the
+ * inputs and y of another type are copied. */
 #ifndef BLAS_NETWORK_H
 #define BLAS_NETWORK_H
 
@@ -35,6 +36,7 @@ struct network {
     size_t threads, team_size;
     size_t granted; /* The members that OpenMP gave the last call. */
     struct buffer tables, scratch, workspace;
+    struct buffer weights; /* Widened copies, for types other than fp32. */
 
     struct tensors tensors;
     struct packing packing;
@@ -54,8 +56,20 @@ bool network_allocate(struct network *network);
 void network_forward(struct network *network);
 void network_backward(struct network *network);
 
+static inline bool network_copies_inputs(const struct network *network) {
+    return network->problem.lengths || network->problem.dtype != RB_F32;
+}
+
 static inline bool network_copies_output(const struct network *network) {
-    return network->problem.lengths || network->problem.req == RB_ADD;
+    return network_copies_inputs(network) || network->problem.req == RB_ADD;
+}
+
+/* Points to the bound x and attention, unless they are copied. */
+static inline void network_attach_inputs(struct network *network) {
+    if (network_copies_inputs(network))
+        return;
+    network->sequences[0] = network->tensors.x;
+    network->attention = network->tensors.attention;
 }
 
 #endif

@@ -17,8 +17,12 @@ void *buffer_take(struct buffer *buffer, size_t count, size_t item_bytes) {
     return buffer->data && buffer->taken <= buffer->capacity ? buffer->data + start : NULL;
 }
 
-struct matrix buffer_take_matrix(struct buffer *buffer, size_t rows, size_t columns) {
-    return matrix_of(buffer_take(buffer, rows, columns * sizeof(float)), rows, columns);
+struct matrix buffer_take_in(const struct format *format, bool needed, struct buffer *buffer,
+                             size_t rows, size_t columns) {
+    if (!needed)
+        return (struct matrix){0};
+    return matrix_of(buffer_take(buffer, rows, columns * format_bytes(format)), rows, columns,
+                     format);
 }
 
 void buffer_rewind(struct buffer *buffer) {

@@ -15,11 +15,19 @@ struct buffer {
 
 /* The next piece, or NULL while the buffer is too small for it. */
 void *buffer_take(struct buffer *buffer, size_t count, size_t item_bytes);
-struct matrix buffer_take_matrix(struct buffer *buffer, size_t rows, size_t columns);
 
+/* A matrix in that format, or an absent one. */
+struct matrix buffer_take_in(const struct format *format, bool needed, struct buffer *buffer,
+                             size_t rows, size_t columns);
+
+/* In fp32. */
 static inline struct matrix buffer_take_if(bool needed, struct buffer *buffer, size_t rows,
                                            size_t columns) {
-    return needed ? buffer_take_matrix(buffer, rows, columns) : (struct matrix){0};
+    return buffer_take_in(NULL, needed, buffer, rows, columns);
+}
+
+static inline struct matrix buffer_take_matrix(struct buffer *buffer, size_t rows, size_t columns) {
+    return buffer_take_if(true, buffer, rows, columns);
 }
 
 /* Starts a new layout. */

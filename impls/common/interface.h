@@ -7,7 +7,8 @@
 
 #define SUPPORTED_FEATURES                                                                         \
     (RB_FEATURES_V1 | RB_FEATURE_AUGRU | RB_FEATURE_AUGRU_CLASSIC | RB_FEATURE_NTC |               \
-     RB_FEATURE_PADDED | RB_FEATURE_NONFINITE | RB_FEATURE_CONCURRENT)
+     RB_FEATURE_PADDED | RB_FEATURE_NONFINITE | RB_FEATURE_CONCURRENT | RB_FEATURE_BF16 |          \
+     RB_FEATURE_F16 | RB_FEATURE_INT8 | RB_FEATURE_FULL_WEIGHTS)
 
 /* A copy whose every field can be read. */
 static inline struct rb_problem whole_problem(const struct rb_problem *given) {

@@ -25,8 +25,12 @@ struct tensors {
     struct matrix attention, d_attention;
     struct matrix initial[STATE_KINDS], final[STATE_KINDS];
     struct matrix d_initial[STATE_KINDS], d_final[STATE_KINDS];
+    struct matrix weight_scales, proj_scales; /* [G][H] and [1][proj] */
     const int32_t *lengths;
+    /* These last as long as the plan. */
     struct cell_tensors *cells;
+    /* What narrow matrices point to. The weights' leaves out their scales. */
+    struct format data_format, weight_format;
 };
 
 void tensors_lay_out(struct tensors *tensors, const struct rb_problem *problem,
@@ -34,6 +38,11 @@ void tensors_lay_out(struct tensors *tensors, const struct rb_problem *problem,
 
 /* Whatever the call lacks becomes absent. */
 void tensors_bind(struct tensors *tensors, const struct rb_call *call);
+
+/* That of x, y and h; NULL in fp32. Its scale and shift are those of the bound call. */
+static inline const struct format *data_format(const struct tensors *tensors) {
+    return tensors->data_format.dtype == RB_F32 ? NULL : &tensors->data_format;
+}
 
 static inline size_t cell_count(const struct rb_problem *problem) {
     return problem->layers * rb_directions(problem);
@@ -62,7 +71,7 @@ static inline bool is_gru(const struct rb_problem *problem) {
     return base_mode(problem) == RB_GRU || base_mode(problem) == RB_GRU_CLASSIC;
 }
 
-/* The most floats from one row of a step to the next, in x, y or a sequence of this width. */
+/* The most elements from one row of a step to the next, in x, y or a sequence of this width. */
 static inline size_t widest_stride(const struct rb_problem *problem, size_t width) {
     const size_t output = rb_output_width(problem);
     const size_t ends = problem->input > output ? problem->input : output;

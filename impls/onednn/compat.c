@@ -15,17 +15,33 @@
 
 static const float unit_scales[] = {1, 1};
 
+static const dnnl_data_type_t data_types[] = {
+    [RB_F32] = dnnl_f32, [RB_BF16] = dnnl_bf16, [RB_F16] = dnnl_f16,
+    [RB_I8] = dnnl_s8,   [RB_U8] = dnnl_u8,
+};
+
+bool library_older_than(int major, int minor) {
+    const dnnl_version_t *loaded = dnnl_version();
+    return loaded->major < major || (loaded->major == major && loaded->minor < minor);
+}
+
+bool library_uses(dnnl_cpu_isa_t instructions) {
+    return (dnnl_get_effective_cpu_isa() & instructions) == instructions;
+}
+
 static dnnl_alg_kind_t activation(const struct rnn_request *request) {
     return request->mode == RB_RNN_RELU ? dnnl_eltwise_relu : dnnl_eltwise_tanh;
 }
 
 #if DNNL_VERSION_MAJOR >= 3
 
-dnnl_status_t layout_create(layout **created, int rank, const dnnl_dims_t dims,
+dnnl_status_t layout_create(layout **created, enum rb_dtype dtype, int rank, const dnnl_dims_t dims,
                             const dnnl_dim_t *strides) {
     if (strides)
-        return dnnl_memory_desc_create_with_strides(created, rank, dims, dnnl_f32, strides);
-    return dnnl_memory_desc_create_with_tag(created, rank, dims, dnnl_f32, dnnl_format_tag_any);
+        return dnnl_memory_desc_create_with_strides(created, rank, dims, data_types[dtype],
+                                                    strides);
+    return dnnl_memory_desc_create_with_tag(created, rank, dims, data_types[dtype],
+                                            dnnl_format_tag_any);
 }
 
 dnnl_status_t layout_clone(layout **created, const layout *original) {
@@ -89,11 +105,12 @@ dnnl_status_t describe_sum(dnnl_primitive_desc_t *description, const layout *ter
 
 #else
 
-dnnl_status_t layout_create(layout **created, int rank, const dnnl_dims_t dims,
+dnnl_status_t layout_create(layout **created, enum rb_dtype dtype, int rank, const dnnl_dims_t dims,
                             const dnnl_dim_t *strides) {
     layout value;
-    TRY(strides ? dnnl_memory_desc_init_by_strides(&value, rank, dims, dnnl_f32, strides)
-                : dnnl_memory_desc_init_by_tag(&value, rank, dims, dnnl_f32, dnnl_format_tag_any));
+    TRY(strides ? dnnl_memory_desc_init_by_strides(&value, rank, dims, data_types[dtype], strides)
+                : dnnl_memory_desc_init_by_tag(&value, rank, dims, data_types[dtype],
+                                               dnnl_format_tag_any));
     return layout_clone(created, &value);
 }
 

@@ -16,6 +16,10 @@
             return tried;                                                                          \
     } while (0)
 
+/* Of the library that is loaded, which need not be the one compiled against. */
+bool library_older_than(int major, int minor);
+bool library_uses(dnnl_cpu_isa_t instructions);
+
 /* A layout is a memory descriptor, by the pointer that oneDNN's functions take. */
 #if DNNL_VERSION_MAJOR >= 3
 typedef struct dnnl_memory_desc layout;
@@ -23,8 +27,8 @@ typedef struct dnnl_memory_desc layout;
 typedef dnnl_memory_desc_t layout;
 #endif
 
-/* fp32 layouts. NULL strides leave the choice to the primitive. */
-dnnl_status_t layout_create(layout **created, int rank, const dnnl_dims_t dims,
+/* NULL strides leave the choice to the primitive. */
+dnnl_status_t layout_create(layout **created, enum rb_dtype dtype, int rank, const dnnl_dims_t dims,
                             const dnnl_dim_t *strides);
 dnnl_status_t layout_clone(layout **created, const layout *original);
 void layout_destroy(layout *created);

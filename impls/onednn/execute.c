@@ -41,27 +41,28 @@ static void load_states(const struct network *network, const struct matrix stand
 
 static dnnl_status_t deliver_states(const struct network *network,
                                     const struct matrix wanted[STATE_KINDS],
-                                    const struct matrix stand_in[STATE_KINDS]) {
+                                    const struct matrix stand_in[STATE_KINDS], enum phase phase) {
     const struct rb_problem *p = &network->problem;
     for (size_t kind = 0; kind < state_count(p) && wanted[kind].data; kind++) {
         if (works_packed(p))
             packing_store_states(&network->packing, wanted[kind], stand_in[kind], output_store(p));
         else if (p->req == RB_ADD)
-            TRY(primitive_run_sum(&network->sum_state[kind], &network->device, wanted[kind].data,
-                                  stand_in[kind].data));
+            TRY(primitive_run_sum(&network->sums[phase].state[kind], &network->device,
+                                  wanted[kind].data, stand_in[kind].data));
     }
     return dnnl_success;
 }
 
 static dnnl_status_t deliver_sequence(const struct network *network, struct matrix wanted,
-                                      struct matrix stand_in, const struct primitive *sum) {
+                                      struct matrix stand_in, enum phase phase) {
     const struct rb_problem *p = &network->problem;
     if (works_packed(p))
         packing_unpack(&network->packing, wanted, p->layout, stand_in, output_store(p));
     else if (p->req == RB_ADD && p->layout == RB_PADDED)
         matrix_store(wanted, stand_in, ACCUMULATE);
     else if (p->req == RB_ADD)
-        TRY(primitive_run_sum(sum, &network->device, wanted.data, stand_in.data));
+        TRY(primitive_run_sum(&network->sums[phase].sequence, &network->device, wanted.data,
+                              stand_in.data));
     return dnnl_success;
 }
 
@@ -89,25 +90,29 @@ static void fill_buffers(void *buffers[RNN_BUFFERS], const struct network *netwo
     buffers[SCRATCHPAD] = network->scratchpad;
 }
 
-static void turn_in_time(float *to, float *from, struct run run, size_t width) {
-    const size_t step = run.rows * width;
+static void turn_in_time(const struct network *network, void *to, void *from, struct run run,
+                         size_t width) {
+    const struct format *format = data_format(&network->tensors);
+    const struct matrix turned = matrix_of(to, run.steps, run.rows * width, format);
+    const struct matrix steps = matrix_of(from, run.steps, run.rows * width, format);
     for (size_t t = 0; t < run.steps; t++)
-        matrix_store(matrix_of(to + t * step, 1, step),
-                     matrix_of(from + (run.steps - 1 - t) * step, 1, step), OVERWRITE);
+        matrix_store(matrix_block(turned, t, 1), matrix_block(steps, run.steps - 1 - t, 1),
+                     OVERWRITE);
 }
 
 /* Walks a run in reverse with a primitive that only walks forward. */
 static dnnl_status_t run_turned(const struct network *network, const struct group *group,
                                 const struct piece *piece, void *buffers[RNN_BUFFERS]) {
     const struct matrix *turned = network->turned;
-    float *output = buffers[DST_LAYER];
-    turn_in_time(turned[SRC_LAYER].data, buffers[SRC_LAYER], piece->run, group->stack.input_width);
-    turn_in_time(turned[AUGRU_ATTENTION].data, buffers[AUGRU_ATTENTION], piece->run, 1);
+    void *output = buffers[DST_LAYER];
+    turn_in_time(network, turned[SRC_LAYER].data, buffers[SRC_LAYER], piece->run,
+                 group->stack.input_width);
+    turn_in_time(network, turned[AUGRU_ATTENTION].data, buffers[AUGRU_ATTENTION], piece->run, 1);
     for (enum slot slot = 0; slot < SLOTS; slot++)
         if (turned[slot].data)
             buffers[slot] = turned[slot].data;
     TRY(primitive_run(&piece->primitive[FORWARD], &network->device, buffers));
-    turn_in_time(output, turned[DST_LAYER].data, piece->run, group->stack.output_width);
+    turn_in_time(network, output, turned[DST_LAYER].data, piece->run, group->stack.output_width);
     return dnnl_success;
 }
 
@@ -120,7 +125,8 @@ static dnnl_status_t piece_forward(const struct network *network, const struct g
     for (size_t kind = 0; kind < carried; kind++) {
         running[kind] =
             group_states(network, group, network->stand_in.final[kind], piece->run.rows);
-        matrix_store(matrix_of(buffers[SRC_ITER + kind], running[kind].rows, running[kind].columns),
+        matrix_store(matrix_of(buffers[SRC_ITER + kind], running[kind].rows, running[kind].columns,
+                               running[kind].format),
                      running[kind], OVERWRITE);
     }
     if (group->reverse && has_attention(&network->problem))
@@ -166,8 +172,8 @@ dnnl_status_t network_forward(struct network *network) {
     load_states(network, own->initial, own->final, given->initial);
     for (size_t i = 0; i < network->group_count; i++)
         TRY(group_forward(network, &network->groups[i]));
-    TRY(deliver_states(network, given->final, own->final));
-    return deliver_sequence(network, given->y, own->y, &network->sum_y);
+    TRY(deliver_states(network, given->final, own->final, FORWARD));
+    return deliver_sequence(network, given->y, own->y, FORWARD);
 }
 
 static dnnl_status_t piece_backward(const struct network *network, const struct group *group,
@@ -202,7 +208,7 @@ static dnnl_status_t group_backward(const struct network *network, const struct 
     /* Direction 1 comes first, and direction 0 adds to what it wrote. */
     const bool adds = shares_level(network) && direction == 0;
     if (adds)
-        d_input = matrix_of(network->d_own_input.data, tokens, group->stack.input_width);
+        d_input = matrix_of(network->d_own_input.data, tokens, group->stack.input_width, NULL);
     if (shares_level(network) && network->problem.direction == RB_BI) {
         matrix_store(matrix_top(network->d_own_output, tokens),
                      matrix_columns(d_output, output_columns(&network->problem, direction)),
@@ -226,6 +232,6 @@ dnnl_status_t network_backward(struct network *network) {
     load_states(network, own->d_final, own->d_initial, given->d_final);
     for (size_t i = network->group_count; i-- > 0;)
         TRY(group_backward(network, &network->groups[i]));
-    TRY(deliver_states(network, given->d_initial, own->d_initial));
-    return deliver_sequence(network, given->dx, own->dx, &network->sum_dx);
+    TRY(deliver_states(network, given->d_initial, own->d_initial, BACKWARD));
+    return deliver_sequence(network, given->dx, own->dx, BACKWARD);
 }

@@ -3,7 +3,7 @@
 void gradients_clear(const struct group *group) {
     for (enum slot slot = 0; slot < SLOTS; slot++) {
         const struct matrix gradient = group->d_weights[slot];
-        matrix_zero(matrix_of(gradient.data, 1, gradient.rows * gradient.columns));
+        matrix_zero(matrix_of(gradient.data, 1, gradient.rows * gradient.columns, NULL));
     }
 }
 
@@ -11,8 +11,9 @@ static dnnl_status_t export_matrix(const struct network *network, const struct g
                                    enum slot slot, struct matrix from, struct matrix to) {
     const struct weight_shape shape = weight_shape_of(&network->problem, &group->stack, slot);
     for (size_t gate = 0; gate < shape.gates; gate++) {
-        void *const buffers[] = {from.data + gate_position(&network->problem, gate) * shape.outputs,
-                                 matrix_block(to, gate, shape.outputs).data};
+        void *const buffers[] = {
+            matrix_at(from, 0, gate_position(&network->problem, gate) * shape.outputs),
+            matrix_block(to, gate, shape.outputs).data};
         TRY(primitive_run(&group->export_gate[slot], &network->device, buffers));
     }
     return dnnl_success;

@@ -7,6 +7,7 @@
 #define ONEDNN_NETWORK_H
 
 #include "common/packing.h"
+#include "onednn/scales.h"
 #include "onednn/weights.h"
 
 /* The converted weights that a primitive reads, by slot, and the implementation they suit. */
@@ -43,6 +44,11 @@ struct stand_ins {
     struct matrix d_initial[STATE_KINDS], d_final[STATE_KINDS];
 };
 
+/* For RB_ADD: y and the final states, or dx and the gradients of the initial ones. */
+struct sums {
+    struct primitive sequence, state[STATE_KINDS];
+};
+
 struct network {
     uint32_t wanted_threads, threads;
     struct device device;
@@ -52,9 +58,10 @@ struct network {
     struct rb_problem problem;
     struct tensors tensors;
     struct packing packing;
+    struct scales scales;
     size_t levels, group_count, run_count, most_runs;
     struct group *groups;
-    struct primitive sum_y, sum_dx, sum_state[STATE_KINDS];
+    struct sums sums[PHASES];
     char kernels[96]; /* The names of the implementations that oneDNN chose. */
 
     struct stand_ins stand_in;
@@ -68,6 +75,9 @@ struct network {
 /* Replaces the plan. */
 dnnl_status_t network_plan(struct network *network, const struct rb_problem *problem);
 void network_forget_plan(struct network *network);
+
+/* For int8, whose plan builds no pieces: replaces those that were built for other scales. */
+dnnl_status_t network_follow_scales(struct network *network);
 
 /* Builds the pieces that the bound lengths need and the last ones did not. */
 dnnl_status_t network_follow_lengths(struct network *network);

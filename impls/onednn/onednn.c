@@ -1,7 +1,7 @@
 /* The hooks of the onednn plugin. */
 #include "common/interface.h"
-#include "onednn/faults.h"
 #include "onednn/network.h"
+#include "onednn/support.h"
 #include "onednn/threads.h"
 
 #include <dnnl_debug.h>
@@ -44,16 +44,6 @@ static enum rb_status open_network(const struct rb_config *config, void **contex
     return outcome(status, "opening oneDNN", why);
 }
 
-static const char *reason_to_decline(const struct rb_problem *p) {
-    if (p->seq * p->batch > INT32_MAX || rb_gates(p) * p->hidden > INT32_MAX ||
-        widest_stride(p, 0) > INT32_MAX)
-        return "oneDNN holds an RNN's dimensions and strides in 32 bits";
-    const char *fault = known_fault(p);
-    if (!fault && has_attention(p) && p->pass == RB_TRAIN && (p->layers > 1 || copies_outputs(p)))
-        return "an AUGRU is trained only as one forward layer, without lengths or req=add";
-    return fault;
-}
-
 static enum rb_status plan(void *context, const struct rb_problem *given, struct rb_reason *why) {
     struct network *network = context;
     const struct rb_problem problem = whole_problem(given);
@@ -65,7 +55,7 @@ static enum rb_status plan(void *context, const struct rb_problem *given, struct
     threads_use(network->threads);
     const dnnl_status_t status = network_plan(network, &problem);
     if (status == dnnl_unimplemented)
-        return rb_explain(why, RB_DECLINED, "oneDNN has no implementation of this problem");
+        return rb_explain(why, RB_DECLINED, reason_unimplemented(&problem));
     return outcome(status, "creating primitives", why);
 }
 
@@ -81,6 +71,9 @@ static enum rb_status take_weights(void *context, const struct rb_call *call,
     struct network *network = context;
     threads_use(network->threads);
     tensors_bind(&network->tensors, call);
+    if (network->problem.dtype == RB_I8 &&
+        outcome(network_follow_scales(network), "creating primitives", why) != RB_OK)
+        return RB_FAILED;
     return update_weights(network, call, why);
 }
 
@@ -113,8 +106,15 @@ static void report_network(const void *context, struct rb_report *report) {
     report_missing_threads(report, network->threads, network->wanted_threads);
 }
 
+/* Empty unless ONEDNN_DEFAULT_FPMATH_MODE lets fp32 primitives round inside. */
+static const char *relaxed_math(void) {
+    dnnl_fpmath_mode_t mode = dnnl_fpmath_mode_strict;
+    (void)dnnl_get_default_fpmath_mode(&mode);
+    return mode == dnnl_fpmath_mode_strict ? "" : dnnl_fpmath_mode2str(mode);
+}
+
 const struct rb_impl *rnnbench_impl(void) {
-    static char version[96];
+    static char version[128];
     static const struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
@@ -129,8 +129,9 @@ const struct rb_impl *rnnbench_impl(void) {
         .close = close_network,
     };
     const dnnl_version_t *library = dnnl_version();
-    (void)snprintf(version, sizeof version, "oneDNN %d.%d.%d, %s, %s runtime", library->major,
+    const char *math = relaxed_math();
+    (void)snprintf(version, sizeof version, "oneDNN %d.%d.%d, %s, %s runtime%s%s", library->major,
                    library->minor, library->patch, dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa()),
-                   dnnl_runtime2str(library->cpu_runtime));
+                   dnnl_runtime2str(library->cpu_runtime), math[0] ? ", " : "", math);
     return &impl;
 }

@@ -20,11 +20,16 @@ static dnnl_status_t add_layouts(struct rnn_request *request, const struct rb_pr
             continue;
         }
         TRY(offered ? layout_clone(value, offered->copy[slot]->layout)
-                    : weight_layout_create(value, p, stack, slot, arrangement));
+                    : weight_layout_create(value, p, stack, slot, slot_type(p, slot), arrangement));
         if (backward)
-            TRY(weight_layout_create(gradient, p, stack, slot, INPUT_MAJOR));
+            TRY(weight_layout_create(gradient, p, stack, slot, RB_F32, INPUT_MAJOR));
     }
     return dnnl_success;
+}
+
+/* An int8 plan comes before its scales, which change no layout. */
+static const_dnnl_primitive_attr_t attributes_of(const struct network *network) {
+    return network->scales.attributes ? network->scales.attributes : network->device.own_scratchpad;
 }
 
 /* Without an offer, the primitive chooses the layout of its weights. */
@@ -41,7 +46,7 @@ static dnnl_status_t describe_phase(dnnl_primitive_desc_t descriptions[PHASES], 
     }
     dnnl_status_t status = add_layouts(&request, p, stack, run, offered);
     if (status == dnnl_success)
-        status = describe_rnn(&descriptions[phase], &request, network->device.own_scratchpad,
+        status = describe_rnn(&descriptions[phase], &request, attributes_of(network),
                               network->device.engine);
     for (enum slot slot = 0; slot < SLOTS; slot++) {
         layout_destroy(request.value[slot]);
@@ -78,15 +83,11 @@ static void record_kernel(struct network *network, const char *name) {
         (void)snprintf(list + used, sizeof network->kernels - used, "%s%s", used ? ", " : "", name);
 }
 
-static size_t phase_count(const struct network *network) {
-    return network->problem.pass == RB_TRAIN ? PHASES : 1;
-}
-
 static dnnl_status_t describe(dnnl_primitive_desc_t descriptions[PHASES],
                               struct weight_set claimed[PHASES], struct network *network,
                               const struct group *group, struct run run) {
     const struct stack *stack = &group->stack;
-    for (enum phase phase = FORWARD; phase < phase_count(network); phase++) {
+    for (enum phase phase = FORWARD; phase < phase_count(&network->problem); phase++) {
         if (!takes_offer(descriptions, phase, network, group, run))
             TRY(describe_phase(descriptions, phase, network, stack, run, NULL));
         (void)snprintf(claimed[phase].kernel, sizeof claimed[phase].kernel, "%s",
@@ -116,7 +117,7 @@ dnnl_status_t piece_claim_weights(struct weight_set claimed[PHASES], struct netw
 
 static dnnl_status_t create_primitives(struct piece *piece, struct network *network,
                                        const dnnl_primitive_desc_t descriptions[PHASES]) {
-    for (enum phase phase = FORWARD; phase < phase_count(network); phase++) {
+    for (enum phase phase = FORWARD; phase < phase_count(&network->problem); phase++) {
         const size_t scratchpad_bytes = expected_bytes(descriptions[phase], SCRATCHPAD);
         if (scratchpad_bytes > piece->scratchpad_bytes)
             piece->scratchpad_bytes = scratchpad_bytes;

@@ -42,6 +42,7 @@ static struct piece *lay_out_tables(struct network *network, size_t group_count)
     struct buffer *tables = &network->tables;
     tensors_lay_out(&network->tensors, &network->problem, tables);
     packing_lay_out(&network->packing, &network->problem, tables);
+    scales_lay_out(&network->scales, &network->problem, tables);
     network->sequences = buffer_take(tables, network->levels + 1, sizeof(struct matrix));
     network->d_sequences = buffer_take(tables, network->levels + 1, sizeof(struct matrix));
     network->groups = buffer_take(tables, group_count, sizeof(struct group));
@@ -90,8 +91,8 @@ static dnnl_status_t create_export(struct network *network, struct group *group,
     const dnnl_dims_t dims = {(dnnl_dim_t)shape.outputs, (dnnl_dim_t)shape.inputs};
     struct device *device = &network->device;
     layout *from = NULL, *to = NULL;
-    TRY(layout_create(&from, 2, dims, (dnnl_dims_t){1, (dnnl_dim_t)shape.input_stride}));
-    dnnl_status_t status = layout_create(&to, 2, dims, (dnnl_dims_t){dims[1], 1});
+    TRY(layout_create(&from, RB_F32, 2, dims, (dnnl_dims_t){1, (dnnl_dim_t)shape.input_stride}));
+    dnnl_status_t status = layout_create(&to, RB_F32, 2, dims, (dnnl_dims_t){dims[1], 1});
     if (status == dnnl_success)
         status =
             primitive_create_reorder(&group->export_gate[slot], device, from, to,
@@ -101,16 +102,31 @@ static dnnl_status_t create_export(struct network *network, struct group *group,
     return status;
 }
 
-static dnnl_status_t create_sums(struct network *network) {
+static dnnl_status_t create_sums(struct network *network, enum phase phase) {
     const struct rb_problem *p = &network->problem;
-    struct device *device = &network->device;
-    TRY(primitive_create_sum(&network->sum_y, device, p->seq * p->batch * rb_output_width(p)));
-    if (p->pass == RB_TRAIN)
-        TRY(primitive_create_sum(&network->sum_dx, device, p->seq * p->batch * p->input));
+    const bool forward = phase == FORWARD;
+    struct sums *sums = &network->sums[phase];
+    TRY(primitive_create_sum(&sums->sequence, &network->device, forward ? p->dtype : RB_F32,
+                             p->seq * p->batch * (forward ? rb_output_width(p) : p->input)));
     for (size_t kind = 0; kind < state_count(p); kind++)
-        TRY(primitive_create_sum(&network->sum_state[kind], device,
+        TRY(primitive_create_sum(&sums->state[kind], &network->device,
+                                 forward && kind == STATE_H ? p->dtype : RB_F32,
                                  cell_count(p) * p->batch * state_width(p, kind)));
     return dnnl_success;
+}
+
+static struct run whole_run(const struct rb_problem *p) {
+    return (struct run){.steps = p->seq, .rows = p->batch};
+}
+
+/* A piece can be built once its run and its scales are known. */
+static dnnl_status_t prepare_group(struct network *network, struct group *group) {
+    const struct rb_problem *p = &network->problem;
+    if (p->lengths)
+        return claim_shared_weights(network, group);
+    if (p->dtype == RB_I8)
+        return piece_claim_weights(group->pieces->weights, network, group, whole_run(p));
+    return piece_build(group->pieces, network, group, whole_run(p));
 }
 
 dnnl_status_t network_plan(struct network *network, const struct rb_problem *problem) {
@@ -119,17 +135,15 @@ dnnl_status_t network_plan(struct network *network, const struct rb_problem *pro
     TRY(create_groups(network));
     for (size_t i = 0; i < network->group_count; i++) {
         struct group *group = &network->groups[i];
-        TRY(problem->lengths
-                ? claim_shared_weights(network, group)
-                : piece_build(group->pieces, network, group,
-                              (struct run){.steps = problem->seq, .rows = problem->batch}));
+        TRY(prepare_group(network, group));
         for (enum slot slot = 0; slot < SLOTS; slot++)
             if (problem->pass == RB_TRAIN && is_matrix(slot) && has_slot(problem, slot))
                 TRY(create_export(network, group, slot));
     }
     network->run_count = problem->lengths ? 0 : 1;
     if (problem->req == RB_ADD && !works_packed(problem))
-        TRY(create_sums(network));
+        for (enum phase phase = FORWARD; phase < phase_count(problem); phase++)
+            TRY(create_sums(network, phase));
     weights_drop_unclaimed(&network->weights);
     return network_allocate(network);
 }
@@ -145,11 +159,28 @@ void network_forget_plan(struct network *network) {
     }
     network->group_count = 0;
     network->kernels[0] = '\0';
-    primitive_destroy(&network->sum_y, device);
-    primitive_destroy(&network->sum_dx, device);
-    for (size_t kind = 0; kind < STATE_KINDS; kind++)
-        primitive_destroy(&network->sum_state[kind], device);
+    for (enum phase phase = FORWARD; phase < PHASES; phase++) {
+        primitive_destroy(&network->sums[phase].sequence, device);
+        for (size_t kind = 0; kind < STATE_KINDS; kind++)
+            primitive_destroy(&network->sums[phase].state[kind], device);
+    }
+    scales_forget(&network->scales);
     weights_release_claims(&network->weights);
+}
+
+dnnl_status_t network_follow_scales(struct network *network) {
+    const struct rb_problem *p = &network->problem;
+    if (scales_are_current(&network->scales, p, &network->tensors))
+        return dnnl_success;
+    TRY(scales_renew(&network->scales, p, &network->tensors, network->device.own_scratchpad));
+    for (size_t i = 0; i < network->group_count; i++) {
+        struct group *group = &network->groups[i];
+        for (size_t run = 0; run < network->most_runs; run++)
+            piece_destroy(&group->pieces[run], &network->device);
+        if (!p->lengths)
+            TRY(piece_build(group->pieces, network, group, whole_run(p)));
+    }
+    return network_allocate(network);
 }
 
 dnnl_status_t network_follow_lengths(struct network *network) {

@@ -78,11 +78,11 @@ dnnl_status_t primitive_create_reorder(struct primitive *primitive, struct devic
 }
 
 dnnl_status_t primitive_create_sum(struct primitive *primitive, struct device *device,
-                                   size_t count) {
+                                   enum rb_dtype dtype, size_t count) {
     static const int arguments[] = {DNNL_ARG_DST, DNNL_ARG_MULTIPLE_SRC, DNNL_ARG_MULTIPLE_SRC + 1};
     layout *terms = NULL;
     dnnl_primitive_desc_t description = NULL;
-    TRY(layout_create(&terms, 1, (dnnl_dims_t){(dnnl_dim_t)count}, (dnnl_dims_t){1}));
+    TRY(layout_create(&terms, dtype, 1, (dnnl_dims_t){(dnnl_dim_t)count}, (dnnl_dims_t){1}));
     dnnl_status_t status = describe_sum(&description, terms, device->engine);
     if (status == dnnl_success)
         status = create(primitive, device, description, arguments, 3);
@@ -102,7 +102,7 @@ dnnl_status_t primitive_run(const struct primitive *primitive, const struct devi
 }
 
 dnnl_status_t primitive_run_sum(const struct primitive *sum, const struct device *device,
-                                float *total, float *term) {
+                                void *total, void *term) {
     /* In place, oneDNN is right only if the destination is the first source. */
     return primitive_run(sum, device, (void *const[]){total, total, term});
 }

@@ -35,7 +35,7 @@ dnnl_status_t primitive_create_reorder(struct primitive *primitive, struct devic
                                        const_dnnl_primitive_attr_t attributes);
 
 dnnl_status_t primitive_create_sum(struct primitive *primitive, struct device *device,
-                                   size_t count);
+                                   enum rb_dtype dtype, size_t count);
 
 /* Returns when the work is done. */
 dnnl_status_t primitive_run(const struct primitive *primitive, const struct device *device,
@@ -43,7 +43,7 @@ dnnl_status_t primitive_run(const struct primitive *primitive, const struct devi
 
 /* total += term */
 dnnl_status_t primitive_run_sum(const struct primitive *sum, const struct device *device,
-                                float *total, float *term);
+                                void *total, void *term);
 
 void primitive_destroy(struct primitive *primitive, struct device *device);
 

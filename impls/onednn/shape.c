@@ -17,6 +17,14 @@ bool has_slot(const struct rb_problem *problem, enum slot slot) {
     }
 }
 
+enum rb_dtype slot_type(const struct rb_problem *problem, enum slot slot) {
+    if (is_matrix(slot))
+        return problem->dtype;
+    if (is_weight(slot) || slot == SRC_ITER_C || slot == DST_ITER_C)
+        return RB_F32;
+    return rb_role_type(problem, RB_X);
+}
+
 /* Whole cache lines, but no multiple of 1 KiB, at which rows would evict one another. */
 static size_t padded(size_t floats) {
     enum { LINE = 16, ALIASING = 256 };
@@ -27,12 +35,13 @@ static size_t padded(size_t floats) {
 struct weight_shape weight_shape_of(const struct rb_problem *problem, const struct stack *stack,
                                     enum slot slot) {
     const size_t gates = rb_gates(problem), hidden = problem->hidden;
+    /* oneDNN packs only dense int8 weights. */
+    const size_t stride = problem->dtype == RB_I8 ? gates * hidden : padded(gates * hidden);
     switch (slot) {
     case WEIGHTS_LAYER:
-        return (struct weight_shape){gates, hidden, stack->input_width, padded(gates * hidden)};
+        return (struct weight_shape){gates, hidden, stack->input_width, stride};
     case WEIGHTS_ITER:
-        return (struct weight_shape){gates, hidden, rb_state_width(problem),
-                                     padded(gates * hidden)};
+        return (struct weight_shape){gates, hidden, rb_state_width(problem), stride};
     case WEIGHTS_PROJECTION:
         /* oneDNN refuses a padded gradient here. */
         return (struct weight_shape){1, problem->proj, hidden, problem->proj};
@@ -44,7 +53,8 @@ struct weight_shape weight_shape_of(const struct rb_problem *problem, const stru
     }
 }
 
-static dnnl_status_t dense_layout_create(layout **created, int rank, const size_t sizes[]) {
+static dnnl_status_t dense_layout_create(layout **created, enum rb_dtype dtype, int rank,
+                                         const size_t sizes[]) {
     dnnl_dims_t dims = {0}, strides = {0};
     dnnl_dim_t stride = 1;
     for (int axis = rank; axis-- > 0;) {
@@ -52,16 +62,17 @@ static dnnl_status_t dense_layout_create(layout **created, int rank, const size_
         strides[axis] = stride;
         stride *= dims[axis];
     }
-    return layout_create(created, rank, dims, strides);
+    return layout_create(created, dtype, rank, dims, strides);
 }
 
 dnnl_status_t weight_layout_create(layout **created, const struct rb_problem *problem,
-                                   const struct stack *stack, enum slot slot,
+                                   const struct stack *stack, enum slot slot, enum rb_dtype dtype,
                                    enum arrangement arrangement) {
     const struct weight_shape shape = weight_shape_of(problem, stack, slot);
     if (!is_matrix(slot))
         return dense_layout_create(
-            created, 4, (size_t[]){stack->layers, stack->directions, shape.gates, shape.outputs});
+            created, dtype, 4,
+            (size_t[]){stack->layers, stack->directions, shape.gates, shape.outputs});
 
     const dnnl_dim_t layers = (dnnl_dim_t)stack->layers, directions = (dnnl_dim_t)stack->directions;
     const dnnl_dim_t inputs = (dnnl_dim_t)shape.inputs, gates = (dnnl_dim_t)shape.gates;
@@ -78,7 +89,7 @@ dnnl_status_t weight_layout_create(layout **created, const struct rb_problem *pr
         dims[3] = outputs;
         strides[3] = per_output;
     }
-    return layout_create(created, has_gates ? 5 : 4, dims,
+    return layout_create(created, dtype, has_gates ? 5 : 4, dims,
                          arrangement == CHOSEN_BY_PRIMITIVE ? NULL : strides);
 }
 
@@ -97,7 +108,8 @@ static dnnl_status_t sequence_layout_create(layout **created, const struct rb_pr
     if (callers || (problem->layout == RB_NTC && !works_packed(problem)))
         strides = rb_sequence_strides(problem, width);
     return layout_create(
-        created, 3, (dnnl_dims_t){(dnnl_dim_t)run.steps, (dnnl_dim_t)run.rows, (dnnl_dim_t)width},
+        created, gradient ? RB_F32 : slot_type(problem, slot), 3,
+        (dnnl_dims_t){(dnnl_dim_t)run.steps, (dnnl_dim_t)run.rows, (dnnl_dim_t)width},
         (dnnl_dims_t){(dnnl_dim_t)strides.step, (dnnl_dim_t)strides.row, 1});
 }
 
@@ -106,11 +118,12 @@ dnnl_status_t data_layout_create(layout **created, const struct rb_problem *prob
                                  bool gradient) {
     if (slot == SRC_LAYER || slot == DST_LAYER)
         return sequence_layout_create(created, problem, stack, run, slot, gradient);
+    const enum rb_dtype dtype = gradient ? RB_F32 : slot_type(problem, slot);
     if (slot == AUGRU_ATTENTION)
-        return dense_layout_create(created, 3, (size_t[]){run.steps, run.rows, 1});
+        return dense_layout_create(created, dtype, 3, (size_t[]){run.steps, run.rows, 1});
     const size_t width =
         state_width(problem, slot == SRC_ITER || slot == DST_ITER ? STATE_H : STATE_C);
-    return dense_layout_create(created, 4,
+    return dense_layout_create(created, dtype, 4,
                                (size_t[]){stack->layers, stack->directions, run.rows, width});
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/tensors.h"
 #include "onednn/compat.h"
+#include "onednn/faults.h"
 
 enum phase { FORWARD, BACKWARD, PHASES };
 
@@ -23,7 +24,7 @@ struct run {
 /* In PyTorch's order a cell's weight is [gates][outputs][inputs]. A bias has one input. */
 struct weight_shape {
     size_t gates, outputs, inputs;
-    size_t input_stride; /* The floats from one input to the next, when INPUT_MAJOR. */
+    size_t input_stride; /* The elements from one input to the next, when INPUT_MAJOR. */
 };
 
 enum arrangement {
@@ -31,6 +32,10 @@ enum arrangement {
     OUTPUT_MAJOR, /* PyTorch's order: ldgoi. */
     INPUT_MAJOR,  /* The only one that oneDNN takes for gradients: ldigo. */
 };
+
+static inline size_t phase_count(const struct rb_problem *problem) {
+    return problem->pass == RB_TRAIN ? PHASES : 1;
+}
 
 static inline size_t stack_cells(const struct stack *stack) {
     return stack->layers * stack->directions;
@@ -45,9 +50,10 @@ static inline bool is_matrix(enum slot slot) {
 }
 
 /* Whether oneDNN works on packed copies of the sequences, one cell at a time. It has no lengths,
- * and its AUGRU only walks forward. */
+ * its AUGRU only walks forward, and it cannot always add two directions. */
 static inline bool works_packed(const struct rb_problem *problem) {
-    return problem->lengths || (has_attention(problem) && problem->direction != RB_FWD);
+    return problem->lengths || (has_attention(problem) && problem->direction != RB_FWD) ||
+           direction_sum_is_faulty(problem);
 }
 
 /* Whether oneDNN writes y, dx and the final states elsewhere than in the caller's tensors. */
@@ -57,11 +63,14 @@ static inline bool copies_outputs(const struct rb_problem *problem) {
 
 bool has_slot(const struct rb_problem *problem, enum slot slot);
 
+/* Of its value. Every gradient is fp32. */
+enum rb_dtype slot_type(const struct rb_problem *problem, enum slot slot);
+
 struct weight_shape weight_shape_of(const struct rb_problem *problem, const struct stack *stack,
                                     enum slot slot);
 
 dnnl_status_t weight_layout_create(layout **created, const struct rb_problem *problem,
-                                   const struct stack *stack, enum slot slot,
+                                   const struct stack *stack, enum slot slot, enum rb_dtype dtype,
                                    enum arrangement arrangement);
 
 /* The layout of a sequence, a state or the attention, or of its gradient. */

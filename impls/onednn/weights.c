@@ -87,27 +87,53 @@ void weights_free(struct weights *weights) {
     free(weights->of_cell);
 }
 
-/* oneDNN 2.6 crashes if it has to transpose a projection while packing it. */
-static enum arrangement gathered_arrangement(enum slot slot) {
-    return slot == WEIGHTS_PROJECTION ? INPUT_MAJOR : OUTPUT_MAJOR;
+/* oneDNN 2.6 crashes if it has to transpose a projection while packing it, and the int8 brgemm
+ * kernels take their weights from INPUT_MAJOR only. */
+static enum arrangement gathered_arrangement(const struct rb_problem *problem, enum slot slot) {
+    const bool transposed = slot == WEIGHTS_PROJECTION || slot_type(problem, slot) == RB_I8;
+    return transposed ? INPUT_MAJOR : OUTPUT_MAJOR;
 }
 
-static void transpose(float *to, struct matrix from) {
-    for (size_t column = 0; column < from.columns; column++)
-        for (size_t row = 0; row < from.rows; row++)
-            *to++ = from.data[row * from.stride + column];
+static inline void transpose_elements(struct matrix to, struct matrix from, size_t bytes) {
+    for (size_t row = 0; row < to.rows; row++) {
+        char *target = matrix_at(to, row, 0);
+        const char *source = matrix_at(from, 0, row);
+        for (size_t column = 0; column < to.columns; column++)
+            memcpy(target + column * bytes, source + column * from.stride * bytes, bytes);
+    }
+}
+
+/* With a constant size, each copy is one move. */
+static void transpose(struct matrix to, struct matrix from) {
+    const size_t bytes = format_bytes(to.format);
+    if (bytes == 1)
+        transpose_elements(to, from, 1);
+    else if (bytes == 2)
+        transpose_elements(to, from, 2);
+    else
+        transpose_elements(to, from, sizeof(float));
+}
+
+static void gather_transposed(struct matrix gathered, const struct rb_problem *problem,
+                              struct matrix given) {
+    const size_t outputs = given.rows / gathered.rows;
+    const struct matrix all = matrix_of(gathered.data, given.columns, given.rows, given.format);
+    for (size_t gate = 0; gate < gathered.rows; gate++) {
+        const struct span columns = {gate_position(problem, gate) * outputs, outputs};
+        transpose(matrix_columns(all, columns), matrix_block(given, gate, outputs));
+    }
 }
 
 /* `gathered` has a row for each of oneDNN's gates. */
 static void gather_cell(struct matrix gathered, const struct rb_problem *problem,
                         const struct cell_tensors *cell, enum slot slot) {
-    if (gathered_arrangement(slot) == INPUT_MAJOR) {
-        transpose(gathered.data, cell->parameter[parameter_of(slot)]);
+    if (gathered_arrangement(problem, slot) == INPUT_MAJOR) {
+        gather_transposed(gathered, problem, cell->parameter[parameter_of(slot)]);
         return;
     }
     if (slot != BIAS) {
-        const struct matrix gates =
-            matrix_of(cell->parameter[parameter_of(slot)].data, gathered.rows, gathered.columns);
+        const struct matrix gates = matrix_of(cell->parameter[parameter_of(slot)].data,
+                                              gathered.rows, gathered.columns, gathered.format);
         for (size_t gate = 0; gate < gates.rows; gate++)
             matrix_store(matrix_block(gathered, gate_position(problem, gate), 1),
                          matrix_block(gates, gate, 1), OVERWRITE);
@@ -121,11 +147,12 @@ static void gather_cell(struct matrix gathered, const struct rb_problem *problem
 }
 
 static dnnl_status_t reorder_into(const struct converted *copy, struct device *device,
-                                  const struct rb_problem *problem, float *gathered) {
+                                  const struct rb_problem *problem, void *gathered) {
     layout *plain = NULL;
     struct primitive reorder = {0};
     TRY(weight_layout_create(&plain, problem, &copy->stack, copy->slot,
-                             gathered_arrangement(copy->slot)));
+                             slot_type(problem, copy->slot),
+                             gathered_arrangement(problem, copy->slot)));
     dnnl_status_t status = primitive_create_reorder(&reorder, device, plain, copy->layout, NULL);
     if (status == dnnl_success)
         status = primitive_run(&reorder, device, (void *const[]){gathered, copy->buffer.data});
@@ -143,7 +170,9 @@ static dnnl_status_t convert(struct converted *copy, struct device *device,
     const struct weight_shape shape = weight_shape_of(problem, &copy->stack, copy->slot);
     const size_t rows = stack_cells(&copy->stack) * shape.gates;
     const size_t columns = shape.outputs * shape.inputs;
-    const struct matrix gathered = matrix_of(calloc(rows, columns * sizeof(float)), rows, columns);
+    const struct format *format = is_matrix(copy->slot) ? cells->parameter[WEIGHT_IH].format : NULL;
+    const struct matrix gathered =
+        matrix_of(calloc(rows, columns * format_bytes(format)), rows, columns, format);
     if (!gathered.data)
         return dnnl_out_of_memory;
     for (size_t i = 0; i < stack_cells(&copy->stack); i++)

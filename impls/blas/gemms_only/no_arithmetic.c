@@ -25,6 +25,11 @@ void matrix_store(struct matrix to, struct matrix from, enum store store) {
     (void)store;
 }
 
+void matrix_round(struct matrix values, const struct format *format) {
+    (void)values;
+    (void)format;
+}
+
 /* The linker's --wrap dictates these symbols. */
 bool real_buffer_fit(struct buffer *buffer) __asm__("__real_buffer_fit");
 bool filling_buffer_fit(struct buffer *buffer) __asm__("__wrap_buffer_fit");
