@@ -86,3 +86,10 @@ bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
     describe(arena, data, judgement, failure);
     return false;
 }
+
+bool rb_verify_call(const rb_arena *arena, rb_dataset *data, const struct rb_tolerances *tolerances,
+                    struct rb_failure *failure) {
+    struct rb_judgement judgement = {0};
+    return rb_verify(arena, data, RB_KIND_OUTPUT, tolerances, &judgement, failure) &&
+           rb_verify(arena, data, RB_KIND_BACKWARD_OUTPUT, tolerances, &judgement, failure);
+}

@@ -9,5 +9,8 @@
 bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
                const struct rb_tolerances *tolerances, struct rb_judgement *judgement,
                struct rb_failure *failure);
+/* Those of forward and, in training, of backward. */
+bool rb_verify_call(const rb_arena *arena, rb_dataset *data, const struct rb_tolerances *tolerances,
+                    struct rb_failure *failure);
 
 #endif

@@ -9,6 +9,9 @@
 #define RB_SUITE_FOLDER "share/rnnbench/cases"
 #define RB_SCRIPT_FOLDER "share/rnnbench/plots"
 #define RB_WORKER_FILE "libexec/rnnbench/worker"
+#define RB_WORKER_LIBRARY RB_WORKER_FILE ".so"
+#define RB_PYTHON_HOST "share/rnnbench/python/run_plugin.py"
+#define RB_IMPORT_SCRIPT "share/rnnbench/import/import_command.py"
 
 /* A path in the tree, built or installed, that the running program belongs to. Free it. */
 char *rb_tree_path(const char *relative);

@@ -15,6 +15,8 @@ enum rb_verb {
     RB_VERB_PLOT = 1 << 5,
     RB_VERB_CASES = 1 << 6,
     RB_VERB_IMPLS = 1 << 7,
+    RB_VERB_EXEC = 1 << 8,
+    RB_VERB_IMPORT = 1 << 9,
 };
 
 enum rb_flag_trait {

@@ -47,6 +47,15 @@ static const struct command {
     {"impls", RB_VERB_IMPLS, rb_command_impls, "list the implementations found",
      "[IMPLEMENTATION...]", "Lists implementations with their versions and features.",
      .example = "blas ./my.so"},
+    {"import", RB_VERB_IMPORT, rb_command_import, "write a model's RNN layers as tensor files",
+     "MODEL [ARGUMENT...]",
+     "Writes the RNN layers of an ONNX model or a PyTorch checkpoint, with their weights, as cases.\n"
+     "Given a Python script and its arguments, it runs it, and keeps what each layer really got.",
+     .example = "model.onnx --out layers"},
+    {"exec", RB_VERB_EXEC, rb_command_exec, "run one case in the foreground, for perf or gdb",
+     "IMPLEMENTATION CASE",
+     "Checks one call's values and then keeps calling, in this process and with no time limit.",
+     .example = "./my.so mode=lstm hidden=256 seq=25 --calls 1000"},
 };
 
 static void print_usage(FILE *stream) {

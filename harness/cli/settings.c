@@ -1,11 +1,12 @@
 #include "cli/settings.h"
 
-enum { MOST_THREADS = 1024, MOST_RANDOM_CASES = 100000 };
+enum { MOST_THREADS = 1024, MOST_RANDOM_CASES = 100000, MOST_CALLS = 100000000 };
 
 enum {
     COMPARING = RB_VERB_COMPARE | RB_VERB_GATE,
     TIMING = RB_VERB_RUN | COMPARING,
     SWEEPING = RB_VERB_CHECK | TIMING,
+    CALLING = SWEEPING | RB_VERB_EXEC,
 };
 
 #define INTO(field, reader)                                                                        \
@@ -20,9 +21,9 @@ const struct rb_flag rb_flags[] = {
      .traits = RB_FLAG_ADDS_UP},
     {"impl", "LABEL,...", "Compare only these implementations of result files", COMPARING,
      INTO(impls, rb_read_items), .traits = RB_FLAG_ADDS_UP},
-    {"env", "LABEL:VAR=VALUE", "Set for that implementation only", SWEEPING | RB_VERB_IMPLS,
+    {"env", "LABEL:VAR=VALUE", "Set for that implementation only", CALLING | RB_VERB_IMPLS,
      INTO(env, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
-    {"threads", "N,...", "Thread counts (default 1)", SWEEPING, INTO(job.threads, rb_read_counts),
+    {"threads", "N,...", "Thread counts (default 1)", CALLING, INTO(job.threads, rb_read_counts),
      .most = MOST_THREADS},
     {"cpus", "LIST", "The CPUs to use, such as 0-3,8 (default: all that are allowed)", SWEEPING,
      INTO(cpus, rb_read_text), .traits = RB_FLAG_REPRODUCES_RUN | RB_FLAG_LIVE_ONLY},
@@ -31,7 +32,7 @@ const struct rb_flag rb_flags[] = {
      INTO(benchdnn, rb_read_texts), .traits = RB_FLAG_ADDS_UP},
     {"random", "N", "Add N random cases", SWEEPING, INTO(random_cases, rb_read_count),
      .most = MOST_RANDOM_CASES},
-    {"seed", "N", "Seeds data, ragged lengths and random cases (default 1)", SWEEPING,
+    {"seed", "N", "Seeds data, ragged lengths and random cases (default 1)", CALLING,
      INTO(job.checks.seed, rb_read_seed),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
     {"shard", "K/N", "Take the Kth of N parts of about equal cost", SWEEPING | RB_VERB_CASES,
@@ -46,7 +47,7 @@ const struct rb_flag rb_flags[] = {
      INTO(skipped_checks, rb_read_checks),
      .traits =
          RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN | RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
-    {"tolerance", "[TENSOR=]X,...", "Largest error over RMS (default 5e-5)", SWEEPING,
+    {"tolerance", "[TENSOR=]X,...", "Largest error over RMS (default 5e-5)", CALLING,
      INTO(job.checks.tolerances, rb_read_tolerances),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
     {"exhaustive", NULL, "Make every batch row distinct", SWEEPING,
@@ -55,7 +56,7 @@ const struct rb_flag rb_flags[] = {
     {"timeout", "SECONDS", "For one call (default: by its size)", SWEEPING,
      INTO(job.checks.timeout, rb_read_seconds),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
-    {"load-timeout", "SECONDS", "For loading a plugin (default: 60, or --timeout if longer)",
+    {"load-timeout", "SECONDS", "For loading a plugin (default: 60, or that of a call if longer)",
      SWEEPING | RB_VERB_IMPLS, INTO(load_timeout, rb_read_seconds),
      .traits = RB_FLAG_REPRODUCES_CHECK | RB_FLAG_LIVE_ONLY},
     {"force", NULL, "Run implementations that look too slow", SWEEPING,
@@ -75,6 +76,8 @@ const struct rb_flag rb_flags[] = {
 
     {"budget", "SECONDS", "Timing for each case", TIMING, .ignored_by = RB_VERB_CHECK,
      INTO(job.timing.budget, rb_read_seconds), .traits = RB_FLAG_REPRODUCES_RUN},
+    {"calls", "N", "After the first (default: as many as take a second)", RB_VERB_EXEC,
+     INTO(calls, rb_read_count), .most = MOST_CALLS},
     {"cache", "warm|cold", "Time the steady state (default), or evict the weights before each call",
      TIMING, INTO(job.timing.cold, rb_read_either),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN | RB_FLAG_LIVE_ONLY},
@@ -112,6 +115,9 @@ const struct rb_flag rb_flags[] = {
     {"out", "FILE", "Write to this file, not to stdout", RB_VERB_REPORT, INTO(out, rb_read_text),
      .traits = RB_FLAG_OUTPUT},
     {"out", "DIR", "Draw into this folder (default: plots)", RB_VERB_PLOT, INTO(out, rb_read_text)},
+    {"out", "DIR", "Write the tensor files there", RB_VERB_IMPORT, INTO(out, rb_read_text)},
+    {"nonlinearity", "tanh|relu", "Of a checkpoint's plain RNNs, which it does not record",
+     RB_VERB_IMPORT, INTO(relu, rb_read_either)},
     {0},
 };
 

@@ -13,16 +13,16 @@ typedef struct rb_settings {
     rb_job job;
 
     GStrv impls, env, benchdnn, known;
-    uint32_t random_cases;
+    uint32_t random_cases, calls;
     rb_check_set named_checks, skipped_checks;
     bool resume, overwrite;
     bool allow_inconclusive, no_corners;
-    bool with_sizes;
+    bool with_sizes, relu;
     const char *cpus;
     double load_timeout;
     enum rb_format format;
     const char *markdown, *junit;
-    const char *out; /* Of report and plot. */
+    const char *out; /* Of report, plot and import. */
 
     GHashTable *typed; /* The text of each flag that was given, by its name. */
     GPtrArray *inputs; /* The paths of the files that the command has read so far. */

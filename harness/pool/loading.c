@@ -22,18 +22,29 @@ static bool apply_setting(GArray *plugins, const char *setting, GError **error) 
                         setting, rb_plugin_at(plugins, 0)->label);
 }
 
+bool rb_plugins_take_settings(GArray *plugins, const char *const *settings, GError **error) {
+    for (; settings != NULL && *settings != NULL; settings++)
+        if (!apply_setting(plugins, *settings, error))
+            return false;
+    return true;
+}
+
+void rb_take_declarations(struct rb_plugin *plugin, const struct rb_reply *hello) {
+    plugin->features = hello->loaded.features;
+    plugin->conventions = hello->loaded.conventions;
+    plugin->has_device = hello->loaded.has_device;
+    plugin->version = rb_intern(hello->text);
+    plugin->counts_memory = hello->loaded.counts_memory;
+    plugin->reports_memory = hello->loaded.reports;
+}
+
 static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     g_autoptr(rb_arena) arena = rb_arena_new();
     g_auto(rb_session) session = rb_session_for(plugin, arena, RB_FOR_CHECKS, 1);
     session.timeout = timeout;
     if (rb_session_start(&session)) {
-        plugin->features = session.hello.loaded.features;
-        plugin->conventions = session.hello.loaded.conventions;
-        plugin->has_device = session.hello.loaded.has_device;
+        rb_take_declarations(plugin, &session.hello);
         plugin->load_s = session.load_s;
-        plugin->version = rb_intern(session.hello.text);
-        plugin->counts_memory = session.hello.loaded.counts_memory;
-        plugin->reports_memory = session.hello.loaded.reports;
         return true;
     }
     const char *message = session.failure.error.message;
@@ -55,9 +66,8 @@ bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeou
                 return rb_bad_input(
                     error, "two implementations are labelled '%s'; write LABEL=%s for one",
                     rb_plugin_at(plugins, i)->label, rb_plugin_at(plugins, i)->source);
-    for (; settings != NULL && *settings != NULL; settings++)
-        if (!apply_setting(plugins, *settings, error))
-            return false;
+    if (!rb_plugins_take_settings(plugins, settings, error))
+        return false;
 
     for (size_t i = 0; i < plugins->len; i++) {
         rb_plugin_at(plugins, i)->load_timeout = load_timeout;

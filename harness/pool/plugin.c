@@ -113,7 +113,7 @@ static const char *conventions_text(const struct rb_plugin *plugin) {
     for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++)
         if (plugin->conventions & conventions[i].bit)
             text = rb_joined(text, " ", conventions[i].name);
-    return plugin->has_device ? rb_joined(text, " ", "device") : text;
+    return plugin->has_device ? rb_joined(text, " ", "untimed_transfers") : text;
 }
 
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {

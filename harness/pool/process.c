@@ -12,18 +12,9 @@
 #include <unistd.h>
 
 #include "base/cpu_set.h"
-#include "base/paths.h"
+#include "base/text.h"
 #include "pool/backtrace.h"
 #include "pool/machine.h"
-
-static GStrv worker_command(const char *plugin_path, const size_t *cpus, size_t cpu_count) {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *worker = rb_tree_path(RB_WORKER_FILE);
-    g_strv_builder_add_many(words, worker, plugin_path, NULL);
-    for (size_t i = 0; i < cpu_count; i++)
-        g_strv_builder_add(words, rb_intern_printf("%zu", cpus[i]));
-    return g_strv_builder_end(words);
-}
 
 static double memory_kills_at_start(void) {
     static double kills_at_start;
@@ -35,8 +26,8 @@ static double memory_kills_at_start(void) {
     return kills_at_start;
 }
 
-bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const size_t *cpus,
-                      size_t cpu_count, char **environment, struct rb_failure *failure) {
+bool rb_process_spawn(struct rb_process *process, const rb_command *command,
+                      struct rb_failure *failure) {
     (void)memory_kills_at_start();
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -45,6 +36,8 @@ bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ends[1], RB_CHANNEL_FD);
+    if (command->library != NULL)
+        posix_spawn_file_actions_addopen(&files, RB_LIBRARY_FD, command->library, O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     /* Stdout is for data, and not the plugin's. */
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
@@ -52,16 +45,17 @@ bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-    g_auto(GStrv) words = worker_command(plugin_path, cpus, cpu_count);
+    char *const *words = command->words;
     pid_t pid = 0;
-    const int code = posix_spawn(&pid, words[0], &files, &attributes, words, environment);
+    const int code = posix_spawnp(&pid, words[0], &files, &attributes, words, command->environment);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     close(ends[1]);
     if (code != 0) {
         close(ends[0]);
-        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot start %s: %s", words[0],
-                       g_strerror(code));
+        return rb_fail(failure, RB_CAUSE_HARNESS, "cannot start %s: %s%s", words[0],
+                       g_strerror(code),
+                       command->library != NULL ? "; RNNBENCH_PYTHON names the interpreter" : "");
     }
     *process = (struct rb_process){pid, ends[0]};
     return true;
@@ -69,10 +63,12 @@ bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const
 
 static int end_process(struct rb_process *process) {
     int status = 0;
-    kill(-process->pid, SIGKILL);
-    waitpid(process->pid, &status, 0);
-    rb_remove_runtime_files(process->pid);
-    close(process->channel);
+    if (!process->in_foreground) {
+        kill(-process->pid, SIGKILL);
+        waitpid(process->pid, &status, 0);
+        rb_remove_runtime_files(process->pid);
+        close(process->channel);
+    }
     process->pid = 0;
     return status;
 }
@@ -101,6 +97,25 @@ static bool has_message(const struct rb_process *process, double timeout) {
     return false;
 }
 
+bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, double timeout) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    const struct rb_request request = {.op = RB_OP_FORK};
+    const bool asked = rb_send(parent->channel, &request, sizeof request) &&
+                       rb_send_descriptor(parent->channel, ends[1]);
+    close(ends[1]);
+    struct rb_process child = {.channel = ends[0]};
+    if (!asked || !has_message(&child, timeout) ||
+        !rb_receive(child.channel, &child.pid, sizeof child.pid)) {
+        close(ends[0]);
+        return false;
+    }
+    *process = child;
+    rb_process_follow(process);
+    return true;
+}
+
 static const char *address_text(const struct rb_crash *crash) {
     if (crash->touched != RB_TOUCHED_ADDRESS)
         return "";
@@ -118,7 +133,8 @@ static bool explain_death(struct rb_process *process, const char *activity,
     else
         rb_fail(failure, RB_CAUSE_CRASH, "%s died of signal %d (%s)%s", activity, WTERMSIG(status),
                 strsignal(WTERMSIG(status)), address_text(&process->crash));
-    failure->error.backtrace = rb_backtrace_text(&process->crash);
+    failure->error.backtrace =
+        process->traceback != NULL ? process->traceback : rb_backtrace_text(&process->crash);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
         process->refused = "processor time (ulimit -t)";
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
@@ -135,6 +151,8 @@ bool rb_process_await(struct rb_process *process, double timeout, const char *ac
         reply->text[sizeof reply->text - 1] = '\0';
         if (reply->kind == RB_NOTICE_LIMIT)
             process->refused = rb_intern(reply->text);
+        else if (reply->kind == RB_NOTICE_TRACE)
+            process->traceback = rb_joined(process->traceback, "\n", rb_intern(reply->text));
         else if (reply->kind == RB_NOTICE_CRASH)
             rb_receive(process->channel, &process->crash, sizeof process->crash);
         else if (reply->kind != RB_NOTICE_ALIVE)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "model/failure.h"
+#include "pool/command.h"
 #include "wire/protocol.h"
 
 struct rb_process {
@@ -12,11 +13,14 @@ struct rb_process {
     int channel;
     const char *refused;   /* What a limit of the machine has kept from it, or NULL. */
     struct rb_crash crash; /* What it said of its own death. */
+    const char *traceback; /* Of the exception behind its failure, or NULL. */
+    bool in_foreground;    /* It is the user's process, and not the harness's to end. */
 };
 
-/* The CPUs, which may be none, are those that the worker gives its threads one each of. */
-bool rb_process_spawn(struct rb_process *process, const char *plugin_path, const size_t *cpus,
-                      size_t cpu_count, char **environment, struct rb_failure *failure);
+bool rb_process_spawn(struct rb_process *process, const rb_command *command,
+                      struct rb_failure *failure);
+/* False if the parent is gone, or cannot fork. */
+bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, double timeout);
 
 /* Waits for the next reply, for `timeout` after each sign of life. A worker that dies or takes too
  * long is gone, and blamed for it unless the machine ran out of memory. */

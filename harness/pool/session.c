@@ -6,6 +6,7 @@
 #include "base/cpu_set.h"
 #include "base/size.h"
 #include "pool/environment.h"
+#include "pool/parents.h"
 
 #define LOAD_TIMEOUT 60
 
@@ -104,6 +105,7 @@ static bool await(rb_session *session, const char *activity, double timeout,
         return give_up(session);
     default:
         rb_fail(failure, RB_CAUSE_WRONG, "%s failed: %s", activity, reply->text);
+        failure->error.backtrace = process_of(session)->traceback;
         return give_up(session);
     }
 }
@@ -150,42 +152,74 @@ static bool call_hook(rb_session *session, const char *hook, struct rb_request r
     return true;
 }
 
-/* A runtime that places its own threads does so within the mask that its process inherits. */
-static bool spawn_on_own_cpus(rb_session *session, char **environment) {
-    const bool placed = session->cpus != NULL && !rb_settings_place_threads(session->plugin->env);
-    const bool widens = session->cpus != NULL && !placed;
-    const struct rb_cpu_set before = rb_own_affinity();
-    if (widens) {
-        struct rb_cpu_set team = {0};
-        for (size_t i = 0; i < session->threads; i++)
-            rb_cpu_set_add(&team, session->cpus[i]);
-        rb_set_affinity(0, &team);
-    }
-    const bool spawned =
-        rb_process_spawn(&session->process, session->plugin->path, session->cpus,
-                         placed ? session->threads : 0, environment, &session->failure);
-    if (widens)
-        rb_set_affinity(0, &before);
-    return spawned;
+static bool is_placed_by_worker(const rb_session *session) {
+    return session->cpus != NULL && !rb_settings_place_threads(session->plugin->env);
 }
 
-static bool start_worker(rb_session *session) {
-    const GPtrArray *settings = session->plugin->env;
-    /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
-    g_auto(GStrv) environment =
-        rb_worker_environment(session->threads, session->purpose == RB_FOR_CHECKS, settings);
+static rb_command command_of(const rb_session *session) {
+    g_autoptr(GPtrArray) cpus = g_ptr_array_new();
+    for (size_t i = 0; is_placed_by_worker(session) && i < session->threads; i++)
+        g_ptr_array_add(cpus, (void *)rb_intern_printf("%zu", session->cpus[i]));
+    g_ptr_array_add(cpus, NULL);
+    return rb_worker_command(session->plugin, session->threads, session->purpose == RB_FOR_CHECKS,
+                             (const char *const *)cpus->pdata);
+}
+
+static double load_timeout(const rb_session *session) {
+    const double own = session->plugin->load_timeout;
+    return own > 0 ? own : MAX(LOAD_TIMEOUT, session->timeout);
+}
+
+static bool await_hello(rb_session *session) {
     session->hello.kind = RB_REPLY_OK;
-    const double start = rb_now(), own_timeout = session->plugin->load_timeout;
-    const double timeout = own_timeout > 0 ? own_timeout : MAX(LOAD_TIMEOUT, session->timeout);
-    if (!spawn_on_own_cpus(session, environment))
-        return false;
-    if (await(session, "loading the plugin", timeout, &session->hello)) {
-        session->load_s = rb_now() - start;
+    if (await(session, "loading the plugin", load_timeout(session), &session->hello))
         return true;
-    }
     if (session->hello.kind == RB_REPLY_FAILED && session->failure.cause != RB_CAUSE_HARNESS)
-        rb_fail(&session->failure, RB_CAUSE_NOT_A_PLUGIN, "%s", session->hello.text);
+        rb_fail(&session->failure, RB_CAUSE_NOT_A_PLUGIN, "%s",
+                session->process.traceback != NULL
+                    ? rb_intern_printf("\n%s", session->process.traceback)
+                    : session->hello.text);
     return false;
+}
+
+static bool fork_worker(rb_session *session, const rb_command *command) {
+    return rb_fork_from_parent(command, load_timeout(session), &session->process, &session->load_s);
+}
+
+static bool fork_or_spawn(rb_session *session) {
+    g_auto(rb_command) command = command_of(session);
+    if (fork_worker(session, &command))
+        return await_hello(session);
+    const double start = rb_now();
+    if (!rb_process_spawn(&session->process, &command, &session->failure) || !await_hello(session))
+        return false;
+    session->load_s = rb_now() - start;
+    if (!session->hello.loaded.is_parent)
+        return true;
+    rb_keep_parent(&command, &session->process, session->load_s);
+    if (fork_worker(session, &command))
+        return await_hello(session);
+    return rb_fail(&session->failure, RB_CAUSE_HARNESS, "cannot fork a worker for %s",
+                   session->plugin->label);
+}
+
+/* A runtime that places its own threads does so within the mask that its process inherits. */
+static bool start_worker(rb_session *session) {
+    if (session->cpus == NULL || is_placed_by_worker(session))
+        return fork_or_spawn(session);
+    const struct rb_cpu_set before = rb_own_affinity();
+    struct rb_cpu_set team = {0};
+    for (size_t i = 0; i < session->threads; i++)
+        rb_cpu_set_add(&team, session->cpus[i]);
+    rb_set_affinity(0, &team);
+    const bool started = fork_or_spawn(session);
+    rb_set_affinity(0, &before);
+    return started;
+}
+
+bool rb_session_join(rb_session *session, pid_t worker, int channel) {
+    session->process = (struct rb_process){worker, channel, .in_foreground = true};
+    return await_hello(session);
 }
 
 bool rb_session_start(rb_session *session) {

@@ -57,6 +57,8 @@ void rb_session_end(rb_session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_session, rb_session_end)
 
 bool rb_session_start(rb_session *session);
+/* Instead, with a worker in the foreground. The channel stays the caller's. */
+bool rb_session_join(rb_session *session, pid_t worker, int channel);
 
 /* Whichever of start, open, plan and weights it takes to be ready for what is in the arena. */
 bool rb_session_prepare(rb_session *session);

@@ -44,14 +44,10 @@ static bool expect(struct rb_contender *contender, const rb_session *session, bo
 }
 
 static bool is_right(rb_session *session, const struct rb_workload *workload, rb_dataset *data) {
-    struct rb_judgement judgement = {0};
     const struct rb_tolerances tolerances =
         rb_tolerances_for(session->plugin, workload->tolerances);
     return (!session->guards.bounds || rb_arena_check_slack(session->arena, &session->failure)) &&
-           rb_verify(session->arena, data, RB_KIND_OUTPUT, &tolerances, &judgement,
-                     &session->failure) &&
-           rb_verify(session->arena, data, RB_KIND_BACKWARD_OUTPUT, &tolerances, &judgement,
-                     &session->failure);
+           rb_verify_call(session->arena, data, &tolerances, &session->failure);
 }
 
 static bool call_and_verify(rb_session *session, const struct rb_workload *workload,

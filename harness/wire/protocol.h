@@ -6,8 +6,12 @@
 #include <rnnbench.h>
 #include <sys/types.h>
 
-/* The descriptor that a worker starts with. */
-enum { RB_CHANNEL_FD = 3 };
+/* The descriptor that a worker starts with. An interpreter preloads the worker's library through
+ * the second, because LD_PRELOAD cannot hold a path with a space or a colon. */
+enum { RB_CHANNEL_FD = 3, RB_LIBRARY_FD = 4 };
+
+/* In place of a worker's CPUs: it is the user's own process, for a debugger or a profiler. */
+#define RB_FOREGROUND "foreground"
 
 /* The most calls in one timed round. */
 enum { RB_MOST_CALLS = 2048 };
@@ -32,6 +36,8 @@ enum rb_op {
     RB_OP_HUGE_PAGES,
     RB_OP_MEASURE,
     RB_OP_CLOSE,
+    RB_OP_FORK, /* Followed by a channel, on which the new worker sends its pid and then a reply. */
+    RB_OP_EXIT, /* It has no reply. */
 };
 
 struct rb_binding {
@@ -76,6 +82,7 @@ struct rb_request {
         } bind;
         uint64_t weights_version;
         size_t calls;
+        int exit_code;
         struct rb_round round;
         bool in_full; /* Of RB_OP_MEASURE: with the report and the resident bytes. */
     };
@@ -135,6 +142,7 @@ enum rb_reply_kind {
     /* These come unasked, and the answer is still to come. */
     RB_NOTICE_ALIVE,
     RB_NOTICE_LIMIT, /* A limit of the machine refused the plugin something. */
+    RB_NOTICE_TRACE, /* One line of the traceback of the failure that follows. */
     RB_NOTICE_CRASH, /* Followed by a struct rb_crash; the worker is dying. */
 };
 
@@ -150,6 +158,7 @@ struct rb_reply {
         struct {
             uint64_t features, conventions;
             bool reports, counts_memory, has_device;
+            bool is_parent; /* It takes only RB_OP_FORK. */
         } loaded;
         uint64_t own_allocations; /* By the plugin's own code, in repeated calls. */
         struct rb_round_totals round;
@@ -167,6 +176,10 @@ struct rb_reply {
 /* Both are false if the other side is gone. rb_send is safe in a signal handler. */
 bool rb_send(int channel, const void *message, size_t size);
 bool rb_receive(int channel, void *message, size_t size);
+
+bool rb_send_descriptor(int channel, int descriptor);
+/* Negative if the other side is gone. */
+int rb_receive_descriptor(int channel);
 
 /* LLVM's OpenMP registers each process in /dev/shm, and only one that exits in order cleans up. */
 void rb_remove_runtime_files(pid_t worker);

@@ -44,9 +44,10 @@ static bool allow_write(uintptr_t address) {
     return false;
 }
 
-/* Leaves out the worker's own frames, and the C library's start-up that called them. */
+/* Leaves out the frames of the worker and of an interpreter, and the C library's start-up that called them. */
 static void name_frames(void *const *addresses, int count, struct rb_crash *crash) {
-    Dl_info libc = {0};
+    Dl_info libc = {0}, worker = {0};
+    dladdr(&notice, &worker);
     dladdr(gnu_get_libc_version(), &libc);
     size_t up_to_plugin = 0;
     for (int i = 0; i < count; i++) {
@@ -55,7 +56,7 @@ static void name_frames(void *const *addresses, int count, struct rb_crash *cras
         /* A return address lies after its call, and perhaps on the next line. */
         const char *address = (const char *)addresses[i] - (i > 0);
         const bool found = dladdr1(address, &info, (void **)&library, RTLD_DL_LINKMAP) != 0;
-        if (found && library->l_name[0] == '\0')
+        if (found && (library->l_name[0] == '\0' || info.dli_fbase == worker.dli_fbase))
             continue;
         struct rb_frame *frame = &crash->frames[crash->frame_count++];
         frame->offset = (uintptr_t)address - (found ? library->l_addr : 0);

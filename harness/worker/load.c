@@ -12,20 +12,21 @@
 #define KNOWN_CONVENTIONS                                                                          \
     (RB_CONVENTION_EMPTY_ROW_ZERO | RB_CONVENTION_FLUSH_TO_ZERO | RB_CONVENTION_FIXED_BUFFERS)
 
-static const char *adopt(const char *path, struct rb_impl *impl) {
+struct rb_offer rb_load_library(const char *path) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == NULL)
-        return dlerror();
+        return (struct rb_offer){.refusal = dlerror()};
     void *symbol = dlsym(library, "rnnbench_impl");
     if (symbol == NULL)
-        return "it does not export rnnbench_impl()";
+        return (struct rb_offer){.refusal = "it does not export rnnbench_impl()"};
     rb_heap_watch_library(symbol);
 
     const struct rb_impl *(*entry)(void);
     memcpy(&entry, &symbol, sizeof entry);
-    const struct rb_impl *table = entry();
-    if (table == NULL)
-        return "rnnbench_impl() returned NULL";
+    return (struct rb_offer){entry(), "rnnbench_impl() returned NULL"};
+}
+
+static const char *adopt(const struct rb_impl *table, struct rb_impl *impl) {
     if (table->abi_major != RB_ABI_MAJOR)
         return "its abi_major is not this rnnbench's RB_ABI_MAJOR";
     if (table->size < FIRST_TABLE_SIZE)
@@ -43,8 +44,8 @@ static const char *adopt(const char *path, struct rb_impl *impl) {
     return NULL;
 }
 
-void rb_load_plugin(const char *path, struct rb_impl *impl, struct rb_reply *reply) {
-    const char *refusal = adopt(path, impl);
+void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_reply *reply) {
+    const char *refusal = offer.table != NULL ? adopt(offer.table, impl) : offer.refusal;
     const char *version = impl->version != NULL ? impl->version : "";
     reply->kind = refusal != NULL ? RB_REPLY_FAILED : RB_REPLY_OK;
     (void)snprintf(reply->text, sizeof reply->text, "%s", refusal != NULL ? refusal : version);

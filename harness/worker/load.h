@@ -3,8 +3,15 @@
 
 #include "wire/protocol.h"
 
-/* Copies the plugin's table, with hooks newer than the plugin left NULL, and fills in the first
- * reply. */
-void rb_load_plugin(const char *path, struct rb_impl *impl, struct rb_reply *reply);
+/* A plugin's table, or why there is none. */
+struct rb_offer {
+    const struct rb_impl *table;
+    const char *refusal;
+};
+
+struct rb_offer rb_load_library(const char *path);
+
+/* Copies the table, with hooks newer than the plugin left NULL, and fills in the first reply. */
+void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_reply *reply);
 
 #endif

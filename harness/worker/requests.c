@@ -129,6 +129,8 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
         rb_move_to_huge_pages();
         break;
     case RB_OP_BIND:
+    case RB_OP_FORK:
+    case RB_OP_EXIT:
         break;
     }
     return RB_OK;

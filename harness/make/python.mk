@@ -1,0 +1,22 @@
+# What runs a Python plugin: the worker as a library that the interpreter preloads, and its host.
+# A preloaded library cannot be instrumented.
+
+WORKER_LIBRARY := $(WORKER).so
+LIBRARY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -fPIC -Iharness
+LIBRARY_SOURCES := $(filter-out %/main.c,$(wildcard harness/worker/*.c harness/wire/*.c \
+	harness/python/*.c))
+HOST_SOURCES := $(wildcard harness/python/*.py harness/python/*/*.py)
+SHARED_FILES += $(WORKER_LIBRARY) $(HOST_SOURCES:harness/%=$(SHARE_DIR)/%)
+
+$(BUILD)/obj/library/%.o: harness/%.c $(FLAGS_STAMP)
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(CC) $(LIBRARY_FLAGS) -MMD -MP -c $< -o $@
+
+$(WORKER_LIBRARY): $(LIBRARY_SOURCES:harness/%.c=$(BUILD)/obj/library/%.o)
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(CC) $(LIBRARY_FLAGS) $(LDFLAGS) -shared -o $@ $^ -ldl -lm -pthread
+
+$(SHARE_DIR)/python/%.py: harness/python/%.py
+	@install -D -m 644 $< $@

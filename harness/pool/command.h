@@ -1,0 +1,21 @@
+/* What starts a plugin's worker. */
+#ifndef RB_POOL_COMMAND_H
+#define RB_POOL_COMMAND_H
+
+#include "pool/plugin.h"
+
+typedef struct rb_command {
+    GStrv words, environment;
+    const char *library; /* To be open as RB_LIBRARY_FD; NULL unless it starts an interpreter. */
+} rb_command;
+
+/* `placement` is the worker's CPUs or RB_FOREGROUND, and ends in NULL. */
+rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, bool for_checks,
+                             const char *const *placement);
+void rb_command_clear(rb_command *command);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_command, rb_command_clear)
+
+/* The user's interpreter. Interned. */
+const char *rb_python_in(char **environment);
+
+#endif

@@ -1,0 +1,1 @@
+"""What stands between the worker and a Python plugin."""

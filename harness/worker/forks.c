@@ -1,0 +1,103 @@
+#include "worker/forks.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "worker/threads.h"
+
+enum { MOST_SHIFTED_PAGES = 512, REPARENTING_MICROSECONDS = 100 };
+
+static bool is_parent;
+
+/* SIGKILL, because a stopped process handles nothing else. */
+static void die_with_parent(void) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+/* A plugin's child must neither answer for the worker nor hide its death. */
+static void cut_off_child(void) {
+    if (is_parent)
+        return;
+    close(RB_CHANNEL_FD);
+    die_with_parent();
+}
+
+void rb_tie_to_parent(void) {
+    die_with_parent();
+    pthread_atfork(NULL, NULL, cut_off_child);
+}
+
+/* A library such as OpenBLAS ends its threads at a fork, and starts them again when needed. */
+static bool can_fork(pid_t (*fork_runtime)(void)) {
+    pid_t threads[RB_MOST_THREADS];
+    if (rb_list_threads(threads) == 1)
+        return true;
+    const pid_t trial = fork_runtime();
+    if (trial == 0)
+        _exit(0);
+    return trial > 0 && waitpid(trial, NULL, 0) == trial && rb_list_threads(threads) == 1;
+}
+
+/* What a new process gets from the kernel: other addresses for all that it allocates. */
+static void shift_addresses(void) {
+    static void *volatile kept[2];
+    uint16_t draws[2] = {0};
+    (void)!getrandom(draws, sizeof draws, 0);
+    kept[0] = malloc(draws[0] + 1U);
+    kept[1] = mmap(NULL, (draws[1] % MOST_SHIFTED_PAGES + 1U) * (size_t)getpagesize(), PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    (void)kept;
+}
+
+static void become_worker(pid_t go_between, int channel) {
+    while (getppid() == go_between)
+        usleep(REPARENTING_MICROSECONDS);
+    is_parent = false;
+    die_with_parent();
+    setpgid(0, 0);
+    dup3(channel, RB_CHANNEL_FD, O_CLOEXEC);
+    close(channel);
+    shift_addresses();
+    const pid_t self = getpid();
+    rb_send(RB_CHANNEL_FD, &self, sizeof self);
+}
+
+/* True in the new worker. It is orphaned, so that the harness adopts it and can wait for it. */
+static bool fork_worker(pid_t (*fork_runtime)(void), int channel) {
+    const pid_t child = fork_runtime();
+    if (child != 0) {
+        close(channel);
+        if (child > 0)
+            waitpid(child, NULL, 0);
+        return false;
+    }
+    const pid_t go_between = getpid();
+    if (fork_runtime() != 0)
+        _exit(0);
+    become_worker(go_between, channel);
+    return true;
+}
+
+void rb_fork_workers(struct rb_reply hello, pid_t (*fork_runtime)(void)) {
+    if (!can_fork(fork_runtime))
+        return;
+    is_parent = hello.loaded.is_parent = true;
+    /* It outlives the harness's thread that started it, and ends with its channel. */
+    prctl(PR_SET_PDEATHSIG, 0);
+    rb_remove_runtime_files(getpid());
+    struct rb_request request;
+    rb_send(RB_CHANNEL_FD, &hello, sizeof hello);
+    while (rb_receive(RB_CHANNEL_FD, &request, sizeof request)) {
+        const int channel = rb_receive_descriptor(RB_CHANNEL_FD);
+        if (channel >= 0 && fork_worker(fork_runtime, channel))
+            return;
+    }
+    _exit(0);
+}

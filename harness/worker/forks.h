@@ -1,0 +1,14 @@
+/* A worker's place among processes. */
+#ifndef RB_WORKER_FORKS_H
+#define RB_WORKER_FORKS_H
+
+#include "wire/protocol.h"
+
+/* This process dies with its parent, and the plugin's children with it. */
+void rb_tie_to_parent(void);
+
+/* Becomes a parent, which has loaded the plugin once for many workers and never calls it. Returns
+ * in each new worker; or at once if loading has left threads, which a fork would lose. */
+void rb_fork_workers(struct rb_reply hello, pid_t (*fork_runtime)(void));
+
+#endif

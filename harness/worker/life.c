@@ -1,0 +1,69 @@
+#include "worker/life.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "worker/crash.h"
+#include "worker/forks.h"
+#include "worker/fpmode.h"
+#include "worker/requests.h"
+#include "worker/threads.h"
+#include "worker/usage.h"
+
+enum { MISUSED = 2 };
+
+static struct rb_impl impl;
+static struct rb_context contexts[RB_MOST_CONTEXTS] = {{.impl = &impl}, {.impl = &impl}};
+static bool in_foreground;
+
+bool rb_worker_begin(char *const *words) {
+    if (fcntl(RB_CHANNEL_FD, F_SETFD, FD_CLOEXEC) != 0) {
+        (void)fputs("This program is started by rnnbench.\n", stderr);
+        return false;
+    }
+    /* The worker is always killed, so nothing that a plugin prints may wait in a buffer. */
+    (void)setvbuf(stdout, NULL, _IONBF, 0);
+    in_foreground = words[0] != NULL && strcmp(words[0], RB_FOREGROUND) == 0;
+    if (in_foreground)
+        return true;
+    rb_tie_to_parent();
+    /* Shrinking a crash would otherwise leave dozens of core files. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* What becomes of its output, a closed pipe or a terminal that it does not own, is not the
+     * plugin's doing. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGTTOU, SIG_IGN);
+    rb_report_crashes(contexts);
+    size_t count = 0;
+    while (words[count] != NULL)
+        count++;
+    rb_threads_use_cpus(words, count);
+    return true;
+}
+
+int rb_worker_serve(struct rb_offer offer, pid_t (*fork_runtime)(void)) {
+    struct rb_reply hello = {0};
+    rb_adopt_plugin(offer, &impl, &hello);
+    if (impl.conventions & RB_CONVENTION_FLUSH_TO_ZERO)
+        rb_allow_flush_to_zero();
+    rb_check_fp_mode(&hello);
+    if (fork_runtime != NULL && !in_foreground && hello.kind == RB_REPLY_OK)
+        rb_fork_workers(hello, fork_runtime);
+    rb_usage_begin();
+
+    bool connected = rb_send(RB_CHANNEL_FD, &hello, sizeof hello);
+    struct rb_request request;
+    while (connected && rb_receive(RB_CHANNEL_FD, &request, sizeof request)) {
+        if (request.op == RB_OP_EXIT)
+            return request.exit_code;
+        connected = rb_serve(contexts, &request);
+    }
+    return MISUSED;
+}
+
+int rb_worker_main(char *const *words) {
+    if (!rb_worker_begin(words + (words[0] != NULL)) || words[0] == NULL)
+        return MISUSED;
+    return rb_worker_serve(rb_load_library(words[0]), NULL);
+}

@@ -1,0 +1,18 @@
+/* A worker from start to end, in whichever process: its own program, an interpreter that has
+ * preloaded it, or the harness in the foreground. */
+#ifndef RB_WORKER_LIFE_H
+#define RB_WORKER_LIFE_H
+
+#include "worker/load.h"
+
+/* The words, which end in NULL, are its CPUs or RB_FOREGROUND. False if it has no channel. */
+bool rb_worker_begin(char *const *words);
+
+/* Given `fork_runtime`, a fork that the plugin's runtime survives, it becomes a parent of workers
+ * if it can. Gives the exit code. */
+int rb_worker_serve(struct rb_offer offer, pid_t (*fork_runtime)(void));
+
+/* Both, for the shared library that the first word names. */
+int rb_worker_main(char *const *words);
+
+#endif
