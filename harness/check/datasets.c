@@ -4,7 +4,7 @@
 #include "model/sizes.h"
 #include "oracle/generate.h"
 
-enum { FEWEST_SHARED_WEIGHTS = 1 << 14 };
+enum { FEWEST_SHARED_WEIGHTS = 1 << 14, SWEPT_FILE_SEED = 1 };
 
 struct rb_datasets {
     GHashTable *by_key;
@@ -26,10 +26,30 @@ void rb_datasets_forget(rb_datasets *datasets) {
     g_hash_table_remove_all(datasets->by_key);
 }
 
-rb_dataset *rb_dataset_load(const struct rb_case *c, GError **error) {
+static bool fits_inputs_of(const rb_tensor_file *file, const struct rb_case *c) {
+    const struct rb_case own = rb_case_data_alone(rb_tensor_file_case(file));
+    return rb_same_problem(&own.problem, &c->problem) && own.row_lengths == c->row_lengths;
+}
+
+/* The seed is fixed because results name a case's data by its id and the file's content alone. */
+static rb_dataset *draw_for_weights(const rb_tensor_file *file, const struct rb_case *c,
+                                    const struct rb_recipe *asked) {
+    g_autoptr(GArray) slots = rb_slots(&c->problem);
+    g_autofree float **parameters = g_new0(float *, slots->len);
+    for (size_t i = 0; rb_slot_at(slots, i)->kind == RB_KIND_PARAMETER; i++)
+        parameters[i] = rb_tensor_file_input(file, rb_slot_at(slots, i));
+    const struct rb_recipe recipe = {
+        .seed = SWEPT_FILE_SEED, .exhaustive = asked->exhaustive, .threads = asked->threads};
+    return rb_dataset_generate_for(c, &recipe, parameters);
+}
+
+rb_dataset *rb_dataset_load(const struct rb_case *c, const struct rb_recipe *recipe,
+                            GError **error) {
     g_autoptr(rb_tensor_file) file = rb_tensor_file_reopen(c, error);
     if (file == NULL)
         return NULL;
+    if (c->file_words != NULL && !fits_inputs_of(file, c))
+        return draw_for_weights(file, c, recipe);
     g_autoptr(GArray) slots = rb_slots(&c->problem);
     g_autofree float **inputs = g_new0(float *, slots->len);
     g_autofree double **expected = g_new0(double *, slots->len);
@@ -65,7 +85,7 @@ rb_dataset *rb_datasets_get(rb_datasets *datasets, const struct rb_case *c,
     if (data != NULL)
         return data;
     if (c->file != NULL)
-        data = rb_dataset_load(&plain, error);
+        data = rb_dataset_load(&plain, recipe, error);
     else
         data = rb_dataset_generate_sharing(&plain, recipe, find_lender(datasets, &plain, recipe));
     if (data != NULL)

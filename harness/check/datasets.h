@@ -15,7 +15,8 @@ void rb_datasets_forget(rb_datasets *datasets);
 rb_dataset *rb_datasets_get(rb_datasets *datasets, const struct rb_case *c,
                             const struct rb_recipe *recipe, GError **error);
 
-/* Reads the case's tensor file. */
-rb_dataset *rb_dataset_load(const struct rb_case *c, GError **error);
+/* Reads the case's tensor file. The recipe counts only where a sweep needs other inputs. */
+rb_dataset *rb_dataset_load(const struct rb_case *c, const struct rb_recipe *recipe,
+                            GError **error);
 
 #endif

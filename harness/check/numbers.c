@@ -22,7 +22,8 @@ bool rb_check_values(struct rb_trial *trial) {
     const struct rb_problem *p = &trial->c.problem;
     struct rb_step zeros = rb_plain_step(trial, "with initial states of zeros");
     zeros.own_file = zeros.c.problem.state = true;
-    return p->pass == RB_INFER || p->state || rb_trial_step(trial, &zeros);
+    return p->pass == RB_INFER || p->state || trial->c.file_words != NULL ||
+           rb_trial_step(trial, &zeros);
 }
 
 bool rb_check_saturation(struct rb_trial *trial) {

@@ -48,6 +48,8 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
     if (c->file != NULL) {
         rb_append_shell_word(command,
                              rb_intern_printf("%s%s", c->file[0] == '-' ? "./" : "", c->file));
+        if (c->file_words != NULL)
+            g_string_append_printf(command, " %s", c->file_words);
     } else {
         g_autofree char *id = rb_case_id(c);
         g_string_append_printf(command, " %s", id);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "input/extensions.h"
+#include "input/file_sweep.h"
 #include "input/readers.h"
 #include "input/suites.h"
 #include "input/tensor_file.h"
@@ -32,17 +33,25 @@ static bool add_text_file(rb_collector *collector, const char *path, rb_reader *
     return collector->spent > spent_before || rb_bad_input(error, "%s: holds no cases", path);
 }
 
-static bool add_tensor_file(rb_collector *collector, const char *path, GError **error) {
+static bool is_tensor_file(const char *word) {
+    return rb_has_extension(word, "safetensors") && !is_case_word(word);
+}
+
+static bool add_tensor_file(rb_collector *collector, const char *path, const rb_sweep *sweep,
+                            GError **error) {
     /* Results hold the path, and JSON could not. */
     if (!g_utf8_validate(path, -1, NULL))
         return rb_bad_input(error, "%s: its path is not UTF-8; rename it", path);
     rb_collector_reads_file(collector, path);
     g_autoptr(rb_tensor_file) file = rb_tensor_file_open(path, error);
-    if (file == NULL || !rb_collector_spend(collector, 1, error))
+    if (file == NULL)
         return false;
     struct rb_case c = rb_tensor_file_case(file);
     c.file_digest = rb_tensor_file_digest(file);
-    rb_collector_add(collector, &c);
+    if (!rb_collector_add_file_sweep(collector, &c, sweep, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
     rb_collector_end_source(collector, path);
     return true;
 }
@@ -61,8 +70,6 @@ static bool read_lines_or_table(rb_collector *collector, const char *path, const
 }
 
 static bool add_file(rb_collector *collector, const char *path, GError **error) {
-    if (rb_has_extension(path, "safetensors"))
-        return add_tensor_file(collector, path, error);
     rb_reader *reader = rb_has_extension(path, "csv tsv") ? rb_read_csv : read_lines_or_table;
     const char *advice = is_file(path) ? rb_advice_on_other_format(path) : NULL;
     if (advice == NULL)
@@ -96,12 +103,18 @@ static bool read_case_word(rb_sweep *sweep, const char *word, GError **error) {
     return rb_sweep_read(sweep, word, error);
 }
 
-static bool add_case_words(rb_collector *collector, const char *const *words, GError **error) {
-    g_auto(rb_sweep) sweep = {0};
-    bool ok = true;
-    for (; ok && *words != NULL; words++)
-        ok = !is_case_word(*words) || read_case_word(&sweep, *words, error);
-    if (!ok || !rb_collector_add_sweep(collector, &sweep, error)) {
+static bool read_case_words(rb_sweep *sweep, const char *const *words, GError **error) {
+    for (; *words != NULL; words++) {
+        if (is_case_word(*words) && !read_case_word(sweep, *words, error)) {
+            g_prefix_error(error, COMMAND_LINE ": ");
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_case_line(rb_collector *collector, const rb_sweep *line, GError **error) {
+    if (!rb_collector_add_sweep(collector, line, error)) {
         g_prefix_error(error, COMMAND_LINE ": ");
         return false;
     }
@@ -109,20 +122,40 @@ static bool add_case_words(rb_collector *collector, const char *const *words, GE
     return true;
 }
 
-static bool add_all(rb_collector *collector, const char *const *words,
-                    const char *const *benchdnn_files, GError **error) {
-    /* All key=value words make one line, which stands where the first of them does. */
-    bool line_added = false;
-    for (; words != NULL && *words != NULL; words++) {
-        if (!is_case_word(*words)) {
-            if (!add_file_or_suite(collector, *words, error))
-                return false;
-        } else if (!line_added) {
-            if (!add_case_words(collector, words, error))
-                return false;
-            line_added = true;
+static bool has_tensor_file(const char *const *words) {
+    while (*words != NULL && !is_tensor_file(*words))
+        words++;
+    return *words != NULL;
+}
+
+/* All key=value words make one line, which stands where the first of them does. If it is no case by
+ * itself, it sweeps the tensor files. */
+static bool add_words(rb_collector *collector, const char *const *words, GError **error) {
+    g_auto(rb_sweep) line = {0};
+    if (!read_case_words(&line, words, error))
+        return false;
+    const bool sweeps_files =
+        !rb_sweep_is_empty(&line) && !rb_sweep_is_complete(&line, NULL) && has_tensor_file(words);
+    bool line_is_used = sweeps_files, ok = true;
+    for (; ok && *words != NULL; words++) {
+        if (is_case_word(*words)) {
+            ok = line_is_used || add_case_line(collector, &line, error);
+            line_is_used = true;
+        } else if (is_tensor_file(*words)) {
+            ok = add_tensor_file(collector, *words, sweeps_files ? &line : &(rb_sweep){0}, error);
+        } else {
+            ok = add_file_or_suite(collector, *words, error);
+            if (sweeps_files)
+                rb_collector_note(collector, "%s: is not swept, as only tensor files are", *words);
         }
     }
+    return ok;
+}
+
+static bool add_all(rb_collector *collector, const char *const *words,
+                    const char *const *benchdnn_files, GError **error) {
+    if (words != NULL && !add_words(collector, words, error))
+        return false;
     for (; benchdnn_files != NULL && *benchdnn_files != NULL; benchdnn_files++)
         if (!add_text_file(collector, *benchdnn_files, rb_read_benchdnn, error))
             return false;

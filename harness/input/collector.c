@@ -47,14 +47,14 @@ void rb_collector_add(rb_collector *collector, const struct rb_case *c) {
         rb_collector_leave_out(collector, "repeats of an earlier case");
 }
 
-bool rb_collector_add_sweep(rb_collector *collector, const rb_sweep *sweep, GError **error) {
-    const uint64_t count = rb_sweep_count(sweep);
-    if (!rb_sweep_is_complete(sweep, error) || !rb_collector_spend(collector, count, error))
+bool rb_collector_add_each(rb_collector *collector, uint64_t count, rb_case_maker *make_case,
+                           const void *source, GError **error) {
+    if (!rb_collector_spend(collector, count, error))
         return false;
     const char *conflict = NULL;
     bool any_exists = false;
     for (uint64_t position = 0; position < count; position++) {
-        const struct rb_case c = rb_sweep_case(sweep, position);
+        const struct rb_case c = make_case(source, position);
         if (c.row_lengths != NULL &&
             !rb_collector_spend(collector, strlen(c.row_lengths) / LENGTHS_BYTES_PER_CASE, error))
             return false;
@@ -69,6 +69,15 @@ bool rb_collector_add_sweep(rb_collector *collector, const rb_sweep *sweep, GErr
         any_exists = true;
     }
     return any_exists || rb_bad_input(error, "no such case can exist: %s", conflict);
+}
+
+static struct rb_case case_of_sweep(const void *sweep, uint64_t position) {
+    return rb_sweep_case(sweep, position);
+}
+
+bool rb_collector_add_sweep(rb_collector *collector, const rb_sweep *sweep, GError **error) {
+    return rb_sweep_is_complete(sweep, error) &&
+           rb_collector_add_each(collector, rb_sweep_count(sweep), case_of_sweep, sweep, error);
 }
 
 void rb_collector_leave_out(rb_collector *collector, const char *reason) {

@@ -26,6 +26,11 @@ void rb_collector_add(rb_collector *collector, const struct rb_case *c);
 /* Takes every combination that can exist. It is an error if none can. */
 bool rb_collector_add_sweep(rb_collector *collector, const rb_sweep *sweep, GError **error);
 
+/* The same for the cases made for positions 0 to count - 1. */
+typedef struct rb_case rb_case_maker(const void *source, uint64_t position);
+bool rb_collector_add_each(rb_collector *collector, uint64_t count, rb_case_maker *make_case,
+                           const void *source, GError **error);
+
 /* Counts a combination under a reason, which must outlive the collector. */
 void rb_collector_leave_out(rb_collector *collector, const char *reason);
 

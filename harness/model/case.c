@@ -73,21 +73,25 @@ bool rb_case_validate(const struct rb_case *c, GError **error) {
     return rb_bad_input(error, "'%.200s' is too large: its sizes overflow 64 bits", id);
 }
 
+void rb_append_case_word(GString *line, const struct rb_case *c, enum rb_key_index index) {
+    const struct rb_key *key = rb_key_at(index);
+    const struct rb_value value = rb_key_get(key, c);
+    g_string_append_printf(line, "%s%s=", line->len > 0 ? " " : "", rb_key_name(key).text);
+    if (value.text != NULL)
+        g_string_append(line, value.text);
+    else if (rb_choice_count(key) > 0)
+        g_string_append(line, rb_choice_name(key, value.number).text);
+    else
+        g_string_append_printf(line, "%" G_GUINT64_FORMAT, value.number);
+}
+
 char *rb_case_id(const struct rb_case *c) {
     GString *id = g_string_new(NULL);
     for (enum rb_key_index i = 0; i < RB_KEY_NAME; i++) {
         const struct rb_key *key = rb_key_at(i);
-        const struct rb_value value = rb_key_get(key, c);
         const uint64_t preset = i == RB_KEY_INPUT ? c->problem.hidden : key->preset;
-        if (!key->required && value.number == preset)
-            continue;
-        g_string_append_printf(id, "%s%s=", id->len > 0 ? " " : "", rb_key_name(key).text);
-        if (value.text != NULL)
-            g_string_append(id, value.text);
-        else if (rb_choice_count(key) > 0)
-            g_string_append(id, rb_choice_name(key, value.number).text);
-        else
-            g_string_append_printf(id, "%" G_GUINT64_FORMAT, value.number);
+        if (key->required || rb_key_get(key, c).number != preset)
+            rb_append_case_word(id, c, i);
     }
     return g_string_free(id, FALSE);
 }

@@ -6,6 +6,7 @@
 
 #include "base/intern.h"
 #include "model/case_fields.h"
+#include "model/keys.h"
 
 /* harness/docs/checks.md says what each holds. */
 /* Every default, with the required keys still 0. */
@@ -24,6 +25,9 @@ bool rb_case_validate(const struct rb_case *c, GError **error);
 
 /* The case line in fixed key order, without defaults. Free it. */
 char *rb_case_id(const struct rb_case *c);
+
+/* Adds key=value, for a key of the id. */
+void rb_append_case_word(GString *line, const struct rb_case *c, enum rb_key_index index);
 
 /* Reads a line that names exactly one case, such as an id. */
 bool rb_case_parse(const char *line, struct rb_case *c, GError **error);

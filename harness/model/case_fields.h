@@ -29,6 +29,7 @@ struct rb_case {
     const char *name;        /* NULL without a label. */
     const char *file;        /* The tensor file that holds the data, or NULL for seeded data. */
     const char *file_digest; /* Of that file's bytes: SHA-256, in hexadecimal. */
+    const char *file_words;  /* "seq=10", if words have swept the file to this case; else NULL. */
     double threshold, memory_threshold; /* Fractions that override the gate's; else negative. */
 };
 

@@ -41,8 +41,7 @@ bool rb_sweep_is_complete(const rb_sweep *sweep, GError **error) {
     return missing->len == 0 || rb_bad_input(error, "the case lacks %s", missing->str);
 }
 
-struct rb_case rb_sweep_case(const rb_sweep *sweep, uint64_t position) {
-    struct rb_case c = rb_case_defaults();
+struct rb_case rb_sweep_over(struct rb_case c, const rb_sweep *sweep, uint64_t position) {
     for (enum rb_key_index i = RB_KEY_COUNT; i-- > 0;) {
         const GArray *values = sweep->values[i];
         if (values == NULL)
@@ -51,9 +50,14 @@ struct rb_case rb_sweep_case(const rb_sweep *sweep, uint64_t position) {
                    g_array_index(values, struct rb_value, position % values->len));
         position /= values->len;
     }
-    if (sweep->values[RB_KEY_INPUT] == NULL)
-        c.problem.input = c.problem.hidden;
     if (sweep->values[RB_KEY_BATCH] == NULL && c.row_lengths != NULL)
         c.problem.batch = rb_row_lengths_summary(c.row_lengths).rows;
+    return c;
+}
+
+struct rb_case rb_sweep_case(const rb_sweep *sweep, uint64_t position) {
+    struct rb_case c = rb_sweep_over(rb_case_defaults(), sweep, position);
+    if (sweep->values[RB_KEY_INPUT] == NULL)
+        c.problem.input = c.problem.hidden;
     return c;
 }

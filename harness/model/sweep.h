@@ -29,5 +29,7 @@ bool rb_sweep_is_complete(const rb_sweep *sweep, GError **error);
 
 /* One combination, which may have a conflict. The last key of the id varies fastest. */
 struct rb_case rb_sweep_case(const rb_sweep *sweep, uint64_t position);
+/* The same, but the keys that were not given are as in `c`. */
+struct rb_case rb_sweep_over(struct rb_case c, const rb_sweep *sweep, uint64_t position);
 
 #endif

@@ -169,6 +169,20 @@ rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
     return data;
 }
 
+rb_dataset *rb_dataset_generate_for(const struct rb_case *c, const struct rb_recipe *recipe,
+                                    float *const *parameters) {
+    rb_dataset *data = dataset_new(c, recipe);
+    for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++)
+        data->inputs[i] = parameters[i];
+    data->parameters_borrowed = true; /* So that they are not drawn. */
+    rb_fill_inputs(data, recipe);
+    data->parameters_borrowed = false;
+    rb_oracle_run(data, NULL, data->expected);
+    measure_parts(data);
+    digest_weights(data);
+    return data;
+}
+
 static struct rb_problem distinct_part(const struct rb_case *c, bool exhaustive) {
     struct rb_problem kept = c->problem;
     kept.batch = rb_distinct_rows(&kept, exhaustive || c->file != NULL);

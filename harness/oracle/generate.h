@@ -19,6 +19,10 @@ rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb
 rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
                              double *const *expected);
 
+/* Takes over the parameters, by slot, and draws only the inputs. */
+rb_dataset *rb_dataset_generate_for(const struct rb_case *c, const struct rb_recipe *recipe,
+                                    float *const *parameters);
+
 /* Upper estimates of the memory that the case's data set keeps beside its parameters, and of all
  * that making it takes. */
 uint64_t rb_dataset_kept_bytes(const struct rb_case *c, bool exhaustive);

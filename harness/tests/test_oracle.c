@@ -86,7 +86,8 @@ Test(oracle, agrees_with_the_stored_vectors) {
         g_autofree char *path =
             g_build_filename(RB_SOURCE_DIR "/harness/tests/vectors", name, NULL);
         g_autoptr(GArray) cases = rb_cases_load((const char *[]){path, NULL}, NULL, NULL);
-        g_autoptr(rb_dataset) data = rb_dataset_load((struct rb_case *)cases->data, NULL);
+        g_autoptr(rb_dataset) data =
+            rb_dataset_load((struct rb_case *)cases->data, &(struct rb_recipe){0}, NULL);
         /* These were computed in fp32, the others in fp64. */
         const bool single = data->c.problem.peephole || data->c.problem.mode == RB_GRU_CLASSIC;
         g_autofree double **outputs = g_new0(double *, data->slots->len);
