@@ -4,16 +4,20 @@
     export(model.lstm, x, "mine.safetensors")
 
 Then run `rnnbench check mine.safetensors`. As a script, it exports an example module.
+`rnnbench import` builds on this file, which also works when it is copied alone.
 """
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+State = Tensor | Sequence[Tensor]
 
 
 def _as_stored(tensor: Tensor) -> Tensor:
@@ -24,18 +28,23 @@ def _float64_twin(module: nn.RNNBase) -> nn.RNNBase:
     """The same network, time-major and without dropout, with weights rounded to float32."""
     twin: nn.RNNBase
     shape = (module.input_size, module.hidden_size, module.num_layers)
-    options = {"bias": module.bias, "bidirectional": module.bidirectional}
+    options: dict[str, Any] = {
+        "bias": module.bias,
+        "bidirectional": module.bidirectional,
+        "device": "meta",  # Drawing weights would move the caller's random numbers.
+    }
     if isinstance(module, nn.LSTM):
         twin = nn.LSTM(*shape, proj_size=module.proj_size, **options)
     elif isinstance(module, nn.GRU):
         twin = nn.GRU(*shape, **options)
     else:
         twin = nn.RNN(*shape, nonlinearity=module.nonlinearity, **options)
+    twin = twin.double().to_empty(device="cpu")
     # Attributes, not state_dict(): pruning and weight norm keep other names there.
     twin.load_state_dict(
         {name: _as_stored(getattr(module, name)) for name in twin.state_dict()}
     )
-    return twin.double()
+    return twin
 
 
 def _case_line(module: nn.RNNBase, seq: int, batch: int) -> str:
@@ -47,18 +56,13 @@ def _case_line(module: nn.RNNBase, seq: int, batch: int) -> str:
 
 
 @torch.no_grad()
-def export(
+def contents(
     module: nn.RNNBase,
     x: Tensor,
-    path: str | Path,
-    state: Tensor | tuple[Tensor, Tensor] | None = None,
+    state: State | None = None,
     lengths: Sequence[int] | Tensor | None = None,
-) -> None:
-    """Write the file. `x` and `state` are what you pass to the module, batched or not.
-
-    `lengths` gives the steps of each row of a padded batch, from 1 up. The expected values are
-    those of eval mode, computed in float64. The module is left as it is.
-    """
+) -> tuple[str, dict[str, Tensor]]:
+    """The case line and the tensors that `export` writes."""
     if not isinstance(module, (nn.LSTM, nn.GRU, nn.RNN)):
         raise TypeError(
             f"expected nn.LSTM, nn.GRU or nn.RNN, not {type(module).__name__}"
@@ -92,9 +96,24 @@ def export(
     outputs = (y, *final) if is_lstm else (y, final)
     for name, value in zip(("y", "hn", "cn"), outputs, strict=False):
         tensors[name] = value.contiguous().clone()
+    return _case_line(twin, seq, batch), tensors
 
+
+def export(
+    module: nn.RNNBase,
+    x: Tensor,
+    path: str | Path,
+    state: State | None = None,
+    lengths: Sequence[int] | Tensor | None = None,
+) -> None:
+    """Write the file. `x` and `state` are what you pass to the module, batched or not.
+
+    `lengths` gives the steps of each row of a padded batch, from 1 up. The expected values are
+    those of eval mode, computed in float64. The module is left as it is.
+    """
+    case, tensors = contents(module, x, state, lengths)
     source = f"PyTorch {torch.__version__} float64"
-    save_file(tensors, path, {"case": _case_line(twin, seq, batch), "source": source})
+    save_file(tensors, path, {"case": case, "source": source})
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ jobs:
         run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git make
 
       # This is the pull request merged into its base, so the first parent is that base.
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2
           persist-credentials: false
@@ -42,7 +42,7 @@ jobs:
 
       - name: Keep the raw rounds
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: gate-results
           path: results/gate

@@ -49,7 +49,8 @@ static const struct command {
      .example = "blas ./my.so"},
     {"import", RB_VERB_IMPORT, rb_command_import, "write a model's RNN layers as tensor files",
      "MODEL [ARGUMENT...]",
-     "Writes the RNN layers of an ONNX model or a PyTorch checkpoint, with their weights, as cases.\n"
+     "Writes the RNN layers of an ONNX model or a PyTorch checkpoint, with their weights, as "
+     "cases.\n"
      "Given a Python script and its arguments, it runs it, and keeps what each layer really got.",
      .example = "model.onnx --out layers"},
     {"exec", RB_VERB_EXEC, rb_command_exec, "run one case in the foreground, for perf or gdb",

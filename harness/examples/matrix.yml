@@ -23,14 +23,14 @@ jobs:
       SHARDS: ${{ strategy.job-total }}
     steps:
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make -j"$(nproc)" setup all
       - name: Run this shard
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           build/bin/rnnbench run "$CASES" --shard "$SHARD/$SHARDS" --out "results/shard-$SHARD.jsonl"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: results/shard-*.jsonl
@@ -43,9 +43,9 @@ jobs:
     container: debian:12
     steps:
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make -j"$(nproc)" setup all ONEDNN=0
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           merge-multiple: true
@@ -54,7 +54,7 @@ jobs:
         run: |
           build/bin/rnnbench report results/shards --format md >>"$GITHUB_STEP_SUMMARY"
           build/bin/rnnbench report results/shards --out results/sweep.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: report
           path: results/sweep.html

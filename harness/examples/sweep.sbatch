@@ -14,6 +14,8 @@
 #SBATCH --requeue
 # Another job on the node would disturb the times.
 #SBATCH --exclusive
+# That brings all its CPUs, but not all its memory.
+#SBATCH --mem=0
 set -euo pipefail
 
 folder=${1:?usage: sbatch --array=1-N sweep.sbatch FOLDER CASES... [FLAGS]}

@@ -8,6 +8,8 @@
 enum rb_benchdnn_option {
     RB_OPTION_CFG,
     RB_OPTION_FPMATH,
+    RB_OPTION_SCALING,
+    RB_OPTION_SCALING_PROJ,
     RB_OPTION_SKIP_NONLINEAR,
     RB_OPTION_ALG,
     RB_OPTION_ACTIVATION,
@@ -24,12 +26,24 @@ enum rb_benchdnn_option {
 /* As in a batch file, such as "--alg". */
 extern const char *const rb_benchdnn_option_names[RB_OPTION_COUNT];
 
-/* Each option's default is 0. */
+/* From the finest to the coarsest. */
+enum rb_benchdnn_fpmath {
+    RB_FPMATH_STRICT,
+    RB_FPMATH_TF32,
+    RB_FPMATH_F16,
+    RB_FPMATH_BF16,
+    RB_FPMATH_ANY,
+};
+
+extern const char *const rb_benchdnn_fpmaths[];
+
+/* Each option's default is 0. That of --cfg is an enum rb_dtype. */
 bool rb_benchdnn_value_parse(enum rb_benchdnn_option option, const char *text, uint32_t *value,
                              GError **error);
 
 struct rb_descriptor {
     size_t l, t, mb, sic, slc, dhc, dic;
+    size_t dlc;       /* Until 2020 the width of the output; else 0. */
     const char *name; /* Interned, or NULL. */
 };
 

@@ -10,6 +10,10 @@ const char *rb_python_in(char **environment) {
 }
 
 static GStrv for_python(GStrv environment, bool for_checks) {
+    /* LLVM's OpenMP aborts after a fork if it is disabled. These also leave its threads alone. */
+    if (g_strcmp0(g_environ_getenv(environment, "KMP_AFFINITY"), "disabled") == 0)
+        environment = g_environ_setenv(environment, "KMP_AFFINITY",
+                                       for_checks ? "none" : "norespect,none", TRUE);
     const char *preloaded = g_environ_getenv(environment, "LD_PRELOAD");
     g_autofree char *preload =
         g_strdup_printf("/proc/self/fd/%d %s", RB_LIBRARY_FD, preloaded != NULL ? preloaded : "");

@@ -192,6 +192,10 @@ static pid_t fork_interpreter(void) {
     return (pid_t)ask_plugin("fork", NULL, NULL);
 }
 
+static void collect_garbage(void) {
+    ask_plugin("collect_garbage", NULL, NULL);
+}
+
 int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions,
                     const char *version) {
     plugin = loaded;
@@ -212,7 +216,8 @@ int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions,
         .report = has("report") ? report : NULL,
         .close = close_context,
     };
-    return rb_worker_serve((struct rb_offer){.table = &table}, fork_interpreter);
+    return rb_worker_serve((struct rb_offer){.table = &table},
+                           &(struct rb_interpreter){fork_interpreter, collect_garbage});
 }
 
 int rb_python_refuse(void) {

@@ -44,7 +44,8 @@ static bool allow_write(uintptr_t address) {
     return false;
 }
 
-/* Leaves out the frames of the worker and of an interpreter, and the C library's start-up that called them. */
+/* Leaves out the frames of the worker and of an interpreter, and the C library's start-up that
+ * called them. */
 static void name_frames(void *const *addresses, int count, struct rb_crash *crash) {
     Dl_info libc = {0}, worker = {0};
     dladdr(&notice, &worker);

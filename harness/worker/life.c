@@ -42,14 +42,14 @@ bool rb_worker_begin(char *const *words) {
     return true;
 }
 
-int rb_worker_serve(struct rb_offer offer, pid_t (*fork_runtime)(void)) {
+int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter) {
     struct rb_reply hello = {0};
     rb_adopt_plugin(offer, &impl, &hello);
     if (impl.conventions & RB_CONVENTION_FLUSH_TO_ZERO)
         rb_allow_flush_to_zero();
     rb_check_fp_mode(&hello);
-    if (fork_runtime != NULL && !in_foreground && hello.kind == RB_REPLY_OK)
-        rb_fork_workers(hello, fork_runtime);
+    if (interpreter != NULL && !in_foreground && hello.kind == RB_REPLY_OK)
+        rb_fork_workers(hello, interpreter->fork);
     rb_usage_begin();
 
     bool connected = rb_send(RB_CHANNEL_FD, &hello, sizeof hello);
@@ -57,6 +57,8 @@ int rb_worker_serve(struct rb_offer offer, pid_t (*fork_runtime)(void)) {
     while (connected && rb_receive(RB_CHANNEL_FD, &request, sizeof request)) {
         if (request.op == RB_OP_EXIT)
             return request.exit_code;
+        if (interpreter != NULL && (request.op == RB_OP_MEASURE || request.op == RB_OP_CLOSE))
+            interpreter->collect_garbage();
         connected = rb_serve(contexts, &request);
     }
     return MISUSED;

@@ -8,9 +8,14 @@
 /* The words, which end in NULL, are its CPUs or RB_FOREGROUND. False if it has no channel. */
 bool rb_worker_begin(char *const *words);
 
-/* Given `fork_runtime`, a fork that the plugin's runtime survives, it becomes a parent of workers
- * if it can. Gives the exit code. */
-int rb_worker_serve(struct rb_offer offer, pid_t (*fork_runtime)(void));
+struct rb_interpreter {
+    pid_t (*fork)(void);
+    void (*collect_garbage)(void);
+};
+
+/* In an interpreter, which may be NULL, it becomes a parent of workers if it can. Gives the exit
+ * code. */
+int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter);
 
 /* Both, for the shared library that the first word names. */
 int rb_worker_main(char *const *words);

@@ -99,6 +99,11 @@ class LoadedPlugin:
             instance.open(threads)
         return Context(instance)
 
+    def collect_garbage(self) -> int:
+        """So that it does not count as the plugin's memory. The cache keeps thousands of names."""
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
+        return gc.collect()
+
     def fork(self) -> int:
         # Python warns of other threads, but the worker has counted them.
         with warnings.catch_warnings():
