@@ -29,8 +29,9 @@ $(HEADER): harness/include/rnnbench.h
 in_tree = $(patsubst $(BUILD)/%,%,$(1))
 INSTALLED_PROGRAMS = $(call in_tree,$(RNNBENCH) $(WORKER))
 INSTALLED_DATA = $(call in_tree,$(PLUGINS) $(SHARED_FILES) $(PACKAGING_FILES))
-OWN_FOLDERS := share/rnnbench/cases share/rnnbench/plots share/rnnbench lib/rnnbench \
-	libexec/rnnbench
+# The deepest first.
+OWN_FOLDERS := $(addprefix share/rnnbench/,cases plots python/rnnbench_host python \
+	import/rnnbench_import import) share/rnnbench lib/rnnbench/frameworks lib/rnnbench libexec/rnnbench
 
 # The path goes through the environment, so that it may hold spaces and quotes.
 # Only some shells expand the tilde of PREFIX=~/x.
@@ -44,9 +45,10 @@ install: all
 		install -D -m 644 -- $(BUILD)/$$file "$$INSTALL_TREE/$$file" || exit; done
 	@echo "installed in $$INSTALL_TREE"
 
-# Plugins and suites that a user has added stay. onednn goes whatever ONEDNN says now.
+# Plugins and suites that a user has added stay. Ours go whatever the variables say now.
 uninstall:
-	@for file in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA) lib/rnnbench/onednn.so; do \
+	@for file in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA) lib/rnnbench/onednn.so \
+			lib/rnnbench/frameworks/onnxruntime.so; do \
 		rm -f -- "$$INSTALL_TREE/$$file" || exit; done
 	@for folder in $(OWN_FOLDERS); do [ ! -d "$$INSTALL_TREE/$$folder" ] || \
 		rmdir --ignore-fail-on-non-empty -- "$$INSTALL_TREE/$$folder" || exit; done

@@ -2,13 +2,17 @@
 
 TESTS := $(BUILD)/tests/rnnbench-tests
 TEST_OBJECTS := $(call objects_of,harness/tests/*.c)
+FRAMEWORK_TESTS := $(BUILD)/tests/framework-tests
+FRAMEWORK_TEST_OBJECTS := $(call objects_of,harness/tests/frameworks/*.c harness/tests/support.c)
 TEST_CFLAGS = $(call pkg_cflags,criterion) -DRB_SOURCE_DIR='"$(CURDIR)"' \
 	-DRB_BUILD_DIR='"$(abspath $(BUILD))"'
 
-$(TEST_OBJECTS): OBJECT_CFLAGS = $(TEST_CFLAGS)
-$(TEST_OBJECTS): | need-criterion
+$(sort $(TEST_OBJECTS) $(FRAMEWORK_TEST_OBJECTS)): OBJECT_CFLAGS = $(TEST_CFLAGS)
+$(sort $(TEST_OBJECTS) $(FRAMEWORK_TEST_OBJECTS)): | need-criterion
 
-$(TESTS): $(TEST_OBJECTS) $(HARNESS_OBJECTS)
+$(TESTS): $(TEST_OBJECTS)
+$(FRAMEWORK_TESTS): $(FRAMEWORK_TEST_OBJECTS)
+$(TESTS) $(FRAMEWORK_TESTS): $(HARNESS_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LINK $@"
 	@$(LINK_HARNESS) $(call pkg_libs,criterion)
@@ -23,3 +27,12 @@ $(MOCK): $(MOCK_OBJECT)
 .PHONY: test
 test: all $(TESTS) $(MOCK) | need-gnuplot
 	ASAN_OPTIONS=abort_on_error=1:quarantine_size_mb=16 $(TESTS) $(TEST_FLAGS)
+
+# All that needs Python's packages, in the interpreter of RNNBENCH_PYTHON.
+# With ONNXRUNTIME_PREFIX it covers that plugin too.
+.PHONY: test-frameworks
+test-frameworks: export RNNBENCH_PYTHON ?= python3
+test-frameworks: export PATH := $(abspath $(BUILD))/bin:$(PATH)
+test-frameworks: all $(FRAMEWORK_TESTS)
+	$(FRAMEWORK_TESTS) $(TEST_FLAGS)
+	PYTHONPATH=$(abspath $(IMPORT_DIR)) "$$RNNBENCH_PYTHON" -B -m unittest discover -s harness/tests/import

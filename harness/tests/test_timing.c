@@ -172,3 +172,11 @@ Test(timing, more_cpus_than_threads_are_reported_and_not_rewarded) {
     cr_expect(result_at(results, 1)->excess_cpus);
     cr_expect_gt(rb_length(result_at(results, 1)->warnings), 0);
 }
+
+Test(timing, a_device_is_timed_until_it_is_done_and_its_copies_apart) {
+    g_autoptr(rb_results) results = run("TRANSFER=0.001 SYNCHRONISE=0.0003", "");
+    const struct rb_time_record *time = &result_at(results, 0)->time;
+    expect_near(time->median_s, CALL_S + 0.0003, 1e-6);
+    expect_near(time->first_call_s, CALL_S + 0.0003, 1e-6);
+    expect_near(time->transfer_s, 0.002, 1e-6);
+}

@@ -2,6 +2,7 @@
  * it replaces the clock there with one that only the plugin moves. Times are in seconds:
  *
  *   PLAN, WEIGHTS, CALL   what each takes
+ *   TRANSFER, SYNCHRONISE given these, it has a device; the second follows a call alone
  *   FIRST_CALL            more for a worker's first call
  *   STALL, STALL_EVERY    more for one call in so many
  *   NEW_LENGTHS           more for a call whose lengths are not the last one's
@@ -116,6 +117,23 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     return naive_impl()->forward(context, call, why);
 }
 
+static enum rb_status transfer(void *context, const struct rb_call *call, struct rb_reason *why) {
+    (void)context;
+    (void)call;
+    (void)why;
+    spend(setting("TRANSFER", 0));
+    return RB_OK;
+}
+
+static enum rb_status synchronise(void *context, struct rb_reason *why) {
+    static unsigned finished_calls;
+    (void)context;
+    (void)why;
+    for (; finished_calls < calls; finished_calls++)
+        spend(setting("SYNCHRONISE", 0));
+    return RB_OK;
+}
+
 static void note_stop(int signal) {
     (void)signal;
     calls_since_stop = 0;
@@ -128,5 +146,9 @@ const struct rb_impl *rnnbench_impl(void) {
     table.plan = plan;
     table.weights = weights;
     table.forward = forward;
+    if (setting("TRANSFER", 0) > 0) {
+        table.upload = table.download = transfer;
+        table.synchronise = synchronise;
+    }
     return &table;
 }
