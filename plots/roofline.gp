@@ -24,7 +24,7 @@ set samples 400
 # Data that stays in cache is not held to main memory's rate, so only the peak is a roof for all.
 from_memory(x) = bandwidth * x <= peak ? bandwidth * x : NaN
 
-set label sprintf("measured peak: %.3g GFLOP/s", peak) at graph 1, first peak \
+set label sprintf("measured peak: %.3g GFLOP/s%s", peak, instructions) at graph 1, first peak \
     right offset 0, 0.8 font small tc rgb ink
 set label sprintf("dashed: main memory, %.3g GB/s, which limits only data that is not in cache", \
     bandwidth) at graph 0, first peak left offset 1, 0.8 font small tc rgb muted

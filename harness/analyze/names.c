@@ -53,6 +53,8 @@ const char *rb_impl_description(const struct rb_run_record *run, const char *lab
         if (g_strcmp0(impl->label, label) != 0)
             continue;
         const char *details = rb_joined(impl->version, ", ", impl->env);
+        if (impl->conventions != NULL)
+            details = rb_joined(details, ", ", rb_intern_printf("declares %s", impl->conventions));
         if (*details != '\0')
             return rb_intern_printf("%s (%s)", label, details);
     }

@@ -4,6 +4,7 @@
 
 #include "model/types.h"
 #include "oracle/judge.h"
+#include "oracle/levels.h"
 
 /* A tensor as runs of adjacent elements, in the order of its dense values. */
 struct vectors {
@@ -70,16 +71,33 @@ static void mark_gaps(const struct rb_tensor *tensor) {
                all.gap * all.type->bytes);
 }
 
+static struct rb_levels levels_of(const struct rb_tensor *tensor, const rb_dataset *data) {
+    const struct rb_slot slot = {
+        .role = tensor->role, .dtype = tensor->dtype, .dims = {tensor->dims[0], tensor->dims[1]}};
+    return rb_levels_of(data, &slot);
+}
+
+/* `values` may lie in `scratch`, which has room for the vector. */
+static void encode_vector(void *elements, struct vectors all, struct rb_levels levels,
+                          const float *values, float *scratch) {
+    if (levels.scales != NULL) {
+        values = memmove(scratch, values, all.width * sizeof *scratch);
+        rb_to_levels(levels, scratch, all.width);
+    }
+    all.type->encode(elements, values, all.width);
+}
+
 void rb_encode_input(const struct rb_tensor *tensor, const rb_dataset *data, size_t slot) {
     if (tensor->role == RB_LENGTHS) {
         rb_dataset_lengths(data, tensor->data);
         return;
     }
     const struct vectors all = vectors_of(tensor);
+    const struct rb_levels levels = levels_of(tensor, data);
     g_autofree float *scratch = g_new(float, all.width);
     for (size_t vector = 0; vector < all.count; vector++)
-        all.type->encode(vector_at(tensor, vector), rb_dataset_vector(data, slot, vector, scratch),
-                         all.width);
+        encode_vector(vector_at(tensor, vector), all, levels,
+                      rb_dataset_vector(data, slot, vector, scratch), scratch);
     mark_gaps(tensor);
 }
 
@@ -99,7 +117,8 @@ void rb_encode_fill(const struct rb_tensor *tensor, const rb_dataset *data, size
     for (size_t vector = 0; vector < all.count; vector++) {
         if (fill == RB_FILL_PATTERN && data->parts[slot] != NULL) {
             rb_pattern_vector(data, slot, vector, scratch);
-            all.type->encode(vector_at(tensor, vector), scratch, all.width);
+            encode_vector(vector_at(tensor, vector), all, levels_of(tensor, data), scratch,
+                          scratch);
         } else {
             repeat_bits(vector_at(tensor, vector), all, fill == RB_FILL_NAN ? all.type->poison : 0);
         }
@@ -107,14 +126,16 @@ void rb_encode_fill(const struct rb_tensor *tensor, const rb_dataset *data, size
     mark_gaps(tensor);
 }
 
-void rb_encode_values(const struct rb_tensor *tensor, const float *values) {
+void rb_encode_values(const struct rb_tensor *tensor, const rb_dataset *data, const float *values) {
     const struct vectors all = vectors_of(tensor);
+    const struct rb_levels levels = levels_of(tensor, data);
+    g_autofree float *scratch = g_new(float, all.width);
     for (size_t vector = 0; vector < all.count; vector++)
-        all.type->encode(vector_at(tensor, vector), values + vector * all.width, all.width);
+        encode_vector(vector_at(tensor, vector), all, levels, values + vector * all.width, scratch);
     mark_gaps(tensor);
 }
 
-GBytes *rb_decode(const struct rb_tensor *tensor) {
+GBytes *rb_decode(const struct rb_tensor *tensor, const rb_dataset *data) {
     const struct vectors all = vectors_of(tensor);
     const size_t count = all.count * all.width;
     const bool in_order = all.gap == 0 && tensor->strides[0] >= tensor->strides[1];
@@ -123,6 +144,7 @@ GBytes *rb_decode(const struct rb_tensor *tensor) {
     float *values = g_new(float, count);
     for (size_t vector = 0; vector < all.count; vector++)
         all.type->decode(values + vector * all.width, vector_at(tensor, vector), all.width);
+    rb_from_levels(levels_of(tensor, data), values, count);
     return g_bytes_new_take(values, count * sizeof *values);
 }
 
@@ -131,7 +153,8 @@ bool rb_is_unwritten(const struct rb_tensor *tensor, size_t index) {
     uint32_t low_first = 0;
     memcpy(&low_first, vector_at(tensor, index / all.width) + index % all.width * all.type->bytes,
            all.type->bytes);
-    return (GUINT32_FROM_LE(low_first) & ~all.type->sign_mask) == all.type->poison;
+    const uint32_t sign = tensor->dtype == RB_U8 ? 0 : all.type->sign_mask;
+    return (GUINT32_FROM_LE(low_first) & ~sign) == all.type->poison;
 }
 
 size_t rb_first_used_byte(const void *bytes, size_t count) {

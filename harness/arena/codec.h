@@ -10,7 +10,7 @@ enum { RB_UNUSED_BYTE = 0xff };
 
 /* What an output holds before a call. */
 enum rb_fill {
-    RB_FILL_NAN,
+    RB_FILL_NAN, /* In int8, a level that h seldom reaches. */
     RB_FILL_ZERO,
     RB_FILL_PATTERN, /* Non-zero, on the scale of the right answer. */
 };
@@ -24,10 +24,10 @@ size_t rb_tensor_span(const struct rb_tensor *tensor);
 void rb_encode_input(const struct rb_tensor *tensor, const rb_dataset *data, size_t slot);
 void rb_encode_fill(const struct rb_tensor *tensor, const rb_dataset *data, size_t slot,
                     enum rb_fill fill);
-void rb_encode_values(const struct rb_tensor *tensor, const float *values);
-
+/* These two take only the scales of int8 from the data set, whose seq and batch may differ. */
+void rb_encode_values(const struct rb_tensor *tensor, const rb_dataset *data, const float *values);
 /* Floats, which may be the tensor's own memory. */
-GBytes *rb_decode(const struct rb_tensor *tensor);
+GBytes *rb_decode(const struct rb_tensor *tensor, const rb_dataset *data);
 
 /* Whether the element at that index of the decoded values still holds RB_FILL_NAN. */
 bool rb_is_unwritten(const struct rb_tensor *tensor, size_t index);

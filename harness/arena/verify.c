@@ -1,5 +1,7 @@
 #include "arena/verify.h"
 
+#include "oracle/judge_rounded.h"
+
 static void locate(const rb_dataset *data, const struct rb_element *element,
                    struct rb_error_record *error) {
     const struct rb_slot *slot = rb_slot_at(data->slots, element->slot);
@@ -56,12 +58,38 @@ static void describe(const rb_arena *arena, const rb_dataset *data,
     g_string_append_printf(text, "unit %" G_GINT64_FORMAT "%s: expected %.9g, ", error->unit,
                            worst->padding ? " (padding)" : "", worst->expected);
     if (unwritten)
-        g_string_append(text, "got the NaN that the buffer held before the call");
+        g_string_append_printf(text, "got the %s that the buffer held before the call",
+                               tensor.dtype == RB_U8 ? "byte" : "NaN");
     else
         g_string_append_printf(text, "got %.9g", worst->actual);
-    g_string_append_printf(text, ", limit %.3g; %zu of %zu elements are wrong", worst->limit,
-                           judgement->wrong, judgement->elements);
+    if (judgement->wrong > 0)
+        g_string_append_printf(text, ", limit %.3g; %zu of %zu elements are wrong", worst->limit,
+                               judgement->wrong, judgement->elements);
+    else
+        g_string_append_printf(text, "; the RMS error of all %zu elements is %.3g times its limit",
+                               judgement->elements, judgement->share);
     error->message = rb_intern(text->str);
+}
+
+static void judge_outputs(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
+                          const struct rb_tolerances *tolerances, struct rb_judgement *judgement) {
+    const struct rb_precision *precision = rb_precision_of(arena->problem.dtype, tolerances->math);
+    const bool accumulated = arena->problem.req == RB_ADD;
+    const bool together = precision != NULL && kind == RB_KIND_OUTPUT;
+    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autofree const float **actual = g_new0(const float *, arena->slots->len);
+    for (size_t i = 0; i < arena->slots->len; i++) {
+        if (rb_slot_at(arena->slots, i)->kind != kind)
+            continue;
+        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
+        GBytes *values = rb_decode(&tensor, data);
+        g_ptr_array_add(held, values);
+        actual[i] = g_bytes_get_data(values, NULL);
+        if (!together)
+            rb_judge(data, i, actual[i], accumulated, tolerances, judgement);
+    }
+    if (together)
+        rb_judge_rounded(data, precision, actual, accumulated, tolerances, judgement);
 }
 
 bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
@@ -73,14 +101,7 @@ bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
         judgement->vacuous++;
         return true;
     }
-    for (size_t i = 0; i < arena->slots->len; i++) {
-        if (rb_slot_at(arena->slots, i)->kind != kind)
-            continue;
-        const struct rb_tensor tensor = rb_arena_tensor(arena, i);
-        g_autoptr(GBytes) values = rb_decode(&tensor);
-        rb_judge(data, i, g_bytes_get_data(values, NULL), arena->problem.req == RB_ADD, tolerances,
-                 judgement);
-    }
+    judge_outputs(arena, data, kind, tolerances, judgement);
     if (!rb_judgement_failed(judgement))
         return true;
     describe(arena, data, judgement, failure);
@@ -92,4 +113,10 @@ bool rb_verify_call(const rb_arena *arena, rb_dataset *data, const struct rb_tol
     struct rb_judgement judgement = {0};
     return rb_verify(arena, data, RB_KIND_OUTPUT, tolerances, &judgement, failure) &&
            rb_verify(arena, data, RB_KIND_BACKWARD_OUTPUT, tolerances, &judgement, failure);
+}
+
+struct rb_errors rb_arena_errors(const rb_arena *arena, const rb_dataset *data) {
+    const struct rb_tensor y = rb_arena_tensor(arena, rb_slot_find(arena->slots, RB_Y, 0, 0));
+    g_autoptr(GBytes) values = rb_decode(&y, data);
+    return rb_errors_of(data, g_bytes_get_data(values, NULL), arena->problem.req == RB_ADD);
 }

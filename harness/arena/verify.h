@@ -2,6 +2,7 @@
 #define RB_ARENA_VERIFY_H
 
 #include "arena/arena.h"
+#include "oracle/accuracy.h"
 #include "oracle/judge.h"
 
 /* Judges the arena's outputs of one kind, forward's or backward's. A failure names the worst
@@ -12,5 +13,8 @@ bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
 /* Those of forward and, in training, of backward. */
 bool rb_verify_call(const rb_arena *arena, rb_dataset *data, const struct rb_tolerances *tolerances,
                     struct rb_failure *failure);
+
+/* Of the y that the arena holds. */
+struct rb_errors rb_arena_errors(const rb_arena *arena, const rb_dataset *data);
 
 #endif

@@ -72,7 +72,7 @@ static bool step_placed(struct rb_trial *trial, enum rb_placement placement, con
 
 bool rb_check_alignment(struct rb_trial *trial) {
     struct rb_step aligned = rb_plain_step(trial, NULL);
-    const char *doing = "with every buffer one float off alignment";
+    const char *doing = "with every buffer one element off alignment";
     if (!step_placed(trial, RB_PLACE_MISALIGNED, doing))
         return false;
     return trial->brief || (rb_trial_step(trial, &aligned) &&

@@ -189,6 +189,8 @@ static void record(rb_checker *checker, const struct rb_trial *trial,
         if (verdicts->of[check].name != NULL)
             g_array_append_val(result->checks, verdicts->of[check]);
     result->error_share = verdicts->values.parts > 0 ? verdicts->values.share : -1;
+    result->accuracy =
+        (struct rb_accuracy){trial->errors.measured, trial->errors.largest, trial->errors.rms};
     if (verdicts->finding_count > 0)
         record_failure(checker, trial, verdicts, result);
     else

@@ -13,6 +13,7 @@
 #include "check/memory.h"
 #include "check/nonfinite.h"
 #include "check/numbers.h"
+#include "check/rounding.h"
 #include "check/shapes.h"
 #include "check/threads.h"
 
@@ -31,7 +32,14 @@ static bool to_streams(const struct rb_trial *trial, const char **note) {
     return p->seq > 1 && rb_directions(p) == 1 && !p->lengths;
 }
 
+static bool to_narrow_arithmetic(const struct rb_trial *trial, const char **note) {
+    (void)note;
+    return rb_trial_precision(trial) != NULL;
+}
+
 static bool if_nonfinite(const struct rb_trial *trial, const char **note) {
+    if (trial->c.problem.dtype == RB_I8)
+        return false;
     *note = "the plugin does not claim RB_FEATURE_NONFINITE";
     return (trial->plugin->features & RB_FEATURE_NONFINITE) != 0;
 }
@@ -82,6 +90,8 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                    .is_meant = has_scaled_data},
     [RB_ZEROS] = {"zeros", "rows, columns and blocks of zeros in each tensor", rb_check_zeros, 5,
                   .is_meant = has_pruned_data},
+    [RB_ROUNDING] = {"rounding", "narrow types: biased rounding, narrow sums, clipping",
+                     rb_check_rounding, 3, .applies = to_narrow_arithmetic},
     [RB_IN_PLACE] = {"inplace", "final states on top of the initial ones", rb_check_in_place, 3},
     [RB_ACCUMULATE] = {"accumulate", "req=add onto non-zero outputs", rb_check_accumulate, 3},
     [RB_CHUNKS] = {"chunks", "a sequence fed in chunks equals the whole", rb_check_chunks, 3,
@@ -96,7 +106,7 @@ const struct rb_named_check rb_checks[RB_CHECK_COUNT] = {
                       rb_check_alternate, 4, .of_training = true},
     [RB_PASSES] = {"passes", "forward twice; buffers that move before backward", rb_check_passes, 3,
                    .of_training = true},
-    [RB_ALIGNMENT] = {"alignment", "buffers one float off alignment", rb_check_alignment, 2,
+    [RB_ALIGNMENT] = {"alignment", "buffers one element off alignment", rb_check_alignment, 2,
                       .own_size_flops = STREAMING_FLOPS},
     [RB_BOUNDS] = {"bounds", "guard pages on both sides of every buffer", rb_check_bounds, 3,
                    .watches = RB_CAUSE_OUT_OF_BOUNDS},

@@ -6,6 +6,7 @@
 
 /* By role; the states are carried over in place of h0 and c0. */
 struct stream {
+    const rb_dataset *whole;
     float *tensors[RB_ROLE_COUNT];
 };
 
@@ -27,16 +28,17 @@ static void exchange(const rb_arena *arena, const struct stream *stream, enum rb
             kept += first * slot->dims[1] * slot->dims[2];
         const struct rb_tensor tensor = rb_arena_tensor(arena, i);
         if (to_arena) {
-            rb_encode_values(&tensor, kept);
+            rb_encode_values(&tensor, stream->whole, kept);
         } else {
-            g_autoptr(GBytes) values = rb_decode(&tensor);
+            g_autoptr(GBytes) values = rb_decode(&tensor, stream->whole);
             memcpy(kept, g_bytes_get_data(values, NULL), g_bytes_get_size(values));
         }
     }
 }
 
-static bool feed_chunk(struct rb_trial *trial, const rb_dataset *whole, const struct stream *stream,
-                       size_t first, size_t steps, bool *declined) {
+static bool feed_chunk(struct rb_trial *trial, const struct stream *stream, size_t first,
+                       size_t steps, bool *declined) {
+    const rb_dataset *whole = stream->whole;
     rb_arena *arena = trial->session->arena;
     struct rb_problem chunk = whole->c.problem;
     chunk.seq = steps;
@@ -65,7 +67,7 @@ static bool feed_all(struct rb_trial *trial, rb_dataset *whole, const struct str
     for (size_t done = 0; done < p->seq && !declined;) {
         const size_t steps = done < 2 ? 1 : p->seq - done;
         const size_t first = p->direction == RB_REV ? p->seq - done - steps : done;
-        if (!feed_chunk(trial, whole, stream, first, steps, &declined))
+        if (!feed_chunk(trial, stream, first, steps, &declined))
             return false;
         done += steps;
     }
@@ -93,7 +95,7 @@ bool rb_check_chunks(struct rb_trial *trial) {
         return false;
     trial->doing = "with the sequence fed in chunks of 1, 1 and the rest";
 
-    struct stream stream = {0};
+    struct stream stream = {whole};
     for (size_t i = 0; i < whole->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(whole->slots, i);
         if (slot->kind == RB_KIND_INPUT)

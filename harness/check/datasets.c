@@ -40,7 +40,8 @@ static rb_dataset *draw_for_weights(const rb_tensor_file *file, const struct rb_
         parameters[i] = rb_tensor_file_input(file, rb_slot_at(slots, i));
     const struct rb_recipe recipe = {
         .seed = SWEPT_FILE_SEED, .exhaustive = asked->exhaustive, .threads = asked->threads};
-    return rb_dataset_generate_for(c, &recipe, parameters);
+    return rb_dataset_generate_for(c, &recipe, parameters,
+                                   rb_tensor_file_case(file).problem.dtype != c->problem.dtype);
 }
 
 rb_dataset *rb_dataset_load(const struct rb_case *c, const struct rb_recipe *recipe,

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "input/tensor_file.h"
+#include "oracle/levels.h"
 
 /* Labels are the user's text, so only a tamed form of one goes into a file name. */
 static char *unused_path(const struct rb_trial *trial, const char *check) {
@@ -14,6 +15,16 @@ static char *unused_path(const struct rb_trial *trial, const char *check) {
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&path);
     }
+}
+
+static void *input_elements(const rb_dataset *data, size_t index) {
+    const struct rb_slot *slot = rb_slot_at(data->slots, index);
+    const struct rb_element_type *type = rb_element_type(slot->dtype);
+    g_autofree float *values = rb_dataset_input(data, index);
+    void *elements = g_malloc_n(rb_slot_elements(slot), type->bytes);
+    rb_to_levels(rb_levels_of(data, slot), values, rb_slot_elements(slot));
+    type->encode(elements, values, rb_slot_elements(slot));
+    return elements;
 }
 
 static double *expected_values(const rb_dataset *data, size_t slot) {
@@ -32,7 +43,7 @@ static double *expected_values(const rb_dataset *data, size_t slot) {
 /* Without what req=add started from, so that it compares with the expected values. */
 static float *actual_values(const rb_arena *arena, const rb_dataset *data, size_t slot) {
     const struct rb_tensor tensor = rb_arena_tensor(arena, slot);
-    float *values = g_bytes_unref_to_data(rb_decode(&tensor), &(size_t){0});
+    float *values = g_bytes_unref_to_data(rb_decode(&tensor, data), &(size_t){0});
     if (arena->problem.req != RB_ADD)
         return values;
     const struct rb_extent extent = rb_dataset_extent(data, slot);
@@ -67,7 +78,8 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
             rb_dataset_lengths(data, lengths);
             add(tensors, slot, "", RB_STORED_I32, lengths);
         } else if (!rb_slot_is_output(slot)) {
-            add(tensors, slot, "", RB_STORED_F32, rb_dataset_input(data, i));
+            add(tensors, slot, "", rb_stored_type_named(rb_element_type(slot->dtype)->stored_name),
+                input_elements(data, i));
         } else if (data->expected[i] != NULL) {
             add(tensors, slot, "", RB_STORED_F64, expected_values(data, i));
             add(tensors, slot, "actual.", RB_STORED_F32, actual_values(arena, data, i));

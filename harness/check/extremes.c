@@ -48,6 +48,11 @@ static GArray *groups_of(const struct rb_problem *problem) {
     return groups;
 }
 
+/* Narrow types go only as far as their range. */
+static int fitted(const struct rb_problem *problem, int exponent) {
+    return rb_fitting_exponent(rb_precision_of(problem->dtype, 0), exponent);
+}
+
 static void add_balanced(GArray *turns, struct turn turn, int exponent, const char *what) {
     turn.edit.exponent = exponent;
     turn.doing = rb_intern_printf("with %s 2^%d, and the weights that follow divided by as much",
@@ -73,23 +78,26 @@ static void add_scaled(GArray *turns, struct role_group group, int exponent) {
 static void add_scalings(GArray *turns, const struct rb_problem *problem, int sign) {
     static const int exponents[] = {NEAR * 2, FAR, FARTHEST};
     for (size_t i = 0; i < G_N_ELEMENTS(exponents); i++) {
-        const int exponent = sign * exponents[i];
+        const int exponent = fitted(problem, sign * exponents[i]);
+        const int bounded = CLAMP(exponent, -FARTHER, FARTHER);
         add_balanced(turns, (struct turn){{RB_SCALE_INPUT}}, exponent, "x times");
         if (problem->proj != 0)
-            add_balanced(turns, (struct turn){{RB_SCALE_PROJECTION}},
-                         sign * MIN(exponents[i], FARTHER), "weight_hr and h0 times");
+            add_balanced(turns, (struct turn){{RB_SCALE_PROJECTION}}, bounded,
+                         "weight_hr and h0 times");
         if (problem->state)
             add_balanced(turns, (struct turn){{RB_SCALE_STATE}, .most_seq = 1, .most_layers = 1},
-                         sign * MIN(exponents[i], FARTHER), "h0 times");
+                         bounded, "h0 times");
     }
-    add_balanced(turns, (struct turn){{RB_SCALE_CHANNELS}}, sign * FAR,
+    add_balanced(turns, (struct turn){{RB_SCALE_CHANNELS}}, fitted(problem, sign * FAR),
                  "each channel of x times a factor of its own, as far as");
 
     g_autoptr(GArray) groups = groups_of(problem);
     for (size_t i = 0; i < groups->len; i++) {
         const struct role_group group = g_array_index(groups, struct role_group, i);
         const bool incoming = (group.roles & rb_roles_of_kind(RB_KIND_BACKWARD_INPUT)) != 0;
-        add_scaled(turns, group, sign > 0 ? NEAR : -2 * NEAR);
+        add_scaled(turns, group, fitted(problem, sign > 0 ? NEAR : -2 * NEAR));
+        if (fitted(problem, FAR) != FAR)
+            continue;
         add_scaled(turns, group, sign * FAR);
         add_scaled(turns, group, sign * (incoming || sign < 0 ? FARTHEST : FARTHER));
     }

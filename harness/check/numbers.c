@@ -1,5 +1,8 @@
 #include "check/numbers.h"
 
+#include "arena/verify.h"
+#include "check/rounding.h"
+
 /* Seeded data stands for any, so other data may take its place. A tensor file's does not. */
 static bool retry_with_balanced_data(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, "with data=balanced");
@@ -9,8 +12,19 @@ static bool retry_with_balanced_data(struct rb_trial *trial) {
     return rb_trial_step(trial, &step);
 }
 
+static bool judge_own_data(struct rb_trial *trial) {
+    const bool passed = rb_trial_step_as(trial, trial->c, NULL);
+    if (!passed && !rb_judgement_failed(&trial->judgement))
+        return false;
+    if (trial->judgement.parts > 0)
+        trial->errors = rb_arena_errors(trial->session->arena, trial->loaded);
+    if (!passed)
+        rb_suggest_math(trial);
+    return passed;
+}
+
 bool rb_check_values(struct rb_trial *trial) {
-    if (!rb_trial_step_as(trial, trial->c, NULL))
+    if (!judge_own_data(trial))
         return false;
     if (trial->c.file == NULL) {
         const struct rb_judgement *judgement = &trial->judgement;

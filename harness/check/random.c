@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/rng.h"
 #include "check/variations.h"
 #include "model/cells.h"
@@ -14,7 +15,15 @@
 #define MOST_STRETCHED_COST 6e8
 #define RANDOM_CASES_STREAM (UINT64_MAX - 1)
 
-enum { STRETCHED_SHARE = 16, LONG_LIVED_SHARE = 200, LONG_LIFE = 300, MOST_DRAWN_LAYERS = 255 };
+/* Draws in a row that bring no new case. */
+enum { MOST_VAIN_DRAWS = 10000 };
+enum {
+    NARROW_SHARE = 4,
+    STRETCHED_SHARE = 16,
+    LONG_LIVED_SHARE = 200,
+    LONG_LIFE = 300,
+    MOST_DRAWN_LAYERS = 255
+};
 
 static bool one_in(struct rb_rng *rng, size_t count) {
     return rb_rng_below(rng, count) == 0;
@@ -55,6 +64,14 @@ static enum rb_mode draw_mode(struct rb_rng *rng, uint64_t features) {
     }
 }
 
+static void draw_type(struct rb_rng *rng, struct rb_problem *p) {
+    static const enum rb_dtype narrow[] = {RB_BF16, RB_F16, RB_I8};
+    p->dtype = one_in(rng, NARROW_SHARE) ? narrow[rb_rng_below(rng, G_N_ELEMENTS(narrow))] : RB_F32;
+    p->common_scale = one_in(rng, 4);
+    p->common_proj_scale = one_in(rng, 4);
+    p->full_weights = one_in(rng, 4);
+}
+
 static struct rb_case draw_case(struct rb_rng *rng, uint64_t features) {
     struct rb_case c = rb_case_defaults();
     struct rb_problem *p = &c.problem;
@@ -76,6 +93,7 @@ static struct rb_case draw_case(struct rb_rng *rng, uint64_t features) {
     p->lengths = one_in(rng, 4);
     if (p->lengths && p->batch <= 8 && one_in(rng, 2))
         c.row_lengths = draw_lengths(rng, p);
+    draw_type(rng, p);
     c.data = one_in(rng, 4) ? (enum rb_data)draw_choice(rng, RB_KEY_DATA) : c.data;
     return c;
 }
@@ -138,16 +156,33 @@ static bool has_tokens(const struct rb_case *c) {
     return c->row_lengths == NULL || c->row_lengths[strspn(c->row_lengths, "0:")] != '\0';
 }
 
-void rb_add_random_cases(GArray *cases, size_t count, uint64_t seed, uint64_t features) {
+static struct rb_case draw_given(struct rb_rng *rng, uint64_t features, const rb_sweep *given) {
+    struct rb_case c = keep_to(draw_affordable_case(rng, features), features);
+    c = rb_sweep_over(c, given, rb_rng_below(rng, rb_sweep_count(given)));
+    struct rb_problem *p = &c.problem;
+    p->common_scale &= p->dtype == RB_I8;
+    p->common_proj_scale &= p->dtype == RB_I8 && p->proj != 0;
+    p->full_weights &= p->dtype == RB_I8;
+    return c;
+}
+
+bool rb_add_random_cases(GArray *cases, size_t count, uint64_t seed, uint64_t features,
+                         const rb_sweep *given, GError **error) {
     /* Without a mode nothing could be drawn; the cases will show as unsupported. */
     if ((features & rb_mode_features()) == 0)
         features = rb_case_features();
     struct rb_rng rng = rb_rng_new(seed, RANDOM_CASES_STREAM);
     g_autoptr(GHashTable) drawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    while (g_hash_table_size(drawn) < count) {
-        const struct rb_case c = keep_to(draw_affordable_case(&rng, features), features);
-        if (rb_case_conflict(&c) == NULL && has_tokens(&c) &&
-            g_hash_table_add(drawn, rb_case_id(&c)))
+    for (size_t in_vain = 0; g_hash_table_size(drawn) < count; in_vain++) {
+        const struct rb_case c = draw_given(&rng, features, given);
+        const char *conflict = rb_case_conflict(&c);
+        if (conflict == NULL && has_tokens(&c) && g_hash_table_add(drawn, rb_case_id(&c))) {
             g_array_append_val(cases, c);
+            in_vain = 0;
+        } else if (in_vain > MOST_VAIN_DRAWS) {
+            return rb_bad_input(error, "--random: %s",
+                                conflict != NULL ? conflict : "those keys leave too few cases");
+        }
     }
+    return true;
 }

@@ -73,10 +73,14 @@ static bool record_finding(const struct run *run, enum rb_check_id running, stru
 static void record_values(const struct run *run) {
     const struct rb_judgement *judgement = &run->trial->judgement;
     const bool from_file = run->own.file != NULL;
+    const struct rb_precision *precision = rb_trial_precision(run->trial);
     if (rb_judgement_is_ill_conditioned(judgement))
         set_verdict(run, RB_VALUES, RB_CHECK_VACUOUS,
-                    rb_intern_printf("the data is ill-conditioned: fp32 rounding alone changes the "
-                                     "answer by over 1%%, so no kernel can be judged on it; try %s",
+                    rb_intern_printf("the data is ill-conditioned: %s rounding alone %s, so no "
+                                     "kernel can be judged on it; try %s",
+                                     precision != NULL ? precision->name : "fp32",
+                                     precision != NULL ? "may change the answer by over 25%"
+                                                       : "changes the answer by over 1%",
                                      from_file ? "fewer steps, or its case line with seeded data"
                                                : "fewer steps or layers, or another --seed"));
     else if (rb_judgement_is_vacuous(judgement))
@@ -89,7 +93,7 @@ static void record_values(const struct run *run) {
         set_verdict(run, RB_VALUES, RB_CHECK_PASS, run->trial->note);
     else if (judgement->rounding_limited > 0)
         set_verdict(run, RB_VALUES, RB_CHECK_PASS,
-                    "part of the data is ill-conditioned, and was judged by what fp32 rounding "
+                    "part of the data is ill-conditioned, and was judged by what rounding "
                     "alone does to it");
     else if (judgement->vacuous > 0)
         set_verdict(run, RB_VALUES, RB_CHECK_PASS,

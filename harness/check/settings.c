@@ -4,6 +4,8 @@
 
 #define LEAST_TIMEOUT 20
 #define SLOWEST_FLOPS_PER_S 1e8
+/* An eager framework takes up to a fifth of this for a step, however small. */
+#define SLOWEST_STEP_S 3e-3
 
 struct rb_check_settings rb_default_check_settings(void) {
     return (struct rb_check_settings){.seed = 1,
@@ -14,5 +16,6 @@ struct rb_check_settings rb_default_check_settings(void) {
 double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_problem *problem) {
     if (settings->timeout > 0)
         return settings->timeout;
-    return LEAST_TIMEOUT + rb_most_flops(problem) / SLOWEST_FLOPS_PER_S;
+    const double steps = (double)problem->seq * (double)(problem->layers * rb_directions(problem));
+    return LEAST_TIMEOUT + rb_most_flops(problem) / SLOWEST_FLOPS_PER_S + steps * SLOWEST_STEP_S;
 }

@@ -17,6 +17,7 @@ enum rb_check_id {
     RB_SHAPES,
     RB_SCALES,
     RB_ZEROS,
+    RB_ROUNDING,
     RB_IN_PLACE,
     RB_ACCUMULATE,
     RB_CHUNKS,

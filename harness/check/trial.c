@@ -24,7 +24,12 @@ struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing) {
 }
 
 bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c) {
-    return (rb_features_needed(&c->problem) & ~trial->plugin->features) == 0;
+    return (rb_features_needed(&c->problem) & ~trial->plugin->features) == 0 &&
+           rb_type_conflict(&c->problem) == NULL;
+}
+
+const struct rb_precision *rb_trial_precision(const struct rb_trial *trial) {
+    return rb_precision_of(trial->c.problem.dtype, trial->plugin->features);
 }
 
 size_t rb_trial_pick(const struct rb_trial *trial, size_t count) {

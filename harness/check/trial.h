@@ -6,6 +6,7 @@
 #include "check/settings.h"
 #include "check/variations.h"
 #include "check/workers.h"
+#include "oracle/accuracy.h"
 #include "oracle/judge.h"
 
 struct rb_trial {
@@ -22,6 +23,7 @@ struct rb_trial {
     double timeout;
     rb_check_set failed, watched; /* `watched` failures count whichever check's call shows them. */
     size_t calls;
+    struct rb_errors errors; /* On the case's own data. */
 
     /* Of the running check. */
     rb_session *session;
@@ -54,6 +56,9 @@ struct rb_step {
 struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing);
 
 bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c);
+
+/* What the plugin may round to on this case; NULL for plain fp32. */
+const struct rb_precision *rb_trial_precision(const struct rb_trial *trial);
 
 /* Which of `count` variations this case gets, where all of them would cost too much. */
 size_t rb_trial_pick(const struct rb_trial *trial, size_t count);

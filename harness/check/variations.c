@@ -83,6 +83,7 @@ struct rb_case rb_typical(struct rb_case c) {
     struct rb_case typical = rb_resized(rb_case_defaults(), 2, 2);
     struct rb_problem *t = &typical.problem;
     t->mode = p->mode;
+    t->dtype = p->dtype;
     t->direction = p->direction;
     t->pass = p->pass;
     t->peephole = p->peephole;

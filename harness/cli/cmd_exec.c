@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/job_setup.h"
 #include "job/foreground.h"
-#include "pool/loading.h"
 
 static bool has_one_of_each(const rb_job *job, GError **error) {
     if (job->cases->len != 1)
@@ -17,8 +16,7 @@ enum rb_exit rb_command_exec(rb_settings *settings, GError **error) {
         return RB_EXIT_USAGE;
     }
     job->plugins = rb_plugins_find((const char *[]){settings->arguments[0], NULL}, error);
-    if (job->plugins == NULL ||
-        !rb_plugins_take_settings(job->plugins, (const char *const *)settings->env, error) ||
+    if (job->plugins == NULL || !rb_give_plugins_settings(settings, error) ||
         !rb_load_job_cases(settings, settings->arguments + 1, error) ||
         !has_one_of_each(job, error))
         return RB_EXIT_USAGE;

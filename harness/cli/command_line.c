@@ -89,12 +89,16 @@ static bool read_flag(rb_settings *settings, const struct rb_flag *flag,
                       const struct occurrences *found, GError **error) {
     if (found->switched_on)
         return read_value(settings, flag, "", error);
+    const char *last = NULL;
     for (char **text = found->texts; text != NULL && *text != NULL; text++) {
-        const bool counts = (flag->traits & RB_FLAG_ADDS_UP) || text[1] == NULL;
-        if (counts && !read_value(settings, flag, *text, error))
+        if (flag->labelled_offset != 0 && strchr(*text, ':') != NULL)
+            rb_read_texts(flag, *text, G_STRUCT_MEMBER_P(settings, flag->labelled_offset), NULL);
+        else if (!(flag->traits & RB_FLAG_ADDS_UP))
+            last = *text;
+        else if (!read_value(settings, flag, *text, error))
             return false;
     }
-    return true;
+    return last == NULL || read_value(settings, flag, last, error);
 }
 
 bool rb_parse_command_line(rb_settings *settings, char *const *words, const char *usage,

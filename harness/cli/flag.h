@@ -45,9 +45,10 @@ struct rb_flag {
     unsigned verbs;      /* enum rb_verb */
     unsigned ignored_by; /* These accept it, so that scripts can share flags, and do not list it. */
     rb_flag_reader *read;
-    size_t offset, size; /* Of its field in struct rb_settings. */
-    uint32_t most;       /* Of a count. */
-    unsigned traits;     /* enum rb_flag_trait */
+    size_t offset, size;    /* Of its field in struct rb_settings. */
+    uint32_t most;          /* Of a count. */
+    unsigned traits;        /* enum rb_flag_trait */
+    size_t labelled_offset; /* Unless 0, of a GStrv that takes the texts that start with LABEL: */
 };
 
 rb_flag_reader rb_read_switch;     /* bool */

@@ -9,6 +9,7 @@
 #include "cli/command_line.h"
 #include "input/suites.h"
 #include "pool/cpus.h"
+#include "pool/labelled.h"
 #include "pool/loading.h"
 
 static bool choose_checks(rb_settings *settings, GError **error) {
@@ -68,12 +69,17 @@ bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) 
            (settings->cpus == NULL || rb_use_cpus(settings->cpus, error));
 }
 
+bool rb_give_plugins_settings(const rb_settings *settings, GError **error) {
+    return rb_plugins_take_settings(settings->job.plugins, settings->env, settings->math,
+                                    settings->own_tolerances, error);
+}
+
 bool rb_load_job_plugins(rb_settings *settings, GError **error) {
     const rb_job *job = &settings->job;
     for (size_t i = 0; i < job->plugins->len; i++)
         g_ptr_array_add(settings->inputs, (void *)rb_plugin_at(job->plugins, i)->path);
-    return rb_plugins_load(job->plugins, (const char *const *)settings->env, job->checks.timeout,
-                           settings->load_timeout, error);
+    return rb_give_plugins_settings(settings, error) &&
+           rb_plugins_load(job->plugins, job->checks.timeout, settings->load_timeout, error);
 }
 
 static uint64_t claimed_features(const GArray *plugins) {
@@ -85,22 +91,33 @@ static uint64_t claimed_features(const GArray *plugins) {
     return claimed;
 }
 
+/* Words that are no case by themselves, such as dtype=bf16, say which random cases to draw. */
+static bool read_partial_case(char *const *words, rb_sweep *sweep) {
+    g_autofree char *line = g_strjoinv(" ", (char **)words);
+    if (g_utf8_validate(line, -1, NULL) && rb_sweep_read(sweep, line, NULL) &&
+        !rb_sweep_is_complete(sweep, NULL))
+        return true;
+    rb_sweep_clear(sweep);
+    *sweep = (rb_sweep){0};
+    return false;
+}
+
 bool rb_load_job_cases(rb_settings *settings, char *const *case_words, GError **error) {
     rb_job *job = &settings->job;
     for (char *const *word = case_words; *word != NULL; word++)
         if (rb_is_plugin_file(*word) && strchr(*word, '=') == NULL)
             return rb_bad_input(error, "%s is no case; name a plugin with --impl", *word);
-    if (settings->random_cases > 0 && case_words[0] == NULL && settings->benchdnn == NULL)
+    g_auto(rb_sweep) given = {0};
+    if (settings->random_cases > 0 && settings->benchdnn == NULL &&
+        read_partial_case(case_words, &given))
         job->cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
     else
         job->cases =
             rb_cases_load_listing((const char *const *)case_words,
                                   (const char *const *)settings->benchdnn, settings->inputs, error);
-    if (job->cases == NULL)
-        return false;
-    rb_add_random_cases(job->cases, settings->random_cases, job->checks.seed,
-                        claimed_features(job->plugins));
-    return true;
+    return job->cases != NULL &&
+           rb_add_random_cases(job->cases, settings->random_cases, job->checks.seed,
+                               claimed_features(job->plugins), &given, error);
 }
 
 /* The installed suite, even if a file here has its name. */

@@ -7,7 +7,9 @@
 /* Refuses flags that contradict each other, sets what follows from several, and applies --cpus. */
 bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error);
 
-/* Loads the plugins that the job has found, with their --env settings. */
+/* Gives the plugins that the job has found the flags that name their labels. */
+bool rb_give_plugins_settings(const rb_settings *settings, GError **error);
+/* Does that, and loads them. */
 bool rb_load_job_plugins(rb_settings *settings, GError **error);
 
 /* From CASES, --benchdnn and --random, which keeps to what the loaded plugins claim. */

@@ -47,9 +47,12 @@ const struct rb_flag rb_flags[] = {
      INTO(skipped_checks, rb_read_checks),
      .traits =
          RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN | RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
-    {"tolerance", "[TENSOR=]X,...", "Largest error over RMS (default 5e-5)", CALLING,
-     INTO(job.checks.tolerances, rb_read_tolerances),
+    {"tolerance", "[LABEL:][TENSOR=]X,...", "Largest error over RMS (default 5e-5)", CALLING,
+     INTO(job.checks.tolerances.of_role, rb_read_tolerances),
+     .labelled_offset = offsetof(rb_settings, own_tolerances),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
+    {"math", "LABEL:bf16|f16|tf32", "That implementation rounds inside, behind f32 tensors",
+     CALLING, INTO(math, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
     {"exhaustive", NULL, "Make every batch row distinct", SWEEPING,
      INTO(job.checks.exhaustive, rb_read_switch),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
@@ -145,6 +148,7 @@ void rb_settings_clear(rb_settings *settings) {
         if (flag->read == rb_read_texts || flag->read == rb_read_items)
             g_clear_pointer((GStrv *)G_STRUCT_MEMBER_P(settings, flag->offset), g_strfreev);
     g_strfreev(settings->arguments);
+    g_strfreev(settings->own_tolerances);
     g_hash_table_unref(settings->typed);
     g_ptr_array_unref(settings->inputs);
     rb_job_clear(&settings->job);

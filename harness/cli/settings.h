@@ -12,7 +12,8 @@ typedef struct rb_settings {
     GStrv arguments; /* The words that are not flags. */
     rb_job job;
 
-    GStrv impls, env, benchdnn, known;
+    GStrv impls, benchdnn, known;
+    GStrv env, math, own_tolerances; /* Each starts with a label. */
     uint32_t random_cases, calls;
     rb_check_set named_checks, skipped_checks;
     bool resume, overwrite;

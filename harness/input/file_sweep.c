@@ -9,6 +9,12 @@ static const bool is_free_of_weights[RB_KEY_COUNT] = {
     [RB_KEY_NAME] = true,   [RB_KEY_THRESHOLD] = true, [RB_KEY_MEMORY_THRESHOLD] = true,
 };
 
+/* fp32 weights can still be rounded or quantised in any way. */
+static const bool is_of_type[RB_KEY_COUNT] = {[RB_KEY_DTYPE] = true,
+                                              [RB_KEY_SCALING] = true,
+                                              [RB_KEY_PROJ_SCALING] = true,
+                                              [RB_KEY_WEIGHT_BITS] = true};
+
 struct file_sweep {
     const struct rb_case *own;
     const rb_sweep *sweep;
@@ -41,7 +47,8 @@ static struct rb_case swept_case(const void *source, uint64_t position) {
 bool rb_collector_add_file_sweep(rb_collector *collector, const struct rb_case *own,
                                  const rb_sweep *sweep, GError **error) {
     for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
-        if (sweep->values[i] != NULL && !is_free_of_weights[i])
+        if (sweep->values[i] != NULL && !is_free_of_weights[i] &&
+            !(is_of_type[i] && own->problem.dtype == RB_F32))
             return rb_bad_input(error,
                                 "its weights decide %s, so that cannot be swept; words that are a "
                                 "case of their own need mode, hidden and seq",

@@ -29,15 +29,21 @@ const char *rb_stored_type_name(enum rb_stored_type type) {
     return types[type].name;
 }
 
+enum rb_stored_type rb_stored_type_named(const char *name) {
+    enum rb_stored_type type = 0;
+    while (type < G_N_ELEMENTS(types) && strcmp(name, types[type].name) != 0)
+        type++;
+    return type;
+}
+
 uint64_t rb_array_bytes(const struct rb_array *array) {
     return rb_product(types[array->type].bytes, array->dims[0], array->dims[1], array->dims[2]);
 }
 
 static bool read_type(const char *name, struct rb_array *array, GError **error) {
-    for (array->type = 0; array->type < G_N_ELEMENTS(types); array->type++)
-        if (strcmp(name, types[array->type].name) == 0)
-            return true;
-    return rb_bad_input(error, "is %s, a type that no case has", rb_excerpt(name).text);
+    array->type = rb_stored_type_named(name);
+    return array->type < G_N_ELEMENTS(types) ||
+           rb_bad_input(error, "is %s, a type that no case has", rb_excerpt(name).text);
 }
 
 static bool read_shape(const json_t *shape, struct rb_array *array, GError **error) {

@@ -37,6 +37,8 @@ typedef struct rb_safetensors {
 } rb_safetensors;
 
 const char *rb_stored_type_name(enum rb_stored_type type);
+/* Past the last type, if none has that name. */
+enum rb_stored_type rb_stored_type_named(const char *name);
 uint64_t rb_array_bytes(const struct rb_array *array);
 
 /* Every array of the result lies within the bytes, and apart from the others. */

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "input/stored_values.h"
 
 #define CASE_KEY "case"
 #define PASSED_OVER_PREFIX "actual."
@@ -50,7 +51,7 @@ static bool is_required(const struct rb_slot *slot) {
 static bool check_type(const struct rb_slot *slot, enum rb_stored_type type, GError **error) {
     const char *found = rb_stored_type_name(type);
     const char *wanted = rb_element_type(slot->dtype)->stored_name;
-    const bool may_be_wide = (type == RB_STORED_F64 && rb_slot_is_output(slot)) ||
+    const bool may_be_wide = (type <= RB_STORED_F64 && rb_slot_is_output(slot)) ||
                              (type == RB_STORED_I64 && slot->dtype == RB_I32);
     return may_be_wide || strcmp(found, wanted) == 0 ||
            rb_bad_input(error, "tensor '%s' is %s, not %s", rb_slot_name(slot).text, found, wanted);
@@ -153,7 +154,8 @@ static bool read_case(rb_tensor_file *file, GError **error) {
     file->c.row_lengths = NULL;
     file->c.varying_lengths = false;
     return rb_case_validate(&file->c, error) && check_tensors(file, error) &&
-           read_row_lengths(file, error);
+           read_row_lengths(file, error) &&
+           (p->dtype != RB_I8 || rb_check_quantization(file->content, &file->c.problem, error));
 }
 
 rb_tensor_file *rb_tensor_file_parse(GBytes *bytes, GError **error) {
@@ -217,17 +219,11 @@ const char *rb_tensor_file_metadata(const rb_tensor_file *file, const char *key)
     return g_hash_table_lookup(file->content->metadata, key);
 }
 
-static float *decoded(const struct rb_array *array, const struct rb_slot *slot) {
-    g_autofree void *aligned = g_memdup2(array->data, rb_array_bytes(array));
-    float *values = g_new(float, rb_slot_elements(slot));
-    rb_element_type(slot->dtype)->decode(values, aligned, rb_slot_elements(slot));
-    return values;
-}
-
 float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *slot) {
     const struct rb_array *array = find(file, rb_slot_name(slot).text);
     if (array != NULL)
-        return slot->axes != RB_AXES_ROWS ? decoded(array, slot) : NULL;
+        return slot->axes != RB_AXES_ROWS ? rb_stored_values(file->content, array, slot->role)
+                                          : NULL;
     const bool is_initial_state = slot->kind == RB_KIND_INPUT && slot->axes == RB_AXES_STATES;
     return is_initial_state ? g_new0(float, rb_slot_elements(slot)) : NULL;
 }
@@ -238,7 +234,7 @@ double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot
         return NULL;
     if (array->type == RB_STORED_F64)
         return g_memdup2(array->data, rb_array_bytes(array));
-    g_autofree float *narrow = decoded(array, slot);
+    g_autofree float *narrow = rb_stored_values(file->content, array, slot->role);
     double *values = g_new(double, rb_slot_elements(slot));
     for (size_t i = 0; i < rb_slot_elements(slot); i++)
         values[i] = narrow[i];

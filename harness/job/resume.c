@@ -25,7 +25,8 @@ static bool has_same_impls(const struct rb_run_record *run, const struct rb_run_
     bool same = rb_length(earlier->impls) == run->impls->len;
     for (size_t i = 0; same && i < run->impls->len; i++)
         same = impl_at(run, i)->label == impl_at(earlier, i)->label &&
-               impl_at(run, i)->env == impl_at(earlier, i)->env;
+               impl_at(run, i)->env == impl_at(earlier, i)->env &&
+               impl_at(run, i)->conventions == impl_at(earlier, i)->conventions;
     return same;
 }
 

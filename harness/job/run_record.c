@@ -62,6 +62,10 @@ static const char *sweep_digest(const rb_job *job) {
         add_line(digest, rb_intern_printf("impl %s", plugin->label));
         for (size_t k = 0; k < plugin->env->len; k++)
             add_line(digest, plugin->env->pdata[k]);
+        if (plugin->math != NULL)
+            add_line(digest, plugin->math->name);
+        if (plugin->tolerance != NULL)
+            add_line(digest, plugin->tolerance);
     }
     return rb_intern_printf("%.*s", RB_SWEEP_DIGITS, g_checksum_get_string(digest));
 }
@@ -88,11 +92,34 @@ static GArray *impl_records(const rb_job *job, const GArray *shard_cases) {
     return impls;
 }
 
+static const struct narrow_type {
+    const char *name;
+    enum rb_dtype dtype;
+    uint64_t math; /* Lets a plugin multiply fp32 tensors in the type. */
+} narrow_types[] = {
+    {"bf16", RB_BF16, RB_FEATURE_MATH_BF16}, {"f16", RB_F16, RB_FEATURE_MATH_F16}, {"int8", RB_I8}};
+
+static bool multiplies_in(const rb_job *job, const struct narrow_type *type) {
+    bool used = false;
+    for (size_t i = 0; i < job->cases->len; i++)
+        used |= rb_job_case(job, i)->problem.dtype == type->dtype;
+    for (size_t i = 0; i < job->plugins->len; i++)
+        used |= (rb_plugin_at(job->plugins, i)->features & type->math) != 0;
+    return used;
+}
+
 static GArray *measure_roofs(const rb_job *job) {
     GArray *roofs = g_array_new(FALSE, FALSE, sizeof(struct rb_roof));
     for (size_t i = 0; i < job->threads->len; i++) {
         const struct rb_roof roof = rb_measure_roof(rb_job_threads(job, i));
         g_array_append_val(roofs, roof);
+        for (size_t type = 0; type < G_N_ELEMENTS(narrow_types); type++) {
+            struct rb_roof narrow = roof;
+            narrow.dtype = rb_intern(narrow_types[type].name);
+            if (multiplies_in(job, &narrow_types[type]) &&
+                rb_measure_narrow_roof(&narrow, narrow_types[type].dtype))
+                g_array_append_val(roofs, narrow);
+        }
     }
     return roofs;
 }

@@ -2,7 +2,7 @@
 # to find their faults, not a sanitizer.
 
 FAULTY_OBJ := $(BUILD)/obj/faulty
-FAULTY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -fPIC -fvisibility=hidden
+FAULTY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -Iimpls -fPIC -fvisibility=hidden
 FAULTY_OBJECTS := $(patsubst harness/tests/faulty/%.c,$(FAULTY_OBJ)/%.o, \
 	$(filter-out %/unruly.c,$(wildcard harness/tests/faulty/*.c)))
 FAULTY_PLUGINS := $(addprefix $(BUILD)/tests/,faulty.so unruly.so no_entry_point.so)
@@ -19,11 +19,7 @@ $(FAULTY_OBJ)/%.o: harness/tests/faulty/%.c $(FLAGS_STAMP)
 $(FAULTY_OBJ)/naive.o: impls/naive/naive.c $(FLAGS_STAMP)
 	$(call compile_faulty,-Drnnbench_impl=naive_impl)
 
-# Only the naive plugin's activations are replaced, so that a fault can call the real ones.
-$(FAULTY_OBJ)/naive_hooked.o: $(FAULTY_OBJ)/naive.o
-	@objcopy --redefine-sym tanhf=planted_tanhf --redefine-sym expf=planted_expf $< $@
-
-$(BUILD)/tests/faulty.so: $(FAULTY_OBJECTS) $(FAULTY_OBJ)/naive_hooked.o
+$(BUILD)/tests/faulty.so: $(FAULTY_OBJECTS)
 $(BUILD)/tests/unruly.so: $(FAULTY_OBJ)/unruly.o $(FAULTY_OBJ)/naive.o
 $(BUILD)/tests/no_entry_point.so: $(FAULTY_OBJ)/naive.o
 

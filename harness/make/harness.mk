@@ -31,5 +31,5 @@ $(SHARE_DIR)/%: %
 # The oracle's inner loops decide what checking a large case costs.
 $(BUILD)/obj/harness/oracle/%.o: OBJECT_CFLAGS = -O3 -ffp-contract=fast
 # The calibration loops must not depend on the user's optimisation level.
-$(BUILD)/obj/harness/timing/calibration.o $(BUILD)/obj/harness/timing/roof.o: \
+$(BUILD)/obj/harness/timing/calibration.o $(BUILD)/obj/harness/timing/peak.o: \
 	 OBJECT_CFLAGS = -O3 -ffp-contract=fast -fno-sanitize=all

@@ -35,7 +35,7 @@ struct rb_case rb_case_data_alone(struct rb_case c) {
     return c;
 }
 
-static const char *type_conflict(const struct rb_problem *p) {
+const char *rb_type_conflict(const struct rb_problem *p) {
     if (p->dtype != RB_I8)
         return p->common_scale || p->common_proj_scale || p->full_weights
                    ? "scaling, proj_scaling and weight_bits need dtype=int8"
@@ -55,8 +55,8 @@ const char *rb_case_conflict(const struct rb_case *c) {
         return "peephole needs mode=lstm";
     if (p->req == RB_INPLACE && !(p->state && p->final))
         return "req=inplace needs state=1 and final=1";
-    if (c->row_lengths == NULL || type_conflict(p) != NULL)
-        return type_conflict(p);
+    if (c->row_lengths == NULL || rb_type_conflict(p) != NULL)
+        return rb_type_conflict(p);
     const struct rb_row_lengths_summary lengths = rb_row_lengths_summary(c->row_lengths);
     if (lengths.rows != p->batch)
         return "lengths needs one number for each row of the batch";

@@ -19,6 +19,8 @@ struct rb_case rb_case_data_alone(struct rb_case c);
 
 /* Why the combination cannot exist (proj with gru), or NULL if it can. */
 const char *rb_case_conflict(const struct rb_case *c);
+/* Only those of its type with its other keys. */
+const char *rb_type_conflict(const struct rb_problem *p);
 
 /* Fails on a conflict and on sizes that overflow 64 bits. */
 bool rb_case_validate(const struct rb_case *c, GError **error);

@@ -84,6 +84,10 @@ static enum rb_axes axes_of(const struct row *row) {
     }
 }
 
+bool rb_is_quantization(enum rb_role role) {
+    return (rows[role].conditions & IF_INT8) != 0;
+}
+
 struct rb_role_facts rb_role_facts(enum rb_role role) {
     const struct row *forward = forward_row(role);
     enum rb_kind kind = forward->kind;
@@ -94,7 +98,7 @@ struct rb_role_facts rb_role_facts(enum rb_role role) {
         .kind = kind,
         .axes = axes_of(forward),
         .follows_layout = forward->dims[0] == T && forward->dims[2] != NO_AXIS,
-        .of_each_cell = axes_of(forward) == RB_AXES_FLAT && !(forward->conditions & IF_INT8),
+        .of_each_cell = axes_of(forward) == RB_AXES_FLAT && !rb_is_quantization(role),
     };
 }
 

@@ -38,6 +38,9 @@ struct rb_role_facts rb_role_facts(enum rb_role role);
 bool rb_has_role(const struct rb_problem *problem, enum rb_role role);
 struct rb_shape rb_role_shape(const struct rb_problem *problem, enum rb_role role, size_t layer);
 
+/* Whether it holds the scales of int8, rather than values. */
+bool rb_is_quantization(enum rb_role role);
+
 /* The role of the gradient of a tensor that has one. */
 enum rb_role rb_gradient_role(enum rb_role role);
 /* The initial state that a final state continues, and replaces in place. Other roles stay. */

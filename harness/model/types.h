@@ -4,6 +4,9 @@
 
 #include <rnnbench.h>
 
+/* The largest int8 weight without `full_weights`. */
+enum { RB_MOST_OF_SEVEN_BITS = 63 };
+
 struct rb_element_type {
     const char *stored_name; /* In a tensor file. */
     size_t bytes;

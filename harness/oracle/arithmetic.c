@@ -10,28 +10,35 @@ enum { THREAD_MULTIPLICATIONS = 1 << 22, MOST_THREADS = 16 };
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
 
 /* A sum of n terms in fp32 errs about as if each term were off by this much. */
-static double summation_error(struct rb_rng *noise, size_t terms) {
-    return noise == NULL ? 0
-                         : RB_FP32_ROUNDING * (1 + sqrt((double)terms) / 4) * rb_rng_signed(noise);
+static double summation_error(struct rb_noise *noise, size_t terms) {
+    if (noise != NULL && noise->precision != NULL)
+        return noise->precision->unit * rb_rng_signed(&noise->rng);
+    return noise == NULL
+               ? 0
+               : RB_FP32_ROUNDING * (1 + sqrt((double)terms) / 4) * rb_rng_signed(&noise->rng);
+}
+
+static double disturbed(struct rb_noise *noise, double term, size_t terms) {
+    if (noise->precision != NULL)
+        return rb_rounded(noise, term) * (1 + noise->weight_error);
+    return term * (1 + summation_error(noise, terms));
 }
 
 /* Points `in` at a noisy copy, which the caller frees. */
-static double *disturb(struct rb_rng *noise, struct rb_vectors *in, size_t width) {
+static double *disturb(struct rb_noise *noise, struct rb_vectors *in, size_t width) {
     if (noise == NULL)
         return NULL;
     double *copy = g_new(double, (in->count * width));
     for (size_t i = 0; i < in->count; i++)
         for (size_t k = 0; k < width; k++)
-            copy[i * width + k] =
-                in->values[i * in->stride + k] * (1 + summation_error(noise, width));
+            copy[i * width + k] = disturbed(noise, in->values[i * in->stride + k], width);
     *in = (struct rb_vectors){copy, in->count, width};
     return copy;
 }
 
-RB_CLONED_FOR("fma")
-static void dot_block(const double *const vectors[BLOCK_VECTORS],
-                      const float *const rows[BLOCK_ROWS], size_t width,
-                      double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
+G_ALWAYS_INLINE static inline void sum_block(const double *const vectors[BLOCK_VECTORS],
+                                             const float *const rows[BLOCK_ROWS], size_t width,
+                                             bool squared, double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
     lanes sums[BLOCK_VECTORS][BLOCK_ROWS] = {0};
     size_t k = 0;
     for (; k + LANES <= width; k += LANES) {
@@ -41,7 +48,8 @@ static void dot_block(const double *const vectors[BLOCK_VECTORS],
             const float *w = rows[r] + k;
             lanes x;
             memcpy(&x, vectors[v] + k, sizeof x);
-            sums[v][r] += x * (lanes){w[0], w[1], w[2], w[3]};
+            const lanes weights = {w[0], w[1], w[2], w[3]};
+            sums[v][r] += x * (squared ? weights * weights : weights);
         }
     }
 #pragma GCC unroll 12
@@ -49,8 +57,19 @@ static void dot_block(const double *const vectors[BLOCK_VECTORS],
         const size_t v = pair / BLOCK_ROWS, r = pair % BLOCK_ROWS;
         dots[v][r] = sums[v][r][0] + sums[v][r][1] + sums[v][r][2] + sums[v][r][3];
         for (size_t tail = k; tail < width; tail++)
-            dots[v][r] += vectors[v][tail] * rows[r][tail];
+            dots[v][r] += vectors[v][tail] * rows[r][tail] * (squared ? rows[r][tail] : 1);
     }
+}
+
+/* Each branch gets a loop of its own. */
+RB_CLONED_FOR("fma")
+static void dot_block(const double *const vectors[BLOCK_VECTORS],
+                      const float *const rows[BLOCK_ROWS], size_t width, bool squared,
+                      double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
+    if (squared)
+        sum_block(vectors, rows, width, true, dots);
+    else
+        sum_block(vectors, rows, width, false, dots);
 }
 
 /* A block that hangs over an edge repeats the last vector or row and drops the extra sums. */
@@ -63,7 +82,7 @@ static void add_block(struct rb_vectors out, struct rb_matrix matrix, struct rb_
         vectors[v] = in.values + MIN(first_vector + v, in.count - 1) * in.stride;
     for (size_t r = 0; r < BLOCK_ROWS; r++)
         rows[r] = matrix.values + MIN(first_row + r, matrix.rows - 1) * matrix.columns;
-    dot_block(vectors, rows, matrix.columns, dots);
+    dot_block(vectors, rows, matrix.columns, matrix.squared, dots);
     for (size_t v = 0; v < BLOCK_VECTORS && first_vector + v < in.count; v++)
         for (size_t r = 0; r < BLOCK_ROWS && first_row + r < matrix.rows; r++)
             out.values[(first_vector + v) * out.stride + first_row + r] += dots[v][r];
@@ -86,7 +105,7 @@ static void *multiply(void *pointer) {
     return NULL;
 }
 
-void rb_add_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matrix matrix,
+void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_matrix matrix,
                     struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.columns);
     const size_t worthwhile = in.count * matrix.rows * matrix.columns / THREAD_MULTIPLICATIONS;
@@ -121,8 +140,8 @@ static void add_scaled_weights(double *restrict out, double factor, const float 
         out[k] += factor * in[k];
 }
 
-void rb_add_transposed_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matrix matrix,
-                               struct rb_vectors in) {
+void rb_add_transposed_product(struct rb_noise *noise, struct rb_vectors out,
+                               struct rb_matrix matrix, struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.rows);
     for (size_t first = 0; first < in.count; first += CACHED_VECTORS)
         for (size_t row = 0; row < matrix.rows; row++)
@@ -139,14 +158,18 @@ static double sum_of(const double *values, size_t count) {
     return sum;
 }
 
-/* Each term added rounds the whole sum, which may have wandered far above its usual size. */
-static void round_running_sums(struct rb_rng *noise, double *sums, size_t count, double terms) {
-    const double error = RB_FP32_ROUNDING * sqrt(terms);
+/* Each term added rounds the whole sum, which may have wandered far above its usual size. A
+ * narrower type rounds it once in each step. */
+static void round_running_sums(struct rb_noise *noise, double *sums, size_t count, double terms,
+                               size_t vectors) {
+    const double error = noise->precision != NULL
+                             ? noise->precision->unit * sqrt((double)vectors / (double)noise->rows)
+                             : RB_FP32_ROUNDING * sqrt(terms);
     for (size_t at = 0; at < count; at++)
-        sums[at] *= 1 + error * rb_rng_signed(noise);
+        sums[at] *= 1 + error * rb_rng_signed(&noise->rng);
 }
 
-void rb_add_outer_products(struct rb_rng *noise, double *out, size_t rows, size_t columns,
+void rb_add_outer_products(struct rb_noise *noise, double *out, size_t rows, size_t columns,
                            struct rb_vectors left, struct rb_vectors right, const double *repeats) {
     const double terms = sum_of(repeats, left.count);
     for (size_t first = 0; first < left.count; first += CACHED_VECTORS) {
@@ -160,8 +183,9 @@ void rb_add_outer_products(struct rb_rng *noise, double *out, size_t rows, size_
                            right.values + v * right.stride, columns);
             }
         }
+        const size_t vectors = MIN(CACHED_VECTORS, left.count - first);
         if (noise != NULL)
-            round_running_sums(noise, out, rows * columns,
-                               sum_of(repeats + first, MIN(CACHED_VECTORS, left.count - first)));
+            round_running_sums(noise, out, rows * columns, sum_of(repeats + first, vectors),
+                               vectors);
     }
 }

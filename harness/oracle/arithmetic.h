@@ -1,17 +1,29 @@
 /* The oracle's operations. Each is exact to fp64 when `noise` is NULL, and otherwise errs at
- * random by as much as fp32 would. */
+ * random by as much as fp32 would, or rounds as a narrower type does. */
 #ifndef RB_ORACLE_ARITHMETIC_H
 #define RB_ORACLE_ARITHMETIC_H
 
 #include "base/rng.h"
+#include "oracle/precision.h"
 
 #define RB_FP32_ROUNDING 0x1p-24
+
+struct rb_noise {
+    struct rb_rng rng;
+    const struct rb_precision *precision; /* NULL for fp32, which needs none of the rest. */
+    /* Values really are rounded, since a state then stalls as no random error makes it. Each run
+     * scales them by this first, and so rounds them to other places. */
+    double grid;
+    double weight_error; /* A share that all weights are off by, if they get rounded too. */
+    size_t rows;         /* Of one step. */
+};
 
 /* A matrix of weights, or some consecutive rows of one. */
 struct rb_matrix {
     const float *values;
     size_t rows, columns;
     uint32_t threads; /* As many may share its rows in a large product. */
+    bool squared;     /* rb_add_product takes the square of each weight. */
 };
 
 /* `count` vectors, `stride` apart. */
@@ -26,26 +38,33 @@ static inline struct rb_vectors rb_from_unit(struct rb_vectors vectors, size_t u
 }
 
 static inline struct rb_matrix rb_rows_of(struct rb_matrix matrix, size_t first, size_t count) {
-    return (struct rb_matrix){matrix.values + first * matrix.columns, count, matrix.columns,
-                              matrix.threads};
+    matrix.values += first * matrix.columns;
+    matrix.rows = count;
+    return matrix;
 }
 
-static inline double rb_rounded(struct rb_rng *noise, double value) {
-    return noise == NULL ? value : value * (1 + RB_FP32_ROUNDING * rb_rng_signed(noise));
+static inline double rb_rounded(struct rb_noise *noise, double value) {
+    if (noise != NULL && noise->precision != NULL)
+        return rb_round_to(noise->precision, value * noise->grid) / noise->grid;
+    return noise == NULL ? value : value * (1 + RB_FP32_ROUNDING * rb_rng_signed(&noise->rng));
 }
 
 /* Vector libraries bound these two by the ulp of 1, not of the result. Those that clamp a rational
  * function also stop short of saturation, always on the same side, so that error does not average
  * out: Eigen's tanh ends 4 ulp below 1. */
-static inline double rb_activated(struct rb_rng *noise, double value, double least) {
+static inline double rb_activated(struct rb_noise *noise, double value, double least) {
     if (noise == NULL)
         return value;
+    if (noise->precision != NULL) {
+        const double nearest = rb_round_to(noise->precision, value);
+        return fabs(nearest) == 1 ? nearest : rb_rounded(noise, value + RB_FP32_ROUNDING);
+    }
     const double short_by = 2 * RB_FP32_ROUNDING * (1 - least);
     return fmax(least + short_by, fmin(value, 1 - short_by)) +
-           2 * RB_FP32_ROUNDING * rb_rng_signed(noise);
+           2 * RB_FP32_ROUNDING * rb_rng_signed(&noise->rng);
 }
 
-static inline double rb_sigmoid(struct rb_rng *noise, double x) {
+static inline double rb_sigmoid(struct rb_noise *noise, double x) {
     return rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
 }
 
@@ -54,20 +73,20 @@ static inline double rb_exact_tanh(double x) {
     return fabs(x) < 1.0 / 32 ? tanh(x) : 1 - 2 / (1 + exp(2 * x));
 }
 
-static inline double rb_tanh(struct rb_rng *noise, double x) {
+static inline double rb_tanh(struct rb_noise *noise, double x) {
     return rb_activated(noise, rb_exact_tanh(rb_rounded(noise, x)), -1);
 }
 
 /* out[i] += matrix in[i] */
-void rb_add_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matrix matrix,
+void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_matrix matrix,
                     struct rb_vectors in);
 
 /* out[i] += transpose(matrix) in[i] */
-void rb_add_transposed_product(struct rb_rng *noise, struct rb_vectors out, struct rb_matrix matrix,
-                               struct rb_vectors in);
+void rb_add_transposed_product(struct rb_noise *noise, struct rb_vectors out,
+                               struct rb_matrix matrix, struct rb_vectors in);
 
 /* out[rows][columns] += the sum of repeats[i] left[i] transpose(right[i]) */
-void rb_add_outer_products(struct rb_rng *noise, double *out, size_t rows, size_t columns,
+void rb_add_outer_products(struct rb_noise *noise, double *out, size_t rows, size_t columns,
                            struct rb_vectors left, struct rb_vectors right, const double *repeats);
 
 #endif

@@ -23,7 +23,7 @@ static double sigmoid_slope(double value) {
     return value * (1 - value);
 }
 
-static double tanh_slope(struct rb_rng *noise, double value) {
+static double tanh_slope(struct rb_noise *noise, double value) {
     return 1 - rb_rounded(noise, value * value);
 }
 
@@ -44,7 +44,7 @@ static void back_rnn(const struct rb_network *net, const struct rb_cell *cell,
 static void back_lstm(const struct rb_network *net, const struct rb_cell *cell,
                       const struct step *step) {
     const size_t hidden = net->problem->hidden;
-    struct rb_rng *noise = net->noise;
+    struct rb_noise *noise = net->noise;
     const double *d_output = step->dh.values, *gates = step->gates;
     if (net->problem->proj != 0) {
         rb_add_transposed_product(noise, step->scratch, cell->weight_hr, step->dh);

@@ -13,4 +13,16 @@ double rb_plain_limit(const struct rb_part *part, double tolerance);
 double rb_conditioned_limit(rb_dataset *data, const struct rb_part *part, double tolerance,
                             double error);
 
+/* On the largest error of a part, and on the RMS of its errors. */
+struct rb_limits {
+    double largest, rms;
+};
+
+/* The same two for the gradients of a kernel that rounds to a narrower type. */
+struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,
+                                          const struct rb_part *part, double tolerance);
+struct rb_limits rb_conditioned_gradient_limits(rb_dataset *data,
+                                                const struct rb_precision *precision,
+                                                const struct rb_part *part, double tolerance);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "model/cells.h"
 #include "oracle/edits.h"
+#include "oracle/precision.h"
 
 /* Past the range of fp16, at both ends. */
 enum { FAR_EXPONENT = 20, FAINT_GRADIENT_EXPONENT = -30 };
@@ -125,6 +126,9 @@ static void balance(const rb_dataset *data, size_t index) {
 
 static void scale_far(const rb_dataset *data, size_t slot, int inputs, int gradients) {
     const rb_role_set incoming = rb_roles_of_kind(RB_KIND_BACKWARD_INPUT);
+    const struct rb_precision *precision = rb_precision_of(data->c.problem.dtype, 0);
+    inputs = rb_fitting_exponent(precision, inputs);
+    gradients = rb_fitting_exponent(precision, gradients);
     rb_edit_tensor(data, slot, (struct rb_edit){RB_SCALE_INPUT, inputs}, 0);
     rb_edit_tensor(data, slot, (struct rb_edit){RB_SCALE_ROLES, gradients, incoming}, 0);
 }

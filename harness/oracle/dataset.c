@@ -13,6 +13,8 @@ void rb_dataset_free(rb_dataset *data) {
     g_free(data->inputs);
     g_free(data->expected);
     g_free(data->parts);
+    g_free(data->exact_y);
+    g_hash_table_unref(data->judged);
     g_free(data->row_of);
     g_free(data->gradient_scale);
     g_free(data->copies);

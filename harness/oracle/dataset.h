@@ -7,13 +7,14 @@
 
 #include "model/case.h"
 #include "model/slots.h"
+#include "oracle/precision.h"
 #include "oracle/recipe.h"
 
 /* What is judged on one scale: a tensor or, for states, one layer and direction of it. */
 struct rb_part {
     double rms;
-    double noise; /* How far fp32 rounding alone has moved it in the noisy runs. */
-    bool flat;    /* All zero or all saturated. */
+    double noise, rms_noise; /* How far rounding alone has moved it in the noisy runs. */
+    bool flat;               /* All zero or all saturated. */
 };
 
 /* Flushing subnormals to zero is no error. */
@@ -41,8 +42,13 @@ typedef struct rb_dataset {
     double **expected;
     struct rb_part **parts;
 
+    rb_role_set from_file; /* The outputs whose expected values are a tensor file's. */
+    double *exact_y;       /* The oracle's, if y is one of those. */
+
+    GHashTable *judged; /* What rb_judge_rounded has found for the outputs that it has seen. */
+    const struct rb_precision *noise_precision; /* That of the noisy runs so far. */
     int noisy_runs;
-    bool overflows; /* The right answer is not finite in fp32. */
+    bool overflows; /* The right answer is not finite in its type. */
 } rb_dataset;
 
 void rb_dataset_free(rb_dataset *data);
@@ -55,6 +61,17 @@ const float *rb_dataset_vector(const rb_dataset *data, size_t slot, size_t vecto
 float *rb_dataset_input(const rb_dataset *data, size_t slot);
 /* Writes the steps of every batch row. */
 void rb_dataset_lengths(const rb_dataset *data, int32_t *lengths);
+
+/* The narrowest type that is known to hold its inputs and parameters. */
+static inline enum rb_dtype rb_dataset_type(const rb_dataset *data) {
+    return data->c.problem.dtype != RB_F32 ? data->c.problem.dtype : data->recipe.held_by;
+}
+
+/* Whether that parameter is among those that the recipe's `touch_ups` change. */
+static inline bool rb_dataset_is_touched_up(const rb_dataset *data, size_t slot) {
+    const uint32_t count = data->recipe.touch_ups;
+    return count > 0 && slot + count >= rb_slot_find(data->slots, RB_X, 0, 0);
+}
 
 /* A slot's kept values as [outer][rows][width]. Without a batch axis, outer and rows are 1. */
 struct rb_extent {

@@ -5,7 +5,8 @@
 rb_role_set rb_roles_of_kind(enum rb_kind kind) {
     rb_role_set roles = 0;
     for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
-        if (rb_role_facts(role).kind == kind && rb_role_facts(role).axes != RB_AXES_ROWS)
+        if (rb_role_facts(role).kind == kind && rb_role_facts(role).axes != RB_AXES_ROWS &&
+            !rb_is_quantization(role))
             roles |= RB_ROLE_BIT(role);
     return roles;
 }
@@ -139,6 +140,17 @@ static void zero_most(struct grid grid, struct rb_rng rng) {
             grid.values[at] = 0;
 }
 
+static void repeat_first_third(struct grid grid, float first_factor, float repeat_factor) {
+    const size_t third = grid.columns / 3;
+    for (size_t row = 0; row < grid.rows; row++) {
+        float *values = grid.values + row * grid.columns;
+        for (size_t column = 0; column < third; column++) {
+            values[third + column] = values[column] * repeat_factor;
+            values[column] *= first_factor;
+        }
+    }
+}
+
 void rb_edit_tensor(const rb_dataset *data, size_t slot, struct rb_edit edit, uint64_t seed) {
     const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
     if (edit.kind == RB_EDIT_NOTHING)
@@ -147,6 +159,12 @@ void rb_edit_tensor(const rb_dataset *data, size_t slot, struct rb_edit edit, ui
         const int sign = sign_of_scaling(edit, tensor);
         if (sign != 0)
             scale(grid_of(data, slot), edit, sign, seed);
+    } else if (edit.kind == RB_CANCEL_INPUTS) {
+        const float factor = ldexpf(1, edit.exponent);
+        if (tensor->role == RB_X)
+            repeat_first_third(grid_of(data, slot), factor, factor);
+        if (tensor->role == RB_WEIGHT_IH && tensor->layer == 0)
+            repeat_first_third(grid_of(data, slot), 1, -1);
     } else if (edit.roles & RB_ROLE_BIT(tensor->role)) {
         if (edit.kind == RB_ZERO_MOST)
             zero_most(grid_of(data, slot), rb_rng_new(seed, slot));

@@ -4,6 +4,7 @@
 #include "model/cells.h"
 #include "oracle/data_kinds.h"
 #include "oracle/edits.h"
+#include "oracle/fitting.h"
 
 /* Large enough to wreck any sum that takes it in, and still finite after one. */
 #define PADDING_NOISE 1e3
@@ -43,7 +44,7 @@ static void fill_parameter(const rb_dataset *data, size_t index, const struct rb
     struct rb_rng rng = stream_for(slot, recipe->seed, recipe->weights_draw);
     draw_weights(values, count, p->hidden, &rng);
 
-    if (recipe->touch_ups > 0 && index + recipe->touch_ups >= rb_slot_find(data->slots, RB_X, 0, 0))
+    if (rb_dataset_is_touched_up(data, index))
         draw_weights(values + count - width, width, p->hidden, &rng);
 
     if (recipe->swapped && slot->rank == 2) {
@@ -118,7 +119,7 @@ static void fill_input(const rb_dataset *data, size_t index, const struct rb_rec
 void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe) {
     for (size_t i = 0; i < data->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
-        if (rb_slot_is_output(slot) || slot->role == RB_LENGTHS ||
+        if (rb_slot_is_output(slot) || slot->role == RB_LENGTHS || rb_is_quantization(slot->role) ||
             (slot->kind == RB_KIND_PARAMETER && data->parameters_borrowed))
             continue;
         data->inputs[i] = g_renew(float, data->inputs[i], rb_dataset_count(data, i));
@@ -129,4 +130,7 @@ void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe) {
         rb_apply_data_kind(data, i, recipe);
         rb_edit_tensor(data, i, recipe->edit, recipe->seed);
     }
+    if (!data->parameters_borrowed)
+        rb_fit_parameters(data, recipe);
+    rb_fit_inputs(data);
 }

@@ -3,6 +3,8 @@
 #include "oracle/passes.h"
 #include "oracle/tolerance.h"
 
+enum { FEW_UNITS = 4096, KINK_UNITS = 8 };
+
 /* One step of a cell. `gates` comes in as W_ih x + b_ih, `recurrent` as b_hh. */
 struct step {
     struct rb_vectors gates, recurrent, h, c, inner, unprojected;
@@ -13,6 +15,21 @@ static void set_to_bias(struct rb_vectors vectors, const float *bias) {
     for (size_t i = 0; i < vectors.count; i++)
         for (size_t k = 0; k < vectors.stride; k++)
             vectors.values[i * vectors.stride + k] = bias != NULL ? bias[k] : 0;
+}
+
+static void clamp(const struct rb_network *net, struct rb_vectors vectors) {
+    for (size_t at = 0; isfinite(net->range.most) && at < vectors.count * vectors.stride; at++)
+        vectors.values[at] = rb_clamped(net->range, vectors.values[at]);
+}
+
+/* How far a right kernel's pre-activation can be off, as a share of the RMS of its outputs. */
+static double forward_tolerance(const struct rb_network *net) {
+    const struct rb_precision *precision =
+        net->noise != NULL ? net->noise->precision : rb_precision_of(rb_dataset_type(net->data), 0);
+    if (precision == NULL)
+        return RB_DEFAULT_TOLERANCE;
+    /* Among many units, rounding flips enough signs by itself to show what that does. */
+    return net->steps * net->gate_width <= FEW_UNITS ? KINK_UNITS * precision->unit : 0;
 }
 
 static double gate_sum(const struct rb_network *net, const struct step *step, size_t at) {
@@ -34,7 +51,7 @@ static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
                       const struct step *step) {
     const size_t hidden = net->problem->hidden;
     const bool projected = net->problem->proj != 0;
-    struct rb_rng *noise = net->noise;
+    struct rb_noise *noise = net->noise;
     rb_add_product(noise, step->recurrent, cell->weight_hh, step->h);
     for (size_t at = 0; at < net->rows * hidden; at++) {
         const size_t unit = at % hidden, i = (at - unit) * 4 + unit;
@@ -49,6 +66,7 @@ static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
         (projected ? step->unprojected : step->h).values[at] = gates[o] * rb_tanh(noise, c);
     }
     if (projected) {
+        clamp(net, step->unprojected);
         set_to_bias(step->h, NULL);
         rb_add_product(noise, step->h, cell->weight_hr, step->unprojected);
     }
@@ -130,6 +148,7 @@ static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
 
         set_to_bias(step.recurrent, cell->bias_hh);
         steps[net->kind->family](net, cell, &step);
+        clamp(net, step.h);
 
         const struct rb_vectors y =
             rb_from_unit(rb_step_of(net, net->sequences[cell->layer + 1], time, rb_output_width(p)),
@@ -149,7 +168,7 @@ static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
         }
     }
     /* A kernel whose forward pass is within tolerance has every sign beyond this right. */
-    cell->kink_margin = outputs > 0 ? RB_DEFAULT_TOLERANCE * sqrt(squares / outputs) : 0;
+    cell->kink_margin = outputs > 0 ? forward_tolerance(net) * sqrt(squares / outputs) : 0;
 }
 
 void rb_network_forward(struct rb_network *net) {
@@ -159,6 +178,8 @@ void rb_network_forward(struct rb_network *net) {
             net->sequences[cell->layer + 1] =
                 g_new0(double, (net->steps * rb_output_width(net->problem)));
         forward_cell(net, cell);
+        clamp(net, (struct rb_vectors){net->sequences[cell->layer + 1], net->steps,
+                                       rb_output_width(net->problem)});
         if (net->problem->pass == RB_INFER)
             rb_cell_forget(cell);
     }

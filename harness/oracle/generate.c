@@ -6,12 +6,16 @@
 #include "base/size.h"
 #include "model/sizes.h"
 #include "oracle/fill.h"
+#include "oracle/fitting.h"
 #include "oracle/oracle.h"
 #include "oracle/rows.h"
 
 /* Tiny ReLU networks are often dead, or blow up; another draw usually is neither. */
 #define MOST_DRAWS 1000
 #define DRAWING_FLOPS 1e8
+/* Past these, some element may overflow. */
+#define MOST_RMS 1e30
+#define MOST_F16_RMS 1e4
 #define ROW_ORDER_STREAM UINT64_MAX
 
 static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *recipe) {
@@ -22,6 +26,8 @@ static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *
     data->inputs = g_new0(float *, data->slots->len);
     data->expected = g_new0(double *, data->slots->len);
     data->parts = g_new0(struct rb_part *, data->slots->len);
+    data->judged =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
 
     /* Each draw deals the lengths to other rows, for kernels that remember the first ones. */
     const size_t batch = c->problem.batch;
@@ -42,7 +48,9 @@ static void digest_weights(rb_dataset *data) {
     uint64_t digest = 0;
     for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
-        digest = rb_rng_new(digest, slot->dims[0] << 8 | slot->direction << 7 | slot->role).state;
+        digest =
+            rb_rng_new(digest + slot->dtype, slot->dims[0] << 8 | slot->direction << 7 | slot->role)
+                .state;
         for (size_t k = 0; k < rb_slot_elements(slot); k++) {
             uint32_t bits;
             memcpy(&bits, &data->inputs[i][k], sizeof bits);
@@ -74,6 +82,7 @@ static struct rb_part measure_part(const rb_dataset *data, size_t slot, size_t f
 }
 
 static void measure_parts(rb_dataset *data) {
+    const double most_rms = data->c.problem.dtype == RB_F16 ? MOST_F16_RMS : MOST_RMS;
     data->overflows = false;
     for (size_t i = 0; i < data->slots->len; i++) {
         if (data->expected[i] == NULL)
@@ -83,7 +92,7 @@ static void measure_parts(rb_dataset *data) {
         data->parts[i] = g_renew(struct rb_part, data->parts[i], parts);
         for (size_t part = 0; part < parts; part++) {
             data->parts[i][part] = measure_part(data, i, part, part + outer / parts);
-            data->overflows |= !(data->parts[i][part].rms < 1e30);
+            data->overflows |= !(data->parts[i][part].rms < most_rms);
         }
     }
 }
@@ -96,7 +105,9 @@ static bool is_telling(const rb_dataset *data) {
 static bool is_same_network(const struct rb_problem *a, const struct rb_problem *b) {
     return a->mode == b->mode && a->direction == b->direction && a->layers == b->layers &&
            a->input == b->input && a->hidden == b->hidden && a->proj == b->proj &&
-           a->peephole == b->peephole && a->bias == b->bias;
+           a->peephole == b->peephole && a->bias == b->bias && a->dtype == b->dtype &&
+           a->common_scale == b->common_scale && a->common_proj_scale == b->common_proj_scale &&
+           a->full_weights == b->full_weights;
 }
 
 bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,
@@ -160,20 +171,26 @@ rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
     rb_oracle_run(data, NULL, data->expected);
     measure_parts(data);
     for (size_t i = 0; i < data->slots->len; i++) {
-        if (expected[i] != NULL) {
-            g_free(data->expected[i]);
-            data->expected[i] = expected[i];
-        }
+        const enum rb_role role = rb_slot_at(data->slots, i)->role;
+        if (expected[i] == NULL)
+            continue;
+        if (role == RB_Y)
+            data->exact_y = g_steal_pointer(&data->expected[i]);
+        g_free(data->expected[i]);
+        data->expected[i] = expected[i];
+        data->from_file |= RB_ROLE_BIT(role);
     }
     digest_weights(data);
     return data;
 }
 
 rb_dataset *rb_dataset_generate_for(const struct rb_case *c, const struct rb_recipe *recipe,
-                                    float *const *parameters) {
+                                    float *const *parameters, bool needs_fitting) {
     rb_dataset *data = dataset_new(c, recipe);
     for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++)
         data->inputs[i] = parameters[i];
+    if (needs_fitting)
+        rb_fit_parameters(data, recipe);
     data->parameters_borrowed = true; /* So that they are not drawn. */
     rb_fill_inputs(data, recipe);
     data->parameters_borrowed = false;

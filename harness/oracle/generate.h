@@ -19,9 +19,10 @@ rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb
 rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
                              double *const *expected);
 
-/* Takes over the parameters, by slot, and draws only the inputs. */
+/* Takes over the parameters, by slot, and draws only the inputs. Those that need fitting are fp32
+ * values, still to be rounded or quantised for the case's type. */
 rb_dataset *rb_dataset_generate_for(const struct rb_case *c, const struct rb_recipe *recipe,
-                                    float *const *parameters);
+                                    float *const *parameters, bool needs_fitting);
 
 /* Upper estimates of the memory that the case's data set keeps beside its parameters, and of all
  * that making it takes. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "oracle/conditioning.h"
+#include "oracle/fitting.h"
 
 /* A limit above this share of the values would pass real faults. */
 #define MEANINGLESS_SHARE 0.01
@@ -11,17 +12,20 @@
 /* Its loss shows, and its rounding does not. */
 #define FAINTEST_PATTERN (1e3 * RB_NEGLIGIBLE)
 
-static float pattern(const struct rb_part *part, size_t index) {
+float rb_pattern(const rb_dataset *data, const struct rb_part *part, size_t index) {
     const uint32_t hash = (uint32_t)index * UINT32_C(2654435761);
     const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, FAINTEST_PATTERN);
-    return (float)(hash & 0x10000 ? -size : size);
+    float value = (float)(hash & 0x10000 ? -size : size);
+    if (data->c.problem.dtype != RB_F32)
+        rb_round_values(data->c.problem.dtype, &value, 1);
+    return value;
 }
 
 void rb_pattern_vector(const rb_dataset *data, size_t slot, size_t vector, float *values) {
     const struct rb_extent extent = rb_dataset_extent(data, slot);
     const struct rb_part *part = rb_dataset_part(data, slot, vector / extent.batch);
     for (size_t unit = 0; unit < extent.width; unit++)
-        values[unit] = pattern(part, vector * extent.width + unit);
+        values[unit] = rb_pattern(data, part, vector * extent.width + unit);
 }
 
 /* The steps or states from `first` to before `end` of one output. */
@@ -33,7 +37,9 @@ struct span {
     bool empty_rows_zero; /* Of these values, whatever the data set expects. */
 };
 
-static struct rb_judgement compare(const struct span *span, double part_limit) {
+/* `rms_error` may be NULL. */
+static struct rb_judgement compare(const struct span *span, double part_limit, double *rms_error) {
+    double squares = 0, live = 0;
     const rb_dataset *data = span->data;
     const struct rb_extent extent = rb_dataset_extent(data, span->slot);
     const struct rb_part *part = rb_dataset_part(data, span->slot, span->first);
@@ -53,23 +59,86 @@ static struct rb_judgement compare(const struct span *span, double part_limit) {
         for (size_t unit = 0; unit < extent.width; unit++) {
             const size_t at = vector * extent.width + unit;
             const double expected =
-                scale * right[unit] + (span->accumulated ? pattern(part, at) : 0);
+                scale * right[unit] + (span->accumulated ? rb_pattern(data, part, at) : 0);
             const double error = fabs(span->actual[at] - expected);
             const double share = isnan(error) ? INFINITY : error * per_limit;
             found.wrong += share > 1;
+            squares += error * error;
             if (share > found.share) {
                 found.share = share;
                 found.worst =
                     (struct rb_element){span->slot, at, expected, span->actual[at], limit, padding};
             }
         }
+        live += padding || zeroed ? 0 : (double)extent.width;
+    }
+    if (rms_error != NULL && live > 0)
+        *rms_error = sqrt(squares / live);
+    return found;
+}
+
+void rb_judgement_add(struct rb_judgement *judgement, const struct rb_judgement *more) {
+    judgement->parts += more->parts;
+    judgement->vacuous += more->vacuous;
+    judgement->rounding_limited += more->rounding_limited;
+    judgement->ill_conditioned += more->ill_conditioned;
+    if (more->share > judgement->share) {
+        judgement->share = more->share;
+        judgement->worst = more->worst;
+        judgement->wrong = more->wrong;
+        judgement->elements = more->elements;
+    }
+}
+
+static struct rb_judgement passed_by_conditioning(struct rb_judgement found, double limit,
+                                                  bool meaningless) {
+    if (!rb_judgement_failed(&found)) {
+        found.rounding_limited = 1;
+        found.ill_conditioned = meaningless && limit > FAINT_LIMIT;
+        found.vacuous = meaningless;
     }
     return found;
+}
+
+static struct rb_judgement judge_part(rb_dataset *data, const struct span *span, double tolerance) {
+    const struct rb_part *part = rb_dataset_part(data, span->slot, span->first);
+    const struct rb_judgement found = compare(span, rb_plain_limit(part, tolerance), NULL);
+    if (!rb_judgement_failed(&found) || !isfinite(found.share))
+        return found;
+    const double limit =
+        rb_conditioned_limit(data, part, tolerance, found.share * found.worst.limit);
+    return passed_by_conditioning(compare(span, limit, NULL), limit,
+                                  limit > MEANINGLESS_SHARE * part->rms);
+}
+
+static struct rb_judgement compare_both(const struct span *span, struct rb_limits limits) {
+    double rms_error = 0;
+    struct rb_judgement found = compare(span, limits.largest, &rms_error);
+    if (!rb_judgement_failed(&found))
+        found.share = fmax(found.share, rms_error / limits.rms);
+    return found;
+}
+
+static struct rb_judgement judge_rounded_part(rb_dataset *data, const struct span *span,
+                                              const struct rb_precision *precision,
+                                              double tolerance) {
+    const struct rb_part *part = rb_dataset_part(data, span->slot, span->first);
+    const struct rb_judgement found =
+        compare_both(span, rb_plain_gradient_limits(precision, part, tolerance));
+    if (!rb_judgement_failed(&found))
+        return found;
+    const struct rb_limits limits =
+        rb_conditioned_gradient_limits(data, precision, part, tolerance);
+    /* A value may have overflowed on the way, and then anything is right. */
+    return passed_by_conditioning(isfinite(limits.rms) ? compare_both(span, limits)
+                                                       : (struct rb_judgement){0},
+                                  limits.rms, limits.rms > RB_LOOSE_SHARE * part->rms);
 }
 
 void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,
               const struct rb_tolerances *tolerances, struct rb_judgement *judgement) {
     const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
+    const struct rb_precision *precision = rb_precision_of(data->c.problem.dtype, tolerances->math);
     const double tolerance = tolerances->of_role[tensor->role];
     const size_t outer = rb_dataset_extent(data, slot).outer;
     const size_t part_size = tensor->axes == RB_AXES_STATES ? 1 : outer;
@@ -78,27 +147,11 @@ void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulat
     for (size_t first = 0; first < outer; first += part_size) {
         const struct span span = {data,   slot,        first,          first + part_size,
                                   actual, accumulated, empty_rows_zero};
-        const struct rb_part *part = rb_dataset_part(data, slot, first);
-        struct rb_judgement found = compare(&span, rb_plain_limit(part, tolerance));
-        bool vacuous = part->flat;
-        if (rb_judgement_failed(&found) && isfinite(found.share)) {
-            const double limit =
-                rb_conditioned_limit(data, part, tolerance, found.share * found.worst.limit);
-            found = compare(&span, limit);
-            if (!rb_judgement_failed(&found)) {
-                const bool meaningless = limit > MEANINGLESS_SHARE * part->rms;
-                judgement->rounding_limited++;
-                judgement->ill_conditioned += meaningless && limit > FAINT_LIMIT;
-                vacuous |= meaningless;
-            }
-        }
-        judgement->parts++;
-        judgement->vacuous += vacuous;
-        if (found.share > judgement->share) {
-            judgement->share = found.share;
-            judgement->worst = found.worst;
-            judgement->wrong = found.wrong;
-            judgement->elements = found.elements;
-        }
+        struct rb_judgement found = precision != NULL
+                                        ? judge_rounded_part(data, &span, precision, tolerance)
+                                        : judge_part(data, &span, tolerance);
+        found.parts = 1;
+        found.vacuous |= rb_dataset_part(data, slot, first)->flat;
+        rb_judgement_add(judgement, &found);
     }
 }

@@ -7,6 +7,7 @@
 
 /* The pattern is what an output holds before it is added to: non-zero, and on the scale of the
  * right answer. Vectors count as in rb_dataset_vector. */
+float rb_pattern(const rb_dataset *data, const struct rb_part *part, size_t index);
 void rb_pattern_vector(const rb_dataset *data, size_t slot, size_t vector, float *values);
 
 struct rb_element {
@@ -39,7 +40,10 @@ static inline bool rb_judgement_is_ill_conditioned(const struct rb_judgement *ju
     return 8 * judgement->ill_conditioned > judgement->parts;
 }
 
-/* `accumulated`: the output was added to the pattern. */
+void rb_judgement_add(struct rb_judgement *judgement, const struct rb_judgement *more);
+
+/* For fp32, and for the gradients of any type. `accumulated`: the output was added to the pattern.
+ */
 void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,
               const struct rb_tolerances *tolerances, struct rb_judgement *judgement);
 

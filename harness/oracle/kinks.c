@@ -1,8 +1,12 @@
+#include "oracle/fitting.h"
 #include "oracle/oracle.h"
 #include "oracle/passes.h"
 
 /* A nudge stirs the other pre-activations far less than its own, so a few passes settle it. */
 #define MOST_PASSES 32
+/* A narrow type's kink is so wide that a unit with more steps than this is always on it somewhere.
+ */
+#define MOST_ROUNDED_STEPS 48
 
 /* The smallest change to the unit's weights that moves their product with `input` by `shift`.
  * Fails if the input is too faint for a small change to do so. */
@@ -17,6 +21,7 @@ static bool shift_product(const rb_dataset *data, const struct rb_cell *cell, en
         return false;
     for (size_t k = 0; k < width; k++)
         data->inputs[slot][unit * width + k] += (float)(shift * input[k] / squares);
+    rb_round_values(rb_dataset_type(data), data->inputs[slot] + unit * width, width);
     return true;
 }
 
@@ -38,7 +43,9 @@ static size_t nudge_cell(const struct rb_network *net, const struct rb_cell *cel
 }
 
 void rb_avoid_kinks(rb_dataset *data) {
-    if (!rb_has_kinks(&data->c.problem))
+    const bool hopeless =
+        rb_dataset_type(data) != RB_F32 && data->c.problem.seq * data->rows > MOST_ROUNDED_STEPS;
+    if (!rb_has_kinks(&data->c.problem) || hopeless)
         return;
     size_t nudges = 1;
     for (int pass = 0; pass < MOST_PASSES && nudges > 0; pass++) {

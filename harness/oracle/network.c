@@ -36,13 +36,14 @@ void rb_network_output(const struct rb_network *net, double **outputs, enum rb_r
     outputs[index] = values;
 }
 
-struct rb_network rb_network_new(const rb_dataset *data, struct rb_rng *noise) {
+struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise) {
     const struct rb_problem *p = &data->c.problem;
     struct rb_network net = {
         .data = data,
         .problem = p,
         .kind = rb_cell_kind(p->mode),
         .noise = noise,
+        .range = rb_range_of(rb_state_levels(data)),
         .rows = data->rows,
         .steps = p->seq * data->rows,
         .gate_width = rb_gates(p) * p->hidden,

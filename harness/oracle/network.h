@@ -6,7 +6,7 @@
 
 #include "model/cells.h"
 #include "oracle/arithmetic.h"
-#include "oracle/dataset.h"
+#include "oracle/levels.h"
 
 struct rb_cell {
     size_t layer, direction;
@@ -25,8 +25,9 @@ struct rb_network {
     const rb_dataset *data;
     const struct rb_problem *problem;
     const struct rb_cell_kind *kind;
-    struct rb_rng *noise;
-    size_t rows, steps; /* steps is seq * rows */
+    struct rb_noise *noise;
+    struct rb_range range; /* Of what int8 quantises, which the oracle clamps and does not round. */
+    size_t rows, steps;    /* steps is seq * rows */
     size_t gate_width, state_width, cell_count;
     struct rb_cell *cells;
     double **sequences; /* [layers + 1]: each layer's input, then the last one's output. */
@@ -34,7 +35,7 @@ struct rb_network {
     double *attention;  /* [seq][rows]; zeros for a cell without it. */
 };
 
-struct rb_network rb_network_new(const rb_dataset *data, struct rb_rng *noise);
+struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise);
 void rb_network_free(struct rb_network *net);
 void rb_cell_forget(struct rb_cell *cell);
 

@@ -3,7 +3,10 @@
 #include "base/size.h"
 #include "oracle/passes.h"
 
-void rb_oracle_run(const rb_dataset *data, struct rb_rng *noise, double **outputs) {
+/* The pass with allowances holds as much as this many cells do. */
+enum { ALLOWANCE_CELLS = 3 };
+
+void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outputs) {
     struct rb_network net = rb_network_new(data, noise);
     rb_network_forward(&net);
     if (net.problem->pass == RB_TRAIN)
@@ -18,8 +21,9 @@ void rb_oracle_run(const rb_dataset *data, struct rb_rng *noise, double **output
 uint64_t rb_oracle_bytes(const struct rb_problem *problem) {
     const uint64_t per_cell =
         rb_sum(rb_product(rb_gates(problem) + 3, problem->hidden), rb_state_width(problem));
+    const uint64_t least_held = problem->dtype != RB_F32 ? ALLOWANCE_CELLS : 1;
     const uint64_t cells_held =
-        problem->pass == RB_TRAIN ? problem->layers * rb_directions(problem) + 2 : 1;
+        least_held + (problem->pass == RB_TRAIN ? problem->layers * rb_directions(problem) + 1 : 0);
     const uint64_t per_step = rb_sum(rb_product(cells_held, per_cell), problem->input,
                                      rb_product(problem->layers, rb_output_width(problem)));
     return rb_product(problem->seq, problem->batch, per_step, sizeof(double));

@@ -2,13 +2,13 @@
 #ifndef RB_ORACLE_ORACLE_H
 #define RB_ORACLE_ORACLE_H
 
-#include "base/rng.h"
 #include "model/cells.h"
+#include "oracle/arithmetic.h"
 #include "oracle/dataset.h"
 
 /* Replaces outputs[slot] for every output slot. With `noise`, each operation errs as it might in
- * fp32, which shows how well the data is conditioned. */
-void rb_oracle_run(const rb_dataset *data, struct rb_rng *noise, double **outputs);
+ * a kernel, which shows how well the data is conditioned. */
+void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outputs);
 
 /* The oracle's working memory when every row of the problem is distinct. */
 uint64_t rb_oracle_bytes(const struct rb_problem *problem);

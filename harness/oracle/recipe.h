@@ -26,6 +26,8 @@ enum rb_edit_kind {
     RB_ZERO_MOST,
     RB_ZERO_EARLY, /* All but the last step, state or row of weights. */
     RB_ZERO_LATE,  /* All but the first. */
+    /* A third of x times 2^exponent, and again in the next third under negated weights. */
+    RB_CANCEL_INPUTS,
 };
 
 /* A change to tensors that have been drawn. */
@@ -51,9 +53,11 @@ struct rb_recipe {
     bool inputs_only; /* Nothing will be judged, so spare the oracle. */
 
     uint32_t weights_draw;
-    uint32_t touch_ups; /* Redraws the last row of that many of the last parameters. */
-    bool swapped;       /* Two weights of each matrix change places. */
-    bool balanced;      /* The case's data is made from balanced data, not from normal. */
+    uint32_t touch_ups;    /* Redraws the last row of that many of the last parameters. */
+    bool swapped;          /* Two weights of each matrix change places. */
+    bool balanced;         /* The case's data is made from balanced data, not from normal. */
+    bool clipping;         /* int8 gets a scale at which h clips. */
+    enum rb_dtype held_by; /* The values of an fp32 case are such as this type holds exactly. */
     struct rb_edit edit;
 
     uint32_t inputs_draw;

@@ -1,3 +1,6 @@
+#include <string.h>
+
+#include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "pictures/kinds.h"
@@ -5,15 +8,33 @@
 
 enum { MOST_NAMED = 16, LONGEST_NAME = 36 };
 
+static bool declares_math(const struct rb_result_record *result, const char *type) {
+    const GArray *impls = result->run->impls;
+    for (size_t i = 0; i < rb_length(impls); i++) {
+        const struct rb_impl_record *impl = &g_array_index(impls, struct rb_impl_record, i);
+        if (impl->label == result->impl && impl->features != NULL)
+            return strstr(impl->features, rb_intern_printf("math=%s", type)) != NULL;
+    }
+    return false;
+}
+
+/* An f32 case is under a narrow type's roof if its implementation multiplies in that type. */
 static const struct rb_roof *roof_of(const struct rb_result_record *result) {
     const GArray *roofs = result->run->machine.roofs;
+    const char *dtype = rb_result_dtype(result);
+    const bool is_f32 = g_str_equal(dtype, "f32");
+    const struct rb_roof *found = NULL;
     for (size_t i = 0; i < rb_length(roofs); i++) {
         const struct rb_roof *roof = &g_array_index(roofs, struct rb_roof, i);
-        if (roof->threads == result->threads && isnormal(roof->gflops / roof->gbytes_per_s) &&
-            roof->gflops > 0)
-            return roof;
+        const bool of_type =
+            roof->dtype == NULL
+                ? is_f32
+                : roof->dtype == dtype || (is_f32 && declares_math(result, roof->dtype));
+        if (of_type && roof->threads == result->threads &&
+            isnormal(roof->gflops / roof->gbytes_per_s) && roof->gflops > 0)
+            found = roof;
     }
-    return NULL;
+    return found;
 }
 
 static double intensity(const struct rb_result_record *result) {
@@ -68,6 +89,17 @@ static void add_names(struct rb_picture *picture, const GPtrArray *cases, const 
     }
 }
 
+static const void *roof_type(const void *result) {
+    const char *dtype = roof_of(result)->dtype;
+    return dtype != NULL ? dtype : "f32";
+}
+
+static const char *name_of(struct rb_roof roof, bool alone) {
+    return rb_intern_printf("roofline%s%s%s", roof.dtype != NULL ? "-" : "",
+                            roof.dtype != NULL ? roof.dtype : "",
+                            alone ? "" : rb_intern_printf("-threads%u", roof.threads));
+}
+
 static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *results, bool alone) {
     const struct rb_roof roof = highest_roof(results);
     g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);
@@ -77,8 +109,10 @@ static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *resu
     struct rb_picture *picture = rb_add_picture(
         gallery,
         (struct rb_heading){
-            alone ? "roofline" : rb_intern_printf("roofline-threads%u", roof.threads), "roofline",
-            rb_intern_printf("Roofline on %s%s", rb_counted(roof.threads, "thread"),
+            name_of(roof, alone), "roofline",
+            rb_intern_printf("Roofline%s on %s%s",
+                             roof.dtype != NULL ? rb_intern_printf(" in %s", roof.dtype) : "",
+                             rb_counted(roof.threads, "thread"),
                              rb_list_distinct(results, if_several_instances)),
             rb_tell_apart(labels), rb_results_caption(gallery->overview, results), NULL});
     rb_add_impl_series(picture, gallery, impls);
@@ -99,6 +133,8 @@ static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *resu
     if (named)
         add_names(picture, cases, labels, x);
     rb_set_number(picture, "peak", roof.gflops);
+    rb_set_words(picture, "instructions",
+                 roof.instructions != NULL ? rb_intern_printf(" (%s)", roof.instructions) : "");
     rb_set_number(picture, "bandwidth", roof.gbytes_per_s);
     rb_set_number(picture, "named", named);
     rb_set_number(picture, "x_least", x.least);
@@ -109,6 +145,9 @@ static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *resu
 
 void rb_picture_rooflines(const struct rb_gallery *gallery, const GPtrArray *results) {
     g_autoptr(GPtrArray) by_threads = rb_group_by(results, threads_if_drawable);
-    for (guint i = 0; i < by_threads->len; i++)
-        add_roofline(gallery, by_threads->pdata[i], by_threads->len == 1);
+    for (guint i = 0; i < by_threads->len; i++) {
+        g_autoptr(GPtrArray) by_type = rb_group_by(by_threads->pdata[i], roof_type);
+        for (guint j = 0; j < by_type->len; j++)
+            add_roofline(gallery, by_type->pdata[j], by_threads->len == 1);
+    }
 }

@@ -1,36 +1,10 @@
 #include "pool/loading.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "pool/session.h"
 
-static bool apply_setting(GArray *plugins, const char *setting, GError **error) {
-    for (size_t i = 0; i < plugins->len; i++) {
-        const struct rb_plugin *plugin = rb_plugin_at(plugins, i);
-        const size_t length = strlen(plugin->label);
-        if (g_str_has_prefix(setting, plugin->label) && setting[length] == ':' &&
-            g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", setting + length + 1, G_REGEX_RAW,
-                                 0)) {
-            g_ptr_array_add(plugin->env, (char *)rb_intern(setting + length + 1));
-            return true;
-        }
-    }
-    return rb_bad_input(error,
-                        "--env %s: expected LABEL:VAR=VALUE with the label of an implementation "
-                        "in this run, such as '%s'",
-                        setting, rb_plugin_at(plugins, 0)->label);
-}
-
-bool rb_plugins_take_settings(GArray *plugins, const char *const *settings, GError **error) {
-    for (; settings != NULL && *settings != NULL; settings++)
-        if (!apply_setting(plugins, *settings, error))
-            return false;
-    return true;
-}
-
 void rb_take_declarations(struct rb_plugin *plugin, const struct rb_reply *hello) {
-    plugin->features = hello->loaded.features;
+    plugin->features = hello->loaded.features | (plugin->math != NULL ? plugin->math->math : 0);
     plugin->conventions = hello->loaded.conventions;
     plugin->has_device = hello->loaded.has_device;
     plugin->version = rb_intern(hello->text);
@@ -58,16 +32,13 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     return true;
 }
 
-bool rb_plugins_load(GArray *plugins, const char *const *settings, double timeout,
-                     double load_timeout, GError **error) {
+bool rb_plugins_load(GArray *plugins, double timeout, double load_timeout, GError **error) {
     for (size_t i = 0; i < plugins->len; i++)
         for (size_t k = 0; k < i; k++)
             if (rb_plugin_at(plugins, i)->label == rb_plugin_at(plugins, k)->label)
                 return rb_bad_input(
                     error, "two implementations are labelled '%s'; write LABEL=%s for one",
                     rb_plugin_at(plugins, i)->label, rb_plugin_at(plugins, i)->source);
-    if (!rb_plugins_take_settings(plugins, settings, error))
-        return false;
 
     for (size_t i = 0; i < plugins->len; i++) {
         rb_plugin_at(plugins, i)->load_timeout = load_timeout;

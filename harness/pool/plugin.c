@@ -98,6 +98,9 @@ GArray *rb_plugins_find(const char *const *specs, GError **error) {
 struct rb_tolerances rb_tolerances_for(const struct rb_plugin *plugin,
                                        const struct rb_tolerances *tolerances) {
     struct rb_tolerances own = *tolerances;
+    if (plugin->tolerance != NULL)
+        rb_tolerances_parse(plugin->tolerance, &own, NULL);
+    own.math = plugin->features;
     own.empty_rows_zero = (plugin->conventions & RB_CONVENTION_EMPTY_ROW_ZERO) != 0;
     return own;
 }
@@ -113,6 +116,11 @@ static const char *conventions_text(const struct rb_plugin *plugin) {
     for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++)
         if (plugin->conventions & conventions[i].bit)
             text = rb_joined(text, " ", conventions[i].name);
+    const struct rb_precision *math = rb_precision_of(RB_F32, plugin->features);
+    if (math != NULL)
+        text = rb_joined(text, " ", rb_intern_printf("math=%s", math->name));
+    if (plugin->tolerance != NULL)
+        text = rb_joined(text, " ", rb_intern_printf("tolerance=%s", plugin->tolerance));
     return plugin->has_device ? rb_joined(text, " ", "untimed_transfers") : text;
 }
 

@@ -2,6 +2,7 @@
 #ifndef RB_POOL_PLUGIN_H
 #define RB_POOL_PLUGIN_H
 
+#include "oracle/precision.h"
 #include "oracle/tolerance.h"
 #include "store/records.h"
 
@@ -10,8 +11,10 @@ struct rb_plugin {
     const char *label;
     const char *source; /* NAME, PATH.so or PATH.py, as given. */
     const char *path;
-    GPtrArray *env;      /* "VAR=VALUE" */
-    double load_timeout; /* 0 for the default. */
+    GPtrArray *env;                  /* "VAR=VALUE" */
+    const struct rb_precision *math; /* As --math says; it becomes one of the features. */
+    const char *tolerance;           /* Its own, on top of the run's; or NULL. */
+    double load_timeout;             /* 0 for the default. */
 
     uint64_t features, conventions;
     const char *version;

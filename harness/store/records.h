@@ -18,6 +18,8 @@
 struct rb_roof {
     uint32_t threads;
     double gflops, gbytes_per_s;
+    const char *dtype;        /* As in a case; NULL for f32. */
+    const char *instructions; /* Those that reached `gflops`. */
 };
 
 struct rb_machine {

@@ -75,8 +75,9 @@ static bool has_ratio(const void *comparison) {
 }
 
 #define RECORD struct rb_roof
-static const struct rb_field roof_fields[] = {
-    {PLAIN(threads)}, {PLAIN(gflops)}, {PLAIN(gbytes_per_s)}, {0}};
+static const struct rb_field roof_fields[] = {{PLAIN(threads)},      {PLAIN(gflops)},
+                                              {PLAIN(gbytes_per_s)}, {PLAIN(dtype)},
+                                              {PLAIN(instructions)}, {0}};
 static const struct rb_mapping roof_mapping = {NULL, sizeof(RECORD), roof_fields, NULL};
 #undef RECORD
 

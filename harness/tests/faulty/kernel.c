@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const struct fault no_fault, *fault = &no_fault;
+static _Thread_local struct kernel *running;
 
 float planted_tanhf(float x) {
     return fault->tanh != NULL ? fault->tanh(x) : tanhf(x);
@@ -14,20 +15,43 @@ float planted_expf(float x) {
     return fault->exp != NULL ? fault->exp(x) : expf(x);
 }
 
+float planted_row_product(const float *weight, size_t row, const float *in, size_t width) {
+    return fault->row_product != NULL ? fault->row_product(weight, row, in, width)
+                                      : row_product(weight, row, in, width);
+}
+
+void planted_round_values(struct format format, float *values, size_t count) {
+    if (fault->round_values != NULL)
+        fault->round_values(format, values, count);
+    else
+        round_values(format, values, count);
+}
+
+void planted_edit_cell_state(struct format format, float *c, size_t count) {
+    if (fault->edit_cell_state != NULL)
+        fault->edit_cell_state(format, c, count);
+}
+
+struct kernel *running_kernel(void) {
+    return running;
+}
+
 static void run(hook *planted, struct kernel *k) {
     if (planted != NULL)
         planted(k);
 }
 
 static bool is_parameter(const struct rb_tensor *t) {
-    return t->role >= RB_WEIGHT_IH && t->role <= RB_WEIGHT_PEEPHOLE;
+    return (t->role >= RB_WEIGHT_IH && t->role <= RB_WEIGHT_PEEPHOLE) ||
+           (t->role >= RB_QUANTIZATION && t->role <= RB_PROJ_SCALES);
 }
 
 /* Parameters come in any order, so each one's place in the cache follows from what it is. */
 static size_t packing_rank(const struct rb_tensor *t) {
-    return (t->layer * 2 + t->direction) * RB_Y + t->role;
+    return (t->layer * 2 + t->direction) * (RB_PROJ_SCALES + 1) + t->role;
 }
 
+/* A float for each element, of which a narrow matrix leaves the end unused. */
 static size_t parameters_before(const struct rb_call *call, size_t rank) {
     size_t count = 0;
     for (size_t i = 0; i < call->count; i++)
@@ -37,6 +61,7 @@ static size_t parameters_before(const struct rb_call *call, size_t rank) {
 }
 
 static void begin_call(struct kernel *k, const struct rb_call *call) {
+    running = k;
     k->given = call;
     k->count = call->count;
     for (size_t i = 0; i < call->count; i++) {
@@ -91,8 +116,9 @@ static enum rb_status pack(void *context, const struct rb_call *call, struct rb_
         float *to = k->tensors[i].data;
         if (!is_parameter(t) || (may_skip && fault->skips_packing(k, t, to)))
             continue;
-        for (size_t j = 0, end = elements_of(t); j < end; j++)
-            to[j] = fault->convert_weight != NULL ? fault->convert_weight(from[j]) : from[j];
+        memcpy(to, from, elements_of(t) * rb_dtype_bytes(t->dtype));
+        for (size_t j = 0, end = elements_of(t); j < end && fault->convert_weight != NULL; j++)
+            to[j] = fault->convert_weight(to[j]);
     }
     run(fault->after_packing, k);
     return RB_OK;
@@ -102,6 +128,8 @@ static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_
     struct kernel *k = context;
     if (p->layers > MOST_LAYERS)
         return rb_explain(why, RB_DECLINED, "too many layers");
+    if (p->dtype == RB_F32 && (fault->features & NARROW_TYPES) != 0)
+        return rb_explain(why, RB_DECLINED, "only narrow types");
     k->earlier_problem = k->problem;
     k->problem = *p;
     k->planned = p;
@@ -139,10 +167,10 @@ static void close_context(void *context) {
 }
 
 static const struct fault *find_fault(const char *name) {
-    const struct fault *const groups[] = {arithmetic_faults, indexing_faults, buffer_faults,
-                                          cache_faults,      resource_faults, training_faults,
-                                          length_faults,     stride_faults,   limit_faults,
-                                          extreme_faults,    sharing_faults};
+    const struct fault *const groups[] = {
+        arithmetic_faults, indexing_faults, buffer_faults, cache_faults, resource_faults,
+        training_faults,   length_faults,   stride_faults, limit_faults, extreme_faults,
+        sharing_faults,    narrow_faults,   half_faults,   int8_faults};
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         for (const struct fault *f = groups[i]; f->name != NULL; f++)
             if (strcmp(f->name, name) == 0)
@@ -166,8 +194,7 @@ const struct rb_impl *rnnbench_impl(void) {
     fault = name != NULL ? find_fault(name) : &no_fault;
     if (fault == NULL)
         return NULL;
-    impl.features =
-        name != NULL ? RB_FEATURES_V1 | fault->features : naive_impl()->features & UINT32_MAX;
+    impl.features = name != NULL ? RB_FEATURES_V1 | fault->features : naive_impl()->features;
     if (fault->on_load != NULL)
         fault->on_load();
     return &impl;

@@ -4,7 +4,10 @@
 #ifndef FAULTY_KERNEL_H
 #define FAULTY_KERNEL_H
 
-#include <rnnbench.h>
+#include "naive/numbers.h"
+
+#define HALF_TYPES (RB_FEATURE_BF16 | RB_FEATURE_F16)
+#define NARROW_TYPES (HALF_TYPES | RB_FEATURE_INT8)
 
 enum { MOST_LAYERS = 20, MOST_TENSORS = 512, MOST_COPIES = 4 };
 
@@ -40,9 +43,13 @@ typedef void hook(struct kernel *k);
 /* Every member but the name is optional. */
 struct fault {
     const char *name;
-    uint64_t features; /* Claimed beside RB_FEATURES_V1. */
+    uint64_t features; /* Claimed beside RB_FEATURES_V1. With a narrow type, f32 is declined. */
     float (*tanh)(float), (*exp)(float);
-    float (*convert_weight)(float);
+    /* These two replace those of naive/numbers.h. */
+    float (*row_product)(const float *weight, size_t row, const float *in, size_t width);
+    void (*round_values)(struct format format, float *values, size_t count);
+    void (*edit_cell_state)(struct format format, float *c, size_t count); /* After each step. */
+    float (*convert_weight)(float);                                        /* Of fp32 ones. */
     /* Asked when parameters arrive with the sizes of the last ones. */
     bool (*skips_packing)(const struct kernel *k, const struct rb_tensor *given, const float *old);
     void (*on_load)(void);
@@ -55,15 +62,25 @@ struct fault {
 /* Each ends with a fault that has no name. */
 extern const struct fault arithmetic_faults[], indexing_faults[], buffer_faults[], cache_faults[],
     resource_faults[], training_faults[], length_faults[], stride_faults[], limit_faults[],
-    extreme_faults[], sharing_faults[];
+    extreme_faults[], sharing_faults[], narrow_faults[], half_faults[], int8_faults[];
 
 /* What the naive plugin is compiled to export and to call. */
 const struct rb_impl *naive_impl(void);
 float planted_tanhf(float x);
 float planted_expf(float x);
+float planted_row_product(const float *weight, size_t row, const float *in, size_t width);
+void planted_round_values(struct format format, float *values, size_t count);
+void planted_edit_cell_state(struct format format, float *c, size_t count);
+
+/* That of this thread's call, for the hooks that are not given one. */
+struct kernel *running_kernel(void);
 
 size_t elements_of(const struct rb_tensor *t);
-/* A tensor of the call in progress. An absent one has no data and no elements. */
+/* NULL if the call in progress has none. */
+struct rb_tensor *descriptor(struct kernel *k, enum rb_role role, size_t layer, size_t direction);
+/* That of x, y and h. */
+struct format data_format(struct kernel *k);
+/* An fp32 tensor of the call in progress. An absent one has no data and no elements. */
 struct floats tensor_of(struct kernel *k, enum rb_role role, size_t layer, size_t direction);
 struct floats tensor(struct kernel *k, enum rb_role role);
 /* The harness's own buffer, whatever the call has been pointed to. */
@@ -78,6 +95,8 @@ float *fit(struct floats *buffer, size_t count);
 void copy_floats(float *to, const float *from, size_t count);
 void swap_floats(float *a, float *b, size_t count);
 void clear_floats(struct floats floats);
+/* In place of round_values, this leaves only the outputs rounded. */
+void round_nothing(struct format format, float *values, size_t count);
 /* For the calling thread, as linking with -ffast-math does. */
 void flush_to_zero(void);
 

@@ -11,13 +11,25 @@ size_t elements_of(const struct rb_tensor *t) {
     return count;
 }
 
-struct floats tensor_of(struct kernel *k, enum rb_role role, size_t layer, size_t direction) {
+struct rb_tensor *descriptor(struct kernel *k, enum rb_role role, size_t layer, size_t direction) {
     for (size_t i = 0; i < k->count; i++) {
-        const struct rb_tensor *t = &k->tensors[i];
+        struct rb_tensor *t = &k->tensors[i];
         if (t->role == role && t->layer == layer && t->direction == direction)
-            return (struct floats){t->data, elements_of(t)};
+            return t;
     }
-    return (struct floats){0};
+    return NULL;
+}
+
+struct format data_format(struct kernel *k) {
+    if (k->problem.dtype != RB_I8)
+        return (struct format){k->problem.dtype};
+    const float *quantization = tensor(k, RB_QUANTIZATION).data;
+    return (struct format){RB_U8, quantization[0], quantization[1]};
+}
+
+struct floats tensor_of(struct kernel *k, enum rb_role role, size_t layer, size_t direction) {
+    const struct rb_tensor *t = descriptor(k, role, layer, direction);
+    return t != NULL ? (struct floats){t->data, elements_of(t)} : (struct floats){0};
 }
 
 struct floats tensor(struct kernel *k, enum rb_role role) {

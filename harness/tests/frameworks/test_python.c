@@ -30,10 +30,8 @@ Test(python, faults_are_found_as_in_c) {
     static const struct {
         const char *statement, *check;
     } faults[] = {
-        {"call.y[-1, -1, -1] += 1e-3", "values:"},
-        {"call.x[0, 0, 0] = 0", "inputs:"},
-        {"kept.append(bytes(100))", "leaks:"},
-        {"os.abort()", "signal 6"},
+        {"call.y[-1, -1, -1] += 1e-3", "values:"}, {"call.x[0, 0, 0] = 0", "inputs:"},
+        {"kept.append(bytes(100))", "leaks:"},     {"os.abort()", "signal 6"},
         {"while True: pass", "did not return"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {

@@ -80,8 +80,8 @@ static enum rb_status synchronise(void *context, struct rb_reason *why) {
     if (!device.is_queued)
         return RB_OK;
     device.is_queued = false;
-    return (device.call.backward ? naive_impl()->backward : naive_impl()->forward)(
-        context, &device.call, why);
+    return (device.call.backward ? naive_impl()->backward
+                                 : naive_impl()->forward)(context, &device.call, why);
 }
 
 static enum rb_status download(void *context, const struct rb_call *call, struct rb_reason *why) {

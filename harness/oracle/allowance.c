@@ -1,0 +1,142 @@
+#include "oracle/allowance.h"
+
+/* Quantising takes fp32 arithmetic on levels of up to 255. In steps. */
+#define QUANTIZING_ERROR 0x1p-14
+/* Up to this allowance, an activation's slope is a good guide to its change. */
+#define SMALL_ALLOWANCE 0.125
+
+struct rb_rounding rb_rounding_on(const rb_dataset *data, const struct rb_precision *precision) {
+    const struct rb_levels levels = rb_state_levels(data);
+    return (struct rb_rounding){
+        .precision = precision,
+        .of_weights = rb_dataset_type(data) != precision->dtype,
+        .step = levels.scales != NULL ? 1.0 / levels.scales[0] : 0,
+        .range = rb_range_of(levels),
+    };
+}
+
+struct rb_allowed rb_given(const struct rb_rounding *rounding, double value) {
+    const struct rb_allowed exact = {value, 0};
+    const bool is_held = rounding->step > 0 || rb_round_to(rounding->precision, value) == value;
+    return is_held ? exact : rb_stored(rounding, exact);
+}
+
+static double quantized(const struct rb_rounding *rounding, double value) {
+    return rint(rb_clamped(rounding->range, value) / rounding->step) * rounding->step;
+}
+
+/* While the allowance is small, a kernel must get the very level, unless a tie lies within it. */
+struct rb_allowed rb_carried(const struct rb_rounding *rounding, struct rb_allowed x) {
+    const double step = rounding->step, reach = 2 * x.allowance + QUANTIZING_ERROR * step;
+    if (step == 0)
+        return rb_stored(rounding, x);
+    if (quantized(rounding, x.value - reach) == quantized(rounding, x.value + reach))
+        return (struct rb_allowed){quantized(rounding, x.value), 0};
+    if (reach < step / 2)
+        return (struct rb_allowed){quantized(rounding, x.value), step};
+    return (struct rb_allowed){rb_clamped(rounding->range, x.value), x.allowance + step / 2};
+}
+
+static struct rb_allowed exact_tanh(struct rb_allowed x) {
+    const double value = rb_exact_tanh(x.value), e = x.allowance;
+    if (e < SMALL_ALLOWANCE)
+        return (struct rb_allowed){value, (1 - value * value) * e * (1 + 2 * e)};
+    /* The change is largest towards zero. */
+    return (struct rb_allowed){value, fabs(value) - rb_exact_tanh(fabs(x.value) - e)};
+}
+
+struct rb_allowed rb_allowed_tanh(const struct rb_rounding *rounding, struct rb_allowed x) {
+    return rb_plus(exact_tanh(x), (struct rb_allowed){0, rounding->precision->activation});
+}
+
+struct rb_allowed rb_allowed_sigmoid(const struct rb_rounding *rounding, struct rb_allowed x) {
+    const struct rb_allowed twice = exact_tanh((struct rb_allowed){x.value / 2, x.allowance / 2});
+    return (struct rb_allowed){(1 + twice.value) / 2,
+                               twice.allowance / 2 + rounding->precision->activation};
+}
+
+struct rb_allowed rb_allowed_relu(struct rb_allowed x) {
+    const bool surely_off = x.value < -3 * x.allowance;
+    return (struct rb_allowed){MAX(x.value, 0), surely_off ? 0 : x.allowance};
+}
+
+struct rb_allowed rb_blend(const struct rb_rounding *rounding, struct rb_allowed z,
+                           struct rb_allowed n, struct rb_allowed h) {
+    const struct rb_precision *precision = rounding->precision;
+    const double gap = fabs(h.value - n.value) + h.allowance + n.allowance, rest = 1 - z.value;
+    const double by_difference =
+        z.value * rb_half_ulp(precision, gap) + rb_half_ulp(precision, z.value * gap);
+    const double by_shares = fabs(n.value) * rb_half_ulp(precision, rest) +
+                             rb_half_ulp(precision, fabs(rest * n.value)) +
+                             rb_half_ulp(precision, fabs(z.value * h.value));
+    return (struct rb_allowed){rest * n.value + z.value * h.value,
+                               rest * n.allowance + z.value * h.allowance + gap * z.allowance +
+                                   MAX(by_difference, by_shares)};
+}
+
+/* What each product is off by, as a share: through the fp32 sum, and a weight that gets rounded. */
+static double share_of_products(const struct rb_rounding *rounding, size_t terms) {
+    return RB_FP32_ROUNDING * (4 + sqrt((double)terms)) +
+           (rounding->of_weights ? rounding->precision->unit : 0);
+}
+
+/* The squared allowance of each product with the matrix, from the vectors' own. */
+static void add_variances(const struct rb_rounding *rounding, struct rb_vectors variances,
+                          struct rb_matrix matrix, const struct rb_allowed *in) {
+    const size_t width = matrix.columns;
+    const double share = share_of_products(rounding, width);
+    /* An int8 kernel may sum bytes, and take the shift out afterwards. */
+    const double offset = rounding->step > 0 ? -rounding->range.least : 0;
+    const double underflow = rounding->of_weights ? rounding->precision->least : 0;
+    g_autofree double *squares = g_new(double, (variances.count * width));
+    for (size_t i = 0; i < variances.count; i++) {
+        double lost = 0;
+        for (size_t at = i * width; at < (i + 1) * width; at++) {
+            const double size = fabs(in[at].value), e = in[at].allowance + share * (size + offset);
+            squares[at] = e * e;
+            lost += size * size;
+        }
+        for (size_t row = 0; row < matrix.rows; row++)
+            variances.values[i * matrix.rows + row] = underflow * underflow * lost;
+    }
+    matrix.squared = true;
+    rb_add_product(NULL, variances, matrix, (struct rb_vectors){squares, variances.count, width});
+}
+
+struct rb_allowed *rb_allowed_product(const struct rb_rounding *rounding, struct rb_matrix matrix,
+                                      const float *bias, const struct rb_allowed *in,
+                                      size_t count) {
+    const size_t rows = matrix.rows;
+    g_autofree double *values = g_new(double, (count * matrix.columns));
+    g_autofree double *sums = g_new0(double, (count * rows));
+    g_autofree double *variances = g_new(double, (count * rows));
+    for (size_t at = 0; at < count * matrix.columns; at++)
+        values[at] = in[at].value;
+    rb_add_product(NULL, (struct rb_vectors){sums, count, rows}, matrix,
+                   (struct rb_vectors){values, count, matrix.columns});
+    add_variances(rounding, (struct rb_vectors){variances, count, rows}, matrix, in);
+
+    g_autofree struct rb_allowed *biases = g_new0(struct rb_allowed, rows);
+    for (size_t row = 0; bias != NULL && row < rows; row++)
+        biases[row] = rb_given(rounding, bias[row]);
+    struct rb_allowed *out = g_new(struct rb_allowed, (count * rows));
+    for (size_t i = 0; i < count; i++) {
+        for (size_t row = 0, at = i * rows; row < rows; row++, at++) {
+            const struct rb_allowed b = biases[row];
+            const double e = sqrt(variances[at]) + b.allowance;
+            const double size = fabs(sums[at]) + fabs(b.value) + e;
+            out[at] =
+                (struct rb_allowed){sums[at] + b.value, e + rb_half_ulp(rounding->precision, size)};
+        }
+    }
+    return out;
+}
+
+struct rb_limit rb_limit_of(const struct rb_rounding *rounding, struct rb_allowed x,
+                            double factor) {
+    x.allowance *= factor;
+    if (rounding->step == 0)
+        return (struct rb_limit){x.value, rb_rounding_of(rounding, x), x.allowance};
+    return (struct rb_limit){rb_clamped(rounding->range, x.value), rounding->step / 2,
+                             x.allowance + QUANTIZING_ERROR * rounding->step};
+}
