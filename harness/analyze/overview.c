@@ -1,13 +1,22 @@
 #include "analyze/overview.h"
 
-#include <stdio.h>
-
 #include "analyze/gaps.h"
 #include "base/groups.h"
 #include "base/text.h"
 
 const char *rb_overview_machine(const rb_overview *overview, const struct rb_run_record *run) {
     return overview->machines > 1 ? rb_machine_name(run) : "";
+}
+
+const char *rb_run_name(const rb_overview *overview, const struct rb_run_record *run) {
+    guint index = 0;
+    (void)g_ptr_array_find(overview->runs, run, &index);
+    return rb_intern_printf("run %u", index + 1);
+}
+
+const struct rb_result_record *rb_opposite_result(const rb_overview *overview,
+                                                  const struct rb_result_record *result) {
+    return g_hash_table_lookup(overview->opposites, result);
 }
 
 const void *rb_result_machine(const void *result) {
@@ -62,8 +71,73 @@ static void leave_out_sound_corners(GPtrArray **results) {
     *results = rb_distinct(all, unless_sound_corner);
 }
 
-rb_overview *rb_overview_new(const rb_results *results, bool whole_sweeps) {
+static void filter_results(GPtrArray *results, const rb_filter *filter) {
+    guint kept = 0;
+    for (guint i = 0; i < results->len; i++) {
+        if (rb_filter_keeps_result(filter, results->pdata[i]))
+            results->pdata[kept++] = results->pdata[i];
+    }
+    g_ptr_array_set_size(results, (gint)kept);
+}
+
+static void filter_comparisons(GPtrArray *comparisons, const rb_filter *filter) {
+    guint kept = 0;
+    for (guint i = 0; i < comparisons->len; i++) {
+        if (rb_filter_keeps_comparison(filter, comparisons->pdata[i]))
+            comparisons->pdata[kept++] = comparisons->pdata[i];
+    }
+    g_ptr_array_set_size(comparisons, (gint)kept);
+}
+
+static size_t count_red(const rb_overview *overview) {
+    size_t red = count_failures(overview->results);
+    for (guint i = 0; i < overview->comparisons->len; i++)
+        red += rb_verdict_is_red(
+            ((const struct rb_comparison_record *)overview->comparisons->pdata[i])->verdict);
+    return red;
+}
+
+static void apply_filter(rb_overview *overview, GPtrArray *all_comparisons,
+                         const rb_filter *filter) {
+    const size_t records = overview->results->len + overview->comparisons->len;
+    const size_t red = count_red(overview);
+    filter_results(overview->history, filter);
+    filter_results(overview->results, filter);
+    filter_comparisons(all_comparisons, filter);
+    filter_comparisons(overview->comparisons, filter);
+    overview->filter = filter->words;
+    overview->filtered = records - overview->results->len - overview->comparisons->len;
+    overview->filtered_red = red - count_red(overview);
+}
+
+static const void *subject_of(const void *item) {
+    const struct rb_result_record *result = item;
+    return rb_intern_printf("%p %p %p %u", rb_result_machine(result), rb_result_impl(result),
+                            (const void *)rb_work_key(rb_result_identity(result)), result->threads);
+}
+
+static GHashTable *find_opposites(const GPtrArray *results) {
+    GHashTable *opposites = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) subjects = rb_group_by(results, subject_of);
+    for (guint i = 0; i < subjects->len; i++) {
+        const GPtrArray *group = subjects->pdata[i];
+        for (guint j = 0; j < group->len; j++) {
+            struct rb_result_record *failure = group->pdata[j];
+            for (guint k = 0; rb_outcome_is_wrong(failure->status) && k < group->len; k++) {
+                struct rb_result_record *pass = group->pdata[k];
+                if (pass->status != RB_PASS || pass->run == failure->run)
+                    continue;
+                g_hash_table_insert(opposites, failure, pass);
+                g_hash_table_insert(opposites, pass, failure);
+            }
+        }
+    }
+    return opposites;
+}
+
+rb_overview *rb_overview_new(const rb_results *results, struct rb_view view) {
     rb_overview *overview = g_new0(rb_overview, 1);
+    overview->baseline = view.baseline;
     overview->runs = rb_runs_oldest_first(results->runs);
     overview->machines = rb_count_distinct(overview->runs, rb_run_machine);
 
@@ -71,20 +145,23 @@ rb_overview *rb_overview_new(const rb_results *results, bool whole_sweeps) {
     overview->results = rb_latest_results(overview->history);
     g_autoptr(GPtrArray) comparisons = rb_oldest_first(results->comparisons);
     overview->comparisons = rb_latest_comparisons(comparisons);
+    if (view.filter != NULL && view.filter->words != NULL)
+        apply_filter(overview, comparisons, view.filter);
     g_ptr_array_sort(overview->comparisons, worst_first);
-    overview->superseded = overview->history->len - overview->results->len + comparisons->len -
-                           overview->comparisons->len;
+    overview->records = overview->results->len + overview->comparisons->len;
+    overview->superseded = overview->history->len + comparisons->len - overview->records;
     overview->superseded_failures =
         count_failures(overview->history) - count_failures(overview->results);
 
-    overview->gaps = rb_find_gaps(results, overview->runs, whole_sweeps);
-    for (guint i = 0; whole_sweeps && i < overview->gaps->len; i++)
-        fprintf(stderr, "rnnbench: warning: %s\n", rb_printable(overview->gaps->pdata[i]));
-    overview->summary = rb_summarize_some(overview->results, overview->comparisons);
+    overview->gaps = rb_find_gaps(results, overview->runs, view.whole_sweeps);
+    overview->summary = overview->filter != NULL
+                            ? rb_summarize_selection(overview->results, overview->comparisons)
+                            : rb_summarize_some(overview->results, overview->comparisons);
     if (overview->gaps->len > 0 && overview->summary.exit == RB_EXIT_OK)
         overview->summary.exit = RB_EXIT_NO_VERDICT;
     leave_out_sound_corners(&overview->history);
     leave_out_sound_corners(&overview->results);
+    overview->opposites = find_opposites(overview->results);
     return overview;
 }
 
@@ -94,5 +171,6 @@ void rb_overview_free(rb_overview *overview) {
     g_ptr_array_unref(overview->results);
     g_ptr_array_unref(overview->comparisons);
     g_ptr_array_unref(overview->gaps);
+    g_hash_table_unref(overview->opposites);
     g_free(overview);
 }

@@ -107,8 +107,9 @@ static bool is_from_a_gate(const GPtrArray *results) {
     return true;
 }
 
-struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons) {
-    struct rb_summary summary = {0};
+static struct rb_summary summarize(const GPtrArray *results, const GPtrArray *comparisons,
+                                   const char *idle) {
+    struct rb_summary summary = {.idle_impls = idle};
     for (guint i = 0; results != NULL && i < results->len; i++)
         count_result(&summary, results->pdata[i]);
     const bool compared = comparisons != NULL && comparisons->len > 0;
@@ -116,10 +117,16 @@ struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *c
         count_comparison(&summary, comparisons->pdata[i]);
     if (compared)
         summary.geomean = geometric_mean(comparisons);
-    if (results != NULL)
-        summary.idle_impls = idle_impls(results);
     summary.exit = worst_of(&summary, compared || results == NULL || is_from_a_gate(results));
     return summary;
+}
+
+struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons) {
+    return summarize(results, comparisons, results != NULL ? idle_impls(results) : NULL);
+}
+
+struct rb_summary rb_summarize_selection(const GPtrArray *results, const GPtrArray *comparisons) {
+    return summarize(results, comparisons, NULL);
 }
 
 struct rb_summary rb_summarize(const rb_results *results) {

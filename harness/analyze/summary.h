@@ -33,6 +33,9 @@ struct rb_summary rb_summarize(const rb_results *results);
 /* Of pointers to records. Either array may be NULL. */
 struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons);
 
+/* The same for records that a filter picked, which need not include every implementation. */
+struct rb_summary rb_summarize_selection(const GPtrArray *results, const GPtrArray *comparisons);
+
 /* The labels that the runs of these results required, and that ran none of them. Free it. */
 GPtrArray *rb_idle_impls(const GPtrArray *results);
 

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
+#include "cli/reporting.h"
 #include "job/coverage.h"
 #include "job/schedule.h"
 
@@ -17,6 +18,13 @@ static const char *new_result_path(void) {
     return path;
 }
 
+static bool baseline_is_a_plugin(const rb_settings *settings, GError **error) {
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    for (size_t i = 0; i < settings->job.plugins->len; i++)
+        g_ptr_array_add(labels, (void *)rb_plugin_at(settings->job.plugins, i)->label);
+    return rb_baseline_is_among(settings, labels, error);
+}
+
 enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
     rb_job *job = &settings->job;
     const bool timing = settings->verb == RB_VERB_RUN;
@@ -26,7 +34,8 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
         job->out = new_result_path();
     job->plugins_were_named = settings->impls != NULL;
     job->plugins = rb_plugins_find((const char *const *)settings->impls, error);
-    if (job->plugins == NULL || !rb_load_job_plugins(settings, error))
+    if (job->plugins == NULL || !baseline_is_a_plugin(settings, error) ||
+        !rb_load_job_plugins(settings, error))
         return RB_EXIT_USAGE;
     const bool battery = !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
                          settings->random_cases == 0;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "check/random.h"
 #include "cli/command_line.h"
+#include "cli/reporting.h"
 #include "input/suites.h"
 #include "pool/cpus.h"
 #include "pool/labelled.h"
@@ -167,8 +168,11 @@ bool rb_load_job_corners(rb_settings *settings, GError **error) {
 }
 
 bool rb_write_job_reports(const rb_settings *settings, const rb_results *results, GError **error) {
-    return rb_report(results, settings->format, NULL, error) &&
+    g_autoptr(rb_overview) overview =
+        rb_overview_new(results, (struct rb_view){.baseline = settings->baseline});
+    return rb_write_report(settings, overview, settings->format, NULL, error) &&
            (settings->markdown == NULL ||
-            rb_report(results, RB_FORMAT_MARKDOWN, settings->markdown, error)) &&
-           (settings->junit == NULL || rb_report(results, RB_FORMAT_JUNIT, settings->junit, error));
+            rb_write_report(settings, overview, RB_FORMAT_MARKDOWN, settings->markdown, error)) &&
+           (settings->junit == NULL ||
+            rb_write_report(settings, overview, RB_FORMAT_JUNIT, settings->junit, error));
 }

@@ -15,6 +15,10 @@
     "Compares candidate B with baseline A: two implementations, live, or two result files or\n"    \
     "folders. Given one result file of a live comparison, judges its raw rounds again."
 
+#define FILTER_HELP                                                                                \
+    "KEY=VALUE words keep only the cases with those values.\n"                                     \
+    "They take the keys of a case line, and impl and threads."
+
 static const struct command {
     const char *name;
     enum rb_verb verb;
@@ -36,10 +40,12 @@ static const struct command {
     {"gate", RB_VERB_GATE, rb_command_compare_or_gate, "the same, as a verdict with an exit code",
      "A B [CASES...]", SIDES_HELP, rb_comparing_help,
      .example = "old=./old.so new=./new.so smoke --markdown gate.md"},
-    {"report", RB_VERB_REPORT, rb_command_report, "render stored results", "FILE|FOLDER...",
-     "Renders stored results.", .example = "results/ --out report.html"},
-    {"plot", RB_VERB_PLOT, rb_command_plot, "draw stored results", "FILE|FOLDER...",
-     "Draws stored results.", .example = "results/ --out plots"},
+    {"report", RB_VERB_REPORT, rb_command_report, "render stored results",
+     "FILE|FOLDER... [KEY=VALUE...]", "Renders stored results. " FILTER_HELP,
+     .example = "results/ mode=gru --out report.html"},
+    {"plot", RB_VERB_PLOT, rb_command_plot, "draw stored results", "FILE|FOLDER... [KEY=VALUE...]",
+     "Draws stored results. " FILTER_HELP,
+     .example = "results/ batch=1 --baseline blas --out plots"},
     {"cases", RB_VERB_CASES, rb_command_cases, "print the expanded case ids", "CASES...",
      "Prints case ids. CASES are .cases, .csv and .safetensors files, suites and key=value words.\n"
      "Values may be lists and ranges: 1,32  1..3  8..64+8  64..1024*2",

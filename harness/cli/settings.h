@@ -22,6 +22,8 @@ typedef struct rb_settings {
     const char *cpus;
     double load_timeout;
     enum rb_format format;
+    bool details;
+    const char *baseline;
     const char *markdown, *junit;
     const char *out; /* Of report, plot and import. */
 

@@ -160,16 +160,6 @@ static bool has_file(const struct rb_known_entry *entry, const char *file) {
     return false;
 }
 
-/* The list's length if the value is not in it. */
-static guint index_in(const GArray *values, struct rb_value value) {
-    guint index = 0;
-    while (index < values->len &&
-           (g_array_index(values, struct rb_value, index).number != value.number ||
-            g_array_index(values, struct rb_value, index).text != value.text))
-        index++;
-    return index;
-}
-
 /* Finds the case's place in the sweep, so that a large one need not be expanded. */
 static bool has_case(const struct rb_known_entry *entry, const struct rb_case *c, const char *id) {
     uint64_t position = 0;
@@ -177,7 +167,7 @@ static bool has_case(const struct rb_known_entry *entry, const struct rb_case *c
         const GArray *values = entry->cases.values[key];
         if (values == NULL)
             continue;
-        const guint index = key < RB_KEY_NAME ? index_in(values, rb_key_get(rb_key_at(key), c)) : 0;
+        const guint index = key < RB_KEY_NAME ? rb_sweep_index(&entry->cases, key, c) : 0;
         if (index == values->len)
             return false;
         position = position * values->len + index;

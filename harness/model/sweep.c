@@ -41,6 +41,24 @@ bool rb_sweep_is_complete(const rb_sweep *sweep, GError **error) {
     return missing->len == 0 || rb_bad_input(error, "the case lacks %s", missing->str);
 }
 
+guint rb_sweep_index(const rb_sweep *sweep, enum rb_key_index key, const struct rb_case *c) {
+    const GArray *values = sweep->values[key];
+    const struct rb_value value = rb_key_get(rb_key_at(key), c);
+    guint index = 0;
+    while (index < values->len &&
+           (g_array_index(values, struct rb_value, index).number != value.number ||
+            g_array_index(values, struct rb_value, index).text != value.text))
+        index++;
+    return index;
+}
+
+bool rb_sweep_allows(const rb_sweep *sweep, const struct rb_case *c) {
+    for (enum rb_key_index key = 0; key < RB_KEY_NAME; key++)
+        if (sweep->values[key] != NULL && rb_sweep_index(sweep, key, c) == sweep->values[key]->len)
+            return false;
+    return true;
+}
+
 struct rb_case rb_sweep_over(struct rb_case c, const rb_sweep *sweep, uint64_t position) {
     for (enum rb_key_index i = RB_KEY_COUNT; i-- > 0;) {
         const GArray *values = sweep->values[i];

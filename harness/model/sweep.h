@@ -27,6 +27,12 @@ uint64_t rb_sweep_count(const rb_sweep *sweep);
 /* Fails if a required key is missing. */
 bool rb_sweep_is_complete(const rb_sweep *sweep, GError **error);
 
+/* Where the case's value of a key of the id stands among those given; their count if nowhere. */
+guint rb_sweep_index(const rb_sweep *sweep, enum rb_key_index key, const struct rb_case *c);
+
+/* Whether the case has one of the given values for every given key of the id. */
+bool rb_sweep_allows(const rb_sweep *sweep, const struct rb_case *c);
+
 /* One combination, which may have a conflict. The last key of the id varies fastest. */
 struct rb_case rb_sweep_case(const rb_sweep *sweep, uint64_t position);
 /* The same, but the keys that were not given are as in `c`. */

@@ -36,9 +36,8 @@ static bool write_picture(const struct rb_picture *picture, const char *folder, 
            write_image(picture, folder, "svg", error);
 }
 
-bool rb_plot(const rb_results *results, const char *folder, size_t *pictures_drawn,
+bool rb_plot(const rb_overview *overview, const char *folder, size_t *pictures_drawn,
              GError **error) {
-    g_autoptr(rb_overview) overview = rb_overview_new(results, true);
     g_autoptr(GPtrArray) pictures = rb_pictures_of(overview);
     *pictures_drawn = pictures->len;
     if (pictures->len > 0 && g_mkdir_with_parents(folder, 0777) != 0)

@@ -2,16 +2,12 @@
 #define RB_PICTURES_PLOT_H
 
 #include "analyze/overview.h"
+#include "base/image.h"
 
 /* Draws every picture that the records allow into the folder, which it creates if there is any, and
  * lists the images on stdout. */
-bool rb_plot(const rb_results *results, const char *folder, size_t *pictures_drawn, GError **error);
-
-struct rb_image {
-    const char *title;
-    bool continues; /* It is a further page of the one before. */
-    GBytes *svg;
-};
+bool rb_plot(const rb_overview *overview, const char *folder, size_t *pictures_drawn,
+             GError **error);
 
 /* A struct rb_image for every picture, the most telling first. It leaves no file behind. */
 GArray *rb_draw_images(const rb_overview *overview, GError **error);

@@ -1,8 +1,9 @@
-/* What goes on a picture's axis, and the results that a row or panel draws it from. */
+/* What goes on a picture's axis. */
 #ifndef RB_PICTURES_QUANTITIES_H
 #define RB_PICTURES_QUANTITIES_H
 
 #include "analyze/metrics.h"
+#include "analyze/rows.h"
 #include "pictures/picture.h"
 
 /* A figure with its interval, which is the figure itself if there is none. */
@@ -44,15 +45,5 @@ static inline void rb_widen(struct rb_span *span, double value) {
 static inline bool rb_span_is_wide(struct rb_span span) {
     return span.least > 0 && span.most > 30 * span.least;
 }
-
-/* The results by case and thread count, less the groups in which none is `wanted`. */
-GPtrArray *rb_rows_of(const GPtrArray *results, bool wanted(const struct rb_result_record *));
-
-/* A struct rb_label for the first result of each group, not yet told apart. */
-GArray *rb_labels_of(const GPtrArray *groups);
-
-/* The last of the results from the implementation of `impl`, a timed one if any is; or NULL. */
-const struct rb_result_record *rb_result_from(const GPtrArray *results,
-                                              const struct rb_result_record *impl);
 
 #endif

@@ -5,7 +5,7 @@
 #include "analyze/overview.h"
 
 void rb_render_table(GString *out, const rb_overview *overview, bool colored);
-bool rb_render_html(GString *out, const rb_overview *overview, GError **error);
+void rb_render_html(GString *out, const rb_overview *overview, const GArray *images);
 void rb_render_markdown(GString *out, const rb_overview *overview);
 void rb_render_csv(GString *out, const rb_overview *overview);
 void rb_render_junit(GString *out, const rb_overview *overview);

@@ -1,6 +1,6 @@
-/* One page that needs no other file and runs no script. It alone in report/ uses pictures/. */
+/* One page that needs no other file and runs no script. */
+#include "base/image.h"
 #include "base/text.h"
-#include "pictures/plot.h"
 #include "report/describe.h"
 #include "report/formats.h"
 
@@ -88,18 +88,14 @@ static void append_image(GString *out, const struct rb_image *image) {
                            encoded, image->continues ? "</details>" : "");
 }
 
-static bool append_pictures(GString *out, const rb_overview *overview, GError **error) {
-    g_autoptr(GArray) images = rb_draw_images(overview, error);
-    if (images == NULL)
-        return false;
+static void append_pictures(GString *out, const GArray *images) {
     if (images->len > 0)
         g_string_append(out, "<h2>Pictures</h2>\n");
     for (guint i = 0; i < images->len; i++)
         append_image(out, &g_array_index(images, struct rb_image, i));
-    return true;
 }
 
-bool rb_render_html(GString *out, const rb_overview *overview, GError **error) {
+void rb_render_html(GString *out, const rb_overview *overview, const GArray *images) {
     g_autoptr(rb_document) document = rb_describe(overview, SIZE_MAX);
     const struct rb_block *verdict =
         &g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0);
@@ -109,9 +105,8 @@ bool rb_render_html(GString *out, const rb_overview *overview, GError **error) {
     append_element(out, "h1", class_of(verdict->tone), verdict->text);
     for (size_t i = 0; i < RB_SECTION_COUNT; i++) {
         append_section(out, document->sections[i], i == RB_SECTION_VERDICT);
-        if (i == RB_SECTION_FAILURES && !append_pictures(out, overview, error))
-            return false;
+        if (i == RB_SECTION_FAILURES)
+            append_pictures(out, images);
     }
     g_string_append(out, "</body>\n</html>\n");
-    return true;
 }

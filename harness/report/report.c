@@ -54,21 +54,19 @@ static bool write_text(const char *path, const GString *text, GError **error) {
     return true;
 }
 
-static bool report(const rb_results *results, bool whole_sweeps, enum rb_format format,
-                   const char *path, GError **error) {
+bool rb_report(const rb_overview *overview, struct rb_report_style style, const char *path,
+               GError **error) {
     if (path != NULL && holds_records(path))
         return rb_bad_input(error, "%s is a result file, and a report never replaces one", path);
-    g_autoptr(rb_overview) overview = rb_overview_new(results, whole_sweeps);
     g_autoptr(GString) out = g_string_new(NULL);
-    switch (format) {
+    switch (style.format) {
     case RB_FORMAT_TABLE:
         rb_render_table(out, overview,
                         path == NULL && g_getenv("NO_COLOR") == NULL &&
                             g_log_writer_supports_color(STDOUT_FILENO));
         break;
     case RB_FORMAT_HTML:
-        if (!rb_render_html(out, overview, error))
-            return false;
+        rb_render_html(out, overview, style.images);
         break;
     case RB_FORMAT_MARKDOWN:
         rb_render_markdown(out, overview);
@@ -87,13 +85,4 @@ static bool report(const rb_results *results, bool whole_sweeps, enum rb_format 
         return write_text(path, out, error);
     fputs(out->str, stdout);
     return true;
-}
-
-bool rb_report(const rb_results *results, enum rb_format format, const char *path, GError **error) {
-    return report(results, false, format, path, error);
-}
-
-bool rb_report_merged(const rb_results *results, enum rb_format format, const char *path,
-                      GError **error) {
-    return report(results, true, format, path, error);
 }

@@ -2,7 +2,7 @@
 #ifndef RB_REPORT_REPORT_H
 #define RB_REPORT_REPORT_H
 
-#include "store/results.h"
+#include "analyze/overview.h"
 
 enum rb_format {
     RB_FORMAT_TABLE, /* For a terminal. */
@@ -20,12 +20,14 @@ bool rb_format_parse(const char *name, enum rb_format *format, GError **error);
 /* The format that a file name's extension stands for. */
 bool rb_format_of_path(const char *path, enum rb_format *format, GError **error);
 
-/* Writes to `path` in one step, or to stdout if it is NULL. Never replaces a result file. */
-bool rb_report(const rb_results *results, enum rb_format format, const char *path, GError **error);
+struct rb_report_style {
+    enum rb_format format;
+    bool details;         /* The table shows every figure, not just what fits a screen. */
+    const GArray *images; /* For HTML: struct rb_image, the most telling first. */
+};
 
-/* The same for records that should hold whole sweeps: it also names the missing shards, and warns
- * on stderr of all that is incomplete. */
-bool rb_report_merged(const rb_results *results, enum rb_format format, const char *path,
-                      GError **error);
+/* Writes to `path` in one step, or to stdout if it is NULL. Never replaces a result file. */
+bool rb_report(const rb_overview *overview, struct rb_report_style style, const char *path,
+               GError **error);
 
 #endif

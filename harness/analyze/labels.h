@@ -1,6 +1,6 @@
 /* Labels that show only what differs between cases. */
-#ifndef RB_PICTURES_LABELS_H
-#define RB_PICTURES_LABELS_H
+#ifndef RB_ANALYZE_LABELS_H
+#define RB_ANALYZE_LABELS_H
 
 #include "store/records.h"
 

@@ -1,4 +1,4 @@
-#include "pictures/labels.h"
+#include "analyze/labels.h"
 
 #include <string.h>
 
