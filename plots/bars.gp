@@ -6,7 +6,7 @@ if (logarithmic) {
     set format x "%g"
     set xrange [least / 2:most * (spread ? (most / least) ** 0.12 * 2 : 2)]
 } else {
-    set xrange [0:most * 1.12]
+    set xrange [0:most * (narrow ? 1.2 : 1.12)]
 }
 if (exists("limit")) {
     set arrow from first limit, graph 0 to first limit, graph 1 nohead lc rgb alarm lw 2 dt 2

@@ -1,12 +1,12 @@
 # A line for each implementation with its intervals, in a panel for each case of a sweep.
 # Points: panel, series, x, value, low, high.
 
-columns = panels == 1 ? 1 : panels == 2 || panels == 4 ? 2 : 3
+columns = panels == 1 || narrow ? 1 : panels == 2 || panels == 4 ? 2 : 3
 lines = (panels + columns - 1) / columns
-panel_height = lines == 1 ? 440 : 290
+panel_height = lines == 1 && !narrow ? 440 : 290
 below = slanted ? 92 : 62
 above = 8 + line_height * label_lines
-width = columns == 3 ? 1260 : 1000
+width = narrow ? narrow_width : columns == 3 ? 1260 : 1000
 height = header + lines * panel_height + footer
 @begin_picture
 

@@ -12,6 +12,9 @@ face = "sans-serif"
 small = face . ",8.5"
 letter_width = 7.2  # In pixels, like all sizes here.
 line_height = 16
+# For a phone, a page asks for its first picture once more, without the caption.
+narrow = exists("format") && format eq "narrow"
+narrow_width = 440
 
 set encoding utf8
 set datafile separator tab
@@ -19,6 +22,7 @@ data = name . ".dat"
 stats data index "text" using (heading = strcol(1), subheading = strcol(2), \
     caption = strcol(3), caption_lines = $4) nooutput
 stats data index "series" using 0 nooutput
+if (narrow) { caption = ""; caption_lines = 0 }
 series = STATS_records
 array Series[series]
 array Slot[series]
@@ -28,7 +32,7 @@ shape(s) = Shapes[(Slot[s] + Slot[s] / |Palette|) % |Shapes| + 1]
 
 # Each script sets width and height, and then says @begin_picture.
 entry_width(text) = 36 + letter_width * strlen(text)
-header = 92 + line_height * int((sum [s = 1:series] entry_width(Series[s])) / 540)
+header = 92 + line_height * int((sum [s = 1:series] entry_width(Series[s])) / (narrow ? 200 : 540))
 footer = 18 + line_height * caption_lines
 across(pixels) = real(pixels) / width
 up(pixels) = real(pixels) / height
@@ -36,7 +40,7 @@ down(pixels) = 1 - up(pixels)
 
 # Without `format`, as in `gnuplot NAME.plt`, it writes NAME.png; with it, to stdout.
 destination = exists("format") ? "" : "set output name . '.png'"
-terminal = exists("format") && format eq "svg" ? "svg dynamic fontscale 1.3" : "pngcairo"
+terminal = exists("format") && format ne "png" ? "svg dynamic fontscale 1.3" : "pngcairo"
 begin_picture = "eval 'set terminal ' . terminal . ' noenhanced size width, height " . \
     "font face . \",10\" background rgb \"white\"'; eval destination; " . \
     "set label heading at screen across(16), down(22) font face . ',13' tc rgb ink; " . \

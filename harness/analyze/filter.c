@@ -80,3 +80,20 @@ bool rb_filter_keeps_comparison(const rb_filter *filter,
             allows(filter->impls, comparison->candidate.impl)) &&
            keeps_case(filter, comparison->case_id, comparison->name, comparison->threads);
 }
+
+static void filter_cases(const rb_filter *filter, GArray *comparisons) {
+    for (size_t i = rb_length(comparisons); i-- > 0;)
+        if (!rb_filter_keeps_comparison(filter, rb_comparison_at(comparisons, i)))
+            g_array_remove_index(comparisons, (guint)i);
+}
+
+void rb_filter_histories(const rb_filter *filter, rb_results *results) {
+    for (guint i = 0; i < results->commits->len; i++) {
+        const struct rb_commit_record *commit =
+            &g_array_index(results->commits, struct rb_commit_record, i);
+        if (commit->mark == RB_MARK_MEASURED) {
+            filter_cases(filter, commit->against_anchor);
+            filter_cases(filter, commit->against_earlier);
+        }
+    }
+}

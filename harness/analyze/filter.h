@@ -3,7 +3,7 @@
 #define RB_ANALYZE_FILTER_H
 
 #include "model/sweep.h"
-#include "store/records.h"
+#include "store/results.h"
 
 /* Starts as {0}, which keeps all. A key that is not given may have any value. */
 typedef struct rb_filter {
@@ -21,5 +21,8 @@ bool rb_filter_add(rb_filter *filter, const char *word, GError **error);
 bool rb_filter_keeps_result(const rb_filter *filter, const struct rb_result_record *result);
 bool rb_filter_keeps_comparison(const rb_filter *filter,
                                 const struct rb_comparison_record *comparison);
+
+/* Drops the other cases from each commit of a history. A bisection stands on all of its own. */
+void rb_filter_histories(const rb_filter *filter, rb_results *results);
 
 #endif

@@ -11,9 +11,15 @@ static const char *find_key(const char *words, const char *key) {
     return strstr(rb_intern_printf(" %s", words), rb_intern_printf(" %s=", key));
 }
 
-double rb_label_value(struct rb_label label, const char *key) {
+const char *rb_label_word(struct rb_label label, const char *key) {
     const char *found = find_key(label.words, key);
-    return found != NULL ? (double)g_ascii_strtoull(strchr(found, '=') + 1, NULL, 10) : 0;
+    const char *value = found != NULL ? strchr(found, '=') + 1 : NULL;
+    return value != NULL ? rb_intern_taking(g_strndup(value, strcspn(value, " "))) : NULL;
+}
+
+double rb_label_value(struct rb_label label, const char *key) {
+    const char *word = rb_label_word(label, key);
+    return word != NULL ? (double)g_ascii_strtoull(word, NULL, 10) : 0;
 }
 
 struct rb_label rb_label_without(struct rb_label label, const char *key) {

@@ -16,6 +16,9 @@ struct rb_label {
 struct rb_label rb_result_label(const struct rb_result_record *result);
 struct rb_label rb_comparison_label(const struct rb_comparison_record *comparison);
 
+/* The value of a key, interned; NULL without it. */
+const char *rb_label_word(struct rb_label label, const char *key);
+
 /* The number that a key has; 0 without it. */
 double rb_label_value(struct rb_label label, const char *key);
 

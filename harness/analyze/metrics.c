@@ -33,6 +33,7 @@ struct rb_side_record rb_side_of(const struct rb_result_record *result) {
         .excess_cpus = result->excess_cpus,
         .cache_bytes = memory->declared || !memory->unmeasured ? memory->cache_bytes : 0,
         .measured_bytes = memory->measured_bytes,
+        .accuracy = result->accuracy,
         .samples_s = shared(result->time.samples_s),
         .launches = shared(result->time.launches),
     };
@@ -79,13 +80,17 @@ static const char *growth(const char *what, uint64_t before, uint64_t after, dou
 
 static const char *memory_exceeds(const struct rb_comparison_record *comparison) {
     const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
-    const double share = comparison->memory_threshold;
+    const struct rb_growth known = comparison->leeway != NULL
+                                       ? comparison->leeway->of_metric[RB_METRIC_MEMORY]
+                                       : (struct rb_growth){0};
+    const double share = fmax(comparison->memory_threshold, known.share);
+    const double bytes = (double)MAX(comparison->memory_threshold_bytes, known.bytes);
     const char *grown = NULL;
     if (a->declared && b->declared)
-        grown = growth("cache memory", a->cache_bytes, b->cache_bytes, share, 0);
+        grown = growth("declared cache memory", a->cache_bytes, b->cache_bytes, share, bytes);
     if (grown == NULL && !a->unmeasured && !b->unmeasured)
         grown = growth("measured memory", a->measured_bytes, b->measured_bytes,
-                       share + MEASURED_SHARE, MEASURED_BYTES);
+                       share + MEASURED_SHARE, bytes + MEASURED_BYTES);
     return grown;
 }
 
@@ -99,6 +104,7 @@ const struct rb_metric rb_metrics[] = {
             .read = read_time,
             .format = format_seconds,
             .red = RB_VERDICT_SLOWER,
+            .red_words = "slower",
             .sampling = {.by_round = true, .trimmed = true, .weight = 2},
         },
     /* Not trimmed: a rare stall is in few launches. */
@@ -111,6 +117,7 @@ const struct rb_metric rb_metrics[] = {
             .read = read_mean,
             .format = format_seconds,
             .red = RB_VERDICT_SLOWER,
+            .red_words = "a slower mean call",
             .follows_time = true,
             .sampling = {.weight = 1, .doubt_allowed = 0.15},
         },
@@ -123,6 +130,7 @@ const struct rb_metric rb_metrics[] = {
             .read = read_setup,
             .format = format_seconds,
             .red = RB_VERDICT_SLOWER,
+            .red_words = "a slower set-up",
             .sampling = {.trimmed = true,
                          .weight = 1,
                          .extra_share = 0.20,
@@ -138,6 +146,7 @@ const struct rb_metric rb_metrics[] = {
             .read = read_memory,
             .format = format_bytes,
             .red = RB_VERDICT_MORE_MEMORY,
+            .red_words = "more memory",
             .exceeds = memory_exceeds,
         },
 };
@@ -217,6 +226,13 @@ const struct rb_metric_record *rb_judged(const struct rb_comparison_record *comp
             return record;
     }
     return NULL;
+}
+
+bool rb_is_red_in(const struct rb_comparison_record *comparison, const struct rb_metric *metric) {
+    const struct rb_metric_record *judged = rb_judged(comparison, metric);
+    const struct rb_metric_record *time = rb_judged(comparison, &rb_metrics[RB_METRIC_TIME]);
+    return judged != NULL && rb_verdict_is_red(judged->verdict) &&
+           !(metric->follows_time && time != NULL && rb_verdict_is_red(time->verdict));
 }
 
 const char *rb_red_metrics(const struct rb_comparison_record *comparison) {

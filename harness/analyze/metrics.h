@@ -2,6 +2,7 @@
 #ifndef RB_ANALYZE_METRICS_H
 #define RB_ANALYZE_METRICS_H
 
+#include "base/growth.h"
 #include "store/records.h"
 
 /* The first rows, which code refers to. A further row needs no name here. */
@@ -14,6 +15,12 @@ enum rb_metric_id {
 
 /* As many as a report has columns for. */
 #define RB_MOST_METRICS 9
+
+/* A regression that is accepted up to a size. All 0 for a metric that gets none. */
+struct rb_leeway {
+    const char *title;
+    struct rb_growth of_metric[RB_MOST_METRICS];
+};
 
 /* How a sampled metric's launches are compared. */
 struct rb_sampling {
@@ -36,6 +43,7 @@ struct rb_metric {
     double (*read)(const struct rb_side_record *side);
     const char *(*format)(double value); /* Interned. */
     enum rb_verdict red;                 /* The verdict when it is over its limit. */
+    const char *red_words;               /* The same in a sentence. */
     bool follows_time; /* It grows with `time`, so it is named only when that did not. */
     /* A metric is sampled, or else exact: then `exceeds` says how it is over its limit, if so. */
     struct rb_sampling sampling;
@@ -74,6 +82,9 @@ const char *rb_metric_text(const struct rb_metric *metric, const struct rb_resul
 /* NULL if the comparison did not judge it. */
 const struct rb_metric_record *rb_judged(const struct rb_comparison_record *comparison,
                                          const struct rb_metric *metric);
+
+/* Over its limit, and not merely by following the time. */
+bool rb_is_red_in(const struct rb_comparison_record *comparison, const struct rb_metric *metric);
 
 /* The names of those that it found over their limits, with commas between; or NULL. */
 const char *rb_red_metrics(const struct rb_comparison_record *comparison);

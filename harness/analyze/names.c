@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/revision_names.h"
 #include "base/text.h"
 
 /* Titles leave it out, as ids leave out defaults. */
@@ -52,7 +53,8 @@ const char *rb_impl_description(const struct rb_run_record *run, const char *lab
         const struct rb_impl_record *impl = &g_array_index(run->impls, struct rb_impl_record, i);
         if (g_strcmp0(impl->label, label) != 0)
             continue;
-        const char *details = rb_joined(impl->version, ", ", impl->env);
+        const char *details = rb_joined(
+            rb_joined(rb_revision_name(&impl->revision), ", ", impl->version), ", ", impl->env);
         if (impl->conventions != NULL)
             details = rb_joined(details, ", ", rb_intern_printf("declares %s", impl->conventions));
         if (*details != '\0')
@@ -61,10 +63,15 @@ const char *rb_impl_description(const struct rb_run_record *run, const char *lab
     return rb_intern(label != NULL ? label : "?");
 }
 
+static const char *side_name(const struct rb_run_record *run, const char *label) {
+    const struct rb_revision revision = rb_revision_of(run, label);
+    return rb_joined(rb_printable(label), " at ", rb_revision_name(&revision));
+}
+
 const char *rb_pair_title(const struct rb_comparison_record *comparison) {
     return rb_intern_printf("Candidate %s against baseline %s",
-                            rb_printable(comparison->candidate.impl),
-                            rb_printable(comparison->baseline.impl));
+                            side_name(comparison->run, comparison->candidate.impl),
+                            side_name(comparison->run, comparison->baseline.impl));
 }
 
 const char *rb_verdict_words(enum rb_verdict verdict) {

@@ -1,6 +1,8 @@
 #include "analyze/overview.h"
 
+#include "analyze/culprit.h"
 #include "analyze/gaps.h"
+#include "analyze/verdict.h"
 #include "base/groups.h"
 #include "base/text.h"
 
@@ -21,6 +23,10 @@ const struct rb_result_record *rb_opposite_result(const rb_overview *overview,
 
 const void *rb_result_machine(const void *result) {
     return rb_machine_name(((const struct rb_result_record *)result)->run);
+}
+
+const void *rb_machine_unless_compared(const void *result) {
+    return rb_run_compares(rb_run_of(result)) ? NULL : rb_result_machine(result);
 }
 
 const void *rb_result_case(const void *result) {
@@ -45,13 +51,6 @@ const void *rb_comparison_sides(const void *comparison) {
     const struct rb_comparison_record *record = comparison;
     return rb_joined(rb_machine_name(record->run), "\n",
                      rb_joined(record->baseline.impl, "\n", record->candidate.impl));
-}
-
-static int worst_first(const void *a, const void *b) {
-    const struct rb_comparison_record *left = *(void *const *)a, *right = *(void *const *)b;
-    if (left->verdict != right->verdict)
-        return left->verdict < right->verdict ? -1 : 1;
-    return (left->ratio.value < right->ratio.value) - (left->ratio.value > right->ratio.value);
 }
 
 static size_t count_failures(const GPtrArray *results) {
@@ -135,9 +134,29 @@ static GHashTable *find_opposites(const GPtrArray *results) {
     return opposites;
 }
 
-rb_overview *rb_overview_new(const rb_results *results, struct rb_view view) {
+static bool has_an_answer(const rb_timeline *timeline) {
+    if (timeline->is_bisection)
+        return rb_finding_is_an_answer(rb_finding_of(timeline));
+    for (size_t i = 0; i < timeline->commits->len; i++)
+        for (size_t k = 0; k < rb_length(rb_commit_at(timeline, i)->against_anchor); k++)
+            if (rb_comparison_at(rb_commit_at(timeline, i)->against_anchor, k)->verdict !=
+                RB_VERDICT_NOT_COMPARED)
+                return true;
+    return false;
+}
+
+/* Alone, they decide the exit code: a regression is what they are there to find. */
+static void add_timelines(rb_overview *overview, const rb_results *results) {
+    GPtrArray *timelines = overview->timelines = rb_timelines_of(results);
+    if (overview->records == 0 && timelines->len > 0)
+        overview->summary.exit =
+            has_an_answer(timelines->pdata[timelines->len - 1]) ? RB_EXIT_OK : RB_EXIT_NO_VERDICT;
+    overview->records += timelines->len;
+}
+
+rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_options options) {
     rb_overview *overview = g_new0(rb_overview, 1);
-    overview->baseline = view.baseline;
+    overview->baseline = options.baseline;
     overview->runs = rb_runs_oldest_first(results->runs);
     overview->machines = rb_count_distinct(overview->runs, rb_run_machine);
 
@@ -145,18 +164,19 @@ rb_overview *rb_overview_new(const rb_results *results, struct rb_view view) {
     overview->results = rb_latest_results(overview->history);
     g_autoptr(GPtrArray) comparisons = rb_oldest_first(results->comparisons);
     overview->comparisons = rb_latest_comparisons(comparisons);
-    if (view.filter != NULL && view.filter->words != NULL)
-        apply_filter(overview, comparisons, view.filter);
-    g_ptr_array_sort(overview->comparisons, worst_first);
+    if (options.filter != NULL && options.filter->words != NULL)
+        apply_filter(overview, comparisons, options.filter);
+    rb_sort_worst_first(overview->comparisons);
     overview->records = overview->results->len + overview->comparisons->len;
     overview->superseded = overview->history->len + comparisons->len - overview->records;
     overview->superseded_failures =
         count_failures(overview->history) - count_failures(overview->results);
 
-    overview->gaps = rb_find_gaps(results, overview->runs, view.whole_sweeps);
+    overview->gaps = rb_find_gaps(results, overview->runs, options.whole_sweeps);
     overview->summary = overview->filter != NULL
                             ? rb_summarize_selection(overview->results, overview->comparisons)
                             : rb_summarize_some(overview->results, overview->comparisons);
+    add_timelines(overview, results);
     if (overview->gaps->len > 0 && overview->summary.exit == RB_EXIT_OK)
         overview->summary.exit = RB_EXIT_NO_VERDICT;
     leave_out_sound_corners(&overview->history);
@@ -170,6 +190,7 @@ void rb_overview_free(rb_overview *overview) {
     g_ptr_array_unref(overview->history);
     g_ptr_array_unref(overview->results);
     g_ptr_array_unref(overview->comparisons);
+    g_ptr_array_unref(overview->timelines);
     g_ptr_array_unref(overview->gaps);
     g_hash_table_unref(overview->opposites);
     g_free(overview);

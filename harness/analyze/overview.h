@@ -7,7 +7,7 @@
 #include "analyze/summary.h"
 
 /* How the records are to be seen. */
-struct rb_view {
+struct rb_overview_options {
     const rb_filter *filter; /* May be NULL. */
     const char *baseline; /* The interned label that speed-ups refer to, if the user chose one. */
     bool whole_sweeps;    /* A missing shard is a gap too. */
@@ -15,22 +15,23 @@ struct rb_view {
 
 /* It borrows the records. A gate's corners that are not wrong are in the summary alone. */
 typedef struct rb_overview {
-    GPtrArray *runs;               /* Oldest first. */
-    GPtrArray *history;            /* Every result, oldest first. */
-    GPtrArray *results;            /* Of a case that several runs did on one machine, the latest. */
-    GPtrArray *comparisons;        /* The latest likewise, worst first. */
-    GPtrArray *gaps;               /* Sentences that name incomplete runs and missing shards. */
-    GHashTable *opposites;         /* See rb_opposite_result. */
-    const char *baseline;          /* The view's. */
-    const char *filter;            /* The words that picked the records, or NULL. */
-    size_t records;                /* The latest results and comparisons, with the corners. */
+    GPtrArray *runs;        /* Oldest first. */
+    GPtrArray *history;     /* Every result, oldest first. */
+    GPtrArray *results;     /* Of a case that several runs did on one machine, the latest. */
+    GPtrArray *comparisons; /* The latest likewise, worst first. */
+    GPtrArray *timelines;   /* rb_timeline *, of bisect and history. */
+    GPtrArray *gaps;        /* Sentences that name incomplete runs and missing shards. */
+    GHashTable *opposites;  /* See rb_opposite_result. */
+    const char *baseline;   /* As asked for. */
+    const char *filter;     /* The words that picked the records, or NULL. */
+    size_t records; /* The latest results and comparisons, with the corners; and timelines. */
     size_t filtered, filtered_red; /* Those that the filter left out, and the red among them. */
     size_t machines;
     size_t superseded, superseded_failures;
     struct rb_summary summary; /* Of the latest records. With gaps, its exit is never OK. */
 } rb_overview;
 
-rb_overview *rb_overview_new(const rb_results *results, struct rb_view view);
+rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_options options);
 void rb_overview_free(rb_overview *overview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_overview, rb_overview_free)
 
@@ -47,6 +48,8 @@ const struct rb_result_record *rb_opposite_result(const rb_overview *overview,
 
 /* Keys for rb_group_by. */
 const void *rb_result_machine(const void *result);
+/* NULL in a comparison, which shows both sides' times by itself. */
+const void *rb_machine_unless_compared(const void *result);
 const void *rb_result_case(const void *result); /* Equal for times that can be compared. */
 const void *rb_result_case_and_threads(const void *result);
 const void *rb_result_impl(const void *result);

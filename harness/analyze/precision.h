@@ -2,8 +2,8 @@
 #ifndef RB_ANALYZE_PRECISION_H
 #define RB_ANALYZE_PRECISION_H
 
-#include "analyze/overview.h"
 #include "analyze/labels.h"
+#include "analyze/overview.h"
 
 /* The value of its case's dtype, interned; also a key for rb_group_by. */
 const void *rb_result_dtype(const void *result);

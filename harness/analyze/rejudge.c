@@ -48,8 +48,10 @@ static void rejudge(struct rb_comparison_record *comparison,
         mark_own_thresholds(comparison);
     if (settings->threshold >= 0 && !comparison->own_threshold)
         comparison->threshold = settings->threshold;
-    if (settings->memory_threshold >= 0 && !comparison->own_memory_threshold)
-        comparison->memory_threshold = settings->memory_threshold;
+    if (settings->memory_threshold.share >= 0 && !comparison->own_memory_threshold) {
+        comparison->memory_threshold = settings->memory_threshold.share;
+        comparison->memory_threshold_bytes = settings->memory_threshold.bytes;
+    }
     comparison->to_judge = settings->metrics != 0 ? settings->metrics : metrics_judged(comparison);
 
     const enum rb_verdict before = comparison->verdict;
@@ -61,11 +63,24 @@ static void rejudge(struct rb_comparison_record *comparison,
         comparison->accepted = NULL;
 }
 
+static void accept_baseline(const rb_results *results, const struct rb_comparison_record *fixed) {
+    for (guint i = 0; i < results->results->len; i++) {
+        struct rb_result_record *result =
+            &g_array_index(results->results, struct rb_result_record, i);
+        if (result->impl == fixed->baseline.impl && result->case_id == fixed->case_id &&
+            result->file_digest == fixed->file_digest && result->threads == fixed->threads)
+            result->accepted = rb_intern(RB_ACCEPTED_AS_FIXED);
+    }
+}
+
 void rb_rejudge(rb_results *results, const struct rb_gate_settings *settings) {
     for (guint i = 0; i < results->comparisons->len; i++) {
         struct rb_comparison_record *comparison =
             &g_array_index(results->comparisons, struct rb_comparison_record, i);
         if (comparison->baseline.samples_s != NULL && comparison->candidate.samples_s != NULL)
             rejudge(comparison, settings);
+        rb_apply_status_rules(comparison, settings);
+        if (comparison->verdict == RB_VERDICT_FIXED)
+            accept_baseline(results, comparison);
     }
 }

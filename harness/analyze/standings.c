@@ -47,7 +47,7 @@ static GPtrArray *impls_in(const GPtrArray *rows) {
 GArray *rb_standings_of(const rb_overview *overview) {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(struct rb_standings));
     g_array_set_clear_func(all, clear_standings);
-    g_autoptr(GPtrArray) machines = rb_results_by_machine(overview);
+    g_autoptr(GPtrArray) machines = rb_group_by(overview->results, rb_machine_unless_compared);
     for (guint i = 0; i < machines->len; i++) {
         struct rb_standings standings = {
             .overview = overview,
@@ -107,4 +107,8 @@ struct rb_mean_speedup rb_mean_speedup(const struct rb_standings *standings,
         }
     }
     return (struct rb_mean_speedup){cases > 0 ? exp(log_sum / (double)cases) : NAN, cases};
+}
+
+const char *rb_standings_machine(const struct rb_standings *standings) {
+    return rb_overview_machine(standings->overview, rb_run_of(standings->results->pdata[0]));
 }

@@ -19,6 +19,9 @@ struct rb_standings {
 /* A struct rb_standings for each machine on which something was timed. */
 GArray *rb_standings_of(const rb_overview *overview);
 
+/* The name where machines need telling apart, else "". */
+const char *rb_standings_machine(const struct rb_standings *standings);
+
 /* Whether its time may be set against others: it took no more CPUs than it was given, and no other
  * run found it wrong. The result may be NULL. */
 bool rb_competes(const rb_overview *overview, const struct rb_result_record *result);

@@ -35,9 +35,11 @@ static enum rb_exit worst_of(const struct rb_summary *summary, bool compared) {
     if (verdicts[RB_VERDICT_MISSING] || verdicts[RB_VERDICT_SLOWER] ||
         verdicts[RB_VERDICT_MORE_MEMORY])
         return RB_EXIT_REGRESSION;
-    const size_t good = compared ? verdicts[RB_VERDICT_SAME] + verdicts[RB_VERDICT_FASTER]
+    const size_t good = compared ? verdicts[RB_VERDICT_SAME] + verdicts[RB_VERDICT_FASTER] +
+                                       verdicts[RB_VERDICT_FIXED] + summary->accepted_regressions
                                  : summary->outcomes[RB_PASS] + summary->accepted_results;
-    if (good == 0 || verdicts[RB_VERDICT_INCONCLUSIVE] || summary->idle_impls != NULL)
+    if (good == 0 || verdicts[RB_VERDICT_INCONCLUSIVE] || summary->unmet ||
+        summary->idle_impls != NULL)
         return RB_EXIT_NO_VERDICT;
     return RB_EXIT_OK;
 }
@@ -95,6 +97,9 @@ static void count_comparison(struct rb_summary *summary,
         summary->accepted_comparisons++;
     else
         summary->verdicts[comparison->verdict]++;
+    summary->accepted_regressions +=
+        rb_comparison_is_accepted(comparison) && comparison->metrics != NULL;
+    summary->unmet += comparison->required;
     summary->unmeasured +=
         comparison->verdict == RB_VERDICT_INCONCLUSIVE && !(comparison->ratio.value > 0);
 }

@@ -17,7 +17,8 @@ void rb_set_thresholds(struct rb_comparison_record *comparison,
     const double own_memory = c != NULL ? c->memory_threshold : -1;
     comparison->to_judge = settings->metrics;
     comparison->threshold = first_given(own, settings->threshold, RB_DEFAULT_THRESHOLD);
-    comparison->memory_threshold = first_given(own_memory, settings->memory_threshold, 0);
+    comparison->memory_threshold = first_given(own_memory, settings->memory_threshold.share, 0);
+    comparison->memory_threshold_bytes = own_memory >= 0 ? 0 : settings->memory_threshold.bytes;
     comparison->own_threshold = own >= 0;
     comparison->own_memory_threshold = own_memory >= 0;
 }
@@ -115,14 +116,25 @@ static bool passes(const struct rb_comparison_record *comparison,
     return evidence.centre <= limit && evidence.pass_high <= limit + log1p(sampling->doubt_allowed);
 }
 
+/* A slower call makes the mean and the first call slower too. */
+static double leeway_in(const struct rb_comparison_record *comparison,
+                        const struct rb_metric *metric) {
+    if (comparison->leeway == NULL)
+        return 0;
+    const struct rb_growth *allowed = comparison->leeway->of_metric;
+    return fmax(allowed[metric - rb_metrics].share,
+                allowed[RB_METRIC_TIME].share + metric->sampling.extra_share);
+}
+
 /* Slower has to be shown, and so has not slower. Faster is not slower, and clearly so. */
 static struct rb_metric_record judge_sampled(const struct rb_comparison_record *comparison,
                                              const struct rb_metric *metric, enum pairing pairing,
                                              uint32_t candidate_rounds) {
     const struct rb_sampling *sampling = &metric->sampling;
     const struct rb_evidence evidence = evidence_for(comparison, metric, pairing, candidate_rounds);
-    const double limit = log1p(fmax(comparison->threshold + sampling->extra_share,
-                                    sampling->least_change / exp(evidence.baseline)));
+    const double share =
+        fmax(comparison->threshold + sampling->extra_share, leeway_in(comparison, metric));
+    const double limit = log1p(fmax(share, sampling->least_change / exp(evidence.baseline)));
     struct rb_metric_record record = {
         .name = metric->name,
         .verdict = RB_VERDICT_SAME,
@@ -274,6 +286,45 @@ void rb_judge_untimed(struct rb_comparison_record *comparison) {
 void rb_judge_incomparable(struct rb_comparison_record *comparison, const char *reason) {
     if (!decide_by_status(comparison))
         decide(comparison, RB_VERDICT_INCONCLUSIVE, reason);
+}
+
+void rb_settle_leeway(struct rb_comparison_record *comparison) {
+    const struct rb_leeway *leeway = g_steal_pointer(&comparison->leeway);
+    if (leeway == NULL || comparison->metrics == NULL ||
+        comparison->verdict <= RB_VERDICT_INCONCLUSIVE)
+        return;
+    rb_judge_paired(comparison);
+    if (rb_verdict_is_red(comparison->verdict)) {
+        comparison->accepted = leeway->title;
+    } else if (comparison->verdict == RB_VERDICT_INCONCLUSIVE) {
+        comparison->leeway = leeway;
+        rb_judge_paired(comparison);
+        comparison->leeway = NULL;
+        comparison->reason = rb_joined("within what is accepted by", " ", leeway->title);
+    }
+}
+
+void rb_apply_status_rules(struct rb_comparison_record *comparison,
+                           const struct rb_gate_settings *settings) {
+    if (settings->allow_fixed && comparison->verdict == RB_VERDICT_WRONG &&
+        comparison->candidate.status == RB_PASS)
+        comparison->verdict = RB_VERDICT_FIXED;
+    comparison->required |= settings->strict && comparison->verdict == RB_VERDICT_NOT_COMPARED;
+}
+
+int rb_compare_verdicts(const struct rb_comparison_record *a,
+                        const struct rb_comparison_record *b) {
+    if (a->verdict != b->verdict)
+        return a->verdict < b->verdict ? -1 : 1;
+    return (a->ratio.value < b->ratio.value) - (a->ratio.value > b->ratio.value);
+}
+
+static int worst_first(const void *a, const void *b) {
+    return rb_compare_verdicts(*(void *const *)a, *(void *const *)b);
+}
+
+void rb_sort_worst_first(GPtrArray *comparisons) {
+    g_ptr_array_sort(comparisons, worst_first);
 }
 
 void rb_explain_sides(struct rb_comparison_record *comparison, const char *baseline_reason,

@@ -6,9 +6,13 @@
 #include "model/case.h"
 
 #define RB_DEFAULT_THRESHOLD 0.03
+/* What accepts the failure of a baseline whose candidate is right. */
+#define RB_ACCEPTED_AS_FIXED "--allow-fixed"
 
 struct rb_gate_settings {
-    double threshold, memory_threshold; /* Fractions; negative when not given. */
+    double threshold;                  /* A fraction; negative when not given. */
+    struct rb_growth memory_threshold; /* Its share likewise. */
+    bool allow_fixed, strict;
     rb_metric_set metrics;
     /* The rest is for stored results. */
     bool any_machine; /* Compare times across CPUs and thread counts. */
@@ -43,6 +47,19 @@ void rb_judge_untimed(struct rb_comparison_record *comparison);
 
 /* From status alone, for sides that did not do the same work. The reason says how they differ. */
 void rb_judge_incomparable(struct rb_comparison_record *comparison, const char *reason);
+
+/* Of a comparison that was judged with its leeway, which it then loses. A regression that passed
+ * only by that is red after all, and accepted. */
+void rb_settle_leeway(struct rb_comparison_record *comparison);
+
+/* What --allow-fixed and --strict make of the verdict. */
+void rb_apply_status_rules(struct rb_comparison_record *comparison,
+                           const struct rb_gate_settings *settings);
+
+/* Negative if `a` has the worse verdict, or the same and the larger ratio. */
+int rb_compare_verdicts(const struct rb_comparison_record *a, const struct rb_comparison_record *b);
+/* Of pointers to comparisons. */
+void rb_sort_worst_first(GPtrArray *comparisons);
 
 /* Where a side's own reason explains the verdict, makes it the comparison's. */
 void rb_explain_sides(struct rb_comparison_record *comparison, const char *baseline_reason,

@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
+#include "cli/repository_setup.h"
 #include "job/recorder.h"
 #include "job/run_record.h"
 #include "job/schedule.h"
@@ -91,9 +92,12 @@ static rb_results *record_comparisons(const rb_job *job, GArray *comparisons, GE
     struct rb_run_record run = rb_new_run_record(job);
     run.planned = comparisons->len;
     bool stored = rb_recorder_start(&recorder, job->out, job->out_mode, &run, error);
-    for (size_t i = 0; stored && i < comparisons->len; i++)
-        stored = rb_recorder_add_comparison(
-            &recorder, &g_array_index(comparisons, struct rb_comparison_record, i), error);
+    for (size_t i = 0; stored && i < comparisons->len; i++) {
+        struct rb_comparison_record *comparison =
+            &g_array_index(comparisons, struct rb_comparison_record, i);
+        rb_apply_status_rules(comparison, &job->gate);
+        stored = rb_recorder_add_comparison(&recorder, comparison, error);
+    }
     return stored ? g_steal_pointer(&recorder.results) : NULL;
 }
 
@@ -126,23 +130,40 @@ static rb_results *compare_files(rb_settings *settings, GError **error) {
     return record_comparisons(&settings->job, comparisons, error);
 }
 
-static rb_results *compare_live(rb_settings *settings, GError **error) {
+static bool load_named_sides(rb_settings *settings, GError **error) {
     rb_job *job = &settings->job;
     char **words = settings->arguments;
-    if (settings->impls != NULL || job->gate.no_times) {
-        (void)rb_bad_input(error, "--impl and --no-times are for comparing result files");
-        return NULL;
-    }
     job->plugins = rb_plugins_find((const char *[]){words[0], words[1], NULL}, error);
     if (job->plugins == NULL)
-        return NULL;
+        return false;
     struct rb_plugin *a = rb_plugin_at(job->plugins, 0), *b = rb_plugin_at(job->plugins, 1);
     if (a->label == b->label) {
         a->label = rb_intern_printf("%s-a", a->label);
         b->label = rb_intern_printf("%s-b", b->label);
     }
-    if (!rb_load_job_plugins(settings, error) || !rb_load_job_cases(settings, words + 2, error) ||
-        !rb_load_job_corners(settings, error) || !rb_outputs_are_distinct(settings, error))
+    return rb_load_job_plugins(settings, error) && rb_load_job_cases(settings, words + 2, error);
+}
+
+/* A mistyped case is found before the builds, unless the draw depends on what they claim. */
+static bool load_built_sides(rb_settings *settings, GPtrArray *builds, GError **error) {
+    if (settings->random_cases > 0)
+        return rb_load_job_revisions(settings, builds, error) &&
+               rb_load_job_cases(settings, settings->arguments, error);
+    return rb_load_job_cases(settings, settings->arguments, error) &&
+           rb_load_job_revisions(settings, builds, error);
+}
+
+static rb_results *compare_live(rb_settings *settings, GError **error) {
+    rb_job *job = &settings->job;
+    if (settings->impls != NULL || job->gate.no_times) {
+        (void)rb_bad_input(error, "--impl and --no-times are for comparing result files");
+        return NULL;
+    }
+    g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)rb_build_free);
+    const bool loaded = settings->base != NULL ? load_built_sides(settings, builds, error)
+                                               : load_named_sides(settings, error);
+    if (!loaded || !rb_load_job_corners(settings, error) ||
+        !rb_outputs_are_distinct(settings, error))
         return NULL;
     job->regressions_fail = settings->verb == RB_VERB_GATE;
     return rb_job_run(job, error);
@@ -150,6 +171,12 @@ static rb_results *compare_live(rb_settings *settings, GError **error) {
 
 /* A folder that has an implementation's name goes by the other side. */
 static rb_results *compare_sides(rb_settings *settings, GError **error) {
+    if (settings->base != NULL)
+        return compare_live(settings, error);
+    if (settings->build != NULL || settings->plugin != NULL) {
+        (void)rb_bad_input(error, "--build and --plugin need --base REV");
+        return NULL;
+    }
     char **words = settings->arguments;
     const size_t count = g_strv_length(words);
     const enum side_kind a = count > 0 ? kind_of_side(words[0]) : IMPLEMENTATION;
@@ -174,7 +201,7 @@ static enum rb_exit exit_code(const rb_results *results, bool gating, bool waive
     const struct rb_summary summary = rb_summarize(results);
     if (summary.exit == RB_EXIT_WRONG || (gating && summary.exit == RB_EXIT_REGRESSION))
         return summary.exit;
-    if (is_cut_short(results))
+    if (is_cut_short(results) || summary.unmet > 0)
         return RB_EXIT_NO_VERDICT;
     if (summary.exit != RB_EXIT_NO_VERDICT)
         return RB_EXIT_OK;

@@ -11,6 +11,8 @@ enum rb_exit rb_command_report(rb_settings *settings, GError **error);
 enum rb_exit rb_command_plot(rb_settings *settings, GError **error);
 enum rb_exit rb_command_cases(rb_settings *settings, GError **error);
 enum rb_exit rb_command_impls(rb_settings *settings, GError **error);
+enum rb_exit rb_command_bisect(rb_settings *settings, GError **error);
+enum rb_exit rb_command_history(rb_settings *settings, GError **error);
 enum rb_exit rb_command_exec(rb_settings *settings, GError **error);
 enum rb_exit rb_command_import(rb_settings *settings, GError **error);
 

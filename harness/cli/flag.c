@@ -96,6 +96,11 @@ bool rb_read_percent(const struct rb_flag *flag G_GNUC_UNUSED, const char *text,
     return rb_percent_parse(text, field, error);
 }
 
+bool rb_read_growth(const struct rb_flag *flag G_GNUC_UNUSED, const char *text, void *field,
+                    GError **error) {
+    return rb_growth_parse(text, field, error);
+}
+
 bool rb_read_shard(const struct rb_flag *flag G_GNUC_UNUSED, const char *text, void *field,
                    GError **error) {
     return rb_shard_parse(text, field, error);

@@ -17,6 +17,8 @@ enum rb_verb {
     RB_VERB_IMPLS = 1 << 7,
     RB_VERB_EXEC = 1 << 8,
     RB_VERB_IMPORT = 1 << 9,
+    RB_VERB_BISECT = 1 << 10,
+    RB_VERB_HISTORY = 1 << 11,
 };
 
 enum rb_flag_trait {
@@ -61,6 +63,7 @@ rb_flag_reader rb_read_counts;     /* GArray * of those, each once */
 rb_flag_reader rb_read_seed;       /* uint64_t */
 rb_flag_reader rb_read_seconds;    /* double */
 rb_flag_reader rb_read_percent;    /* double, a fraction */
+rb_flag_reader rb_read_growth;     /* struct rb_growth */
 rb_flag_reader rb_read_shard;      /* struct rb_shard */
 rb_flag_reader rb_read_checks;     /* rb_check_set */
 rb_flag_reader rb_read_tolerances; /* struct rb_tolerances */

@@ -169,7 +169,7 @@ bool rb_load_job_corners(rb_settings *settings, GError **error) {
 
 bool rb_write_job_reports(const rb_settings *settings, const rb_results *results, GError **error) {
     g_autoptr(rb_overview) overview =
-        rb_overview_new(results, (struct rb_view){.baseline = settings->baseline});
+        rb_overview_new(results, (struct rb_overview_options){.baseline = settings->baseline});
     return rb_write_report(settings, overview, settings->format, NULL, error) &&
            (settings->markdown == NULL ||
             rb_write_report(settings, overview, RB_FORMAT_MARKDOWN, settings->markdown, error)) &&

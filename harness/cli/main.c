@@ -40,6 +40,18 @@ static const struct command {
     {"gate", RB_VERB_GATE, rb_command_compare_or_gate, "the same, as a verdict with an exit code",
      "A B [CASES...]", SIDES_HELP, rb_comparing_help,
      .example = "old=./old.so new=./new.so smoke --markdown gate.md"},
+    {"bisect", RB_VERB_BISECT, rb_command_bisect,
+     "find the first commit that is slower, larger or wrong", "GOOD BAD CASES...",
+     "Finds the first commit after GOOD that has what is worse at BAD. Each is built aside, and\n"
+     "measured against GOOD.",
+     rb_comparing_help,
+     .example = "v1.0 HEAD --build make --plugin my.so mode=lstm hidden=256 seq=25"},
+    {"history", RB_VERB_HISTORY, rb_command_history,
+     "measure each commit, and name the change points", "A..B CASES...",
+     "Measures each commit up to B against A. It extends the file that --out names, if that "
+     "exists.",
+     rb_comparing_help,
+     .example = "v1.0..main --build make --plugin my.so smoke --out history.jsonl"},
     {"report", RB_VERB_REPORT, rb_command_report, "render stored results",
      "FILE|FOLDER... [KEY=VALUE...]", "Renders stored results. " FILTER_HELP,
      .example = "results/ mode=gru --out report.html"},

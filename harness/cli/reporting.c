@@ -24,7 +24,10 @@ rb_results *rb_read_reported_results(rb_settings *settings, rb_filter *filter, G
             return NULL;
     }
     g_auto(GStrv) paths = g_strv_builder_end(builder);
-    return rb_read_result_inputs(settings, paths, error);
+    rb_results *results = rb_read_result_inputs(settings, paths, error);
+    if (results != NULL && filter->words != NULL)
+        rb_filter_histories(filter, results);
+    return results;
 }
 
 static const void *printable_label(const void *label) {
@@ -54,8 +57,8 @@ static GPtrArray *labels_in(const rb_overview *overview) {
 rb_overview *rb_stored_overview(const rb_settings *settings, const rb_results *results,
                                 const rb_filter *filter, GError **error) {
     g_autoptr(rb_overview) overview = rb_overview_new(
-        results,
-        (struct rb_view){.filter = filter, .baseline = settings->baseline, .whole_sweeps = true});
+        results, (struct rb_overview_options){
+                     .filter = filter, .baseline = settings->baseline, .whole_sweeps = true});
     for (guint i = 0; i < overview->gaps->len; i++)
         fprintf(stderr, "rnnbench: warning: %s\n", rb_printable(overview->gaps->pdata[i]));
     g_autoptr(GPtrArray) labels = labels_in(overview);

@@ -19,13 +19,14 @@ typedef struct rb_settings {
     bool resume, overwrite;
     bool allow_inconclusive, no_corners;
     bool with_sizes, relu;
+    const char *base, *build, *plugin;
     const char *cpus;
     double load_timeout;
     enum rb_format format;
     bool details;
     const char *baseline;
     const char *markdown, *junit;
-    const char *out; /* Of report, plot and import. */
+    const char *out; /* Of report, plot and import; the pictures of history. */
 
     GHashTable *typed; /* The text of each flag that was given, by its name. */
     GPtrArray *inputs; /* The paths of the files that the command has read so far. */

@@ -26,8 +26,11 @@ typedef struct rb_job {
     bool force;      /* Run implementations that look too slow. */
     bool fail_fast;
     bool regressions_fail;
-    uint32_t jobs;   /* Cases to check at once; 0 for the default. */
-    uint64_t memory; /* The bytes available when the job starts to run. */
+    uint32_t jobs;        /* Cases to check at once; 0 for the default. */
+    uint64_t memory;      /* The bytes available when the job starts to run. */
+    size_t most_launches; /* Of a comparison without a budget; 0 goes on to a verdict. */
+    bool is_step;         /* Of bisect or history, which keep only its comparisons. */
+    const char *doubt;    /* A warning to store with each of the candidate's results; or NULL. */
     const char *out;
     enum rb_open_mode out_mode; /* Appending resumes. */
 

@@ -87,6 +87,44 @@ const char *rb_known_accepts(const rb_known *known, const struct rb_result_recor
     return title;
 }
 
+bool rb_known_leeway(const rb_known *known, const struct rb_case *c,
+                     const struct rb_result_record *result, struct rb_leeway *leeway) {
+    *leeway = (struct rb_leeway){0};
+    for (size_t i = 0; known != NULL && i < known->entries->len; i++) {
+        const struct rb_known_entry *entry = entry_at(known, i);
+        if (!entry->is_regression || !rb_known_entry_concerns(entry, c, result))
+            continue;
+        leeway->title = rb_joined(leeway->title, "; ", entry->title);
+        for (size_t id = 0; id < rb_metric_count; id++) {
+            struct rb_growth *most = &leeway->of_metric[id];
+            most->share = fmax(most->share, entry->leeway.of_metric[id].share);
+            most->bytes = MAX(most->bytes, entry->leeway.of_metric[id].bytes);
+        }
+    }
+    return leeway->title != NULL;
+}
+
+static void warn_of_regression(const struct rb_known_entry *entry, const rb_results *results) {
+    bool tried = false;
+    for (guint i = 0; i < results->comparisons->len; i++) {
+        const struct rb_comparison_record *comparison = rb_comparison_at(results->comparisons, i);
+        const struct rb_result_record candidate = {.case_id = comparison->case_id,
+                                                   .file = comparison->file,
+                                                   .impl = comparison->candidate.impl,
+                                                   .threads = comparison->threads};
+        struct rb_case c;
+        if (!rb_case_parse(comparison->case_id, &c, NULL) ||
+            !rb_known_entry_concerns(entry, &c, &candidate))
+            continue;
+        if (comparison->reason != NULL)
+            return;
+        tried = true;
+    }
+    if (tried)
+        fprintf(stderr, "warning: no longer regresses in the cases that ran: %s\n",
+                rb_printable(entry->title));
+}
+
 /* What the results say of one entry. */
 struct evidence {
     bool needed, tried;
@@ -134,5 +172,8 @@ void rb_known_warn_of_unneeded(const rb_known *known, const rb_results *results)
                 weigh(&evidence[k], entry_at(known, k), result);
     }
     for (size_t k = 0; k < known->entries->len; k++)
-        warn_of(entry_at(known, k), &evidence[k]);
+        if (entry_at(known, k)->is_regression)
+            warn_of_regression(entry_at(known, k), results);
+        else
+            warn_of(entry_at(known, k), &evidence[k]);
 }

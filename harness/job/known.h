@@ -1,7 +1,9 @@
-/* The failures that the user has accepted, by --known. */
+/* The failures and regressions that the user has accepted, by --known. */
 #ifndef RB_JOB_KNOWN_H
 #define RB_JOB_KNOWN_H
 
+#include "analyze/metrics.h"
+#include "model/case.h"
 #include "store/results.h"
 
 /* Wherever one is taken, NULL accepts nothing. */
@@ -14,6 +16,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_known, rb_known_free)
 
 /* If entries describe all of a wrong result's errors, the title of the first error's. Else NULL. */
 const char *rb_known_accepts(const rb_known *known, const struct rb_result_record *result);
+
+/* The most that any entries allow the candidate with that result. False if none concerns it. */
+bool rb_known_leeway(const rb_known *known, const struct rb_case *c,
+                     const struct rb_result_record *result, struct rb_leeway *leeway);
 
 /* Names on stderr the entries whose cases ran and did not fail as they say. */
 void rb_known_warn_of_unneeded(const rb_known *known, const rb_results *results);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/percent.h"
 #include "base/size.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -91,6 +92,24 @@ static bool set_own_key(struct rb_known_entry *entry, enum rb_known_key key, con
     return entry->values[key][0] != NULL || rb_bad_input(error, "%s has no value", own->name);
 }
 
+/* A metric's name as a key, or `slower` for the time. rb_metric_count for another word. */
+static size_t find_metric(const char *word) {
+    size_t id = 0;
+    while (id < rb_metric_count && g_ascii_strcasecmp(word, rb_metrics[id].name) != 0)
+        id++;
+    return g_ascii_strcasecmp(word, "slower") == 0 ? RB_METRIC_TIME : id;
+}
+
+static bool set_leeway(struct rb_known_entry *entry, size_t id, const GMatchInfo *word,
+                       GError **error) {
+    const char *size = rb_joined(group(word, "quoted"), "", group(word, "list"));
+    size += *size == '+';
+    struct rb_growth *growth = &entry->leeway.of_metric[id];
+    entry->is_regression = true;
+    return rb_metric_is_sampled(&rb_metrics[id]) ? rb_percent_parse(size, &growth->share, error)
+                                                 : rb_growth_parse(size, growth, error);
+}
+
 /* Takes the words that are the entry's own, and leaves the others in `case_line`. */
 static bool take_own_words(struct rb_known_entry *entry, const char *line, GString *case_line,
                            GError **error) {
@@ -101,13 +120,15 @@ static bool take_own_words(struct rb_known_entry *entry, const char *line, GStri
          g_match_info_next(word, &cause)) {
         g_autofree char *text = g_match_info_fetch(word, 0);
         const enum rb_known_key key = find_own_key(group(word, "key"));
+        const size_t metric = find_metric(group(word, "key"));
         if (*text == '#')
             entry->title = rb_joined(entry->title, ": ", group(word, "comment"));
         else if (*group(word, "star") != '\0')
             entry->open = true;
-        else if (key == RB_KNOWN_KEY_COUNT)
+        else if (key == RB_KNOWN_KEY_COUNT && metric == rb_metric_count)
             g_string_append_printf(case_line, "%s ", text);
-        else if (!set_own_key(entry, key, word, error))
+        else if (metric < rb_metric_count ? !set_leeway(entry, metric, word, error)
+                                          : !set_own_key(entry, key, word, error))
             return false;
     }
     return cause == NULL || rb_bad_input(error, "%s", cause->message);
@@ -120,6 +141,9 @@ bool rb_known_entry_parse(struct rb_known_entry *entry, const char *place, const
     if (!take_own_words(entry, line, case_line, error) ||
         !rb_sweep_read(&entry->cases, case_line->str, error))
         return false;
+    for (enum rb_known_key key = RB_KNOWN_CHECK; key < RB_KNOWN_KEY_COUNT; key++)
+        if (entry->is_regression && entry->values[key] != NULL)
+            return rb_bad_input(error, "a line accepts a failure or a regression, not both");
     for (enum rb_known_key key = 0; key < RB_KNOWN_KEY_COUNT; key++)
         if (entry->values[key] == NULL && own_keys[key].preset != NULL)
             entry->values[key] = g_strsplit(own_keys[key].preset, ",", -1);
@@ -190,7 +214,8 @@ bool rb_known_entry_describes(const struct rb_known_entry *entry,
                               const struct rb_result_record *result, size_t error_index) {
     const struct rb_error_record *error =
         &g_array_index(result->errors, struct rb_error_record, error_index);
-    return names_check(entry, error->check) && allows(entry, RB_KNOWN_TENSOR, error->tensor) &&
+    return !entry->is_regression && names_check(entry, error->check) &&
+           allows(entry, RB_KNOWN_TENSOR, error->tensor) &&
            (error_index > 0 || allows(entry, RB_KNOWN_STATUS, rb_outcome_name(result->status))) &&
            !rb_error_is_kill(error);
 }

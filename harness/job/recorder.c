@@ -35,3 +35,12 @@ bool rb_recorder_add_comparison(rb_recorder *recorder, struct rb_comparison_reco
     *comparison = (struct rb_comparison_record){0};
     return written;
 }
+
+bool rb_recorder_add_commit(rb_recorder *recorder, struct rb_commit_record *commit,
+                            GError **error) {
+    const bool written =
+        recorder->writer == NULL || rb_write_commit(recorder->writer, commit, error);
+    rb_results_add_commit(recorder->results, commit);
+    *commit = (struct rb_commit_record){0};
+    return written;
+}

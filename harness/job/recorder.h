@@ -15,9 +15,10 @@ bool rb_recorder_start(rb_recorder *recorder, const char *path, enum rb_open_mod
 void rb_recorder_clear(rb_recorder *recorder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_recorder, rb_recorder_clear)
 
-/* Like rb_recorder_start, both take over the record's arrays and leave it empty. */
+/* Like rb_recorder_start, these take over the record's arrays and leave it empty. */
 bool rb_recorder_add_result(rb_recorder *recorder, struct rb_result_record *result, GError **error);
 bool rb_recorder_add_comparison(rb_recorder *recorder, struct rb_comparison_record *comparison,
                                 GError **error);
+bool rb_recorder_add_commit(rb_recorder *recorder, struct rb_commit_record *commit, GError **error);
 
 #endif

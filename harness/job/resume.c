@@ -96,7 +96,8 @@ static bool is_planned(const rb_job *job, const rb_results *results) {
         rb_set_thresholds(&now, &job->gate,
                           g_hash_table_lookup(cases, key_of(rb_comparison_identity(stored))));
         if (!G_APPROX_VALUE(now.threshold, stored->threshold, 1e-12) ||
-            !G_APPROX_VALUE(now.memory_threshold, stored->memory_threshold, 1e-12))
+            !G_APPROX_VALUE(now.memory_threshold, stored->memory_threshold, 1e-12) ||
+            now.memory_threshold_bytes != stored->memory_threshold_bytes)
             return false;
     }
     return true;
@@ -107,6 +108,8 @@ static bool is_planned(const rb_job *job, const rb_results *results) {
 static bool stands(const rb_job *job, const struct rb_result_record *result) {
     if (rb_was_killed(result) || (result->status == RB_SKIPPED && result->checks == NULL))
         return false;
+    if (g_strcmp0(result->accepted, RB_ACCEPTED_AS_FIXED) == 0)
+        return true;
     return (rb_known_accepts(job->known, result) != NULL) == (result->accepted != NULL);
 }
 

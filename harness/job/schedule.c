@@ -38,6 +38,17 @@ static const char *accepted_sides(const struct rb_result_record sides[2]) {
     return sides[1].accepted != NULL ? sides[1].accepted : sides[0].accepted;
 }
 
+static void finish_comparison(const rb_job *job, struct rb_comparison_record *comparison,
+                              struct rb_result_record sides[2]) {
+    comparison->accepted = accepted_sides(sides);
+    rb_settle_leeway(comparison);
+    rb_apply_status_rules(comparison, &job->gate);
+    if (comparison->verdict == RB_VERDICT_FIXED)
+        sides[0].accepted = rb_intern(RB_ACCEPTED_AS_FIXED);
+    if (job->doubt != NULL)
+        rb_result_warn(&sides[1], job->doubt);
+}
+
 static bool record_case(struct pass *pass, const struct rb_case *c,
                         struct rb_result_record *results, struct rb_comparison_record *comparison,
                         GError **error) {
@@ -45,12 +56,13 @@ static bool record_case(struct pass *pass, const struct rb_case *c,
     for (size_t i = 0; i < job->plugins->len; i++) {
         results[i].corner = pass->of_corners;
         results[i].accepted = rb_known_accepts(job->known, &results[i]);
-        pass->failed |= rb_result_is_fatal(&results[i]);
     }
     if (comparison != NULL) {
-        comparison->accepted = accepted_sides(results);
+        finish_comparison(job, comparison, results);
         pass->failed |= job->regressions_fail && rb_comparison_is_fatal(comparison);
     }
+    for (size_t i = 0; i < job->plugins->len; i++)
+        pass->failed |= rb_result_is_fatal(&results[i]);
     for (size_t i = 0; i < job->plugins->len; i++)
         if (rb_is_worth_recording(pass->earlier, job, c, &results[i]) &&
             !rb_recorder_add_result(pass->recorder, &results[i], error))
@@ -76,6 +88,9 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
                                           .family = pass->family};
     rb_set_thresholds(&record, &job->gate, c);
     struct rb_comparison_record *comparison = job->task == RB_TASK_COMPARE ? &record : NULL;
+    struct rb_leeway leeway;
+    if (comparison != NULL && rb_known_leeway(job->known, c, &results[1], &leeway))
+        record.leeway = &leeway;
 
     const bool done = (job->task == RB_TASK_CHECK ||
                        rb_time_case(job, pass->checker, c, results, comparison, error)) &&
@@ -164,7 +179,7 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
     rb_print_stored_warnings(recorder.results);
     if (has_stopped(&pass)) {
         fputs("stopped at the first failure, by --fail-fast\n", stderr);
-    } else {
+    } else if (!job->is_step) {
         rb_warn_of_untested_features(job, recorder.results);
         rb_known_warn_of_unneeded(job->known, recorder.results);
     }

@@ -68,6 +68,8 @@ static bool is_out_of_time(const rb_job *job, const struct rb_comparison_record 
                            size_t launches, double seconds) {
     if (job->timing.budget > 0)
         return launches >= FEWEST_COMPARE_LAUNCHES && seconds > job->timing.budget;
+    if (job->most_launches > 0)
+        return launches >= job->most_launches;
     const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
     return launches >= FEWEST_DEFAULT_LAUNCHES &&
            seconds > (is_suspect ? SUSPECT_BUDGET : COMPARE_BUDGET);

@@ -1,6 +1,7 @@
 # The rnnbench program, its worker, and the data files that they find beside them.
 
-HARNESS_PARTS := base model input oracle wire store arena pool timing check analyze report pictures job
+HARNESS_PARTS := base model input oracle wire store arena pool timing check analyze report pictures \
+	revisions job
 HARNESS_PACKAGES := glib-2.0 jansson
 HARNESS_CFLAGS = -Iharness -DRB_VERSION='"$(VERSION)"' $(call pkg_cflags,$(HARNESS_PACKAGES))
 HARNESS_LIBS = $(call pkg_libs,$(HARNESS_PACKAGES)) -lcsv -lm

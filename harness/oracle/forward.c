@@ -17,6 +17,14 @@ static void set_to_bias(struct rb_vectors vectors, const float *bias) {
             vectors.values[i * vectors.stride + k] = bias != NULL ? bias[k] : 0;
 }
 
+/* A narrow type may store them, and then loses those that underflow. */
+static void store(const struct rb_network *net, struct rb_vectors vectors) {
+    if (net->noise == NULL || net->noise->precision == NULL)
+        return;
+    for (size_t at = 0; at < vectors.count * vectors.stride; at++)
+        vectors.values[at] = rb_rounded(net->noise, vectors.values[at]);
+}
+
 static void clamp(const struct rb_network *net, struct rb_vectors vectors) {
     for (size_t at = 0; isfinite(net->range.most) && at < vectors.count * vectors.stride; at++)
         vectors.values[at] = rb_clamped(net->range, vectors.values[at]);
@@ -67,6 +75,7 @@ static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
     }
     if (projected) {
         clamp(net, step->unprojected);
+        store(net, step->unprojected);
         set_to_bias(step->h, NULL);
         rb_add_product(noise, step->h, cell->weight_hr, step->unprojected);
     }
@@ -149,6 +158,7 @@ static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
         set_to_bias(step.recurrent, cell->bias_hh);
         steps[net->kind->family](net, cell, &step);
         clamp(net, step.h);
+        store(net, step.h);
 
         const struct rb_vectors y =
             rb_from_unit(rb_step_of(net, net->sequences[cell->layer + 1], time, rb_output_width(p)),

@@ -35,6 +35,12 @@ GPtrArray *rb_pictures_of(const rb_overview *overview) {
     struct rb_gallery gallery = {
         overview, g_ptr_array_new_with_free_func((GDestroyNotify)rb_picture_free), slots, ""};
 
+    const GPtrArray *timelines = overview->timelines;
+    for (guint i = 0; i < timelines->len; i++) {
+        gallery.suffix = timelines->len > 1 ? rb_intern_printf("-%u", i + 1) : "";
+        rb_picture_commits(&gallery, timelines->pdata[i]);
+    }
+
     g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
     for (guint i = 0; i < pairs->len; i++) {
         gallery.suffix = pairs->len > 1 ? rb_intern_printf("-pair%u", i + 1) : "";
@@ -46,6 +52,7 @@ GPtrArray *rb_pictures_of(const rb_overview *overview) {
     g_autoptr(GPtrArray) all = rb_group_by(overview->history, rb_result_machine);
     for (guint i = 0; i < latest->len; i++) {
         gallery.suffix = latest->len > 1 ? rb_intern_printf("-machine%u", i + 1) : "";
+        rb_picture_types(&gallery, latest->pdata[i]);
         rb_picture_sweeps(&gallery, latest->pdata[i]);
         rb_picture_speeds(&gallery, latest->pdata[i]);
         rb_picture_memory(&gallery, latest->pdata[i]);

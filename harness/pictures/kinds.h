@@ -2,6 +2,7 @@
 #ifndef RB_PICTURES_KINDS_H
 #define RB_PICTURES_KINDS_H
 
+#include "analyze/timeline.h"
 #include "pictures/picture.h"
 
 /* These take the results of one machine. */
@@ -9,11 +10,14 @@ void rb_picture_speeds(const struct rb_gallery *gallery, const GPtrArray *result
 void rb_picture_other_times(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_sweeps(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_memory(const struct rb_gallery *gallery, const GPtrArray *results);
+void rb_picture_types(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_errors(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_rooflines(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results);
 
 /* The comparisons of one pair of sides, worst first. */
 void rb_picture_ratios(const struct rb_gallery *gallery, const GPtrArray *comparisons);
+
+void rb_picture_commits(const struct rb_gallery *gallery, const rb_timeline *timeline);
 
 #endif

@@ -101,7 +101,6 @@ struct rb_picture *rb_add_picture(const struct rb_gallery *gallery, struct rb_he
         .title =
             rb_intern_printf("%s%s", rb_wrapped(heading.title, 70, 1), page_note(heading.page)),
         .script = heading.script,
-        .continues = number > 1,
         .settings = g_string_new(NULL),
         .data = g_string_new(NULL),
     };

@@ -11,7 +11,6 @@ struct rb_picture {
     const char *title;
     const char *script; /* "bars" stands for bars.gp. */
     bool has_rows;      /* The script continues rows.gp. */
-    bool continues;     /* It is a further page of the picture before. */
     GString *settings, *data;
 };
 

@@ -24,7 +24,9 @@ static enum series series_of(const struct rb_comparison_record *comparison) {
         return INCONCLUSIVE;
     if (rb_verdict_is_red(comparison->verdict))
         return RED;
-    return comparison->verdict == RB_VERDICT_FASTER ? FASTER : SAME;
+    return comparison->verdict == RB_VERDICT_FASTER || comparison->verdict == RB_VERDICT_FIXED
+               ? FASTER
+               : SAME;
 }
 
 /* The point is the time's, so the label says if another metric made the case slower. */
@@ -65,12 +67,13 @@ static void add_point(struct rb_picture *picture, guint row,
                       const struct rb_comparison_record *comparison, struct rb_span axis) {
     const struct rb_ratio ratio = comparison->ratio;
     const bool measured = ratio.value > 0;
-    RB_ADD_LINE(picture,
-                rb_joined(measured ? rb_format_change(ratio.value).text : NULL, " ",
-                          verdict_label(comparison)),
-                row, series_of(comparison) + 1, measured ? percent(ratio.value) : NAN,
-                fmax(percent(ratio.low), axis.least), fmin(percent(ratio.high), axis.most),
-                100 * comparison->threshold);
+    RB_ADD_LINE(
+        picture,
+        rb_joined(measured ? rb_joined("time", " ", rb_format_change(ratio.value).text) : NULL,
+                  "; ", verdict_label(comparison)),
+        row, series_of(comparison) + 1, measured ? percent(ratio.value) : NAN,
+        fmax(percent(ratio.low), axis.least), fmin(percent(ratio.high), axis.most),
+        100 * comparison->threshold);
 }
 
 static const char *caption_for(const rb_overview *overview, const GPtrArray *comparisons) {

@@ -125,7 +125,8 @@ static const char *conventions_text(const struct rb_plugin *plugin) {
 }
 
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(plugin->path, FALSE, NULL);
+    g_autoptr(GMappedFile) file =
+        plugin->path != NULL ? g_mapped_file_new(plugin->path, FALSE, NULL) : NULL;
     g_autoptr(GBytes) bytes = file != NULL ? g_mapped_file_get_bytes(file) : NULL;
     g_autofree char *hash =
         bytes != NULL ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
@@ -137,6 +138,7 @@ struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {
         .label = plugin->label,
         .path = plugin->path,
         .sha256 = rb_intern(hash),
+        .revision = plugin->revision,
         .version = plugin->version,
         .features = rb_intern(features),
         .conventions = conventions_text(plugin),

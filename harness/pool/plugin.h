@@ -10,7 +10,8 @@
 struct rb_plugin {
     const char *label;
     const char *source; /* NAME, PATH.so or PATH.py, as given. */
-    const char *path;
+    const char *path;   /* NULL for a revision that has no such plugin. */
+    struct rb_revision revision;
     GPtrArray *env;                  /* "VAR=VALUE" */
     const struct rb_precision *math; /* As --math says; it becomes one of the features. */
     const char *tolerance;           /* Its own, on top of the run's; or NULL. */

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "analyze/metrics.h"
+#include "analyze/revision_names.h"
+#include "analyze/timeline.h"
 #include "base/text.h"
 #include "report/formats.h"
 #include "store/schema.h"
@@ -77,6 +79,10 @@ static const struct column {
     PREFIXED("baseline", "setup_s"),
     PREFIXED("candidate", "mean_s"),
     PREFIXED("candidate", "setup_s"),
+    PART("accuracy", "max_error"),
+    PART("accuracy", "rms_error"),
+    TOP("baseline_commit"),
+    TOP("candidate_commit"),
 };
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
@@ -118,10 +124,34 @@ static json_t *record_json(const struct rb_mapping *mapping, const void *record)
     return object;
 }
 
+/* The sides of a bisection or a history are labelled by their commits. */
+static void name_commit(json_t *object, const char *column,
+                        const struct rb_comparison_record *comparison, const char *label) {
+    const struct rb_revision revision = rb_revision_of(comparison->run, label);
+    const char *commit = rb_anchor_of(comparison->run).commit != NULL
+                             ? label
+                             : rb_joined(revision.commit, "", revision.dirty ? "+" : NULL);
+    if (commit != NULL && *commit != '\0')
+        json_object_set_new(object, column, json_string(commit));
+}
+
 static void append_comparison(GString *out, const struct rb_comparison_record *comparison) {
     json_t *object = record_json(&rb_comparison_mapping, comparison);
     json_object_set_new(object, "red_metrics", json_string(rb_red_metrics(comparison)));
+    name_commit(object, "baseline_commit", comparison, comparison->baseline.impl);
+    name_commit(object, "candidate_commit", comparison, comparison->candidate.impl);
     append_row(out, rb_comparison_mapping.type, object);
+}
+
+static void append_timeline(GString *out, const rb_timeline *timeline) {
+    for (size_t i = 0; i < timeline->commits->len; i++) {
+        const struct rb_commit_record *commit = rb_commit_at(timeline, i);
+        for (size_t k = 0; k < rb_length(commit->against_anchor); k++) {
+            struct rb_comparison_record comparison = *rb_comparison_at(commit->against_anchor, k);
+            comparison.run = commit->run;
+            append_comparison(out, &comparison);
+        }
+    }
 }
 
 static void append_result(GString *out, const struct rb_result_record *result) {
@@ -144,6 +174,8 @@ void rb_render_csv(GString *out, const rb_overview *overview) {
                                i + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
     for (guint i = 0; i < overview->comparisons->len; i++)
         append_comparison(out, overview->comparisons->pdata[i]);
+    for (guint i = 0; i < overview->timelines->len; i++)
+        append_timeline(out, overview->timelines->pdata[i]);
     for (guint i = 0; i < overview->results->len; i++)
         append_result(out, overview->results->pdata[i]);
     for (guint i = 0; i < overview->gaps->len; i++)

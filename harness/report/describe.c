@@ -13,12 +13,13 @@ rb_document *rb_describe(const rb_overview *overview, size_t most_in_full) {
     GArray **sections = document->sections;
     rb_describe_failures(sections[RB_SECTION_FAILURES], overview, most_in_full);
     rb_describe_comparisons(sections[RB_SECTION_COMPARISONS], overview);
-    for (guint i = 0; i < machines->len; i++) {
-        const struct rb_standings *standings = &g_array_index(machines, struct rb_standings, i);
-        rb_describe_types(sections[RB_SECTION_TYPES], standings, SIZE_MAX);
-        rb_describe_speed(sections[RB_SECTION_SPEED], standings);
-        rb_describe_memory(sections[RB_SECTION_MEMORY], standings);
-    }
+    for (guint i = 0; i < overview->timelines->len; i++)
+        rb_describe_commits(sections[RB_SECTION_COMMITS], overview->timelines->pdata[i], SIZE_MAX);
+    for (guint i = 0; i < machines->len; i++)
+        rb_describe_types(sections[RB_SECTION_TYPES],
+                          &g_array_index(machines, struct rb_standings, i), SIZE_MAX);
+    rb_describe_speed(sections[RB_SECTION_SPEED], overview);
+    rb_describe_memory(sections[RB_SECTION_MEMORY], overview);
     rb_describe_history(sections[RB_SECTION_HISTORY], overview, SIZE_MAX);
     rb_describe_outcomes(sections[RB_SECTION_CHECKS], overview, SIZE_MAX);
     rb_describe_accuracy(sections[RB_SECTION_CHECKS], overview);
@@ -27,12 +28,15 @@ rb_document *rb_describe(const rb_overview *overview, size_t most_in_full) {
     return document;
 }
 
-rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_limits limits) {
+rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brevity limits) {
     g_autoptr(GArray) machines = rb_standings_of(overview);
     rb_document *document = begin_document(overview, machines);
     GArray **sections = document->sections;
-    rb_brief_failures(sections[RB_SECTION_FAILURES], overview, limits);
-    rb_brief_comparisons(sections[RB_SECTION_COMPARISONS], overview, limits);
+    rb_brief_failures(sections[RB_SECTION_FAILURES], overview, limits.failures);
+    rb_brief_comparisons(sections[RB_SECTION_COMPARISONS], overview, limits.comparisons);
+    for (guint i = 0; i < overview->timelines->len; i++)
+        rb_describe_commits(sections[RB_SECTION_COMMITS], overview->timelines->pdata[i],
+                            limits.cases);
     for (guint i = 0; i < machines->len; i++) {
         const struct rb_standings *standings = &g_array_index(machines, struct rb_standings, i);
         rb_describe_types(sections[RB_SECTION_TYPES], standings, limits.cases);

@@ -21,6 +21,13 @@ void rb_document_free(rb_document *document) {
     g_free(document);
 }
 
+const char *rb_section_name(enum rb_section section) {
+    static const char *const names[RB_SECTION_COUNT] = {
+        "Verdict", "Answer", "Failures",     "Comparisons", "Commits", "Types",
+        "Speed",   "Memory", "Earlier runs", "Checks",      "Notes",   "Runs"};
+    return names[section];
+}
+
 void rb_add_block(GArray *section, enum rb_block_kind kind, enum rb_tone tone, const char *text) {
     const struct rb_block block = {.kind = kind, .tone = tone, .text = rb_printable(text)};
     g_array_append_val(section, block);
@@ -29,6 +36,13 @@ void rb_add_block(GArray *section, enum rb_block_kind kind, enum rb_tone tone, c
 GArray *rb_rows_new(struct rb_row titles) {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof titles);
     return g_array_append_val(rows, titles);
+}
+
+void rb_count_further_rows(GArray *rows, size_t total) {
+    if (total < rows->len)
+        return;
+    const struct rb_row row = {.cells = {rb_intern_printf("and %zu more", total + 1 - rows->len)}};
+    g_array_append_val(rows, row);
 }
 
 static bool column_has_text(const GArray *rows, size_t column) {

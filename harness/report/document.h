@@ -6,18 +6,22 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define RB_MAX_COLUMNS 16
+#define RB_MAX_COLUMNS 17
 
 enum rb_tone { RB_TONE_PLAIN, RB_TONE_GOOD, RB_TONE_DOUBT, RB_TONE_BAD };
 
-/* In the order of a page. The terminal has its own, which ends with the verdict. */
+/* In the order of a page. */
 enum rb_section {
     RB_SECTION_VERDICT,
+    RB_SECTION_ANSWER,
     RB_SECTION_FAILURES,
     RB_SECTION_COMPARISONS,
+    RB_SECTION_COMMITS,
+    RB_SECTION_TYPES,
     RB_SECTION_SPEED,
     RB_SECTION_MEMORY,
     RB_SECTION_HISTORY,
+    RB_SECTION_CHECKS,
     RB_SECTION_COVERAGE,
     RB_SECTION_RUNS,
     RB_SECTION_COUNT,
@@ -53,10 +57,16 @@ rb_document *rb_document_new(void);
 void rb_document_free(rb_document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_document, rb_document_free)
 
+/* For a list of contents. */
+const char *rb_section_name(enum rb_section section);
+
 void rb_add_block(GArray *section, enum rb_block_kind kind, enum rb_tone tone, const char *text);
 
 /* The rows of a new table. A title that starts with '>' marks a column of figures. */
 GArray *rb_rows_new(struct rb_row titles);
+
+/* If the rows under the titles are fewer than `total`, adds one that says so. */
+void rb_count_further_rows(GArray *rows, size_t total);
 
 /* Takes over the rows. Cells may be NULL, and a column without any text is dropped. */
 void rb_add_table(GArray *section, GArray *rows);

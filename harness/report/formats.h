@@ -4,7 +4,7 @@
 
 #include "analyze/overview.h"
 
-void rb_render_table(GString *out, const rb_overview *overview, bool colored);
+void rb_render_table(GString *out, const rb_overview *overview, bool details, bool colored);
 void rb_render_html(GString *out, const rb_overview *overview, const GArray *images);
 void rb_render_markdown(GString *out, const rb_overview *overview);
 void rb_render_csv(GString *out, const rb_overview *overview);

@@ -16,10 +16,13 @@ static const char head[] =
     "p.bad { font-weight: 600; margin-top: 1.2rem }\n"
     "pre { margin: 0; padding: .25rem .7rem; background: #f5f5f5; overflow-x: auto }\n"
     "img { display: block; max-width: 100%; margin: 1rem 0; border: 1px solid #ddd }\n"
-    "summary { cursor: pointer; color: #0072b2 }\n"
+    "summary { cursor: pointer; color: #0072b2; padding: .4rem 0 }\n"
+    "nav { margin: .8rem 0 } nav a { display: inline-block; margin-right: 1rem; color: #0072b2 }\n"
+    ".scroll img { min-width: 50rem }\n"
     ".scroll { overflow-x: auto }\n"
     "table { border-collapse: collapse; font-size: .87rem; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: .15rem .55rem; text-align: left; vertical-align: top }\n"
+    "td:first-child { min-width: 8rem }\n"
     "tbody { border-top: 1px solid #ddd }\n"
     ".figure { text-align: right; white-space: nowrap }\n"
     ".good { color: #007a58 } .doubt { color: #8f6200 } .bad { color: #b83c00 }\n"
@@ -77,36 +80,79 @@ static void append_section(GString *out, const GArray *section, guint first) {
     }
 }
 
-/* As an image, an SVG is sealed off from the page and from the other pictures' ids. */
-static void append_image(GString *out, const struct rb_image *image) {
-    g_autofree char *encoded =
-        g_base64_encode(g_bytes_get_data(image->svg, NULL), g_bytes_get_size(image->svg));
-    g_autofree char *title = g_markup_escape_text(image->title, -1);
-    if (image->continues)
-        g_string_append_printf(out, "<details><summary>%s</summary>", title);
-    g_string_append_printf(out, "<img alt=\"%s\" src=\"data:image/svg+xml;base64,%s\">%s\n", title,
-                           encoded, image->continues ? "</details>" : "");
+static char *svg_address(GBytes *svg) {
+    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
+    return g_strconcat("data:image/svg+xml;base64,", encoded, NULL);
 }
 
-static void append_pictures(GString *out, const GArray *images) {
-    if (images->len > 0)
-        g_string_append(out, "<h2>Pictures</h2>\n");
-    for (guint i = 0; i < images->len; i++)
-        append_image(out, &g_array_index(images, struct rb_image, i));
+/* As an image, an SVG is sealed off from the page and from the other pictures' ids. */
+static void append_image(GString *out, const struct rb_image *image) {
+    g_autofree char *title = g_markup_escape_text(image->title, -1);
+    g_autofree char *wide = svg_address(image->svg);
+    if (image->narrow_svg == NULL) {
+        g_string_append_printf(out, "<div class=\"scroll\"><img alt=\"%s\" src=\"%s\"></div>\n",
+                               title, wide);
+        return;
+    }
+    g_autofree char *narrow = svg_address(image->narrow_svg);
+    g_string_append_printf(out,
+                           "<picture><source media=\"(max-width: 44rem)\" srcset=\"%s\">"
+                           "<img alt=\"%s\" src=\"%s\"></picture>\n",
+                           narrow, title, wide);
+}
+
+static void append_further_pictures(GString *out, const GArray *images) {
+    g_string_append(out, "<h2 id=\"pictures\">More pictures</h2>\n");
+    for (guint i = 1; i < images->len; i++) {
+        const struct rb_image *image = &g_array_index(images, struct rb_image, i);
+        g_string_append(out, "<details>");
+        append_element(out, "summary", "", image->title);
+        append_image(out, image);
+        g_string_append(out, "</details>\n");
+    }
+}
+
+static void append_contents(GString *out, const rb_document *document, const GArray *images) {
+    g_string_append(out, "<nav>");
+    for (enum rb_section section = RB_SECTION_FAILURES; section < RB_SECTION_COUNT; section++)
+        if (document->sections[section]->len > 0)
+            g_string_append_printf(out, "<a href=\"#section%u\">%s</a> ", section,
+                                   rb_section_name(section));
+    if (images->len > 1)
+        g_string_append(out, "<a href=\"#pictures\">More pictures</a>");
+    g_string_append(out, "</nav>\n");
+}
+
+static void append_both_forms(GString *out, enum rb_section section, const GArray *brief,
+                              const GArray *full) {
+    g_string_append_printf(out, "<section id=\"section%u\">\n", section);
+    append_section(out, brief, 0);
+    g_string_append_printf(out, "<details><summary>%s in full</summary>\n",
+                           rb_section_name(section));
+    append_section(out, full, 0);
+    g_string_append(out, "</details></section>\n");
 }
 
 void rb_render_html(GString *out, const rb_overview *overview, const GArray *images) {
-    g_autoptr(rb_document) document = rb_describe(overview, SIZE_MAX);
+    static const struct rb_brevity limits = {
+        .cases = 30, .comparisons = 30, .other_rows = 15, .failures = 5, .notes = 10};
+    g_autoptr(rb_document) brief = rb_describe_briefly(overview, limits);
+    g_autoptr(rb_document) full = rb_describe(overview, SIZE_MAX);
     const struct rb_block *verdict =
-        &g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0);
+        &g_array_index(full->sections[RB_SECTION_VERDICT], struct rb_block, 0);
     g_string_append(out, head);
     append_element(out, "title", "", rb_intern_printf("rnnbench %s", verdict->text));
     g_string_append(out, "\n</head>\n<body>\n");
     append_element(out, "h1", class_of(verdict->tone), verdict->text);
-    for (size_t i = 0; i < RB_SECTION_COUNT; i++) {
-        append_section(out, document->sections[i], i == RB_SECTION_VERDICT);
-        if (i == RB_SECTION_FAILURES)
-            append_pictures(out, images);
-    }
+    append_section(out, full->sections[RB_SECTION_VERDICT], 1);
+    append_section(out, full->sections[RB_SECTION_ANSWER], 0);
+    append_contents(out, full, images);
+    if (images->len > 0)
+        append_image(out, &g_array_index(images, struct rb_image, 0));
+    for (enum rb_section section = RB_SECTION_FAILURES; section < RB_SECTION_COUNT; section++)
+        if (full->sections[section]->len > 0)
+            append_both_forms(out, section, brief->sections[section], full->sections[section]);
+    if (images->len > 1)
+        append_further_pictures(out, images);
     g_string_append(out, "</body>\n</html>\n");
 }

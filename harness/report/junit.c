@@ -66,7 +66,7 @@ static struct test result_test(const rb_overview *overview, const struct rb_resu
 static enum ending ending_of(enum rb_verdict verdict) {
     if (rb_verdict_is_red(verdict))
         return FAILURE;
-    return verdict == RB_VERDICT_SAME || verdict == RB_VERDICT_FASTER ? PASSED : SKIPPED;
+    return verdict >= RB_VERDICT_SAME && verdict <= RB_VERDICT_FIXED ? PASSED : SKIPPED;
 }
 
 static struct test comparison_test(const rb_overview *overview,

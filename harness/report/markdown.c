@@ -1,4 +1,4 @@
-/* GitHub's Markdown, cut to the size of a comment. */
+/* GitHub's Markdown: a summary, then the details folded away, cut to the size of a comment. */
 #include <string.h>
 
 #include "base/text.h"
@@ -8,6 +8,9 @@
 enum {
     MOST_BYTES = 62000,   /* A comment holds 65,536 characters; the rest is for notes on cuts. */
     SECTION_FLOOR = 2500, /* What each later section can count on. */
+    MOST_SUMMARY_BYTES = 3990,
+    UNDER_HEADING = 400,
+    LONGEST_HEADLINE = 300,
     LONGEST_TEXT = 1500,
     MOST_IN_FULL = 20,
 };
@@ -93,30 +96,56 @@ static bool append_if_it_fits(GString *out, size_t limit, const struct rb_block 
     return true;
 }
 
-static void append_section(GString *out, const GArray *section, guint first, size_t limit) {
+/* Gives the lines that did not fit. */
+static size_t append_section(GString *out, const GArray *section, guint first, size_t limit) {
     size_t cut = 0;
     for (guint i = first; i < section->len; i++) {
         const struct rb_block *block = &g_array_index(section, struct rb_block, i);
         const bool continues = i > first && block[-1].kind == block->kind;
         const guint lines = block->kind == RB_BLOCK_TABLE ? block->rows->len - 1 : 1;
+        /* A heading needs room for something under it. */
+        const size_t room = block->kind == RB_BLOCK_HEADING ? limit - UNDER_HEADING : limit;
         for (guint row = 1; row <= lines; row++)
-            cut += cut > 0 || !append_if_it_fits(out, limit, block, row, continues);
+            cut += cut > 0 || !append_if_it_fits(out, room, block, row, continues);
     }
-    if (cut > 0)
-        g_string_append_printf(out, "\n*Cut to fit a comment: %s here. `--format html` has all.*\n",
-                               rb_counted(cut, "more line"));
+    return cut;
+}
+
+/* Gives the first section that the details have to show. */
+static enum rb_section append_summary(GString *out, const rb_overview *overview) {
+    static const struct rb_brevity limits = {
+        .cases = 12, .comparisons = 12, .other_rows = 6, .failures = 2, .notes = 3};
+    g_autoptr(rb_document) brief = rb_describe_briefly(overview, limits);
+    const struct rb_block *verdict =
+        &g_array_index(brief->sections[RB_SECTION_VERDICT], struct rb_block, 0);
+    g_string_append(out, "## rnnbench ");
+    append_text(out, rb_shortened(verdict->text, LONGEST_HEADLINE));
+    g_string_append_c(out, '\n');
+    enum rb_section first_in_details = RB_SECTION_FAILURES;
+    for (enum rb_section section = 0; section < RB_SECTION_COUNT; section++) {
+        const size_t cut = append_section(out, brief->sections[section],
+                                          section == RB_SECTION_VERDICT, MOST_SUMMARY_BYTES);
+        if (cut > 0)
+            first_in_details = MIN(first_in_details, section);
+    }
+    return first_in_details;
 }
 
 void rb_render_markdown(GString *out, const rb_overview *overview) {
+    const enum rb_section first = append_summary(out, overview);
     g_autoptr(rb_document) document = rb_describe(overview, MOST_IN_FULL);
-    g_string_append(out, "## rnnbench ");
-    append_text(out,
-                g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0).text);
-    g_string_append_c(out, '\n');
-    for (size_t i = 0; i < RB_SECTION_COUNT; i++) {
+    for (enum rb_section section = first; section < RB_SECTION_COUNT; section++) {
+        if (document->sections[section]->len == 0)
+            continue;
         size_t limit = MOST_BYTES;
-        for (size_t later = i + 1; later < RB_SECTION_COUNT; later++)
+        for (size_t later = section + 1; later < RB_SECTION_COUNT; later++)
             limit -= document->sections[later]->len > 0 ? SECTION_FLOOR : 0;
-        append_section(out, document->sections[i], i == RB_SECTION_VERDICT, limit);
+        g_string_append_printf(out, "\n<details><summary>%s</summary>\n", rb_section_name(section));
+        const size_t cut = append_section(out, document->sections[section], 0, limit);
+        if (cut > 0)
+            g_string_append_printf(out,
+                                   "\n*Cut to fit a comment: %s here. `--format html` has all.*\n",
+                                   rb_counted(cut, "more line"));
+        g_string_append(out, "\n</details>\n");
     }
 }

@@ -61,7 +61,7 @@ bool rb_report(const rb_overview *overview, struct rb_report_style style, const 
     g_autoptr(GString) out = g_string_new(NULL);
     switch (style.format) {
     case RB_FORMAT_TABLE:
-        rb_render_table(out, overview,
+        rb_render_table(out, overview, style.details,
                         path == NULL && g_getenv("NO_COLOR") == NULL &&
                             g_log_writer_supports_color(STDOUT_FILENO));
         break;

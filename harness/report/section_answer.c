@@ -1,5 +1,6 @@
 /* The few sentences that a report leads with, and what is needed to read them rightly. */
 #include "analyze/precision.h"
+#include "analyze/revision_names.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -43,12 +44,12 @@ static void describe_error_change(GArray *section, const GPtrArray *comparisons,
     if (most == NULL)
         return;
     rb_add_block(section, RB_BLOCK_LINE, grew ? RB_TONE_DOUBT : RB_TONE_PLAIN,
-                 rb_intern_printf("%s is %s accurate%s: its RMS error against fp64 %s from %s to %s.",
-                                  rb_printable(most->candidate.impl), grew ? "less" : "more",
-                                  rb_in_cases(count, comparisons->len),
-                                  count > 1 ? "goes, at most," : "goes",
-                                  rb_rms_error_text(most->baseline.accuracy),
-                                  rb_rms_error_text(most->candidate.accuracy)));
+                 rb_intern_printf(
+                     "%s is %s accurate%s: its RMS error against fp64 %s from %s to %s.",
+                     rb_printable(most->candidate.impl), grew ? "less" : "more",
+                     rb_in_cases(count, comparisons->len), count > 1 ? "goes, at most," : "goes",
+                     rb_rms_error_text(most->baseline.accuracy),
+                     rb_rms_error_text(most->candidate.accuracy)));
 }
 
 struct wins {
@@ -96,17 +97,35 @@ static void describe_fastest(GArray *section, const struct rb_standings *standin
         sentence = rb_joined(sentence, " ", "(within noise)");
     const struct rb_mean_speedup mean = rb_mean_speedup(standings, best.impl);
     if (best.impl != standings->baseline && mean.cases > 0)
-        sentence = rb_intern_printf("%s; its speed is %s that of %s%s", sentence,
-                                    rb_times_text(mean.value),
-                                    rb_printable(standings->baseline->impl),
-                                    mean.cases > 1 ? ", as a geometric mean" : "");
+        sentence = rb_intern_printf(
+            "%s; its speed is %s that of %s%s", sentence, rb_times_text(mean.value),
+            rb_printable(standings->baseline->impl), mean.cases > 1 ? ", as a geometric mean" : "");
     say(section, machine, sentence);
 }
 
+static const void *declaration_of(const void *item) {
+    const struct rb_result_record *result = item;
+    for (size_t i = 0; i < rb_length(result->run->impls); i++) {
+        const struct rb_impl_record *impl =
+            &g_array_index(result->run->impls, struct rb_impl_record, i);
+        if (impl->label == result->impl && impl->conventions != NULL)
+            return rb_intern_printf("%s declares %s", impl->label, impl->conventions);
+    }
+    return NULL;
+}
+
 static void describe_declarations(GArray *section, const rb_overview *overview) {
-    g_autoptr(GPtrArray) sentences = rb_declarations(overview);
-    for (guint i = 0; i < sentences->len; i++)
-        say(section, NULL, sentences->pdata[i]);
+    if (rb_count_distinct(overview->results, declaration_of) > 0)
+        say(section, NULL, rb_list_distinct(overview->results, declaration_of));
+}
+
+static void describe_revisions(GArray *section, const struct rb_comparison_record *comparison) {
+    const struct rb_revision a = rb_revision_of(comparison->run, comparison->baseline.impl);
+    const struct rb_revision b = rb_revision_of(comparison->run, comparison->candidate.impl);
+    if (a.commit != NULL && b.commit != NULL)
+        say(section, NULL,
+            rb_intern_printf("Baseline: %s. Candidate: %s", rb_revision_title(&a),
+                             rb_revision_title(&b)));
 }
 
 void rb_describe_answer(GArray *section, const rb_overview *overview, const GArray *standings) {
@@ -116,7 +135,10 @@ void rb_describe_answer(GArray *section, const rb_overview *overview, const GArr
                        pairs->pdata[i]);
         describe_error_change(section, pairs->pdata[i], true);
         describe_error_change(section, pairs->pdata[i], false);
+        describe_revisions(section, rb_first_of(pairs, i));
     }
+    for (guint i = 0; i < overview->timelines->len; i++)
+        rb_describe_finding(section, overview->timelines->pdata[i]);
     for (guint i = 0; i < standings->len; i++)
         describe_fastest(section, &g_array_index(standings, struct rb_standings, i));
     describe_declarations(section, overview);

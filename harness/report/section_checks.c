@@ -13,12 +13,12 @@ static const char *number(size_t count) {
 
 static struct rb_row outcomes_row(const GPtrArray *results, const GPtrArray *types) {
     const struct rb_summary summary = rb_summarize_some(results, NULL);
-    struct rb_row row = {
-        rb_count_wrong(&summary) > 0 ? RB_TONE_BAD : RB_TONE_PLAIN,
-        {rb_result_impl(results->pdata[0]), number(summary.outcomes[RB_PASS]),
-         number(rb_count_wrong(&summary)), number(summary.outcomes[RB_UNSUPPORTED]),
-         number(summary.outcomes[RB_SKIPPED]),
-         summary.accepted_results > 0 ? number(summary.accepted_results) : NULL}};
+    struct rb_row row = {rb_count_wrong(&summary) > 0 ? RB_TONE_BAD : RB_TONE_PLAIN,
+                         {rb_result_impl(results->pdata[0]), number(summary.outcomes[RB_PASS]),
+                          number(rb_count_wrong(&summary)),
+                          number(summary.outcomes[RB_UNSUPPORTED]),
+                          number(summary.outcomes[RB_SKIPPED]),
+                          summary.accepted_results > 0 ? number(summary.accepted_results) : NULL}};
     for (guint i = 0; i < types->len; i++)
         row.cells[FIRST_ERROR_COLUMN + i] =
             rb_accuracy_text(rb_worst_accuracy(results, rb_result_dtype(types->pdata[i])));

@@ -1,20 +1,31 @@
 /* A table for each pair of sides. */
 #include "analyze/metrics.h"
+#include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/sections.h"
 #include "report/wording.h"
 
-/* The columns up to here are about the time. Each other metric then has one, and the reason. */
+/* The columns up to here are about the time. Each other metric then has one; then error and reason.
+ */
 enum { FIRST_CHANGE_COLUMN = 7 };
-G_STATIC_ASSERT(FIRST_CHANGE_COLUMN + RB_MOST_METRICS <= RB_MAX_COLUMNS);
+G_STATIC_ASSERT(FIRST_CHANGE_COLUMN + RB_MOST_METRICS < RB_MAX_COLUMNS);
 
 static const char *side_time(const struct rb_side_record *side) {
     const struct rb_metric *time = &rb_metrics[RB_METRIC_TIME];
     if (side->status != RB_PASS)
         return rb_outcome_name(side->status);
     return isnan(time->read(side)) ? NULL : time->format(time->read(side));
+}
+
+static const char *exact_change(const struct rb_metric *metric, double before, double after) {
+    if (isnan(before) || isnan(after))
+        return NULL;
+    if (before == after)
+        return "same";
+    return before > 0 ? rb_intern(rb_format_change(after / before).text)
+                      : rb_joined("+", "", metric->format(after));
 }
 
 static const char *change_in(const struct rb_metric *metric,
@@ -25,14 +36,15 @@ static const char *change_in(const struct rb_metric *metric,
                    ? rb_intern(rb_format_change(judged->ratio.value).text)
                    : NULL;
     }
-    const double before = metric->read(&comparison->baseline);
-    const double after = metric->read(&comparison->candidate);
-    if (isnan(before) || isnan(after))
-        return NULL;
-    if (before == after)
-        return "same";
-    return before > 0 ? rb_intern(rb_format_change(after / before).text)
-                      : rb_joined("+", "", metric->format(after));
+    const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
+    const char *change = exact_change(metric, metric->read(a), metric->read(b));
+    if (change == NULL || metric != &rb_metrics[RB_METRIC_MEMORY])
+        return change;
+    const char *measured =
+        a->unmeasured || b->unmeasured
+            ? "-"
+            : exact_change(metric, (double)a->measured_bytes, (double)b->measured_bytes);
+    return rb_intern_printf("%s / %s", a->declared && b->declared ? change : "-", measured);
 }
 
 static struct rb_row titles(void) {
@@ -40,7 +52,9 @@ static struct rb_row titles(void) {
         .cells = {"case", "verdict", ">threads", ">ratio", ">interval", ">baseline", ">candidate"}};
     size_t column = FIRST_CHANGE_COLUMN;
     for (size_t id = RB_METRIC_TIME + 1; id < rb_metric_count; id++)
-        row.cells[column++] = rb_joined(">", "", rb_metrics[id].title);
+        row.cells[column++] = id == RB_METRIC_MEMORY ? ">memory declared / measured"
+                                                     : rb_joined(">", "", rb_metrics[id].title);
+    row.cells[column++] = ">RMS error";
     row.cells[column] = "reason";
     return row;
 }
@@ -57,6 +71,10 @@ static struct rb_row row_for(const rb_overview *overview,
     size_t column = FIRST_CHANGE_COLUMN;
     for (size_t id = RB_METRIC_TIME + 1; id < rb_metric_count; id++)
         row.cells[column++] = change_in(&rb_metrics[id], comparison);
+    if (!isnan(rb_error_change(comparison)))
+        row.cells[column] = rb_joined(rb_rms_error_text(comparison->baseline.accuracy), " to ",
+                                      rb_rms_error_text(comparison->candidate.accuracy));
+    column++;
     /* A live gate's failures are given in full already. */
     const bool told = comparison->verdict == RB_VERDICT_WRONG && overview->results->len > 0;
     row.cells[column] = told ? NULL : comparison->reason;
@@ -80,4 +98,41 @@ void rb_describe_comparisons(GArray *section, const rb_overview *overview) {
         rb_add_figures(section, rb_pair_title(first), rb_overview_machine(overview, first->run),
                        rows);
     }
+}
+
+static void brief_pair(GArray *section, const rb_overview *overview, const GPtrArray *comparisons,
+                       size_t most_rows) {
+    g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(struct rb_label));
+    for (guint i = 0; i < comparisons->len; i++) {
+        const struct rb_label label = rb_comparison_label(comparisons->pdata[i]);
+        g_array_append_val(labels, label);
+    }
+    const char *shared = rb_tell_apart(labels);
+    GArray *rows = rb_rows_new((struct rb_row){
+        .cells = {"case", "verdict", ">time", ">interval", ">baseline", ">candidate", "reason"}});
+    for (guint i = 0; i < MIN(comparisons->len, most_rows); i++) {
+        const struct rb_comparison_record *comparison = comparisons->pdata[i];
+        const struct rb_row full = row_for(overview, comparison);
+        const char *label = g_array_index(labels, struct rb_label, i).text;
+        const struct rb_row row = {
+            full.tone,
+            {*label != '\0' ? label : full.cells[0], full.cells[1],
+             comparison->ratio.value > 0 ? rb_intern(rb_format_change(comparison->ratio.value).text)
+                                         : NULL,
+             rb_change_interval(comparison->ratio), side_time(&comparison->baseline),
+             side_time(&comparison->candidate), full.cells[FIRST_CHANGE_COLUMN + rb_metric_count]}};
+        g_array_append_val(rows, row);
+    }
+    rb_count_further_rows(rows, comparisons->len);
+    const struct rb_comparison_record *first = comparisons->pdata[0];
+    const char *heading =
+        rb_joined(rb_pair_title(first), " on ", rb_overview_machine(overview, first->run));
+    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, rb_joined(heading, ": ", shared));
+    rb_add_table(section, rows);
+}
+
+void rb_brief_comparisons(GArray *section, const rb_overview *overview, size_t most_rows) {
+    g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
+    for (guint i = 0; i < pairs->len; i++)
+        brief_pair(section, overview, pairs->pdata[i], most_rows);
 }

@@ -2,6 +2,7 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/sections.h"
+#include "report/wording.h"
 
 /* Up to this many, each result that did not run gets its own line. */
 enum { FEW = 6 };
@@ -19,14 +20,7 @@ static void add_remark(GArray *remarks, struct remark remark) {
 /* Remarks that differ only in their figures are one. */
 static const void *remark_kind(const void *item) {
     const struct remark *remark = item;
-    g_autoptr(GString) kind = g_string_new(remark->what);
-    for (const char *c = remark->why; c != NULL && *c != '\0'; c++) {
-        if (!g_ascii_isdigit(*c) && *c != '.')
-            g_string_append_c(kind, *c);
-    }
-    /* So are those that differ in a time's unit. */
-    g_string_replace(kind, " ms ", " s ", 0);
-    return rb_intern(kind->str);
+    return rb_joined(remark->what, " ", rb_without_figures(remark->why));
 }
 
 static const void *remark_case(const void *remark) {
@@ -122,44 +116,83 @@ static void remark_on_checks(GArray *remarks, const struct rb_result_record *res
     }
 }
 
-static void describe_warnings(GArray *section, const rb_overview *overview, size_t most) {
-    g_autoptr(GArray) warnings = g_array_new(FALSE, FALSE, sizeof(struct remark));
+typedef struct remarks {
+    GArray *warnings, *accepted, *not_run, *on_checks; /* struct remark */
+} remarks_by_kind;
+
+static void clear_remarks(remarks_by_kind *all) {
+    g_array_unref(all->warnings);
+    g_array_unref(all->accepted);
+    g_array_unref(all->not_run);
+    g_array_unref(all->on_checks);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(remarks_by_kind, clear_remarks)
+
+static GArray *no_remarks(void) {
+    return g_array_new(FALSE, FALSE, sizeof(struct remark));
+}
+
+static remarks_by_kind remarks_on(const rb_overview *overview) {
+    const remarks_by_kind all = {no_remarks(), no_remarks(), no_remarks(), no_remarks()};
     for (guint i = 0; i < overview->results->len; i++) {
         const struct rb_result_record *result = overview->results->pdata[i];
         for (size_t j = 0; j < rb_length(result->warnings); j++)
-            add_remark(warnings,
+            add_remark(all.warnings,
                        (struct remark){result, "warning",
                                        g_array_index(result->warnings, const char *, j), NULL});
-    }
-    describe_groups(section, "Warnings", warnings, most);
-}
-
-static void describe_accepted(GArray *section, const rb_overview *overview, size_t most) {
-    g_autoptr(GArray) accepted = g_array_new(FALSE, FALSE, sizeof(struct remark));
-    for (guint i = 0; i < overview->results->len; i++) {
-        const struct rb_result_record *result = overview->results->pdata[i];
         if (rb_result_is_accepted(result))
-            add_remark(accepted, (struct remark){result, result->accepted, result->reason, NULL});
+            add_remark(all.accepted,
+                       (struct remark){result, rb_joined("accepted by", " ", result->accepted),
+                                       result->reason, NULL});
+        else if (result->status == RB_PASS)
+            remark_on_checks(all.on_checks, result);
+        else if (!rb_outcome_is_wrong(result->status))
+            add_remark(all.not_run, (struct remark){result, rb_outcome_name(result->status),
+                                                    result->reason, NULL});
     }
-    describe_groups(section, "Accepted failures", accepted, most);
+    return all;
 }
 
 void rb_describe_coverage(GArray *section, const rb_overview *overview, size_t most_in_full) {
-    g_autoptr(GArray) not_run = g_array_new(FALSE, FALSE, sizeof(struct remark));
-    g_autoptr(GArray) on_checks = g_array_new(FALSE, FALSE, sizeof(struct remark));
-    for (guint i = 0; i < overview->results->len; i++) {
-        const struct rb_result_record *result = overview->results->pdata[i];
-        if (result->status == RB_PASS)
-            remark_on_checks(on_checks, result);
-        else if (!rb_outcome_is_wrong(result->status))
-            add_remark(not_run, (struct remark){result, rb_outcome_name(result->status),
-                                                result->reason, NULL});
+    g_auto(remarks_by_kind) all = remarks_on(overview);
+    if (all.not_run->len > FEW)
+        describe_groups(section, "Not run", all.not_run, most_in_full);
+    else if (all.not_run->len > 0)
+        describe_each(section, "Not run", all.not_run);
+    describe_groups(section, "Notes on checks", all.on_checks, most_in_full);
+    describe_groups(section, "Accepted failures", all.accepted, most_in_full);
+    describe_groups(section, "Warnings", all.warnings, most_in_full);
+}
+
+/* Skipped cases go before unsupported ones, of which a small plugin has many kinds. */
+static int by_urgency(const void *a, const void *b) {
+    const enum rb_outcome left = ((const struct remark *)a)->result->status;
+    const enum rb_outcome right = ((const struct remark *)b)->result->status;
+    return (left < right) - (left > right);
+}
+
+void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most_notes) {
+    g_auto(remarks_by_kind) all = remarks_on(overview);
+    g_array_sort(all.not_run, by_urgency);
+    g_array_append_vals(all.accepted, all.warnings->data, all.warnings->len);
+    g_array_append_vals(all.accepted, all.not_run->data, all.not_run->len);
+    g_autoptr(GPtrArray) remarks = rb_pointers_to(all.accepted);
+    g_autoptr(GPtrArray) groups = rb_group_by(remarks, remark_kind);
+    const size_t shown = groups->len > most_notes ? most_notes - 1 : groups->len;
+    for (size_t i = 0; i < shown; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        const struct remark *first = group->pdata[0];
+        const size_t cases = rb_count_distinct(group, remark_case);
+        const char *one =
+            first->result->name != NULL ? first->result->name : rb_result_title(first->result);
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+                     rb_intern_printf("%s, %s on %s: %s%s", first->what,
+                                      rb_list_distinct(group, remark_impl),
+                                      cases > 1 ? rb_counted(cases, "case") : one,
+                                      rb_count_distinct(group, remark_why) > 1 ? "e.g. " : "",
+                                      first->why != NULL ? first->why : ""));
     }
-    if (not_run->len > FEW)
-        describe_groups(section, "Not run", not_run, most_in_full);
-    else if (not_run->len > 0)
-        describe_each(section, "Not run", not_run);
-    describe_groups(section, "Notes on checks", on_checks, most_in_full);
-    describe_accepted(section, overview, most_in_full);
-    describe_warnings(section, overview, most_in_full);
+    if (shown < groups->len)
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+                     rb_intern_printf("and %zu more notes, in the details", groups->len - shown));
 }

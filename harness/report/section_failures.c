@@ -12,6 +12,11 @@ static const char *failure_title(const rb_overview *overview,
     g_autofree char *status = g_ascii_strup(rb_outcome_name(result->status), -1);
     const char *where = rb_joined(result->threads > 1 ? rb_counted(result->threads, "thread") : "",
                                   ", ", rb_overview_machine(overview, result->run));
+    const struct rb_result_record *opposite = rb_opposite_result(overview, result);
+    if (overview->runs->len > 1)
+        where = rb_joined(where, ", ", rb_run_name(overview, result->run));
+    if (opposite != NULL)
+        where = rb_joined(where, "; passed in ", rb_run_name(overview, opposite->run));
     return rb_intern_printf("%s %s on %s", status,
                             *where != '\0' ? rb_intern_printf("%s (%s)", result->impl, where)
                                            : result->impl,
@@ -107,4 +112,32 @@ void rb_describe_failures(GArray *section, const rb_overview *overview, size_t m
         rb_add_block(section, RB_BLOCK_COMMAND, RB_TONE_PLAIN,
                      rb_joined(failure_title(overview, result), " - ", failed_checks(result)));
     }
+}
+
+static const void *kind_of(const void *item) {
+    const struct rb_result_record *result = item;
+    const char *check = rb_length(result->errors) > 0 ? error_at(result, 0)->check : NULL;
+    return rb_joined(result->impl, " in ", check);
+}
+
+/* One fault fails many cases, so the first of each implementation and check comes first. */
+void rb_brief_failures(GArray *section, const rb_overview *overview, size_t most_in_full) {
+    g_autoptr(GPtrArray) failures = rb_distinct(overview->results, if_failed);
+    g_autoptr(GPtrArray) kinds = rb_group_by(failures, kind_of);
+    g_autoptr(GPtrArray) shown =
+        failures->len > most_in_full ? rb_distinct(failures, kind_of) : g_ptr_array_ref(failures);
+    const size_t count = MIN(shown->len, most_in_full);
+    for (size_t i = 0; i < count; i++) {
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_BAD, failure_title(overview, shown->pdata[i]));
+        rb_describe_errors(section, shown->pdata[i]);
+    }
+    if (count == failures->len)
+        return;
+    const char *counts = NULL;
+    for (guint i = 0; i < kinds->len; i++)
+        counts = rb_joined(counts, ", ",
+                           rb_intern_printf("%u of %s", ((GPtrArray *)kinds->pdata[i])->len,
+                                            (const char *)kind_of(rb_first_of(kinds, i))));
+    rb_add_block(section, RB_BLOCK_LINE, RB_TONE_BAD,
+                 rb_intern_printf("All %u failures: %s", failures->len, counts));
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/sections.h"
+#include "report/wording.h"
 
 static const char *seconds(double value) {
     return value > 0 ? rb_intern(rb_format_seconds(value).text) : NULL;
@@ -22,10 +23,8 @@ static const char *rate(double value) {
 }
 
 static const char *median_interval(const struct rb_time_record *time) {
-    if (!(time->low_s > 0) || !isfinite(time->high_s))
-        return NULL;
-    return rb_intern_printf("%s .. %s", rb_format_change(time->low_s / time->median_s).text,
-                            rb_format_change(time->high_s / time->median_s).text);
+    return rb_change_interval(
+        (struct rb_ratio){1, time->low_s / time->median_s, time->high_s / time->median_s});
 }
 
 static const char *figure(enum rb_metric_id id, const struct rb_result_record *result) {
@@ -63,7 +62,8 @@ static void add_speed_rows(GArray *rows, const GPtrArray *results) {
                 {row.cells[0], row.cells[1], row.cells[2], figure(RB_METRIC_TIME, result),
                  median_interval(time), seconds(time->min_s), seconds(time->p95_s),
                  figure(RB_METRIC_MEAN, result), rb_three_digits(result->gflops, ""),
-                 rate(result->tokens_per_s), against_best(results, result)}};
+                 rate(result->tokens_per_s), against_best(results, result),
+                 rb_max_error_text(result->accuracy), rb_rms_error_text(result->accuracy)}};
         } else if (result->status == RB_PASS) {
             continue;
         }
@@ -107,16 +107,10 @@ static void add_training_rows(GArray *rows, const GPtrArray *results) {
     }
 }
 
-/* A comparison shows both sides' times by itself. */
-static const void *machine_unless_compared(const void *item) {
-    const struct rb_result_record *result = item;
-    return rb_run_compares(result->run) ? NULL : rb_result_machine(result);
-}
-
 /* A table for each machine, of the cases that were timed there. */
 static void describe_timed(GArray *section, const rb_overview *overview, const char *heading,
                            struct rb_row titles, void add_rows(GArray *, const GPtrArray *)) {
-    g_autoptr(GPtrArray) machines = rb_group_by(overview->results, machine_unless_compared);
+    g_autoptr(GPtrArray) machines = rb_group_by(overview->results, rb_machine_unless_compared);
     for (guint i = 0; i < machines->len; i++) {
         g_autoptr(GArray) rows = rb_rows_new(titles);
         g_autoptr(GPtrArray) cases = rb_group_by(machines->pdata[i], rb_result_case);
@@ -135,7 +129,7 @@ static void describe_timed(GArray *section, const rb_overview *overview, const c
 void rb_describe_speed(GArray *section, const rb_overview *overview) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">median", ">95% interval",
                                             ">min", ">p95", ">mean", ">GFLOP/s", ">tokens/s",
-                                            ">vs best"}};
+                                            ">vs best", ">max error", ">RMS error"}};
     describe_timed(section, overview, "Speed", titles, add_speed_rows);
 }
 

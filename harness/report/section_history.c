@@ -40,7 +40,7 @@ static void add_row(GArray *rows, const struct rb_metric *metric, const GPtrArra
 
 /* The time has a row for every case, and other metrics only for those where they changed. */
 static void describe_metric(GArray *section, const struct rb_metric *metric, const char *machine,
-                            const GPtrArray *lines, const GPtrArray *names) {
+                            const GPtrArray *lines, const GPtrArray *names, size_t most_rows) {
     struct rb_row titles = {.cells = {"case", "impl", ">threads", ">change"}};
     for (guint i = 0; i < names->len; i++)
         titles.cells[4 + i] = rb_intern_printf(">%s", (const char *)name_of(names->pdata[i]));
@@ -54,13 +54,16 @@ static void describe_metric(GArray *section, const struct rb_metric *metric, con
     }
     if (rows->len == 1)
         return;
+    const size_t total = rows->len - 1;
+    g_array_set_size(rows, (guint)MIN(total, most_rows) + 1);
+    rb_count_further_rows(rows, total);
     rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
                  rb_joined(rb_joined(metric->description, " ", "by commit"), " on ", machine));
     rb_add_table(section, g_steal_pointer(&rows));
 }
 
-static void describe_machine(GArray *section, const rb_overview *overview,
-                             const GPtrArray *results) {
+static void describe_machine(GArray *section, const rb_overview *overview, const GPtrArray *results,
+                             size_t most_rows) {
     g_autoptr(GArray) history = rb_history_of(results);
     g_autoptr(GPtrArray) moments = rb_pointers_to(history);
     g_autoptr(GPtrArray) names = rb_distinct(moments, name_of);
@@ -70,11 +73,11 @@ static void describe_machine(GArray *section, const rb_overview *overview,
     g_autoptr(GPtrArray) lines = rb_group_by(moments, line_of);
     const char *machine = rb_overview_machine(overview, rb_run_of(results->pdata[0]));
     for (size_t id = 0; id < rb_metric_count; id++)
-        describe_metric(section, &rb_metrics[id], machine, lines, names);
+        describe_metric(section, &rb_metrics[id], machine, lines, names, most_rows);
 }
 
-void rb_describe_history(GArray *section, const rb_overview *overview) {
+void rb_describe_history(GArray *section, const rb_overview *overview, size_t most_rows) {
     g_autoptr(GPtrArray) machines = rb_group_by(overview->history, rb_result_machine);
     for (guint i = 0; overview->superseded > 0 && i < machines->len; i++)
-        describe_machine(section, overview, machines->pdata[i]);
+        describe_machine(section, overview, machines->pdata[i], most_rows);
 }

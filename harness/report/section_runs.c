@@ -14,10 +14,10 @@ static const char *impl_list(const struct rb_run_record *run) {
     return list;
 }
 
-static void describe_run(GArray *section, const struct rb_run_record *run) {
+static void describe_run(GArray *section, const char *name, const struct rb_run_record *run) {
     const char *commit = rb_commit_name(run);
     const char *const facts[] = {
-        run->started,
+        rb_joined(name, ": ", run->started),
         rb_machine_name(run),
         commit != NULL ? rb_intern_printf("commit %s", commit) : NULL,
         rb_intern_printf("seed %" PRIu64, run->seed),
@@ -42,5 +42,6 @@ void rb_describe_runs(GArray *section, const rb_overview *overview, size_t most_
                      : count == shown ? "Runs"
                                       : rb_intern_printf("The last %zu of %zu runs", shown, count));
     for (size_t i = count - shown; i < count; i++)
-        describe_run(section, overview->runs->pdata[i]);
+        describe_run(section, count > 1 ? rb_run_name(overview, overview->runs->pdata[i]) : NULL,
+                     overview->runs->pdata[i]);
 }

@@ -59,7 +59,8 @@ static const char *speed_cell(const struct rb_standings *standings, const GPtrAr
     const rb_overview *overview = standings->overview;
     const char *time = rb_intern(rb_format_seconds(result->time.median_s).text);
     if (rb_opposite_result(overview, result) != NULL)
-        return rb_joined(time, "  ", rb_status_words(overview, rb_opposite_result(overview, result)));
+        return rb_joined(time, "  ",
+                         rb_status_words(overview, rb_opposite_result(overview, result)));
     if (result->excess_cpus)
         return rb_intern_printf("%s  on %.1f CPUs", time, result->time.cpus_used);
     const struct rb_result_record *fastest = rb_fastest_in(overview, row);
@@ -164,8 +165,9 @@ void rb_brief_memory(GArray *section, const struct rb_standings *standings, size
     if (cut)
         g_array_sort_with_data(order, largest_first, standings->rows);
     const char *heading = rb_joined("Cache memory", " on ", rb_standings_machine(standings));
-    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
-                 rb_intern_printf("%s, declared / measured%s", heading, cut ? ", largest first" : ""));
+    rb_add_block(
+        section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+        rb_intern_printf("%s, declared / measured%s", heading, cut ? ", largest first" : ""));
     for (struct table table = {standings, .labels = labels}; turn_table(&table);) {
         GArray *rows = begin_rows(&table);
         for (guint i = 0; i < MIN(order->len, most_rows); i++)

@@ -31,8 +31,8 @@ void rb_describe_types(GArray *section, const struct rb_standings *standings, si
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(struct rb_label));
     for (guint i = 0; i < pairs->len; i++)
         g_array_append_val(labels, g_array_index(pairs, struct rb_against_f32, i).label);
-    const char *heading =
-        rb_joined("Speed, cache memory and error against f32", " on ", rb_standings_machine(standings));
+    const char *heading = rb_joined("Speed, cache memory and error against f32", " on ",
+                                    rb_standings_machine(standings));
     rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
                  rb_joined(heading, ": ", rb_tell_apart(labels)));
     GArray *rows = rb_rows_new(

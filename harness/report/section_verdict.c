@@ -1,6 +1,5 @@
 #include "base/groups.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "report/sections.h"
 #include "report/wording.h"
 
@@ -28,7 +27,9 @@ static const char *verdict_counts(const struct rb_summary *summary) {
     const char *counts = "";
     for (enum rb_verdict verdict = RB_VERDICT_WRONG; verdict <= RB_VERDICT_NOT_COMPARED; verdict++)
         counts = rb_joined(counts, ", ",
-                           unless_zero(summary->verdicts[verdict], rb_verdict_words(verdict)));
+                           unless_zero(summary->verdicts[verdict],
+                                       rb_joined(verdict == RB_VERDICT_MORE_MEMORY ? "with" : NULL,
+                                                 " ", rb_verdict_words(verdict))));
     return rb_joined(counts, ", ", unless_zero(summary->accepted_comparisons, "accepted"));
 }
 
@@ -37,10 +38,29 @@ static void describe_corners(GArray *section, const size_t *corners) {
                                              unless_zero(corners[RB_UNSUPPORTED], "unsupported")),
                                    ", ", unless_zero(corners[RB_SKIPPED], "skipped"));
     if (*counts != '\0')
-        rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN, rb_joined("corners", ": ", counts));
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+                     rb_intern_printf("The candidate on the corners: %s.", counts));
+}
+
+/* More memory alone does not make a faster kernel a regression, except to a gate. */
+static const char *regression_words(const rb_overview *overview) {
+    const struct rb_summary *summary = &overview->summary;
+    const size_t *verdicts = summary->verdicts;
+    const bool is_faster = summary->geomean.value > 0 && summary->geomean.high < 1;
+    const char *speed = rb_times_text(1 / summary->geomean.value);
+    if (verdicts[RB_VERDICT_MISSING] + verdicts[RB_VERDICT_SLOWER] > 0)
+        return is_faster ? rb_intern_printf("REGRESSION, though %s as fast overall", speed)
+                         : "REGRESSION";
+    if (g_strcmp0(rb_run_of(overview->comparisons->pdata[0])->verb, "compare") == 0)
+        return is_faster ? rb_intern_printf("FASTER (%s), with more memory", speed) : "MORE MEMORY";
+    return is_faster ? rb_intern_printf("REGRESSION in memory, though %s as fast", speed)
+                     : "REGRESSION in memory";
 }
 
 const char *rb_headline(const rb_overview *overview) {
+    const GPtrArray *timelines = overview->timelines;
+    if (timelines->len > 0 && timelines->len == overview->records)
+        return rb_timeline_headline(timelines->pdata[timelines->len - 1]);
     const struct rb_summary *summary = &overview->summary;
     const bool compared = overview->comparisons->len > 0;
     const char *counts = compared ? verdict_counts(summary) : outcome_counts(summary);
@@ -53,12 +73,14 @@ const char *rb_headline(const rb_overview *overview) {
                                     rb_counted(rb_count_wrong(summary), "result"), counts);
         return rb_intern_printf("FAIL: %s", counts);
     case RB_EXIT_REGRESSION:
-        return rb_intern_printf("REGRESSION: %s", counts);
+        return rb_intern_printf("%s: %s", regression_words(overview), counts);
     default:
         if (overview->gaps->len > 0)
             return rb_intern_printf("INCOMPLETE: %s", counts);
         if (summary->verdicts[RB_VERDICT_INCONCLUSIVE] > 0)
             return rb_intern_printf("INCONCLUSIVE: %s", counts);
+        if (summary->unmet > 0)
+            return rb_intern_printf("NO VERDICT, by --strict: %s", counts);
         if (summary->idle_impls != NULL &&
             summary->outcomes[RB_PASS] + summary->accepted_results > 0)
             return rb_intern_printf("NO VERDICT, %s ran no case: %s",
@@ -68,29 +90,12 @@ const char *rb_headline(const rb_overview *overview) {
     }
 }
 
-static void describe_impl(GArray *section, const GPtrArray *results) {
-    const struct rb_summary summary = rb_summarize_some(results, NULL);
-    rb_add_block(section, RB_BLOCK_ITEM, RB_TONE_PLAIN,
-                 rb_joined(rb_result_impl(results->pdata[0]), ": ", outcome_counts(&summary)));
-}
-
-static const void *threshold_text(const void *comparison) {
-    return rb_intern_printf("%g%%",
-                            100 * ((const struct rb_comparison_record *)comparison)->threshold);
-}
-
-static void describe_mean(GArray *section, const rb_overview *overview,
-                          const GPtrArray *comparisons) {
-    const struct rb_comparison_record *first = comparisons->pdata[0];
-    const struct rb_ratio geomean = rb_summarize_some(NULL, comparisons).geomean;
-    const char *sides = rb_joined(first->candidate.impl, " / ", first->baseline.impl);
-    if (geomean.value > 0)
-        rb_add_block(
-            section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-            rb_intern_printf("Geometric mean of the time ratios, %s: %s, or %s. Threshold: %s.",
-                             rb_joined(sides, " on ", rb_overview_machine(overview, first->run)),
-                             rb_ratio_text(geomean), rb_format_change(geomean.value).text,
-                             rb_list_distinct(comparisons, threshold_text)));
+static void describe_filter(GArray *section, const rb_overview *overview) {
+    const size_t red = overview->filtered_red;
+    rb_add_block(section, RB_BLOCK_LINE, red > 0 ? RB_TONE_DOUBT : RB_TONE_PLAIN,
+                 rb_intern_printf("Only %s: %s left out%s.", overview->filter,
+                                  rb_counted(overview->filtered, "record"),
+                                  in_brackets(unless_zero(red, "of them red"))));
 }
 
 /* The first block is the verdict itself. */
@@ -99,16 +104,11 @@ void rb_describe_verdict(GArray *section, const rb_overview *overview) {
     const enum rb_tone tone = exit == RB_EXIT_OK           ? RB_TONE_GOOD
                               : exit == RB_EXIT_NO_VERDICT ? RB_TONE_DOUBT
                                                            : RB_TONE_BAD;
-    rb_add_block(section, RB_BLOCK_LINE, tone, rb_headline(overview));
+    const bool is_verdict = overview->timelines->len == 0 || exit != RB_EXIT_OK;
+    rb_add_block(section, RB_BLOCK_LINE, is_verdict ? tone : RB_TONE_PLAIN, rb_headline(overview));
 
-    g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
-    for (guint i = 0; i < pairs->len; i++)
-        describe_mean(section, overview, pairs->pdata[i]);
-    g_autoptr(GPtrArray) impls = rb_group_by(overview->results, rb_result_impl);
-    if (impls->len > 1 || overview->comparisons->len > 0) {
-        for (guint i = 0; i < impls->len; i++)
-            describe_impl(section, impls->pdata[i]);
-    }
+    if (overview->filtered > 0)
+        describe_filter(section, overview);
     describe_corners(section, overview->summary.corners);
     for (guint i = 0; i < overview->gaps->len; i++)
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT,

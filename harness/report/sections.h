@@ -3,15 +3,15 @@
 #define RB_REPORT_SECTIONS_H
 
 #include "analyze/standings.h"
+#include "analyze/timeline.h"
 #include "report/document.h"
 
 /* The most that a brief section shows. */
-struct rb_limits {
-    size_t cases;         /* Rows of a table of speeds. */
-    size_t comparisons;   /* Rows of a table of them. */
-    size_t other_rows;    /* Those of any other table. */
-    size_t failures;      /* Given in full... */
-    size_t failure_lines; /* ...or in that many lines each, beside their commands. */
+struct rb_brevity {
+    size_t cases;       /* Rows of a table of speeds. */
+    size_t comparisons; /* Rows of a table of them. */
+    size_t other_rows;  /* Those of any other table. */
+    size_t failures;    /* Given in full. */
     size_t notes;
 };
 
@@ -21,14 +21,14 @@ void rb_describe_answer(GArray *section, const rb_overview *overview, const GArr
 
 void rb_describe_failures(GArray *section, const rb_overview *overview, size_t most_in_full);
 void rb_describe_comparisons(GArray *section, const rb_overview *overview);
-void rb_describe_speed(GArray *section, const struct rb_standings *standings);
-void rb_describe_memory(GArray *section, const struct rb_standings *standings);
+void rb_describe_speed(GArray *section, const rb_overview *overview);
+void rb_describe_memory(GArray *section, const rb_overview *overview);
 void rb_describe_accuracy(GArray *section, const rb_overview *overview);
 void rb_describe_coverage(GArray *section, const rb_overview *overview, size_t most_in_full);
 void rb_describe_runs(GArray *section, const rb_overview *overview, size_t most_in_full);
 
-void rb_brief_failures(GArray *section, const rb_overview *overview, struct rb_limits limits);
-void rb_brief_comparisons(GArray *section, const rb_overview *overview, struct rb_limits limits);
+void rb_brief_failures(GArray *section, const rb_overview *overview, size_t most_in_full);
+void rb_brief_comparisons(GArray *section, const rb_overview *overview, size_t most_rows);
 void rb_brief_speed(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_memory(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most_notes);
@@ -36,6 +36,7 @@ void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most
 /* These serve for both. */
 void rb_describe_outcomes(GArray *section, const rb_overview *overview, size_t most_rows);
 void rb_describe_types(GArray *section, const struct rb_standings *standings, size_t most_rows);
+void rb_describe_commits(GArray *section, const rb_timeline *timeline, size_t most_rows);
 void rb_describe_history(GArray *section, const rb_overview *overview, size_t most_rows);
 
 /* Every failed check with its message, then the commands that reproduce them. */
@@ -44,7 +45,8 @@ void rb_describe_errors(GArray *section, const struct rb_result_record *result);
 /* "PASS: 3 passed, ..." */
 const char *rb_headline(const rb_overview *overview);
 
-/* What heads a page: the headline, unless that would misname a trade of memory for speed. */
-const char *rb_page_title(const rb_overview *overview);
+/* What a bisection or a history comes to: in a line, and in sentences. */
+const char *rb_timeline_headline(const rb_timeline *timeline);
+void rb_describe_finding(GArray *section, const rb_timeline *timeline);
 
 #endif

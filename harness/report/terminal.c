@@ -1,9 +1,10 @@
 #include <string.h>
 
+#include "base/groups.h"
 #include "report/describe.h"
 #include "report/formats.h"
 
-enum { PAGE_WIDTH = 120, GAP = 2, NARROWEST_TEXT = 30, MOST_IN_FULL = 20 };
+enum { PAGE_WIDTH = 120, GAP = 2, NARROWEST_TEXT = 30, SCREEN_LINES = 45 };
 
 struct page {
     GString *out;
@@ -112,30 +113,43 @@ static void print_block(const struct page *page, const struct rb_block *block) {
     print_line(page, block->kind == RB_BLOCK_HEADING ? "\033[1m" : style_of(block->tone), line);
 }
 
-static void print_section(const struct page *page, const GArray *section, guint first) {
-    for (guint i = first; i < section->len; i++) {
+static void print_section(const struct page *page, const GArray *section) {
+    for (guint i = 0; i < section->len; i++) {
         const struct rb_block *block = &g_array_index(section, struct rb_block, i);
-        const bool follows_heading = i > first && block[-1].kind == RB_BLOCK_HEADING;
+        const bool follows_heading = i > 0 && block[-1].kind == RB_BLOCK_HEADING;
         const bool stands_apart = block->kind == RB_BLOCK_HEADING || block->tone == RB_TONE_BAD;
-        if (i > first && stands_apart && !follows_heading)
+        if (i > 0 && stands_apart && !follows_heading)
             g_string_append_c(page->out, '\n');
         print_block(page, block);
     }
 }
 
-void rb_render_table(GString *out, const rb_overview *overview, bool colored) {
-    /* What matters most comes last, where a terminal leaves it in sight. */
-    static const enum rb_section order[] = {RB_SECTION_HISTORY,  RB_SECTION_MEMORY,
-                                            RB_SECTION_SPEED,    RB_SECTION_COVERAGE,
-                                            RB_SECTION_FAILURES, RB_SECTION_COMPARISONS};
+static size_t count_lines(const char *text) {
+    size_t lines = 0;
+    for (; *text != '\0'; text++)
+        lines += *text == '\n';
+    return lines;
+}
+
+void rb_render_table(GString *out, const rb_overview *overview, bool details, bool colored) {
+    const bool is_timed = rb_count_distinct(overview->results, rb_timed_result_machine) > 0;
+    const struct rb_brevity limits = {.cases = 40,
+                                      .comparisons = 40,
+                                      .other_rows = 12,
+                                      .failures = 5,
+                                      .notes = is_timed ? 3 : 10};
     const struct page page = {out, colored};
-    g_autoptr(rb_document) document = rb_describe(overview, MOST_IN_FULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
-        print_section(&page, document->sections[order[i]], 0);
-        if (document->sections[order[i]]->len > 0)
+    g_autoptr(rb_document) document =
+        details ? rb_describe(overview, SIZE_MAX) : rb_describe_briefly(overview, limits);
+    for (enum rb_section section = 0; section < RB_SECTION_COUNT; section++) {
+        if (section > RB_SECTION_ANSWER && document->sections[section]->len > 0)
             g_string_append_c(out, '\n');
+        print_section(&page, document->sections[section]);
     }
-    const GArray *verdict = document->sections[RB_SECTION_VERDICT];
-    print_section(&page, verdict, 1);
-    print_block(&page, &g_array_index(verdict, struct rb_block, 0));
+    /* It has scrolled out of sight. */
+    if (count_lines(out->str) > SCREEN_LINES) {
+        g_string_append_c(out, '\n');
+        print_block(&page,
+                    &g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0));
+    }
 }

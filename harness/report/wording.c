@@ -1,16 +1,28 @@
 #include "report/wording.h"
 
+#include "analyze/metrics.h"
+#include "base/text.h"
+#include "base/units.h"
+
 enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {
     if (rb_verdict_is_red(verdict))
         return RB_TONE_BAD;
     if (verdict == RB_VERDICT_INCONCLUSIVE)
         return RB_TONE_DOUBT;
-    return verdict == RB_VERDICT_FASTER ? RB_TONE_GOOD : RB_TONE_PLAIN;
+    return verdict == RB_VERDICT_FASTER || verdict == RB_VERDICT_FIXED ? RB_TONE_GOOD
+                                                                       : RB_TONE_PLAIN;
 }
 
 const char *rb_ratio_interval(struct rb_ratio ratio) {
     return ratio.low > 0 && isfinite(ratio.high)
                ? rb_intern_printf("%.3f .. %.3f", ratio.low, ratio.high)
+               : NULL;
+}
+
+const char *rb_change_interval(struct rb_ratio ratio) {
+    return ratio.low > 0 && isfinite(ratio.high)
+               ? rb_intern_printf("%s .. %s", rb_format_change(ratio.low).text,
+                                  rb_format_change(ratio.high).text)
                : NULL;
 }
 
@@ -69,6 +81,12 @@ const char *rb_comparison_sentence(const GPtrArray *comparisons) {
     const char *time =
         time_clause(mean, rb_printable(first->candidate.impl), rb_printable(first->baseline.impl));
     return rb_joined(rb_joined(time, " ", comparisons->len > 1 ? "overall" : NULL), "; ", clauses);
+}
+
+const char *rb_status_words(const rb_overview *overview, const struct rb_result_record *result) {
+    const bool disputed = rb_opposite_result(overview, result) != NULL;
+    return rb_joined(rb_outcome_name(result->status), " in ",
+                     disputed ? rb_run_name(overview, result->run) : NULL);
 }
 
 const char *rb_without_figures(const char *remark) {

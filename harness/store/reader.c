@@ -68,27 +68,16 @@ static bool read_run(struct reader *reader, const json_t *object, GError **error
     return true;
 }
 
-static bool read_result(struct reader *reader, const json_t *object, GError **error) {
-    struct rb_result_record result = {0};
-    const bool valid = rb_from_json(&rb_result_mapping, object, &result, error);
-    if (valid && count_record(reader)) {
-        result.run = reader->current->run;
-        g_array_append_val(reader->results->results, result);
-    } else {
-        rb_result_record_clear(&result);
-    }
-    return valid;
-}
-
-static bool read_comparison(struct reader *reader, const json_t *object, GError **error) {
-    struct rb_comparison_record comparison = {0};
-    const bool valid = rb_from_json(&rb_comparison_mapping, object, &comparison, error);
-    if (valid && count_record(reader)) {
-        comparison.run = reader->current->run;
-        g_array_append_val(reader->results->comparisons, comparison);
-    } else {
-        rb_comparison_record_clear(&comparison);
-    }
+/* Into a new last element of `records`, whose clear function takes it away again if need be. */
+static bool read_into(GArray *records, const struct rb_mapping *mapping, struct reader *reader,
+                      const json_t *object, GError **error) {
+    g_array_set_size(records, records->len + 1);
+    void *record = memset(records->data + (records->len - 1) * mapping->size, 0, mapping->size);
+    const bool valid = rb_from_json(mapping, object, record, error);
+    if (valid && count_record(reader))
+        *(const struct rb_run_record **)record = reader->current->run;
+    else
+        g_array_set_size(records, records->len - 1);
     return valid;
 }
 
@@ -98,10 +87,13 @@ static bool read_record(const json_t *object, void *reader, GError **error) {
         return rb_bad_input(error, "not a record of a result file: \"type\" is missing");
     if (strcmp(type, rb_run_mapping.type) == 0)
         return read_run(reader, object, error);
+    const rb_results *results = ((struct reader *)reader)->results;
     if (strcmp(type, rb_result_mapping.type) == 0)
-        return read_result(reader, object, error);
+        return read_into(results->results, &rb_result_mapping, reader, object, error);
     if (strcmp(type, rb_comparison_mapping.type) == 0)
-        return read_comparison(reader, object, error);
+        return read_into(results->comparisons, &rb_comparison_mapping, reader, object, error);
+    if (strcmp(type, rb_commit_mapping.type) == 0)
+        return read_into(results->commits, &rb_commit_mapping, reader, object, error);
     return true;
 }
 

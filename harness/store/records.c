@@ -1,14 +1,18 @@
 #include "store/records.h"
 
 #include "base/groups.h"
+#include "store/commit_record.h"
 
 const char *const rb_outcome_names[] = {"pass",        "fail",    "crash", "timeout",
                                         "unsupported", "skipped", NULL};
 const char *const rb_check_verdict_names[] = {"pass",     "fail",           "vacuous",
                                               "left_out", "not_applicable", NULL};
-const char *const rb_verdict_names[] = {"wrong",       "missing",      "slower",
-                                        "more_memory", "inconclusive", "same",
-                                        "faster",      "not_compared", NULL};
+const char *const rb_verdict_names[] = {"wrong",        "missing", "slower", "more_memory",
+                                        "inconclusive", "same",    "faster", "fixed",
+                                        "not_compared", NULL};
+
+const char *const rb_mark_names[] = {"measured", "skipped", "good", "bad",
+                                     "culprit",  "suspect", NULL};
 
 const char *rb_outcome_name(enum rb_outcome outcome) {
     return rb_outcome_names[outcome];

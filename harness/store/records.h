@@ -29,17 +29,24 @@ struct rb_machine {
     GArray *roofs; /* struct rb_roof */
 };
 
+/* What a plugin was built from. All 0 if it was given ready. */
+struct rb_revision {
+    const char *commit, *subject;
+    bool dirty; /* It is the working tree, with changes on top of that commit. */
+};
+
 struct rb_impl_record {
     const char *label, *path, *sha256, *version, *features;
     const char *conventions; /* What it declared, with spaces between. */
     const char *env;         /* Its --env settings, with spaces between. */
     bool required;           /* The user named it, and it should have run a case here. */
+    struct rb_revision revision;
 };
 
 /* Opens a run; the records up to the next one belong to it. --resume appends another. */
 struct rb_run_record {
     const char *id;               /* Unique. */
-    const char *verb;             /* check, run, compare or gate. */
+    const char *verb;             /* The command's name. */
     const char *started;          /* ISO 8601, UTC, to the second. */
     uint32_t started_microsecond; /* Within that second. */
     const char *command, *rnnbench_version;
@@ -154,6 +161,7 @@ enum rb_verdict {
     RB_VERDICT_INCONCLUSIVE,
     RB_VERDICT_SAME,
     RB_VERDICT_FASTER,
+    RB_VERDICT_FIXED,        /* By --allow-fixed: only the baseline is wrong. */
     RB_VERDICT_NOT_COMPARED, /* The baseline did not run it. */
 };
 
@@ -169,6 +177,7 @@ struct rb_side_record {
     double median_s, mean_s, setup_s;
     bool declared, unmeasured, excess_cpus;
     uint64_t cache_bytes, measured_bytes;
+    struct rb_accuracy accuracy;
     GArray *samples_s; /* double, [launch][round]; a round pairs with the other side's. */
     GArray *launches;  /* struct rb_launches; paired likewise. */
 };
@@ -204,6 +213,9 @@ struct rb_comparison_record {
     rb_metric_set to_judge;             /* Not stored. */
     GArray *metrics;                    /* struct rb_metric_record, for each that was judged. */
     double threshold, memory_threshold; /* Fractions. */
+    uint64_t memory_threshold_bytes;
+    const struct rb_leeway *leeway; /* What --known allows, while it is judged; not stored. */
+    bool required;                  /* By --strict: it must be compared. */
     bool own_threshold, own_memory_threshold; /* Set by the case, so no flag overrides it. */
     double drift;    /* The allowance in the interval for times taken apart; 0 when live. */
     uint64_t family; /* The comparisons that share the chance of a false alarm. */

@@ -11,10 +11,12 @@ rb_results *rb_results_new(void) {
         .runs = g_ptr_array_new_with_free_func(free_run),
         .results = g_array_new(FALSE, FALSE, sizeof(struct rb_result_record)),
         .comparisons = g_array_new(FALSE, FALSE, sizeof(struct rb_comparison_record)),
+        .commits = g_array_new(FALSE, FALSE, sizeof(struct rb_commit_record)),
         .known = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     g_array_set_clear_func(results->results, (GDestroyNotify)rb_result_record_clear);
     g_array_set_clear_func(results->comparisons, (GDestroyNotify)rb_comparison_record_clear);
+    g_array_set_clear_func(results->commits, (GDestroyNotify)rb_commit_record_clear);
     return results;
 }
 
@@ -24,6 +26,7 @@ void rb_results_free(rb_results *results) {
     g_ptr_array_unref(results->runs);
     g_array_unref(results->results);
     g_array_unref(results->comparisons);
+    g_array_unref(results->commits);
     g_hash_table_unref(results->known);
     g_free(results);
 }
@@ -49,4 +52,10 @@ void rb_results_add_comparison(rb_results *results, const struct rb_comparison_r
     struct rb_comparison_record joined = *comparison;
     joined.run = last_run(results);
     g_array_append_val(results->comparisons, joined);
+}
+
+void rb_results_add_commit(rb_results *results, const struct rb_commit_record *commit) {
+    struct rb_commit_record joined = *commit;
+    joined.run = last_run(results);
+    g_array_append_val(results->commits, joined);
 }

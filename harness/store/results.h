@@ -2,12 +2,13 @@
 #ifndef RB_STORE_RESULTS_H
 #define RB_STORE_RESULTS_H
 
-#include "store/records.h"
+#include "store/commit_record.h"
 
 typedef struct rb_results {
     GPtrArray *runs;     /* struct rb_run_record * */
     GArray *results;     /* struct rb_result_record */
     GArray *comparisons; /* struct rb_comparison_record */
+    GArray *commits;     /* struct rb_commit_record */
     GHashTable *known;   /* The reader's own: what it has of each run id. */
 } rb_results;
 
@@ -15,10 +16,11 @@ rb_results *rb_results_new(void);
 void rb_results_free(rb_results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_results, rb_results_free)
 
-/* Each takes over the record's arrays. A result or comparison joins the run added last. */
+/* Each takes over the record's arrays. Any other joins the run added last. */
 void rb_results_add_run(rb_results *results, const struct rb_run_record *run);
 void rb_results_add_result(rb_results *results, const struct rb_result_record *result);
 void rb_results_add_comparison(rb_results *results, const struct rb_comparison_record *comparison);
+void rb_results_add_commit(rb_results *results, const struct rb_commit_record *commit);
 
 /* Adds a file's records, or those of every .jsonl file in a folder. A torn last line is reported on
  * stderr and skipped; unknown fields and record types are passed over, and so are records that
@@ -46,5 +48,6 @@ bool rb_write_run(rb_writer *writer, const struct rb_run_record *run, GError **e
 bool rb_write_result(rb_writer *writer, const struct rb_result_record *result, GError **error);
 bool rb_write_comparison(rb_writer *writer, const struct rb_comparison_record *comparison,
                          GError **error);
+bool rb_write_commit(rb_writer *writer, const struct rb_commit_record *commit, GError **error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "store/schema.h"
 
-#include "store/records.h"
+#include "store/commit_record.h"
 
 /* These describe a member of the current RECORD. A plain one's C type picks its kind. */
 #define AT(name, member) .path = (name), .at = offsetof(RECORD, member)
@@ -91,6 +91,9 @@ static const struct rb_field impl_fields[] = {
     {PLAIN(conventions)},
     {PLAIN(env)},
     {SPARSE(required)},
+    {PLAIN(revision.commit)},
+    {PLAIN(revision.subject)},
+    {SPARSE(revision.dirty)},
     {0},
 };
 static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields, NULL};
@@ -258,6 +261,8 @@ static const struct rb_field comparison_fields[] = {
     {ARRAY(metrics, RB_FIELD_NAMED, metric_mapping)},
     {PLAIN(threshold)},
     {PLAIN(memory_threshold)},
+    {SPARSE(memory_threshold_bytes)},
+    {SPARSE(required)},
     {SPARSE(own_threshold)},
     {SPARSE(own_memory_threshold)},
     {PLAIN(drift)},
@@ -272,6 +277,9 @@ static const struct rb_field comparison_fields[] = {
     {PLAIN(baseline.cache_bytes)},
     {PLAIN(baseline.measured_bytes), .written_if = baseline_is_measured},
     {SPARSE(baseline.unmeasured)},
+    {SPARSE(baseline.accuracy.measured)},
+    {SPARSE(baseline.accuracy.max_error)},
+    {SPARSE(baseline.accuracy.rms_error)},
     {SAMPLES(baseline.samples_s, rounds)},
     {ARRAY(baseline.launches, RB_FIELD_NAMED, launches_mapping)},
     {PLAIN(candidate.impl)},
@@ -284,10 +292,28 @@ static const struct rb_field comparison_fields[] = {
     {PLAIN(candidate.cache_bytes)},
     {PLAIN(candidate.measured_bytes), .written_if = candidate_is_measured},
     {SPARSE(candidate.unmeasured)},
+    {SPARSE(candidate.accuracy.measured)},
+    {SPARSE(candidate.accuracy.max_error)},
+    {SPARSE(candidate.accuracy.rms_error)},
     {SAMPLES(candidate.samples_s, rounds)},
     {ARRAY(candidate.launches, RB_FIELD_NAMED, launches_mapping)},
     {0},
 };
 const struct rb_mapping rb_comparison_mapping = {"comparison", sizeof(RECORD), comparison_fields,
-                                                 NULL};
+                                                 (GDestroyNotify)rb_comparison_record_clear};
+#undef RECORD
+
+#define RECORD struct rb_commit_record
+static const struct rb_field commit_fields[] = {
+    {PLAIN(revision.commit), .required = true},
+    {PLAIN(revision.subject)},
+    {PLAIN(position)},
+    {ENUM(mark, rb_mark_names), .required = true},
+    {SPARSE(estimated)},
+    {PLAIN(reason)},
+    {ARRAY(against_anchor, RB_FIELD_LIST, rb_comparison_mapping)},
+    {ARRAY(against_earlier, RB_FIELD_LIST, rb_comparison_mapping)},
+    {0},
+};
+const struct rb_mapping rb_commit_mapping = {"commit", sizeof(RECORD), commit_fields, NULL};
 #undef RECORD

@@ -4,6 +4,7 @@
 
 #include "store/mapping.h"
 
-extern const struct rb_mapping rb_run_mapping, rb_result_mapping, rb_comparison_mapping;
+extern const struct rb_mapping rb_run_mapping, rb_result_mapping, rb_comparison_mapping,
+    rb_commit_mapping;
 
 #endif

@@ -1,0 +1,85 @@
+/* The bisect and history commands. */
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/files.h"
+#include "cli/job_setup.h"
+#include "cli/repository_setup.h"
+#include "job/bisection.h"
+#include "job/tracking.h"
+#include "pictures/plot.h"
+
+typedef bool tracker(const rb_stepper *stepper, const char *last, rb_recorder *recorder,
+                     GError **error);
+
+static rb_build *build_anchor(const rb_project *project, const char *first_name,
+                              const char *last_name, struct rb_revision *last, GError **error) {
+    const struct rb_repository *repository = &project->repository;
+    struct rb_revision first;
+    if (!rb_resolve(repository, first_name, &first, error) ||
+        !rb_resolve(repository, last_name, last, error) ||
+        !rb_require_ancestor(repository, &first, last, error))
+        return NULL;
+    if (first.commit == last->commit) {
+        (void)rb_bad_input(error, "%s and %s are the same commit", first_name, last_name);
+        return NULL;
+    }
+    g_autoptr(rb_build) anchor = rb_build_commit(project, first, error);
+    if (anchor == NULL || !rb_require_built(anchor, error))
+        return NULL;
+    if (anchor->plugin != NULL)
+        return g_steal_pointer(&anchor);
+    (void)rb_bad_input(error, "%s", rb_lacks_plugin(project, anchor));
+    return NULL;
+}
+
+/* A history goes on in its file. One from another anchor, say, is refused later. */
+static bool read_earlier(rb_settings *settings, rb_results *results, GError **error) {
+    rb_job *job = &settings->job;
+    if (settings->verb != RB_VERB_HISTORY || job->out == NULL || settings->overwrite)
+        return true;
+    job->out_mode = RB_OPEN_APPEND;
+    return !g_file_test(job->out, G_FILE_TEST_IS_REGULAR) ||
+           rb_results_read(results, job->out, error);
+}
+
+static enum rb_exit track(rb_settings *settings, tracker *run, const char *first_name,
+                          const char *last_name, char *const *case_words, GError **error) {
+    g_auto(rb_recorder) recorder = {.results = rb_results_new()};
+    if (!rb_configure_job(settings, RB_TASK_COMPARE, error) ||
+        !rb_load_job_cases(settings, case_words, error) ||
+        !rb_outputs_are_distinct(settings, error) ||
+        !read_earlier(settings, recorder.results, error))
+        return RB_EXIT_USAGE;
+    g_autoptr(rb_project) project = rb_open_project(settings, error);
+    struct rb_revision last;
+    g_autoptr(rb_build) anchor =
+        project != NULL ? build_anchor(project, first_name, last_name, &last, error) : NULL;
+    const rb_stepper stepper = {&settings->job, project, rb_loader_for(settings), anchor};
+    if (anchor == NULL || !run(&stepper, last.commit, &recorder, error) ||
+        !rb_write_job_reports(settings, recorder.results, error))
+        return RB_EXIT_HARNESS;
+
+    g_autoptr(rb_overview) overview =
+        rb_overview_new(recorder.results, (struct rb_overview_options){0});
+    if (settings->out != NULL && !rb_plot(overview, settings->out, &(size_t){0}, error))
+        return RB_EXIT_HARNESS;
+    return overview->summary.exit;
+}
+
+enum rb_exit rb_command_bisect(rb_settings *settings, GError **error) {
+    char **words = settings->arguments;
+    if (g_strv_length(words) >= 2)
+        return track(settings, rb_bisect, words[0], words[1], words + 2, error);
+    (void)rb_bad_input(error, "name a good commit, a bad one, and the cases");
+    return RB_EXIT_USAGE;
+}
+
+enum rb_exit rb_command_history(rb_settings *settings, GError **error) {
+    char **words = settings->arguments;
+    g_auto(GStrv) ends = g_strsplit(words[0] != NULL ? words[0] : "", "..", -1);
+    if (g_strv_length(ends) == 2 && *ends[0] != '\0' && *ends[1] != '.')
+        return track(settings, rb_track_history, ends[0], *ends[1] != '\0' ? ends[1] : "HEAD",
+                     words + 1, error);
+    (void)rb_bad_input(error, "name the commits as A..B, such as v1.0..main, and then the cases");
+    return RB_EXIT_USAGE;
+}

@@ -1,0 +1,51 @@
+#include "cli/repository_setup.h"
+
+#include "base/error.h"
+#include "cli/job_setup.h"
+
+rb_project *rb_open_project(const rb_settings *settings, GError **error) {
+    if (settings->plugin == NULL ||
+        (settings->build == NULL && !g_str_has_suffix(settings->plugin, ".py"))) {
+        (void)rb_bad_input(error, "say how to build a revision and what that makes, as in "
+                                  "--build 'make my.so' --plugin my.so");
+        return NULL;
+    }
+    rb_project *project = rb_project_open(settings->build, settings->plugin, error);
+    const char *const outputs[] = {settings->job.out, settings->markdown, settings->junit};
+    for (size_t i = 0; project != NULL && i < G_N_ELEMENTS(outputs); i++)
+        if (outputs[i] != NULL)
+            rb_project_leave_out(project, outputs[i]);
+    return project;
+}
+
+static bool load(void *settings, GError **error) {
+    return rb_load_job_plugins(settings, error);
+}
+
+struct rb_plugin_loader rb_loader_for(rb_settings *settings) {
+    return (struct rb_plugin_loader){load, settings};
+}
+
+static bool keep(GPtrArray *builds, rb_build *build, GError **error) {
+    if (build != NULL)
+        g_ptr_array_add(builds, build);
+    return build != NULL && rb_require_built(build, error);
+}
+
+bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **error) {
+    g_autoptr(rb_project) project = rb_open_project(settings, error);
+    struct rb_revision base;
+    /* The working tree first: it is the likelier not to build. */
+    if (project == NULL || !rb_resolve(&project->repository, settings->base, &base, error) ||
+        !keep(builds, rb_build_working_tree(project, error), error) ||
+        !keep(builds, rb_build_commit(project, base, error), error))
+        return false;
+    const rb_build *candidate = builds->pdata[0], *baseline = builds->pdata[1];
+    if (baseline->plugin == NULL && candidate->plugin == NULL)
+        return rb_bad_input(error, "%s, nor has the base", rb_lacks_plugin(project, candidate));
+    rb_job *job = &settings->job;
+    if (!rb_use_builds(job, project, baseline, candidate, rb_loader_for(settings), error))
+        return false;
+    job->doubt = rb_doubt_about_builds(job, project, baseline, candidate);
+    return true;
+}

@@ -1,0 +1,24 @@
+/* What --build and --plugin say about the repository in the working directory. */
+#ifndef RB_REVISIONS_PROJECT_H
+#define RB_REVISIONS_PROJECT_H
+
+#include "revisions/repository.h"
+
+/* Its text is interned. */
+typedef struct rb_project {
+    struct rb_repository repository;
+    const char *command;  /* For sh, in the working directory's counterpart; NULL for none. */
+    const char *label;    /* Of the plugin. */
+    const char *plugin;   /* From the root. */
+    GHashTable *left_out; /* Paths from the root that are no part of the working tree. */
+} rb_project;
+
+/* `plugin` is [LABEL=]PATH, from the working directory. */
+rb_project *rb_project_open(const char *command, const char *plugin, GError **error);
+void rb_project_free(rb_project *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_project, rb_project_free)
+
+/* For a file that this command writes: it must not change what is built. */
+void rb_project_leave_out(rb_project *project, const char *path);
+
+#endif
