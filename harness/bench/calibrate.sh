@@ -5,7 +5,7 @@ set -euo pipefail
 export LC_ALL=C
 
 build=$1
-: "${GATES:=20}" "${PARTS:=same slower other busy}" "${SLOWDOWN:=5}" "${GATE_FLAGS:=}"
+: "${GATES:=20}" "${PARTS:=same slower other busy commits}" "${SLOWDOWN:=5}" "${GATE_FLAGS:=}"
 rnnbench=$build/bin/rnnbench
 plugin=onednn
 [ -e "$build/lib/rnnbench/onednn.so" ] || plugin=blas
@@ -66,6 +66,24 @@ row() {
             seconds[int((NR + 1) / 2)], seconds[NR] }'
 }
 
+in_repository() {
+    (cd "$scratch/repository" && RNNBENCH_CACHE=$(mktemp -d -p "$scratch") "$@" \
+        --build make --plugin my.so mode=rnn_tanh hidden=128 seq=25 batch=4)
+}
+
+gate_commit() {
+    git -C "$scratch/repository" checkout --quiet "$1"
+    in_repository gate --base HEAD~
+}
+
+# Takes a pattern for the answer, then the command. Green stands for that answer, red for another.
+tracks() {
+    local start=$EPOCHREALTIME status=0
+    in_repository "$rnnbench" "${@:2:$#-2}" 2>"$scratch/log" | sed -n 1,2p | tr '\n' ' ' |
+        grep -E "$1" >/dev/null || status=3
+    echo "$status $start $EPOCHREALTIME"
+}
+
 echo "$GATES gates a row on $plugin"
 printf '%-42s %6s %6s %13s %9s %10s\n' candidate green red inconclusive 'median s' 'longest s'
 for part in $PARTS; do
@@ -87,6 +105,13 @@ for part in $PARTS; do
         kill "$neighbour"
         neighbour=
         ;;
-    *) echo "PARTS takes same, slower, other and busy" >&2 && exit 2 ;;
+    commits)
+        "$(dirname "$0")/../tests/ten_commits.sh" "$scratch/repository" "$build/include"
+        row '--base across a README commit' gate_commit main~4
+        row '--base across a commit 12% slower' gate_commit main~3
+        row 'bisect names that commit' tracks '^FOUND: \w+ "Waste' bisect v1.0 main
+        row 'history marks it alone' tracks ': 1 change point .* "Waste' history v1.0..main
+        ;;
+    *) echo "PARTS takes same, slower, other, busy and commits" >&2 && exit 2 ;;
     esac
 done

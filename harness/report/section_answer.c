@@ -83,12 +83,24 @@ static void describe_fastest(GArray *section, const struct rb_standings *standin
         say(section, machine,
             rb_intern_printf("No speed-ups: the baseline %s has no time that counts", asked));
     struct wins best = {0};
+    const char *tied = NULL;
     for (guint i = 0; i < standings->impls->len; i++) {
         const struct wins wins = wins_of(standings, standings->impls->pdata[i]);
-        best = wins.count > best.count ? wins : best;
+        if (wins.count > best.count) {
+            best = wins;
+            tied = NULL;
+        } else if (wins.count == best.count) {
+            tied = rb_joined(tied, ", ", rb_printable(wins.impl->impl));
+        }
     }
     if (best.count == 0)
         return;
+    if (tied != NULL) {
+        say(section, machine,
+            rb_intern_printf("%s and %s are each fastest%s", rb_printable(best.impl->impl), tied,
+                             rb_in_cases(best.count, best.contested)));
+        return;
+    }
     const char *sentence = rb_intern_printf("%s is fastest%s", rb_printable(best.impl->impl),
                                             rb_in_cases(best.count, best.contested));
     if (best.within_noise > 0 && best.count > 1)

@@ -182,6 +182,7 @@ static struct planted planted[] = {
     {"tiny_weights_dropped", "scales", "input=19 .*data=large"},
     {"zero_row_loses_bias", "zeros", "gru hidden=8 seq=2$"},
     {"zero_dy_skips_backward", "zeros", "input=35 .*train data=pruned"},
+    {"narrow_truncates", "rounding", "lstm input=19 hidden=17 .*dtype=bf16"},
     {"tanh_bad_segment", "values", "rnn_tanh .*batch=4096 data=swept"},
     {"distant_cell_forgotten", "values", "lstm .*batch=2 data=lasting"},
     {"padding_times_zero", "nonfinite", "gru hidden=4 seq=2 pass=train"},

@@ -234,7 +234,8 @@ static enum rb_verdict judged_again(const char *command, double own, double flag
     rb_comparison_record_clear(&comparison);
 
     g_autoptr(rb_results) results = read_results("live.jsonl");
-    rb_rejudge(results, &(struct rb_gate_settings){.threshold = new_flag, .memory_threshold = -1});
+    rb_rejudge(results,
+               &(struct rb_gate_settings){.threshold = new_flag, .memory_threshold.share = -1});
     return g_array_index(results->comparisons, struct rb_comparison_record, 0).verdict;
 }
 

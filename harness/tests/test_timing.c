@@ -180,3 +180,17 @@ Test(timing, a_device_is_timed_until_it_is_done_and_its_copies_apart) {
     expect_near(time->first_call_s, CALL_S + 0.0003, 1e-6);
     expect_near(time->transfer_s, 0.002, 1e-6);
 }
+
+Test(timing, a_known_regression_is_accepted_up_to_its_size) {
+    write_file("known", "* slower=15% # the new cell\n");
+    expect_text(expect_exit(0, gate("", "CALL=2.2e-4", "--known known")).out, "the new cell");
+    expect_red(gate("", "CALL=2.4e-4", "--known known"), "time mean");
+    expect_red(gate("", "PLAN=0.02", "--known known"), "setup");
+    expect_text(expect_exit(0, gate("", "", "--known known")).err, "no longer regresses");
+
+    write_file("known", "mode=gru * slower=15%\nimpl=b * setup=50%\n");
+    expect_red(gate("", "CALL=2.2e-4", "--known known"), "time mean");
+    expect_exit(0, gate("PLAN=0.1", "PLAN=0.14", "--known known"));
+    write_file("known", "* slower=15% check=values\n");
+    expect_exit(2, gate("", "", "--known known"));
+}
