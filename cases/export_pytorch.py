@@ -41,9 +41,7 @@ def _float64_twin(module: nn.RNNBase) -> nn.RNNBase:
         twin = nn.RNN(*shape, nonlinearity=module.nonlinearity, **options)
     twin = twin.double().to_empty(device="cpu")
     # Attributes, not state_dict(): pruning and weight norm keep other names there.
-    twin.load_state_dict(
-        {name: _as_stored(getattr(module, name)) for name in twin.state_dict()}
-    )
+    twin.load_state_dict({name: _as_stored(getattr(module, name)) for name in twin.state_dict()})
     return twin
 
 
@@ -64,12 +62,8 @@ def contents(
 ) -> tuple[str, dict[str, Tensor]]:
     """The case line and the tensors that `export` writes."""
     if not isinstance(module, (nn.LSTM, nn.GRU, nn.RNN)):
-        raise TypeError(
-            f"expected nn.LSTM, nn.GRU or nn.RNN, not {type(module).__name__}"
-        )
-    states = (
-        [] if state is None else [state] if isinstance(state, Tensor) else list(state)
-    )
+        raise TypeError(f"expected nn.LSTM, nn.GRU or nn.RNN, not {type(module).__name__}")
+    states = [] if state is None else [state] if isinstance(state, Tensor) else list(state)
     if x.dim() == 2:
         x, states = x.unsqueeze(1), [part.unsqueeze(1) for part in states]
     elif module.batch_first:
@@ -89,9 +83,7 @@ def contents(
     else:
         steps = torch.as_tensor(lengths, device="cpu")
         tensors["lengths"] = steps.to(torch.int32)
-        y, final = twin(
-            pack_padded_sequence(x.double(), steps, enforce_sorted=False), initial
-        )
+        y, final = twin(pack_padded_sequence(x.double(), steps, enforce_sorted=False), initial)
         y, _ = pad_packed_sequence(y, total_length=seq)
     outputs = (y, *final) if is_lstm else (y, final)
     for name, value in zip(("y", "hn", "cn"), outputs, strict=False):

@@ -38,6 +38,6 @@ const char *rb_rms_error_text(struct rb_accuracy accuracy) {
 
 const char *rb_accuracy_text(struct rb_accuracy accuracy) {
     return accuracy.measured
-               ? rb_joined(rb_max_error_text(accuracy), " / ", rb_rms_error_text(accuracy))
+               ? rb_joined(rb_max_error_text(accuracy), "/", rb_rms_error_text(accuracy))
                : NULL;
 }

@@ -15,7 +15,7 @@ double rb_measured_or_nan(const struct rb_memory_record *memory);
 const char *rb_declared_text(const struct rb_memory_record *memory);
 const char *rb_measured_text(const struct rb_memory_record *memory);
 
-/* "1.2e-06"; the third gives both, with " / " between. NULL unless they were measured. */
+/* "1.2e-06"; the third gives both, with a slash between. NULL unless they were measured. */
 const char *rb_max_error_text(struct rb_accuracy accuracy);
 const char *rb_rms_error_text(struct rb_accuracy accuracy);
 const char *rb_accuracy_text(struct rb_accuracy accuracy);

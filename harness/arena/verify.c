@@ -95,7 +95,7 @@ static void judge_outputs(const rb_arena *arena, rb_dataset *data, enum rb_kind 
 bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
                const struct rb_tolerances *tolerances, struct rb_judgement *judgement,
                struct rb_failure *failure) {
-    if (data->overflows) {
+    if (rb_dataset_overflows(data, rb_precision_of(arena->problem.dtype, tolerances->math))) {
         judgement->parts++;
         judgement->ill_conditioned++;
         judgement->vacuous++;
@@ -115,8 +115,9 @@ bool rb_verify_call(const rb_arena *arena, rb_dataset *data, const struct rb_tol
            rb_verify(arena, data, RB_KIND_BACKWARD_OUTPUT, tolerances, &judgement, failure);
 }
 
-struct rb_errors rb_arena_errors(const rb_arena *arena, const rb_dataset *data) {
-    const struct rb_tensor y = rb_arena_tensor(arena, rb_slot_find(arena->slots, RB_Y, 0, 0));
-    g_autoptr(GBytes) values = rb_decode(&y, data);
-    return rb_errors_of(data, g_bytes_get_data(values, NULL), arena->problem.req == RB_ADD);
+struct rb_errors rb_arena_errors(const rb_arena *arena, const rb_dataset *data, enum rb_role role) {
+    const size_t slot = rb_slot_find(arena->slots, role, 0, 0);
+    const struct rb_tensor tensor = rb_arena_tensor(arena, slot);
+    g_autoptr(GBytes) values = rb_decode(&tensor, data);
+    return rb_errors_of(data, slot, g_bytes_get_data(values, NULL), arena->problem.req == RB_ADD);
 }

@@ -14,7 +14,7 @@ bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
 bool rb_verify_call(const rb_arena *arena, rb_dataset *data, const struct rb_tolerances *tolerances,
                     struct rb_failure *failure);
 
-/* Of the y that the arena holds. */
-struct rb_errors rb_arena_errors(const rb_arena *arena, const rb_dataset *data);
+/* Of an output of forward that the arena holds. */
+struct rb_errors rb_arena_errors(const rb_arena *arena, const rb_dataset *data, enum rb_role role);
 
 #endif

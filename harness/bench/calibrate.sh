@@ -66,6 +66,10 @@ row() {
             seconds[int((NR + 1) / 2)], seconds[NR] }'
 }
 
+torch_against_itself() {
+    gate a=torch b=torch --checks values mode=lstm hidden=256 seq=25
+}
+
 in_repository() {
     (cd "$scratch/repository" && RNNBENCH_CACHE=$(mktemp -d -p "$scratch") "$@" \
         --build make --plugin my.so mode=rnn_tanh hidden=128 seq=25 batch=4)
@@ -105,6 +109,9 @@ for part in $PARTS; do
         kill "$neighbour"
         neighbour=
         ;;
+    torch)
+        row 'torch against itself' torch_against_itself
+        ;;
     commits)
         "$(dirname "$0")/../tests/ten_commits.sh" "$scratch/repository" "$build/include"
         row '--base across a README commit' gate_commit main~4
@@ -112,6 +119,6 @@ for part in $PARTS; do
         row 'bisect names that commit' tracks '^FOUND: \w+ "Waste' bisect v1.0 main
         row 'history marks it alone' tracks ': 1 change point .* "Waste' history v1.0..main
         ;;
-    *) echo "PARTS takes same, slower, other, busy and commits" >&2 && exit 2 ;;
+    *) echo "PARTS takes same, slower, other, busy, commits and torch" >&2 && exit 2 ;;
     esac
 done

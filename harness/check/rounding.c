@@ -4,6 +4,8 @@
 
 /* In half ulps of 1. Honest kernels stay near 0.1; one that truncates has 0.7 or more. */
 #define MOST_GAIN 0.3
+/* Likewise: the most RMS error that rounding the factors usually gives. */
+#define USUAL_ERROR 2
 
 enum { PROBE_WIDTH = 64, PROBE_STEPS = 16, CANCELLING_EXPONENT = 6, SUBNORMAL_EXPONENT = -13 };
 
@@ -28,21 +30,24 @@ static struct rb_step exact_step(const struct rb_trial *trial, const char *doing
     return step;
 }
 
+static bool has_no_gain(struct rb_trial *trial, enum rb_role role) {
+    if (!rb_has_role(&trial->c.problem, role))
+        return true;
+    const double gain = rb_arena_errors(trial->session->arena, trial->loaded, role).gain;
+    const double most = MOST_GAIN * rb_trial_precision(trial)->unit;
+    return fabs(gain) <= most ||
+           rb_fail(&trial->failure, RB_CAUSE_WRONG,
+                   "%s is too %s throughout, by %.2g of itself, and rounding to nearest stays "
+                   "within %.2g: suspect truncation, or a coarse activation",
+                   rb_role_facts(role).name, gain > 0 ? "large" : "small", fabs(gain), most);
+}
+
 static bool has_no_bias(struct rb_trial *trial) {
     g_autofree char *id = rb_case_id(&trial->c);
     const struct rb_step step = exact_step(trial, rb_intern_printf("on %s", id));
     const size_t calls_before = trial->calls;
-    if (!rb_trial_step(trial, &step))
-        return false;
-    if (trial->calls == calls_before)
-        return true;
-    const double gain = rb_arena_errors(trial->session->arena, trial->loaded).gain;
-    const double most = MOST_GAIN * rb_trial_precision(trial)->unit;
-    return fabs(gain) <= most ||
-           rb_fail(&trial->failure, RB_CAUSE_WRONG,
-                   "y is too %s throughout, by %.2g of itself, and rounding to nearest stays "
-                   "within %.2g: suspect truncation, or a coarse activation",
-                   gain > 0 ? "large" : "small", fabs(gain), most);
+    return rb_trial_step(trial, &step) && (trial->calls == calls_before ||
+                                           (has_no_gain(trial, RB_Y) && has_no_gain(trial, RB_CN)));
 }
 
 static bool sums_are_wide(struct rb_trial *trial) {
@@ -96,7 +101,10 @@ void rb_suggest_math(struct rb_trial *trial) {
         const struct rb_precision *math = rb_math_at(i);
         struct rb_judgement judgement = {0};
         rule.math = math->math;
-        if ((own != NULL && math <= own) ||
+        /* Its limits may pass a coarser format on this case, and then not on others. */
+        const bool is_too_fine =
+            rb_math_at(i + 1) != NULL && trial->errors.rms > USUAL_ERROR * math->unit;
+        if ((own != NULL && math <= own) || is_too_fine ||
             !rb_verify(trial->session->arena, trial->loaded, RB_KIND_OUTPUT, &rule, &judgement,
                        &(struct rb_failure){0}) ||
             rb_judgement_is_vacuous(&judgement))

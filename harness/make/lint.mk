@@ -17,7 +17,7 @@ ANALYZER_NODES ?= 75000
 TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	$(foreach name,$(UNMODELLED),-D$(name)=$(name)_unmodelled) \
 	-std=c11 -D_GNU_SOURCE -Iharness/include -Iimpls $(HARNESS_CFLAGS) $(TEST_CFLAGS) \
-	$(OPENBLAS_CFLAGS) $(ONEDNN_CFLAGS)
+	$(OPENBLAS_CFLAGS) $(ONEDNN_CFLAGS) $(ONNXRUNTIME_CFLAGS)
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-python format
 lint: lint-format lint-shell lint-python lint-tidy
@@ -32,8 +32,8 @@ format: | need-clang-format
 # Without carets, clang does not print a count of the warnings that it hid in system headers.
 lint-tidy: | need-clang-tidy need-clang-openmp $(NEEDS:%=need-%)
 	@echo "clang-tidy"
-	@printf '%s\n' $(filter %.c,$(LINTED_FILES)) | xargs -r -P $(LINT_JOBS) -I {} \
-		clang-tidy --quiet {} -- -fno-caret-diagnostics $(TIDY_FLAGS)
+	@printf '%s\n' $(filter-out $(UNCOMPILABLE_FILES),$(filter %.c,$(LINTED_FILES))) | \
+		xargs -r -P $(LINT_JOBS) -I {} clang-tidy --quiet {} -- -fno-caret-diagnostics $(TIDY_FLAGS)
 
 lint-shell: | need-shellcheck
 	@echo "shellcheck"
@@ -43,4 +43,4 @@ lint-shell: | need-shellcheck
 lint-python: | need-pyflakes need-mypy
 	$(PYTHON_LINTER) $(PYTHON_FILES)
 	$(MYPY) --strict --ignore-missing-imports --allow-untyped-decorators \
-		--cache-dir $(BUILD)/mypy $(PYTHON_FILES)
+		--cache-dir $(BUILD)/mypy $(filter-out harness/tests/%,$(PYTHON_FILES))

@@ -43,7 +43,11 @@ probe_mypy = $(MYPY) --version
 package_clang := clang libclang-rt-dev
 probe_clang = command -v $(FUZZ_CC) && ls "$$($(FUZZ_CC) -print-runtime-dir)"/*fuzzer*
 
+package_jq := jq curl python3
+probe_jq := command -v jq && command -v curl && command -v python3
+
 needs_gate := git
+needs_test-action := git jq
 needs_test := git
 needs_test-install := git
 needs_lint := clang-format clang-tidy clang-openmp shellcheck pyflakes mypy
@@ -51,7 +55,7 @@ needs_fuzz := clang
 needs_fuzzers := clang
 needs_fuzz-smoke := clang
 GOAL_NEEDS := $(sort $(foreach goal,$(MAKECMDGOALS),$(needs_$(goal))))
-NEED_TARGETS := $(addprefix need-,$(NEEDS) git clang $(needs_lint))
+NEED_TARGETS := $(addprefix need-,$(NEEDS) git jq clang $(needs_lint))
 
 # Expanded only when a recipe runs, so that `make setup run` sees what setup installed.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))

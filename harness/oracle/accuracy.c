@@ -2,10 +2,10 @@
 
 #include "oracle/judge.h"
 
-struct rb_errors rb_errors_of(const rb_dataset *data, const float *y, bool accumulated) {
-    const size_t slot = rb_slot_find(data->slots, RB_Y, 0, 0);
+struct rb_errors rb_errors_of(const rb_dataset *data, size_t slot, const float *actual,
+                              bool accumulated) {
     const struct rb_extent extent = rb_dataset_extent(data, slot);
-    const double *exact = data->exact_y != NULL ? data->exact_y : data->expected[slot];
+    const double *exact = rb_dataset_exact(data, slot);
     double largest = 0, squared_errors = 0, squares = 0, products = 0, count = 0;
     for (size_t vector = 0; vector < extent.outer * extent.batch; vector++) {
         const size_t step = vector / extent.batch, row = vector % extent.batch;
@@ -13,8 +13,9 @@ struct rb_errors rb_errors_of(const rb_dataset *data, const float *y, bool accum
             continue;
         const double *right = exact + rb_dataset_offset(data, extent, step, row);
         for (size_t unit = 0, at = vector * extent.width; unit < extent.width; unit++, at++) {
-            const double start = accumulated ? rb_pattern(data, data->parts[slot], at) : 0;
-            const double error = y[at] - start - right[unit];
+            const double start =
+                accumulated ? rb_pattern(data, rb_dataset_part(data, slot, step), at) : 0;
+            const double error = actual[at] - start - right[unit];
             largest = MAX(largest, fabs(error));
             squared_errors += error * error;
             squares += right[unit] * right[unit];

@@ -39,6 +39,9 @@ struct rb_allowed rb_carried(const struct rb_rounding *rounding, struct rb_allow
 
 static struct rb_allowed exact_tanh(struct rb_allowed x) {
     const double value = rb_exact_tanh(x.value), e = x.allowance;
+    /* What has overflowed may have become NaN, which no activation tames. */
+    if (!isfinite(e))
+        return (struct rb_allowed){value, INFINITY};
     if (e < SMALL_ALLOWANCE)
         return (struct rb_allowed){value, (1 - value * value) * e * (1 + 2 * e)};
     /* The change is largest towards zero. */

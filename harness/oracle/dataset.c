@@ -1,5 +1,6 @@
 #include "oracle/dataset.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,7 +14,8 @@ void rb_dataset_free(rb_dataset *data) {
     g_free(data->inputs);
     g_free(data->expected);
     g_free(data->parts);
-    g_free(data->exact_y);
+    for (size_t role = 0; role < RB_ROLE_COUNT; role++)
+        g_free(data->replaced[role]);
     g_hash_table_unref(data->judged);
     g_free(data->row_of);
     g_free(data->gradient_scale);
@@ -62,4 +64,14 @@ float *rb_dataset_input(const rb_dataset *data, size_t slot) {
 void rb_dataset_lengths(const rb_dataset *data, int32_t *lengths) {
     for (size_t row = 0; row < data->c.problem.batch; row++)
         lengths[row] = data->lengths[data->row_of[row]];
+}
+
+bool rb_dataset_overflows(const rb_dataset *data, const struct rb_precision *precision) {
+    const bool is_wider =
+        precision != NULL && data->c.problem.dtype == RB_F32 && precision->largest < FLT_MAX;
+    for (size_t slot = 0; is_wider && slot < data->slots->len; slot++)
+        for (size_t at = data->inputs[slot] != NULL ? rb_dataset_count(data, slot) : 0; at-- > 0;)
+            if (fabsf(data->inputs[slot][at]) > precision->largest)
+                return true;
+    return data->overflows;
 }

@@ -42,8 +42,8 @@ typedef struct rb_dataset {
     double **expected;
     struct rb_part **parts;
 
-    rb_role_set from_file; /* The outputs whose expected values are a tensor file's. */
-    double *exact_y;       /* The oracle's, if y is one of those. */
+    rb_role_set from_file;           /* The outputs whose expected values are a tensor file's. */
+    double *replaced[RB_ROLE_COUNT]; /* The oracle's own values for those of forward. */
 
     GHashTable *judged; /* What rb_judge_rounded has found for the outputs that it has seen. */
     const struct rb_precision *noise_precision; /* That of the noisy runs so far. */
@@ -61,6 +61,15 @@ const float *rb_dataset_vector(const rb_dataset *data, size_t slot, size_t vecto
 float *rb_dataset_input(const rb_dataset *data, size_t slot);
 /* Writes the steps of every batch row. */
 void rb_dataset_lengths(const rb_dataset *data, int32_t *lengths);
+
+/* Whether an input or the right answer is too large for a kernel of that precision, or NULL. */
+bool rb_dataset_overflows(const rb_dataset *data, const struct rb_precision *precision);
+
+/* The oracle's values for an output of forward, whatever a file expects. */
+static inline const double *rb_dataset_exact(const rb_dataset *data, size_t slot) {
+    const double *replaced = data->replaced[rb_slot_at(data->slots, slot)->role];
+    return replaced != NULL ? replaced : data->expected[slot];
+}
 
 /* The narrowest type that is known to hold its inputs and parameters. */
 static inline enum rb_dtype rb_dataset_type(const rb_dataset *data) {

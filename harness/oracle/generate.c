@@ -174,8 +174,8 @@ rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
         const enum rb_role role = rb_slot_at(data->slots, i)->role;
         if (expected[i] == NULL)
             continue;
-        if (role == RB_Y)
-            data->exact_y = g_steal_pointer(&data->expected[i]);
+        if (rb_slot_at(data->slots, i)->kind == RB_KIND_OUTPUT)
+            data->replaced[role] = g_steal_pointer(&data->expected[i]);
         g_free(data->expected[i]);
         data->expected[i] = expected[i];
         data->from_file |= RB_ROLE_BIT(role);

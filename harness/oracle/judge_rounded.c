@@ -48,6 +48,12 @@ static struct rb_limit limit_of(const struct comparison *comparison, enum rb_rol
     return (struct rb_limit){x.value, 0, comparison->factor * rb_stored(&rounding, x).allowance};
 }
 
+/* A file holds what another honest kernel gave, or values that were never rounded. */
+static struct rb_limit around_file(struct rb_limit limit, double in_file, double unrounded) {
+    return (struct rb_limit){in_file, 2 * limit.rounding,
+                             2 * limit.beyond + fabs(limit.expected - unrounded)};
+}
+
 static void note_spread(struct spread *spread, struct rb_limit limit, double error, double rms) {
     spread->elements++;
     spread->loose += !(limit.beyond <= RB_LOOSE_SHARE * rms);
@@ -82,8 +88,8 @@ static void compare_vector(const struct comparison *comparison, struct vector ve
         struct rb_limit limit = limit_of(
             comparison, slot->role, comparison->bounds.of_role[slot->role][kept + unit], start);
         if (comparison->with_file)
-            limit = (struct rb_limit){start + data->expected[vector.slot][kept + unit],
-                                      2 * limit.rounding, 2 * limit.beyond};
+            limit = around_file(limit, start + data->expected[vector.slot][kept + unit],
+                                start + rb_dataset_exact(data, vector.slot)[kept + unit]);
         limit.beyond = MAX(limit.beyond + RB_NEGLIGIBLE, least - limit.rounding);
         if (zero)
             limit = (struct rb_limit){start, rb_given(&comparison->rounding, start).allowance,

@@ -13,7 +13,7 @@ static const char *group_of(enum rb_role role) {
 }
 
 struct rb_tolerances rb_default_tolerances(void) {
-    struct rb_tolerances tolerances;
+    struct rb_tolerances tolerances = {0};
     for (size_t role = 0; role < G_N_ELEMENTS(tolerances.of_role); role++)
         tolerances.of_role[role] = RB_DEFAULT_TOLERANCE;
     return tolerances;

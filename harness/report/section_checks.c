@@ -35,7 +35,7 @@ void rb_describe_outcomes(GArray *section, const rb_overview *overview, size_t m
         .cells = {"impl", ">passed", ">failed", ">unsupported", ">skipped", ">accepted"}};
     for (guint i = 0; i < types->len; i++)
         titles.cells[FIRST_ERROR_COLUMN + i] =
-            rb_intern_printf(">%s max / RMS", (const char *)rb_result_dtype(types->pdata[i]));
+            rb_intern_printf(">%s max/RMS", (const char *)rb_result_dtype(types->pdata[i]));
     GArray *rows = rb_rows_new(titles);
     for (guint i = 0; i < MIN(impls->len, most_rows); i++) {
         const struct rb_row row = outcomes_row(impls->pdata[i], types);

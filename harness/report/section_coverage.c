@@ -176,6 +176,11 @@ void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most
     g_array_sort(all.not_run, by_urgency);
     g_array_append_vals(all.accepted, all.warnings->data, all.warnings->len);
     g_array_append_vals(all.accepted, all.not_run->data, all.not_run->len);
+    for (guint i = 0; i < all.on_checks->len; i++) {
+        const struct remark *remark = &g_array_index(all.on_checks, struct remark, i);
+        if (g_strcmp0(remark->check, "values") == 0)
+            add_remark(all.accepted, *remark);
+    }
     g_autoptr(GPtrArray) remarks = rb_pointers_to(all.accepted);
     g_autoptr(GPtrArray) groups = rb_group_by(remarks, remark_kind);
     const size_t shown = groups->len > most_notes ? most_notes - 1 : groups->len;

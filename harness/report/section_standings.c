@@ -91,7 +91,7 @@ static void add_errors(GArray *rows, const struct table *table) {
     g_autoptr(GPtrArray) by_impl = rb_group_by(table->standings->results, rb_result_impl);
     for (guint i = 0; i < types->len; i++) {
         const char *dtype = rb_result_dtype(types->pdata[i]);
-        struct rb_row row = {.cells = {rb_intern_printf("%s error, max / RMS", dtype)}};
+        struct rb_row row = {.cells = {rb_intern_printf("%s error, max/RMS", dtype)}};
         bool measured = false;
         for (guint j = 0; j < by_impl->len; j++) {
             for (guint k = 0; k < table->count; k++) {

@@ -46,14 +46,22 @@ static const char *time_clause(struct rb_ratio mean, const char *candidate, cons
     if (mean.low > 1)
         return rb_intern_printf("%s takes %s as long as %s", candidate, rb_times_text(mean.value),
                                 baseline);
-    return rb_intern_printf("%s's time cannot be told from %s's (%s)", candidate, baseline,
-                            rb_format_change(mean.value).text);
+    return rb_intern_printf("%s's time is %s against %s's, within noise", candidate,
+                            rb_format_change(mean.value).text, baseline);
+}
+
+/* The first release's records have only their verdict. */
+static bool is_red(const struct rb_comparison_record *comparison, const struct rb_metric *metric) {
+    if (comparison->metrics != NULL)
+        return rb_is_red_in(comparison, metric);
+    const bool was_judged = metric == &rb_metrics[RB_METRIC_TIME] || !rb_metric_is_sampled(metric);
+    return was_judged && comparison->verdict == metric->red;
 }
 
 static size_t count_red(const GPtrArray *comparisons, const struct rb_metric *metric) {
     size_t count = 0;
     for (guint i = 0; i < comparisons->len; i++)
-        count += rb_is_red_in(comparisons->pdata[i], metric);
+        count += is_red(comparisons->pdata[i], metric);
     return count;
 }
 

@@ -9,9 +9,10 @@
 SCRATCH_SUITE(check);
 
 Test(check, the_stored_vectors_pass) {
-    expect_text(
-        expect_exit(0, shell("rnnbench check $SOURCE/harness/tests/vectors/*.safetensors")).out,
-        "naive: 16 passed, 0 failed, 0 unsupported, 0 skipped");
+    expect_exit(0,
+                shell("rnnbench check $SOURCE/harness/tests/vectors/*.safetensors --out r.jsonl"));
+    expect_text(shell("rnnbench report r.jsonl impl=naive").out,
+                "16 passed, 0 failed, 0 unsupported, 0 skipped");
 }
 
 Test(check, the_corners_pass) {
@@ -22,9 +23,11 @@ Test(check, the_corners_pass) {
     for (size_t i = 0; i < results->results->len; i++) {
         const struct rb_result_record *result = result_at(results, i);
         const bool is_onednn = g_str_equal(result->impl, "onednn");
-        of_onednn += is_onednn;
+        /* Which narrow types it has depends on the CPU. */
+        const bool counts = is_onednn && strstr(result->case_id, "dtype=") == NULL;
+        of_onednn += counts;
         if (is_onednn && result->status == RB_UNSUPPORTED && strstr(result->reason, "oneDNN"))
-            declined++;
+            declined += counts;
         else
             cr_expect_eq(result->status, RB_PASS, "%s on %s", result->impl, result->case_id);
     }
@@ -32,8 +35,8 @@ Test(check, the_corners_pass) {
 }
 
 Test(check, random_cases_raise_no_false_alarm) {
-    expect_text(expect_exit(0, shell("rnnbench check --random 100 --seed 2026")).out,
-                "naive: 100 passed");
+    expect_exit(0, shell("rnnbench check --random 100 --seed 2026 --out r.jsonl"));
+    expect_text(shell("rnnbench report r.jsonl impl=naive").out, "100 passed");
 }
 
 Test(check, random_cases_keep_to_what_the_plugin_claims) {
@@ -147,8 +150,9 @@ Test(check, a_large_case_gets_every_check) {
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check].name),
-                     check == RB_LIFETIME ? RB_CHECK_NOT_APPLICABLE : RB_CHECK_PASS, "%s",
-                     rb_checks[check].name);
+                     check == RB_LIFETIME || check == RB_ROUNDING ? RB_CHECK_NOT_APPLICABLE
+                                                                  : RB_CHECK_PASS,
+                     "%s", rb_checks[check].name);
     expect_exit(2, shell("rnnbench check --checks wieghts mode=gru hidden=2 seq=2"));
 }
 

@@ -38,7 +38,7 @@ Test(exec, a_crash_is_the_process_s_own) {
 
 Test(exec, the_exit_code_is_the_verdict) {
     write_file("script", "wrong 20\n");
-    expect_exit(0, shell("rnnbench exec" MOCK "mode=gru seq=2 hidden=21 pass=train --calls 1"));
+    expect_exit(0, shell("rnnbench exec" MOCK "mode=gru seq=2 hidden=21 --calls 1"));
     expect_text(expect_exit(1, shell("rnnbench exec" MOCK "mode=gru seq=2 hidden=20")).err,
                 "expected");
     build_plugin("");

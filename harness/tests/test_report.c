@@ -64,26 +64,70 @@ static void expect_order(const char *text, const char *const *parts) {
 #define EXPECT_ORDER(text, ...) expect_order(text, (const char *[]){__VA_ARGS__, NULL})
 
 Test(report, the_table_shows_every_kind_of_record) {
-    const char *table = report(FROZEN);
+    const char *table = report(FROZEN " --details");
     EXPECT_ORDER(table, "3.00 MiB", "3.05 MiB", "4.66 GiB", "brgemm:avx2", "700 us", "1.30 ms");
     EXPECT_ORDER(table, "speech: mode=lstm hidden=256", "2.00 ms", "-5.0% .. +5.0%", "39.3",
                  "12.5k");
     EXPECT_ORDER(table, "does not claim pass=train", "about 90 s", "ill-conditioned", "vacuous",
                  "left out: too costly", "guards on 1 case");
-    EXPECT_ORDER(table, "FAIL slow on gru.safetensors", "values: y is NaN", "leaks: 64 bytes",
-                 "reproduce: rnnbench check", "smallest:", "dump:", "CRASH fast", "TIMEOUT slow");
-    EXPECT_ORDER(table, "missing", "slower", "1.150 .. 1.270", "+50.0%", "inconclusive", "same",
-                 "Geometric mean", "1.100", "FAIL: 3 results failed");
+    EXPECT_ORDER(table, "FAIL slow (run 1) on gru.safetensors", "values: y is NaN",
+                 "leaks: 64 bytes", "reproduce: rnnbench check", "smallest:", "dump:", "CRASH fast",
+                 "TIMEOUT slow");
+    EXPECT_ORDER(table, "FAIL: 3 results failed", "slower in 1 of", "Geometric mean", "1.100",
+                 "missing", "slower", "1.150 .. 1.270", "+50.0%", "inconclusive", "same");
     expect_no_text(table, "\033");
 }
 
-Test(report, many_failures_get_a_line_each_and_many_skips_share_one) {
+Test(report, many_failures_of_a_kind_and_many_skips_are_counted) {
     make_up("r.jsonl", (struct made_up){.name = "why", .cases = 30, .status = RB_FAIL});
     make_up("r.jsonl",
             (struct made_up){.impl = "b", .name = "slow", .cases = 50, .status = RB_SKIPPED});
-    EXPECT_ORDER(report("r.jsonl"), "skipped: slow", "b on 50 cases", "hidden=20 ",
-                 "10 more failures", "hidden=30 seq=2 - why",
-                 "FAIL: 0 passed, 30 failed, 0 unsupported, 50 skipped");
+    EXPECT_ORDER(report("r.jsonl"), "FAIL: 0 passed, 30 failed, 0 unsupported, 50 skipped",
+                 "hidden=1 ", "All 30 failures", "b on 50 cases: slow");
+    EXPECT_ORDER(report("r.jsonl --details"), "hidden=30 ", "skipped: slow", "b on 50 cases");
+}
+
+Test(report, a_dozen_cases_fit_a_screen_with_speed_ups_over_the_baseline) {
+    static const char *const impls[] = {"a", "b", "c"};
+    for (size_t i = 0; i < G_N_ELEMENTS(impls); i++)
+        make_up("r.jsonl",
+                (struct made_up){
+                    .impl = impls[i], .cases = 12, .seconds = 4 >> i, .warning = impls[i]});
+    expect_exit(0, shell("test $(rnnbench report r.jsonl | wc -l) -le 45"));
+    EXPECT_ORDER(report("r.jsonl --baseline b"), "c is fastest in all 12", "*1.00 s", "2.00x",
+                 "geometric mean", "0.50x", "baseline", "2.00x", "Cache memory");
+    expect_text(expect_exit(2, shell("rnnbench report r.jsonl --baseline d")).err, "a, b, c");
+}
+
+Test(report, a_filter_says_what_it_hides) {
+    make_up("r.jsonl", (struct made_up){.cases = 5, .seconds = 1});
+    make_up("r.jsonl", (struct made_up){.impl = "b", .cases = 1, .status = RB_FAIL});
+    EXPECT_ORDER(report("r.jsonl hidden=2..3"), "PASS: 2 passed",
+                 "4 records left out (1 of them red)");
+    expect_exit(0, shell("rnnbench plot r.jsonl hidden=2,3 --baseline a"));
+    expect_no_text(read_file("plots/throughput.svg"), "hidden=4");
+    expect_exit(4, shell("rnnbench report r.jsonl mode=lstm"));
+    expect_exit(2, shell("rnnbench report r.jsonl hiden=2"));
+}
+
+Test(report, a_case_that_runs_disagree_on_names_them) {
+    make_up("r.jsonl", (struct made_up){.run.seed = 1, .cases = 1, .status = RB_FAIL});
+    make_up("r.jsonl", (struct made_up){.run.seed = 2, .cases = 1, .seconds = 1});
+    expect_text(report("r.jsonl"), "FAIL a (run 1; passed in run 2)");
+}
+
+Test(report, a_faster_kernel_with_more_memory_is_called_both) {
+    const char *comparison =
+        "{\"type\":\"comparison\",\"case\":\"mode=gru hidden=1 seq=2\",\"verdict\":\"more_memory\","
+        "\"ratio\":{\"value\":0.125,\"low\":0.12,\"high\":0.13}}\n";
+    const char *run = "{\"type\":\"run\",\"schema\":1,\"verb\":";
+    write_file("c.jsonl", rb_intern_printf("%s\"compare\"}\n%s", run, comparison));
+    write_file("g.jsonl", rb_intern_printf("%s\"gate\"}\n%s", run, comparison));
+    expect_text(report("c.jsonl"), "FASTER (8.00x), with more memory");
+    expect_no_text(report("c.jsonl"), "REGRESSION");
+    expect_text(report("g.jsonl"), "REGRESSION in memory, though 8.00x as fast");
+    expect_exit(0, shell("rnnbench plot c.jsonl"));
+    expect_text(read_file("plots/ratio.svg"), "time -87.5%; more memory");
 }
 
 Test(report, junit_counts_each_ending) {
@@ -114,7 +158,8 @@ Test(report, gbench_has_one_entry_for_each_timed_result) {
 Test(report, the_page_puts_the_verdict_first_and_needs_no_other_file) {
     report(FROZEN " --out new/page.html");
     const char *page = read_file("new/page.html");
-    EXPECT_ORDER(page, "<h1 class=\"bad\">FAIL", "reproduce:", "src=\"data:image/svg", "<table>");
+    EXPECT_ORDER(page, "<h1 class=\"bad\">FAIL", "<nav>", "src=\"data:image/svg",
+                 "reproduce:", "<table>");
     expect_no_text(page, "http");
 }
 
@@ -125,6 +170,7 @@ Test(report, markdown_fits_a_comment_and_says_what_is_cut) {
             (struct made_up){.impl = "b", .name = name, .cases = 500, .status = RB_FAIL});
     const char *text = report("r.jsonl --format md");
     cr_expect_lt(strlen(text), 65536);
+    cr_expect_leq(strstr(text, "<details>") - text, 4000);
     EXPECT_ORDER(text, "500 failed", "### Failures", "Cut to fit", "### Speed", "Cut to fit");
 }
 
@@ -142,7 +188,7 @@ Test(report, missing_shards_and_unfinished_runs_are_never_green) {
     shard = (struct made_up){.run = shard.run, .impl = "b", .cases = 1};
     shard.run.shard_index = 2;
     make_up("2.jsonl", shard);
-    EXPECT_ORDER(report("."), "2.jsonl is incomplete: it has 1 of 2", "INCOMPLETE");
+    EXPECT_ORDER(report("."), "INCOMPLETE", "2.jsonl is incomplete: it has 1 of 2");
     shard.impl = "c";
     shard.run.machine.cpu = "Another";
     make_up("2.jsonl", shard);
@@ -179,8 +225,8 @@ Test(report, the_best_is_among_those_with_the_same_cpus_and_instances) {
     make_up("r.jsonl",
             (struct made_up){.impl = "c", .cases = 1, .seconds = 1, .excess_cpus = true});
     make_up("r.jsonl", (struct made_up){.impl = "a", .cases = 1, .seconds = 2, .instances = 2});
-    cr_expect_str_eq(report("r.jsonl | grep -o '[0-9.]*x$'"), "1.00x\n2.00x\n");
-    EXPECT_ORDER(report("r.jsonl"), "Speed", "4.00 s", "instances=2", "2.00 s");
+    cr_expect_str_eq(report("r.jsonl --details | grep -o '[0-9.]*x$'"), "1.00x\n2.00x\n");
+    EXPECT_ORDER(report("r.jsonl"), "a is fastest", "*4.00 s", "instances=2", "2.00 s");
 }
 
 Test(report, accepted_failures_are_skipped_and_sound_corners_are_no_tests) {
@@ -197,7 +243,7 @@ Test(report, accepted_failures_are_skipped_and_sound_corners_are_no_tests) {
 Test(report, machines_stay_apart) {
     make_up("r.jsonl", (struct made_up){.run.machine.cpu = "One", .cases = 1, .seconds = 1});
     make_up("r.jsonl", (struct made_up){.run.machine.cpu = "Two", .cases = 1, .seconds = 2});
-    EXPECT_ORDER(report("r.jsonl"), "Speed on One", "1.00 s", "Speed on Two", "2.00 s", "2 passed");
+    EXPECT_ORDER(report("r.jsonl"), "2 passed", "time on One", "1.00 s", "time on Two", "2.00 s");
     EXPECT_ORDER(shell("rnnbench plot r.jsonl").out, "latency-machine1.png",
                  "latency-machine2.png");
 }
@@ -215,8 +261,8 @@ Test(report, history_goes_by_commit_and_the_rest_shows_the_latest_run) {
     file.seconds = 2;
     make_up("a.jsonl", file);
     const char *table = report(".");
-    EXPECT_ORDER(table, "older", "newer", "+50.0%", "Speed", "2.00 s", "PASS: 1 passed");
-    expect_no_text(strstr(table, "Speed"), "3.00 s");
+    EXPECT_ORDER(table, "PASS: 1 passed", "2.00 s", "by commit", "older", "newer", "+50.0%");
+    cr_expect_gt(strstr(table, "3.00 s"), strstr(table, "by commit"));
     expect_text(shell("rnnbench plot .").out, "history.png");
 }
 

@@ -211,7 +211,7 @@ Test(store, noise_averages_out_of_the_geometric_mean_and_drift_does_not) {
 }
 
 Test(store, each_verdict_has_its_exit_code) {
-    static const enum rb_exit exits[] = {1, 3, 3, 3, 4, 0, 0, 4};
+    static const enum rb_exit exits[] = {1, 3, 3, 3, 4, 0, 0, 0, 4};
     for (enum rb_verdict verdict = 0; verdict < G_N_ELEMENTS(exits); verdict++)
         cr_expect_eq(summary_of(1, verdict, 0).exit, exits[verdict], "%s",
                      rb_verdict_name(verdict));

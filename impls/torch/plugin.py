@@ -130,7 +130,9 @@ class Plugin:
 
     def backward(self, call: SimpleNamespace) -> None:
         # Where every row is empty, some outputs depend on nothing.
-        pairs = [pair for pair in zip(flattened(self.result), self.incoming) if pair[0].requires_grad]
+        pairs = [
+            pair for pair in zip(flattened(self.result), self.incoming) if pair[0].requires_grad
+        ]
         leaves = [*self.inputs, *self.module.parameters()]
         self.gradients: dict[torch.Tensor, Any] = {}
         if pairs:

@@ -1,1 +1,1 @@
-"""Turns a model's RNN layers into tensor files. `rnnbench_import.live.capture` is for your own code."""
+"""Turns the RNN layers of a model into tensor files. harness/docs/import.md is the manual."""

@@ -86,6 +86,4 @@ def read_values(path: Path) -> dict[str, object]:
             "model's state_dict() with torch.save's defaults, and import that"
         ) from error
     except Exception as error:  # The libraries raise all kinds.
-        raise BadInput(
-            f"cannot be read as a checkpoint: {first_line(error)}"
-        ) from error
+        raise BadInput(f"cannot be read as a checkpoint: {first_line(error)}") from error

@@ -37,18 +37,14 @@ def _encoded(layer: Layer) -> bytes:
 def write_files(findings: Findings, folder: Path) -> list[Path]:
     if not findings.layers:
         raise BadInput(
-            "none of its RNN layers can be expressed"
-            if findings.left_out
-            else findings.if_none
+            "none of its RNN layers can be expressed" if findings.left_out else findings.if_none
         )
     paths = _paths(findings.layers, folder)
     if os.path.lexists(folder) and not folder.is_dir():
         raise BadInput(f"nothing was written: {folder} is not a folder")
     for path in paths:
         if os.path.lexists(path):
-            raise BadInput(
-                f"nothing was written: {path} exists; remove it, or name another folder"
-            )
+            raise BadInput(f"nothing was written: {path} exists; remove it, or name another folder")
     folder.mkdir(parents=True, exist_ok=True)
     created = []
     try:

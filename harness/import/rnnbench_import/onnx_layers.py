@@ -49,9 +49,7 @@ class Node:
         self.name, self._scope = name, scope
         self._operator = OPERATORS[node.op_type]
         self._inputs = {
-            role: value
-            for role, value in zip(INPUTS, node.input, strict=False)
-            if value
+            role: value for role, value in zip(INPUTS, node.input, strict=False) if value
         }
         self._attributes: dict[str, Any] = {
             item.name: onnx.helper.get_attribute_value(item) for item in node.attribute
@@ -70,9 +68,7 @@ class Node:
         if values is None:
             raise Inexpressible(f"its {role} is not known until the model runs")
         if values.dtype.name not in FLOAT_TYPES:
-            raise Inexpressible(
-                f"its {role} is {values.dtype.name}, not floating-point"
-            )
+            raise Inexpressible(f"its {role} is {values.dtype.name}, not floating-point")
         self._stored_types.add(values.dtype.name)
         return _shaped(role, values, (self._directions, *shape)).astype(np.float32)
 
@@ -85,17 +81,12 @@ class Node:
             raise Inexpressible("its direction is not one of ONNX's")
         modes = self._operator.modes
         default = next(iter(modes))
-        given = [
-            name.decode(errors="replace")
-            for name in self._attributes.get("activations", [])
-        ]
+        given = [name.decode(errors="replace") for name in self._attributes.get("activations", [])]
         # RNN's default lists two, also for one direction.
         names = tuple(name.lower() for name in given[: len(default) * self._directions])
         first = names[: len(default)] or default
         if first not in modes or names not in ((), first * self._directions):
-            raise Inexpressible(
-                f"the activations {', '.join(given)} have no equivalent here"
-            )
+            raise Inexpressible(f"the activations {', '.join(given)} have no equivalent here")
         if modes[first] == "gru" and not self._attributes.get("linear_before_reset"):
             return "gru_classic"
         return modes[first]
@@ -191,15 +182,11 @@ def _shaped(role: str, values: Array, shape: tuple[int | None, ...]) -> Array:
         for found, wanted in zip(values.shape, shape, strict=True)
     ):
         wanted_text = ", ".join(str(size or "any") for size in shape)
-        raise Inexpressible(
-            f"its {role} has shape {list(values.shape)}, not [{wanted_text}]"
-        )
+        raise Inexpressible(f"its {role} has shape {list(values.shape)}, not [{wanted_text}]")
     return values
 
 
-def _name_unrolled_layers(
-    findings: Findings, scopes: list[Scope], used: set[str]
-) -> None:
+def _name_unrolled_layers(findings: Findings, scopes: list[Scope], used: set[str]) -> None:
     """PyTorch's exporters turn cells into plain products, but keep their weights' names."""
     for scope in scopes:
         for tensor in scope.graph.initializer:

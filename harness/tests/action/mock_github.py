@@ -50,9 +50,7 @@ class Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         body = json.loads(sent)["body"] if sent else ""
         allowed = self.headers["Authorization"] == f"Bearer {TOKEN}"
-        status, answer = (
-            self.server.answer(self.command, self.path, body) if allowed else (401, {})
-        )
+        status, answer = self.server.answer(self.command, self.path, body) if allowed else (401, {})
         self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())

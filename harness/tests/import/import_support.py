@@ -43,9 +43,7 @@ class ImportTest(unittest.TestCase):
         """Holds the expected values of every file against the naive plugin."""
         files = sorted(Path("out").glob("*"))
         check = ["rnnbench", "check", "--impl", "naive", "--checks", "values"]
-        done = subprocess.run(
-            [*check, *files], capture_output=True, text=True, check=False
-        )
+        done = subprocess.run([*check, *files], capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         self.assertIn(f"{len(files)} passed", done.stdout)
 

@@ -65,9 +65,7 @@ class Live(ImportTest):
         self.assert_oracle_agrees()
 
     def test_subclasses_and_layers_that_are_not_seen(self) -> None:
-        model = nn.ModuleDict(
-            {"sub": Doubling(2, 3), "idle": nn.GRU(2, 3), "own": HomemadeLSTM()}
-        )
+        model = nn.ModuleDict({"sub": Doubling(2, 3), "idle": nn.GRU(2, 3), "own": HomemadeLSTM()})
         printed = io.StringIO()
         with contextlib.redirect_stderr(printed), capture(model, "out"):
             y, _ = model["sub"](torch.ones(4, 1, 2))

@@ -33,8 +33,7 @@ def layer(operator: str, name: str = "n", **attributes: Any) -> onnx.GraphProto:
         shapes |= {"c": state, "P": (both, 3 * HIDDEN)}
     random = np.random.default_rng(1)
     values: Tensors = {
-        key: random.uniform(-0.6, 0.6, shape).astype(np.float32)
-        for key, shape in shapes.items()
+        key: random.uniform(-0.6, 0.6, shape).astype(np.float32) for key, shape in shapes.items()
     }
     values["lens"] = np.array([2, SEQ, 1], np.int32)
     inputs = [key for key in ("W", "R", "B", "lens", "h", "c", "P") if key in values]
@@ -51,9 +50,7 @@ def layer(operator: str, name: str = "n", **attributes: Any) -> onnx.GraphProto:
 
 
 def save(graph: onnx.GraphProto, path: str = "m.onnx", **options: Any) -> str:
-    onnx.save(
-        helper.make_model(graph, opset_imports=OPSETS, ir_version=8), path, **options
-    )
+    onnx.save(helper.make_model(graph, opset_imports=OPSETS, ir_version=8), path, **options)
     return path
 
 
@@ -84,9 +81,7 @@ class Nodes(ImportTest):
                     key: item * count if key == "activations" else item
                     for key, item in attributes.items()
                 }
-                self.run_import(
-                    save(layer(operator, name, direction=direction, **given))
-                )
+                self.run_import(save(layer(operator, name, direction=direction, **given)))
                 tensors, case = tensors_of(name), case_of(name)
                 self.assertIn(f"mode={mode} ", case)
                 session = onnxruntime.InferenceSession("m.onnx")
@@ -98,16 +93,12 @@ class Nodes(ImportTest):
     def assert_same_as_plain(self, path: str) -> None:
         self.run_import(path)
         self.run_import(save(layer("LSTM", "plain")))
-        self.assertEqual(
-            Path(path_of("n")).read_bytes(), Path(path_of("plain")).read_bytes()
-        )
+        self.assertEqual(Path(path_of("n")).read_bytes(), Path(path_of("plain")).read_bytes())
 
     def test_weights_that_other_nodes_compute(self) -> None:
         graph = layer("LSTM")
         turned = numpy_helper.from_array(take(graph, "W").transpose(0, 2, 1))
-        graph.node.insert(
-            0, helper.make_node("Transpose", ["T"], ["W"], perm=[0, 2, 1])
-        )
+        graph.node.insert(0, helper.make_node("Transpose", ["T"], ["W"], perm=[0, 2, 1]))
         graph.node.insert(0, helper.make_node("Constant", [], ["T"], value=turned))
         self.assert_same_as_plain(save(graph))
 
@@ -116,14 +107,10 @@ class Nodes(ImportTest):
         inner = helper.make_graph(outer.node, "then", [], [value("Y")])
         other = helper.make_node("Identity", ["X"], ["same"])
         otherwise = helper.make_graph([other], "else", [], [value("same")])
-        choice = helper.make_node(
-            "If", ["which"], ["Z"], then_branch=inner, else_branch=otherwise
-        )
+        choice = helper.make_node("If", ["which"], ["Z"], then_branch=inner, else_branch=otherwise)
         which = helper.make_tensor_value_info("which", TensorProto.BOOL, [])
         inputs = [*outer.input, which]
-        graph = helper.make_graph(
-            [choice], "g", inputs, [value("Z")], outer.initializer
-        )
+        graph = helper.make_graph([choice], "g", inputs, [value("Z")], outer.initializer)
         self.assert_same_as_plain(save(graph))
 
     def test_external_data_beside_the_model(self) -> None:
@@ -152,9 +139,7 @@ class Nodes(ImportTest):
         half = take(graph, "R").astype(np.float16)
         graph.initializer.append(numpy_helper.from_array(half, "R"))
         self.assertIn("float16 weights are widened", self.run_import(save(graph)))
-        np.testing.assert_array_equal(
-            tensors_of("n")["weight_hh_l0"][-HIDDEN:], half[0, -HIDDEN:]
-        )
+        np.testing.assert_array_equal(tensors_of("n")["weight_hh_l0"][-HIDDEN:], half[0, -HIDDEN:])
 
     def test_each_layer_without_an_equivalent_is_named(self) -> None:
         graph = layer("LSTM", "good")
