@@ -3,6 +3,8 @@
 #include "arena/verify.h"
 #include "check/rounding.h"
 
+enum { SORTED_STEPS = 5, SORTED_ROWS = 35 };
+
 /* Seeded data stands for any, so other data may take its place. A tensor file's does not. */
 static bool retry_with_balanced_data(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, "with data=balanced");
@@ -59,6 +61,38 @@ bool rb_check_sparse(struct rb_trial *trial) {
     return rb_trial_begin(trial) && rb_trial_step(trial, &step);
 }
 
+/* Lengths that fall but for one rise, before row `rise`; with 0, they only fall. */
+static bool step_nearly_sorted(struct rb_trial *trial, size_t rise) {
+    struct rb_step step = {.c = rb_resized(trial->c, SORTED_STEPS, SORTED_ROWS)};
+    g_autoptr(GString) lengths = g_string_new(NULL);
+    for (size_t row = 0; row < SORTED_ROWS; row++) {
+        const size_t place = (row + SORTED_ROWS - rise) % SORTED_ROWS;
+        g_string_append_printf(lengths, ":%zu", SORTED_STEPS - place * SORTED_STEPS / SORTED_ROWS);
+    }
+    step.c.problem.lengths = true;
+    step.c.row_lengths = rb_intern(lengths->str + 1);
+    step.doing = rb_intern_printf("with seq=%d lengths=%s", SORTED_STEPS, step.c.row_lengths);
+    return rb_trial_step(trial, &step);
+}
+
+static bool step_all_of_length(struct rb_trial *trial, size_t steps) {
+    struct rb_step step = {.c = rb_resized(trial->c, SORTED_STEPS, 3)};
+    step.c.problem.lengths = true;
+    step.c.row_lengths = rb_intern_printf("%zu:%zu:%zu", steps, steps, steps);
+    step.doing = rb_intern_printf("with seq=%d lengths=%s", SORTED_STEPS, step.c.row_lengths);
+    return rb_trial_step(trial, &step);
+}
+
+/* Kernels have short cuts for sorted and for equal lengths, and test for them block by block. */
+static bool check_orders(struct rb_trial *trial) {
+    static const size_t rises[] = {0, 1, 4, 8, 16, 32, SORTED_ROWS - 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(rises); i++)
+        if (!step_nearly_sorted(trial, rises[i]))
+            return false;
+    return step_all_of_length(trial, SORTED_STEPS) && step_all_of_length(trial, 2) &&
+           step_all_of_length(trial, 0);
+}
+
 bool rb_check_padding(struct rb_trial *trial) {
     const size_t seq = trial->c.problem.seq;
     struct rb_step step = {.c = rb_resized(trial->c, seq + 2, 4)};
@@ -75,6 +109,9 @@ bool rb_check_padding(struct rb_trial *trial) {
     /* A kernel sorts and groups the rows of a larger batch in other ways. */
     struct rb_case ragged = trial->c;
     ragged.problem.lengths = true;
-    return trial->c.problem.lengths || ragged.problem.batch <= step.c.problem.batch ||
-           rb_trial_step_as(trial, ragged, "with lengths=ragged");
+    if (!trial->c.problem.lengths && ragged.problem.batch > step.c.problem.batch &&
+        !rb_trial_step_as(trial, ragged, "with lengths=ragged"))
+        return false;
+    return trial->brief || (rb_trial_close(trial, NULL) &&
+                            rb_trial_once(trial, "orders", rb_typical(ragged), check_orders));
 }

@@ -1,8 +1,11 @@
 #include "check/shapes.h"
 
+#include "base/rng.h"
 #include "model/keys.h"
 
-enum { CROWD = 260, MOST_DRAWS = 1000 };
+enum { CROWD = 260, MOST_DRAWS = 1000, GROWTH = 16 };
+/* Enough for most threes of options to meet. */
+enum { COMBINATIONS = 40 };
 
 static bool step_reshaped(struct rb_trial *trial, struct rb_case c) {
     g_autofree char *id = rb_case_id(&c);
@@ -66,13 +69,74 @@ static bool change_network(struct rb_trial *trial) {
     return step_reshaped(trial, trial->c);
 }
 
+/* Each in a new context, where nothing larger has left room for it. */
+static bool grow_each_size(struct rb_trial *trial) {
+    static const enum rb_key_index sizes[] = {RB_KEY_INPUT, RB_KEY_HIDDEN, RB_KEY_PROJ, RB_KEY_SEQ,
+                                              RB_KEY_BATCH};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        const struct rb_key *key = rb_key_at(sizes[i]);
+        const uint64_t size = rb_key_get(key, &trial->c).number;
+        struct rb_case grown = trial->c;
+        rb_key_set(key, &grown, (struct rb_value){.number = size * (size < GROWTH ? GROWTH : 2)});
+        if (size > 0 && !(step_reshaped(trial, trial->c) && step_reshaped(trial, grown) &&
+                          rb_trial_close(trial, NULL)))
+            return false;
+    }
+    return true;
+}
+
+static bool combine_options(struct rb_trial *trial) {
+    static const enum rb_key_index options[] = {
+        RB_KEY_DIR,   RB_KEY_LAYERS, RB_KEY_PROJ,   RB_KEY_PEEPHOLE, RB_KEY_BIAS,  RB_KEY_STATE,
+        RB_KEY_FINAL, RB_KEY_REQ,    RB_KEY_LAYOUT, RB_KEY_LENGTHS,  RB_KEY_INPUT, RB_KEY_BATCH};
+    const struct rb_problem *plain = &trial->c.problem;
+    struct rb_rng rng = rb_rng_new(trial->settings.seed, plain->mode);
+    for (size_t combination = 0; combination < COMBINATIONS; combination++) {
+        struct rb_case c = trial->c;
+        for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+            const struct rb_key *key = rb_key_at(options[i]);
+            uint64_t number =
+                rb_rng_below(&rng, key->type == RB_TYPE_CHOICE ? rb_choice_count(key) : 2);
+            if (options[i] == RB_KEY_PROJ)
+                number *= plain->hidden / 2;
+            else if (key->type == RB_TYPE_SIZE)
+                number = rb_key_get(key, &c).number * (number * 2 + 1);
+            struct rb_case next = c;
+            rb_key_set(key, &next, (struct rb_value){.number = number});
+            if (rb_case_conflict(&next) == NULL && rb_trial_claims(trial, &next))
+                c = next;
+        }
+        if (!step_reshaped(trial, c))
+            return false;
+    }
+    return true;
+}
+
+/* The same for all cases of a mode, pass and type, but for those of whole vectors. */
+static struct rb_case without_options(struct rb_case c) {
+    c.problem.direction = RB_FWD;
+    c.problem.layers = 1;
+    c.problem.proj = 0;
+    c.problem.peephole = c.problem.lengths = false;
+    c.problem.hidden = c.problem.hidden % GROWTH == 0 ? GROWTH : 1;
+    return rb_resized(rb_typical(c), 3, 1);
+}
+
+/* A run of a few cases is about those; a suite is about the kernel. */
+static bool try_combinations(struct rb_trial *trial) {
+    const bool is_wanted =
+        trial->settings.insist || (trial->settings.by_turns && trial->c.problem.dtype == RB_F32);
+    return !is_wanted ||
+           rb_trial_once(trial, "combinations", without_options(trial->c), combine_options);
+}
+
 bool rb_check_shapes(struct rb_trial *trial) {
     const struct rb_case c = trial->c;
     const size_t seq = c.problem.seq, batch = c.problem.batch;
     /* Large weights are often packed one way for a single row, and another way for more. */
     if (trial->brief)
         return step_reshaped(trial, rb_resized(c, seq, batch > 1 ? 1 : 2)) &&
-               step_reshaped(trial, c);
+               step_reshaped(trial, c) && try_combinations(trial);
 
     const struct rb_case swapped = rb_resized(c, batch, seq);
     const struct rb_case shapes[] = {
@@ -98,5 +162,6 @@ bool rb_check_shapes(struct rb_trial *trial) {
     step.c = c;
     step.doing = "back in an earlier plan, with weights that changed since";
     return rb_trial_step(trial, &step) && rb_trial_close(trial, NULL) &&
-           rb_trial_once(trial, "networks", rb_typical(c), change_network);
+           rb_trial_once(trial, "networks", rb_typical(c), change_network) &&
+           rb_trial_once(trial, "sizes", rb_typical(c), grow_each_size) && try_combinations(trial);
 }

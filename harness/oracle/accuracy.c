@@ -13,8 +13,7 @@ struct rb_errors rb_errors_of(const rb_dataset *data, size_t slot, const float *
             continue;
         const double *right = exact + rb_dataset_offset(data, extent, step, row);
         for (size_t unit = 0, at = vector * extent.width; unit < extent.width; unit++, at++) {
-            const double start =
-                accumulated ? rb_pattern(data, rb_dataset_part(data, slot, step), at) : 0;
+            const double start = accumulated ? rb_pattern(data, slot, step, at) : 0;
             const double error = actual[at] - start - right[unit];
             largest = MAX(largest, fabs(error));
             squared_errors += error * error;

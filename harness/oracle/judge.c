@@ -12,8 +12,10 @@
 /* Its loss shows, and its rounding does not. */
 #define FAINTEST_PATTERN (1e3 * RB_NEGLIGIBLE)
 
-float rb_pattern(const rb_dataset *data, const struct rb_part *part, size_t index) {
-    const uint32_t hash = (uint32_t)index * UINT32_C(2654435761);
+float rb_pattern(const rb_dataset *data, size_t slot, size_t outer, size_t index) {
+    const struct rb_part *part = rb_dataset_part(data, slot, outer);
+    /* By slot too, or one output could be copied to another that has the same answer. */
+    const uint32_t hash = (uint32_t)(index + slot * UINT32_C(40503)) * UINT32_C(2654435761);
     const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, FAINTEST_PATTERN);
     float value = (float)(hash & 0x10000 ? -size : size);
     if (data->c.problem.dtype != RB_F32)
@@ -23,9 +25,8 @@ float rb_pattern(const rb_dataset *data, const struct rb_part *part, size_t inde
 
 void rb_pattern_vector(const rb_dataset *data, size_t slot, size_t vector, float *values) {
     const struct rb_extent extent = rb_dataset_extent(data, slot);
-    const struct rb_part *part = rb_dataset_part(data, slot, vector / extent.batch);
     for (size_t unit = 0; unit < extent.width; unit++)
-        values[unit] = rb_pattern(data, part, vector * extent.width + unit);
+        values[unit] = rb_pattern(data, slot, vector / extent.batch, vector * extent.width + unit);
 }
 
 /* The steps or states from `first` to before `end` of one output. */
@@ -42,7 +43,6 @@ static struct rb_judgement compare(const struct span *span, double part_limit, d
     double squares = 0, live = 0;
     const rb_dataset *data = span->data;
     const struct rb_extent extent = rb_dataset_extent(data, span->slot);
-    const struct rb_part *part = rb_dataset_part(data, span->slot, span->first);
     struct rb_judgement found = {.elements =
                                      (span->end - span->first) * extent.batch * extent.width};
     for (size_t vector = span->first * extent.batch; vector < span->end * extent.batch; vector++) {
@@ -59,7 +59,8 @@ static struct rb_judgement compare(const struct span *span, double part_limit, d
         for (size_t unit = 0; unit < extent.width; unit++) {
             const size_t at = vector * extent.width + unit;
             const double expected =
-                scale * right[unit] + (span->accumulated ? rb_pattern(data, part, at) : 0);
+                scale * right[unit] +
+                (span->accumulated ? rb_pattern(data, span->slot, outer, at) : 0);
             const double error = fabs(span->actual[at] - expected);
             const double share = isnan(error) ? INFINITY : error * per_limit;
             found.wrong += share > 1;

@@ -7,7 +7,7 @@
 
 /* The pattern is what an output holds before it is added to: non-zero, and on the scale of the
  * right answer. Vectors count as in rb_dataset_vector. */
-float rb_pattern(const rb_dataset *data, const struct rb_part *part, size_t index);
+float rb_pattern(const rb_dataset *data, size_t slot, size_t outer, size_t index);
 void rb_pattern_vector(const rb_dataset *data, size_t slot, size_t vector, float *values);
 
 struct rb_element {

@@ -84,7 +84,8 @@ static void compare_vector(const struct comparison *comparison, struct vector ve
     const double least = rb_plain_limit(part, comparison->tolerances->of_role[slot->role]);
 
     for (size_t unit = 0; unit < extent.width; unit++) {
-        const double start = comparison->accumulated ? rb_pattern(data, part, first + unit) : 0;
+        const double start =
+            comparison->accumulated ? rb_pattern(data, vector.slot, vector.outer, first + unit) : 0;
         struct rb_limit limit = limit_of(
             comparison, slot->role, comparison->bounds.of_role[slot->role][kept + unit], start);
         if (comparison->with_file)

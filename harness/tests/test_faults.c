@@ -120,6 +120,7 @@ static struct planted planted[] = {
     {"gradient_accumulated", "outputs"},
     {"dh0_unwritten", "outputs"},
     {"gradient_overwritten", "accumulate"},
+    {"summed_bias_gradient_copied", "accumulate"},
     {"backward_writes_dy", "inputs"},
     {"backward_writes_y", "inputs"},
     {"writes_past_dx", "bounds"},
@@ -136,6 +137,7 @@ static struct planted planted[] = {
     {"lengths_ignored", "padding"},
     {"empty_rows_run_once", "padding"},
     {"lengths_assumed_sorted", "padding"},
+    {"order_tested_in_blocks", "padding"},
     {"lengths_read_once", "padding"},
     {"padding_not_zeroed", "padding"},
     {"dx_padding_unwritten", "padding"},
@@ -299,6 +301,11 @@ Test(faults, a_run_of_many_cases_still_makes_each_check_in_full) {
         expect_exit(1, shell("rnnbench check " FAULTY " --env k:FAULT=%s --fail-fast "
                              "mode=rnn_tanh hidden=2..11 seq=2 batch=3..12",
                              faults[i]));
+}
+
+Test(faults, options_are_tried_together_that_no_case_has) {
+    expect_exit(1, shell("rnnbench check " FAULTY " --env k:FAULT=three_options_meet --checks "
+                         "shapes mode=lstm hidden=8 seq=3 pass=train --no-shrink"));
 }
 
 Test(faults, a_failure_in_a_smaller_form_of_the_case_reproduces) {

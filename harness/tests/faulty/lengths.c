@@ -29,6 +29,14 @@ static void assume_sorted(struct kernel *k) {
             lengths[n] = lengths[n - 1];
 }
 
+/* Whether the rows are sorted is asked of each block of 16, and not between blocks. */
+static void test_order_in_blocks(struct kernel *k) {
+    for (size_t n = 1; n < k->problem.batch; n++)
+        if (n % 16 != 0 && length_of(k, n) > length_of(k, n - 1))
+            return;
+    assume_sorted(k);
+}
+
 static void read_lengths_once_per_plan(struct kernel *k) {
     const struct floats lengths = tensor(k, RB_LENGTHS);
     if (k->calls_in_plan == 0)
@@ -78,6 +86,7 @@ const struct fault length_faults[] = {
     {"lengths_ignored", .before_both = ignore_lengths},
     {"empty_rows_run_once", .before_both = run_empty_rows_once},
     {"lengths_assumed_sorted", .before_both = assume_sorted},
+    {"order_tested_in_blocks", .before_both = test_order_in_blocks},
     {"lengths_read_once", .before_both = read_lengths_once_per_plan},
     {"padding_not_zeroed", .after_forward = repeat_last_output},
     {"dx_padding_unwritten", .before_backward = divert_dx,

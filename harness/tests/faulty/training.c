@@ -59,6 +59,19 @@ static void share_bias_gradients(struct kernel *k) {
         copy_floats(given(k, RB_GRAD_BIAS_HH), ih.data, ih.count);
 }
 
+/* An LSTM's two biases have one gradient, but not one value to add it to. */
+static void copy_summed_bias_gradient(struct kernel *k) {
+    const struct floats ih = tensor(k, RB_GRAD_BIAS_IH);
+    if (k->problem.mode == RB_LSTM)
+        copy_floats(given(k, RB_GRAD_BIAS_HH), ih.data, ih.count);
+}
+
+static void ignore_dcn_of_bare_reverse_projection(struct kernel *k) {
+    const struct rb_problem *p = &k->problem;
+    if (p->direction == RB_REV && p->proj > 0 && !p->bias)
+        ignore_final_cell_gradient(k);
+}
+
 static void average_over_batch(struct kernel *k) {
     const struct floats gradient = tensor(k, RB_GRAD_WEIGHT_HR);
     for (size_t i = 0; i < gradient.count; i++)
@@ -131,6 +144,8 @@ const struct fault training_faults[] = {
     {"dcn_ignored", .before_backward = ignore_final_cell_gradient},
     {"dh0_unwritten", .before_backward = skip_initial_state_gradient},
     {"bias_gradients_shared", .after_backward = share_bias_gradients},
+    {"summed_bias_gradient_copied", .after_backward = copy_summed_bias_gradient},
+    {"three_options_meet", .before_backward = ignore_dcn_of_bare_reverse_projection},
     {"projection_gradient_averaged", .after_backward = average_over_batch},
     {"peephole_gradients_swapped", .after_backward = swap_peephole_gradients},
     {"backward_writes_dy", .after_backward = use_dy_as_scratch},
