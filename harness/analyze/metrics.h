@@ -42,8 +42,8 @@ struct rb_metric {
     /* NaN if the side has none. Without it, the value is the median of the launches. */
     double (*read)(const struct rb_side_record *side);
     const char *(*format)(double value); /* Interned. */
+    const char *red_words;               /* `red` in a sentence. */
     enum rb_verdict red;                 /* The verdict when it is over its limit. */
-    const char *red_words;               /* The same in a sentence. */
     bool follows_time; /* It grows with `time`, so it is named only when that did not. */
     /* A metric is sampled, or else exact: then `exceeds` says how it is over its limit, if so. */
     struct rb_sampling sampling;

@@ -61,4 +61,5 @@ dist:
 
 # Apart from `make test`, because it builds the project twice.
 test-install: | $(NEEDS:%=need-%) need-git
-	ONEDNN=$(ONEDNN) ONEDNN_PREFIX=$(abspath $(ONEDNN_PREFIX)) harness/tests/install.sh
+	ONEDNN=$(ONEDNN) ONEDNN_PREFIX=$(abspath $(ONEDNN_PREFIX)) \
+		ONNXRUNTIME_PREFIX=$(ONNXRUNTIME_ROOT) harness/tests/install.sh

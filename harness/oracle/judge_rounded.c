@@ -82,15 +82,16 @@ static void compare_vector(const struct comparison *comparison, struct vector ve
     const bool zero =
         padding || (comparison->tolerances->empty_rows_zero && data->lengths[distinct] == 0);
     const double least = rb_plain_limit(part, comparison->tolerances->of_role[slot->role]);
+    const double *exact = rb_dataset_exact(data, vector.slot);
 
     for (size_t unit = 0; unit < extent.width; unit++) {
         const double start =
             comparison->accumulated ? rb_pattern(data, vector.slot, vector.outer, first + unit) : 0;
         struct rb_limit limit = limit_of(
             comparison, slot->role, comparison->bounds.of_role[slot->role][kept + unit], start);
-        if (comparison->with_file)
+        if (comparison->with_file && exact != NULL)
             limit = around_file(limit, start + data->expected[vector.slot][kept + unit],
-                                start + rb_dataset_exact(data, vector.slot)[kept + unit]);
+                                start + exact[kept + unit]);
         limit.beyond = MAX(limit.beyond + RB_NEGLIGIBLE, least - limit.rounding);
         if (zero)
             limit = (struct rb_limit){start, rb_given(&comparison->rounding, start).allowance,

@@ -5,10 +5,10 @@
 
 /* Where the range is that of fp32, subnormals may be flushed. */
 static const struct rb_precision precisions[] = {
-    {"tf32", RB_F16, RB_FEATURE_MATH_TF32, 0x1p-11, FLT_MIN, FLT_MAX, 0x1p-16, G_MAXINT},
-    {"f16", RB_F16, RB_FEATURE_MATH_F16, 0x1p-11, 0x1p-25, 65504, 0x1p-16, 5},
-    {"bf16", RB_BF16, RB_FEATURE_MATH_BF16, 0x1p-8, FLT_MIN, FLT_MAX, 0x1p-13, G_MAXINT},
-    {"int8", RB_I8, 0, 0x1p-22, FLT_MIN, FLT_MAX, 0x1p-13, 1},
+    {"tf32", RB_F16, G_MAXINT, RB_FEATURE_MATH_TF32, 0x1p-11, FLT_MIN, FLT_MAX, 0x1p-16},
+    {"f16", RB_F16, 5, RB_FEATURE_MATH_F16, 0x1p-11, 0x1p-25, 65504, 0x1p-16},
+    {"bf16", RB_BF16, G_MAXINT, RB_FEATURE_MATH_BF16, 0x1p-8, FLT_MIN, FLT_MAX, 0x1p-13},
+    {"int8", RB_I8, 1, 0, 0x1p-22, FLT_MIN, FLT_MAX, 0x1p-13},
 };
 
 /* The coarsest that applies. */

@@ -12,12 +12,12 @@
 struct rb_precision {
     const char *name;
     enum rb_dtype dtype; /* A type whose values it holds exactly. */
+    int most_exponent;   /* Tensors can be scaled by this power of two, and stay within range. */
     uint64_t math;       /* The feature bit that declares it behind fp32 tensors, if one does. */
     double unit;         /* Half an ulp of 1. int8 has that of the fp32 between its roundings. */
     double least;        /* Half an ulp where that stops shrinking. */
     double largest;      /* Past this, a value overflows. */
     double activation;   /* How far a sigmoid or a tanh may be off before it is rounded. */
-    int most_exponent;   /* Tensors can be scaled by this power of two, and stay within range. */
 };
 
 /* Of a problem on a plugin with these features. NULL for plain fp32. */

@@ -61,6 +61,7 @@ succeeds make uninstall PREFIX=/usr DESTDIR="$destdir"
 succeeds test "$(files_in "$destdir")" = ./usr/lib/rnnbench/mine.so
 succeeds test ! -e "$destdir/usr/share/rnnbench"
 
+export RNNBENCH_CACHE=$scratch/cache
 step "make gate refuses an unknown revision or plugin"
 fails make gate BASE=no-such-branch
 printed 'unknown revision BASE=no-such-branch'
@@ -114,11 +115,17 @@ succeeds rnnbench check --impl ./example.so corners
 step "the tarball builds, checks and packs itself again without git"
 mkdir "$scratch/no-git"
 ln -s /bin/false "$scratch/no-git/git"
-PATH=$scratch/no-git:$PATH
 cd "$scratch/unpacked"
 sources=$(files_in .)
-succeeds make all dist
+succeeds env PATH="$scratch/no-git:$PATH" make all dist
 succeeds build/bin/rnnbench check "$TINY"
 succeeds diff <(echo "$sources") <(tar -tf build/rnnbench-*.tar.gz | sed 's,^[^/]*,.,' | sort)
+
+step "it installs the same files as the clone, and the README's recipes run on them"
+succeeds make install PREFIX="$scratch/from tarball"
+cd "$scratch"
+rm -rf unpacked
+succeeds diff -r "$prefix" "from tarball"
+"$source_tree/harness/tests/recipes.sh" "$scratch/from tarball" "$scratch/repository"
 
 echo "install: $steps passed, 0 failed"

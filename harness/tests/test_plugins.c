@@ -149,6 +149,11 @@ Test(plugins, onednn_works_round_the_faults_that_it_can) {
                      "batch=2 layout=ntc req=write,add pass=train");
     expect_passes(12, "--impl onednn --checks values --exhaustive mode=augru,augru_classic "
                       "layers=2 dir=fwd,rev,bi hidden=8 seq=3 batch=15,16");
+    /* Only some CPUs have bf16. */
+    cr_expect_eq(count_results("check --impl onednn --checks values mode=augru,augru_classic "
+                               "hidden=7 seq=2 batch=16,260 dtype=f32,bf16",
+                               RB_FAIL),
+                 0);
 }
 
 Test(plugins, onednn_declines_what_its_version_gets_wrong) {

@@ -5,6 +5,7 @@
         _Pragma("omp simd") for (size_t i = 0; i < (count); i++)(to)[i] = (value);                 \
     } while (0)
 
+/* NOLINTBEGIN(bugprone-branch-clone): the check does not look inside OpenMP loops. */
 void format_widen(const struct format *format, float *to, const void *from, size_t count) {
     if (!format) {
         memcpy(to, from, count * sizeof *to);
@@ -34,3 +35,4 @@ void format_narrow(const struct format *format, void *to, const float *from, siz
     else
         CONVERT((uint8_t *)to, count, rb_quantize(from[i], scale, shift));
 }
+/* NOLINTEND(bugprone-branch-clone) */

@@ -59,6 +59,5 @@ bool direction_sum_is_faulty(const struct rb_problem *problem) {
 
 /* It cuts a batch of 16 or more into blocks of rows, and gives each the attention of the first. */
 bool brgemm_is_faulty(const struct rb_problem *problem) {
-    return guarded() && !library_older_than(3, 4) && problem->mode == RB_AUGRU &&
-           problem->batch >= 16;
+    return guarded() && !library_older_than(3, 4) && has_attention(problem) && problem->batch >= 16;
 }

@@ -11,7 +11,7 @@ void scales_lay_out(struct scales *scales, const struct rb_problem *problem,
 }
 
 static bool same_row(struct matrix a, struct matrix b) {
-    return !a.data || memcmp(a.data, b.data, a.columns * sizeof(float)) == 0;
+    return !a.data || !b.data || memcmp(a.data, b.data, a.columns * sizeof(float)) == 0;
 }
 
 static struct matrix held_gate(const struct scales *scales, const struct rb_problem *problem,

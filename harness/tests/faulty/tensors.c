@@ -21,9 +21,9 @@ struct rb_tensor *descriptor(struct kernel *k, enum rb_role role, size_t layer, 
 }
 
 struct format data_format(struct kernel *k) {
-    if (k->problem.dtype != RB_I8)
-        return (struct format){k->problem.dtype};
     const float *quantization = tensor(k, RB_QUANTIZATION).data;
+    if (quantization == NULL)
+        return (struct format){k->problem.dtype};
     return (struct format){RB_U8, quantization[0], quantization[1]};
 }
 

@@ -26,8 +26,13 @@ static struct {
 
 static void *forward_x;
 
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value != NULL ? value : "";
+}
+
 static bool is_set(const char *name) {
-    return getenv(name) != NULL;
+    return setting(name)[0] != '\0';
 }
 
 static size_t bytes_of(const struct rb_tensor *tensor) {
@@ -57,7 +62,7 @@ static void describe(const struct rb_call *call) {
 static enum rb_status upload(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)context;
     (void)why;
-    const bool is_lazy = strcmp(getenv("DEVICE"), "lazy") == 0;
+    const bool is_lazy = strcmp(setting("DEVICE"), "lazy") == 0;
     describe(call);
     for (size_t i = 0; i < call->count; i++) {
         const struct rb_tensor *given = call->tensors[i];
@@ -136,8 +141,8 @@ const struct rb_impl *rnnbench_impl(void) {
         table.synchronise = synchronise;
     }
     if (is_set("DECLARE"))
-        table.conventions = strtoull(getenv("DECLARE"), NULL, 10);
+        table.conventions = strtoull(setting("DECLARE"), NULL, 10);
     if (is_set("SLOW_LOAD"))
-        usleep((useconds_t)(1e6 * strtod(getenv("SLOW_LOAD"), NULL)));
+        usleep((useconds_t)(1e6 * strtod(setting("SLOW_LOAD"), NULL)));
     return &table;
 }
