@@ -19,7 +19,7 @@ do for [p = 1:3] {
         plot for [s = 1:series] data index "points" \
                 using (of(s, column(2 + p))):1:(0):(column(2 + p)):(place($1, s) - half): \
                     (place($1, s) + half) with boxxyerror lc rgb color(s), \
-            data index "points" using (column(2 + p)):(place($1, $2)): \
+            data index "points" using (column(2 + p) < 1 ? 1 : column(2 + p)):(place($1, $2)): \
                     (sprintf("%.2f", column(2 + p))) with labels left offset 0.4, 0 font small tc rgb ink
     } else {
         unset arrow 1

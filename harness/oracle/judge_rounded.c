@@ -15,9 +15,9 @@ struct comparison {
     bool accumulated;
     const struct rb_tolerances *tolerances;
     struct rb_rounding rounding;
+    rb_bounds *bounds;
     double factor;
     bool with_file; /* Its values stand for the oracle's, and have been rounded as well. */
-    rb_bounds bounds;
 };
 
 /* Of the live elements of y. */
@@ -82,16 +82,15 @@ static void compare_vector(const struct comparison *comparison, struct vector ve
     const bool zero =
         padding || (comparison->tolerances->empty_rows_zero && data->lengths[distinct] == 0);
     const double least = rb_plain_limit(part, comparison->tolerances->of_role[slot->role]);
-    const double *exact = rb_dataset_exact(data, vector.slot);
 
     for (size_t unit = 0; unit < extent.width; unit++) {
         const double start =
             comparison->accumulated ? rb_pattern(data, vector.slot, vector.outer, first + unit) : 0;
         struct rb_limit limit = limit_of(
-            comparison, slot->role, comparison->bounds.of_role[slot->role][kept + unit], start);
-        if (comparison->with_file && exact != NULL)
+            comparison, slot->role, comparison->bounds->of_role[slot->role][kept + unit], start);
+        if (comparison->with_file)
             limit = around_file(limit, start + data->expected[vector.slot][kept + unit],
-                                start + exact[kept + unit]);
+                                start + rb_dataset_exact(data, vector.slot)[kept + unit]);
         limit.beyond = MAX(limit.beyond + RB_NEGLIGIBLE, least - limit.rounding);
         if (zero)
             limit = (struct rb_limit){start, rb_given(&comparison->rounding, start).allowance,
@@ -147,7 +146,7 @@ static bool compare_open_rows(struct comparison *comparison, bool *open,
     const struct rb_feedback feedback = {
         comparison->actual[y], fed,
         rb_plain_limit(data->parts[y], comparison->tolerances->of_role[RB_Y])};
-    rb_bounds_find(&comparison->bounds, data, &comparison->rounding, &feedback);
+    rb_bounds_find(comparison->bounds, data, &comparison->rounding, &feedback);
 
     bool any_open = false;
     for (size_t row = 0; row < batch; row++) {
@@ -177,7 +176,7 @@ static void compare_with_feedback(struct comparison *comparison, struct findings
 
 static void compare_without_feedback(struct comparison *comparison, struct findings *findings) {
     comparison->factor = RB_UNFED_FACTOR;
-    rb_bounds_find(&comparison->bounds, comparison->data, &comparison->rounding, NULL);
+    rb_bounds_find(comparison->bounds, comparison->data, &comparison->rounding, NULL);
     compare_all(comparison, findings);
 }
 
@@ -224,7 +223,6 @@ static struct rb_judgement judge(struct comparison *comparison) {
         if (rb_judgement_failed(&with_file.judgement))
             findings = with_file;
     }
-    rb_bounds_clear(&comparison->bounds);
     return conclude(comparison, &findings);
 }
 
@@ -254,10 +252,10 @@ static GBytes *key_of(const struct comparison *comparison) {
 void rb_judge_rounded(rb_dataset *data, const struct rb_precision *precision,
                       const float *const *actual, bool accumulated,
                       const struct rb_tolerances *tolerances, struct rb_judgement *judgement) {
-    struct comparison comparison = {data, actual, accumulated, tolerances,
-                                    rb_rounding_on(data, precision)};
-    /* Most calls on one data set give the very same outputs, and the limits cost an oracle's run.
-     */
+    g_auto(rb_bounds) bounds = {0};
+    struct comparison comparison = {
+        data, actual, accumulated, tolerances, rb_rounding_on(data, precision), &bounds};
+    /* Most calls on one data set give the same outputs, and the limits cost an oracle's run. */
     g_autoptr(GBytes) key = key_of(&comparison);
     struct rb_judgement *found = g_hash_table_lookup(data->judged, key);
     if (found == NULL) {

@@ -22,10 +22,12 @@ static const char head[] =
     ".scroll { overflow-x: auto }\n"
     "table { border-collapse: collapse; font-size: .87rem; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: .15rem .55rem; text-align: left; vertical-align: top }\n"
-    "td:first-child { min-width: 8rem }\n"
+    "th:first-child { min-width: 6rem }\n"
     "tbody { border-top: 1px solid #ddd }\n"
     ".figure { text-align: right; white-space: nowrap }\n"
     ".good { color: #007a58 } .doubt { color: #8f6200 } .bad { color: #b83c00 }\n"
+    "@media (max-width: 30rem) { table { font-size: .75rem } th, td { padding: .15rem .3rem }\n"
+    "  h1 { font-size: 1.1rem } h2 { font-size: 1rem } }\n"
     "</style>\n";
 
 static const char *class_of(enum rb_tone tone) {
