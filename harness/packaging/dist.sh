@@ -8,7 +8,7 @@ list_sources() {
     if git ls-files --error-unmatch Makefile >/dev/null 2>&1; then
         git ls-files -z
     else
-        find Makefile ./*.md harness impls cases plots/*.{gp,md} results/*.md .c[il]* .git[hi]* \
+        find Makefile ./*.md harness impls cases plots/*.{gp,md} results/*.md .c[il]* .git[hi]* .ruff.toml \
             -name __pycache__ -prune -o -type f -print0 | sed -z 's,^\./,,'
     fi
 }
