@@ -21,7 +21,7 @@ cp my.so new.so
 lacking='^$'
 [[ -e $prefix/lib/rnnbench/onednn.so ]] || lacking+='|onednn'
 if [[ -e $prefix/lib/rnnbench/frameworks/onnxruntime.so ]]; then
-    PYTHONPATH=$tests/import "${RNNBENCH_PYTHON:-python3}" -B -W ignore - <<'END'
+    PYTHONPATH=$tests/import:$prefix/share/rnnbench/import "${RNNBENCH_PYTHON:-python3}" -B -W ignore - <<'END'
 import torch
 from test_onnx_exports import Tagger
 torch.onnx.export(Tagger().eval(), (torch.randn(2, 7, 5),), "model.onnx", dynamo=False)
