@@ -10,7 +10,8 @@
 
 struct rb_noise {
     struct rb_rng rng;
-    const struct rb_precision *precision; /* NULL for fp32, which needs none of the rest. */
+    const struct rb_precision *precision; /* NULL for fp32, which needs no grid. */
+    const struct rb_precision *of_states; /* If not NULL, fp32 rounds each new h to this. */
     /* Values really are rounded, since a state then stalls as no random error makes it. Each run
      * scales them by this first, and so rounds them to other places. */
     double grid;

@@ -66,6 +66,10 @@ static struct rb_noise noise_for(const rb_dataset *data, int run) {
                              .rows = data->rows};
     if (precision == NULL)
         return noise;
+    /* To round less is not always to err less: a gate that stops short of 1 keeps a slope, and a
+     * state may stall where it would have underflowed. */
+    if (run % 4 == 2)
+        return (struct rb_noise){noise.rng, .of_states = precision, .rows = data->rows};
     /* Below 1, so that what underflows in the type does so on the grid too. */
     noise.grid = run == 0 ? 1 : 1 - rb_rng_unit(&noise.rng) / 2;
     if (rb_dataset_type(data) != precision->dtype)

@@ -19,10 +19,13 @@ static void set_to_bias(struct rb_vectors vectors, const float *bias) {
 
 /* A narrow type may store them, and then loses those that underflow. */
 static void store(const struct rb_network *net, struct rb_vectors vectors) {
-    if (net->noise == NULL || net->noise->precision == NULL)
+    struct rb_noise *noise = net->noise;
+    if (noise == NULL || (noise->precision == NULL && noise->of_states == NULL))
         return;
     for (size_t at = 0; at < vectors.count * vectors.stride; at++)
-        vectors.values[at] = rb_rounded(net->noise, vectors.values[at]);
+        vectors.values[at] = noise->of_states != NULL
+                                 ? rb_round_to(noise->of_states, vectors.values[at])
+                                 : rb_rounded(noise, vectors.values[at]);
 }
 
 static void clamp(const struct rb_network *net, struct rb_vectors vectors) {
@@ -190,6 +193,9 @@ void rb_network_forward(struct rb_network *net) {
         forward_cell(net, cell);
         clamp(net, (struct rb_vectors){net->sequences[cell->layer + 1], net->steps,
                                        rb_output_width(net->problem)});
+        if (net->problem->direction == RB_BI_SUM && cell->direction == 1)
+            store(net, (struct rb_vectors){net->sequences[cell->layer + 1], net->steps,
+                                           net->state_width});
         if (net->problem->pass == RB_INFER)
             rb_cell_forget(cell);
     }

@@ -81,6 +81,14 @@ Test(precision, random_cases_of_each_type_pass) {
                 "cannot train");
 }
 
+Test(precision, gradients_pass_where_rounding_less_errs_more) {
+    write_file("f16.cases", "mode=gru_classic dir=bi_sum hidden=1 seq=2 batch=20 layout=padded\n"
+                            "mode=augru layers=129 dir=bi_sum input=4 hidden=1 seq=2 batch=2 "
+                            "bias=0 req=inplace\n");
+    expect_exit(0, shell("sed -i 's/$/ pass=train dtype=f16/' f16.cases && rnnbench check --impl "
+                         "naive,blas --checks values,saturation,sparse f16.cases"));
+}
+
 #define CASES " mode=lstm,gru layers=2 input=33 hidden=24 seq=4 batch=3 pass=infer,train"
 
 Test(precision, rounding_inside_fails_until_it_is_declared) {
