@@ -40,11 +40,11 @@
  *   RB_BF16, RB_F16  x, h0, y, hn, the attention and W_ih, W_hh and W_hr have that type. Biases,
  *     peepholes, c0, cn and all gradients are fp32. The products of a matrix are summed in fp32.
  *     Every other value may be rounded to the type, or not: an fp32 input, a finished sum, a gate,
- *     c, and the h that the next step or layer gets. RB_F16 keeps its subnormals.
+ *     c, the h that the next step or layer gets, and gradients. RB_F16 keeps its subnormals.
  *   RB_I8  Inference, without RB_ADD. x, h0, y and hn are RB_U8: a byte q stands for
  *     (q - shift)/scale, so zero (padding, an absent state) is the byte `shift`. W_ih, W_hh and
- * W_hr are RB_I8: w stands for w/s, where s is the scale of its row. The rest is fp32. Products are
- *     summed exactly, or in fp32. rb_quantize applies to these and to nothing else:
+ *     W_hr are RB_I8: w stands for w/s, where s is the scale of its row. The rest is fp32. Products
+ *     are summed exactly, or in fp32. rb_quantize applies to these and to nothing else:
  *       - each new h, so that y, the next layer and the next step (z*h too) get the same bytes;
  *       - r*h in the classic GRUs, and o*tanh(c') before a projection;
  *       - the sum of the two directions' h in RB_BI_SUM.

@@ -24,6 +24,11 @@ static double disturbed(struct rb_noise *noise, double term, size_t terms) {
     return term * (1 + summation_error(noise, terms));
 }
 
+void rb_store(struct rb_noise *noise, double *values, size_t count) {
+    for (size_t at = 0; noise != NULL && at < count; at++)
+        values[at] = rb_narrowly(noise, values[at]);
+}
+
 /* Points `in` at a noisy copy, which the caller frees. */
 static double *disturb(struct rb_noise *noise, struct rb_vectors *in, size_t width) {
     if (noise == NULL)
@@ -158,23 +163,25 @@ static double sum_of(const double *values, size_t count) {
     return sum;
 }
 
-/* Each term added rounds the whole sum, which may have wandered far above its usual size. A
- * narrower type rounds it once in each step. */
-static void round_running_sums(struct rb_noise *noise, double *sums, size_t count, double terms,
-                               size_t vectors) {
-    const double error = noise->precision != NULL
-                             ? noise->precision->unit * sqrt((double)vectors / (double)noise->rows)
-                             : RB_FP32_ROUNDING * sqrt(terms);
+/* Each term added rounds the whole sum, which may have wandered far above its usual size. */
+static void round_running_sums(struct rb_noise *noise, double *sums, size_t count, double terms) {
     for (size_t at = 0; at < count; at++)
-        sums[at] *= 1 + error * rb_rng_signed(&noise->rng);
+        sums[at] *= 1 + RB_FP32_ROUNDING * sqrt(terms) * rb_rng_signed(&noise->rng);
 }
 
 void rb_add_outer_products(struct rb_noise *noise, double *out, size_t rows, size_t columns,
                            struct rb_vectors left, struct rb_vectors right, const double *repeats) {
     const double terms = sum_of(repeats, left.count);
-    for (size_t first = 0; first < left.count; first += CACHED_VECTORS) {
+    /* A narrow type rounds the sums after each step, and loses small terms that follow a large
+     * one. So the order counts, and either is honest. */
+    const bool is_narrow = noise != NULL && noise->precision != NULL;
+    const size_t group = is_narrow ? noise->rows : CACHED_VECTORS;
+    const bool downwards = is_narrow && rb_rng_below(&noise->rng, 2) == 1;
+    for (size_t done = 0; done < left.count; done += group) {
+        const size_t first = downwards ? left.count - group - done : done;
+        const size_t end = MIN(first + group, left.count);
         for (size_t row = 0; row < rows; row++) {
-            for (size_t v = first; v < MIN(first + CACHED_VECTORS, left.count); v++) {
+            for (size_t v = first; v < end; v++) {
                 if (repeats[v] == 0)
                     continue;
                 const double factor = repeats[v] * left.values[v * left.stride + row];
@@ -183,9 +190,9 @@ void rb_add_outer_products(struct rb_noise *noise, double *out, size_t rows, siz
                            right.values + v * right.stride, columns);
             }
         }
-        const size_t vectors = MIN(CACHED_VECTORS, left.count - first);
-        if (noise != NULL)
-            round_running_sums(noise, out, rows * columns, sum_of(repeats + first, vectors),
-                               vectors);
+        if (is_narrow)
+            rb_store(noise, out, rows * columns);
+        else if (noise != NULL)
+            round_running_sums(noise, out, rows * columns, sum_of(repeats + first, end - first));
     }
 }

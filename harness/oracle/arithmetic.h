@@ -78,6 +78,13 @@ static inline double rb_tanh(struct rb_noise *noise, double x) {
     return rb_activated(noise, rb_exact_tanh(rb_rounded(noise, x)), -1);
 }
 
+/* A narrow type may store any value, and then loses one that underflows or overflows. */
+static inline double rb_narrowly(struct rb_noise *noise, double value) {
+    return noise != NULL && noise->precision != NULL ? rb_rounded(noise, value) : value;
+}
+
+void rb_store(struct rb_noise *noise, double *values, size_t count);
+
 /* out[i] += matrix in[i] */
 void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_matrix matrix,
                     struct rb_vectors in);

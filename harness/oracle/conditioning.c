@@ -129,6 +129,8 @@ struct rb_limits rb_conditioned_gradient_limits(rb_dataset *data,
                                                 const struct rb_part *part, double tolerance) {
     const struct rb_limits plain = rb_plain_gradient_limits(precision, part, tolerance);
     measure_noise(data, precision, most_runs(data));
-    return (struct rb_limits){fmax(plain.largest, NOISE_HEADROOM * part->noise),
-                              fmax(plain.rms, RMS_NOISE_HEADROOM * part->rms_noise)};
+    /* A gradient that fades may stall on the least subnormal, which few noisy runs happen to do. */
+    const double step = 2 * precision->least;
+    return (struct rb_limits){fmax(plain.largest, NOISE_HEADROOM * fmax(part->noise, step)),
+                              fmax(plain.rms, RMS_NOISE_HEADROOM * fmax(part->rms_noise, step))};
 }

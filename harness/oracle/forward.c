@@ -17,15 +17,11 @@ static void set_to_bias(struct rb_vectors vectors, const float *bias) {
             vectors.values[i * vectors.stride + k] = bias != NULL ? bias[k] : 0;
 }
 
-/* A narrow type may store them, and then loses those that underflow. */
-static void store(const struct rb_network *net, struct rb_vectors vectors) {
-    struct rb_noise *noise = net->noise;
-    if (noise == NULL || (noise->precision == NULL && noise->of_states == NULL))
-        return;
-    for (size_t at = 0; at < vectors.count * vectors.stride; at++)
-        vectors.values[at] = noise->of_states != NULL
-                                 ? rb_round_to(noise->of_states, vectors.values[at])
-                                 : rb_rounded(noise, vectors.values[at]);
+static void store(const struct rb_network *net, struct rb_vectors states) {
+    const struct rb_precision *alone = net->noise != NULL ? net->noise->of_states : NULL;
+    rb_store(net->noise, states.values, states.count * states.stride);
+    for (size_t at = 0; alone != NULL && at < states.count * states.stride; at++)
+        states.values[at] = rb_round_to(alone, states.values[at]);
 }
 
 static void clamp(const struct rb_network *net, struct rb_vectors vectors) {
@@ -71,7 +67,8 @@ static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
         gates[i] = rb_sigmoid(noise, gate_sum(net, step, i) + rb_peephole(net, cell, 0, unit) * c);
         gates[f] = rb_sigmoid(noise, gate_sum(net, step, f) + rb_peephole(net, cell, 1, unit) * c);
         gates[g] = rb_tanh(noise, gate_sum(net, step, g));
-        c = rb_rounded(noise, gates[f] * c + gates[i] * gates[g]);
+        c = rb_rounded(noise,
+                       rb_narrowly(noise, gates[f] * c) + rb_narrowly(noise, gates[i] * gates[g]));
         gates[o] = rb_sigmoid(noise, gate_sum(net, step, o) + rb_peephole(net, cell, 2, unit) * c);
         step->c.values[at] = step->inner.values[at] = c;
         (projected ? step->unprojected : step->h).values[at] = gates[o] * rb_tanh(noise, c);
@@ -82,6 +79,13 @@ static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
         set_to_bias(step->h, NULL);
         rb_add_product(noise, step->h, cell->weight_hr, step->unprojected);
     }
+}
+
+/* A narrow type loses the most when this is written with a difference, as PyTorch has it. */
+static double updated(struct rb_noise *noise, double h, double n, double kept) {
+    if (noise != NULL && noise->precision != NULL)
+        return rb_rounded(noise, n + rb_rounded(noise, kept * rb_rounded(noise, h - n)));
+    return rb_rounded(noise, (1 - kept) * n + kept * h);
 }
 
 static void step_gru(const struct rb_network *net, const struct rb_cell *cell,
@@ -108,8 +112,7 @@ static void step_gru(const struct rb_network *net, const struct rb_cell *cell,
         }
         gates[n] = rb_tanh(net->noise, gate_sum(net, step, n));
         const double kept = (1 - step->attention[at / hidden]) * gates[z];
-        step->h.values[at] =
-            rb_rounded(net->noise, (1 - kept) * gates[n] + kept * step->h.values[at]);
+        step->h.values[at] = updated(net->noise, step->h.values[at], gates[n], kept);
     }
 }
 

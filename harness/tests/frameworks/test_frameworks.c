@@ -27,6 +27,16 @@ Test(frameworks, torch_is_right_on_the_corners) {
     expect_exit(0, shell("rnnbench check --impl torch --checks values corners"));
 }
 
+Test(frameworks, torch_s_f16_gradients_may_underflow_stall_and_overflow) {
+    write_file("f16.cases",
+               "mode=gru layers=128 hidden=1 seq=2\n"
+               "mode=lstm layers=3 input=3 hidden=1 seq=65 batch=4 layout=padded data=large\n"
+               "mode=lstm layers=4 hidden=5 proj=1 seq=1 layout=padded\n"
+               "mode=gru hidden=64 seq=3 batch=4 lengths=0:2:0:0 data=large\n");
+    expect_exit(0, shell("sed -i 's/$/ pass=train dtype=f16/' f16.cases && "
+                         "rnnbench check --impl torch --checks values,sparse f16.cases"));
+}
+
 Test(frameworks, onnxruntime_passes_the_corners) {
     need_onnxruntime();
     expect_exit(0, shell("rnnbench check --impl onnxruntime corners"));
