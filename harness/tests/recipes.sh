@@ -30,6 +30,7 @@ else
     lacking+='|onnx'
 fi
 
+# shellcheck disable=SC2016 # These are the fences of Markdown.
 mapfile -t recipes < <(sed -n '/^## Recipes/,/^## /{/^```sh/,/^```$/{/^```/!p}}' "$tests/../../README.md")
 ((${#recipes[@]} > 0))
 for recipe in "${recipes[@]}"; do
