@@ -10,14 +10,14 @@ Then run `rnnbench check mine.safetensors`. As a script, it exports an example m
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-State = Tensor | Sequence[Tensor]
+State: TypeAlias = Tensor | Sequence[Tensor]
 
 
 def _as_stored(tensor: Tensor) -> Tensor:
@@ -63,7 +63,9 @@ def contents(
     """The case line and the tensors that `export` writes."""
     if not isinstance(module, (nn.LSTM, nn.GRU, nn.RNN)):
         raise TypeError(f"expected nn.LSTM, nn.GRU or nn.RNN, not {type(module).__name__}")
-    states = [] if state is None else [state] if isinstance(state, Tensor) else list(state)
+    states: list[Tensor] = []
+    if state is not None:
+        states = [state] if isinstance(state, Tensor) else list(state)
     if x.dim() == 2:
         x, states = x.unsqueeze(1), [part.unsqueeze(1) for part in states]
     elif module.batch_first:

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    Array = NDArray[Any]
+    Array: TypeAlias = NDArray[Any]
 
 # For a model that does not say. A sweep gives any other sizes.
 DEFAULT_SEQ, DEFAULT_BATCH = 25, 1
@@ -40,7 +40,7 @@ class Findings:
 
     def add(self, name: str, case: str, tensors: dict[str, Array]) -> None:
         for tensor, values in tensors.items():
-            if not (abs(values) < float("inf")).all():
+            if not abs(values).max(initial=0) < float("inf"):
                 raise Inexpressible(f"its {tensor} holds NaN or infinity")
         self.layers.append(Layer(name, case, tensors))
 
