@@ -8,6 +8,9 @@
 
 #include "store/results.h"
 
+/* One for all suites: Criterion leaks a running test's deadline when an earlier one joins it. */
+#define TEST_SECONDS 300
+
 /* Its strings are interned. */
 struct outcome {
     int exit;
@@ -16,7 +19,7 @@ struct outcome {
 
 /* Each test of the suite starts in an empty folder of its own. */
 #define SCRATCH_SUITE(name)                                                                        \
-    TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 300)
+    TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = TEST_SECONDS)
 
 /* The plugin of tests/mock/ as `m`, following the file "script". */
 #define MOCK " m=$BUILT/tests/mock.so --env m:MOCK=script "

@@ -7,7 +7,7 @@
 #include "model/slots.h"
 #include "tests/support.h"
 
-TestSuite(case_model, .timeout = 60);
+TestSuite(case_model, .timeout = TEST_SECONDS);
 
 enum { RANDOM_CASES = 2000 };
 

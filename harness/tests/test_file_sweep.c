@@ -12,7 +12,7 @@ static void copy_files(void) {
                          "cp " VECTORS "augru-rev-l2-* rows.safetensors"));
 }
 
-TestSuite(file_sweep, .init = copy_files, .fini = leave_scratch, .timeout = 300);
+TestSuite(file_sweep, .init = copy_files, .fini = leave_scratch, .timeout = TEST_SECONDS);
 
 Test(file_sweep, words_that_are_no_case_sweep_each_file) {
     expect_ids("g.safetensors seq=10,100 batch=1,16",

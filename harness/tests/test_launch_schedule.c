@@ -1,9 +1,10 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
+#include "tests/support.h"
 #include "timing/schedule.h"
 
-TestSuite(launch_schedule, .timeout = 60);
+TestSuite(launch_schedule, .timeout = TEST_SECONDS);
 
 static const struct rb_schedule_needs for_ratio = {.for_ratio = true};
 

@@ -8,7 +8,7 @@
 #include "oracle/passes.h"
 #include "tests/support.h"
 
-TestSuite(oracle, .timeout = 300);
+TestSuite(oracle, .timeout = TEST_SECONDS);
 
 static rb_dataset *generate(const char *line, bool exhaustive) {
     struct rb_case c;

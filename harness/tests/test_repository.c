@@ -17,7 +17,7 @@ static void enter_repository(void) {
                          "git config commit.gpgsign false"));
 }
 
-TestSuite(repository, .init = enter_repository, .fini = leave_scratch, .timeout = 300);
+TestSuite(repository, .init = enter_repository, .fini = leave_scratch, .timeout = TEST_SECONDS);
 
 /* One commit for each word: a call's microseconds, "broken", "wrong", or "-" for a README. The
  * Nth has the subject "cN" and the tag of that name. */

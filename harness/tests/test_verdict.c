@@ -5,7 +5,7 @@
 
 enum { ROUNDS = 5, MOST_LAUNCHES = 200, GATES = 400 };
 
-TestSuite(verdict, .timeout = 300);
+TestSuite(verdict, .timeout = TEST_SECONDS);
 
 /* Spreads are standard deviations of the logarithm of a time. */
 struct noise {
