@@ -11,7 +11,7 @@ typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
 
 /* A sum of n terms in fp32 errs about as if each term were off by this much. */
 static double summation_error(struct rb_noise *noise, size_t terms) {
-    if (noise != NULL && noise->precision != NULL)
+    if (rb_is_narrow(noise))
         return noise->precision->unit * rb_rng_signed(&noise->rng);
     return noise == NULL
                ? 0
@@ -19,14 +19,14 @@ static double summation_error(struct rb_noise *noise, size_t terms) {
 }
 
 static double disturbed(struct rb_noise *noise, double term, size_t terms) {
-    if (noise->precision != NULL)
+    if (rb_is_narrow(noise))
         return rb_rounded(noise, term) * (1 + noise->weight_error);
     return term * (1 + summation_error(noise, terms));
 }
 
-void rb_store(struct rb_noise *noise, double *values, size_t count) {
-    for (size_t at = 0; noise != NULL && at < count; at++)
-        values[at] = rb_narrowly(noise, values[at]);
+void rb_all_narrowly(struct rb_noise *noise, double *values, size_t count) {
+    for (size_t at = 0; rb_is_narrow(noise) && at < count; at++)
+        values[at] = rb_rounded(noise, values[at]);
 }
 
 /* Points `in` at a noisy copy, which the caller frees. */
@@ -174,7 +174,7 @@ void rb_add_outer_products(struct rb_noise *noise, double *out, size_t rows, siz
     const double terms = sum_of(repeats, left.count);
     /* A narrow type rounds the sums after each step, and loses small terms that follow a large
      * one. So the order counts, and either is honest. */
-    const bool is_narrow = noise != NULL && noise->precision != NULL;
+    const bool is_narrow = rb_is_narrow(noise);
     const size_t group = is_narrow ? noise->rows : CACHED_VECTORS;
     const bool downwards = is_narrow && rb_rng_below(&noise->rng, 2) == 1;
     for (size_t done = 0; done < left.count; done += group) {
@@ -191,7 +191,7 @@ void rb_add_outer_products(struct rb_noise *noise, double *out, size_t rows, siz
             }
         }
         if (is_narrow)
-            rb_store(noise, out, rows * columns);
+            rb_all_narrowly(noise, out, rows * columns);
         else if (noise != NULL)
             round_running_sums(noise, out, rows * columns, sum_of(repeats + first, end - first));
     }

@@ -44,8 +44,12 @@ static inline struct rb_matrix rb_rows_of(struct rb_matrix matrix, size_t first,
     return matrix;
 }
 
+static inline bool rb_is_narrow(const struct rb_noise *noise) {
+    return noise != NULL && noise->precision != NULL;
+}
+
 static inline double rb_rounded(struct rb_noise *noise, double value) {
-    if (noise != NULL && noise->precision != NULL)
+    if (rb_is_narrow(noise))
         return rb_round_to(noise->precision, value * noise->grid) / noise->grid;
     return noise == NULL ? value : value * (1 + RB_FP32_ROUNDING * rb_rng_signed(&noise->rng));
 }
@@ -56,7 +60,7 @@ static inline double rb_rounded(struct rb_noise *noise, double value) {
 static inline double rb_activated(struct rb_noise *noise, double value, double least) {
     if (noise == NULL)
         return value;
-    if (noise->precision != NULL) {
+    if (rb_is_narrow(noise)) {
         const double nearest = rb_round_to(noise->precision, value);
         return fabs(nearest) == 1 ? nearest : rb_rounded(noise, value + RB_FP32_ROUNDING);
     }
@@ -80,10 +84,10 @@ static inline double rb_tanh(struct rb_noise *noise, double x) {
 
 /* A narrow type may store any value, and then loses one that underflows or overflows. */
 static inline double rb_narrowly(struct rb_noise *noise, double value) {
-    return noise != NULL && noise->precision != NULL ? rb_rounded(noise, value) : value;
+    return rb_is_narrow(noise) ? rb_rounded(noise, value) : value;
 }
 
-void rb_store(struct rb_noise *noise, double *values, size_t count);
+void rb_all_narrowly(struct rb_noise *noise, double *values, size_t count);
 
 /* out[i] += matrix in[i] */
 void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_matrix matrix,

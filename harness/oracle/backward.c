@@ -151,8 +151,8 @@ static void walk_back(const struct rb_network *net, const struct rb_cell *cell,
         }
 
         steps_back[net->kind->family](net, cell, &step);
-        rb_store(net->noise, step.da.values, net->rows * net->gate_width);
-        rb_store(net->noise, step.du.values, net->rows * net->gate_width);
+        rb_all_narrowly(net->noise, step.da.values, net->rows * net->gate_width);
+        rb_all_narrowly(net->noise, step.du.values, net->rows * net->gate_width);
     }
 }
 
@@ -247,13 +247,13 @@ void rb_network_backward(const struct rb_network *net, double **outputs) {
                                       all_steps(net, trail.da, net->gate_width));
             output_gradients(net, cell, &trail, outputs);
         }
-        rb_store(net->noise, dx, net->steps * width);
+        rb_all_narrowly(net->noise, dx, net->steps * width);
         g_free(dy);
         dy = dx;
     }
-    rb_store(net->noise, dh, states * net->state_width);
-    rb_store(net->noise, dc, states * p->hidden);
-    rb_store(net->noise, trail.dattention, net->steps);
+    rb_all_narrowly(net->noise, dh, states * net->state_width);
+    rb_all_narrowly(net->noise, dc, states * p->hidden);
+    rb_all_narrowly(net->noise, trail.dattention, net->steps);
     rb_network_output(net, outputs, RB_DX, NULL, dy);
     rb_network_output(net, outputs, RB_DH0, NULL, dh);
     rb_network_output(net, outputs, RB_DC0, NULL, dc);

@@ -19,7 +19,7 @@ static void set_to_bias(struct rb_vectors vectors, const float *bias) {
 
 static void store(const struct rb_network *net, struct rb_vectors states) {
     const struct rb_precision *alone = net->noise != NULL ? net->noise->of_states : NULL;
-    rb_store(net->noise, states.values, states.count * states.stride);
+    rb_all_narrowly(net->noise, states.values, states.count * states.stride);
     for (size_t at = 0; alone != NULL && at < states.count * states.stride; at++)
         states.values[at] = rb_round_to(alone, states.values[at]);
 }
@@ -83,7 +83,7 @@ static void step_lstm(const struct rb_network *net, const struct rb_cell *cell,
 
 /* A narrow type loses the most when this is written with a difference, as PyTorch has it. */
 static double updated(struct rb_noise *noise, double h, double n, double kept) {
-    if (noise != NULL && noise->precision != NULL)
+    if (rb_is_narrow(noise))
         return rb_rounded(noise, n + rb_rounded(noise, kept * rb_rounded(noise, h - n)));
     return rb_rounded(noise, (1 - kept) * n + kept * h);
 }

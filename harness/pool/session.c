@@ -235,7 +235,7 @@ bool rb_session_start(rb_session *session) {
 
 static bool open_context(rb_session *session) {
     const struct rb_request request = {
-        .op = RB_OP_OPEN, .open = {session->threads, session->purpose == RB_FOR_CHECKS}};
+        .op = RB_OP_OPEN, .open = {session->threads, session->purpose == RB_FOR_CHECKS, session->address_seed}};
     session->context.open = rb_session_start(session) &&
                             check_fp_mode(session, "loading the plugin", &session->hello) &&
                             call_hook(session, "open", request, &session->open_s);

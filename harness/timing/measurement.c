@@ -9,6 +9,8 @@
 #include "pool/machine.h"
 #include "timing/calibration.h"
 
+enum { STACK_ALIGNMENT = 16 };
+
 static size_t cpu_count(const rb_measurement *measurement) {
     return (size_t)measurement->arenas->len * measurement->conditions.threads;
 }
@@ -126,6 +128,19 @@ static uint64_t draw_lengths_seed(rb_measurement *measurement) {
     return measurement->conditions.varying_lengths ? rb_rng_next(&measurement->order) | 1 : 0;
 }
 
+static void draw_round(rb_measurement *measurement, struct rb_round *round) {
+    round->lengths_seed = draw_lengths_seed(measurement);
+    round->stack_offset = (size_t)rb_rng_next(&measurement->order) & ~(size_t)(STACK_ALIGNMENT - 1);
+}
+
+/* Other addresses in each launch, but the same luck with them for all implementations. */
+static void draw_addresses(rb_measurement *measurement) {
+    const uint32_t seed = (uint32_t)rb_rng_next(&measurement->order);
+    for (size_t i = 0; i < measurement->contenders->len; i++)
+        for (size_t instance = 0; instance < measurement->arenas->len; instance++)
+            rb_contender_at(measurement, i)->sessions[instance].address_seed = seed;
+}
+
 static void settle_schedule(rb_measurement *measurement) {
     const struct rb_conditions *conditions = &measurement->conditions;
     g_autofree struct rb_try_out *try_outs = g_new(struct rb_try_out, measurement->contenders->len);
@@ -162,16 +177,17 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     struct rb_schedule *schedule = &measurement->schedule;
     const bool is_first = measurement->launches == 0;
     choose_cpus(measurement);
+    draw_addresses(measurement);
     take_turns(measurement, set_up);
     if (is_first)
         settle_schedule(measurement);
     for (uint32_t round = 0; round < schedule->rounds; round++) {
-        schedule->round.lengths_seed = draw_lengths_seed(measurement);
+        draw_round(measurement, &schedule->round);
         take_turns(measurement, time_round);
         watch_machine(measurement);
     }
     if (rb_measurement_shares_rounds(measurement)) {
-        schedule->shared_round.lengths_seed = draw_lengths_seed(measurement);
+        draw_round(measurement, &schedule->shared_round);
         restore_inputs(measurement);
         rb_contenders_share_round(rb_contender_at(measurement, 0), &schedule->shared_round);
     }

@@ -62,6 +62,7 @@ struct rb_round {
     bool shares_cpu;       /* With another worker: the time spent waiting for it does not count. */
     bool runs_on;          /* After its reply the calls go on, untimed, until the next request. */
     uint64_t lengths_seed; /* Gives each call lengths of its own, unless it is 0. */
+    size_t stack_offset;   /* Where in a page the calls' stack starts. */
 };
 
 struct rb_request {
@@ -72,6 +73,7 @@ struct rb_request {
         struct {
             uint32_t threads;
             bool strict; /* malloc hands out NaNs, and a hook's arguments vanish after it. */
+            uint32_t address_seed; /* Moves all that it allocates from then on, unless it is 0. */
         } open;
         struct rb_problem plan;
         struct {

@@ -1,5 +1,6 @@
 #include "worker/calls.h"
 
+#include <alloca.h>
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
@@ -16,6 +17,9 @@
 
 /* A call this much faster than the fastest so far shows that the caches were still filling. */
 #define STILL_FALLING 0.98
+
+/* Addresses this far apart look alike to a first-level cache. */
+enum { ALIASING_BYTES = 4096 };
 
 struct caller {
     struct rb_context *context;
@@ -130,7 +134,7 @@ static void subtract(struct rb_round_totals *totals, const struct rb_round_total
     totals->cpu_s = end.cpu_s - start->cpu_s;
 }
 
-enum rb_status rb_time_round(struct rb_context *context, const struct rb_round *round,
+__attribute__((noinline)) static enum rb_status time_calls(struct rb_context *context, const struct rb_round *round,
                              struct rb_round_totals *totals,
                              struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
     rb_heap_reset_peak();
@@ -163,6 +167,16 @@ enum rb_status rb_time_round(struct rb_context *context, const struct rb_round *
         !rb_has_started_threads() && context->impl->synchronise == NULL && seconds_queued() >= 0;
     totals->busy_threads = rb_threads_spread();
     return RB_OK;
+}
+
+/* Where its stack starts in a page moves a kernel's time by up to 8%. Left to the process, that
+ * would be luck for life, or follow from the length of its environment. */
+enum rb_status rb_time_round(struct rb_context *context, const struct rb_round *round,
+                             struct rb_round_totals *totals,
+                             struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    __attribute__((unused)) char *volatile gap = alloca(1 + (here - round->stack_offset) % ALIASING_BYTES);
+    return time_calls(context, round, totals, times, why);
 }
 
 enum rb_status rb_run_on(struct rb_context *context, const struct rb_round *round,

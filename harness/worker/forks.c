@@ -3,16 +3,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "worker/threads.h"
 
-enum { MOST_SHIFTED_PAGES = 512, REPARENTING_MICROSECONDS = 100 };
+enum { REPARENTING_MICROSECONDS = 100 };
 
 static bool is_parent;
 
@@ -45,17 +42,6 @@ static bool can_fork(pid_t (*fork_runtime)(void)) {
     return trial > 0 && waitpid(trial, NULL, 0) == trial && rb_list_threads(threads) == 1;
 }
 
-/* What a new process gets from the kernel: other addresses for all that it allocates. */
-static void shift_addresses(void) {
-    static void *volatile kept[2];
-    uint16_t draws[2] = {0};
-    (void)!getrandom(draws, sizeof draws, 0);
-    kept[0] = malloc(draws[0] + 1U);
-    kept[1] = mmap(NULL, (draws[1] % MOST_SHIFTED_PAGES + 1U) * (size_t)getpagesize(), PROT_NONE,
-                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    (void)kept;
-}
-
 static void become_worker(pid_t go_between, int channel) {
     while (getppid() == go_between)
         usleep(REPARENTING_MICROSECONDS);
@@ -64,7 +50,6 @@ static void become_worker(pid_t go_between, int channel) {
     setpgid(0, 0);
     dup3(channel, RB_CHANNEL_FD, O_CLOEXEC);
     close(channel);
-    shift_addresses();
     const pid_t self = getpid();
     rb_send(RB_CHANNEL_FD, &self, sizeof self);
 }

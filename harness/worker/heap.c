@@ -72,6 +72,10 @@ bool rb_heap_is_counted(void) {
     return true;
 }
 
+void rb_heap_shift(size_t bytes) {
+    (void)bytes;
+}
+
 void rb_heap_usage(struct rb_usage *usage) {
     usage->peak_heap_bytes = usage->heap_bytes = (int64_t)__sanitizer_get_current_allocated_bytes();
 }
@@ -118,6 +122,11 @@ static bool has_allocator(void) {
 
 bool rb_heap_is_counted(void) {
     return has_allocator() && next.is_glibc;
+}
+
+void rb_heap_shift(size_t bytes) {
+    if (has_allocator())
+        (void)next.malloc(bytes);
 }
 
 /* glibc pads a block by an amount that depends on what was freed before. So that equal requests

@@ -17,6 +17,9 @@ uint64_t rb_heap_own_allocations(void);
 /* Whether a block freed since the last call had been written past its end. */
 bool rb_heap_was_overrun(void);
 
+/* Sets that many bytes aside, uncounted, so that later blocks lie elsewhere. */
+void rb_heap_shift(size_t bytes);
+
 void rb_heap_reset_peak(void);
 void rb_heap_usage(struct rb_usage *usage);
 

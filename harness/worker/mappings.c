@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,12 +12,13 @@
 #include "worker/limits.h"
 
 /* Linux allows a process no more by default. */
-enum { MOST_REGIONS = 65536, PAGES_PER_QUERY = 4096 };
+enum { MOST_REGIONS = 65536, PAGES_PER_QUERY = 4096, MOST_SHIFTED_PAGES = 512 };
 
 struct region {
     uintptr_t start, end;
 };
 
+/* Highest first, since Linux hands out addresses downwards. */
 static struct region regions[MOST_REGIONS];
 static size_t region_count;
 static bool counting_unmapped;
@@ -43,24 +45,41 @@ static int64_t resident_in(struct region region) {
     return count * (int64_t)page;
 }
 
+static size_t first_starting_below(uintptr_t address) {
+    size_t low = 0;
+    for (size_t high = region_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (regions[middle].start < address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 static void remember(struct region region) {
-    if (region.start < region.end && region_count < MOST_REGIONS)
-        regions[region_count++] = region;
+    if (region.start >= region.end || region_count == MOST_REGIONS)
+        return;
+    const size_t at = first_starting_below(region.start);
+    memmove(regions + at + 1, regions + at, (region_count++ - at) * sizeof *regions);
+    regions[at] = region;
 }
 
 /* Says whether any of it was known. */
 static bool forget(struct region gone) {
-    bool known = false;
-    for (size_t i = region_count; i-- > 0;) {
-        const struct region old = regions[i];
-        if (old.end <= gone.start || gone.end <= old.start)
-            continue;
-        regions[i] = regions[--region_count];
-        remember((struct region){old.start, gone.start});
-        remember((struct region){gone.end, old.end});
-        known = true;
-    }
-    return known;
+    const size_t first = first_starting_below(gone.end);
+    size_t end = first;
+    while (end < region_count && regions[end].end > gone.start)
+        end++;
+    if (end == first)
+        return false;
+    const struct region above = {gone.end, regions[first].end};
+    const struct region below = {regions[end - 1].start, gone.start};
+    memmove(regions + first, regions + end, (region_count - end) * sizeof *regions);
+    region_count -= end - first;
+    remember(above);
+    remember(below);
+    return true;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -122,6 +141,10 @@ bool rb_reserve(struct rb_buffer *buffer, size_t bytes) {
                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
     *buffer = memory != MAP_FAILED ? (struct rb_buffer){memory, bytes} : (struct rb_buffer){0};
     return buffer->memory != NULL;
+}
+
+void rb_mappings_shift(size_t draw) {
+    rb_reserve(&(struct rb_buffer){0}, draw % MOST_SHIFTED_PAGES * (size_t)getpagesize());
 }
 
 static int64_t size_of(struct region region) {

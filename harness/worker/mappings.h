@@ -16,6 +16,9 @@ struct rb_buffer {
 /* Growing loses the contents. False, with errno set, if memory runs out. */
 bool rb_reserve(struct rb_buffer *buffer, size_t bytes);
 
+/* Sets some pages aside, uncounted, so that later regions lie elsewhere. */
+void rb_mappings_shift(size_t draw);
+
 int64_t rb_mapped_bytes(void);
 /* Slow: it looks at every page. */
 int64_t rb_resident_bytes(void);

@@ -13,6 +13,7 @@
 #include "worker/fpmode.h"
 #include "worker/heap.h"
 #include "worker/limits.h"
+#include "worker/mappings.h"
 #include "worker/regions.h"
 #include "worker/threads.h"
 #include "worker/usage.h"
@@ -181,6 +182,12 @@ static bool get_ready(struct task *task) {
     const struct rb_request *request = task->request;
     struct rb_tensors *tensors = &task->context->tensors;
     switch (request->op) {
+    case RB_OP_OPEN:
+        if (request->open.address_seed != 0) {
+            rb_heap_shift(request->open.address_seed & UINT16_MAX);
+            rb_mappings_shift(request->open.address_seed >> 16);
+        }
+        return true;
     case RB_OP_BIND:
         return rb_tensors_bind(tensors, request);
     case RB_OP_BACKWARD:
