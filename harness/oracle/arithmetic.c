@@ -1,13 +1,9 @@
 #include "oracle/arithmetic.h"
 
 #include <glib.h>
-#include <string.h>
 
 #include "base/clones.h"
-
-enum { LANES = 4, BLOCK_VECTORS = 4, BLOCK_ROWS = 3, CACHED_VECTORS = 32 };
-enum { THREAD_MULTIPLICATIONS = 1 << 22, MOST_THREADS = 16 };
-typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+#include "oracle/product.h"
 
 /* A sum of n terms in fp32 errs about as if each term were off by this much. */
 static double summation_error(struct rb_noise *noise, size_t terms) {
@@ -41,93 +37,10 @@ static double *disturb(struct rb_noise *noise, struct rb_vectors *in, size_t wid
     return copy;
 }
 
-G_ALWAYS_INLINE static inline void sum_block(const double *const vectors[BLOCK_VECTORS],
-                                             const float *const rows[BLOCK_ROWS], size_t width,
-                                             bool squared, double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
-    lanes sums[BLOCK_VECTORS][BLOCK_ROWS] = {0};
-    size_t k = 0;
-    for (; k + LANES <= width; k += LANES) {
-#pragma GCC unroll 12
-        for (size_t pair = 0; pair < BLOCK_VECTORS * BLOCK_ROWS; pair++) {
-            const size_t v = pair / BLOCK_ROWS, r = pair % BLOCK_ROWS;
-            const float *w = rows[r] + k;
-            lanes x;
-            memcpy(&x, vectors[v] + k, sizeof x);
-            const lanes weights = {w[0], w[1], w[2], w[3]};
-            sums[v][r] += x * (squared ? weights * weights : weights);
-        }
-    }
-#pragma GCC unroll 12
-    for (size_t pair = 0; pair < BLOCK_VECTORS * BLOCK_ROWS; pair++) {
-        const size_t v = pair / BLOCK_ROWS, r = pair % BLOCK_ROWS;
-        dots[v][r] = sums[v][r][0] + sums[v][r][1] + sums[v][r][2] + sums[v][r][3];
-        for (size_t tail = k; tail < width; tail++)
-            dots[v][r] += vectors[v][tail] * rows[r][tail] * (squared ? rows[r][tail] : 1);
-    }
-}
-
-/* Each branch gets a loop of its own. */
-RB_CLONED_FOR("fma")
-static void dot_block(const double *const vectors[BLOCK_VECTORS],
-                      const float *const rows[BLOCK_ROWS], size_t width, bool squared,
-                      double dots[BLOCK_VECTORS][BLOCK_ROWS]) {
-    if (squared)
-        sum_block(vectors, rows, width, true, dots);
-    else
-        sum_block(vectors, rows, width, false, dots);
-}
-
-/* A block that hangs over an edge repeats the last vector or row and drops the extra sums. */
-static void add_block(struct rb_vectors out, struct rb_matrix matrix, struct rb_vectors in,
-                      size_t first_vector, size_t first_row) {
-    const double *vectors[BLOCK_VECTORS];
-    const float *rows[BLOCK_ROWS];
-    double dots[BLOCK_VECTORS][BLOCK_ROWS];
-    for (size_t v = 0; v < BLOCK_VECTORS; v++)
-        vectors[v] = in.values + MIN(first_vector + v, in.count - 1) * in.stride;
-    for (size_t r = 0; r < BLOCK_ROWS; r++)
-        rows[r] = matrix.values + MIN(first_row + r, matrix.rows - 1) * matrix.columns;
-    dot_block(vectors, rows, matrix.columns, matrix.squared, dots);
-    for (size_t v = 0; v < BLOCK_VECTORS && first_vector + v < in.count; v++)
-        for (size_t r = 0; r < BLOCK_ROWS && first_row + r < matrix.rows; r++)
-            out.values[(first_vector + v) * out.stride + first_row + r] += dots[v][r];
-}
-
-/* One thread's rows of a product. */
-struct share {
-    struct rb_vectors out, in;
-    struct rb_matrix matrix;
-    GThread *thread;
-};
-
-static void *multiply(void *pointer) {
-    const struct share *share = pointer;
-    const size_t count = share->in.count;
-    for (size_t first = 0; first < count; first += CACHED_VECTORS)
-        for (size_t row = 0; row < share->matrix.rows; row += BLOCK_ROWS)
-            for (size_t v = first; v < MIN(first + CACHED_VECTORS, count); v += BLOCK_VECTORS)
-                add_block(share->out, share->matrix, share->in, v, row);
-    return NULL;
-}
-
 void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_matrix matrix,
                     struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.columns);
-    const size_t worthwhile = in.count * matrix.rows * matrix.columns / THREAD_MULTIPLICATIONS;
-    const size_t threads = CLAMP(MIN(worthwhile, matrix.threads), 1, MOST_THREADS);
-    struct share shares[MOST_THREADS];
-    for (size_t i = threads; i-- > 0;) {
-        const size_t first = matrix.rows * i / threads, end = matrix.rows * (i + 1) / threads;
-        shares[i] =
-            (struct share){rb_from_unit(out, first), in, rb_rows_of(matrix, first, end - first)};
-        if (i > 0)
-            shares[i].thread = g_thread_try_new(NULL, multiply, &shares[i], NULL);
-        if (shares[i].thread == NULL)
-            multiply(&shares[i]);
-    }
-    for (size_t i = 1; i < threads; i++)
-        if (shares[i].thread != NULL)
-            g_thread_join(shares[i].thread);
+    rb_add_exact_product(out, matrix, in);
     g_free(copy);
 }
 
@@ -148,9 +61,9 @@ static void add_scaled_weights(double *restrict out, double factor, const float 
 void rb_add_transposed_product(struct rb_noise *noise, struct rb_vectors out,
                                struct rb_matrix matrix, struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.rows);
-    for (size_t first = 0; first < in.count; first += CACHED_VECTORS)
+    for (size_t first = 0; first < in.count; first += RB_CACHED_VECTORS)
         for (size_t row = 0; row < matrix.rows; row++)
-            for (size_t v = first; v < MIN(first + CACHED_VECTORS, in.count); v++)
+            for (size_t v = first; v < MIN(first + RB_CACHED_VECTORS, in.count); v++)
                 add_scaled_weights(out.values + v * out.stride, in.values[v * in.stride + row],
                                    matrix.values + row * matrix.columns, matrix.columns);
     g_free(copy);
@@ -175,7 +88,7 @@ void rb_add_outer_products(struct rb_noise *noise, double *out, size_t rows, siz
     /* A narrow type rounds the sums after each step, and loses small terms that follow a large
      * one. So the order counts, and either is honest. */
     const bool is_narrow = rb_is_narrow(noise);
-    const size_t group = is_narrow ? noise->rows : CACHED_VECTORS;
+    const size_t group = is_narrow ? noise->rows : RB_CACHED_VECTORS;
     const bool downwards = is_narrow && rb_rng_below(&noise->rng, 2) == 1;
     for (size_t done = 0; done < left.count; done += group) {
         const size_t first = downwards ? left.count - group - done : done;

@@ -1,5 +1,6 @@
 #include "oracle/fill.h"
 
+#include "base/clones.h"
 #include "base/rng.h"
 #include "model/cells.h"
 #include "oracle/data_kinds.h"
@@ -15,11 +16,22 @@ static struct rb_rng stream_for(const struct rb_slot *slot, uint64_t seed, uint6
     return rb_rng_new(seed, draw << 32 | slot->layer << 8 | slot->direction << 7 | slot->role);
 }
 
+G_ALWAYS_INLINE static inline void draw_uniform(float *values, size_t count, double bound, struct rb_rng *rng) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(bound * rb_rng_signed(rng));
+}
+
+RB_FOR_WIDE_VECTORS static void draw_uniform_widely(float *values, size_t count, double bound, struct rb_rng *rng) {
+    draw_uniform(values, count, bound, rng);
+}
+
 /* PyTorch's default scale. Larger recurrent weights make the network chaotic. */
 static void draw_weights(float *values, size_t count, size_t hidden, struct rb_rng *rng) {
     const double bound = 1 / sqrt((double)hidden);
-    for (size_t i = 0; i < count; i++)
-        values[i] = (float)(bound * rb_rng_signed(rng));
+    if (rb_has_wide_vectors())
+        draw_uniform_widely(values, count, bound, rng);
+    else
+        draw_uniform(values, count, bound, rng);
 }
 
 /* A third of the units go far past where exp() overflows; a sixth go to the bend, where

@@ -43,6 +43,26 @@ static rb_dataset *dataset_new(const struct rb_case *c, const struct rb_recipe *
     return data;
 }
 
+static uint64_t digest_value(uint64_t digest, const float *value) {
+    uint32_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return (digest ^ bits) * UINT64_C(0x100000001b3);
+}
+
+/* In four chains, so that no multiplication waits for the last. */
+static uint64_t digest_values(uint64_t digest, const float *values, size_t count) {
+    uint64_t chains[4] = {1, 2, 3, 4};
+    const size_t whole = count - count % G_N_ELEMENTS(chains);
+    for (size_t k = 0; k < whole; k += G_N_ELEMENTS(chains))
+        for (size_t i = 0; i < G_N_ELEMENTS(chains); i++)
+            chains[i] = digest_value(chains[i], &values[k + i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(chains); i++)
+        digest = rb_rng_new(digest, chains[i]).state;
+    for (size_t k = whole; k < count; k++)
+        digest = digest_value(digest, &values[k]);
+    return digest;
+}
+
 /* Of shapes and values alone: the same weights keep their version in another mode or direction. */
 static void digest_weights(rb_dataset *data) {
     uint64_t digest = 0;
@@ -51,11 +71,7 @@ static void digest_weights(rb_dataset *data) {
         digest =
             rb_rng_new(digest + slot->dtype, slot->dims[0] << 8 | slot->direction << 7 | slot->role)
                 .state;
-        for (size_t k = 0; k < rb_slot_elements(slot); k++) {
-            uint32_t bits;
-            memcpy(&bits, &data->inputs[i][k], sizeof bits);
-            digest = (digest ^ bits) * UINT64_C(0x100000001b3);
-        }
+        digest = digest_values(digest, data->inputs[i], rb_slot_elements(slot));
     }
     data->weights_digest = digest;
 }
