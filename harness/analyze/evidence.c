@@ -1,18 +1,23 @@
 #include "analyze/evidence.h"
 
-#define FIRST_LOOK 8
+/* That of files that do not record theirs. */
+enum { UNRECORDED_FIRST_LOOK = 8 };
 
 /* The chance that any lower bound of a whole gate, at any look, lies above the truth. */
 #define FALSE_ALARM_CHANCE 0.05
 /* The chance that one case's upper bound, at any look, lies below the truth. */
 #define FALSE_PASS_CHANCE 0.05
 
+static size_t first_look(const struct rb_comparison_record *comparison) {
+    return comparison->first_look >= 2 ? comparison->first_look : UNRECORDED_FIRST_LOOK;
+}
+
 static size_t look_after(size_t launches) {
     return launches + launches / 2;
 }
 
-bool rb_is_look(size_t launches) {
-    size_t look = FIRST_LOOK;
+bool rb_is_look(const struct rb_comparison_record *comparison, size_t launches) {
+    size_t look = first_look(comparison);
     while (look < launches)
         look = look_after(look);
     return look == launches;
@@ -20,9 +25,9 @@ bool rb_is_look(size_t launches) {
 
 /* Looks get 1/3, 1/6, 1/10... of the chance, which sums to 1 however many there are. When time runs
  * out between two looks, the later one is taken early. */
-static double share_of_look(size_t launches) {
+static double share_of_look(const struct rb_comparison_record *comparison, size_t launches) {
     double number = 1;
-    for (size_t look = FIRST_LOOK; look < launches; look = look_after(look))
+    for (size_t look = first_look(comparison); look < launches; look = look_after(look))
         number++;
     return 2 / ((number + 1) * (number + 2));
 }
@@ -85,9 +90,9 @@ struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
     return estimate_first(logs, logs->len, true);
 }
 
-static double pass_bound(const GArray *logs, size_t launches, bool trimmed) {
+static double pass_bound(const struct rb_comparison_record *comparison, const GArray *logs, size_t launches, bool trimmed) {
     const struct rb_estimate change = estimate_first(logs, launches, trimmed);
-    return change.centre + margin(change, FALSE_PASS_CHANCE * share_of_look(launches));
+    return change.centre + margin(change, FALSE_PASS_CHANCE * share_of_look(comparison, launches));
 }
 
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
@@ -96,12 +101,12 @@ struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *compari
                                          rb_metric_samples(metric, &comparison->baseline),
                                          metric->sampling.by_round ? comparison->rounds : 1);
     const struct rb_estimate change = estimate_first(logs, logs->len, metric->sampling.trimmed);
-    const double wide = margin(change, claim_chance(comparison, share) * share_of_look(logs->len));
+    const double wide = margin(change, claim_chance(comparison, share) * share_of_look(comparison, logs->len));
     /* Launches that another metric asked for do not undo what an earlier look
      * showed, unless the estimate has since passed that bound. */
-    double high = pass_bound(logs, logs->len, metric->sampling.trimmed);
-    for (size_t look = FIRST_LOOK; look < logs->len; look = look_after(look)) {
-        const double earlier = pass_bound(logs, look, metric->sampling.trimmed);
+    double high = pass_bound(comparison, logs, logs->len, metric->sampling.trimmed);
+    for (size_t look = first_look(comparison); look < logs->len; look = look_after(look)) {
+        const double earlier = pass_bound(comparison, logs, look, metric->sampling.trimmed);
         if (earlier >= change.centre)
             high = fmin(high, earlier);
     }

@@ -17,8 +17,10 @@ struct rb_evidence {
     size_t launches;
 };
 
+enum { RB_FIRST_LOOK = 6 };
+
 /* Whether the verdict may be looked at after that many launches. */
-bool rb_is_look(size_t launches);
+bool rb_is_look(const struct rb_comparison_record *comparison, size_t launches);
 
 /* `share` is the metric's part, up to 1, of the case's chance of a false alarm. Both sides need
  * samples. */

@@ -1,5 +1,6 @@
 #include "job/timing.h"
 
+#include "analyze/evidence.h"
 #include "analyze/verdict.h"
 #include "base/clock.h"
 #include "check/reproduce.h"
@@ -79,15 +80,18 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
                               rb_measurement *measurement, struct rb_result_record *results,
                               struct rb_comparison_record *comparison, GError **error) {
     const double start = rb_now();
+    comparison->first_look = RB_FIRST_LOOK;
     for (bool undecided = true; undecided;) {
         if (!rb_measurement_launch(measurement, error))
             return false;
         const bool last = rb_contenders_in(measurement) < 2 ||
                           is_out_of_time(job, comparison, measurement->launches, rb_now() - start);
-        if (last || rb_is_look(measurement->launches)) {
+        if (last || rb_is_look(comparison, measurement->launches)) {
             record_measurement(job, c, measurement, results);
             judge(comparison, results);
             undecided = !last && rb_needs_more_launches(comparison);
+            const struct rb_metric_record *mean = rb_judged(comparison, &rb_metrics[RB_METRIC_MEAN]);
+            measurement->is_brief = mean == NULL || !mean->unsettled;
         }
     }
     return true;

@@ -267,6 +267,7 @@ static const struct rb_field comparison_fields[] = {
     {SPARSE(own_memory_threshold)},
     {PLAIN(drift)},
     {PLAIN(family)},
+    {SPARSE(first_look)},
     {PLAIN(baseline.impl)},
     {ENUM(baseline.status, rb_outcome_names)},
     {PLAIN(baseline.median_s)},

@@ -1,4 +1,5 @@
 /* The gate's statistics, on seeded synthetic rounds. */
+#include "analyze/evidence.h"
 #include "analyze/verdict.h"
 #include "base/rng.h"
 #include "tests/support.h"
@@ -25,7 +26,7 @@ static const struct noise noises[] = {
 
 static struct rb_comparison_record new_comparison(uint64_t family) {
     struct rb_comparison_record comparison = {
-        .threshold = RB_DEFAULT_THRESHOLD, .family = family, .rounds = ROUNDS};
+        .threshold = RB_DEFAULT_THRESHOLD, .family = family, .first_look = RB_FIRST_LOOK, .rounds = ROUNDS};
     comparison.baseline.samples_s = g_array_new(FALSE, FALSE, sizeof(double));
     comparison.candidate.samples_s = g_array_new(FALSE, FALSE, sizeof(double));
     return comparison;
@@ -63,7 +64,7 @@ static struct tally run_gates(const struct noise *noise, double ratio, uint64_t 
         double level = 0;
         for (size_t launches = 1; launches <= MOST_LAUNCHES; launches++) {
             add_launch(&comparison, noise, ratio, &level, &rng);
-            if (!rb_is_look(launches) && launches < MOST_LAUNCHES)
+            if (!rb_is_look(&comparison, launches) && launches < MOST_LAUNCHES)
                 continue;
             rb_judge_paired(&comparison);
             if (!rb_needs_more_launches(&comparison))
@@ -178,11 +179,11 @@ static struct rb_comparison_record gate_case(struct faults faults, rb_metric_set
                                              struct rb_rng *rng) {
     const struct faults none = {.setup = faults.setup, .machine_stalls = faults.machine_stalls};
     struct rb_comparison_record comparison = {
-        .threshold = RB_DEFAULT_THRESHOLD, .to_judge = metrics, .family = SUITE, .rounds = ROUNDS};
+        .threshold = RB_DEFAULT_THRESHOLD, .to_judge = metrics, .family = SUITE, .first_look = RB_FIRST_LOOK, .rounds = ROUNDS};
     for (size_t launches = 1; launches <= BUDGET_LAUNCHES; launches++) {
         launch_side(&comparison.baseline, none, rng);
         launch_side(&comparison.candidate, faults, rng);
-        if (!rb_is_look(launches) && launches < BUDGET_LAUNCHES)
+        if (!rb_is_look(&comparison, launches) && launches < BUDGET_LAUNCHES)
             continue;
         rb_judge_paired(&comparison);
         if (!rb_needs_more_launches(&comparison))

@@ -109,9 +109,14 @@ static void set_up(rb_measurement *measurement, struct rb_contender *contender) 
     rb_contender_set_up(contender, &measurement->workload, data_for(measurement, false));
 }
 
+static struct rb_round *round_of(rb_measurement *measurement) {
+    struct rb_schedule *schedule = &measurement->schedule;
+    return measurement->is_brief ? &schedule->brief_round : &schedule->round;
+}
+
 static void time_round(rb_measurement *measurement, struct rb_contender *contender) {
     restore_inputs(measurement);
-    rb_contender_time(contender, &measurement->schedule.round);
+    rb_contender_time(contender, round_of(measurement));
 }
 
 static void verify(rb_measurement *measurement, struct rb_contender *contender) {
@@ -182,7 +187,7 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     if (is_first)
         settle_schedule(measurement);
     for (uint32_t round = 0; round < schedule->rounds; round++) {
-        draw_round(measurement, &schedule->round);
+        draw_round(measurement, round_of(measurement));
         take_turns(measurement, time_round);
         watch_machine(measurement);
     }

@@ -24,6 +24,8 @@ typedef struct rb_measurement {
     size_t *cpus;       /* [instance][thread] */
     GArray *contenders; /* struct rb_contender */
 
+    bool is_brief; /* The next launches need not meet rare stalls. */
+
     size_t launches;
     struct rb_schedule schedule;
     GArray *calibration_s; /* One for each round. */

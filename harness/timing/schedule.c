@@ -14,11 +14,11 @@
 #define LAUNCH_SECONDS 0.04
 #define SHORT_CALL_SECONDS 3e-4
 #define CALLS_TO_SHOW_STALLS 1000
-enum { FEWEST_ROUNDS = 2, FEWEST_VARYING_CALLS = 4 };
+enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 8, FEWEST_VARYING_CALLS = 4 };
 
 /* Between longer calls, a shared machine's speed changes too much for turns to cancel it. */
 #define SHARED_CALL_SECONDS 0.001
-#define SHARED_ROUND_SECONDS 0.06
+#define SHARED_ROUND_SECONDS 0.04
 /* A further call would be a large part of the launch. */
 #define COSTLY_CALL_SECONDS 0.01
 
@@ -44,6 +44,21 @@ static double launch_seconds(double call_s) {
     return fmax(LAUNCH_SECONDS, CALLS_TO_SHOW_STALLS * call_s * pow(shortness, 3));
 }
 
+static struct rb_round round_of(double seconds, double call_s, struct rb_schedule_needs needs) {
+    struct rb_round round = {
+        .most_warm_seconds = call_s > LONG_CALL_SECONDS || needs.cold ? 0 : MOST_WARM_SECONDS,
+        .seconds = seconds,
+        .calls = 1,
+        .most_calls = RB_MOST_CALLS,
+        .cold = needs.cold,
+    };
+    /* Times compare only if they are of the same lengths, and so of as many calls. */
+    if (needs.varying_lengths)
+        round.calls = round.most_calls =
+            (size_t)CLAMP(seconds / call_s, FEWEST_VARYING_CALLS, RB_MOST_CALLS);
+    return round;
+}
+
 struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t count,
                                    struct rb_schedule_needs needs) {
     double call_s = INFINITY, slowest_s = 0;
@@ -51,24 +66,16 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         call_s = fmin(call_s, try_outs[i].call_s);
         slowest_s = fmax(slowest_s, try_outs[i].call_s);
     }
-    const bool is_long = call_s > LONG_CALL_SECONDS;
+    const struct rb_round brief = round_of(ROUND_SECONDS, call_s, needs);
+    /* A far slower implementation must not multiply the time that a launch takes. */
+    const double turns =
+        launch_seconds(call_s) / fmax(ROUND_SECONDS, (double)brief.calls * slowest_s);
     struct rb_schedule schedule = {
-        .round = {.most_warm_seconds = is_long || needs.cold ? 0 : MOST_WARM_SECONDS,
-                  .seconds = ROUND_SECONDS,
-                  .calls = 1,
-                  .most_calls = RB_MOST_CALLS,
-                  .cold = needs.cold},
+        .rounds = call_s > LONG_CALL_SECONDS ? 1 : (uint32_t)CLAMP(turns, FEWEST_ROUNDS, MOST_ROUNDS),
+        .round = round_of(ROUND_SECONDS * fmax(turns / MOST_ROUNDS, 1), call_s, needs),
+        .brief_round = brief,
         .verifies_every_launch = call_s < COSTLY_CALL_SECONDS,
     };
-    struct rb_round *round = &schedule.round;
-    /* Times compare only if they are of the same lengths, and so of as many calls. */
-    if (needs.varying_lengths)
-        round->calls = round->most_calls =
-            (size_t)CLAMP(ROUND_SECONDS / call_s, FEWEST_VARYING_CALLS, RB_MOST_CALLS);
-    /* A far slower implementation must not multiply the time that a launch takes. */
-    const double turn_s = fmax(ROUND_SECONDS, (double)round->calls * slowest_s);
-    schedule.rounds = is_long ? 1 : (uint32_t)fmax(FEWEST_ROUNDS, launch_seconds(call_s) / turn_s);
-
     if (needs.for_ratio && !needs.cold && count == 2 && call_s > SHARED_CALL_SECONDS &&
         can_share_a_cpu(&try_outs[0], &try_outs[1])) {
         const size_t calls = (size_t)ceil(SHARED_ROUND_SECONDS / call_s);
@@ -76,7 +83,8 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
             (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
         schedule.rounds = 1;
         if (call_s > COSTLY_CALL_SECONDS)
-            round->most_warm_seconds = 0;
+            schedule.brief_round.most_warm_seconds = 0;
+        schedule.round = schedule.brief_round;
     }
     return schedule;
 }

@@ -19,6 +19,7 @@ struct rb_schedule_needs {
 struct rb_schedule {
     uint32_t rounds; /* In a launch. */
     struct rb_round round;
+    struct rb_round brief_round; /* In its place, in a launch that need not meet rare stalls. */
     /* Unless it has no calls, all run this one at once on one CPU, and it decides the ratio. */
     struct rb_round shared_round;
     bool verifies_every_launch; /* At its end. Its first call always is. */
