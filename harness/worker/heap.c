@@ -57,7 +57,7 @@ void rb_heap_reset_peak(void) {
     peak_bytes = live_bytes;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): these names belong to AddressSanitizer. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): these names belong to AddressSanitizer and glibc. */
 #if RB_ADDRESS_SANITIZER
 
 /* AddressSanitizer owns malloc, and keeps the count. */
@@ -155,6 +155,18 @@ static int64_t size_of(char *block) {
     return (int64_t)(sane ? tag : room);
 }
 
+/* From glibc 2.32. */
+extern char __libc_single_threaded __attribute__((weak));
+
+/* Two locked instructions for each block would slow a kernel that allocates by some percent. */
+static int64_t add_live_bytes(int64_t bytes) {
+    if (&__libc_single_threaded == NULL || !__libc_single_threaded)
+        return atomic_fetch_add(&live_bytes, bytes) + bytes;
+    const int64_t live = live_bytes + bytes;
+    atomic_store_explicit(&live_bytes, live, memory_order_relaxed);
+    return live;
+}
+
 static void *count_block(char *block, size_t size, const void *caller) {
     if (block == NULL && size > 0)
         rb_note_refused_memory(size);
@@ -162,9 +174,9 @@ static void *count_block(char *block, size_t size, const void *caller) {
         return block;
     memcpy(block + size, &canary, sizeof canary);
     memcpy(block + room_before_tag(block), &size, sizeof size);
-    const int64_t live = atomic_fetch_add(&live_bytes, (int64_t)size) + (int64_t)size;
+    const int64_t live = add_live_bytes((int64_t)size);
     if (live > peak_bytes)
-        peak_bytes = live;
+        atomic_store_explicit(&peak_bytes, live, memory_order_relaxed);
     if (plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end)
         own_allocations++;
     return block;
@@ -229,14 +241,14 @@ void *realloc(void *block, size_t size) {
     const int64_t before = size_of(block);
     void *moved = next.realloc(block, with_tag(size));
     if (moved != NULL)
-        live_bytes -= before;
+        add_live_bytes(-before);
     return count_block(moved, size, CALLER);
 }
 
 void free(void *block) {
     if (!has_allocator())
         return;
-    live_bytes -= size_of(block);
+    add_live_bytes(-size_of(block));
     next.free(block);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

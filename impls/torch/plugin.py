@@ -3,16 +3,16 @@ module, with packing for ragged rows, and autograd. Tensors go in and out in the
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 DEVICE = torch.device(os.environ.get("RNNBENCH_DEVICE", "cpu"))
+ON_HOST = DEVICE.type == "cpu"
 TYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16}
 PARAMETERS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr")
 
@@ -42,6 +42,15 @@ def module_for(p: SimpleNamespace) -> torch.nn.RNNBase:
     return torch.nn.RNN(nonlinearity=p.mode.removeprefix("rnn_"), **options)
 
 
+class Bound(NamedTuple):
+    """One pass's tensors on the caller's memory. Making them anew would push the next call's code
+    out of the caches."""
+
+    call: SimpleNamespace
+    inputs: list[torch.Tensor]
+    outputs: list[torch.Tensor]
+
+
 class Plugin:
     features = """rnn_tanh rnn_relu lstm gru layers bi proj no_bias no_state no_final lengths train
                   ntc padded bf16 f16 nonfinite"""
@@ -51,7 +60,6 @@ class Plugin:
     def open(self, threads: int) -> None:
         torch.set_num_threads(threads)
         torch.backends.cudnn.allow_tf32 = False
-        self.grad_mode = contextlib.ExitStack()
 
     def plan(self, problem: SimpleNamespace) -> str | None:
         if problem.proj >= problem.hidden:
@@ -60,6 +68,8 @@ class Plugin:
         self.module = module_for(problem).train(problem.train).requires_grad_(problem.train)
         self.states = "hc" if problem.mode == "lstm" else "h"
         self.batch_axis = 0 if self.module.batch_first else 1
+        self.grad_mode = torch.inference_mode(not problem.train)
+        self.bound: list[Bound | None] = [None, None]
         return None
 
     def parameters(self) -> Iterator[tuple[torch.Tensor, str, int, int]]:
@@ -80,18 +90,33 @@ class Plugin:
         is_sequence = role in ("x", "y", "dx", "dy")
         return tensor.transpose(0, 1) if is_sequence and self.module.batch_first else tensor
 
+    def bind(self, call: SimpleNamespace) -> Bound:
+        p = self.problem
+        initial = [f"{state}0" for state in self.states if p.state]
+        final = [f"{state}n" for state in self.states if p.final]
+        inputs, outputs = ["x", *initial], ["y", *final]
+        if call.backward:
+            inputs, outputs = [f"d{role}" for role in outputs], [f"d{role}" for role in inputs]
+        return Bound(
+            call,
+            [self.host_tensor(call, role) for role in inputs],
+            [self.host_tensor(call, role) for role in outputs],
+        )
+
     def upload(self, call: SimpleNamespace) -> None:
         p = self.problem
-        self.grad_mode.enter_context(torch.inference_mode(not p.train))
-        if call.backward:
-            roles = ["dy"] + [f"d{state}n" for state in self.states if p.final]
-        else:
-            roles = ["x"] + [f"{state}0" for state in self.states if p.state]
-        tensors = [self.host_tensor(call, role).to(DEVICE, TYPES[p.dtype]) for role in roles]
+        self.grad_mode.__enter__()
+        bound = self.bound[call.backward]
+        if bound is None or bound.call is not call:
+            bound = self.bound[call.backward] = self.bind(call)
+        self.targets = bound.outputs
+        tensors = bound.inputs
+        if not ON_HOST or p.dtype != "f32":
+            tensors = [tensor.to(DEVICE, TYPES[p.dtype]) for tensor in tensors]
         if call.backward:
             self.incoming = tensors
             return
-        self.inputs = [tensor.requires_grad_(p.train) for tensor in tensors]
+        self.inputs = [tensor.detach().requires_grad_() for tensor in tensors] if p.train else tensors
         self.lengths = None if call.lengths is None else shared(call.lengths).long()
         self.arguments = self.module_arguments(self.inputs)
 
@@ -141,25 +166,23 @@ class Plugin:
             self.gradients = dict(zip(leaves, found))
 
     def download(self, call: SimpleNamespace) -> None:
-        p = self.problem
-        with torch.no_grad():
-            if call.backward:
-                roles = ["dx"] + [f"d{state}0" for state in self.states]
-                targets = [(self.host_tensor(call, r), leaf) for r, leaf in zip(roles, self.inputs)]
-                for parameter, role, layer, direction in self.parameters():
-                    array = getattr(call, f"grad_{role}")[layer][direction]
-                    targets.append((shared(array), parameter))
-                for target, leaf in targets:
-                    gradient = self.gradients.get(leaf)
-                    target.zero_() if gradient is None else target.copy_(gradient)
-            else:
-                roles = ["y"] + [f"{state}n" for state in self.states if p.final]
-                for role, output in zip(roles, flattened(self.result)):
-                    self.host_tensor(call, role).copy_(output)
-        self.grad_mode.close()
+        if call.backward:
+            self.download_gradients(call)
+        else:
+            for target, output in zip(self.targets, flattened(self.result)):
+                target.copy_(output.detach() if self.problem.train else output)
+        self.grad_mode.__exit__(None, None, None)
+
+    def download_gradients(self, call: SimpleNamespace) -> None:
+        targets = list(zip(self.targets, self.inputs))
+        for parameter, role, layer, direction in self.parameters():
+            targets.append((shared(getattr(call, f"grad_{role}")[layer][direction]), parameter))
+        for target, leaf in targets:
+            gradient = self.gradients.get(leaf)
+            target.zero_() if gradient is None else target.copy_(gradient)
 
     def synchronise(self) -> None:
-        if DEVICE.type != "cpu":
+        if not ON_HOST:
             torch.accelerator.synchronize(DEVICE)
 
 
