@@ -26,7 +26,7 @@ static GStrv for_python(GStrv environment, bool for_checks) {
 }
 
 rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, bool for_checks,
-                             const char *const *placement) {
+                             const char *placement) {
     /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
     rb_command command = {.environment = rb_worker_environment(threads, for_checks, plugin->env)};
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -39,9 +39,9 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
     } else {
         g_strv_builder_add(words, rb_intern_taking(rb_tree_path(RB_WORKER_FILE)));
     }
-    g_strv_builder_add(words, plugin->path);
-    g_strv_builder_addv(words, (const char **)placement);
+    g_strv_builder_add_many(words, plugin->path, placement, NULL);
     command.words = g_strv_builder_end(words);
+    command.placement = rb_intern(placement);
     return command;
 }
 

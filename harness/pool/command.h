@@ -6,12 +6,13 @@
 
 typedef struct rb_command {
     GStrv words, environment;
-    const char *library; /* To be open as RB_LIBRARY_FD; NULL unless it starts an interpreter. */
+    const char *placement; /* The last of the words. */
+    const char *library;   /* To be open as RB_LIBRARY_FD; NULL unless it starts an interpreter. */
 } rb_command;
 
-/* `placement` is the worker's CPUs or RB_FOREGROUND, and ends in NULL. */
+/* `placement` is the worker's CPUs, with spaces between, or RB_FOREGROUND. */
 rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, bool for_checks,
-                             const char *const *placement);
+                             const char *placement);
 void rb_command_clear(rb_command *command);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_command, rb_command_clear)
 

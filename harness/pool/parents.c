@@ -11,9 +11,11 @@ static GMutex lock;
 static GHashTable *parents;
 
 static char *key_of(const rb_command *command) {
-    g_autofree char *words = g_strjoinv("\n", command->words);
     g_autofree char *environment = g_strjoinv("\n", command->environment);
-    return g_strjoin("\n\n", words, environment, NULL);
+    GString *key = g_string_new(environment);
+    for (size_t i = 0; command->words[i + 1] != NULL; i++)
+        g_string_append_printf(key, "\n\n%s", command->words[i]);
+    return g_string_free(key, FALSE);
 }
 
 static void end_parent(void *parent) {
@@ -41,7 +43,7 @@ bool rb_fork_from_parent(const rb_command *command, double timeout, struct rb_pr
     if (parent == NULL)
         return false;
     *load_s = parent->load_s;
-    if (rb_process_fork(process, &parent->process, timeout))
+    if (rb_process_fork(process, &parent->process, command->placement, timeout))
         return true;
     g_hash_table_remove(parents, key);
     return false;

@@ -1,5 +1,5 @@
 /* Processes that have loaded a slow plugin, and fork a fresh worker for each launch. There is one
- * for each command and environment, and it lives as long as the harness. */
+ * for each command and environment, whatever the CPUs, and it lives as long as the harness. */
 #ifndef RB_POOL_PARENTS_H
 #define RB_POOL_PARENTS_H
 

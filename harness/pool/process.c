@@ -97,12 +97,14 @@ static bool has_message(const struct rb_process *process, double timeout) {
     return false;
 }
 
-bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, double timeout) {
+bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, const char *cpus,
+                     double timeout) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
-    const struct rb_request request = {.op = RB_OP_FORK};
+    const struct rb_request request = {.op = RB_OP_FORK, .cpu_list_bytes = strlen(cpus) + 1};
     const bool asked = rb_send(parent->channel, &request, sizeof request) &&
+                       rb_send(parent->channel, cpus, request.cpu_list_bytes) &&
                        rb_send_descriptor(parent->channel, ends[1]);
     close(ends[1]);
     struct rb_process child = {.channel = ends[0]};
@@ -112,7 +114,8 @@ bool rb_process_fork(struct rb_process *process, const struct rb_process *parent
         return false;
     }
     *process = child;
-    rb_process_follow(process);
+    if (*cpus == '\0')
+        rb_process_follow(process);
     return true;
 }
 

@@ -20,7 +20,8 @@ struct rb_process {
 bool rb_process_spawn(struct rb_process *process, const rb_command *command,
                       struct rb_failure *failure);
 /* False if the parent is gone, or cannot fork. */
-bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, double timeout);
+bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, const char *cpus,
+                     double timeout);
 
 /* Waits for the next reply, for `timeout` after each sign of life. A worker that dies or takes too
  * long is gone, and blamed for it unless the machine ran out of memory. */

@@ -157,12 +157,11 @@ static bool is_placed_by_worker(const rb_session *session) {
 }
 
 static rb_command command_of(const rb_session *session) {
-    g_autoptr(GPtrArray) cpus = g_ptr_array_new();
+    g_autoptr(GString) cpus = g_string_new(NULL);
     for (size_t i = 0; is_placed_by_worker(session) && i < session->threads; i++)
-        g_ptr_array_add(cpus, (void *)rb_intern_printf("%zu", session->cpus[i]));
-    g_ptr_array_add(cpus, NULL);
+        g_string_append_printf(cpus, "%s%zu", i > 0 ? " " : "", session->cpus[i]);
     return rb_worker_command(session->plugin, session->threads, session->purpose == RB_FOR_CHECKS,
-                             (const char *const *)cpus->pdata);
+                             cpus->str);
 }
 
 static double load_timeout(const rb_session *session) {
@@ -235,7 +234,8 @@ bool rb_session_start(rb_session *session) {
 
 static bool open_context(rb_session *session) {
     const struct rb_request request = {
-        .op = RB_OP_OPEN, .open = {session->threads, session->purpose == RB_FOR_CHECKS, session->address_seed}};
+        .op = RB_OP_OPEN,
+        .open = {session->threads, session->purpose == RB_FOR_CHECKS, session->address_seed}};
     session->context.open = rb_session_start(session) &&
                             check_fp_mode(session, "loading the plugin", &session->hello) &&
                             call_hook(session, "open", request, &session->open_s);

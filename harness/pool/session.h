@@ -24,8 +24,8 @@ typedef struct rb_session {
     uint32_t threads;
     double timeout; /* For each hook. */
     struct rb_guards guards;
-    bool on_other_thread; /* Each hook comes from a new thread. Needs RB_FEATURE_CONCURRENT. */
-    const size_t *cpus;   /* One for each thread; NULL leaves them to the scheduler. */
+    bool on_other_thread;  /* Each hook comes from a new thread. Needs RB_FEATURE_CONCURRENT. */
+    const size_t *cpus;    /* One for each thread; NULL leaves them to the scheduler. */
     uint32_t address_seed; /* For the next context that it opens. */
 
     struct rb_session *host; /* Whose worker this context lives in; NULL for one's own. */

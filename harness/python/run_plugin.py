@@ -1,4 +1,4 @@
-"""The worker of a Python plugin: run_plugin.py PLUGIN [CPU...], with its library preloaded."""
+"""The worker of a Python plugin: run_plugin.py PLUGIN 'CPU...', with its library preloaded."""
 
 from __future__ import annotations
 
@@ -29,9 +29,9 @@ def spare_children_the_preload() -> None:
     os.environ["LD_PRELOAD"] = os.environ["LD_PRELOAD"].partition(" ")[2]
 
 
-def main(path: str, *words: str) -> int:
+def main(path: str, placement: str) -> int:
     spare_children_the_preload()
-    if not worker.rb_worker_begin((ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))):
+    if not worker.rb_worker_begin(os.fsencode(placement)):
         return 2
     sys.excepthook = explain
     try:

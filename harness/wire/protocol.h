@@ -36,7 +36,9 @@ enum rb_op {
     RB_OP_HUGE_PAGES,
     RB_OP_MEASURE,
     RB_OP_CLOSE,
-    RB_OP_FORK, /* Followed by a channel, on which the new worker sends its pid and then a reply. */
+    /* Followed by the new worker's CPUs, in words, and by a channel, on which it sends its pid and
+     * then a reply. */
+    RB_OP_FORK,
     RB_OP_EXIT, /* It has no reply. */
 };
 
@@ -84,6 +86,7 @@ struct rb_request {
         } bind;
         uint64_t weights_version;
         size_t calls;
+        size_t cpu_list_bytes;
         int exit_code;
         struct rb_round round;
         bool in_full; /* Of RB_OP_MEASURE: with the report and the resident bytes. */

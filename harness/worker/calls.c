@@ -134,9 +134,9 @@ static void subtract(struct rb_round_totals *totals, const struct rb_round_total
     totals->cpu_s = end.cpu_s - start->cpu_s;
 }
 
-__attribute__((noinline)) static enum rb_status time_calls(struct rb_context *context, const struct rb_round *round,
-                             struct rb_round_totals *totals,
-                             struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
+__attribute__((noinline)) static enum rb_status
+time_calls(struct rb_context *context, const struct rb_round *round, struct rb_round_totals *totals,
+           struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
     rb_heap_reset_peak();
     struct caller caller = caller_for(context);
     caller.shares_cpu = round->shares_cpu;
@@ -175,7 +175,8 @@ enum rb_status rb_time_round(struct rb_context *context, const struct rb_round *
                              struct rb_round_totals *totals,
                              struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
     const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    __attribute__((unused)) char *volatile gap = alloca(1 + (here - round->stack_offset) % ALIASING_BYTES);
+    __attribute__((unused)) char *volatile gap =
+        alloca(1 + (here - round->stack_offset) % ALIASING_BYTES);
     return time_calls(context, round, totals, times, why);
 }
 

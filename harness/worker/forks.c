@@ -79,10 +79,15 @@ void rb_fork_workers(struct rb_reply hello, pid_t (*fork_runtime)(void)) {
     rb_remove_runtime_files(getpid());
     struct rb_request request;
     rb_send(RB_CHANNEL_FD, &hello, sizeof hello);
-    while (rb_receive(RB_CHANNEL_FD, &request, sizeof request)) {
+    static char cpus[RB_MOST_THREADS * sizeof "65535"];
+    while (rb_receive(RB_CHANNEL_FD, &request, sizeof request) &&
+           request.cpu_list_bytes <= sizeof cpus &&
+           rb_receive(RB_CHANNEL_FD, cpus, request.cpu_list_bytes)) {
         const int channel = rb_receive_descriptor(RB_CHANNEL_FD);
-        if (channel >= 0 && fork_worker(fork_runtime, channel))
+        if (channel >= 0 && fork_worker(fork_runtime, channel)) {
+            rb_threads_use_cpus(cpus);
             return;
+        }
     }
     _exit(0);
 }

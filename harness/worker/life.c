@@ -17,14 +17,14 @@ static struct rb_impl impl;
 static struct rb_context contexts[RB_MOST_CONTEXTS] = {{.impl = &impl}, {.impl = &impl}};
 static bool in_foreground;
 
-bool rb_worker_begin(char *const *words) {
+bool rb_worker_begin(const char *placement) {
     if (fcntl(RB_CHANNEL_FD, F_SETFD, FD_CLOEXEC) != 0) {
         (void)fputs("This program is started by rnnbench.\n", stderr);
         return false;
     }
     /* The worker is always killed, so nothing that a plugin prints may wait in a buffer. */
     (void)setvbuf(stdout, NULL, _IONBF, 0);
-    in_foreground = words[0] != NULL && strcmp(words[0], RB_FOREGROUND) == 0;
+    in_foreground = strcmp(placement, RB_FOREGROUND) == 0;
     if (in_foreground)
         return true;
     rb_tie_to_parent();
@@ -35,10 +35,7 @@ bool rb_worker_begin(char *const *words) {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGTTOU, SIG_IGN);
     rb_report_crashes(contexts);
-    size_t count = 0;
-    while (words[count] != NULL)
-        count++;
-    rb_threads_use_cpus(words, count);
+    rb_threads_use_cpus(placement);
     return true;
 }
 
@@ -65,7 +62,8 @@ int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpre
 }
 
 int rb_worker_main(char *const *words) {
-    if (!rb_worker_begin(words + (words[0] != NULL)) || words[0] == NULL)
+    const bool has_both = words[0] != NULL && words[1] != NULL;
+    if (!rb_worker_begin(has_both ? words[1] : "") || !has_both)
         return MISUSED;
     return rb_worker_serve(rb_load_library(words[0]), NULL);
 }

@@ -5,8 +5,8 @@
 
 #include "worker/load.h"
 
-/* The words, which end in NULL, are its CPUs or RB_FOREGROUND. False if it has no channel. */
-bool rb_worker_begin(char *const *words);
+/* `placement` is its CPUs or RB_FOREGROUND. False if it has no channel. */
+bool rb_worker_begin(const char *placement);
 
 struct rb_interpreter {
     pid_t (*fork)(void);
@@ -17,7 +17,7 @@ struct rb_interpreter {
  * code. */
 int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter);
 
-/* Both, for the shared library that the first word names. */
+/* Both, for two words: a shared library and the placement. */
 int rb_worker_main(char *const *words);
 
 #endif

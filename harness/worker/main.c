@@ -1,5 +1,5 @@
 /* The process that loads a plugin and calls it on the harness's behalf.
- * Usage: worker PLUGIN [CPU...], with the CPUs that its threads are to have one each of. */
+ * Usage: worker PLUGIN 'CPU...', with the CPUs that its threads are to have one each of. */
 #include <unistd.h>
 
 #include "worker/life.h"

@@ -40,9 +40,10 @@ struct known_thread {
 static struct known_thread known[RB_MOST_THREADS];
 static size_t known_count, main_seat;
 
-void rb_threads_use_cpus(char *const *numbers, size_t count) {
-    for (; seat_count < count && seat_count < RB_MOST_THREADS; seat_count++)
-        cpus[seat_count] = strtoul(numbers[seat_count], NULL, 10) % RB_MOST_CPUS;
+void rb_threads_use_cpus(const char *list) {
+    char *rest = NULL;
+    for (seat_count = 0; *list != '\0' && seat_count < RB_MOST_THREADS; list = rest)
+        cpus[seat_count++] = strtoul(list, &rest, 10) % RB_MOST_CPUS;
     rb_threads_spread();
 }
 

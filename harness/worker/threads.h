@@ -10,9 +10,9 @@
 
 enum { RB_MOST_THREADS = 4096 };
 
-/* From now on threads go to these CPUs, given in decimal; the calling one to the first. With none,
- * threads are left alone. */
-void rb_threads_use_cpus(char *const *numbers, size_t count);
+/* From now on threads go to these CPUs, given in decimal with spaces between; the calling one to
+ * the first. With none, threads are left alone. */
+void rb_threads_use_cpus(const char *list);
 
 /* Threads that start from now on take other CPUs than the main one's first. */
 void rb_threads_begin_hook(void);
