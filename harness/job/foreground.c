@@ -185,8 +185,7 @@ enum rb_exit rb_run_in_foreground(const rb_job *job, uint32_t calls, GError **er
     move_descriptor(ends[1], RB_CHANNEL_FD);
 
     const struct rb_plugin *plugin = rb_plugin_at(job->plugins, 0);
-    g_auto(rb_command) command =
-        rb_worker_command(plugin, driver.threads, false, (const char *[]){RB_FOREGROUND, NULL});
+    g_auto(rb_command) command = rb_worker_command(plugin, driver.threads, false, RB_FOREGROUND);
     return command.library != NULL || steers_loader(plugin->env)
                ? become_worker(&driver, &command, error)
                : serve_here(&driver, &command, error);

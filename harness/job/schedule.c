@@ -24,7 +24,8 @@ struct pass {
     bool failed; /* So far, in any pass or attempt. */
 
     rb_checker *checker;
-    rb_lanes *lanes; /* NULL unless cases are checked side by side. */
+    rb_lanes *lanes;     /* NULL unless cases are checked side by side. */
+    rb_partner *partner; /* NULL unless a case's two sides are. */
 };
 
 static bool has_stopped(const struct pass *pass) {
@@ -74,9 +75,9 @@ static bool record_case(struct pass *pass, const struct rb_case *c,
 static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError **error) {
     const rb_job *job = pass->job;
     const struct rb_case *c = rb_job_case(job, index);
-    g_autoptr(GArray) checked = pass->lanes != NULL
-                                    ? rb_lanes_take(pass->lanes, index, error)
-                                    : rb_check_case(job, pass->checker, c, threads, error);
+    g_autoptr(GArray) checked =
+        pass->lanes != NULL ? rb_lanes_take(pass->lanes, index, error)
+                            : rb_check_case(job, pass->checker, pass->partner, c, threads, error);
     if (checked == NULL)
         return false;
     struct rb_result_record *results = &g_array_index(checked, struct rb_result_record, 0);
@@ -112,6 +113,7 @@ static bool run_cases(struct pass *pass, GError **error) {
         return true;
     g_autoptr(rb_checker) checker = pass->checker = rb_checker_new(&job->checks);
     G_GNUC_UNUSED g_autoptr(rb_lanes) lanes = pass->lanes = rb_lanes_start(job, pass->earlier);
+    G_GNUC_UNUSED g_autoptr(rb_partner) partner = pass->partner = rb_partner_new(job);
     struct rb_progress progress = start_progress(job);
 
     bool going = true;
