@@ -90,7 +90,8 @@ struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
     return estimate_first(logs, logs->len, true);
 }
 
-static double pass_bound(const struct rb_comparison_record *comparison, const GArray *logs, size_t launches, bool trimmed) {
+static double pass_bound(const struct rb_comparison_record *comparison, const GArray *logs,
+                         size_t launches, bool trimmed) {
     const struct rb_estimate change = estimate_first(logs, launches, trimmed);
     return change.centre + margin(change, FALSE_PASS_CHANCE * share_of_look(comparison, launches));
 }
@@ -101,7 +102,8 @@ struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *compari
                                          rb_metric_samples(metric, &comparison->baseline),
                                          metric->sampling.by_round ? comparison->rounds : 1);
     const struct rb_estimate change = estimate_first(logs, logs->len, metric->sampling.trimmed);
-    const double wide = margin(change, claim_chance(comparison, share) * share_of_look(comparison, logs->len));
+    const double wide =
+        margin(change, claim_chance(comparison, share) * share_of_look(comparison, logs->len));
     /* Launches that another metric asked for do not undo what an earlier look
      * showed, unless the estimate has since passed that bound. */
     double high = pass_bound(comparison, logs, logs->len, metric->sampling.trimmed);

@@ -90,7 +90,8 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
             record_measurement(job, c, measurement, results);
             judge(comparison, results);
             undecided = !last && rb_needs_more_launches(comparison);
-            const struct rb_metric_record *mean = rb_judged(comparison, &rb_metrics[RB_METRIC_MEAN]);
+            const struct rb_metric_record *mean =
+                rb_judged(comparison, &rb_metrics[RB_METRIC_MEAN]);
             measurement->is_brief = mean == NULL || !mean->unsettled;
         }
     }

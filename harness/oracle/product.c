@@ -17,45 +17,48 @@ struct block {
     double dots[BLOCK_VECTORS][WIDE_BLOCK_ROWS];
 };
 
-#define FOR_EACH_PAIR(v, r, height) \
-    _Pragma("GCC unroll 4") for (size_t v = 0; (v) < BLOCK_VECTORS; (v)++) \
+#define FOR_EACH_PAIR(v, r, height)                                                                \
+    _Pragma("GCC unroll 4") for (size_t v = 0; (v) < BLOCK_VECTORS; (v)++)                         \
         _Pragma("GCC unroll 6") for (size_t r = 0; (r) < (height); (r)++)
 
 /* Defines a function that fills in a block's dots, `count` columns at a time. The last arguments
  * list that many elements of `w`. Either value of `squared` gets a loop of its own. */
-#define DEFINE_DOTS(name, attributes, height, count, ...) \
-    G_ALWAYS_INLINE static inline void name##_as(struct block *block, size_t width, bool squared) { \
-        typedef double lanes __attribute__((vector_size((count) * sizeof(double)))); \
-        lanes sums[BLOCK_VECTORS][(height)] = {0}; \
-        size_t k = 0; \
-        for (; k + (count) <= width; k += (count)) { \
-            FOR_EACH_PAIR(v, r, height) { \
-                const float *w = block->rows[r] + k; \
-                const lanes weights = {__VA_ARGS__}; \
-                lanes x; \
-                memcpy(&x, block->vectors[v] + k, sizeof x); \
-                sums[v][r] += x * (squared ? weights * weights : weights); \
-            } \
-        } \
-        FOR_EACH_PAIR(v, r, height) { \
-            double dot = 0; \
-            for (size_t lane = 0; lane < (count); lane++) \
-                dot += sums[v][r][lane]; \
-            for (size_t tail = k; tail < width; tail++) \
-                dot += block->vectors[v][tail] * block->rows[r][tail] * (squared ? block->rows[r][tail] : 1); \
-            block->dots[v][r] = dot; \
-        } \
-    } \
-    attributes static void name(struct block *block, size_t width, bool squared) { \
-        if (squared) \
-            name##_as(block, width, true); \
-        else \
-            name##_as(block, width, false); \
-    } \
+#define DEFINE_DOTS(name, attributes, height, count, ...)                                          \
+    G_ALWAYS_INLINE static inline void name##_as(struct block *block, size_t width,                \
+                                                 bool squared) {                                   \
+        typedef double lanes __attribute__((vector_size((count) * sizeof(double))));               \
+        lanes sums[BLOCK_VECTORS][(height)] = {0};                                                 \
+        size_t k = 0;                                                                              \
+        for (; k + (count) <= width; k += (count)) {                                               \
+            FOR_EACH_PAIR(v, r, height) {                                                          \
+                const float *w = block->rows[r] + k;                                               \
+                const lanes weights = {__VA_ARGS__};                                               \
+                lanes x;                                                                           \
+                memcpy(&x, block->vectors[v] + k, sizeof x);                                       \
+                sums[v][r] += x * (squared ? weights * weights : weights);                         \
+            }                                                                                      \
+        }                                                                                          \
+        FOR_EACH_PAIR(v, r, height) {                                                              \
+            double dot = 0;                                                                        \
+            for (size_t lane = 0; lane < (count); lane++)                                          \
+                dot += sums[v][r][lane];                                                           \
+            for (size_t tail = k; tail < width; tail++)                                            \
+                dot += block->vectors[v][tail] * block->rows[r][tail] *                            \
+                       (squared ? block->rows[r][tail] : 1);                                       \
+            block->dots[v][r] = dot;                                                               \
+        }                                                                                          \
+    }                                                                                              \
+    attributes static void name(struct block *block, size_t width, bool squared) {                 \
+        if (squared)                                                                               \
+            name##_as(block, width, true);                                                         \
+        else                                                                                       \
+            name##_as(block, width, false);                                                        \
+    }                                                                                              \
     G_STATIC_ASSERT((count) <= LONG_ROW)
 
 DEFINE_DOTS(dots_by_four, RB_CLONED_FOR("fma"), BLOCK_ROWS, 4, w[0], w[1], w[2], w[3]);
-DEFINE_DOTS(dots_by_eight, RB_FOR_WIDE_VECTORS, WIDE_BLOCK_ROWS, 8, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
+DEFINE_DOTS(dots_by_eight, RB_FOR_WIDE_VECTORS, WIDE_BLOCK_ROWS, 8, w[0], w[1], w[2], w[3], w[4],
+            w[5], w[6], w[7]);
 
 static size_t block_rows_for(struct rb_matrix matrix) {
     return matrix.columns >= LONG_ROW && rb_has_wide_vectors() ? WIDE_BLOCK_ROWS : BLOCK_ROWS;

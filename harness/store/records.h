@@ -217,10 +217,10 @@ struct rb_comparison_record {
     const struct rb_leeway *leeway; /* What --known allows, while it is judged; not stored. */
     bool required;                  /* By --strict: it must be compared. */
     bool own_threshold, own_memory_threshold; /* Set by the case, so no flag overrides it. */
-    double drift;    /* The allowance in the interval for times taken apart; 0 when live. */
-    uint64_t family; /* The comparisons that share the chance of a false alarm. */
+    double drift;        /* The allowance in the interval for times taken apart; 0 when live. */
+    uint64_t family;     /* The comparisons that share the chance of a false alarm. */
     uint32_t first_look; /* The launches before the first verdict; 0 in files that do not say. */
-    uint32_t rounds; /* Per launch. */
+    uint32_t rounds;     /* Per launch. */
     struct rb_side_record baseline, candidate;
 };
 

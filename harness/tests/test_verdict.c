@@ -25,8 +25,10 @@ static const struct noise noises[] = {
 };
 
 static struct rb_comparison_record new_comparison(uint64_t family) {
-    struct rb_comparison_record comparison = {
-        .threshold = RB_DEFAULT_THRESHOLD, .family = family, .first_look = RB_FIRST_LOOK, .rounds = ROUNDS};
+    struct rb_comparison_record comparison = {.threshold = RB_DEFAULT_THRESHOLD,
+                                              .family = family,
+                                              .first_look = RB_FIRST_LOOK,
+                                              .rounds = ROUNDS};
     comparison.baseline.samples_s = g_array_new(FALSE, FALSE, sizeof(double));
     comparison.candidate.samples_s = g_array_new(FALSE, FALSE, sizeof(double));
     return comparison;
@@ -178,8 +180,11 @@ static void launch_side(struct rb_side_record *side, struct faults faults, struc
 static struct rb_comparison_record gate_case(struct faults faults, rb_metric_set metrics,
                                              struct rb_rng *rng) {
     const struct faults none = {.setup = faults.setup, .machine_stalls = faults.machine_stalls};
-    struct rb_comparison_record comparison = {
-        .threshold = RB_DEFAULT_THRESHOLD, .to_judge = metrics, .family = SUITE, .first_look = RB_FIRST_LOOK, .rounds = ROUNDS};
+    struct rb_comparison_record comparison = {.threshold = RB_DEFAULT_THRESHOLD,
+                                              .to_judge = metrics,
+                                              .family = SUITE,
+                                              .first_look = RB_FIRST_LOOK,
+                                              .rounds = ROUNDS};
     for (size_t launches = 1; launches <= BUDGET_LAUNCHES; launches++) {
         launch_side(&comparison.baseline, none, rng);
         launch_side(&comparison.candidate, faults, rng);

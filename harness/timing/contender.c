@@ -190,6 +190,22 @@ static bool collect_shared_round(struct rb_contender *contender) {
     return true;
 }
 
+static bool has_had_round(const struct rb_contender *contender) {
+    return contender->series[RB_SERIES_CALL]->len > contender->calls_before_launch;
+}
+
+static double alone_over_shared(const struct rb_contender pair[2], size_t calls) {
+    double product = 1, sides = 0;
+    for (size_t side = 0; side < 2; side++) {
+        if (!has_had_round(&pair[side]))
+            continue;
+        product *= *last_values(&pair[side], RB_SERIES_ROUND, 1) /
+                   rb_median(last_values(&pair[side], RB_SERIES_SHARED, calls), calls);
+        sides++;
+    }
+    return pow(product, 1 / sides);
+}
+
 void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_round *round) {
     for (size_t side = 0; side < 2; side++) {
         rb_session *session = &pair[side].sessions[0];
@@ -204,12 +220,7 @@ void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_roun
     if (!collect_shared_round(&pair[1 - first]) || !has_first)
         return;
 
-    double factor = 1;
-    for (size_t side = 0; side < 2; side++) {
-        const double *shared = last_values(&pair[side], RB_SERIES_SHARED, round->calls);
-        factor *=
-            sqrt(*last_values(&pair[side], RB_SERIES_ROUND, 1) / rb_median(shared, round->calls));
-    }
+    const double factor = alone_over_shared(pair, round->calls);
     for (size_t side = 0; side < 2; side++)
         for (size_t call = 0; call < round->calls; call++)
             last_values(&pair[side], RB_SERIES_SHARED, round->calls)[call] *= factor;
@@ -221,7 +232,9 @@ static double mean_of_launch(const struct rb_contender *contender) {
         contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
     if (shared > 0)
         return rb_mean(last_values(contender, RB_SERIES_SHARED, shared), shared);
-    const size_t calls = contender->series[RB_SERIES_CALL]->len - contender->calls_before_launch;
+    /* It has none if the other side failed in a launch whose round was that side's. */
+    const size_t before = has_had_round(contender) ? contender->calls_before_launch : 0;
+    const size_t calls = contender->series[RB_SERIES_CALL]->len - before;
     return rb_mean(last_values(contender, RB_SERIES_CALL, calls), calls);
 }
 

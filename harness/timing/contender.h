@@ -64,7 +64,7 @@ struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t 
 void rb_contender_time(struct rb_contender *contender, const struct rb_round *round);
 /* One round of both at once, on one CPU, which the kernel gives them by turns of milliseconds.
  * They share the caches too, so it shows their ratio but not their times. It is therefore brought,
- * by one factor for both, to the level of the round that each last had alone. */
+ * by one factor for both, to the level of the rounds that they had alone in this launch. */
 void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_round *round);
 /* An untimed call on inputs whose answer is known. */
 void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,

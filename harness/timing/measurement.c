@@ -115,6 +115,11 @@ static struct rb_round *round_of(rb_measurement *measurement) {
 }
 
 static void time_round(rb_measurement *measurement, struct rb_contender *contender) {
+    const size_t launch = measurement->launches;
+    const bool has_turn = launch == 0 || contender == rb_contender_at(measurement, launch % 2);
+    if (measurement->schedule.one_takes_round && rb_measurement_shares_rounds(measurement) &&
+        !has_turn)
+        return;
     restore_inputs(measurement);
     rb_contender_time(contender, round_of(measurement));
 }

@@ -6,6 +6,9 @@
 
 /* Short, so that the machine is the same for all implementations of a round. */
 #define ROUND_SECONDS 0.003
+/* Where single calls differ, as those that allocate do, a ratio needs several in a round. */
+#define CALLS_FOR_RATIO 10
+#define MOST_RATIO_SECONDS 0.015
 #define MOST_WARM_SECONDS 0.03
 /* A call this long hardly feels what the others left in the caches. */
 #define LONG_CALL_SECONDS 0.1
@@ -66,14 +69,18 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         call_s = fmin(call_s, try_outs[i].call_s);
         slowest_s = fmax(slowest_s, try_outs[i].call_s);
     }
-    const struct rb_round brief = round_of(ROUND_SECONDS, call_s, needs);
+    const double brief_s = needs.for_ratio && slowest_s < MOST_RATIO_SECONDS
+                               ? CLAMP(CALLS_FOR_RATIO * call_s, ROUND_SECONDS, MOST_RATIO_SECONDS)
+                               : ROUND_SECONDS;
     /* A far slower implementation must not multiply the time that a launch takes. */
     const double turns =
-        launch_seconds(call_s) / fmax(ROUND_SECONDS, (double)brief.calls * slowest_s);
+        launch_seconds(call_s) /
+        fmax(ROUND_SECONDS, (needs.varying_lengths ? FEWEST_VARYING_CALLS : 1) * slowest_s);
     struct rb_schedule schedule = {
-        .rounds = call_s > LONG_CALL_SECONDS ? 1 : (uint32_t)CLAMP(turns, FEWEST_ROUNDS, MOST_ROUNDS),
-        .round = round_of(ROUND_SECONDS * fmax(turns / MOST_ROUNDS, 1), call_s, needs),
-        .brief_round = brief,
+        .rounds =
+            call_s > LONG_CALL_SECONDS ? 1 : (uint32_t)CLAMP(turns, FEWEST_ROUNDS, MOST_ROUNDS),
+        .round = round_of(fmax(ROUND_SECONDS * turns / MOST_ROUNDS, brief_s), call_s, needs),
+        .brief_round = round_of(brief_s, call_s, needs),
         .verifies_every_launch = call_s < COSTLY_CALL_SECONDS,
     };
     if (needs.for_ratio && !needs.cold && count == 2 && call_s > SHARED_CALL_SECONDS &&
@@ -82,9 +89,11 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         schedule.shared_round =
             (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
         schedule.rounds = 1;
+        schedule.round = round_of(ROUND_SECONDS, call_s, needs);
         if (call_s > COSTLY_CALL_SECONDS)
-            schedule.brief_round.most_warm_seconds = 0;
-        schedule.round = schedule.brief_round;
+            schedule.round.most_warm_seconds = 0;
+        schedule.brief_round = schedule.round;
+        schedule.one_takes_round = call_s > COSTLY_CALL_SECONDS;
     }
     return schedule;
 }

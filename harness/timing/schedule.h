@@ -22,6 +22,7 @@ struct rb_schedule {
     struct rb_round brief_round; /* In its place, in a launch that need not meet rare stalls. */
     /* Unless it has no calls, all run this one at once on one CPU, and it decides the ratio. */
     struct rb_round shared_round;
+    bool one_takes_round;       /* Beside a shared round, only one side of a launch has its own. */
     bool verifies_every_launch; /* At its end. Its first call always is. */
 };
 
