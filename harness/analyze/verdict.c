@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "base/units.h"
 
+/* Fewer can agree by luck where noise has long tails, so they decide only when time is up. */
+enum { FEWEST_LAUNCHES_FOR_RED = 8 };
+
 enum pairing { PAIRED, TIMED_APART, UNTIMED };
 
 static double first_given(double own, double flag, double preset) {
@@ -144,6 +147,7 @@ static struct rb_metric_record judge_sampled(const struct rb_comparison_record *
     if (evidence.claim_low > limit) {
         record.verdict = metric->red;
         record.reason = why_red(metric, evidence);
+        record.unsettled = evidence.launches < FEWEST_LAUNCHES_FOR_RED;
     } else if (!passes(comparison, sampling, evidence, limit, pairing)) {
         record.verdict = RB_VERDICT_INCONCLUSIVE;
         record.reason = why_undecided(comparison, metric, evidence, pairing);
@@ -257,7 +261,8 @@ bool rb_needs_more_launches(const struct rb_comparison_record *comparison) {
     for (size_t id = 0; id < rb_metric_count; id++) {
         const struct rb_metric_record *record = rb_judged(comparison, &rb_metrics[id]);
         if (record != NULL && record->unsettled &&
-            (id == RB_METRIC_TIME || !rb_verdict_is_red(comparison->verdict)))
+            (id == RB_METRIC_TIME || rb_verdict_is_red(record->verdict) ||
+             !rb_verdict_is_red(comparison->verdict)))
             return true;
     }
     return false;

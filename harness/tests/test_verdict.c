@@ -107,6 +107,13 @@ Test(verdict, repeated_looks_and_many_cases_do_not_inflate_false_alarms) {
     cr_expect_leq(run_gates(&noises[0], limit, GATES).verdicts[RB_VERDICT_SLOWER], 1);
 }
 
+Test(verdict, a_comparison_that_records_no_first_look_had_it_after_eight) {
+    const struct rb_comparison_record released = {0};
+    for (size_t launches = 1; launches <= 30; launches++)
+        cr_expect_eq(rb_is_look(&released, launches),
+                     launches == 8 || launches == 12 || launches == 18 || launches == 27);
+}
+
 Test(verdict, one_launch_is_no_evidence) {
     struct rb_comparison_record comparison = new_comparison(1);
     add_launch(&comparison, &noises[0], 3, &(double){0}, &(struct rb_rng){0});
