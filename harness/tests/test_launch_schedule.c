@@ -56,6 +56,25 @@ Test(launch_schedule, a_call_of_seconds_is_made_once_in_a_launch) {
     cr_expect(schedule.round.most_warm_seconds == 0 && !schedule.verifies_every_launch);
 }
 
+Test(launch_schedule, a_ratio_gets_more_and_shorter_rounds_and_brief_ones_are_shorter_still) {
+    const struct rb_schedule times =
+        for_pair(taking(1e-4), taking(1e-4), (struct rb_schedule_needs){0});
+    const struct rb_schedule ratio = for_pair(taking(1e-4), taking(1e-4), for_ratio);
+    cr_expect_gt(ratio.rounds, times.rounds);
+    cr_expect_float_eq(ratio.rounds * ratio.round.seconds / 1e-4, 1000, 1);
+    cr_expect_float_eq(times.rounds * times.round.seconds / 1e-4, 1000, 1);
+    cr_expect_lt(ratio.brief_round.seconds, ratio.round.seconds);
+}
+
+Test(launch_schedule, shorter_calls_share_a_cpu_only_if_they_hold_much_memory) {
+    struct rb_try_out large = taking(6e-4);
+    cr_expect_not(shares(large, large, for_ratio));
+    large.held_bytes = 10 << 20;
+    cr_expect(shares(large, large, for_ratio));
+    cr_expect_not(for_pair(large, large, for_ratio).one_takes_round);
+    cr_expect(for_pair(taking(0.05), taking(0.05), for_ratio).one_takes_round);
+}
+
 Test(launch_schedule, only_long_calls_of_kernels_that_are_alike_share_a_cpu) {
     const struct rb_try_out usual = taking(0.02);
     cr_expect(shares(usual, taking(0.021), for_ratio));

@@ -6,9 +6,8 @@
 
 /* Short, so that the machine is the same for all implementations of a round. */
 #define ROUND_SECONDS 0.003
-/* Where single calls differ, as those that allocate do, a ratio needs several in a round. */
-#define CALLS_FOR_RATIO 10
-#define MOST_RATIO_SECONDS 0.015
+/* A shared machine's speed changes every few milliseconds, so a ratio gains from more turns. */
+enum { FINER_FOR_RATIO = 3 };
 #define MOST_WARM_SECONDS 0.03
 /* A call this long hardly feels what the others left in the caches. */
 #define LONG_CALL_SECONDS 0.1
@@ -21,18 +20,24 @@ enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 8, FEWEST_VARYING_CALLS = 4 };
 
 /* Between longer calls, a shared machine's speed changes too much for turns to cancel it. */
 #define SHARED_CALL_SECONDS 0.001
-#define SHARED_ROUND_SECONDS 0.04
+/* With more than a core's own caches hold, a process's luck with pages decides its speed. */
+#define SHARED_BYTES (4 << 20)
 /* A further call would be a large part of the launch. */
 #define COSTLY_CALL_SECONDS 0.01
 
 /* Sharing the caches slows two kernels equally only if they are alike. */
-#define ALIKE_TIMES 1.5
+#define ALIKE_TIMES 2
 #define ALIKE_SHARE 0.1
 #define ALIKE_BYTES (256 << 10)
 #define ALIKE_HUGE_PAGE_BYTES (4 << 20)
 
 static bool are_near(int64_t a, int64_t b, double slack) {
     return (double)llabs(a - b) <= ALIKE_SHARE * (double)MAX(a, b) + slack;
+}
+
+static bool gain_from_sharing(const struct rb_try_out *a, const struct rb_try_out *b) {
+    const bool are_large = MIN(a->held_bytes, b->held_bytes) > SHARED_BYTES;
+    return fmin(a->call_s, b->call_s) > (are_large ? SHORT_CALL_SECONDS : SHARED_CALL_SECONDS);
 }
 
 static bool can_share_a_cpu(const struct rb_try_out *a, const struct rb_try_out *b) {
@@ -69,23 +74,23 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         call_s = fmin(call_s, try_outs[i].call_s);
         slowest_s = fmax(slowest_s, try_outs[i].call_s);
     }
-    const double brief_s = needs.for_ratio && slowest_s < MOST_RATIO_SECONDS
-                               ? CLAMP(CALLS_FOR_RATIO * call_s, ROUND_SECONDS, MOST_RATIO_SECONDS)
-                               : ROUND_SECONDS;
+    const double fineness = needs.for_ratio ? FINER_FOR_RATIO : 1;
+    const double brief_s = ROUND_SECONDS / fineness, most_rounds = MOST_ROUNDS * fineness;
     /* A far slower implementation must not multiply the time that a launch takes. */
     const double turns =
         launch_seconds(call_s) /
-        fmax(ROUND_SECONDS, (needs.varying_lengths ? FEWEST_VARYING_CALLS : 1) * slowest_s);
+        fmax(brief_s, (needs.varying_lengths ? FEWEST_VARYING_CALLS : 1) * slowest_s);
     struct rb_schedule schedule = {
         .rounds =
-            call_s > LONG_CALL_SECONDS ? 1 : (uint32_t)CLAMP(turns, FEWEST_ROUNDS, MOST_ROUNDS),
-        .round = round_of(fmax(ROUND_SECONDS * turns / MOST_ROUNDS, brief_s), call_s, needs),
+            call_s > LONG_CALL_SECONDS ? 1 : (uint32_t)CLAMP(turns, FEWEST_ROUNDS, most_rounds),
+        .round = round_of(brief_s * fmax(turns / most_rounds, 1), call_s, needs),
         .brief_round = round_of(brief_s, call_s, needs),
         .verifies_every_launch = call_s < COSTLY_CALL_SECONDS,
     };
-    if (needs.for_ratio && !needs.cold && count == 2 && call_s > SHARED_CALL_SECONDS &&
+    if (needs.for_ratio && !needs.cold && count == 2 &&
+        gain_from_sharing(&try_outs[0], &try_outs[1]) &&
         can_share_a_cpu(&try_outs[0], &try_outs[1])) {
-        const size_t calls = (size_t)ceil(SHARED_ROUND_SECONDS / call_s);
+        const size_t calls = (size_t)ceil(launch_seconds(call_s) / call_s);
         schedule.shared_round =
             (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
         schedule.rounds = 1;
