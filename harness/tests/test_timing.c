@@ -1,5 +1,6 @@
 /* Times and verdicts of whole commands, on the scripted clock of mock/scripted.c. */
 #include "analyze/metrics.h"
+#include "base/sanitizer.h"
 #include "base/text.h"
 #include "tests/support.h"
 
@@ -98,6 +99,43 @@ Test(timing, long_calls_keep_their_times_and_five_percent_is_red) {
         expect_near(result_at(results, 0)->time.median_s, 0.02, 1e-6);
         expect_near(result_at(results, 1)->time.median_s, 0.021, 1e-6);
     }
+}
+
+static void expect_equal_and_changing_luck(const char *script) {
+    expect_same(gate(script, rb_joined(script, " ", "LONGER=environment-than-the-other-side"), ""));
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    const GArray *a = only_comparison(results)->baseline.samples_s;
+    const GArray *b = only_comparison(results)->candidate.samples_s;
+    bool changes = false;
+    for (size_t i = 0; i < a->len; i++) {
+        expect_near(g_array_index(b, double, i), g_array_index(a, double, i), 1e-6);
+        changes |= fabs(g_array_index(a, double, i) / g_array_index(a, double, 0) - 1) > 1e-3;
+    }
+    cr_expect(changes);
+}
+
+Test(timing, both_sides_have_the_same_luck_with_the_stack_and_not_for_life) {
+    expect_equal_and_changing_luck("STACK=5e-5");
+}
+
+Test(timing, both_sides_have_the_same_luck_with_the_heap_and_not_in_every_launch) {
+    if (RB_ADDRESS_SANITIZER)
+        cr_skip_test("the sanitizer places the blocks");
+    expect_equal_and_changing_luck("HEAP=5e-5");
+}
+
+static size_t launches_taken(void) {
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    return only_comparison(results)->baseline.samples_s->len / only_comparison(results)->rounds;
+}
+
+Test(timing, the_first_look_can_pass_a_case_and_only_a_later_one_fails_it) {
+    expect_same(gate("", "", ""));
+    cr_expect_eq(launches_taken(), 6);
+    expect_red(gate("", "CALL=4e-4", ""), "time mean");
+    cr_expect_eq(launches_taken(), 9);
+    expect_red(gate("", "PLAN=0.02", ""), "setup");
+    cr_expect_eq(launches_taken(), 9);
 }
 
 Test(timing, each_part_of_set_up_is_judged) {

@@ -99,3 +99,10 @@ Test(workers, another_allocator_works_and_its_memory_is_not_measured) {
     cr_expect(result_at(results, 1)->memory.unmeasured);
     cr_expect_gt(rb_length(result_at(results, 1)->warnings), 0);
 }
+
+Test(workers, a_mapping_is_counted_through_its_cuts) {
+    write_file("script", "unmap_all 4\nunmap_most 5\n");
+    expect_exit(1, shell("rnnbench check --impl" MOCK
+                         "--checks leaks --out r.jsonl mode=gru hidden=4,5 seq=2"));
+    cr_expect_str_eq(statuses_in("r.jsonl", NULL), "4:pass 5:fail");
+}

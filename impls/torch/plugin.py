@@ -116,7 +116,7 @@ class Plugin:
         if call.backward:
             self.incoming = tensors
             return
-        self.inputs = [tensor.detach().requires_grad_() for tensor in tensors] if p.train else tensors
+        self.inputs = [t.detach().requires_grad_() for t in tensors] if p.train else tensors
         self.lengths = None if call.lengths is None else shared(call.lengths).long()
         self.arguments = self.module_arguments(self.inputs)
 

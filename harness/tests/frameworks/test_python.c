@@ -93,6 +93,12 @@ Test(python, launches_are_fresh_forks_of_one_load) {
                          "|| exit; done"));
 }
 
+Test(python, instances_on_other_cpus_share_one_load) {
+    write_plugin(NOTE("loads"), "pass");
+    expect_exit(0, shell(RUN "--instances 2"));
+    cr_expect_str_eq(shell("wc -l <loads").out, "2\n");
+}
+
 Test(python, a_plugin_that_starts_a_thread_as_it_loads_is_not_forked) {
     write_plugin("from concurrent.futures import ThreadPoolExecutor\n"
                  "pool = ThreadPoolExecutor(1)\npool.submit(int).result()",

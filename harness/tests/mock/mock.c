@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const struct rb_impl *naive;
@@ -28,10 +29,10 @@ static bool is_told_to(const char *action) {
     return found;
 }
 
-/* Creates the file "seen-HIDDEN", which says where this thread may run. */
-static void leave_trace(void) {
+/* Creates the file "seen-NUMBER", which says where this thread may run. */
+static void leave_trace(size_t number) {
     char path[64];
-    (void)snprintf(path, sizeof path, "seen-%zu", hidden);
+    (void)snprintf(path, sizeof path, "seen-%zu", number);
     FILE *trace = fopen(path, "we");
     if (trace == NULL)
         return;
@@ -51,7 +52,9 @@ static void await_next_case(void) {
 static enum rb_status plan(void *context, const struct rb_problem *problem, struct rb_reason *why) {
     hidden = problem->hidden;
     calls = 0;
-    leave_trace();
+    leave_trace(hidden);
+    if (is_told_to("herald"))
+        leave_trace(hidden + 1);
     if (is_told_to("decline"))
         return RB_DECLINED;
     if (is_told_to("await"))
@@ -63,7 +66,22 @@ static enum rb_status plan(void *context, const struct rb_problem *problem, stru
     return naive->plan(context, problem, why);
 }
 
+/* Maps 8 pages, cuts them in three, fills a gap again, and unmaps the first `pages` at once. */
+static void cut_up_a_mapping(size_t pages) {
+    const size_t page = (size_t)getpagesize();
+    const int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_ANONYMOUS;
+    char *start = mmap(NULL, 8 * page, access, flags, -1, 0);
+    munmap(start + page, page);
+    munmap(start + 4 * page, page);
+    (void)mmap(start + page, 2 * page, access, flags | MAP_FIXED, -1, 0);
+    munmap(start, pages * page);
+}
+
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
+    if (is_told_to("unmap_all"))
+        cut_up_a_mapping(8);
+    if (is_told_to("unmap_most"))
+        cut_up_a_mapping(7);
     const enum rb_status status = naive->forward(context, call, why);
     const bool wrong = is_told_to("wrong") || (++calls > 2 && is_told_to("tire"));
     for (size_t i = 0; wrong && i < call->count; i++)

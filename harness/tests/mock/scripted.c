@@ -8,6 +8,7 @@
  *   NEW_LENGTHS           more for a call whose lengths are not the last one's
  *   COLD                  more after the worker was stopped, halving with each call
  *   REMEMBERED            instead of CALL, on an x that the worker has seen before
+ *   STACK, HEAP           more, by how far into its page the stack or a block from plan lies
  *   CPUS                  CPU time over wall time
  *   REAL_SLEEP            really slept, in each early call of the first timed worker */
 #include <math.h>
@@ -25,6 +26,7 @@ enum { EARLY_CALLS = 7, MOST_REMEMBERED = 4096 };
 
 static int64_t now_ns, cpu_ns;
 static unsigned calls;
+static double heap_luck;
 static atomic_int calls_since_stop;
 
 static double setting(const char *name, double otherwise) {
@@ -92,8 +94,15 @@ static void really_sleep(double seconds) {
         usleep((useconds_t)(1e6 * seconds));
 }
 
+static double place_in_page(const void *address) {
+    return (double)((uintptr_t)address % 4096) / 4096;
+}
+
 static enum rb_status plan(void *context, const struct rb_problem *problem, struct rb_reason *why) {
     spend(setting("PLAN", 1e-5));
+    void *block = malloc(100000);
+    heap_luck = place_in_page(block);
+    free(block);
     return naive_impl()->plan(context, problem, why);
 }
 
@@ -113,6 +122,8 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     if (has_new_lengths(call))
         spend(setting("NEW_LENGTHS", 0));
     spend(ldexp(setting("COLD", 0), -calls_since_stop++));
+    spend(setting("STACK", 0) * place_in_page(__builtin_frame_address(0)));
+    spend(setting("HEAP", 0) * heap_luck);
     really_sleep(setting("REAL_SLEEP", 0));
     return naive_impl()->forward(context, call, why);
 }
