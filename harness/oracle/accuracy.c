@@ -23,7 +23,7 @@ struct rb_errors rb_errors_of(const rb_dataset *data, size_t slot, const float *
         count += (double)extent.width;
     }
     return (struct rb_errors){
-        .measured = squares > 0 && !data->overflows,
+        .measured = squares > count * RB_FAINTEST * RB_FAINTEST && !data->overflows,
         .largest = isnan(squared_errors) ? NAN : largest / sqrt(squares / count),
         .rms = sqrt(squared_errors / squares),
         .gain = products / squares,

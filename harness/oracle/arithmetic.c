@@ -5,6 +5,9 @@
 #include "base/clones.h"
 #include "oracle/product.h"
 
+/* With more outputs than this, the RMS of a product is not small by chance. */
+enum { FEW_OUTPUTS = 64 };
+
 /* A sum of n terms in fp32 errs about as if each term were off by this much. */
 static double summation_error(struct rb_noise *noise, size_t terms) {
     if (rb_is_narrow(noise))
@@ -37,10 +40,39 @@ static double *disturb(struct rb_noise *noise, struct rb_vectors *in, size_t wid
     return copy;
 }
 
+/* A sum in order errs by how far it wanders on its way, which no share of each term tells. */
+static double error_in_order(const double *values, const float *weights, size_t stride,
+                             size_t terms) {
+    double exact = 0;
+    float rounded = 0;
+    for (size_t k = 0; k < terms; k++) {
+        const double term = values[k] * weights[k * stride];
+        exact += term;
+        rounded = (float)(rounded + term);
+    }
+    return isfinite(rounded) ? rounded - exact : 0;
+}
+
+static void add_errors_in_order(const struct rb_noise *noise, struct rb_vectors out,
+                                struct rb_matrix matrix, struct rb_vectors in, bool transposed) {
+    const size_t outputs = transposed ? matrix.columns : matrix.rows;
+    if (noise == NULL || rb_is_narrow(noise) || outputs > FEW_OUTPUTS)
+        return;
+    for (size_t v = 0; v < in.count; v++) {
+        const double *values = in.values + v * in.stride;
+        for (size_t i = 0; i < outputs; i++)
+            out.values[v * out.stride + i] +=
+                transposed
+                    ? error_in_order(values, matrix.values + i, matrix.columns, matrix.rows)
+                    : error_in_order(values, rb_rows_of(matrix, i, 1).values, 1, matrix.columns);
+    }
+}
+
 void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_matrix matrix,
                     struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.columns);
     rb_add_exact_product(out, matrix, in);
+    add_errors_in_order(noise, out, matrix, in, false);
     g_free(copy);
 }
 
@@ -66,6 +98,7 @@ void rb_add_transposed_product(struct rb_noise *noise, struct rb_vectors out,
             for (size_t v = first; v < MIN(first + RB_CACHED_VECTORS, in.count); v++)
                 add_scaled_weights(out.values + v * out.stride, in.values[v * in.stride + row],
                                    matrix.values + row * matrix.columns, matrix.columns);
+    add_errors_in_order(noise, out, matrix, in, true);
     g_free(copy);
 }
 

@@ -19,6 +19,8 @@ struct rb_part {
 
 /* Flushing subnormals to zero is no error. */
 #define RB_NEGLIGIBLE 1e-30
+/* The least value whose loss shows, and whose rounding does not. */
+#define RB_FAINTEST (1e3 * RB_NEGLIGIBLE)
 
 typedef struct rb_dataset {
     struct rb_case c;

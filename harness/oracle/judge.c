@@ -9,14 +9,12 @@
 #define MEANINGLESS_SHARE 0.01
 /* Below this, a part is zero for any practical purpose, rather than ill-conditioned. */
 #define FAINT_LIMIT 1e-3
-/* Its loss shows, and its rounding does not. */
-#define FAINTEST_PATTERN (1e3 * RB_NEGLIGIBLE)
 
 float rb_pattern(const rb_dataset *data, size_t slot, size_t outer, size_t index) {
     const struct rb_part *part = rb_dataset_part(data, slot, outer);
     /* By slot too, or one output could be copied to another that has the same answer. */
     const uint32_t hash = (uint32_t)(index + slot * UINT32_C(40503)) * UINT32_C(2654435761);
-    const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, FAINTEST_PATTERN);
+    const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, RB_FAINTEST);
     float value = (float)(hash & 0x10000 ? -size : size);
     if (data->c.problem.dtype != RB_F32)
         rb_round_values(data->c.problem.dtype, &value, 1);

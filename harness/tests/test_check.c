@@ -128,6 +128,24 @@ Test(check, chaotic_weights_are_blamed_on_the_data) {
                 "ill-conditioned");
 }
 
+/* On the way to one small output, these sums wander far from it. */
+Test(check, a_long_sum_in_order_is_honest) {
+    expect_exit(0,
+                shell("rnnbench check --impl naive --checks values --seed 6 mode=rnn_relu,rnn_tanh "
+                      "input=16000..16250 hidden=1 seq=1 data=balanced"));
+    expect_exit(0, shell("rnnbench check --impl naive --checks values mode=rnn_relu input=16383 "
+                         "hidden=1 seq=2 data=balanced"));
+}
+
+Test(check, outputs_too_small_for_fp32_have_no_accuracy) {
+    expect_exit(
+        0, shell("rnnbench check --impl naive --checks values --out r.jsonl mode=lstm layers=2,128 "
+                 "input=2 hidden=1 proj=2 peephole=1 seq=3 bias=0 state=0"));
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    cr_expect(result_at(results, 0)->accuracy.measured);
+    cr_expect_not(result_at(results, 1)->accuracy.measured);
+}
+
 Test(check, a_comparison_of_zeros_is_no_pass) {
     write_vector("mode=lstm hidden=7 seq=5", 0, 0);
     expect_text(expect_exit(4, shell("rnnbench check --impl naive v.safetensors")).out,
