@@ -113,10 +113,18 @@ void rb_trial_hold_cpus(const struct rb_trial *trial, uint32_t cpus) {
     rb_workers_hold_cpus(trial->workers, may_race ? cpus : 1);
 }
 
+/* A kernel that did as much without starting a thread need not keep other checkers waiting. */
+static uint32_t cpus_for_call(rb_session *session) {
+    const double flops = rb_most_flops(&session->arena->problem);
+    const bool works_alone = !session->has_started_threads && flops <= session->most_flops;
+    session->most_flops = fmax(session->most_flops, flops);
+    return works_alone ? 1 : session->threads;
+}
+
 bool rb_trial_call(struct rb_trial *trial, enum rb_kind outputs) {
     rb_session *session = trial->session;
     trial->calls++;
-    rb_trial_hold_cpus(trial, session->threads);
+    rb_trial_hold_cpus(trial, cpus_for_call(session));
     const bool called =
         outputs == RB_KIND_OUTPUT ? rb_session_forward(session) : rb_session_backward(session);
     rb_trial_hold_cpus(trial, 1);

@@ -92,6 +92,7 @@ static bool await(rb_session *session, const char *activity, double timeout,
             rb_arena_distrust_inputs(session->arena);
         return give_up(session);
     }
+    session->has_started_threads |= reply->has_started_threads;
     if (reply->wrote_inputs)
         rb_arena_distrust_inputs(session->arena);
     switch (reply->kind) {

@@ -45,6 +45,9 @@ typedef struct rb_session {
     double load_s, open_s, plan_s, weights_s, forward_s, backward_s;
     uint64_t own_allocations;
     bool flush_to_zero;
+
+    bool has_started_threads; /* In any of its workers. */
+    double most_flops;        /* Of a call that a check has made. */
 } rb_session;
 
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,

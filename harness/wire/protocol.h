@@ -158,6 +158,7 @@ struct rb_reply {
     char fp_mode[64]; /* How the plugin changed the floating-point mode, or "". */
     bool flush_to_zero, heap_overrun;
     bool wrote_inputs; /* Ever, to inputs that it was allowed to. */
+    bool has_started_threads;
     double seconds;
     union {
         struct {

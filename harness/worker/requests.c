@@ -221,6 +221,7 @@ static void tidy_up(struct task *task) {
     if (request->op == RB_OP_OPEN || request->op == RB_OP_FORWARD)
         rb_remove_runtime_files(getpid());
     reply->heap_overrun = rb_heap_was_overrun();
+    reply->has_started_threads = rb_has_started_threads();
     reply->wrote_inputs = task->context->tensors.wrote_inputs;
 }
 
