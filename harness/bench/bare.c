@@ -1,5 +1,6 @@
 #include "bench/bare.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -85,7 +86,7 @@ static double time_calls(const struct loop *loop, size_t calls) {
     return (rb_now() - start) / (double)calls;
 }
 
-static _Noreturn void serve(int channel, const struct loop *loop) {
+__attribute__((noinline)) static _Noreturn void serve(int channel, const struct loop *loop) {
     for (double seconds; rb_receive(channel, &seconds, sizeof seconds);) {
         for (const double warm = rb_now() + seconds; rb_now() < warm;)
             time_calls(loop, 1);
@@ -106,12 +107,15 @@ struct rb_process bare_start(const char *path, const rb_dataset *data, const siz
                              uint32_t threads) {
     int ends[2];
     require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0, "no socket");
+    const size_t stack_shift = (size_t)g_random_int_range(1, getpagesize());
     const pid_t pid = fork();
     require(pid >= 0, "no process");
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         bind_threads(cpus, threads);
         const struct loop loop = set_up(path, data, threads);
+        /* Every fork would otherwise have this process's luck with its stack. */
+        __attribute__((unused)) char *volatile gap = alloca(stack_shift);
         serve(ends[1], &loop);
     }
     setpgid(pid, pid);

@@ -1,6 +1,7 @@
 /* What the harness and the plugins add to the libraries' own time. Each ratio comes from two sides
  * that take turns, over several fresh launches: the harness's own measurement, or a bare loop.
- * Usage: kernels BUILD_FOLDER harness|run|plugins [CASES...] */
+ * Usage: kernels BUILD_FOLDER harness|run|plugins [CASES...]
+ * $LAUNCHES narrows the intervals. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@
 #include "pool/cpus.h"
 #include "timing/measurement.h"
 
-enum { LAUNCHES = 12, MOST_PLUGINS = 3 };
+enum { USUAL_LAUNCHES = 12, MOST_PLUGINS = 3 };
 #define BARE_SECONDS 0.05
 #define TIMEOUT 60
 /* `run` leaves naive out of larger cases. */
@@ -36,6 +37,7 @@ struct runner {
 };
 
 static const char *build_folder;
+static size_t launch_count = USUAL_LAUNCHES;
 
 static void require_no(const GError *error) {
     if (error != NULL) {
@@ -120,7 +122,7 @@ static bool has_onednn(void) {
 
 static void bench_harness(const struct rb_case *c) {
     compare("harness / bare <= 1.01", c, (struct side){{NAIVE}, 1}, (struct side){{NAIVE}, 1, true},
-            1.01, 4 * LAUNCHES);
+            1.01, 4 * launch_count);
 }
 
 static void bench_run(const struct rb_case *c) {
@@ -129,9 +131,9 @@ static void bench_run(const struct rb_case *c) {
     for (uint32_t threads = 1; threads <= 2; threads++) {
         const struct side bare = {{timed}, threads, true};
         compare("run alone / bare <= 1.05", c, (struct side){{timed}, threads}, bare, 1.05,
-                LAUNCHES);
+                launch_count);
         compare("run beside / bare <= 1.05", c, (struct side){{timed, BLAS, naive}, threads}, bare,
-                1.05, LAUNCHES);
+                1.05, launch_count);
     }
 }
 
@@ -139,11 +141,11 @@ static void bench_plugins(const struct rb_case *c) {
     for (uint32_t threads = 1; threads <= 2; threads++) {
         if (has_onednn())
             compare("onednn / bare <= 1.03", c, (struct side){{ONEDNN}, threads},
-                    (struct side){{"bench/bare_onednn.so"}, threads, true}, 1.03, LAUNCHES);
+                    (struct side){{"bench/bare_onednn.so"}, threads, true}, 1.03, launch_count);
         /* In the other types blas also converts, which its GEMMs are no measure of. */
         if (c->problem.dtype == RB_F32)
             compare("blas / its GEMMs <= 1.10", c, (struct side){{BLAS}, threads},
-                    (struct side){{"bench/gemms_only.so"}, threads}, 1.10, LAUNCHES);
+                    (struct side){{"bench/gemms_only.so"}, threads}, 1.10, launch_count);
     }
 }
 
@@ -160,6 +162,8 @@ int main(int argc, char **argv) {
         return 2;
     }
     build_folder = argv[1];
+    if (getenv("LAUNCHES") != NULL)
+        launch_count = MAX(strtoul(getenv("LAUNCHES"), NULL, 10), 2);
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) cases = rb_cases_load((const char *const *)argv + 3, NULL, &error);
     require_no(error);
