@@ -13,6 +13,8 @@
 /* A tensor of one element needs many runs to show its worst; a large one shows it at once. */
 #define MOST_NOISY_RUNS 24
 #define FEWEST_NOISY_RUNS 2
+/* In a narrow type, the worst of that many can still be half of what rounding does. */
+#define MOST_NARROW_RUNS 192
 #define NOISY_FLOPS 1e9
 /* More runs would not widen such a limit until it means nothing. */
 #define CLEARLY_MEANINGFUL_SHARE 1e-3
@@ -21,9 +23,9 @@ double rb_plain_limit(const struct rb_part *part, double tolerance) {
     return fmax(tolerance * part->rms, RB_NEGLIGIBLE);
 }
 
-static int most_runs(const rb_dataset *data) {
+static int affordable_runs(const rb_dataset *data, int most) {
     const double flops = rb_flops(&data->c.problem, data->c.problem.seq * data->rows);
-    return (int)CLAMP(NOISY_FLOPS / flops, FEWEST_NOISY_RUNS, MOST_NOISY_RUNS);
+    return (int)CLAMP(NOISY_FLOPS / flops, FEWEST_NOISY_RUNS, most);
 }
 
 static size_t part_count(const rb_dataset *data, size_t slot) {
@@ -114,7 +116,7 @@ double rb_conditioned_limit(rb_dataset *data, const struct rb_part *part, double
     const double early = limit_after(data, FEWEST_NOISY_RUNS, part, tolerance);
     if (error <= early && early <= CLEARLY_MEANINGFUL_SHARE * part->rms)
         return early;
-    return limit_after(data, most_runs(data), part, tolerance);
+    return limit_after(data, affordable_runs(data, MOST_NOISY_RUNS), part, tolerance);
 }
 
 struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,
@@ -126,9 +128,11 @@ struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,
 
 struct rb_limits rb_conditioned_gradient_limits(rb_dataset *data,
                                                 const struct rb_precision *precision,
-                                                const struct rb_part *part, double tolerance) {
+                                                const struct rb_part *part, double tolerance,
+                                                bool in_full) {
     const struct rb_limits plain = rb_plain_gradient_limits(precision, part, tolerance);
-    measure_noise(data, precision, most_runs(data));
+    measure_noise(data, precision,
+                  affordable_runs(data, in_full ? MOST_NARROW_RUNS : MOST_NOISY_RUNS));
     /* A gradient that fades may stall on the least subnormal, which few noisy runs happen to do. */
     const double step = 2 * precision->least;
     return (struct rb_limits){fmax(plain.largest, NOISE_HEADROOM * fmax(part->noise, step)),

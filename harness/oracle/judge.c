@@ -122,16 +122,17 @@ static struct rb_judgement judge_rounded_part(rb_dataset *data, const struct spa
                                               const struct rb_precision *precision,
                                               double tolerance) {
     const struct rb_part *part = rb_dataset_part(data, span->slot, span->first);
-    const struct rb_judgement found =
+    struct rb_judgement found =
         compare_both(span, rb_plain_gradient_limits(precision, part, tolerance));
-    if (!rb_judgement_failed(&found))
-        return found;
-    const struct rb_limits limits =
-        rb_conditioned_gradient_limits(data, precision, part, tolerance);
-    /* A value may have overflowed on the way, and then anything is right. */
-    return passed_by_conditioning(isfinite(limits.rms) ? compare_both(span, limits)
-                                                       : (struct rb_judgement){0},
-                                  limits.rms, limits.rms > RB_LOOSE_SHARE * part->rms);
+    for (int attempt = 0; attempt < 2 && rb_judgement_failed(&found); attempt++) {
+        const struct rb_limits limits =
+            rb_conditioned_gradient_limits(data, precision, part, tolerance, attempt > 0);
+        /* A value may have overflowed on the way, and then anything is right. */
+        found = passed_by_conditioning(isfinite(limits.rms) ? compare_both(span, limits)
+                                                            : (struct rb_judgement){0},
+                                       limits.rms, limits.rms > RB_LOOSE_SHARE * part->rms);
+    }
+    return found;
 }
 
 void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,

@@ -37,6 +37,16 @@ Test(frameworks, torch_s_f16_gradients_may_underflow_stall_and_overflow) {
                          "rnnbench check --impl torch --checks values,sparse f16.cases"));
 }
 
+Test(frameworks, torch_s_narrow_gradients_may_hang_on_one_rounding) {
+    write_file(
+        "narrow.cases",
+        "mode=lstm layers=3 input=22 hidden=65 proj=1 seq=2 dtype=bf16 final=0 pass=train\n"
+        "mode=gru layers=3 input=15 hidden=1 seq=1 dtype=f16 bias=0 data=pruned pass=train\n");
+    expect_exit(
+        0,
+        shell("rnnbench check --impl torch --checks values,scales,zeros --seed 2026 narrow.cases"));
+}
+
 Test(frameworks, onnxruntime_passes_the_corners) {
     need_onnxruntime();
     expect_exit(0, shell("rnnbench check --impl onnxruntime corners"));
