@@ -44,8 +44,11 @@ static struct rb_allowed exact_tanh(struct rb_allowed x) {
         return (struct rb_allowed){value, INFINITY};
     if (e < SMALL_ALLOWANCE)
         return (struct rb_allowed){value, (1 - value * value) * e * (1 + 2 * e)};
-    /* The change is largest towards zero. */
-    return (struct rb_allowed){value, fabs(value) - rb_exact_tanh(fabs(x.value) - e)};
+    /* The change is largest towards zero. Out of saturation it grows faster than its cause, so the
+     * allowances that a limit takes must cover as many here. */
+    const double near = fabs(value) - rb_exact_tanh(fabs(x.value) - e);
+    const double far = fabs(value) - rb_exact_tanh(fabs(x.value) - RB_FED_FACTOR * e);
+    return (struct rb_allowed){value, MAX(near, far / RB_FED_FACTOR)};
 }
 
 struct rb_allowed rb_allowed_tanh(const struct rb_rounding *rounding, struct rb_allowed x) {

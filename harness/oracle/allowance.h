@@ -9,6 +9,9 @@
 #include "oracle/levels.h"
 #include "oracle/precision.h"
 
+/* An output may be this many allowances off: with the kernel's own y fed back, and without. */
+enum { RB_FED_FACTOR = 2, RB_UNFED_FACTOR = 3 };
+
 struct rb_allowed {
     double value, allowance;
 };

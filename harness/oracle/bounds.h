@@ -4,9 +4,6 @@
 
 #include "oracle/allowance.h"
 
-/* An output may be this many allowances off: with the kernel's own y fed back, and without. */
-enum { RB_FED_FACTOR = 2, RB_UNFED_FACTOR = 3 };
-
 /* What a kernel gave for y, to take as the top layer's earlier states. */
 struct rb_feedback {
     const float *y;

@@ -47,6 +47,13 @@ Test(frameworks, torch_s_narrow_gradients_may_hang_on_one_rounding) {
         shell("rnnbench check --impl torch --checks values,scales,zeros --seed 2026 narrow.cases"));
 }
 
+Test(frameworks, torch_s_huge_bf16_sums_may_cancel_to_zero) {
+    expect_exit(
+        0,
+        shell("rnnbench check --impl torch --checks values,scales --seed 77 mode=rnn_tanh input=9 "
+              "hidden=33 seq=1 batch=12 pass=train dtype=bf16 final=0 layout=padded data=large"));
+}
+
 Test(frameworks, onnxruntime_passes_the_corners) {
     need_onnxruntime();
     expect_exit(0, shell("rnnbench check --impl onnxruntime corners"));
