@@ -162,8 +162,9 @@ int main(int argc, char **argv) {
         return 2;
     }
     build_folder = argv[1];
-    if (getenv("LAUNCHES") != NULL)
-        launch_count = MAX(strtoul(getenv("LAUNCHES"), NULL, 10), 2);
+    const char *const launches = getenv("LAUNCHES");
+    if (launches != NULL)
+        launch_count = MAX(strtoul(launches, NULL, 10), 2);
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) cases = rb_cases_load((const char *const *)argv + 3, NULL, &error);
     require_no(error);

@@ -104,27 +104,28 @@ static int busiest_first(const void *a, const void *b) {
 }
 
 /* The busiest get a seat each, and keep the one that they have, with its cache, if they can. */
-static void assign_seats(void) {
+static void assign_seats(size_t seats) {
     bool taken[RB_MOST_THREADS + 1] = {false};
-    taken[seat_count] = true;
-    const size_t seated = known_count < seat_count ? known_count : seat_count;
+    taken[seats] = true;
+    const size_t seated = known_count < seats ? known_count : seats;
     for (size_t i = 0; i < seated; i++) {
         if (taken[known[i].seat])
-            known[i].seat = seat_count;
+            known[i].seat = seats;
         taken[known[i].seat] = true;
     }
     size_t vacant = 0;
     for (size_t i = 0; i < known_count; i++) {
-        if (known[i].seat < seat_count)
+        if (known[i].seat < seats)
             continue;
         while (i < seated && taken[vacant])
             vacant++;
-        known[i].seat = i < seated ? vacant++ : i % seat_count;
+        known[i].seat = i < seated ? vacant++ : i % seats;
     }
 }
 
 uint32_t rb_threads_spread(void) {
-    if (seat_count == 0)
+    const size_t seats = seat_count;
+    if (seats == 0)
         return 0;
     static struct known_thread now[RB_MOST_THREADS];
     pid_t ids[RB_MOST_THREADS];
@@ -134,7 +135,7 @@ uint32_t rb_threads_spread(void) {
     qsort(now, count, sizeof *now, busiest_first);
     memcpy(known, now, count * sizeof *now);
     known_count = count;
-    assign_seats();
+    assign_seats(seats);
 
     uint32_t busy = 0;
     for (size_t i = 0; i < known_count; i++) {
