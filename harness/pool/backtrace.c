@@ -9,8 +9,10 @@
 static char *ask_addr2line(const char *file, const char *offset) {
     const char *words[] = {"addr2line", "-Cfips", "-e", file, offset, NULL};
     g_autofree char *answer = NULL;
-    if (!g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
-                      NULL, NULL, &answer, NULL, NULL, NULL) ||
+    /* Other threads start workers meanwhile, and one that inherited the pipe would keep it open. */
+    const GSpawnFlags flags =
+        G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_CLOEXEC_PIPES;
+    if (!g_spawn_sync(NULL, (char **)words, NULL, flags, NULL, NULL, &answer, NULL, NULL, NULL) ||
         *answer == '\0' || strstr(answer, "??") == answer)
         return NULL;
     g_autoptr(GRegex) clutter = g_regex_new(" at \\S*\\?\\S*| \\(discriminator \\d+\\)|\n$",

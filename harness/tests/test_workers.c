@@ -89,6 +89,19 @@ Test(workers, a_crash_has_a_backtrace_that_ends_in_the_plugin) {
     cr_expect(g_regex_match_simple("unruly\\.so[^\n]*$", backtrace, 0, 0), "%s", backtrace);
 }
 
+/* A worker that another lane starts meanwhile would hold the pipe open, and hang the run. */
+Test(workers, no_worker_can_inherit_the_pipe_of_a_backtrace) {
+    write_file("addr2line", "#!/bin/sh\n"
+                            "for fd in /proc/$PPID/fd/*; do\n"
+                            "  [ $fd -ef /proc/$$/fd/1 ] || continue\n"
+                            "  flags=$(sed -n 's/^flags:.//p' /proc/$PPID/fdinfo/${fd##*/})\n"
+                            "  [ -z \"$flags\" ] || echo $((flags / 02000000 % 2)) >>seen\n"
+                            "done\n");
+    expect_exit(1, shell("chmod +x addr2line && PATH=$PWD:$PATH rnnbench check" UNRULY SMALL
+                         "--env k:MANNER=aborts"));
+    cr_expect_str_eq(shell("sort -u seen").out, "1\n", "O_CLOEXEC is not set");
+}
+
 Test(workers, another_allocator_works_and_its_memory_is_not_measured) {
     if (RB_ADDRESS_SANITIZER)
         cr_skip_test("the sanitizer is the allocator");
