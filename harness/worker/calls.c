@@ -170,10 +170,12 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
 }
 
 /* Where its stack starts in a page moves a kernel's time by up to 8%. Left to the process, that
- * would be luck for life, or follow from the length of its environment. */
-enum rb_status rb_time_round(struct rb_context *context, const struct rb_round *round,
-                             struct rb_round_totals *totals,
-                             struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
+ * would be luck for life, or follow from the length of its environment. ASan would round the gap.
+ */
+__attribute__((no_sanitize_address)) enum rb_status
+rb_time_round(struct rb_context *context, const struct rb_round *round,
+              struct rb_round_totals *totals, struct rb_call_time times[RB_MOST_CALLS],
+              struct rb_reason *why) {
     const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     __attribute__((unused)) char *volatile gap =
         alloca(1 + (here - round->stack_offset) % ALIASING_BYTES);
