@@ -170,8 +170,8 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
 }
 
 /* Where its stack starts in a page moves a kernel's time by up to 8%. Left to the process, that
- * would be luck for life, or follow from the length of its environment. ASan would round the gap.
- */
+ * would be luck for life, or follow from the length of its environment. ASan is kept out because
+ * it would round the gap. */
 __attribute__((no_sanitize_address)) enum rb_status
 rb_time_round(struct rb_context *context, const struct rb_round *round,
               struct rb_round_totals *totals, struct rb_call_time times[RB_MOST_CALLS],
