@@ -3,7 +3,8 @@
 TESTS := $(BUILD)/tests/rnnbench-tests
 TEST_OBJECTS := $(call objects_of,harness/tests/*.c)
 FRAMEWORK_TESTS := $(BUILD)/tests/framework-tests
-FRAMEWORK_TEST_OBJECTS := $(call objects_of,harness/tests/frameworks/*.c harness/tests/support.c)
+FRAMEWORK_TEST_OBJECTS := $(call objects_of,harness/tests/frameworks/*.c harness/tests/support.c \
+	harness/tests/skips.c)
 TEST_CFLAGS = $(call pkg_cflags,criterion) -DRB_SOURCE_DIR='"$(CURDIR)"' \
 	-DRB_BUILD_DIR='"$(abspath $(BUILD))"'
 

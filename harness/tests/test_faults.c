@@ -3,6 +3,7 @@
 #include <criterion/parameterized.h>
 
 #include "base/intern.h"
+#include "base/sanitizer.h"
 #include "check/checks.h"
 #include "input/cases.h"
 #include "oracle/rows.h"
@@ -226,7 +227,7 @@ static const struct planted *first_fault_for(const char *check) {
 }
 
 ParameterizedTestParameters(faults, the_battery_catches) {
-#ifdef __SANITIZE_ADDRESS__
+#if RB_ADDRESS_SANITIZER
     /* The plugin is not instrumented, and one fault for each check takes the harness's paths. */
     static struct planted firsts[RB_CHECK_COUNT];
     for (size_t check = 0; check < RB_CHECK_COUNT; check++)

@@ -1,6 +1,7 @@
 /* Huge and damaged input gets a clear refusal, in little memory. */
 #include "base/error.h"
 #include "base/rng.h"
+#include "base/sanitizer.h"
 #include "input/readers.h"
 #include "input/tensor_file.h"
 #include "input/text.h"
@@ -9,14 +10,9 @@
 SCRATCH_SUITE(input_limits);
 
 /* ASan reserves terabytes of address space. */
-#if defined(__SANITIZE_ADDRESS__)
+#if RB_ADDRESS_SANITIZER
 #define LIMIT_MEMORY "true"
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define LIMIT_MEMORY "true"
-#endif
-#endif
-#ifndef LIMIT_MEMORY
+#else
 #define LIMIT_MEMORY "ulimit -v 262144"
 #endif
 

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <criterion/parameterized.h>
 
+#include "base/sanitizer.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(precision);
@@ -50,7 +51,7 @@ static void list_battery(const char *type) {
 }
 
 ParameterizedTestParameters(precision, the_battery_catches) {
-#ifdef __SANITIZE_ADDRESS__
+#if RB_ADDRESS_SANITIZER
     /* The plugin is not instrumented, and one fault of each type takes the harness's paths. */
     return cr_make_param_array(struct planted, planted, 3);
 #else
