@@ -4,6 +4,7 @@ module, with packing for ragged rows, and autograd. Tensors go in and out in the
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -15,6 +16,9 @@ DEVICE = torch.device(os.environ.get("RNNBENCH_DEVICE", "cpu"))
 ON_HOST = DEVICE.type == "cpu"
 TYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16}
 PARAMETERS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr")
+
+# Every worker would repeat it.
+warnings.filterwarnings("ignore", "LSTM with projections is not supported with oneDNN")
 
 
 def shared(array: Any) -> torch.Tensor:

@@ -19,8 +19,9 @@ Test(frameworks, torch_passes_every_check_in_each_of_its_modes) {
                           "batch=3 pass=infer,train\n"
                           "mode=lstm hidden=8 proj=3 seq=3 batch=3 pass=train lengths=2:0:3\n"
                           "mode=gru hidden=4 seq=3 batch=2 bias=0 state=0 final=0 layout=ntc\n");
-    const char *shown = expect_exit(0, shell("rnnbench check --impl torch t.cases")).out;
-    expect_text(shown, "10 passed, 0 failed, 0 unsupported");
+    const struct outcome run = expect_exit(0, shell("rnnbench check --impl torch t.cases"));
+    expect_text(run.out, "10 passed, 0 failed, 0 unsupported");
+    expect_no_text(run.err, "UserWarning");
 }
 
 Test(frameworks, torch_is_right_on_the_corners) {
