@@ -68,9 +68,18 @@ static void add_errors_in_order(const struct rb_noise *noise, struct rb_vectors 
     }
 }
 
+static void sum_onto(struct rb_noise *noise, struct rb_vectors out, size_t width, size_t terms) {
+    if (noise == NULL || rb_is_narrow(noise))
+        return;
+    for (size_t v = 0; v < out.count; v++)
+        for (size_t at = v * out.stride; at < v * out.stride + width; at++)
+            out.values[at] = rb_summed_onto(noise, out.values[at], terms);
+}
+
 void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_matrix matrix,
                     struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.columns);
+    sum_onto(noise, out, matrix.rows, matrix.columns);
     rb_add_exact_product(out, matrix, in);
     add_errors_in_order(noise, out, matrix, in, false);
     g_free(copy);
@@ -93,6 +102,7 @@ static void add_scaled_weights(double *restrict out, double factor, const float 
 void rb_add_transposed_product(struct rb_noise *noise, struct rb_vectors out,
                                struct rb_matrix matrix, struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.rows);
+    sum_onto(noise, out, matrix.columns, matrix.rows);
     for (size_t first = 0; first < in.count; first += RB_CACHED_VECTORS)
         for (size_t row = 0; row < matrix.rows; row++)
             for (size_t v = first; v < MIN(first + RB_CACHED_VECTORS, in.count); v++)

@@ -54,6 +54,16 @@ static inline double rb_rounded(struct rb_noise *noise, double value) {
     return noise == NULL ? value : value * (1 + RB_FP32_ROUNDING * rb_rng_signed(&noise->rng));
 }
 
+/* What fp32 makes of a value that a sum of so many terms starts from, as in a GEMM with beta = 1.
+ * However small the terms, each addition rounds at that value's size, whose ulp is 1.44 roundings
+ * on average. */
+static inline double rb_summed_onto(struct rb_noise *noise, double value, size_t terms) {
+    if (noise == NULL || rb_is_narrow(noise))
+        return rb_rounded(noise, value);
+    const double roundings = fmax(1, 0.72 * sqrt((double)terms));
+    return value * (1 + roundings * RB_FP32_ROUNDING * rb_rng_signed(&noise->rng));
+}
+
 /* Vector libraries bound these two by the ulp of 1, not of the result. Those that clamp a rational
  * function also stop short of saturation, always on the same side, so that error does not average
  * out: Eigen's tanh ends 4 ulp below 1. */

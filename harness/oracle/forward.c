@@ -9,6 +9,7 @@ enum { FEW_UNITS = 4096, KINK_UNITS = 8 };
 struct step {
     struct rb_vectors gates, recurrent, h, c, inner, unprojected;
     const double *attention; /* [rows] */
+    size_t input_width;
 };
 
 static void set_to_bias(struct rb_vectors vectors, const float *bias) {
@@ -39,9 +40,10 @@ static double forward_tolerance(const struct rb_network *net) {
     return net->steps * net->gate_width <= FEW_UNITS ? KINK_UNITS * precision->unit : 0;
 }
 
+/* A kernel may add either product's terms onto the other. */
 static double gate_sum(const struct rb_network *net, const struct step *step, size_t at) {
-    return rb_rounded(net->noise, step->gates.values[at]) +
-           rb_rounded(net->noise, step->recurrent.values[at]);
+    return rb_summed_onto(net->noise, step->gates.values[at], net->state_width) +
+           rb_summed_onto(net->noise, step->recurrent.values[at], step->input_width);
 }
 
 static void step_rnn(const struct rb_network *net, const struct rb_cell *cell,
@@ -153,6 +155,7 @@ static void forward_cell(const struct rb_network *net, struct rb_cell *cell) {
             .inner = rb_step_of(net, cell->inner, time, hidden),
             .unprojected = rb_step_of(net, cell->unprojected, time, hidden),
             .attention = net->attention + time * rows,
+            .input_width = cell->weight_ih.columns,
         };
         const struct rb_vectors h_before = rb_step_of(net, cell->h_before, time, state);
         const struct rb_vectors c_before = rb_step_of(net, cell->c_before, time, hidden);

@@ -137,6 +137,14 @@ Test(check, a_long_sum_in_order_is_honest) {
                          "hidden=1 seq=2 data=balanced"));
 }
 
+Test(check, a_long_sum_onto_the_bias_or_the_other_product_is_honest) {
+    const struct outcome run =
+        shell("rnnbench check --impl a=$BUILT/tests/one_sum.so,b=$BUILT/tests/one_sum.so "
+              "--env b:STATE_FIRST=1 --checks values,weights mode=lstm input=2 hidden=1 "
+              "proj=60000..60002 seq=2 bias=0,1 data=balanced");
+    expect_text(expect_exit(0, run).out, "12 passed");
+}
+
 Test(check, outputs_too_small_for_fp32_have_no_accuracy) {
     expect_exit(
         0, shell("rnnbench check --impl naive --checks values --out r.jsonl mode=lstm layers=2,128 "
