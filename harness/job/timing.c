@@ -76,23 +76,43 @@ static bool is_out_of_time(const rb_job *job, const struct rb_comparison_record 
            seconds > (is_suspect ? SUSPECT_BUDGET : COMPARE_BUDGET);
 }
 
+static double mean_over_median(const struct rb_contender *contender) {
+    const GArray *means = contender->series[RB_SERIES_MEAN];
+    const GArray *rounds = contender->series[RB_SERIES_ROUND];
+    return rb_mean((const double *)means->data, means->len) /
+           rb_quantile((const double *)rounds->data, rounds->len, 0.5);
+}
+
+static bool candidate_stalls(const rb_measurement *measurement, double threshold) {
+    return mean_over_median(rb_contender_at(measurement, 1)) >
+           mean_over_median(rb_contender_at(measurement, 0)) * (1 + threshold);
+}
+
+/* The first launch is long, and so are the others for as long as the candidate stalls. */
 static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
                               rb_measurement *measurement, struct rb_result_record *results,
                               struct rb_comparison_record *comparison, GError **error) {
     const double start = rb_now();
     comparison->first_look = RB_FIRST_LOOK;
+    measurement->next_length = RB_LONG_LAUNCH;
     for (bool undecided = true; undecided;) {
         if (!rb_measurement_launch(measurement, error))
             return false;
         const bool last = rb_contenders_in(measurement) < 2 ||
                           is_out_of_time(job, comparison, measurement->launches, rb_now() - start);
+        if (!last && measurement->next_length == RB_LONG_LAUNCH &&
+            !candidate_stalls(measurement, comparison->threshold))
+            measurement->next_length = RB_USUAL_LAUNCH;
         if (last || rb_is_look(comparison, measurement->launches)) {
             record_measurement(job, c, measurement, results);
             judge(comparison, results);
             undecided = !last && rb_needs_more_launches(comparison);
             const struct rb_metric_record *mean =
                 rb_judged(comparison, &rb_metrics[RB_METRIC_MEAN]);
-            measurement->is_brief = mean == NULL || !mean->unsettled;
+            if (mean == NULL || !mean->unsettled)
+                measurement->next_length = RB_BRIEF_LAUNCH;
+            else if (measurement->next_length == RB_BRIEF_LAUNCH)
+                measurement->next_length = RB_USUAL_LAUNCH;
         }
     }
     return true;

@@ -157,6 +157,11 @@ Test(timing, stalls_are_red_in_the_mean_alone) {
     }
 }
 
+Test(timing, a_rare_stall_is_met_in_calls_of_up_to_a_millisecond) {
+    expect_red(gate("CALL=5e-4", "CALL=5e-4 STALL_EVERY=500 STALL=0.1", ""), "mean");
+    expect_red(gate("CALL=9e-4", "CALL=9e-4 STALL_EVERY=900 STALL=0.2", ""), "mean");
+}
+
 Test(timing, the_same_stalls_on_both_sides_are_green) {
     expect_same(gate("STALL_EVERY=50 STALL=0.02", "STALL_EVERY=50 STALL=0.02", ""));
 }

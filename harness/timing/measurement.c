@@ -111,7 +111,9 @@ static void set_up(rb_measurement *measurement, struct rb_contender *contender) 
 
 static struct rb_round *round_of(rb_measurement *measurement) {
     struct rb_schedule *schedule = &measurement->schedule;
-    return measurement->is_brief ? &schedule->brief_round : &schedule->round;
+    if (measurement->next_length == RB_LONG_LAUNCH)
+        return &schedule->long_round;
+    return measurement->next_length == RB_BRIEF_LAUNCH ? &schedule->brief_round : &schedule->round;
 }
 
 static void time_round(rb_measurement *measurement, struct rb_contender *contender) {

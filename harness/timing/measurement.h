@@ -17,6 +17,8 @@ struct rb_conditions {
     double timeout;
 };
 
+enum rb_launch_length { RB_USUAL_LAUNCH, RB_BRIEF_LAUNCH, RB_LONG_LAUNCH };
+
 typedef struct rb_measurement {
     struct rb_workload workload;
     struct rb_conditions conditions;
@@ -24,7 +26,7 @@ typedef struct rb_measurement {
     size_t *cpus;       /* [instance][thread] */
     GArray *contenders; /* struct rb_contender */
 
-    bool is_brief; /* The next launches need not meet rare stalls. */
+    enum rb_launch_length next_length;
 
     size_t launches;
     struct rb_schedule schedule;

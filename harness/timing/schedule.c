@@ -15,6 +15,7 @@ enum { FINER_FOR_RATIO = 3 };
 /* An implementation's time in a launch. Short calls get more, to show a stall in one of many. */
 #define LAUNCH_SECONDS 0.04
 #define SHORT_CALL_SECONDS 3e-4
+#define SHORT_CALL_IN_LONG_LAUNCH 1e-3
 #define CALLS_TO_SHOW_STALLS 1000
 enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 8, FEWEST_VARYING_CALLS = 4 };
 
@@ -47,8 +48,8 @@ static bool can_share_a_cpu(const struct rb_try_out *a, const struct rb_try_out 
            are_near(a->huge_page_bytes, b->huge_page_bytes, ALIKE_HUGE_PAGE_BYTES);
 }
 
-static double launch_seconds(double call_s) {
-    const double shortness = fmin(SHORT_CALL_SECONDS / call_s, 1);
+static double launch_seconds(double call_s, double short_call_s) {
+    const double shortness = fmin(short_call_s / call_s, 1);
     return fmax(LAUNCH_SECONDS, CALLS_TO_SHOW_STALLS * call_s * pow(shortness, 3));
 }
 
@@ -77,27 +78,30 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
     const double fineness = needs.for_ratio ? FINER_FOR_RATIO : 1;
     const double brief_s = ROUND_SECONDS / fineness, most_rounds = MOST_ROUNDS * fineness;
     /* A far slower implementation must not multiply the time that a launch takes. */
+    const double launch_s = launch_seconds(call_s, SHORT_CALL_SECONDS);
     const double turns =
-        launch_seconds(call_s) /
-        fmax(brief_s, (needs.varying_lengths ? FEWEST_VARYING_CALLS : 1) * slowest_s);
+        launch_s / fmax(brief_s, (needs.varying_lengths ? FEWEST_VARYING_CALLS : 1) * slowest_s);
+    const double round_s = brief_s * fmax(turns / most_rounds, 1);
+    const double lengthening = launch_seconds(call_s, SHORT_CALL_IN_LONG_LAUNCH) / launch_s;
     struct rb_schedule schedule = {
         .rounds =
             call_s > LONG_CALL_SECONDS ? 1 : (uint32_t)CLAMP(turns, FEWEST_ROUNDS, most_rounds),
-        .round = round_of(brief_s * fmax(turns / most_rounds, 1), call_s, needs),
+        .round = round_of(round_s, call_s, needs),
         .brief_round = round_of(brief_s, call_s, needs),
+        .long_round = round_of(round_s * lengthening, call_s, needs),
         .verifies_every_launch = call_s < COSTLY_CALL_SECONDS,
     };
     if (needs.for_ratio && !needs.cold && count == 2 &&
         gain_from_sharing(&try_outs[0], &try_outs[1]) &&
         can_share_a_cpu(&try_outs[0], &try_outs[1])) {
-        const size_t calls = (size_t)ceil(launch_seconds(call_s) / call_s);
+        const size_t calls = (size_t)ceil(launch_s / call_s);
         schedule.shared_round =
             (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
         schedule.rounds = 1;
         schedule.round = round_of(ROUND_SECONDS, call_s, needs);
         if (call_s > COSTLY_CALL_SECONDS)
             schedule.round.most_warm_seconds = 0;
-        schedule.brief_round = schedule.round;
+        schedule.brief_round = schedule.long_round = schedule.round;
         schedule.one_takes_round = call_s > COSTLY_CALL_SECONDS;
     }
     return schedule;

@@ -20,6 +20,7 @@ struct rb_schedule {
     uint32_t rounds; /* In a launch. */
     struct rb_round round;
     struct rb_round brief_round; /* In its place, in a launch that need not meet rare stalls. */
+    struct rb_round long_round;  /* In its place, to meet them in calls too long to do so always. */
     /* Unless it has no calls, all run this one at once on one CPU, and it decides the ratio. */
     struct rb_round shared_round;
     bool one_takes_round;       /* Beside a shared round, only one side of a launch has its own. */
