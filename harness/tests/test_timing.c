@@ -185,6 +185,11 @@ Test(timing, warming_up_does_not_reach_the_median) {
     expect_near(result_at(results, 0)->time.mean_s, CALL_S, 0.01);
 }
 
+Test(timing, a_pause_in_the_fall_does_not_end_the_warming_up) {
+    g_autoptr(rb_results) results = run("CALL=1e-3 COLD=2e-3 COLD_CALLS=3", "");
+    expect_near(result_at(results, 0)->time.median_s, 1e-3, 0.05);
+}
+
 Test(timing, no_timed_call_has_the_input_of_an_earlier_one) {
     static const char *const inputs[] = {"input=16", "input=1"};
     for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {

@@ -17,6 +17,8 @@
 
 /* A call this much faster than the fastest so far shows that the caches were still filling. */
 #define STILL_FALLING 0.98
+/* The fall takes several calls, and noise may hide it in one or two. */
+enum { STEADY_CALLS = 4 };
 
 /* Addresses this far apart look alike to a first-level cache. */
 enum { ALIASING_BYTES = 4096 };
@@ -159,8 +161,10 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
             start = totals_now();
             continue;
         }
+        const bool is_warm =
+            totals->calls >= STEADY_CALLS || now - first_start >= round->most_warm_seconds;
         done = totals->calls == round->most_calls ||
-               (totals->calls >= round->calls && now - start.wall_s >= round->seconds);
+               (is_warm && totals->calls >= round->calls && now - start.wall_s >= round->seconds);
     }
     subtract(totals, &start);
     totals->works_alone =

@@ -6,7 +6,7 @@
  *   FIRST_CALL            more for a worker's first call
  *   STALL, STALL_EVERY    more for one call in so many
  *   NEW_LENGTHS           more for a call whose lengths are not the last one's
- *   COLD                  more after the worker was stopped, halving with each call
+ *   COLD, COLD_CALLS      more after the worker was stopped, halving after so many calls
  *   REMEMBERED            instead of CALL, on an x that the worker has seen before
  *   STACK, HEAP           more, by how far into its page the stack or a block from plan lies
  *   CPUS                  CPU time over wall time
@@ -121,7 +121,7 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
         spend(setting("STALL", 0));
     if (has_new_lengths(call))
         spend(setting("NEW_LENGTHS", 0));
-    spend(ldexp(setting("COLD", 0), -calls_since_stop++));
+    spend(ldexp(setting("COLD", 0), -(calls_since_stop++ / (int)setting("COLD_CALLS", 1))));
     spend(setting("STACK", 0) * place_in_page(__builtin_frame_address(0)));
     spend(setting("HEAP", 0) * heap_luck);
     really_sleep(setting("REAL_SLEEP", 0));
