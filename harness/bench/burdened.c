@@ -1,15 +1,21 @@
 /* Another plugin, at $INNER_PLUGIN, with known regressions:
  *   EXTRA_WORK        arithmetic after each pass, for this share of its own time (0.05 is 5%)
+ *   REHEARSE          the first pass is made twice, so that this time is known before any round
  *   STALL=N:F         every Nth forward pass takes F times as long
  *   EXTRA_PLAN_MS, EXTRA_WEIGHTS_MS, EXTRA_FIRST_MS, EXTRA_LENGTHS_MS
  *                     in plan, in weights, in the first call, and whenever the lengths change
  *   EXTRA_BYTES       held by each context, and declared unless EXTRA_HIDDEN is set */
 #include <dlfcn.h>
+#include <math.h>
 #include <rnnbench.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+
+/* After a wait for the CPU of the first length, it is taken to be shared for the second. */
+#define WAIT_SECONDS 0.001
+#define NEIGHBOUR_SECONDS 0.01
 
 static const struct rb_impl *inner;
 static double extra_work, first_ms, lengths_ms, stall_factor;
@@ -62,11 +68,38 @@ static bool has_new_lengths(const struct rb_call *call) {
     return changed;
 }
 
+struct pass {
+    double start_s, start_worked_s;
+    double fastest_alone_s, last_wait_s;
+    size_t calls;
+};
+
+static void begin(struct pass *pass) {
+    pass->start_s = rb_now();
+    pass->start_worked_s = worked_seconds();
+}
+
+/* What the pass takes alone. A neighbour on its CPU lengthens it through the caches, but would not
+ * lengthen added arithmetic. The first call does not count, since it includes set-up. */
+static double own_seconds(struct pass *pass) {
+    const double worked_s = worked_seconds() - pass->start_worked_s, now = rb_now();
+    if (now - pass->start_s - worked_s > WAIT_SECONDS)
+        pass->last_wait_s = now;
+    if (now - pass->last_wait_s < NEIGHBOUR_SECONDS)
+        return pass->fastest_alone_s > 0 ? fmin(pass->fastest_alone_s, worked_s) : worked_s;
+    if (pass->calls++ > 0 && (pass->fastest_alone_s == 0 || worked_s < pass->fastest_alone_s))
+        pass->fastest_alone_s = worked_s;
+    return worked_s;
+}
+
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     static size_t calls;
-    const double start = worked_seconds();
+    static struct pass pass;
+    if (calls == 0 && setting("REHEARSE") > 0 && inner->forward(context, call, why) == RB_OK)
+        pass.calls++;
+    begin(&pass);
     const enum rb_status status = inner->forward(context, call, why);
-    const double own_s = worked_seconds() - start;
+    const double own_s = own_seconds(&pass);
     work_for(extra_work * own_s);
     if (++calls == 1)
         work_for(1e-3 * first_ms);
@@ -78,9 +111,10 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
 }
 
 static enum rb_status backward(void *context, const struct rb_call *call, struct rb_reason *why) {
-    const double start = worked_seconds();
+    static struct pass pass;
+    begin(&pass);
     const enum rb_status status = inner->backward(context, call, why);
-    work_for(extra_work * (worked_seconds() - start));
+    work_for(extra_work * own_seconds(&pass));
     return status;
 }
 

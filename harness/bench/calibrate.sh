@@ -45,7 +45,8 @@ same() {
 slower() {
     printf '%s\n' "${smoke[$1 % ${#smoke[@]}]}" \
         "mode=gru hidden=1 seq=2..${#smoke[@]} threshold=1000%" >"$scratch/slower.cases"
-    gate "${burdened[@]}" --env "b:EXTRA_WORK=${SLOWDOWN}e-2" --checks values "$scratch/slower.cases"
+    REHEARSE=1 gate "${burdened[@]}" --env "b:EXTRA_WORK=${SLOWDOWN}e-2" --checks values \
+        "$scratch/slower.cases"
 }
 
 # Takes the burden as VAR=VALUE, and further words of the case.
