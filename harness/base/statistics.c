@@ -10,9 +10,13 @@ static int ascending(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+void rb_sort(double *values, size_t count) {
+    qsort(values, count, sizeof *values, ascending);
+}
+
 static double *sorted_copy(const double *values, size_t count) {
     double *sorted = g_memdup2(values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, ascending);
+    rb_sort(sorted, count);
     return sorted;
 }
 

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+void rb_sort(double *values, size_t count);
+
 /* None of these reorders `values`; all need at least one. */
 double rb_quantile(const double *values, size_t count, double fraction);
 double rb_median(const double *values, size_t count);

@@ -343,8 +343,12 @@ bool rb_session_rest(rb_session *session) {
     return take_reply_to_calls(session, &reply);
 }
 
-bool rb_session_move_to_huge_pages(rb_session *session) {
-    return call_hook(session, "the worker", (struct rb_request){.op = RB_OP_HUGE_PAGES}, NULL);
+void rb_session_begin_move(rb_session *session) {
+    send_request(session, (struct rb_request){.op = RB_OP_HUGE_PAGES});
+}
+
+bool rb_session_finish_move(rb_session *session) {
+    return take_reply(session, "the worker", session->timeout, &(struct rb_reply){0});
 }
 
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage) {

@@ -84,7 +84,9 @@ bool rb_session_finish_round(rb_session *session, struct rb_round_totals *totals
 /* After a round that runs on. */
 bool rb_session_rest(rb_session *session);
 
-bool rb_session_move_to_huge_pages(rb_session *session);
+/* Of the worker's own memory, to huge pages. */
+void rb_session_begin_move(rb_session *session);
+bool rb_session_finish_move(rb_session *session);
 
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);

@@ -75,6 +75,16 @@ Test(launch_schedule, shorter_calls_share_a_cpu_only_if_they_hold_much_memory) {
     cr_expect(for_pair(taking(0.05), taking(0.05), for_ratio).one_takes_round);
 }
 
+Test(launch_schedule, a_trial_can_rule_sharing_out_unless_calls_are_costly) {
+    const struct rb_try_out usual = taking(0.002);
+    cr_expect_gt(for_pair(usual, usual, for_ratio).sharing_trial.calls, 0);
+    cr_expect(shares(usual, usual,
+                     (struct rb_schedule_needs){.for_ratio = true, .shared_call_s = 0.0022}));
+    cr_expect_not(shares(usual, usual,
+                         (struct rb_schedule_needs){.for_ratio = true, .shared_call_s = 0.003}));
+    cr_expect_eq(for_pair(taking(0.05), taking(0.05), for_ratio).sharing_trial.calls, 0);
+}
+
 Test(launch_schedule, only_long_calls_of_kernels_that_are_alike_share_a_cpu) {
     const struct rb_try_out usual = taking(0.02);
     cr_expect(shares(usual, taking(0.021), for_ratio));

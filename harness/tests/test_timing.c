@@ -101,6 +101,26 @@ Test(timing, long_calls_keep_their_times_and_five_percent_is_red) {
     }
 }
 
+static void expect_medians(double a_s, double b_s) {
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    expect_near(result_at(results, 0)->time.median_s, a_s, 0.002);
+    expect_near(result_at(results, 1)->time.median_s, b_s, 0.002);
+}
+
+/* Taken as they come, these shared calls would differ by 2.5%. */
+Test(timing, what_sharing_adds_to_long_calls_does_not_hide_a_regression) {
+    expect_red(gate("CALL=0.02 SHARED=0.02", "CALL=0.021 SHARED=0.02", ""), "time mean");
+    expect_medians(0.02, 0.021);
+    expect_same(gate("CALL=0.02 SHARED=0.02", "CALL=0.0204 SHARED=0.02", ""));
+}
+
+Test(timing, shorter_calls_that_sharing_slows_take_turns) {
+    expect_same(gate("CALL=2e-3 SHARED=1e-3", "CALL=2e-3 SHARED=2e-3", ""));
+    expect_medians(2e-3, 2e-3);
+    expect_red(gate("CALL=2e-3 SHARED=2e-3", "CALL=2.1e-3 SHARED=2e-3", ""), "time mean");
+    expect_medians(2e-3, 2.1e-3);
+}
+
 static void expect_equal_and_changing_luck(const char *script) {
     expect_same(gate(script, rb_joined(script, " ", "LONGER=environment-than-the-other-side"), ""));
     g_autoptr(rb_results) results = read_results("r.jsonl");

@@ -35,7 +35,8 @@ static void note(struct rb_contender *contender, enum rb_series series, double v
     g_array_append_val(contender->series[series], value);
 }
 
-static bool expect(struct rb_contender *contender, const rb_session *session, bool succeeded) {
+bool rb_contender_expect(struct rb_contender *contender, const rb_session *session,
+                         bool succeeded) {
     if (!succeeded) {
         contender->failure = session->failure;
         end_workers(contender);
@@ -73,8 +74,8 @@ static bool call_and_verify(rb_session *session, const struct rb_workload *workl
 void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
                          rb_dataset *data) {
     for (size_t i = 0; i < contender->instances && rb_contender_is_in(contender); i++)
-        expect(contender, &contender->sessions[i],
-               call_and_verify(&contender->sessions[i], workload, data));
+        rb_contender_expect(contender, &contender->sessions[i],
+                            call_and_verify(&contender->sessions[i], workload, data));
 }
 
 void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload,
@@ -106,9 +107,9 @@ struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t 
     rb_process_resume(&session->process);
     rb_session_begin_round(session, &round);
     struct rb_usage usage;
-    if (!expect(contender, session,
-                rb_session_finish_round(session, &totals, times) &&
-                    rb_session_measure(session, &contender->report, &usage)))
+    if (!rb_contender_expect(contender, session,
+                             rb_session_finish_round(session, &totals, times) &&
+                                 rb_session_measure(session, &contender->report, &usage)))
         return (struct rb_try_out){0};
     rb_process_pause(&session->process);
     struct rb_try_out found = {
@@ -128,7 +129,7 @@ struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t 
 static bool collect_round(struct rb_contender *contender, rb_session *session) {
     struct rb_round_totals totals;
     struct rb_call_time times[RB_MOST_CALLS];
-    if (!expect(contender, session, rb_session_finish_round(session, &totals, times)))
+    if (!rb_contender_expect(contender, session, rb_session_finish_round(session, &totals, times)))
         return false;
     for (size_t i = 0; i < totals.calls; i++) {
         note(contender, RB_SERIES_CALL, times[i].total_s);
@@ -164,7 +165,7 @@ void rb_contender_time(struct rb_contender *contender, const struct rb_round *ro
             return;
     for (size_t i = 0; i < contender->instances; i++) {
         rb_session *session = &contender->sessions[i];
-        if (shared.runs_on && !expect(contender, session, rb_session_rest(session)))
+        if (shared.runs_on && !rb_contender_expect(contender, session, rb_session_rest(session)))
             return;
         rb_process_pause(&session->process);
     }
@@ -178,52 +179,8 @@ static double *last_values(const struct rb_contender *contender, enum rb_series 
     return &g_array_index(values, double, values->len - count);
 }
 
-static bool collect_shared_round(struct rb_contender *contender) {
-    rb_session *session = &contender->sessions[0];
-    struct rb_round_totals totals;
-    struct rb_call_time times[RB_MOST_CALLS];
-    if (!expect(contender, session, rb_session_finish_round(session, &totals, times)))
-        return false;
-    rb_process_pause(&session->process);
-    for (size_t i = 0; i < totals.calls; i++)
-        note(contender, RB_SERIES_SHARED, times[i].total_s);
-    return true;
-}
-
-static bool has_had_round(const struct rb_contender *contender) {
+bool rb_contender_has_had_round(const struct rb_contender *contender) {
     return contender->series[RB_SERIES_CALL]->len > contender->calls_before_launch;
-}
-
-static double alone_over_shared(const struct rb_contender pair[2], size_t calls) {
-    double product = 1, sides = 0;
-    for (size_t side = 0; side < 2; side++) {
-        if (!has_had_round(&pair[side]))
-            continue;
-        product *= *last_values(&pair[side], RB_SERIES_ROUND, 1) /
-                   rb_median(last_values(&pair[side], RB_SERIES_SHARED, calls), calls);
-        sides++;
-    }
-    return pow(product, 1 / sides);
-}
-
-void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_round *round) {
-    for (size_t side = 0; side < 2; side++) {
-        rb_session *session = &pair[side].sessions[0];
-        rb_process_resume(&session->process);
-        if (!expect(&pair[side], session, rb_session_move_to_huge_pages(session)))
-            return;
-    }
-    const size_t first = (size_t)g_random_int_range(0, 2);
-    rb_session_begin_round(&pair[first].sessions[0], round);
-    rb_session_begin_round(&pair[1 - first].sessions[0], round);
-    const bool has_first = collect_shared_round(&pair[first]);
-    if (!collect_shared_round(&pair[1 - first]) || !has_first)
-        return;
-
-    const double factor = alone_over_shared(pair, round->calls);
-    for (size_t side = 0; side < 2; side++)
-        for (size_t call = 0; call < round->calls; call++)
-            last_values(&pair[side], RB_SERIES_SHARED, round->calls)[call] *= factor;
 }
 
 /* Of the launch's shared calls if it had any, since they are then most of its calls. */
@@ -233,7 +190,8 @@ static double mean_of_launch(const struct rb_contender *contender) {
     if (shared > 0)
         return rb_mean(last_values(contender, RB_SERIES_SHARED, shared), shared);
     /* It has none if the other side failed in a launch whose round was that side's. */
-    const size_t before = has_had_round(contender) ? contender->calls_before_launch : 0;
+    const size_t before =
+        rb_contender_has_had_round(contender) ? contender->calls_before_launch : 0;
     const size_t calls = contender->series[RB_SERIES_CALL]->len - before;
     return rb_mean(last_values(contender, RB_SERIES_CALL, calls), calls);
 }
@@ -242,7 +200,8 @@ void rb_contender_finish(struct rb_contender *contender) {
     rb_session *session = &contender->sessions[0];
     struct rb_usage usage;
     rb_process_resume(&session->process);
-    if (!expect(contender, session, rb_session_measure(session, &contender->report, &usage)))
+    if (!rb_contender_expect(contender, session,
+                             rb_session_measure(session, &contender->report, &usage)))
         return;
     end_workers(contender);
     note(contender, RB_SERIES_MEASURED_BYTES,

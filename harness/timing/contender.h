@@ -54,6 +54,12 @@ static inline bool rb_contender_is_in(const struct rb_contender *contender) {
     return contender->failure.cause == RB_CAUSE_NONE;
 }
 
+/* Passes `succeeded` on. If it is false, the session's failure puts the contender out. */
+bool rb_contender_expect(struct rb_contender *contender, const rb_session *session, bool succeeded);
+
+/* In this launch, by itself. */
+bool rb_contender_has_had_round(const struct rb_contender *contender);
+
 /* The steps of a launch. Each leaves the workers stopped, or after a failure ended. */
 
 /* Starts the workers, and times all up to the first call, which is verified. */
@@ -62,10 +68,6 @@ void rb_contender_set_up(struct rb_contender *contender, const struct rb_workloa
 /* `lengths_seed` is a round's: new lengths may cost far more than the call itself. */
 struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t lengths_seed);
 void rb_contender_time(struct rb_contender *contender, const struct rb_round *round);
-/* One round of both at once, on one CPU, which the kernel gives them by turns of milliseconds.
- * They share the caches too, so it shows their ratio but not their times. It is therefore brought,
- * by one factor for both, to the level of the rounds that they had alone in this launch. */
-void rb_contenders_share_round(struct rb_contender pair[2], const struct rb_round *round);
 /* An untimed call on inputs whose answer is known. */
 void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
                          rb_dataset *data);

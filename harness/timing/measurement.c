@@ -8,6 +8,7 @@
 #include "pool/cpus.h"
 #include "pool/machine.h"
 #include "timing/calibration.h"
+#include "timing/sharing.h"
 
 enum { STACK_ALIGNMENT = 16 };
 
@@ -31,6 +32,7 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .conditions = conditions,
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
         .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender)),
+        .slowdowns = g_array_new(FALSE, FALSE, sizeof(double)),
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
         /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
         .order = rb_rng_new(g_random_int(), 0),
@@ -59,6 +61,7 @@ void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *p
 void rb_measurement_clear(rb_measurement *measurement) {
     g_clear_pointer(&measurement->contenders, g_array_unref);
     g_clear_pointer(&measurement->arenas, g_ptr_array_unref);
+    g_clear_pointer(&measurement->slowdowns, g_array_unref);
     g_clear_pointer(&measurement->calibration_s, g_array_unref);
     g_clear_pointer(&measurement->cpus, g_free);
 }
@@ -165,11 +168,18 @@ static void settle_schedule(rb_measurement *measurement) {
             try_outs[count] = rb_contender_try_out(contender, lengths_seed);
         count += rb_contender_is_in(contender);
     }
-    const struct rb_schedule_needs needs = {
+    struct rb_schedule_needs needs = {
         .cold = conditions->settings.cold,
         .varying_lengths = conditions->varying_lengths,
         .for_ratio = conditions->for_ratio && cpu_count(measurement) == 1,
     };
+    measurement->schedule = rb_schedule_for(try_outs, count, needs);
+    struct rb_round *trial = &measurement->schedule.sharing_trial;
+    if (trial->calls == 0)
+        return;
+    trial->lengths_seed = lengths_seed;
+    restore_inputs(measurement);
+    needs.shared_call_s = rb_try_out_sharing(rb_contender_at(measurement, 0), trial);
     measurement->schedule = rb_schedule_for(try_outs, count, needs);
 }
 
@@ -201,7 +211,8 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     if (rb_measurement_shares_rounds(measurement)) {
         draw_round(measurement, &schedule->shared_round);
         restore_inputs(measurement);
-        rb_contenders_share_round(rb_contender_at(measurement, 0), &schedule->shared_round);
+        rb_share_round(rb_contender_at(measurement, 0), &schedule->shared_round,
+                       measurement->slowdowns);
     }
     if (is_first || schedule->verifies_every_launch)
         take_turns(measurement, verify);

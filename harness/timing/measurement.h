@@ -30,6 +30,7 @@ typedef struct rb_measurement {
 
     size_t launches;
     struct rb_schedule schedule;
+    GArray *slowdowns;     /* One for each shared round. */
     GArray *calibration_s; /* One for each round. */
     size_t crowded_rounds; /* Those in which other processes wanted the same CPUs. */
     struct rb_rng order;

@@ -25,6 +25,9 @@ enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 8, FEWEST_VARYING_CALLS = 4 };
 #define SHARED_BYTES (4 << 20)
 /* A further call would be a large part of the launch. */
 #define COSTLY_CALL_SECONDS 0.01
+/* Calls that sharing slows by more are no longer the user's, and take turns unless costly. */
+#define MOST_SLOWDOWN 1.3
+#define SHARING_TRIAL_SECONDS 0.015
 
 /* Sharing the caches slows two kernels equally only if they are alike. */
 #define ALIKE_TIMES 2
@@ -68,6 +71,11 @@ static struct rb_round round_of(double seconds, double call_s, struct rb_schedul
     return round;
 }
 
+static struct rb_round shared_round_of(double seconds, double call_s) {
+    const size_t calls = (size_t)ceil(seconds / call_s);
+    return (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
+}
+
 struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t count,
                                    struct rb_schedule_needs needs) {
     double call_s = INFINITY, slowest_s = 0;
@@ -92,15 +100,16 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         .verifies_every_launch = call_s < COSTLY_CALL_SECONDS,
     };
     if (needs.for_ratio && !needs.cold && count == 2 &&
+        needs.shared_call_s < MOST_SLOWDOWN * call_s &&
         gain_from_sharing(&try_outs[0], &try_outs[1]) &&
         can_share_a_cpu(&try_outs[0], &try_outs[1])) {
-        const size_t calls = (size_t)ceil(launch_s / call_s);
-        schedule.shared_round =
-            (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
+        schedule.shared_round = shared_round_of(launch_s, call_s);
         schedule.rounds = 1;
         schedule.round = round_of(ROUND_SECONDS, call_s, needs);
         if (call_s > COSTLY_CALL_SECONDS)
             schedule.round.most_warm_seconds = 0;
+        else
+            schedule.sharing_trial = shared_round_of(SHARING_TRIAL_SECONDS, call_s);
         schedule.brief_round = schedule.long_round = schedule.round;
         schedule.one_takes_round = call_s > COSTLY_CALL_SECONDS;
     }

@@ -12,7 +12,8 @@ struct rb_try_out {
 
 struct rb_schedule_needs {
     bool cold, varying_lengths;
-    bool for_ratio; /* Two implementations are compared, with one instance and thread each. */
+    bool for_ratio;       /* Two implementations are compared, with one instance and thread each. */
+    double shared_call_s; /* What a `sharing_trial` has shown, or 0. */
 };
 
 /* All implementations of a case get the same, whichever of them is the faster. */
@@ -23,6 +24,8 @@ struct rb_schedule {
     struct rb_round long_round;  /* In its place, to meet them in calls too long to do so always. */
     /* Unless it has no calls, all run this one at once on one CPU, and it decides the ratio. */
     struct rb_round shared_round;
+    struct rb_round
+        sharing_trial;          /* Unless it has no calls, its outcome may change the schedule. */
     bool one_takes_round;       /* Beside a shared round, only one side of a launch has its own. */
     bool verifies_every_launch; /* At its end. Its first call always is. */
 };

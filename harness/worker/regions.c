@@ -1,6 +1,7 @@
 #include "worker/regions.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +59,8 @@ bool rb_visit_own_data(void (*visit)(uintptr_t start, uintptr_t end)) {
 static void collapse(uintptr_t start, uintptr_t end) {
     for (uintptr_t at = start / HUGE_PAGE * HUGE_PAGE; end - start >= HUGE_PAGE / 8 && at < end;
          at += HUGE_PAGE)
-        madvise((void *)at, HUGE_PAGE, MADV_COLLAPSE);
+        if (madvise((void *)at, HUGE_PAGE, MADV_COLLAPSE) == 0)
+            sched_yield(); /* Another worker that is moving gets the next page. */
 }
 
 void rb_move_to_huge_pages(void) {

@@ -7,6 +7,7 @@
  *   STALL, STALL_EVERY    more for one call in so many
  *   NEW_LENGTHS           more for a call whose lengths are not the last one's
  *   COLD, COLD_CALLS      more after the worker was stopped, halving after so many calls
+ *   SHARED                more for a call in a shared round
  *   REMEMBERED            instead of CALL, on an x that the worker has seen before
  *   STACK, HEAP           more, by how far into its page the stack or a block from plan lies
  *   CPUS                  CPU time over wall time
@@ -28,6 +29,7 @@ static int64_t now_ns, cpu_ns;
 static unsigned calls;
 static double heap_luck;
 static atomic_int calls_since_stop;
+static atomic_bool shares_cpu;
 
 static double setting(const char *name, double otherwise) {
     const char *text = getenv(name);
@@ -53,8 +55,10 @@ __attribute__((visibility("default"))) ssize_t pread(int file, void *bytes, size
                                                      off_t offset) {
     char link[32], path[64] = "";
     (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/schedstat") != NULL)
+    if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/schedstat") != NULL) {
+        shares_cpu = true; /* Only a shared round asks this before a call. */
         return snprintf(bytes, count, "1 0 1");
+    }
     return syscall(SYS_pread64, file, bytes, count, offset);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
@@ -122,6 +126,8 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     if (has_new_lengths(call))
         spend(setting("NEW_LENGTHS", 0));
     spend(ldexp(setting("COLD", 0), -(calls_since_stop++ / (int)setting("COLD_CALLS", 1))));
+    if (shares_cpu)
+        spend(setting("SHARED", 0));
     spend(setting("STACK", 0) * place_in_page(__builtin_frame_address(0)));
     spend(setting("HEAP", 0) * heap_luck);
     really_sleep(setting("REAL_SLEEP", 0));
@@ -148,6 +154,7 @@ static enum rb_status synchronise(void *context, struct rb_reason *why) {
 static void note_stop(int signal) {
     (void)signal;
     calls_since_stop = 0;
+    shares_cpu = false;
 }
 
 const struct rb_impl *rnnbench_impl(void) {

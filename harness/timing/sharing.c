@@ -1,0 +1,112 @@
+#include "timing/sharing.h"
+
+#include <math.h>
+
+#include "base/statistics.h"
+
+struct calls {
+    size_t count;
+    double seconds[2][RB_MOST_CALLS];
+};
+
+/* Both at once, since the one that moved last would be up to 1% faster. */
+static bool move_to_huge_pages(struct rb_contender pair[2]) {
+    const size_t first = (size_t)g_random_int_range(0, 2);
+    for (size_t turn = 0; turn < 2; turn++) {
+        rb_session *session = pair[first ^ turn].sessions;
+        rb_process_resume(&session->process);
+        rb_session_begin_move(session);
+    }
+    bool moved = true;
+    for (size_t side = 0; side < 2; side++) {
+        rb_session *session = pair[side].sessions;
+        moved &= rb_contender_expect(&pair[side], session, rb_session_finish_move(session));
+    }
+    return moved;
+}
+
+static bool collect(struct rb_contender *contender, double *seconds, size_t count) {
+    rb_session *session = contender->sessions;
+    struct rb_round_totals totals;
+    struct rb_call_time times[RB_MOST_CALLS];
+    if (!rb_contender_expect(contender, session, rb_session_finish_round(session, &totals, times)))
+        return false;
+    rb_process_pause(&session->process);
+    for (size_t i = 0; i < count; i++)
+        seconds[i] = times[i].total_s;
+    /* Both sides' calls span the same time, so rank pairs them better than order does. */
+    rb_sort(seconds, count);
+    return true;
+}
+
+static bool run_together(struct rb_contender pair[2], const struct rb_round *round,
+                         struct calls *calls) {
+    const size_t first = (size_t)g_random_int_range(0, 2);
+    for (size_t turn = 0; turn < 2; turn++) {
+        rb_session *session = pair[first ^ turn].sessions;
+        rb_process_resume(&session->process);
+        rb_session_begin_round(session, round);
+    }
+    calls->count = round->calls;
+    bool ran = true;
+    for (size_t turn = 0; turn < 2; turn++)
+        ran &= collect(&pair[first ^ turn], calls->seconds[first ^ turn], calls->count);
+    return ran;
+}
+
+static double median_call(const struct calls *calls, size_t side) {
+    return rb_median(calls->seconds[side], calls->count);
+}
+
+static double faster_median(const struct calls *calls) {
+    return fmin(median_call(calls, 0), median_call(calls, 1));
+}
+
+double rb_try_out_sharing(struct rb_contender pair[2], const struct rb_round *round) {
+    struct calls calls;
+    return run_together(pair, round, &calls) ? faster_median(&calls) : 0;
+}
+
+/* Against the rounds that the sides had alone in this launch. */
+static double slowdown_of(const struct calls *calls, const struct rb_contender pair[2]) {
+    double product = 1, sides = 0;
+    for (size_t side = 0; side < 2; side++) {
+        if (!rb_contender_has_had_round(&pair[side]))
+            continue;
+        const GArray *rounds = pair[side].series[RB_SERIES_ROUND];
+        product *= median_call(calls, side) / g_array_index(rounds, double, rounds->len - 1);
+        sides++;
+    }
+    return pow(product, 1 / sides);
+}
+
+/* Each side waits as long for what the other has put out of the caches, which would dilute a
+ * difference between them. The floor is for a call that was spared the wait. */
+static void take_off_common_wait(struct calls *calls, double slowdown) {
+    const double wait = faster_median(calls) * (1 - 1 / slowdown);
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < calls->count; i++) {
+            double *seconds = &calls->seconds[side][i];
+            *seconds = fmax(*seconds - wait, *seconds / (slowdown * slowdown));
+        }
+    }
+}
+
+void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, GArray *slowdowns) {
+    struct calls calls;
+    if (!move_to_huge_pages(pair) || !run_together(pair, round, &calls))
+        return;
+    const double slowdown = slowdown_of(&calls, pair);
+    g_array_append_val(slowdowns, slowdown);
+    const double usual = rb_median((const double *)slowdowns->data, slowdowns->len);
+    take_off_common_wait(&calls, fmax(usual, 1));
+
+    /* What is left is the machine's change between the rounds, which a ratio does not feel. */
+    const double drift = slowdown_of(&calls, pair);
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < calls.count; i++)
+            calls.seconds[side][i] /= drift;
+        g_array_append_vals(pair[side].series[RB_SERIES_SHARED], calls.seconds[side],
+                            (guint)calls.count);
+    }
+}
