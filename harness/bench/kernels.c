@@ -1,10 +1,12 @@
 /* What the harness and the plugins add to the libraries' own time. Each ratio comes from two sides
  * that take turns, over several fresh launches: the harness's own measurement, or a bare loop.
  * Usage: kernels BUILD_FOLDER harness|run|plugins [CASES...]
- * $LAUNCHES narrows the intervals. */
+ * A row ends once its interval is within half of the target's room either way, or after
+ * $ROW_SECONDS. */
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "bench/bare.h"
@@ -14,8 +16,9 @@
 #include "pool/cpus.h"
 #include "timing/measurement.h"
 
-enum { USUAL_LAUNCHES = 12, MOST_PLUGINS = 3 };
-#define BARE_SECONDS 0.05
+enum { FEWEST_LAUNCHES = 12, MOST_PLUGINS = 3 };
+#define USUAL_ROW_SECONDS 15
+#define BARE_SECONDS 0.03
 #define TIMEOUT 60
 /* `run` leaves naive out of larger cases. */
 #define MOST_NAIVE_FLOPS 3e8
@@ -37,7 +40,7 @@ struct runner {
 };
 
 static const char *build_folder;
-static size_t launch_count = USUAL_LAUNCHES;
+static double row_seconds = USUAL_ROW_SECONDS;
 
 static void require_no(const GError *error) {
     if (error != NULL) {
@@ -62,21 +65,10 @@ static void start(struct runner *runner, struct side side, rb_dataset *data, GPt
     }
 }
 
-static double launch_bare(const struct runner *runner) {
-    g_autoptr(GArray) cpus = rb_cpus_for(1, runner->side.threads);
-    struct rb_process process =
-        bare_start(runner->plugins[0].path, runner->measurement.workload.data,
-                   &g_array_index(cpus, size_t, 0), runner->side.threads);
-    const double seconds = bare_round(&process, BARE_SECONDS);
-    rb_process_kill(&process);
-    return seconds;
-}
-
-static double launch(struct runner *runner) {
-    if (runner->side.bare)
-        return launch_bare(runner);
+/* Gives the median of the launch's rounds. */
+static double end_launch(struct runner *runner) {
     g_autoptr(GError) error = NULL;
-    rb_measurement_launch(&runner->measurement, &error);
+    rb_launch_end(&runner->measurement, &error);
     const struct rb_contender *timed = rb_contender_at(&runner->measurement, 0);
     if (error == NULL && !rb_contender_is_in(timed))
         g_set_error_literal(&error, G_SPAWN_ERROR, 0, timed->failure.error.message);
@@ -86,33 +78,68 @@ static double launch(struct runner *runner) {
     return rb_median(&g_array_index(rounds, double, rounds->len - count), count);
 }
 
+/* The machine's speed changes within a second, so both sides are set up before either is timed. */
+static void launch_both(struct runner runners[2], size_t first, double seconds[2]) {
+    for (size_t turn = 0; turn < 2; turn++)
+        rb_launch_begin(&runners[first ^ turn].measurement);
+    for (size_t turn = 0; turn < 2; turn++)
+        rb_launch_time(&runners[first ^ turn].measurement);
+    for (size_t side = 0; side < 2; side++)
+        seconds[side] = end_launch(&runners[side]);
+}
+
+/* The bare loop runs on the launch's CPUs, just before and just after its rounds. */
+static void launch_against_bare(struct runner runners[2], double seconds[2]) {
+    rb_measurement *measurement = &runners[0].measurement;
+    rb_launch_begin(measurement);
+    rb_unpin_all();
+    struct rb_process bare = bare_start(runners[1].plugins[0].path, measurement->workload.data,
+                                        measurement->cpus, runners[1].side.threads);
+    rb_pin_to(measurement->cpus[0]);
+    const double before = bare_round(&bare, BARE_SECONDS);
+    rb_process_pause(&bare);
+    rb_launch_time(measurement);
+    rb_process_resume(&bare);
+    seconds[1] = sqrt(before * bare_round(&bare, BARE_SECONDS));
+    rb_process_kill(&bare);
+    seconds[0] = end_launch(&runners[0]);
+}
+
+static struct rb_estimate estimate(const GArray *values) {
+    return rb_trimmed_mean((const double *)values->data, values->len);
+}
+
 static void compare(const char *title, const struct rb_case *c, struct side top, struct side bottom,
-                    double target, size_t launches) {
+                    double target) {
     g_autoptr(rb_dataset) data = rb_dataset_generate(c, &(struct rb_recipe){.inputs_only = true});
     g_autoptr(GPtrArray) no_env = g_ptr_array_new();
     struct runner runners[2];
     start(&runners[0], top, data, no_env);
     start(&runners[1], bottom, data, no_env);
-    g_autofree double *log_ratios = g_new(double, launches);
-    g_autofree double *top_seconds = g_new(double, launches);
-    for (size_t i = 0; i < launches; i++) {
+    g_autoptr(GArray) log_ratios = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) top_seconds = g_array_new(FALSE, FALSE, sizeof(double));
+    const double deadline = rb_now() + row_seconds;
+    while (log_ratios->len < FEWEST_LAUNCHES ||
+           (rb_now() < deadline && rb_half_width(estimate(log_ratios), 0.05) > log(target) / 2)) {
         double seconds[2];
-        seconds[i % 2] = launch(&runners[i % 2]);
-        seconds[1 - i % 2] = launch(&runners[1 - i % 2]);
-        log_ratios[i] = log(seconds[0] / seconds[1]);
-        top_seconds[i] = seconds[0];
+        if (bottom.bare)
+            launch_against_bare(runners, seconds);
+        else
+            launch_both(runners, log_ratios->len % 2, seconds);
+        const double log_ratio = log(seconds[0] / seconds[1]);
+        g_array_append_val(log_ratios, log_ratio);
+        g_array_append_val(top_seconds, seconds[0]);
     }
     rb_measurement_clear(&runners[0].measurement);
     rb_measurement_clear(&runners[1].measurement);
 
-    const struct rb_estimate ratio = rb_trimmed_mean(log_ratios, launches);
+    const struct rb_estimate ratio = estimate(log_ratios);
     const double half_width = rb_half_width(ratio, 0.05);
     g_autofree char *id = rb_case_id(c);
     printf("%-27s %u  %.3f [%.3f, %.3f] %-7s %9s  %s\n", title, top.threads, exp(ratio.centre),
            exp(ratio.centre - half_width), exp(ratio.centre + half_width),
            exp(ratio.centre) <= target ? "met" : "MISSED",
-           rb_format_seconds(rb_median(top_seconds, launches)).text,
-           c->name != NULL ? c->name : id);
+           rb_format_seconds(estimate(top_seconds).centre).text, c->name != NULL ? c->name : id);
     (void)fflush(stdout);
 }
 
@@ -122,7 +149,7 @@ static bool has_onednn(void) {
 
 static void bench_harness(const struct rb_case *c) {
     compare("harness / bare <= 1.01", c, (struct side){{NAIVE}, 1}, (struct side){{NAIVE}, 1, true},
-            1.01, 4 * launch_count);
+            1.01);
 }
 
 static void bench_run(const struct rb_case *c) {
@@ -130,10 +157,9 @@ static void bench_run(const struct rb_case *c) {
     const char *naive = rb_most_flops(&c->problem) < MOST_NAIVE_FLOPS ? NAIVE : NULL;
     for (uint32_t threads = 1; threads <= 2; threads++) {
         const struct side bare = {{timed}, threads, true};
-        compare("run alone / bare <= 1.05", c, (struct side){{timed}, threads}, bare, 1.05,
-                launch_count);
+        compare("run alone / bare <= 1.05", c, (struct side){{timed}, threads}, bare, 1.05);
         compare("run beside / bare <= 1.05", c, (struct side){{timed, BLAS, naive}, threads}, bare,
-                1.05, launch_count);
+                1.05);
     }
 }
 
@@ -141,11 +167,11 @@ static void bench_plugins(const struct rb_case *c) {
     for (uint32_t threads = 1; threads <= 2; threads++) {
         if (has_onednn())
             compare("onednn / bare <= 1.03", c, (struct side){{ONEDNN}, threads},
-                    (struct side){{"bench/bare_onednn.so"}, threads, true}, 1.03, launch_count);
+                    (struct side){{"bench/bare_onednn.so"}, threads, true}, 1.03);
         /* In the other types blas also converts, which its GEMMs are no measure of. */
         if (c->problem.dtype == RB_F32)
             compare("blas / its GEMMs <= 1.10", c, (struct side){{BLAS}, threads},
-                    (struct side){{"bench/gemms_only.so"}, threads}, 1.10, launch_count);
+                    (struct side){{"bench/gemms_only.so"}, threads}, 1.10);
     }
 }
 
@@ -162,9 +188,9 @@ int main(int argc, char **argv) {
         return 2;
     }
     build_folder = argv[1];
-    const char *const launches = getenv("LAUNCHES");
-    if (launches != NULL)
-        launch_count = MAX(strtoul(launches, NULL, 10), 2);
+    const char *const seconds = getenv("ROW_SECONDS");
+    if (seconds != NULL)
+        row_seconds = strtod(seconds, NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) cases = rb_cases_load((const char *const *)argv + 3, NULL, &error);
     require_no(error);

@@ -195,14 +195,16 @@ static void watch_machine(rb_measurement *measurement) {
         (others > 0 && others + cpu_count(measurement) > (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
-    struct rb_schedule *schedule = &measurement->schedule;
-    const bool is_first = measurement->launches == 0;
+void rb_launch_begin(rb_measurement *measurement) {
     choose_cpus(measurement);
     draw_addresses(measurement);
     take_turns(measurement, set_up);
-    if (is_first)
+    if (measurement->launches == 0)
         settle_schedule(measurement);
+}
+
+void rb_launch_time(rb_measurement *measurement) {
+    struct rb_schedule *schedule = &measurement->schedule;
     for (uint32_t round = 0; round < schedule->rounds; round++) {
         draw_round(measurement, round_of(measurement));
         take_turns(measurement, time_round);
@@ -214,7 +216,10 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
         rb_share_round(rb_contender_at(measurement, 0), &schedule->shared_round,
                        measurement->slowdowns);
     }
-    if (is_first || schedule->verifies_every_launch)
+}
+
+bool rb_launch_end(rb_measurement *measurement, GError **error) {
+    if (measurement->launches == 0 || measurement->schedule.verifies_every_launch)
         take_turns(measurement, verify);
     take_turns(measurement, finish);
     measurement->launches++;
@@ -226,4 +231,10 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
             return rb_system_failure(error, "%s", failure->error.message);
     }
     return true;
+}
+
+bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
+    rb_launch_begin(measurement);
+    rb_launch_time(measurement);
+    return rb_launch_end(measurement, error);
 }

@@ -44,6 +44,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_measurement, rb_measurement_clear)
 /* False only if the harness failed. */
 bool rb_measurement_launch(rb_measurement *measurement, GError **error);
 
+/* The same in three steps, between which all workers are stopped. */
+void rb_launch_begin(rb_measurement *measurement);
+void rb_launch_time(rb_measurement *measurement);
+bool rb_launch_end(rb_measurement *measurement, GError **error);
+
 static inline struct rb_contender *rb_contender_at(const rb_measurement *measurement,
                                                    size_t index) {
     return &g_array_index(measurement->contenders, struct rb_contender, index);
