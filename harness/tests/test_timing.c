@@ -210,6 +210,11 @@ Test(timing, a_pause_in_the_fall_does_not_end_the_warming_up) {
     expect_near(result_at(results, 0)->time.median_s, 1e-3, 0.05);
 }
 
+Test(timing, long_calls_get_several_to_warm_up) {
+    g_autoptr(rb_results) results = run("CALL=0.02 COLD=0.008", "");
+    expect_near(result_at(results, 0)->time.median_s, 0.02, 0.03);
+}
+
 Test(timing, no_timed_call_has_the_input_of_an_earlier_one) {
     static const char *const inputs[] = {"input=16", "input=1"};
     for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {

@@ -172,6 +172,7 @@ static void settle_schedule(rb_measurement *measurement) {
         .cold = conditions->settings.cold,
         .varying_lengths = conditions->varying_lengths,
         .for_ratio = conditions->for_ratio && cpu_count(measurement) == 1,
+        .compares = conditions->for_ratio,
     };
     measurement->schedule = rb_schedule_for(try_outs, count, needs);
     struct rb_round *trial = &measurement->schedule.sharing_trial;

@@ -8,7 +8,10 @@
 #define ROUND_SECONDS 0.003
 /* A shared machine's speed changes every few milliseconds, so a ratio gains from more turns. */
 enum { FINER_FOR_RATIO = 3 };
-#define MOST_WARM_SECONDS 0.03
+/* Weights as large as the last cache take several calls to settle in it. In a comparison both sides
+ * are equally short of that, and more turns are worth more. */
+#define MOST_WARM_SECONDS 0.1
+#define MOST_COMPARED_WARM_SECONDS 0.03
 /* A call this long hardly feels what the others left in the caches. */
 #define LONG_CALL_SECONDS 0.1
 
@@ -57,8 +60,9 @@ static double launch_seconds(double call_s, double short_call_s) {
 }
 
 static struct rb_round round_of(double seconds, double call_s, struct rb_schedule_needs needs) {
+    const double warm_s = needs.compares ? MOST_COMPARED_WARM_SECONDS : MOST_WARM_SECONDS;
     struct rb_round round = {
-        .most_warm_seconds = call_s > LONG_CALL_SECONDS || needs.cold ? 0 : MOST_WARM_SECONDS,
+        .most_warm_seconds = call_s > LONG_CALL_SECONDS || needs.cold ? 0 : warm_s,
         .seconds = seconds,
         .calls = 1,
         .most_calls = RB_MOST_CALLS,

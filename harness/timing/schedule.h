@@ -12,7 +12,8 @@ struct rb_try_out {
 
 struct rb_schedule_needs {
     bool cold, varying_lengths;
-    bool for_ratio;       /* Two implementations are compared, with one instance and thread each. */
+    bool for_ratio;       /* It compares, with one instance and thread a side. */
+    bool compares;        /* Two implementations. */
     double shared_call_s; /* What a `sharing_trial` has shown, or 0. */
 };
 
