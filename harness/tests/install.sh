@@ -15,7 +15,7 @@ readonly TINY='mode=lstm hidden=16 seq=4'
 
 steps=0
 step() {
-    echo "install.sh: $1"
+    echo "install.sh: $1 (at $SECONDS s)"
     steps=$((steps + 1))
 }
 
