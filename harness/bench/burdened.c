@@ -71,7 +71,7 @@ static bool has_new_lengths(const struct rb_call *call) {
 struct pass {
     double start_s, start_worked_s;
     double fastest_alone_s, last_wait_s;
-    size_t calls;
+    bool is_set_up;
 };
 
 static void begin(struct pass *pass) {
@@ -87,16 +87,17 @@ static double own_seconds(struct pass *pass) {
         pass->last_wait_s = now;
     if (now - pass->last_wait_s < NEIGHBOUR_SECONDS)
         return pass->fastest_alone_s > 0 ? fmin(pass->fastest_alone_s, worked_s) : worked_s;
-    if (pass->calls++ > 0 && (pass->fastest_alone_s == 0 || worked_s < pass->fastest_alone_s))
+    if (pass->is_set_up && (pass->fastest_alone_s == 0 || worked_s < pass->fastest_alone_s))
         pass->fastest_alone_s = worked_s;
+    pass->is_set_up = true;
     return worked_s;
 }
 
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     static size_t calls;
     static struct pass pass;
-    if (calls == 0 && setting("REHEARSE") > 0 && inner->forward(context, call, why) == RB_OK)
-        pass.calls++;
+    if (calls == 0 && setting("REHEARSE") > 0)
+        pass.is_set_up = inner->forward(context, call, why) == RB_OK;
     begin(&pass);
     const enum rb_status status = inner->forward(context, call, why);
     const double own_s = own_seconds(&pass);

@@ -5,6 +5,7 @@
  * $ROW_SECONDS. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/statistics.h"
@@ -34,7 +35,6 @@ struct side {
 };
 
 struct runner {
-    struct side side;
     struct rb_plugin plugins[MOST_PLUGINS];
     rb_measurement measurement;
 };
@@ -42,11 +42,14 @@ struct runner {
 static const char *build_folder;
 static double row_seconds = USUAL_ROW_SECONDS;
 
+static _Noreturn void give_up(const char *why) {
+    fprintf(stderr, "kernels: %s\n", why);
+    exit(1);
+}
+
 static void require_no(const GError *error) {
-    if (error != NULL) {
-        fprintf(stderr, "kernels: %s\n", error->message);
-        exit(1);
-    }
+    if (error != NULL)
+        give_up(error->message);
 }
 
 static const char *path_of(const char *plugin) {
@@ -55,7 +58,6 @@ static const char *path_of(const char *plugin) {
 
 /* Nothing is verified, since one side leaves out the gates' arithmetic. */
 static void start(struct runner *runner, struct side side, rb_dataset *data, GPtrArray *no_env) {
-    runner->side = side;
     runner->measurement =
         rb_measurement_new((struct rb_workload){.problem = data->c.problem, .data = data},
                            (struct rb_conditions){.threads = side.threads, .timeout = TIMEOUT});
@@ -65,14 +67,22 @@ static void start(struct runner *runner, struct side side, rb_dataset *data, GPt
     }
 }
 
+/* As oneDNN does with bf16 on a CPU without it. */
+static bool declines(struct runner *runner) {
+    g_autoptr(GError) error = NULL;
+    rb_measurement_launch(&runner->measurement, &error);
+    require_no(error);
+    return rb_contender_at(&runner->measurement, 0)->failure.cause == RB_CAUSE_DECLINED;
+}
+
 /* Gives the median of the launch's rounds. */
 static double end_launch(struct runner *runner) {
     g_autoptr(GError) error = NULL;
     rb_launch_end(&runner->measurement, &error);
-    const struct rb_contender *timed = rb_contender_at(&runner->measurement, 0);
-    if (error == NULL && !rb_contender_is_in(timed))
-        g_set_error_literal(&error, G_SPAWN_ERROR, 0, timed->failure.error.message);
     require_no(error);
+    const struct rb_contender *timed = rb_contender_at(&runner->measurement, 0);
+    if (!rb_contender_is_in(timed))
+        give_up(timed->failure.error.message);
     const GArray *rounds = timed->series[RB_SERIES_ROUND];
     const size_t count = runner->measurement.schedule.rounds;
     return rb_median(&g_array_index(rounds, double, rounds->len - count), count);
@@ -82,6 +92,9 @@ static double end_launch(struct runner *runner) {
 static void launch_both(struct runner runners[2], size_t first, double seconds[2]) {
     for (size_t turn = 0; turn < 2; turn++)
         rb_launch_begin(&runners[first ^ turn].measurement);
+    const rb_measurement *a = &runners[0].measurement, *b = &runners[1].measurement;
+    if (memcmp(a->cpus, b->cpus, a->conditions.threads * sizeof *a->cpus) != 0)
+        give_up("the two sides were given different CPUs");
     for (size_t turn = 0; turn < 2; turn++)
         rb_launch_time(&runners[first ^ turn].measurement);
     for (size_t side = 0; side < 2; side++)
@@ -89,12 +102,12 @@ static void launch_both(struct runner runners[2], size_t first, double seconds[2
 }
 
 /* The bare loop runs on the launch's CPUs, just before and just after its rounds. */
-static void launch_against_bare(struct runner runners[2], double seconds[2]) {
-    rb_measurement *measurement = &runners[0].measurement;
+static void launch_against_bare(struct runner *runner, struct side side, double seconds[2]) {
+    rb_measurement *measurement = &runner->measurement;
     rb_launch_begin(measurement);
     rb_unpin_all();
-    struct rb_process bare = bare_start(runners[1].plugins[0].path, measurement->workload.data,
-                                        measurement->cpus, runners[1].side.threads);
+    struct rb_process bare = bare_start(path_of(side.plugins[0]), measurement->workload.data,
+                                        measurement->cpus, side.threads);
     rb_pin_to(measurement->cpus[0]);
     const double before = bare_round(&bare, BARE_SECONDS);
     rb_process_pause(&bare);
@@ -102,7 +115,7 @@ static void launch_against_bare(struct runner runners[2], double seconds[2]) {
     rb_process_resume(&bare);
     seconds[1] = sqrt(before * bare_round(&bare, BARE_SECONDS));
     rb_process_kill(&bare);
-    seconds[0] = end_launch(&runners[0]);
+    seconds[0] = end_launch(runner);
 }
 
 static struct rb_estimate estimate(const GArray *values) {
@@ -113,9 +126,17 @@ static void compare(const char *title, const struct rb_case *c, struct side top,
                     double target) {
     g_autoptr(rb_dataset) data = rb_dataset_generate(c, &(struct rb_recipe){.inputs_only = true});
     g_autoptr(GPtrArray) no_env = g_ptr_array_new();
-    struct runner runners[2];
+    g_autofree char *id = rb_case_id(c);
+    const char *name = c->name != NULL ? c->name : id;
+    struct runner runners[2] = {0};
     start(&runners[0], top, data, no_env);
-    start(&runners[1], bottom, data, no_env);
+    if (declines(&runners[0])) {
+        printf("%-27s %u  %-38s  %s\n", title, top.threads, "declined", name);
+        rb_measurement_clear(&runners[0].measurement);
+        return;
+    }
+    if (!bottom.bare)
+        start(&runners[1], bottom, data, no_env);
     g_autoptr(GArray) log_ratios = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) top_seconds = g_array_new(FALSE, FALSE, sizeof(double));
     const double deadline = rb_now() + row_seconds;
@@ -123,7 +144,7 @@ static void compare(const char *title, const struct rb_case *c, struct side top,
            (rb_now() < deadline && rb_half_width(estimate(log_ratios), 0.05) > log(target) / 2)) {
         double seconds[2];
         if (bottom.bare)
-            launch_against_bare(runners, seconds);
+            launch_against_bare(&runners[0], bottom, seconds);
         else
             launch_both(runners, log_ratios->len % 2, seconds);
         const double log_ratio = log(seconds[0] / seconds[1]);
@@ -135,11 +156,10 @@ static void compare(const char *title, const struct rb_case *c, struct side top,
 
     const struct rb_estimate ratio = estimate(log_ratios);
     const double half_width = rb_half_width(ratio, 0.05);
-    g_autofree char *id = rb_case_id(c);
     printf("%-27s %u  %.3f [%.3f, %.3f] %-7s %9s  %s\n", title, top.threads, exp(ratio.centre),
            exp(ratio.centre - half_width), exp(ratio.centre + half_width),
            exp(ratio.centre) <= target ? "met" : "MISSED",
-           rb_format_seconds(estimate(top_seconds).centre).text, c->name != NULL ? c->name : id);
+           rb_format_seconds(estimate(top_seconds).centre).text, name);
     (void)fflush(stdout);
 }
 

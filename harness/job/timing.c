@@ -107,6 +107,7 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
             record_measurement(job, c, measurement, results);
             judge(comparison, results);
             undecided = !last && rb_needs_more_launches(comparison);
+            measurement->is_still_open = undecided;
             const struct rb_metric_record *mean =
                 rb_judged(comparison, &rb_metrics[RB_METRIC_MEAN]);
             if (mean == NULL || !mean->unsettled)
@@ -138,7 +139,7 @@ static struct rb_conditions conditions_for(const rb_job *job, const struct rb_ca
         .threads = threads,
         .settings = job->timing,
         .varying_lengths = c->varying_lengths,
-        .for_ratio = job->task == RB_TASK_COMPARE,
+        .compares = job->task == RB_TASK_COMPARE,
         .guards = {.inputs = checks & rb_check_bit(RB_INPUTS),
                    .bounds = checks & rb_check_bit(RB_BOUNDS),
                    .fp_mode = checks & rb_check_bit(RB_FPMODE)},

@@ -114,6 +114,18 @@ Test(timing, what_sharing_adds_to_long_calls_does_not_hide_a_regression) {
     expect_same(gate("CALL=0.02 SHARED=0.02", "CALL=0.0204 SHARED=0.02", ""));
 }
 
+/* A red time waits for the second look. Only a lengthened round gets to a worker's seventh call. */
+Test(timing, shared_rounds_after_the_first_look_make_three_calls_for_each_sample) {
+    expect_red(gate("CALL=0.025", "CALL=0.03 STALL=0.012 STALL_EVERY=7", ""), "time mean");
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    const struct rb_comparison_record *comparison = only_comparison(results);
+    const GArray *means = rb_metric_samples(&rb_metrics[RB_METRIC_MEAN], &comparison->candidate);
+    cr_assert(comparison->rounds == 2 && means->len == 9);
+    cr_expect_eq(comparison->candidate.samples_s->len, 2 * 9);
+    for (size_t launch = 1; launch < means->len; launch++)
+        expect_near(g_array_index(means, double, launch), launch < 6 ? 0.03 : 0.032, 1e-6);
+}
+
 Test(timing, shorter_calls_that_sharing_slows_take_turns) {
     expect_same(gate("CALL=2e-3 SHARED=1e-3", "CALL=2e-3 SHARED=2e-3", ""));
     expect_medians(2e-3, 2e-3);

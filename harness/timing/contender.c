@@ -183,6 +183,10 @@ bool rb_contender_has_had_round(const struct rb_contender *contender) {
     return contender->series[RB_SERIES_CALL]->len > contender->calls_before_launch;
 }
 
+double rb_contender_last_round(const struct rb_contender *contender) {
+    return *last_values(contender, RB_SERIES_ROUND, 1);
+}
+
 /* Of the launch's shared calls if it had any, since they are then most of its calls. */
 static double mean_of_launch(const struct rb_contender *contender) {
     const size_t shared =

@@ -171,8 +171,8 @@ static void settle_schedule(rb_measurement *measurement) {
     struct rb_schedule_needs needs = {
         .cold = conditions->settings.cold,
         .varying_lengths = conditions->varying_lengths,
-        .for_ratio = conditions->for_ratio && cpu_count(measurement) == 1,
-        .compares = conditions->for_ratio,
+        .compares = conditions->compares,
+        .on_several_cpus = cpu_count(measurement) > 1,
     };
     measurement->schedule = rb_schedule_for(try_outs, count, needs);
     struct rb_round *trial = &measurement->schedule.sharing_trial;
@@ -215,6 +215,7 @@ void rb_launch_time(rb_measurement *measurement) {
         draw_round(measurement, &schedule->shared_round);
         restore_inputs(measurement);
         rb_share_round(rb_contender_at(measurement, 0), &schedule->shared_round,
+                       measurement->is_still_open ? schedule->shared_lengthening : 1,
                        measurement->slowdowns);
     }
 }

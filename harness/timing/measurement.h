@@ -12,7 +12,7 @@ struct rb_conditions {
     uint32_t threads;
     struct rb_timing_settings settings;
     bool varying_lengths;
-    bool for_ratio; /* Two implementations are compared. */
+    bool compares; /* Two implementations. */
     struct rb_guards guards;
     double timeout;
 };
@@ -27,6 +27,7 @@ typedef struct rb_measurement {
     GArray *contenders; /* struct rb_contender */
 
     enum rb_launch_length next_length;
+    bool is_still_open; /* A look at the verdict has asked for more launches. */
 
     size_t launches;
     struct rb_schedule schedule;

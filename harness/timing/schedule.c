@@ -31,6 +31,10 @@ enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 8, FEWEST_VARYING_CALLS = 4 };
 /* Calls that sharing slows by more are no longer the user's, and take turns unless costly. */
 #define MOST_SLOWDOWN 1.3
 #define SHARING_TRIAL_SECONDS 0.015
+/* Most of a noisy case's scatter arises within its shared rounds, so further calls are worth more
+ * than further set-ups. A round this long has averaged it out already. */
+#define LONGEST_SHARED_SECONDS 0.25
+enum { MOST_SHARED_LENGTHENING = 3 };
 
 /* Sharing the caches slows two kernels equally only if they are alike. */
 #define ALIKE_TIMES 2
@@ -80,6 +84,11 @@ static struct rb_round shared_round_of(double seconds, double call_s) {
     return (struct rb_round){.calls = calls, .most_calls = calls, .shares_cpu = true};
 }
 
+static uint32_t lengthening_of(const struct rb_round *round, double call_s) {
+    const double room = LONGEST_SHARED_SECONDS / ((double)round->calls * call_s);
+    return (uint32_t)CLAMP(room, 1, MOST_SHARED_LENGTHENING);
+}
+
 struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t count,
                                    struct rb_schedule_needs needs) {
     double call_s = INFINITY, slowest_s = 0;
@@ -87,7 +96,8 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         call_s = fmin(call_s, try_outs[i].call_s);
         slowest_s = fmax(slowest_s, try_outs[i].call_s);
     }
-    const double fineness = needs.for_ratio ? FINER_FOR_RATIO : 1;
+    const bool compares_on_one_cpu = needs.compares && !needs.on_several_cpus;
+    const double fineness = compares_on_one_cpu ? FINER_FOR_RATIO : 1;
     const double brief_s = ROUND_SECONDS / fineness, most_rounds = MOST_ROUNDS * fineness;
     /* A far slower implementation must not multiply the time that a launch takes. */
     const double launch_s = launch_seconds(call_s, SHORT_CALL_SECONDS);
@@ -103,11 +113,12 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         .long_round = round_of(round_s * lengthening, call_s, needs),
         .verifies_every_launch = call_s < COSTLY_CALL_SECONDS,
     };
-    if (needs.for_ratio && !needs.cold && count == 2 &&
+    if (compares_on_one_cpu && !needs.cold && count == 2 &&
         needs.shared_call_s < MOST_SLOWDOWN * call_s &&
         gain_from_sharing(&try_outs[0], &try_outs[1]) &&
         can_share_a_cpu(&try_outs[0], &try_outs[1])) {
         schedule.shared_round = shared_round_of(launch_s, call_s);
+        schedule.shared_lengthening = lengthening_of(&schedule.shared_round, call_s);
         schedule.rounds = 1;
         schedule.round = round_of(ROUND_SECONDS, call_s, needs);
         if (call_s > COSTLY_CALL_SECONDS)

@@ -12,8 +12,8 @@ struct rb_try_out {
 
 struct rb_schedule_needs {
     bool cold, varying_lengths;
-    bool for_ratio;       /* It compares, with one instance and thread a side. */
     bool compares;        /* Two implementations. */
+    bool on_several_cpus; /* By threads or instances. */
     double shared_call_s; /* What a `sharing_trial` has shown, or 0. */
 };
 
@@ -25,8 +25,10 @@ struct rb_schedule {
     struct rb_round long_round;  /* In its place, to meet them in calls too long to do so always. */
     /* Unless it has no calls, all run this one at once on one CPU, and it decides the ratio. */
     struct rb_round shared_round;
-    struct rb_round
-        sharing_trial;          /* Unless it has no calls, its outcome may change the schedule. */
+    /* How many times as long that is once a look has left the case open. */
+    uint32_t shared_lengthening;
+    /* Unless it has no calls, its outcome may change the schedule. */
+    struct rb_round sharing_trial;
     bool one_takes_round;       /* Beside a shared round, only one side of a launch has its own. */
     bool verifies_every_launch; /* At its end. Its first call always is. */
 };

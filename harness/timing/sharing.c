@@ -9,14 +9,21 @@ struct calls {
     double seconds[2][RB_MOST_CALLS];
 };
 
-/* Both at once, since the one that moved last would be up to 1% faster. */
-static bool move_to_huge_pages(struct rb_contender pair[2]) {
+/* Gives the sides in random order. */
+static void resume_both(struct rb_contender pair[2], struct rb_contender *order[2]) {
     const size_t first = (size_t)g_random_int_range(0, 2);
     for (size_t turn = 0; turn < 2; turn++) {
-        rb_session *session = pair[first ^ turn].sessions;
-        rb_process_resume(&session->process);
-        rb_session_begin_move(session);
+        order[turn] = &pair[first ^ turn];
+        rb_process_resume(&order[turn]->sessions->process);
     }
+}
+
+/* Both at once, since the one that moved last would be up to 1% faster. */
+static bool move_to_huge_pages(struct rb_contender pair[2]) {
+    struct rb_contender *order[2];
+    resume_both(pair, order);
+    for (size_t turn = 0; turn < 2; turn++)
+        rb_session_begin_move(order[turn]->sessions);
     bool moved = true;
     for (size_t side = 0; side < 2; side++) {
         rb_session *session = pair[side].sessions;
@@ -41,16 +48,14 @@ static bool collect(struct rb_contender *contender, double *seconds, size_t coun
 
 static bool run_together(struct rb_contender pair[2], const struct rb_round *round,
                          struct calls *calls) {
-    const size_t first = (size_t)g_random_int_range(0, 2);
-    for (size_t turn = 0; turn < 2; turn++) {
-        rb_session *session = pair[first ^ turn].sessions;
-        rb_process_resume(&session->process);
-        rb_session_begin_round(session, round);
-    }
+    struct rb_contender *order[2];
+    resume_both(pair, order);
+    for (size_t turn = 0; turn < 2; turn++)
+        rb_session_begin_round(order[turn]->sessions, round);
     calls->count = round->calls;
     bool ran = true;
     for (size_t turn = 0; turn < 2; turn++)
-        ran &= collect(&pair[first ^ turn], calls->seconds[first ^ turn], calls->count);
+        ran &= collect(order[turn], calls->seconds[order[turn] - pair], calls->count);
     return ran;
 }
 
@@ -73,8 +78,7 @@ static double slowdown_of(const struct calls *calls, const struct rb_contender p
     for (size_t side = 0; side < 2; side++) {
         if (!rb_contender_has_had_round(&pair[side]))
             continue;
-        const GArray *rounds = pair[side].series[RB_SERIES_ROUND];
-        product *= median_call(calls, side) / g_array_index(rounds, double, rounds->len - 1);
+        product *= median_call(calls, side) / rb_contender_last_round(&pair[side]);
         sides++;
     }
     return pow(product, 1 / sides);
@@ -92,9 +96,12 @@ static void take_off_common_wait(struct calls *calls, double slowdown) {
     }
 }
 
-void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, GArray *slowdowns) {
+void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, uint32_t lengthening,
+                    GArray *slowdowns) {
+    struct rb_round lengthened = *round;
+    lengthened.most_calls = lengthened.calls *= lengthening;
     struct calls calls;
-    if (!move_to_huge_pages(pair) || !run_together(pair, round, &calls))
+    if (!move_to_huge_pages(pair) || !run_together(pair, &lengthened, &calls))
         return;
     const double slowdown = slowdown_of(&calls, pair);
     g_array_append_val(slowdowns, slowdown);
@@ -104,9 +111,9 @@ void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, G
     /* What is left is the machine's change between the rounds, which a ratio does not feel. */
     const double drift = slowdown_of(&calls, pair);
     for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < calls.count; i++)
-            calls.seconds[side][i] /= drift;
-        g_array_append_vals(pair[side].series[RB_SERIES_SHARED], calls.seconds[side],
-                            (guint)calls.count);
+        for (size_t i = 0; i < calls.count; i += lengthening) {
+            const double sample = rb_mean(&calls.seconds[side][i], lengthening) / drift;
+            g_array_append_val(pair[side].series[RB_SERIES_SHARED], sample);
+        }
     }
 }

@@ -8,8 +8,10 @@
 /* The faster side's median call in such a round, of which nothing is kept. 0 if a side failed. */
 double rb_try_out_sharing(struct rb_contender pair[2], const struct rb_round *round);
 
-/* Adds the round's calls to RB_SERIES_SHARED, fastest first, as they would have been alone.
+/* Adds the round's calls to RB_SERIES_SHARED, fastest first, as they would have been alone. It
+ * makes `lengthening` calls for each, and adds their mean: every launch has as many samples.
  * `slowdowns` collects, over the launches, how many times as long they really were. */
-void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, GArray *slowdowns);
+void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, uint32_t lengthening,
+                    GArray *slowdowns);
 
 #endif
