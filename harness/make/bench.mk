@@ -16,7 +16,7 @@ benchmarks: all bench-plugins $(BURDENED) $(KERNEL_BENCH)
 test: $(BURDENED)
 
 bench: benchmarks
-	@$(KERNEL_BENCH) $(abspath $(BUILD)) harness mode=lstm hidden=12 seq=6
+	@$(KERNEL_BENCH) $(abspath $(BUILD)) harness mode=lstm hidden=15 seq=6
 	@$(KERNEL_BENCH) $(abspath $(BUILD)) run cases/smoke.cases
 	@$(KERNEL_BENCH) $(abspath $(BUILD)) plugins harness/bench/plugins.cases
 	@harness/bench/harness.sh $(abspath $(BUILD))

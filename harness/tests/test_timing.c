@@ -78,6 +78,11 @@ Test(timing, the_record_holds_what_each_step_took) {
     cr_expect_not(result_at(results, 0)->excess_cpus);
 }
 
+Test(timing, a_slow_clock_adds_nothing_to_a_call) {
+    g_autoptr(rb_results) results = run("CALL=1e-5 CLOCK=2e-6", "");
+    expect_near(result_at(results, 0)->time.median_s, 1e-5, 1e-6);
+}
+
 Test(timing, equal_sides_and_changes_within_the_threshold_are_green) {
     expect_same(gate("", "", ""));
     expect_same(gate("", "CALL=2.04e-4", ""));

@@ -23,10 +23,13 @@ enum { STEADY_CALLS = 4 };
 /* Addresses this far apart look alike to a first-level cache. */
 enum { ALIASING_BYTES = 4096 };
 
+enum { CLOCK_TRIALS = 4, READS_IN_TRIAL = 16 };
+
 struct caller {
     struct rb_context *context;
     struct rb_call forward, backward;
     double last_sign_of_life;
+    double clock_read_s;
     bool shares_cpu, cold;
 };
 
@@ -56,6 +59,19 @@ static double read_clock(const struct caller *caller) {
     }
 }
 
+/* One read of the clock lies within any time that it gives: tens of nanoseconds, or microseconds
+ * where it takes a system call. */
+static double seconds_to_read_clock(void) {
+    double least = INFINITY;
+    for (int trial = 0; trial < CLOCK_TRIALS; trial++) {
+        const double start = rb_now();
+        for (int read = 1; read < READS_IN_TRIAL; read++)
+            (void)rb_now();
+        least = fmin(least, rb_now() - start);
+    }
+    return least / READS_IN_TRIAL;
+}
+
 /* The deadline is for one call, however many came before it. */
 static void give_sign_of_life(struct caller *caller) {
     const double now = rb_now();
@@ -77,7 +93,9 @@ static enum rb_status time_pass(const struct caller *caller, enum rb_hook hook,
         rb_evict_weights(&context->tensors);
     const double start = read_clock(caller);
     const enum rb_status status = rb_context_compute(context, hook, call, why);
-    *seconds = read_clock(caller) - start;
+    const double elapsed = read_clock(caller) - start;
+    /* A call that is quicker than the clock still needs a time above zero. */
+    *seconds = elapsed - fmin(caller->clock_read_s, elapsed / 2);
     return status == RB_OK ? rb_context_download(context, call, why) : status;
 }
 
@@ -141,6 +159,7 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
            struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
     rb_heap_reset_peak();
     struct caller caller = caller_for(context);
+    caller.clock_read_s = seconds_to_read_clock();
     caller.shares_cpu = round->shares_cpu;
     caller.cold = round->cold;
     struct rb_round_totals start = totals_now();

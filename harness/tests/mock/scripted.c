@@ -10,6 +10,7 @@
  *   SHARED                more for a call in a shared round
  *   REMEMBERED            instead of CALL, on an x that the worker has seen before
  *   STACK, HEAP           more, by how far into its page the stack or a block from plan lies
+ *   CLOCK                 what reading the time takes
  *   CPUS                  CPU time over wall time
  *   REAL_SLEEP            really slept, in each early call of the first timed worker */
 #include <math.h>
@@ -45,6 +46,7 @@ static void spend(double seconds) {
 __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct timespec *time) {
     if (clock != CLOCK_MONOTONIC && clock != CLOCK_PROCESS_CPUTIME_ID)
         return (int)syscall(SYS_clock_gettime, clock, time);
+    spend(setting("CLOCK", 0));
     const int64_t ns = clock == CLOCK_MONOTONIC ? now_ns : cpu_ns;
     *time = (struct timespec){ns / 1000000000, ns % 1000000000};
     return 0;
