@@ -21,6 +21,7 @@ struct pass {
     rb_recorder *recorder;
     bool of_corners;
     uint64_t family;
+    struct rb_budget budget;
     bool failed; /* So far, in any pass or attempt. */
 
     rb_checker *checker;
@@ -93,8 +94,8 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
     if (comparison != NULL && rb_known_leeway(job->known, c, &results[1], &leeway))
         record.leeway = &leeway;
 
-    const bool done = (job->task == RB_TASK_CHECK ||
-                       rb_time_case(job, pass->checker, c, results, comparison, error)) &&
+    const bool done = (job->task == RB_TASK_CHECK || rb_time_case(job, &pass->budget, pass->checker,
+                                                                  c, results, comparison, error)) &&
                       record_case(pass, c, results, comparison, error);
     rb_comparison_record_clear(&record);
     return done;
@@ -175,6 +176,7 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
                         .failed = rb_earlier_has_failed(earlier)};
     job->checks.by_turns = job->cases->len >= RB_MANY_CASES;
     rb_cases_keep_shard(job->cases, job->shard);
+    pass.budget = rb_budget_for(job, (uint64_t)job->cases->len * job->threads->len);
     if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
         return NULL;
 

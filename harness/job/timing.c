@@ -6,15 +6,10 @@
 #include "check/reproduce.h"
 #include "job/timed_record.h"
 
-/* Seconds for a case; in `run`, for each implementation. */
+/* Seconds for each implementation. */
 #define RUN_BUDGET 0.5
-#define COMPARE_BUDGET 40
-/* Proving a small regression takes many more launches than clearing an unchanged case. */
-#define SUSPECT_BUDGET 120
 /* The fewest are taken whatever the budget. */
-enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12, FEWEST_COMPARE_LAUNCHES = 2 };
-/* The default budget stretches to this many, or a long call could never get a verdict. */
-enum { FEWEST_DEFAULT_LAUNCHES = 12 };
+enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12 };
 
 /* A wrong result has no time. */
 static void record_failure(const rb_job *job, const struct rb_case *c,
@@ -65,17 +60,6 @@ static void judge(struct rb_comparison_record *comparison, const struct rb_resul
     rb_explain_sides(comparison, results[0].reason, results[1].reason);
 }
 
-static bool is_out_of_time(const rb_job *job, const struct rb_comparison_record *comparison,
-                           size_t launches, double seconds) {
-    if (job->timing.budget > 0)
-        return launches >= FEWEST_COMPARE_LAUNCHES && seconds > job->timing.budget;
-    if (job->most_launches > 0)
-        return launches >= job->most_launches;
-    const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
-    return launches >= FEWEST_DEFAULT_LAUNCHES &&
-           seconds > (is_suspect ? SUSPECT_BUDGET : COMPARE_BUDGET);
-}
-
 static double mean_over_median(const struct rb_contender *contender) {
     const GArray *means = contender->series[RB_SERIES_MEAN];
     const GArray *rounds = contender->series[RB_SERIES_ROUND];
@@ -89,7 +73,7 @@ static bool candidate_stalls(const rb_measurement *measurement, double threshold
 }
 
 /* The first launch is long, and so are the others for as long as the candidate stalls. */
-static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
+static bool sample_to_verdict(const rb_job *job, struct rb_budget *budget, const struct rb_case *c,
                               rb_measurement *measurement, struct rb_result_record *results,
                               struct rb_comparison_record *comparison, GError **error) {
     const double start = rb_now();
@@ -98,8 +82,10 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
     for (bool undecided = true; undecided;) {
         if (!rb_measurement_launch(measurement, error))
             return false;
-        const bool last = rb_contenders_in(measurement) < 2 ||
-                          is_out_of_time(job, comparison, measurement->launches, rb_now() - start);
+        const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
+        const bool last =
+            rb_contenders_in(measurement) < 2 ||
+            rb_budget_is_spent(budget, is_suspect, measurement->launches, rb_now() - start);
         if (!last && measurement->next_length == RB_LONG_LAUNCH &&
             !candidate_stalls(measurement, comparison->threshold))
             measurement->next_length = RB_USUAL_LAUNCH;
@@ -116,6 +102,7 @@ static bool sample_to_verdict(const rb_job *job, const struct rb_case *c,
                 measurement->next_length = RB_USUAL_LAUNCH;
         }
     }
+    rb_budget_charge(budget, rb_now() - start);
     return true;
 }
 
@@ -147,9 +134,9 @@ static struct rb_conditions conditions_for(const rb_job *job, const struct rb_ca
     };
 }
 
-bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *c,
-                  struct rb_result_record *results, struct rb_comparison_record *comparison,
-                  GError **error) {
+bool rb_time_case(const rb_job *job, struct rb_budget *budget, rb_checker *checker,
+                  const struct rb_case *c, struct rb_result_record *results,
+                  struct rb_comparison_record *comparison, GError **error) {
     g_auto(rb_measurement) measurement = rb_measurement_new(
         (struct rb_workload){.problem = c->problem, .tolerances = &job->checks.tolerances},
         conditions_for(job, c, results[0].threads));
@@ -167,8 +154,9 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
     if (measurement.workload.data == NULL)
         return false;
     measurement.workload.other_data = rb_checker_other_data(checker, c);
-    if (comparison != NULL ? !sample_to_verdict(job, c, &measurement, results, comparison, error)
-                           : !sample(job, &measurement, error))
+    if (comparison != NULL
+            ? !sample_to_verdict(job, budget, c, &measurement, results, comparison, error)
+            : !sample(job, &measurement, error))
         return false;
     record_measurement(job, c, &measurement, results);
     for (size_t i = 0; i < measurement.contenders->len; i++) {
