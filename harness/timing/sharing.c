@@ -9,21 +9,19 @@ struct calls {
     double seconds[2][RB_MOST_CALLS];
 };
 
-/* Gives the sides in random order. */
-static void resume_both(struct rb_contender pair[2], struct rb_contender *order[2]) {
+/* In random order. Gives the side that was first. */
+static size_t resume_both(struct rb_contender pair[2]) {
     const size_t first = (size_t)g_random_int_range(0, 2);
-    for (size_t turn = 0; turn < 2; turn++) {
-        order[turn] = &pair[first ^ turn];
-        rb_process_resume(&order[turn]->sessions->process);
-    }
+    for (size_t turn = 0; turn < 2; turn++)
+        rb_process_resume(&pair[first ^ turn].sessions->process);
+    return first;
 }
 
 /* Both at once, since the one that moved last would be up to 1% faster. */
 static bool move_to_huge_pages(struct rb_contender pair[2]) {
-    struct rb_contender *order[2];
-    resume_both(pair, order);
+    const size_t first = resume_both(pair);
     for (size_t turn = 0; turn < 2; turn++)
-        rb_session_begin_move(order[turn]->sessions);
+        rb_session_begin_move(pair[first ^ turn].sessions);
     bool moved = true;
     for (size_t side = 0; side < 2; side++) {
         rb_session *session = pair[side].sessions;
@@ -48,14 +46,13 @@ static bool collect(struct rb_contender *contender, double *seconds, size_t coun
 
 static bool run_together(struct rb_contender pair[2], const struct rb_round *round,
                          struct calls *calls) {
-    struct rb_contender *order[2];
-    resume_both(pair, order);
+    const size_t first = resume_both(pair);
     for (size_t turn = 0; turn < 2; turn++)
-        rb_session_begin_round(order[turn]->sessions, round);
+        rb_session_begin_round(pair[first ^ turn].sessions, round);
     calls->count = round->calls;
     bool ran = true;
     for (size_t turn = 0; turn < 2; turn++)
-        ran &= collect(order[turn], calls->seconds[order[turn] - pair], calls->count);
+        ran &= collect(&pair[first ^ turn], calls->seconds[first ^ turn], calls->count);
     return ran;
 }
 
