@@ -5,7 +5,7 @@ TEST_OBJECTS := $(call objects_of,harness/tests/*.c)
 FRAMEWORK_TESTS := $(BUILD)/tests/framework-tests
 FRAMEWORK_TEST_OBJECTS := $(call objects_of,harness/tests/frameworks/*.c harness/tests/support.c \
 	harness/tests/skips.c)
-TEST_CFLAGS = $(call pkg_cflags,criterion) -DRB_SOURCE_DIR='"$(CURDIR)"' \
+TEST_CFLAGS = $(call pkg_cflags,criterion) -Iimpls -DRB_SOURCE_DIR='"$(CURDIR)"' \
 	-DRB_BUILD_DIR='"$(abspath $(BUILD))"'
 
 $(sort $(TEST_OBJECTS) $(FRAMEWORK_TEST_OBJECTS)): OBJECT_CFLAGS = $(TEST_CFLAGS)

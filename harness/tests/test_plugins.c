@@ -1,7 +1,7 @@
 /* What the shipped plugins promise beyond right values. */
-#include "../../impls/blas/cores.h"
 #include "base/paths.h"
 #include "base/sanitizer.h"
+#include "blas/cores.h"
 #include "oracle/generate.h"
 #include "pool/session.h"
 #include "tests/support.h"

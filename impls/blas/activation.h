@@ -7,35 +7,32 @@
 
 #define LOG2_E 0x1.715476p0F
 
-/* 2^(n + r), where r lies within 1/2 of zero, as power*(even + r)/(even - r). That division is
- * free, since both activations end with one. */
-struct exponential {
-    floats power, even, r;
-};
-
-/* Of 2^(scale*x), for n from -127, which gives 0, to 128, which gives infinity. */
-ALWAYS_INLINE struct exponential exponential(float scale, floats x) {
+/* e^-x is 2^(n + r), where r lies within 1/2 of zero, and that is 2^n*(even + r)/(even - r). This
+ * division is free, since the function ends with one. At -89, 2^n is infinite. */
+ALWAYS_INLINE floats logistic(floats any_x) {
+    const floats x = at_least(-89, at_most(64, any_x));
     /* Adding 1.5 * 2^23 rounds to an integer, and leaves n's biased exponent in the low bits. */
     const float shifter = 0x1.8p23F + 127;
-    const floats shifted = x * scale + shifter;
-    const floats r = x * scale - (shifted - shifter), square = r * r;
+    const floats shifted = x * -LOG2_E + shifter, power = (floats)((words)shifted << 23);
+    const floats r = x * -LOG2_E - (shifted - shifter), square = r * r;
     /* r*coth(r*ln(2)/2), to a relative 2e-9. */
     const floats even = 2.88539009F + square * (0.11552416F - square * 0.000921113521F);
-    return (struct exponential){(floats)((words)shifted << 23), even, r};
+    const floats below = even - r;
+    return below / (power * (even + r) + below);
 }
 
-ALWAYS_INLINE floats logistic(floats x) {
-    const struct exponential e = exponential(-LOG2_E, at_least(-89, at_most(64, x)));
-    const floats below = e.even - e.r;
-    return below / (e.power * (e.even + e.r) + below);
+ALWAYS_INLINE floats one_plus_powers(floats x, float first, float second, float third,
+                                     float fourth) {
+    return 1 + x * (first + x * (second + x * (third + x * fourth)));
 }
 
-ALWAYS_INLINE floats hyperbolic_tangent(floats x) {
-    const words sign = (words)x & 0x80000000U;
-    const struct exponential e = exponential(2 * LOG2_E, at_most(10, (floats)((words)x ^ sign)));
-    /* (e^2x - 1)*(even - r), in a form that stays accurate near zero. */
-    const floats grown = (e.power - 1) * (e.even + e.r) + (e.r + e.r);
-    return (floats)((words)(grown / (2 * (e.even - e.r) + grown)) | sign);
+/* A minimax fit, to a relative 2e-8. Its two halves do not wait for one another, as the steps of an
+ * exponential would. At its bound it rounds to exactly 1, with and without fused multiply-adds. */
+ALWAYS_INLINE floats hyperbolic_tangent(floats any_x) {
+    const floats x = at_least(-8.625F, at_most(8.625F, any_x)), square = x * x;
+    return x *
+           one_plus_powers(square, 0.134032034F, 0.00352192466F, 2.10435242e-5F, 1.39617383e-8F) /
+           one_plus_powers(square, 0.46736528F, 0.0259771723F, 0.000332873372F, 8.02375733e-7F);
 }
 
 #endif
