@@ -90,9 +90,18 @@ struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
     return estimate_first(logs, logs->len, true);
 }
 
-static double pass_bound(const struct rb_comparison_record *comparison, const GArray *logs,
-                         size_t launches, bool trimmed) {
-    const struct rb_estimate change = estimate_first(logs, launches, trimmed);
+/* A launch's median has shed its stalls already, and trimming the few of a first look would cost
+ * two of five degrees of freedom. An outlier then only puts the verdict off. */
+static struct rb_estimate estimate_change(const struct rb_comparison_record *comparison,
+                                          const struct rb_sampling *sampling, const GArray *logs,
+                                          size_t launches) {
+    const bool are_few = sampling->by_round && launches <= comparison->first_look;
+    return estimate_first(logs, launches, sampling->trimmed && !are_few);
+}
+
+static double pass_bound(const struct rb_comparison_record *comparison,
+                         const struct rb_sampling *sampling, const GArray *logs, size_t launches) {
+    const struct rb_estimate change = estimate_change(comparison, sampling, logs, launches);
     return change.centre + margin(change, FALSE_PASS_CHANCE * share_of_look(comparison, launches));
 }
 
@@ -101,14 +110,15 @@ struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *compari
     g_autoptr(GArray) logs = launch_logs(rb_metric_samples(metric, &comparison->candidate),
                                          rb_metric_samples(metric, &comparison->baseline),
                                          metric->sampling.by_round ? comparison->rounds : 1);
-    const struct rb_estimate change = estimate_first(logs, logs->len, metric->sampling.trimmed);
+    const struct rb_estimate change =
+        estimate_change(comparison, &metric->sampling, logs, logs->len);
     const double wide =
         margin(change, claim_chance(comparison, share) * share_of_look(comparison, logs->len));
     /* Launches that another metric asked for do not undo what an earlier look
      * showed, unless the estimate has since passed that bound. */
-    double high = pass_bound(comparison, logs, logs->len, metric->sampling.trimmed);
+    double high = pass_bound(comparison, &metric->sampling, logs, logs->len);
     for (size_t look = first_look(comparison); look < logs->len; look = look_after(look)) {
-        const double earlier = pass_bound(comparison, logs, look, metric->sampling.trimmed);
+        const double earlier = pass_bound(comparison, &metric->sampling, logs, look);
         if (earlier >= change.centre)
             high = fmin(high, earlier);
     }

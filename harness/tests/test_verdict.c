@@ -114,6 +114,25 @@ Test(verdict, a_comparison_that_records_no_first_look_had_it_after_eight) {
                      launches == 8 || launches == 12 || launches == 18 || launches == 27);
 }
 
+static double ratio_with_one_outlier(size_t launches, uint32_t first_look) {
+    struct rb_comparison_record comparison = new_comparison(1);
+    comparison.first_look = first_look;
+    for (size_t launch = 0; launch < launches; launch++)
+        add_launch(&comparison, &(struct noise){0}, launch == 0 ? 2 : 1, &(double){0},
+                   &(struct rb_rng){0});
+    rb_judge_paired(&comparison);
+    const double ratio = comparison.ratio.value;
+    cr_expect_eq(comparison.verdict, ratio > 1 ? RB_VERDICT_INCONCLUSIVE : RB_VERDICT_SAME);
+    rb_comparison_record_clear(&comparison);
+    return ratio;
+}
+
+Test(verdict, times_are_trimmed_after_the_first_look_and_always_in_released_files) {
+    cr_expect_float_eq(ratio_with_one_outlier(6, 6), pow(2, 1.0 / 6), 1e-12);
+    cr_expect_float_eq(ratio_with_one_outlier(9, 6), 1, 1e-12);
+    cr_expect_float_eq(ratio_with_one_outlier(6, 0), 1, 1e-12);
+}
+
 Test(verdict, one_launch_is_no_evidence) {
     struct rb_comparison_record comparison = new_comparison(1);
     add_launch(&comparison, &noises[0], 3, &(double){0}, &(struct rb_rng){0});
@@ -268,9 +287,11 @@ Test(verdict, only_the_chosen_metrics_are_judged) {
 
 /* Exactly at the threshold is the worst case for a false pass, too. */
 Test(verdict, a_slow_down_at_the_threshold_seldom_passes) {
-    const struct tally tally = run_gates(&noises[0], 1 + RB_DEFAULT_THRESHOLD, SUITE);
-    cr_expect_leq(tally.verdicts[RB_VERDICT_SAME], GATES * 7 / 100, "%zu",
-                  tally.verdicts[RB_VERDICT_SAME]);
+    for (size_t i = 0; i < G_N_ELEMENTS(noises); i++) {
+        const struct tally tally = run_gates(&noises[i], 1 + RB_DEFAULT_THRESHOLD, SUITE);
+        cr_expect_leq(tally.verdicts[RB_VERDICT_SAME], GATES * 7 / 100, "%s: %zu", noises[i].name,
+                      tally.verdicts[RB_VERDICT_SAME]);
+    }
 }
 
 Test(verdict, a_metric_that_was_not_recorded_counts_only_if_it_was_asked_for) {
