@@ -78,7 +78,8 @@ static bool declines(struct runner *runner) {
 /* Gives the median of the launch's rounds. */
 static double end_launch(struct runner *runner) {
     g_autoptr(GError) error = NULL;
-    rb_launch_end(&runner->measurement, &error);
+    rb_launch_finish(&runner->measurement);
+    rb_measurement_is_sound(&runner->measurement, &error);
     require_no(error);
     const struct rb_contender *timed = rb_contender_at(&runner->measurement, 0);
     if (!rb_contender_is_in(timed))

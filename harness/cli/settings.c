@@ -82,7 +82,7 @@ const struct rb_flag rb_flags[] = {
      INTO(known, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
     {"no-corners", NULL, "Do not check the candidate on the corners suite first", RB_VERB_GATE,
      .ignored_by = RB_VERB_COMPARE, INTO(no_corners, rb_read_switch)},
-    {"jobs", "N", "Cases or sides to check at once (default: the CPUs, up to 8)",
+    {"jobs", "N", "Cases, sides or launches at once (default: the CPUs, up to 8)",
      RB_VERB_CHECK | RB_VERB_COMPARE | RB_VERB_GATE, INTO(job.jobs, rb_read_count),
      .most = MOST_THREADS},
 

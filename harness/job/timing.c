@@ -4,7 +4,10 @@
 #include "analyze/verdict.h"
 #include "base/clock.h"
 #include "check/reproduce.h"
+#include "job/admission.h"
 #include "job/timed_record.h"
+#include "pool/cpus.h"
+#include "timing/abreast.h"
 
 /* Seconds for each implementation. */
 #define RUN_BUDGET 0.5
@@ -72,6 +75,27 @@ static bool candidate_stalls(const rb_measurement *measurement, double threshold
            mean_over_median(rb_contender_at(measurement, 0)) * (1 + threshold);
 }
 
+/* Kernels with threads, instances or a device have the machine to themselves at all times. */
+static bool may_launch_abreast(const rb_job *job, const struct rb_case *c,
+                               const rb_measurement *measurement) {
+    return job->jobs != 1 && rb_available_cpus() > 1 && measurement->conditions.threads == 1 &&
+           job->timing.instances <= 1 && rb_memory_needed(job, c) <= job->memory / 2 &&
+           !rb_plugin_at(job->plugins, 0)->has_device && !rb_plugin_at(job->plugins, 1)->has_device;
+}
+
+/* Whether the next launch may be the last. */
+static bool is_before_a_look(const struct rb_budget *budget,
+                             const struct rb_comparison_record *comparison, size_t launches) {
+    return rb_is_look(comparison, launches + 1) || launches + 1 == budget->most_launches;
+}
+
+static bool launch(rb_measurement *measurement, rb_abreast *abreast, GError **error) {
+    size_t cpus[2];
+    return abreast != NULL && rb_find_two_cores(measurement, cpus)
+               ? rb_launch_abreast(abreast, cpus, error)
+               : rb_measurement_launch(measurement, error);
+}
+
 /* The first launch is long, and so are the others for as long as the candidate stalls. */
 static bool sample_to_verdict(const rb_job *job, struct rb_budget *budget, const struct rb_case *c,
                               rb_measurement *measurement, struct rb_result_record *results,
@@ -79,8 +103,12 @@ static bool sample_to_verdict(const rb_job *job, struct rb_budget *budget, const
     const double start = rb_now();
     comparison->first_look = RB_FIRST_LOOK;
     measurement->next_length = RB_LONG_LAUNCH;
+    g_autoptr(rb_abreast) abreast =
+        may_launch_abreast(job, c, measurement) ? rb_abreast_new(measurement) : NULL;
     for (bool undecided = true; undecided;) {
-        if (!rb_measurement_launch(measurement, error))
+        if (!launch(measurement,
+                    is_before_a_look(budget, comparison, measurement->launches) ? NULL : abreast,
+                    error))
             return false;
         const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
         const bool last =

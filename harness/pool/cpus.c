@@ -75,15 +75,20 @@ GArray *rb_cpus_for(size_t teams, size_t threads) {
     return numbers;
 }
 
-static size_t node_of(size_t number) {
+static struct rb_cpu cpu_of(size_t number) {
     for (size_t i = 0; i < topology()->len; i++)
         if (g_array_index(topology(), struct rb_cpu, i).number == number)
-            return g_array_index(topology(), struct rb_cpu, i).node;
-    return 0;
+            return g_array_index(topology(), struct rb_cpu, i);
+    return (struct rb_cpu){0};
 }
 
 bool rb_share_a_node(size_t first_cpu, size_t second_cpu) {
-    return node_of(first_cpu) == node_of(second_cpu);
+    return cpu_of(first_cpu).node == cpu_of(second_cpu).node;
+}
+
+bool rb_are_peers(size_t first_cpu, size_t second_cpu) {
+    const struct rb_cpu first = cpu_of(first_cpu), second = cpu_of(second_cpu);
+    return rb_cpus_are_peers(&first, &second);
 }
 
 void rb_pin_to(size_t cpu) {

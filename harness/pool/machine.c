@@ -33,9 +33,10 @@ uint64_t rb_available_memory(void) {
                           fmin((double)address_space.rlim_cur, 0x1p63));
 }
 
-uint32_t rb_other_runnable_tasks(void) {
+bool rb_machine_has_room(size_t cpus) {
     const double runnable = number_in_file("/proc", "loadavg", " (\\d+)/");
-    return isfinite(runnable) && runnable > 1 ? (uint32_t)runnable - 1 : 0;
+    const size_t others = isfinite(runnable) && runnable > 1 ? (size_t)runnable - 1 : 0;
+    return others == 0 || others + cpus <= (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 double rb_memory_kills(void) {

@@ -8,8 +8,8 @@
 /* Within what is free, the cgroup's limit and ulimit -v. */
 uint64_t rb_available_memory(void);
 
-/* Other processes that want a CPU at this instant. */
-uint32_t rb_other_runnable_tasks(void);
+/* Whether, at this instant, other processes leave that many CPUs alone. */
+bool rb_machine_has_room(size_t cpus);
 
 /* How many processes the kernel has killed for want of memory. */
 double rb_memory_kills(void);

@@ -47,8 +47,14 @@ bool rb_contender_expect(struct rb_contender *contender, const rb_session *sessi
 static bool is_right(rb_session *session, const struct rb_workload *workload, rb_dataset *data) {
     const struct rb_tolerances tolerances =
         rb_tolerances_for(session->plugin, workload->tolerances);
-    return (!session->guards.bounds || rb_arena_check_slack(session->arena, &session->failure)) &&
-           rb_verify_call(session->arena, data, &tolerances, &session->failure);
+    if (session->guards.bounds && !rb_arena_check_slack(session->arena, &session->failure))
+        return false;
+    /* Launches abreast have the same data, which remembers how it was judged. */
+    static GMutex judging;
+    g_mutex_lock(&judging);
+    const bool right = rb_verify_call(session->arena, data, &tolerances, &session->failure);
+    g_mutex_unlock(&judging);
+    return right;
 }
 
 static bool call_and_verify(rb_session *session, const struct rb_workload *workload,
@@ -126,6 +132,16 @@ struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t 
     return found;
 }
 
+static void add_totals(struct rb_round_totals *all, const struct rb_round_totals *more) {
+    all->calls += more->calls;
+    all->tokens += more->tokens;
+    all->page_faults += more->page_faults;
+    all->context_switches += more->context_switches;
+    all->wall_s += more->wall_s;
+    all->cpu_s += more->cpu_s;
+    all->busy_threads = MAX(all->busy_threads, more->busy_threads);
+}
+
 static bool collect_round(struct rb_contender *contender, rb_session *session) {
     struct rb_round_totals totals;
     struct rb_call_time times[RB_MOST_CALLS];
@@ -137,14 +153,7 @@ static bool collect_round(struct rb_contender *contender, rb_session *session) {
         note(contender, RB_SERIES_BACKWARD, times[i].total_s - times[i].forward_s);
         note(contender, RB_SERIES_TRANSFER, times[i].transfer_s);
     }
-    struct rb_round_totals *all = &contender->totals;
-    all->calls += totals.calls;
-    all->tokens += totals.tokens;
-    all->page_faults += totals.page_faults;
-    all->context_switches += totals.context_switches;
-    all->wall_s += totals.wall_s;
-    all->cpu_s += totals.cpu_s;
-    all->busy_threads = MAX(all->busy_threads, totals.busy_threads);
+    add_totals(&contender->totals, &totals);
     contender->rounds++;
     contender->overstaffed_rounds += totals.busy_threads > session->threads;
     return true;
@@ -187,16 +196,16 @@ double rb_contender_last_round(const struct rb_contender *contender) {
     return *last_values(contender, RB_SERIES_ROUND, 1);
 }
 
+static size_t shared_in_launch(const struct rb_contender *contender) {
+    return contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
+}
+
 /* Of the launch's shared calls if it had any, since they are then most of its calls. */
 static double mean_of_launch(const struct rb_contender *contender) {
-    const size_t shared =
-        contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
+    const size_t shared = shared_in_launch(contender);
     if (shared > 0)
         return rb_mean(last_values(contender, RB_SERIES_SHARED, shared), shared);
-    /* It has none if the other side failed in a launch whose round was that side's. */
-    const size_t before =
-        rb_contender_has_had_round(contender) ? contender->calls_before_launch : 0;
-    const size_t calls = contender->series[RB_SERIES_CALL]->len - before;
+    const size_t calls = contender->series[RB_SERIES_CALL]->len - contender->calls_before_launch;
     return rb_mean(last_values(contender, RB_SERIES_CALL, calls), calls);
 }
 
@@ -210,5 +219,21 @@ void rb_contender_finish(struct rb_contender *contender) {
     end_workers(contender);
     note(contender, RB_SERIES_MEASURED_BYTES,
          (double)MAX(usage.peak_heap_bytes + usage.resident_bytes, 0));
-    note(contender, RB_SERIES_MEAN, mean_of_launch(contender));
+    /* It has made no calls if the other side failed in a launch whose round was that side's. */
+    if (rb_contender_has_had_round(contender) || shared_in_launch(contender) > 0)
+        note(contender, RB_SERIES_MEAN, mean_of_launch(contender));
+}
+
+void rb_contender_take_over(struct rb_contender *contender, struct rb_contender *other) {
+    if (rb_contender_is_in(contender))
+        contender->failure = other->failure;
+    for (size_t i = 0; i < RB_SERIES_COUNT; i++) {
+        g_array_append_vals(contender->series[i], other->series[i]->data, other->series[i]->len);
+        g_array_set_size(other->series[i], 0);
+    }
+    add_totals(&contender->totals, &other->totals);
+    contender->rounds += other->rounds;
+    contender->overstaffed_rounds += other->overstaffed_rounds;
+    other->totals = (struct rb_round_totals){0};
+    other->rounds = other->overstaffed_rounds = 0;
 }

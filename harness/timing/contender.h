@@ -76,4 +76,7 @@ void rb_contender_verify(struct rb_contender *contender, const struct rb_workloa
 /* Takes the memory figures, and ends the workers. */
 void rb_contender_finish(struct rb_contender *contender);
 
+/* Moves all that `other` has measured since the last time, and its failure, behind its own. */
+void rb_contender_take_over(struct rb_contender *contender, struct rb_contender *other);
+
 #endif

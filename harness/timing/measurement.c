@@ -1,7 +1,6 @@
 #include "timing/measurement.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -156,7 +155,9 @@ static void draw_addresses(rb_measurement *measurement) {
             rb_contender_at(measurement, i)->sessions[instance].address_seed = seed;
 }
 
-static void settle_schedule(rb_measurement *measurement) {
+void rb_launch_settle(rb_measurement *measurement) {
+    if (measurement->launches > 0)
+        return;
     const struct rb_conditions *conditions = &measurement->conditions;
     g_autofree struct rb_try_out *try_outs = g_new(struct rb_try_out, measurement->contenders->len);
     const uint64_t lengths_seed = draw_lengths_seed(measurement);
@@ -190,43 +191,53 @@ static void watch_machine(rb_measurement *measurement) {
     const double calibration = rb_calibration_seconds();
     g_array_append_val(measurement->calibration_s, calibration);
     const bool preempted = rb_now() - wall > 2 * (rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - cpu);
-    const size_t others = rb_other_runnable_tasks();
-    measurement->crowded_rounds +=
-        preempted ||
-        (others > 0 && others + cpu_count(measurement) > (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+    measurement->crowded_rounds += preempted || !rb_machine_has_room(cpu_count(measurement));
+}
+
+void rb_launch_set_up(rb_measurement *measurement) {
+    draw_addresses(measurement);
+    take_turns(measurement, set_up);
 }
 
 void rb_launch_begin(rb_measurement *measurement) {
     choose_cpus(measurement);
-    draw_addresses(measurement);
-    take_turns(measurement, set_up);
-    if (measurement->launches == 0)
-        settle_schedule(measurement);
+    rb_launch_set_up(measurement);
+    rb_launch_settle(measurement);
 }
 
 void rb_launch_time(rb_measurement *measurement) {
-    struct rb_schedule *schedule = &measurement->schedule;
-    for (uint32_t round = 0; round < schedule->rounds; round++) {
+    for (uint32_t round = 0; round < measurement->schedule.rounds; round++) {
         draw_round(measurement, round_of(measurement));
         take_turns(measurement, time_round);
         watch_machine(measurement);
     }
-    if (rb_measurement_shares_rounds(measurement)) {
-        draw_round(measurement, &schedule->shared_round);
-        restore_inputs(measurement);
-        rb_share_round(rb_contender_at(measurement, 0), &schedule->shared_round,
-                       measurement->is_still_open ? schedule->shared_lengthening : 1,
-                       measurement->slowdowns);
-    }
 }
 
-bool rb_launch_end(rb_measurement *measurement, GError **error) {
+void rb_launch_move(rb_measurement *measurement) {
+    if (rb_measurement_shares_rounds(measurement))
+        rb_move_both_to_huge_pages(rb_contender_at(measurement, 0));
+}
+
+void rb_launch_share(rb_measurement *measurement) {
+    if (!rb_measurement_shares_rounds(measurement))
+        return;
+    struct rb_schedule *schedule = &measurement->schedule;
+    draw_round(measurement, &schedule->shared_round);
+    restore_inputs(measurement);
+    rb_share_round(rb_contender_at(measurement, 0), &schedule->shared_round,
+                   measurement->is_still_open ? schedule->shared_lengthening : 1,
+                   measurement->slowdowns);
+}
+
+void rb_launch_finish(rb_measurement *measurement) {
     if (measurement->launches == 0 || measurement->schedule.verifies_every_launch)
         take_turns(measurement, verify);
     take_turns(measurement, finish);
     measurement->launches++;
     rb_unpin_all();
+}
 
+bool rb_measurement_is_sound(const rb_measurement *measurement, GError **error) {
     for (size_t i = 0; i < measurement->contenders->len; i++) {
         const struct rb_failure *failure = &rb_contender_at(measurement, i)->failure;
         if (failure->cause == RB_CAUSE_HARNESS)
@@ -238,5 +249,8 @@ bool rb_launch_end(rb_measurement *measurement, GError **error) {
 bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     rb_launch_begin(measurement);
     rb_launch_time(measurement);
-    return rb_launch_end(measurement, error);
+    rb_launch_move(measurement);
+    rb_launch_share(measurement);
+    rb_launch_finish(measurement);
+    return rb_measurement_is_sound(measurement, error);
 }

@@ -45,10 +45,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_measurement, rb_measurement_clear)
 /* False only if the harness failed. */
 bool rb_measurement_launch(rb_measurement *measurement, GError **error);
 
-/* The same in three steps, between which all workers are stopped. */
-void rb_launch_begin(rb_measurement *measurement);
+/* The same in steps, between which all workers are stopped. */
+void rb_launch_begin(rb_measurement *measurement); /* Chooses `cpus`, then takes the next two. */
+void rb_launch_set_up(rb_measurement *measurement);
+void rb_launch_settle(rb_measurement *measurement); /* The schedule, in the first launch. */
 void rb_launch_time(rb_measurement *measurement);
-bool rb_launch_end(rb_measurement *measurement, GError **error);
+void rb_launch_move(rb_measurement *measurement); /* To huge pages, for a shared round. */
+void rb_launch_share(rb_measurement *measurement);
+void rb_launch_finish(rb_measurement *measurement);
+/* False if the harness failed in one of them. */
+bool rb_measurement_is_sound(const rb_measurement *measurement, GError **error);
 
 static inline struct rb_contender *rb_contender_at(const rb_measurement *measurement,
                                                    size_t index) {

@@ -17,17 +17,16 @@ static size_t resume_both(struct rb_contender pair[2]) {
     return first;
 }
 
-/* Both at once, since the one that moved last would be up to 1% faster. */
-static bool move_to_huge_pages(struct rb_contender pair[2]) {
+/* At once, since the one that moved last would be up to 1% faster. */
+void rb_move_both_to_huge_pages(struct rb_contender pair[2]) {
     const size_t first = resume_both(pair);
     for (size_t turn = 0; turn < 2; turn++)
         rb_session_begin_move(pair[first ^ turn].sessions);
-    bool moved = true;
     for (size_t side = 0; side < 2; side++) {
         rb_session *session = pair[side].sessions;
-        moved &= rb_contender_expect(&pair[side], session, rb_session_finish_move(session));
+        if (rb_contender_expect(&pair[side], session, rb_session_finish_move(session)))
+            rb_process_pause(&session->process);
     }
-    return moved;
 }
 
 static bool collect(struct rb_contender *contender, double *seconds, size_t count) {
@@ -98,7 +97,7 @@ void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, u
     struct rb_round lengthened = *round;
     lengthened.most_calls = lengthened.calls *= lengthening;
     struct calls calls;
-    if (!move_to_huge_pages(pair) || !run_together(pair, &lengthened, &calls))
+    if (!run_together(pair, &lengthened, &calls))
         return;
     const double slowdown = slowdown_of(&calls, pair);
     g_array_append_val(slowdowns, slowdown);

@@ -12,8 +12,11 @@
  *   STACK, HEAP           more, by how far into its page the stack or a block from plan lies
  *   CLOCK                 what reading the time takes
  *   CPUS                  CPU time over wall time
+ *   TRACE                 a file that gets a line for each call but the first: its kind and CPU
+ *   FAILS_ON_CPU          the CPU on which calls fail
  *   REAL_SLEEP            really slept, in each early call of the first timed worker */
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -100,6 +103,14 @@ static void really_sleep(double seconds) {
         usleep((useconds_t)(1e6 * seconds));
 }
 
+static void trace(const char *path) {
+    FILE *file = path != NULL && calls > 1 ? fopen(path, "ae") : NULL;
+    if (file == NULL)
+        return;
+    (void)fprintf(file, "%s %d\n", shares_cpu ? "shared" : "alone", sched_getcpu());
+    (void)fclose(file);
+}
+
 static double place_in_page(const void *address) {
     return (double)((uintptr_t)address % 4096) / 4096;
 }
@@ -133,6 +144,9 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     spend(setting("STACK", 0) * place_in_page(__builtin_frame_address(0)));
     spend(setting("HEAP", 0) * heap_luck);
     really_sleep(setting("REAL_SLEEP", 0));
+    trace(getenv("TRACE"));
+    if (sched_getcpu() == (int)setting("FAILS_ON_CPU", -1))
+        return rb_explain(why, RB_FAILED, "not on this CPU");
     return naive_impl()->forward(context, call, why);
 }
 
