@@ -56,13 +56,14 @@ ALWAYS_INLINE floats peeped(const struct gate_block *b, floats sum, struct place
 
 ALWAYS_INLINE void input_gates_forward(const struct gate_block *b, struct place at, bool peephole) {
     const floats c = get(b->c, at);
-    const floats i = logistic(peeped(b, biased(b, 0, at), in_row(0, at), c, peephole));
-    const floats f = logistic(peeped(b, biased(b, 1, at), in_row(1, at), c, peephole));
+    put(b->gate[0], at, logistic(peeped(b, biased(b, 0, at), in_row(0, at), c, peephole)));
+    put(b->gate[1], at, logistic(peeped(b, biased(b, 1, at), in_row(1, at), c, peephole)));
+}
+
+ALWAYS_INLINE void cell_forward(const struct gate_block *b, struct place at) {
     const floats g = hyperbolic_tangent(biased(b, 2, at));
-    record(b, b->gate[0], at, i);
-    record(b, b->gate[1], at, f);
     record(b, b->gate[2], at, g);
-    put(b->c, at, f * c + i * g);
+    put(b->c, at, get(b->gate[1], at) * get(b->c, at) + get(b->gate[0], at) * g);
 }
 
 ALWAYS_INLINE void output_gate_forward(const struct gate_block *b, struct place at, bool peephole) {
@@ -171,9 +172,10 @@ ALWAYS_INLINE void attention_backward(const struct gate_block *b) {
 }
 
 /* Each pass has only activations that are independent of one another, so that the CPU overlaps
- * them. */
+ * them, and few enough for its registers. */
 ALWAYS_INLINE void lstm_forward(const struct gate_block *b, bool peephole) {
     FOR_EACH_PLACE(input_gates_forward(b, at, peephole));
+    FOR_EACH_PLACE(cell_forward(b, at));
     FOR_EACH_PLACE(output_gate_forward(b, at, peephole));
 }
 
