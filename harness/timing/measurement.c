@@ -221,12 +221,10 @@ void rb_launch_move(rb_measurement *measurement) {
 void rb_launch_share(rb_measurement *measurement) {
     if (!rb_measurement_shares_rounds(measurement))
         return;
-    struct rb_schedule *schedule = &measurement->schedule;
-    draw_round(measurement, &schedule->shared_round);
+    draw_round(measurement, &measurement->schedule.shared_round);
     restore_inputs(measurement);
-    rb_share_round(rb_contender_at(measurement, 0), &schedule->shared_round,
-                   measurement->is_still_open ? schedule->shared_lengthening : 1,
-                   measurement->slowdowns);
+    rb_share_round(rb_contender_at(measurement, 0), &measurement->schedule,
+                   measurement->is_still_open, measurement->slowdowns);
 }
 
 void rb_launch_finish(rb_measurement *measurement) {

@@ -29,7 +29,7 @@ void rb_move_both_to_huge_pages(struct rb_contender pair[2]) {
     }
 }
 
-static bool collect(struct rb_contender *contender, double *seconds, size_t count) {
+static bool collect(struct rb_contender *contender, double *seconds, size_t lead_in, size_t count) {
     rb_session *session = contender->sessions;
     struct rb_round_totals totals;
     struct rb_call_time times[RB_MOST_CALLS];
@@ -37,21 +37,21 @@ static bool collect(struct rb_contender *contender, double *seconds, size_t coun
         return false;
     rb_process_pause(&session->process);
     for (size_t i = 0; i < count; i++)
-        seconds[i] = times[i].total_s;
+        seconds[i] = times[lead_in + i].total_s;
     /* Both sides' calls span the same time, so rank pairs them better than order does. */
     rb_sort(seconds, count);
     return true;
 }
 
-static bool run_together(struct rb_contender pair[2], const struct rb_round *round,
+static bool run_together(struct rb_contender pair[2], const struct rb_round *round, size_t lead_in,
                          struct calls *calls) {
     const size_t first = resume_both(pair);
     for (size_t turn = 0; turn < 2; turn++)
         rb_session_begin_round(pair[first ^ turn].sessions, round);
-    calls->count = round->calls;
+    calls->count = round->calls - lead_in;
     bool ran = true;
     for (size_t turn = 0; turn < 2; turn++)
-        ran &= collect(&pair[first ^ turn], calls->seconds[first ^ turn], calls->count);
+        ran &= collect(&pair[first ^ turn], calls->seconds[first ^ turn], lead_in, calls->count);
     return ran;
 }
 
@@ -65,7 +65,7 @@ static double faster_median(const struct calls *calls) {
 
 double rb_try_out_sharing(struct rb_contender pair[2], const struct rb_round *round) {
     struct calls calls;
-    return run_together(pair, round, &calls) ? faster_median(&calls) : 0;
+    return run_together(pair, round, 0, &calls) ? faster_median(&calls) : 0;
 }
 
 /* Against the rounds that the sides had alone in this launch. */
@@ -92,12 +92,13 @@ static void take_off_common_wait(struct calls *calls, double slowdown) {
     }
 }
 
-void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, uint32_t lengthening,
-                    GArray *slowdowns) {
-    struct rb_round lengthened = *round;
-    lengthened.most_calls = lengthened.calls *= lengthening;
+void rb_share_round(struct rb_contender pair[2], const struct rb_schedule *schedule,
+                    bool is_lengthened, GArray *slowdowns) {
+    const size_t lengthening = is_lengthened ? schedule->shared_lengthening : 1;
+    struct rb_round round = schedule->shared_round;
+    round.most_calls = round.calls = schedule->shared_lead_in + lengthening * round.calls;
     struct calls calls;
-    if (!run_together(pair, &lengthened, &calls))
+    if (!run_together(pair, &round, schedule->shared_lead_in, &calls))
         return;
     const double slowdown = slowdown_of(&calls, pair);
     g_array_append_val(slowdowns, slowdown);

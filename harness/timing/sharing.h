@@ -11,10 +11,10 @@ double rb_try_out_sharing(struct rb_contender pair[2], const struct rb_round *ro
 /* Evens out the sides' luck with pages, before a round that counts. */
 void rb_move_both_to_huge_pages(struct rb_contender pair[2]);
 
-/* Adds the round's calls to RB_SERIES_SHARED, fastest first, as they would have been alone. It
- * makes `lengthening` calls for each, and adds their mean: every launch has as many samples.
- * `slowdowns` collects, over the launches, how many times as long they really were. */
-void rb_share_round(struct rb_contender pair[2], const struct rb_round *round, uint32_t lengthening,
-                    GArray *slowdowns);
+/* Adds the shared round's calls to RB_SERIES_SHARED, fastest first, as they would have been alone.
+ * A lengthened one makes several calls for each, and adds their mean: every launch has as many
+ * samples. `slowdowns` collects, over the launches, how many times as long they really were. */
+void rb_share_round(struct rb_contender pair[2], const struct rb_schedule *schedule,
+                    bool is_lengthened, GArray *slowdowns);
 
 #endif
