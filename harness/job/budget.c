@@ -19,12 +19,16 @@ struct rb_budget rb_budget_for(const rb_job *job, uint64_t comparisons) {
     };
 }
 
+bool rb_budget_ends_at(const struct rb_budget *budget, size_t launches) {
+    return budget->most_launches > 0 && launches >= budget->most_launches;
+}
+
 bool rb_budget_is_spent(const struct rb_budget *budget, bool is_suspect, size_t launches,
                         double seconds) {
     if (budget->given_s > 0)
         return launches >= FEWEST_LAUNCHES && seconds > budget->given_s;
     if (budget->most_launches > 0)
-        return launches >= budget->most_launches;
+        return rb_budget_ends_at(budget, launches);
     const double allowed_s =
         is_suspect ? SUSPECT_SECONDS : fmin(USUAL_SECONDS + budget->spare_s, SUSPECT_SECONDS);
     return launches >= FEWEST_DEFAULT_LAUNCHES && seconds > allowed_s;

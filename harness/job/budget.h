@@ -16,6 +16,9 @@ struct rb_budget rb_budget_for(const rb_job *job, uint64_t comparisons);
 bool rb_budget_is_spent(const struct rb_budget *budget, bool is_suspect, size_t launches,
                         double seconds);
 
+/* Whatever the time. */
+bool rb_budget_ends_at(const struct rb_budget *budget, size_t launches);
+
 /* Once a case has ended, after that long. */
 void rb_budget_charge(struct rb_budget *budget, double seconds);
 

@@ -28,7 +28,7 @@ GArray *rb_check_case(const rb_job *job, rb_checker *checker, rb_partner *partne
     struct rb_result_record *results = &g_array_index(all, struct rb_result_record, 0);
     rb_admit(job, checker, c, results);
     if (partner != NULL && results[0].status == RB_PASS && results[1].status == RB_PASS &&
-        rb_memory_needed(job, c) <= job->memory / 2)
+        rb_has_room_for_two(job, c))
         return rb_check_both_sides(partner, checker, c, results, error) ? g_steal_pointer(&all)
                                                                         : NULL;
     for (size_t i = 0; i < job->plugins->len; i++) {

@@ -18,7 +18,7 @@ struct side {
 };
 
 rb_partner *rb_partner_new(const rb_job *job) {
-    if (job->task != RB_TASK_COMPARE || job->jobs == 1 || rb_available_cpus() < 2)
+    if (job->task != RB_TASK_COMPARE)
         return NULL;
     rb_partner *partner = g_new(rb_partner, 1);
     *partner = (rb_partner){job, rb_checker_new(&job->checks)};

@@ -6,7 +6,7 @@
 
 typedef struct rb_partner rb_partner;
 
-/* NULL if the job has no two sides, or may use only one CPU for checks. */
+/* NULL if the job has no two sides. */
 rb_partner *rb_partner_new(const rb_job *job);
 void rb_partner_free(rb_partner *partner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_partner, rb_partner_free)

@@ -6,7 +6,6 @@
 #include "check/reproduce.h"
 #include "job/admission.h"
 #include "job/timed_record.h"
-#include "pool/cpus.h"
 #include "timing/abreast.h"
 
 /* Seconds for each implementation. */
@@ -78,15 +77,15 @@ static bool candidate_stalls(const rb_measurement *measurement, double threshold
 /* Kernels with threads, instances or a device have the machine to themselves at all times. */
 static bool may_launch_abreast(const rb_job *job, const struct rb_case *c,
                                const rb_measurement *measurement) {
-    return job->jobs != 1 && rb_available_cpus() > 1 && measurement->conditions.threads == 1 &&
-           job->timing.instances <= 1 && rb_memory_needed(job, c) <= job->memory / 2 &&
-           !rb_plugin_at(job->plugins, 0)->has_device && !rb_plugin_at(job->plugins, 1)->has_device;
+    return rb_has_room_for_two(job, c) && measurement->conditions.threads == 1 &&
+           job->timing.instances <= 1 && !rb_plugin_at(job->plugins, 0)->has_device &&
+           !rb_plugin_at(job->plugins, 1)->has_device;
 }
 
 /* Whether the next launch may be the last. */
 static bool is_before_a_look(const struct rb_budget *budget,
                              const struct rb_comparison_record *comparison, size_t launches) {
-    return rb_is_look(comparison, launches + 1) || launches + 1 == budget->most_launches;
+    return rb_is_look(comparison, launches + 1) || rb_budget_ends_at(budget, launches + 1);
 }
 
 static bool launch(rb_measurement *measurement, rb_abreast *abreast, GError **error) {

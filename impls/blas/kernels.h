@@ -172,7 +172,7 @@ ALWAYS_INLINE void attention_backward(const struct gate_block *b) {
 }
 
 /* Each pass has only activations that are independent of one another, so that the CPU overlaps
- * them, and few enough for its registers. */
+ * them. */
 ALWAYS_INLINE void lstm_forward(const struct gate_block *b, bool peephole) {
     FOR_EACH_PLACE(input_gates_forward(b, at, peephole));
     FOR_EACH_PLACE(cell_forward(b, at));
