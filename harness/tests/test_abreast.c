@@ -30,7 +30,7 @@ static void choose_two_cpus(size_t cpus[2]) {
         cr_skip_test("there is one CPU");
 }
 
-/* Each side's script is one setting, such as "CALL=1e-3". */
+/* Each side has a script such as "CALL=1e-3 SHARED=1e-3". The trace is of the last time. */
 static void launch(struct pair *pair, const char *line, const char *const scripts[2],
                    size_t times) {
     struct rb_case c;
@@ -43,13 +43,17 @@ static void launch(struct pair *pair, const char *line, const char *const script
         g_ptr_array_add(env, (char *)"LD_PRELOAD=" SCRIPTED);
         g_ptr_array_add(env, (char *)"ASAN_OPTIONS=verify_asan_link_order=0");
         g_ptr_array_add(env, (char *)"TRACE=trace");
-        g_ptr_array_add(env, (char *)scripts[side]);
+        g_auto(GStrv) settings = g_strsplit(scripts[side], " ", -1);
+        for (size_t i = 0; settings[i] != NULL; i++)
+            g_ptr_array_add(env, (char *)rb_intern(settings[i]));
         pair->plugins[side] = (struct rb_plugin){.label = "k", .path = SCRIPTED, .env = env};
         rb_measurement_enter(&pair->measurement, &pair->plugins[side]);
     }
     g_autoptr(rb_abreast) abreast = rb_abreast_new(&pair->measurement);
-    for (size_t i = 0; i < times; i++)
+    for (size_t i = 0; i < times; i++) {
+        write_file("trace", "");
         cr_assert(rb_launch_abreast(abreast, pair->cpus, NULL));
+    }
 }
 
 static void expect_samples(const struct rb_contender *contender, enum rb_series series,
@@ -103,12 +107,37 @@ Test(abreast, rounds_that_give_times_never_overlap) {
     clear_pair(&pair);
 }
 
-Test(abreast, shared_rounds_on_large_weights_never_overlap) {
+Test(abreast, shared_rounds_never_overlap_once_the_sides_have_differed) {
     struct pair pair;
     choose_two_cpus(pair.cpus);
-    launch(&pair, "mode=lstm hidden=600 seq=1", (const char *[]){"CALL=2e-3", "CALL=2e-3"}, 1);
+    launch(&pair, SMALL, (const char *[]){"CALL=2e-3", "CALL=2.2e-3"}, 2);
     cr_expect_eq(changes_of_cpu("shared"), 1);
     clear_pair(&pair);
+}
+
+Test(abreast, shared_rounds_stay_brisk_only_while_the_sides_are_near_and_hardly_slowed) {
+    static const struct {
+        const char *scripts[2];
+        size_t brisk, gentle; /* In three launches. */
+    } rows[] = {
+        {{"CALL=0.02", "CALL=0.02"}, 3, 0},
+        {{"CALL=0.02 SHARED=0.01", "CALL=0.0208 SHARED=0.01"}, 3, 0},
+        {{"CALL=0.02", "CALL=0.022"}, 1, 2},
+        {{"CALL=0.022", "CALL=0.02"}, 1, 2},
+        {{"CALL=0.02 SHARED=0.02", "CALL=0.02 SHARED=0.02"}, 1, 3},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        struct pair pair;
+        choose_two_cpus(pair.cpus);
+        launch(&pair, SMALL, rows[i].scripts, 3);
+        const rb_measurement *measurement = &pair.measurement;
+        cr_expect_eq(measurement->brisk_slowdowns->len, rows[i].brisk, "row %zu", i);
+        cr_expect_eq(measurement->gentle_slowdowns->len, rows[i].gentle, "row %zu", i);
+        for (size_t side = 0; side < 2; side++)
+            cr_expect_eq(rb_contender_at(measurement, side)->series[RB_SERIES_SHARED]->len,
+                         6 * measurement->schedule.shared_round.calls, "row %zu", i);
+        clear_pair(&pair);
+    }
 }
 
 Test(abreast, a_failure_in_either_launch_puts_that_side_out) {

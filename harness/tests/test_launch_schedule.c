@@ -27,8 +27,7 @@ static void expect_sound(double a_s, double b_s, struct rb_schedule_needs needs)
     cr_assert(ab.rounds >= 1 && ab.rounds <= 1000, "%u rounds for %g and %g", ab.rounds, a_s, b_s);
     cr_assert(ab.round.calls >= 1 && ab.round.calls <= ab.round.most_calls);
     cr_assert(ab.round.most_calls <= RB_MOST_CALLS);
-    cr_assert(ab.shared_lead_in + ab.shared_round.most_calls * ab.shared_lengthening <=
-              RB_MOST_CALLS);
+    cr_assert(ab.shared_round.most_calls * ab.shared_lengthening <= RB_MOST_CALLS);
     cr_assert(ab.rounds == ba.rounds && ab.round.calls == ba.round.calls &&
               ab.shared_round.calls == ba.shared_round.calls);
     cr_assert_eq(ab.round.cold, needs.cold);

@@ -119,11 +119,6 @@ Test(timing, what_sharing_adds_to_long_calls_does_not_hide_a_regression) {
     expect_same(gate("CALL=0.02 SHARED=0.02", "CALL=0.0204 SHARED=0.02", ""));
 }
 
-Test(timing, the_start_of_a_shared_round_of_few_calls_does_not_count) {
-    expect_same(gate("CALL=0.05", "CALL=0.05 SHARED_START=0.005", ""));
-    expect_medians(0.05, 0.05);
-}
-
 /* A red time waits for the second look. Only a lengthened round gets to a worker's seventh call. */
 Test(timing, shared_rounds_after_the_first_look_make_three_calls_for_each_sample) {
     expect_red(gate("CALL=0.025", "CALL=0.03 STALL=0.012 STALL_EVERY=7", ""), "time mean");

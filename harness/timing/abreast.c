@@ -1,11 +1,8 @@
 #include "timing/abreast.h"
 
-#include "model/sizes.h"
+#include "base/arrays.h"
 #include "pool/cpus.h"
 #include "pool/machine.h"
-
-/* Four sets of more fight for the last cache, and their ratios scatter up to four times as much. */
-#define MOST_OVERLAPPING_PARAMETER_BYTES (10 << 20)
 
 /* Until then, the helper may count as somebody else who wants a CPU. */
 enum { MICROSECONDS_TO_COME_TO_REST = 1000 };
@@ -75,18 +72,13 @@ bool rb_find_two_cores(const rb_measurement *measurement, size_t cpus[2]) {
     for (size_t i = 0; i < 2; i++)
         cpus[i] = g_array_index(chosen, size_t, i);
     return rb_are_peers(cpus[0], cpus[1]) && rb_machine_has_room(2) &&
-           (measurement->launches == 0 || rb_share_a_node(measurement->cpus[0], cpus[0]));
-}
-
-static void move_values(GArray *to, GArray *from) {
-    g_array_append_vals(to, from->data, from->len);
-    g_array_set_size(from, 0);
+           rb_measurement_may_move_to(measurement, cpus);
 }
 
 static void take_over(rb_measurement *lead, rb_measurement *follower) {
     for (size_t i = 0; i < lead->contenders->len; i++)
         rb_contender_take_over(rb_contender_at(lead, i), rb_contender_at(follower, i));
-    move_values(lead->calibration_s, follower->calibration_s);
+    rb_move_values(lead->calibration_s, follower->calibration_s);
     lead->crowded_rounds += follower->crowded_rounds;
     follower->crowded_rounds = 0;
     lead->launches++;
@@ -103,13 +95,9 @@ bool rb_launch_abreast(rb_abreast *abreast, const size_t cpus[2], GError **error
     at_once(abreast, rb_launch_set_up);
     rb_launch_settle(lead);
     follower->schedule = lead->schedule;
-    by_turns(abreast, rb_launch_time);
-    at_once(abreast, rb_launch_move);
-    if (rb_parameter_bytes(&lead->workload.problem) <= MOST_OVERLAPPING_PARAMETER_BYTES)
-        at_once(abreast, rb_launch_share);
-    else
-        by_turns(abreast, rb_launch_share);
-    at_once(abreast, rb_launch_finish);
+    for (size_t i = 0; i < rb_launch_step_count; i++)
+        (rb_launch_steps[i].needs_whole_machine ? by_turns : at_once)(abreast,
+                                                                      rb_launch_steps[i].take);
     take_over(lead, follower);
     return rb_measurement_is_sound(lead, error);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "arena/verify.h"
+#include "base/arrays.h"
 #include "base/statistics.h"
 #include "pool/cpus.h"
 
@@ -200,6 +201,10 @@ static size_t shared_in_launch(const struct rb_contender *contender) {
     return contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
 }
 
+bool rb_contender_has_had_shared_round(const struct rb_contender *contender) {
+    return shared_in_launch(contender) > 0;
+}
+
 /* Of the launch's shared calls if it had any, since they are then most of its calls. */
 static double mean_of_launch(const struct rb_contender *contender) {
     const size_t shared = shared_in_launch(contender);
@@ -220,17 +225,15 @@ void rb_contender_finish(struct rb_contender *contender) {
     note(contender, RB_SERIES_MEASURED_BYTES,
          (double)MAX(usage.peak_heap_bytes + usage.resident_bytes, 0));
     /* It has made no calls if the other side failed in a launch whose round was that side's. */
-    if (rb_contender_has_had_round(contender) || shared_in_launch(contender) > 0)
+    if (rb_contender_has_had_round(contender) || rb_contender_has_had_shared_round(contender))
         note(contender, RB_SERIES_MEAN, mean_of_launch(contender));
 }
 
 void rb_contender_take_over(struct rb_contender *contender, struct rb_contender *other) {
     if (rb_contender_is_in(contender))
         contender->failure = other->failure;
-    for (size_t i = 0; i < RB_SERIES_COUNT; i++) {
-        g_array_append_vals(contender->series[i], other->series[i]->data, other->series[i]->len);
-        g_array_set_size(other->series[i], 0);
-    }
+    for (size_t i = 0; i < RB_SERIES_COUNT; i++)
+        rb_move_values(contender->series[i], other->series[i]);
     add_totals(&contender->totals, &other->totals);
     contender->rounds += other->rounds;
     contender->overstaffed_rounds += other->overstaffed_rounds;

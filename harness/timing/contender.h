@@ -61,6 +61,8 @@ bool rb_contender_expect(struct rb_contender *contender, const rb_session *sessi
 bool rb_contender_has_had_round(const struct rb_contender *contender);
 /* That round's median. */
 double rb_contender_last_round(const struct rb_contender *contender);
+/* In this launch, and one that counts. */
+bool rb_contender_has_had_shared_round(const struct rb_contender *contender);
 
 /* The steps of a launch. Each leaves the workers stopped, or after a failure ended. */
 

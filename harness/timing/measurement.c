@@ -15,14 +15,18 @@ static size_t cpu_count(const rb_measurement *measurement) {
     return (size_t)measurement->arenas->len * measurement->conditions.threads;
 }
 
-/* Each launch goes where the scheduler now finds room, unless that would part it from its memory.
- */
+bool rb_measurement_may_move_to(const rb_measurement *measurement, const size_t *cpus) {
+    for (size_t i = 0; measurement->launches > 0 && i < cpu_count(measurement); i++)
+        if (!rb_share_a_node(measurement->cpus[i], cpus[i]))
+            return false;
+    return true;
+}
+
+/* Each launch goes where the scheduler now finds room. */
 static void choose_cpus(rb_measurement *measurement) {
     g_autoptr(GArray) cpus = rb_cpus_for(measurement->arenas->len, measurement->conditions.threads);
-    for (size_t i = 0; measurement->launches > 0 && i < cpus->len; i++)
-        if (!rb_share_a_node(measurement->cpus[i], g_array_index(cpus, size_t, i)))
-            return;
-    memcpy(measurement->cpus, cpus->data, cpus->len * sizeof *measurement->cpus);
+    if (rb_measurement_may_move_to(measurement, (const size_t *)cpus->data))
+        memcpy(measurement->cpus, cpus->data, cpus->len * sizeof *measurement->cpus);
 }
 
 rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditions conditions) {
@@ -31,7 +35,8 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .conditions = conditions,
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
         .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender)),
-        .slowdowns = g_array_new(FALSE, FALSE, sizeof(double)),
+        .brisk_slowdowns = g_array_new(FALSE, FALSE, sizeof(double)),
+        .gentle_slowdowns = g_array_new(FALSE, FALSE, sizeof(double)),
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
         /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
         .order = rb_rng_new(g_random_int(), 0),
@@ -60,7 +65,8 @@ void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *p
 void rb_measurement_clear(rb_measurement *measurement) {
     g_clear_pointer(&measurement->contenders, g_array_unref);
     g_clear_pointer(&measurement->arenas, g_ptr_array_unref);
-    g_clear_pointer(&measurement->slowdowns, g_array_unref);
+    g_clear_pointer(&measurement->brisk_slowdowns, g_array_unref);
+    g_clear_pointer(&measurement->gentle_slowdowns, g_array_unref);
     g_clear_pointer(&measurement->calibration_s, g_array_unref);
     g_clear_pointer(&measurement->cpus, g_free);
 }
@@ -213,18 +219,33 @@ void rb_launch_time(rb_measurement *measurement) {
     }
 }
 
-void rb_launch_move(rb_measurement *measurement) {
+static void move_to_huge_pages(rb_measurement *measurement) {
     if (rb_measurement_shares_rounds(measurement))
         rb_move_both_to_huge_pages(rb_contender_at(measurement, 0));
 }
 
-void rb_launch_share(rb_measurement *measurement) {
-    if (!rb_measurement_shares_rounds(measurement))
-        return;
+/* False if the launch has none to make. */
+static bool prepare_shared_round(rb_measurement *measurement) {
+    if (!rb_measurement_shares_rounds(measurement) ||
+        rb_contender_has_had_shared_round(rb_contender_at(measurement, 0)))
+        return false;
     draw_round(measurement, &measurement->schedule.shared_round);
     restore_inputs(measurement);
-    rb_share_round(rb_contender_at(measurement, 0), &measurement->schedule,
-                   measurement->is_still_open, measurement->slowdowns);
+    return true;
+}
+
+/* No time is red at the first look, so the rounds that make it so are gentle. */
+static void share_briskly(rb_measurement *measurement) {
+    if (!measurement->shares_gently && !measurement->is_still_open &&
+        prepare_shared_round(measurement))
+        measurement->shares_gently = !rb_share_round_briskly(
+            rb_contender_at(measurement, 0), &measurement->schedule, measurement->brisk_slowdowns);
+}
+
+static void share_gently(rb_measurement *measurement) {
+    if (prepare_shared_round(measurement))
+        rb_share_round_gently(rb_contender_at(measurement, 0), &measurement->schedule,
+                              measurement->is_still_open, measurement->gentle_slowdowns);
 }
 
 void rb_launch_finish(rb_measurement *measurement) {
@@ -234,6 +255,12 @@ void rb_launch_finish(rb_measurement *measurement) {
     measurement->launches++;
     rb_unpin_all();
 }
+
+const struct rb_launch_step rb_launch_steps[] = {
+    {rb_launch_time, .needs_whole_machine = true}, {move_to_huge_pages}, {share_briskly},
+    {share_gently, .needs_whole_machine = true},   {rb_launch_finish},
+};
+const size_t rb_launch_step_count = G_N_ELEMENTS(rb_launch_steps);
 
 bool rb_measurement_is_sound(const rb_measurement *measurement, GError **error) {
     for (size_t i = 0; i < measurement->contenders->len; i++) {
@@ -246,9 +273,7 @@ bool rb_measurement_is_sound(const rb_measurement *measurement, GError **error) 
 
 bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     rb_launch_begin(measurement);
-    rb_launch_time(measurement);
-    rb_launch_move(measurement);
-    rb_launch_share(measurement);
-    rb_launch_finish(measurement);
+    for (size_t i = 0; i < rb_launch_step_count; i++)
+        rb_launch_steps[i].take(measurement);
     return rb_measurement_is_sound(measurement, error);
 }

@@ -31,8 +31,9 @@ typedef struct rb_measurement {
 
     size_t launches;
     struct rb_schedule schedule;
-    GArray *slowdowns;     /* One for each shared round. */
-    GArray *calibration_s; /* One for each round. */
+    GArray *brisk_slowdowns, *gentle_slowdowns; /* One for each shared round of that kind. */
+    bool shares_gently;                         /* Since a brisk round has shown that it should. */
+    GArray *calibration_s;                      /* One for each round. */
     size_t crowded_rounds; /* Those in which other processes wanted the same CPUs. */
     struct rb_rng order;
 } rb_measurement;
@@ -50,11 +51,21 @@ void rb_launch_begin(rb_measurement *measurement); /* Chooses `cpus`, then takes
 void rb_launch_set_up(rb_measurement *measurement);
 void rb_launch_settle(rb_measurement *measurement); /* The schedule, in the first launch. */
 void rb_launch_time(rb_measurement *measurement);
-void rb_launch_move(rb_measurement *measurement); /* To huge pages, for a shared round. */
-void rb_launch_share(rb_measurement *measurement);
 void rb_launch_finish(rb_measurement *measurement);
+
+/* All that follow `rb_launch_settle`, in order. */
+struct rb_launch_step {
+    void (*take)(rb_measurement *measurement);
+    bool needs_whole_machine;
+};
+extern const struct rb_launch_step rb_launch_steps[];
+extern const size_t rb_launch_step_count;
+
 /* False if the harness failed in one of them. */
 bool rb_measurement_is_sound(const rb_measurement *measurement, GError **error);
+
+/* Whether the next launch may have these in the place of `cpus`: it must stay near its memory. */
+bool rb_measurement_may_move_to(const rb_measurement *measurement, const size_t *cpus);
 
 static inline struct rb_contender *rb_contender_at(const rb_measurement *measurement,
                                                    size_t index) {

@@ -119,8 +119,6 @@ struct rb_schedule rb_schedule_for(const struct rb_try_out *try_outs, size_t cou
         can_share_a_cpu(&try_outs[0], &try_outs[1])) {
         schedule.shared_round = shared_round_of(launch_s, call_s);
         schedule.shared_lengthening = lengthening_of(&schedule.shared_round, call_s);
-        /* Among more calls the median passes over the first, and a longer one hardly feels it. */
-        schedule.shared_lead_in = call_s > COSTLY_CALL_SECONDS && call_s <= LONG_CALL_SECONDS;
         schedule.rounds = 1;
         schedule.round = round_of(ROUND_SECONDS, call_s, needs);
         if (call_s > COSTLY_CALL_SECONDS)

@@ -27,8 +27,6 @@ struct rb_schedule {
     struct rb_round shared_round;
     /* How many times as long that is once a look has left the case open. */
     uint32_t shared_lengthening;
-    /* Calls before it that do not count: its start costs one side about a millisecond more. */
-    uint32_t shared_lead_in;
     /* Unless it has no calls, its outcome may change the schedule. */
     struct rb_round sharing_trial;
     bool one_takes_round;       /* Beside a shared round, only one side of a launch has its own. */

@@ -3,6 +3,12 @@
 #include <math.h>
 
 #include "base/statistics.h"
+#include "timing/metronome.h"
+
+/* Past this, short turns have cost a kernel the cache that its weights live in. */
+#define MOST_BRISK_SLOWDOWN 1.6
+/* Brisk rounds of equal sides seldom differ by more. */
+#define NEAR_TIMES 1.05
 
 struct calls {
     size_t count;
@@ -29,7 +35,7 @@ void rb_move_both_to_huge_pages(struct rb_contender pair[2]) {
     }
 }
 
-static bool collect(struct rb_contender *contender, double *seconds, size_t lead_in, size_t count) {
+static bool collect(struct rb_contender *contender, double *seconds, size_t count) {
     rb_session *session = contender->sessions;
     struct rb_round_totals totals;
     struct rb_call_time times[RB_MOST_CALLS];
@@ -37,21 +43,21 @@ static bool collect(struct rb_contender *contender, double *seconds, size_t lead
         return false;
     rb_process_pause(&session->process);
     for (size_t i = 0; i < count; i++)
-        seconds[i] = times[lead_in + i].total_s;
+        seconds[i] = times[i].total_s;
     /* Both sides' calls span the same time, so rank pairs them better than order does. */
     rb_sort(seconds, count);
     return true;
 }
 
-static bool run_together(struct rb_contender pair[2], const struct rb_round *round, size_t lead_in,
+static bool run_together(struct rb_contender pair[2], const struct rb_round *round,
                          struct calls *calls) {
     const size_t first = resume_both(pair);
     for (size_t turn = 0; turn < 2; turn++)
         rb_session_begin_round(pair[first ^ turn].sessions, round);
-    calls->count = round->calls - lead_in;
+    calls->count = round->calls;
     bool ran = true;
     for (size_t turn = 0; turn < 2; turn++)
-        ran &= collect(&pair[first ^ turn], calls->seconds[first ^ turn], lead_in, calls->count);
+        ran &= collect(&pair[first ^ turn], calls->seconds[first ^ turn], calls->count);
     return ran;
 }
 
@@ -65,7 +71,7 @@ static double faster_median(const struct calls *calls) {
 
 double rb_try_out_sharing(struct rb_contender pair[2], const struct rb_round *round) {
     struct calls calls;
-    return run_together(pair, round, 0, &calls) ? faster_median(&calls) : 0;
+    return run_together(pair, round, &calls) ? faster_median(&calls) : 0;
 }
 
 /* Against the rounds that the sides had alone in this launch. */
@@ -92,25 +98,48 @@ static void take_off_common_wait(struct calls *calls, double slowdown) {
     }
 }
 
-void rb_share_round(struct rb_contender pair[2], const struct rb_schedule *schedule,
-                    bool is_lengthened, GArray *slowdowns) {
-    const size_t lengthening = is_lengthened ? schedule->shared_lengthening : 1;
-    struct rb_round round = schedule->shared_round;
-    round.most_calls = round.calls = schedule->shared_lead_in + lengthening * round.calls;
-    struct calls calls;
-    if (!run_together(pair, &round, schedule->shared_lead_in, &calls))
-        return;
-    const double slowdown = slowdown_of(&calls, pair);
+/* Gives the usual one. */
+static double note_slowdown(GArray *slowdowns, const struct calls *calls,
+                            const struct rb_contender pair[2]) {
+    const double slowdown = slowdown_of(calls, pair);
     g_array_append_val(slowdowns, slowdown);
-    const double usual = rb_median((const double *)slowdowns->data, slowdowns->len);
-    take_off_common_wait(&calls, fmax(usual, 1));
+    return rb_median((const double *)slowdowns->data, slowdowns->len);
+}
 
+static void add_samples(struct rb_contender pair[2], struct calls *calls, size_t lengthening,
+                        double usual_slowdown) {
+    take_off_common_wait(calls, fmax(usual_slowdown, 1));
     /* What is left is the machine's change between the rounds, which a ratio does not feel. */
-    const double drift = slowdown_of(&calls, pair);
+    const double drift = slowdown_of(calls, pair);
     for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < calls.count; i += lengthening) {
-            const double sample = rb_mean(&calls.seconds[side][i], lengthening) / drift;
+        for (size_t i = 0; i < calls->count; i += lengthening) {
+            const double sample = rb_mean(&calls->seconds[side][i], lengthening) / drift;
             g_array_append_val(pair[side].series[RB_SERIES_SHARED], sample);
         }
     }
+}
+
+bool rb_share_round_briskly(struct rb_contender pair[2], const struct rb_schedule *schedule,
+                            GArray *slowdowns) {
+    G_GNUC_UNUSED g_autoptr(rb_metronome) metronome = rb_metronome_start(pair[0].sessions->cpus[0]);
+    struct calls calls;
+    if (!run_together(pair, &schedule->shared_round, &calls))
+        return false;
+    const double slowdown = note_slowdown(slowdowns, &calls, pair);
+    if (slowdown > MOST_BRISK_SLOWDOWN)
+        return false;
+    /* It counts whatever it shows, or the samples would be picked by their outcome. */
+    add_samples(pair, &calls, 1, slowdown);
+    return fmax(median_call(&calls, 0), median_call(&calls, 1)) <
+           NEAR_TIMES * faster_median(&calls);
+}
+
+void rb_share_round_gently(struct rb_contender pair[2], const struct rb_schedule *schedule,
+                           bool is_lengthened, GArray *slowdowns) {
+    const size_t lengthening = is_lengthened ? schedule->shared_lengthening : 1;
+    struct rb_round round = schedule->shared_round;
+    round.most_calls = round.calls = lengthening * round.calls;
+    struct calls calls;
+    if (run_together(pair, &round, &calls))
+        add_samples(pair, &calls, lengthening, note_slowdown(slowdowns, &calls, pair));
 }

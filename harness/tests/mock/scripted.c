@@ -8,7 +8,6 @@
  *   NEW_LENGTHS           more for a call whose lengths are not the last one's
  *   COLD, COLD_CALLS      more after the worker was stopped, halving after so many calls
  *   SHARED                more for a call in a shared round
- *   SHARED_START          more again for its first
  *   REMEMBERED            instead of CALL, on an x that the worker has seen before
  *   STACK, HEAP           more, by how far into its page the stack or a block from plan lies
  *   CLOCK                 what reading the time takes
@@ -139,8 +138,6 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
         spend(setting("STALL", 0));
     if (has_new_lengths(call))
         spend(setting("NEW_LENGTHS", 0));
-    if (shares_cpu && calls_since_stop == 0)
-        spend(setting("SHARED_START", 0));
     spend(ldexp(setting("COLD", 0), -(calls_since_stop++ / (int)setting("COLD_CALLS", 1))));
     if (shares_cpu)
         spend(setting("SHARED", 0));
