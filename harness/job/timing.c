@@ -109,6 +109,8 @@ static bool sample_to_verdict(const rb_job *job, struct rb_budget *budget, const
                     is_before_a_look(budget, comparison, measurement->launches) ? NULL : abreast,
                     error))
             return false;
+        measurement->next_pace =
+            rb_pace_for(rb_contender_at(measurement, 0), comparison->threshold);
         const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
         const bool last =
             rb_contenders_in(measurement) < 2 ||

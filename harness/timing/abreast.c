@@ -90,6 +90,7 @@ bool rb_launch_abreast(rb_abreast *abreast, const size_t cpus[2], GError **error
     follower->cpus[0] = cpus[1];
     follower->launches = lead->launches + 1;
     follower->is_still_open = lead->is_still_open;
+    follower->next_pace = lead->next_pace;
     follower->next_length = lead->launches == 0 ? RB_USUAL_LAUNCH : lead->next_length;
 
     at_once(abreast, rb_launch_set_up);

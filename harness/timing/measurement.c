@@ -7,7 +7,6 @@
 #include "pool/cpus.h"
 #include "pool/machine.h"
 #include "timing/calibration.h"
-#include "timing/sharing.h"
 
 enum { STACK_ALIGNMENT = 16 };
 
@@ -35,8 +34,8 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .conditions = conditions,
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
         .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender)),
-        .brisk_slowdowns = g_array_new(FALSE, FALSE, sizeof(double)),
-        .gentle_slowdowns = g_array_new(FALSE, FALSE, sizeof(double)),
+        .slowdowns = {g_array_new(FALSE, FALSE, sizeof(double)),
+                      g_array_new(FALSE, FALSE, sizeof(double))},
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
         /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
         .order = rb_rng_new(g_random_int(), 0),
@@ -65,8 +64,8 @@ void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *p
 void rb_measurement_clear(rb_measurement *measurement) {
     g_clear_pointer(&measurement->contenders, g_array_unref);
     g_clear_pointer(&measurement->arenas, g_ptr_array_unref);
-    g_clear_pointer(&measurement->brisk_slowdowns, g_array_unref);
-    g_clear_pointer(&measurement->gentle_slowdowns, g_array_unref);
+    for (size_t pace = 0; pace < RB_PACE_COUNT; pace++)
+        g_clear_pointer(&measurement->slowdowns[pace], g_array_unref);
     g_clear_pointer(&measurement->calibration_s, g_array_unref);
     g_clear_pointer(&measurement->cpus, g_free);
 }
@@ -224,28 +223,27 @@ static void move_to_huge_pages(rb_measurement *measurement) {
         rb_move_both_to_huge_pages(rb_contender_at(measurement, 0));
 }
 
-/* False if the launch has none to make. */
-static bool prepare_shared_round(rb_measurement *measurement) {
-    if (!rb_measurement_shares_rounds(measurement) ||
-        rb_contender_has_had_shared_round(rb_contender_at(measurement, 0)))
-        return false;
-    draw_round(measurement, &measurement->schedule.shared_round);
+static void share(rb_measurement *measurement, enum rb_pace pace) {
+    struct rb_contender *pair = rb_contender_at(measurement, 0);
+    struct rb_schedule *schedule = &measurement->schedule;
+    if (!rb_measurement_shares_rounds(measurement) || rb_contender_has_had_shared_round(pair))
+        return;
+    draw_round(measurement, &schedule->shared_round);
     restore_inputs(measurement);
-    return true;
+    rb_share_round(pair, schedule->shared_round,
+                   measurement->is_still_open ? schedule->shared_lengthening : 1, pace,
+                   measurement->slowdowns[pace]);
 }
 
-/* No time is red at the first look, so the rounds that make it so are gentle. */
 static void share_briskly(rb_measurement *measurement) {
-    if (!measurement->shares_gently && !measurement->is_still_open &&
-        prepare_shared_round(measurement))
-        measurement->shares_gently = !rb_share_round_briskly(
-            rb_contender_at(measurement, 0), &measurement->schedule, measurement->brisk_slowdowns);
+    if (measurement->next_pace == RB_BRISK &&
+        rb_bears_brisk_rounds(measurement->slowdowns[RB_BRISK]))
+        share(measurement, RB_BRISK);
 }
 
+/* Unless the launch has had a brisk round that counts. */
 static void share_gently(rb_measurement *measurement) {
-    if (prepare_shared_round(measurement))
-        rb_share_round_gently(rb_contender_at(measurement, 0), &measurement->schedule,
-                              measurement->is_still_open, measurement->gentle_slowdowns);
+    share(measurement, RB_GENTLE);
 }
 
 void rb_launch_finish(rb_measurement *measurement) {

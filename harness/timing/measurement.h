@@ -7,6 +7,7 @@
 #include "timing/contender.h"
 #include "timing/schedule.h"
 #include "timing/settings.h"
+#include "timing/sharing.h"
 
 struct rb_conditions {
     uint32_t threads;
@@ -27,14 +28,14 @@ typedef struct rb_measurement {
     GArray *contenders; /* struct rb_contender */
 
     enum rb_launch_length next_length;
+    enum rb_pace next_pace;
     bool is_still_open; /* A look at the verdict has asked for more launches. */
 
     size_t launches;
     struct rb_schedule schedule;
-    GArray *brisk_slowdowns, *gentle_slowdowns; /* One for each shared round of that kind. */
-    bool shares_gently;                         /* Since a brisk round has shown that it should. */
-    GArray *calibration_s;                      /* One for each round. */
-    size_t crowded_rounds; /* Those in which other processes wanted the same CPUs. */
+    GArray *slowdowns[RB_PACE_COUNT]; /* One for each shared round. */
+    GArray *calibration_s;            /* One for each round. */
+    size_t crowded_rounds;            /* Those in which other processes wanted the same CPUs. */
     struct rb_rng order;
 } rb_measurement;
 

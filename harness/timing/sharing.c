@@ -6,9 +6,9 @@
 #include "timing/metronome.h"
 
 /* Past this, short turns have cost a kernel the cache that its weights live in. */
-#define MOST_BRISK_SLOWDOWN 1.6
-/* Brisk rounds of equal sides seldom differ by more. */
-#define NEAR_TIMES 1.05
+#define MOST_BRISK_SLOWDOWN 2
+/* Whatever the threshold, a change as large is worth its true figure. */
+#define MOST_BRISK_CHANGE 0.05
 
 struct calls {
     size_t count;
@@ -98,17 +98,13 @@ static void take_off_common_wait(struct calls *calls, double slowdown) {
     }
 }
 
-/* Gives the usual one. */
-static double note_slowdown(GArray *slowdowns, const struct calls *calls,
-                            const struct rb_contender pair[2]) {
-    const double slowdown = slowdown_of(calls, pair);
-    g_array_append_val(slowdowns, slowdown);
-    return rb_median((const double *)slowdowns->data, slowdowns->len);
+static double usual_slowdown(const GArray *slowdowns) {
+    return slowdowns->len > 0 ? rb_median((const double *)slowdowns->data, slowdowns->len) : 1;
 }
 
 static void add_samples(struct rb_contender pair[2], struct calls *calls, size_t lengthening,
-                        double usual_slowdown) {
-    take_off_common_wait(calls, fmax(usual_slowdown, 1));
+                        double slowdown) {
+    take_off_common_wait(calls, fmax(slowdown, 1));
     /* What is left is the machine's change between the rounds, which a ratio does not feel. */
     const double drift = slowdown_of(calls, pair);
     for (size_t side = 0; side < 2; side++) {
@@ -119,27 +115,38 @@ static void add_samples(struct rb_contender pair[2], struct calls *calls, size_t
     }
 }
 
-bool rb_share_round_briskly(struct rb_contender pair[2], const struct rb_schedule *schedule,
-                            GArray *slowdowns) {
-    G_GNUC_UNUSED g_autoptr(rb_metronome) metronome = rb_metronome_start(pair[0].sessions->cpus[0]);
+void rb_share_round(struct rb_contender pair[2], struct rb_round round, size_t lengthening,
+                    enum rb_pace pace, GArray *slowdowns) {
+    round.most_calls = round.calls = lengthening * round.calls;
+    G_GNUC_UNUSED g_autoptr(rb_metronome) metronome =
+        pace == RB_BRISK ? rb_metronome_start(pair[0].sessions->cpus[0]) : NULL;
     struct calls calls;
-    if (!run_together(pair, &schedule->shared_round, &calls))
-        return false;
-    const double slowdown = note_slowdown(slowdowns, &calls, pair);
-    if (slowdown > MOST_BRISK_SLOWDOWN)
-        return false;
-    /* It counts whatever it shows, or the samples would be picked by their outcome. */
-    add_samples(pair, &calls, 1, slowdown);
-    return fmax(median_call(&calls, 0), median_call(&calls, 1)) <
-           NEAR_TIMES * faster_median(&calls);
+    if (!run_together(pair, &round, &calls))
+        return;
+    const double slowdown = slowdown_of(&calls, pair);
+    g_array_append_val(slowdowns, slowdown);
+    if (pace == RB_GENTLE || rb_bears_brisk_rounds(slowdowns))
+        add_samples(pair, &calls, lengthening, usual_slowdown(slowdowns));
 }
 
-void rb_share_round_gently(struct rb_contender pair[2], const struct rb_schedule *schedule,
-                           bool is_lengthened, GArray *slowdowns) {
-    const size_t lengthening = is_lengthened ? schedule->shared_lengthening : 1;
-    struct rb_round round = schedule->shared_round;
-    round.most_calls = round.calls = lengthening * round.calls;
-    struct calls calls;
-    if (run_together(pair, &round, &calls))
-        add_samples(pair, &calls, lengthening, note_slowdown(slowdowns, &calls, pair));
+bool rb_bears_brisk_rounds(const GArray *slowdowns) {
+    return usual_slowdown(slowdowns) < MOST_BRISK_SLOWDOWN;
+}
+
+/* Either way. */
+static double usual_change(const struct rb_contender pair[2], enum rb_series series) {
+    const GArray *a = pair[0].series[series], *b = pair[1].series[series];
+    const size_t count = MIN(a->len, b->len);
+    if (count == 0)
+        return 0;
+    g_autofree double *logs = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        logs[i] = log(g_array_index(b, double, i) / g_array_index(a, double, i));
+    return expm1(fabs(rb_median(logs, count)));
+}
+
+enum rb_pace rb_pace_for(const struct rb_contender pair[2], double threshold) {
+    const double change =
+        fmax(usual_change(pair, RB_SERIES_SHARED), usual_change(pair, RB_SERIES_MEAN));
+    return change > fmin(threshold, MOST_BRISK_CHANGE) ? RB_GENTLE : RB_BRISK;
 }

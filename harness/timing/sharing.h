@@ -1,5 +1,5 @@
-/* A round of two implementations at once, on one CPU, which the kernel gives them by turns of
- * milliseconds. Both then meet the same moods of the machine. */
+/* A round of two implementations at once, on one CPU, which the kernel gives them by turns. Both
+ * then meet the same moods of the machine. */
 #ifndef RB_TIMING_SHARING_H
 #define RB_TIMING_SHARING_H
 
@@ -11,18 +11,19 @@ double rb_try_out_sharing(struct rb_contender pair[2], const struct rb_round *ro
 /* Evens out the sides' luck with pages, before a round that counts. */
 void rb_move_both_to_huge_pages(struct rb_contender pair[2]);
 
-/* Both add the shared round's calls to RB_SERIES_SHARED, fastest first, as they would have been
- * alone. `slowdowns` collects, over the launches, how many times as long they really were. */
+/* A brisk round has far shorter turns, and may run beside another launch's. That is quick to show
+ * that the sides are equal, but slows the calls, and so may overstate a difference. */
+enum rb_pace { RB_BRISK, RB_GENTLE, RB_PACE_COUNT };
 
-/* In far shorter turns, and perhaps beside another launch's. That is quick to show that the sides
- * are equal, but slows the calls, and so may overstate a difference. False if later rounds should
- * be gentle; this one may then have added nothing. */
-bool rb_share_round_briskly(struct rb_contender pair[2], const struct rb_schedule *schedule,
-                            GArray *slowdowns);
+/* Brisk for as long as the sides seem equal, so that no verdict of a change rests on that pace. */
+enum rb_pace rb_pace_for(const struct rb_contender pair[2], double threshold);
+bool rb_bears_brisk_rounds(const GArray *slowdowns);
 
-/* With the machine to itself. A lengthened one makes several calls for each sample, and adds their
- * mean: every launch has as many samples. */
-void rb_share_round_gently(struct rb_contender pair[2], const struct rb_schedule *schedule,
-                           bool is_lengthened, GArray *slowdowns);
+/* Adds the round's calls to RB_SERIES_SHARED, fastest first, as they would have been alone; a brisk
+ * one only if they bear it. It makes `lengthening` calls for each, and adds their mean: every
+ * launch has as many samples. `slowdowns` collects, for that pace, how many times as long they
+ * really were. */
+void rb_share_round(struct rb_contender pair[2], struct rb_round round, size_t lengthening,
+                    enum rb_pace pace, GArray *slowdowns);
 
 #endif
