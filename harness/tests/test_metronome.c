@@ -1,10 +1,13 @@
 /* The thread that shortens the turns of a shared round, as /proc shows it. */
-#include "base/text.h"
+#include <sys/resource.h>
+
 #include "pool/cpus.h"
 #include "tests/support.h"
 #include "timing/metronome.h"
 
 SCRATCH_SUITE(metronome);
+
+enum { LOWEST_PRIORITY = 19 };
 
 /* The value of a line of its status; -1 if there is no such thread. */
 static int64_t status_of_metronome(const char *key) {
@@ -19,12 +22,15 @@ static int64_t status_of_metronome(const char *key) {
     return -1;
 }
 
-Test(metronome, keeps_waking_on_its_cpu_until_stopped, .timeout = 60) {
+Test(metronome, keeps_waking_on_its_cpu_and_at_the_user_s_priority_until_stopped) {
+    cr_assert_eq(setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY), 0);
     for (size_t i = 0, cpu = rb_current_cpu(); i < 2; i++, cpu = rb_next_cpu(cpu)) {
         rb_metronome *metronome = rb_metronome_start(cpu);
         while (status_of_metronome("\nvoluntary_ctxt_switches:") < 20)
             g_usleep(1000);
         cr_expect_eq(status_of_metronome("\nCpus_allowed_list:"), (int64_t)cpu);
+        cr_expect_eq(getpriority(PRIO_PROCESS, (id_t)status_of_metronome("\nPid:")),
+                     LOWEST_PRIORITY);
         rb_metronome_stop(metronome);
         while (status_of_metronome("\nPid:") >= 0)
             g_usleep(1000);

@@ -1,6 +1,7 @@
 #include "timing/metronome.h"
 
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,7 +24,9 @@ static void ask_for_shortest_slice(void) {
         int32_t nice;
         uint32_t priority;
         uint64_t runtime, deadline, period;
-    } attributes = {.size = sizeof attributes, .runtime = SHORTEST_SLICE_NANOSECONDS};
+    } attributes = {.size = sizeof attributes,
+                    .nice = getpriority(PRIO_PROCESS, 0),
+                    .runtime = SHORTEST_SLICE_NANOSECONDS};
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
