@@ -1,5 +1,5 @@
 /* Another plugin, at $INNER_PLUGIN, with known regressions:
- *   EXTRA_WORK        arithmetic after each pass, for this share of its own time (0.05 is 5%)
+ *   EXTRA_WORK        work after each pass, for this share of its own time (0.05 is 5%)
  *   REHEARSE          the first pass is made twice, so that this time is known before any round
  *   STALL=N:F         every Nth forward pass takes F times as long
  *   EXTRA_PLAN_MS, EXTRA_WEIGHTS_MS, EXTRA_FIRST_MS, EXTRA_LENGTHS_MS
@@ -16,6 +16,8 @@
 /* After a wait for the CPU of the first length, it is taken to be shared for the second. */
 #define WAIT_SECONDS 0.001
 #define NEIGHBOUR_SECONDS 0.01
+/* Between two readings of the clock so far apart, something else had the CPU. */
+#define OFF_CPU_SECONDS 50e-6
 
 static const struct rb_impl *inner;
 static double extra_work, first_ms, lengths_ms, stall_factor;
@@ -34,17 +36,19 @@ static enum rb_status open_context(const struct rb_config *config, void **contex
     return inner->open(config, context, why);
 }
 
-/* The thread's own clock, so that it is the same work however the CPU is shared. */
 static double worked_seconds(void) {
     return rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/* The same work however the CPU is shared. The thread's own clock would not do: two readings are
+ * system calls, and add 3% to a call of 60 us. */
 static void work_for(double seconds) {
-    if (seconds <= 0)
-        return;
-    const double end = worked_seconds() + seconds;
-    for (volatile double sum = 0; worked_seconds() < end;)
-        sum = sum * 0.5 + 1;
+    for (double last_s = rb_now(); seconds > 0;) {
+        const double now = rb_now();
+        if (now - last_s < OFF_CPU_SECONDS)
+            seconds -= now - last_s;
+        last_s = now;
+    }
 }
 
 static enum rb_status plan(void *context, const struct rb_problem *problem, struct rb_reason *why) {
@@ -80,7 +84,7 @@ static void begin(struct pass *pass) {
 }
 
 /* What the pass takes alone. A neighbour on its CPU lengthens it through the caches, but would not
- * lengthen added arithmetic. The first call does not count, since it includes set-up. */
+ * lengthen added work. The first call does not count, since it includes set-up. */
 static double own_seconds(struct pass *pass) {
     const double worked_s = worked_seconds() - pass->start_worked_s, now = rb_now();
     if (now - pass->start_s - worked_s > WAIT_SECONDS)
