@@ -110,7 +110,7 @@ static bool sample_to_verdict(const rb_job *job, struct rb_budget *budget, const
                     error))
             return false;
         measurement->next_pace =
-            rb_pace_for(rb_contender_at(measurement, 0), comparison->threshold);
+            rb_pace_for(rb_contender_at(measurement, 0), measurement->paces, comparison->threshold);
         const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
         const bool last =
             rb_contenders_in(measurement) < 2 ||

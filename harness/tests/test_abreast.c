@@ -53,7 +53,8 @@ static void launch(struct pair *pair, const char *line, const char *const script
     for (size_t i = 0; i < times; i++) {
         write_file("trace", "");
         cr_assert(rb_launch_abreast(abreast, pair->cpus, NULL));
-        pair->measurement.next_pace = rb_pace_for(rb_contender_at(&pair->measurement, 0), 0.03);
+        pair->measurement.next_pace =
+            rb_pace_for(rb_contender_at(&pair->measurement, 0), pair->measurement.paces, 0.03);
     }
 }
 
@@ -122,19 +123,22 @@ Test(abreast, shared_rounds_stay_brisk_only_while_the_sides_are_near_and_bear_it
         size_t brisk, gentle; /* In three launches. */
     } rows[] = {
         {{"CALL=0.02", "CALL=0.02"}, 3, 0},
-        {{"CALL=0.02 SHARED=0.015", "CALL=0.0204 SHARED=0.015"}, 3, 0},
+        {{"CALL=0.02 SHARED=0.008", "CALL=0.0204 SHARED=0.008"}, 3, 0},
         {{"CALL=0.02", "CALL=0.0208"}, 1, 2},
         {{"CALL=0.0208", "CALL=0.02"}, 1, 2},
         {{"CALL=2e-3", "CALL=2e-3 STALL=2e-3 STALL_EVERY=5"}, 1, 2},
-        {{"CALL=0.02 SHARED=0.03", "CALL=0.02 SHARED=0.03"}, 1, 3},
+        {{"CALL=0.02 SHARED=0.012", "CALL=0.02 SHARED=0.012"}, 1, 3},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         struct pair pair;
         choose_two_cpus(pair.cpus);
         launch(&pair, SMALL, rows[i].scripts, 3);
         const rb_measurement *measurement = &pair.measurement;
-        cr_expect_eq(measurement->slowdowns[RB_BRISK]->len, rows[i].brisk, "row %zu", i);
-        cr_expect_eq(measurement->slowdowns[RB_GENTLE]->len, rows[i].gentle, "row %zu", i);
+        cr_expect_eq(measurement->paces[RB_BRISK].slowdowns->len, rows[i].brisk, "row %zu", i);
+        cr_expect_eq(measurement->paces[RB_GENTLE].slowdowns->len, rows[i].gentle, "row %zu", i);
+        cr_expect_eq(measurement->paces[RB_BRISK].log_ratios->len +
+                         measurement->paces[RB_GENTLE].log_ratios->len,
+                     6, "row %zu", i);
         for (size_t side = 0; side < 2; side++)
             cr_expect_eq(rb_contender_at(measurement, side)->series[RB_SERIES_SHARED]->len,
                          6 * measurement->schedule.shared_round.calls, "row %zu", i);

@@ -78,6 +78,9 @@ bool rb_find_two_cores(const rb_measurement *measurement, size_t cpus[2]) {
 static void take_over(rb_measurement *lead, rb_measurement *follower) {
     for (size_t i = 0; i < lead->contenders->len; i++)
         rb_contender_take_over(rb_contender_at(lead, i), rb_contender_at(follower, i));
+    /* Each keeps its slowdowns, which are of its own core. */
+    for (size_t pace = 0; pace < RB_PACE_COUNT; pace++)
+        rb_move_values(lead->paces[pace].log_ratios, follower->paces[pace].log_ratios);
     rb_move_values(lead->calibration_s, follower->calibration_s);
     lead->crowded_rounds += follower->crowded_rounds;
     follower->crowded_rounds = 0;

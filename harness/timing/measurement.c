@@ -34,8 +34,7 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .conditions = conditions,
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
         .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender)),
-        .slowdowns = {g_array_new(FALSE, FALSE, sizeof(double)),
-                      g_array_new(FALSE, FALSE, sizeof(double))},
+        .paces = {rb_pace_history_new(), rb_pace_history_new()},
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
         /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
         .order = rb_rng_new(g_random_int(), 0),
@@ -65,7 +64,7 @@ void rb_measurement_clear(rb_measurement *measurement) {
     g_clear_pointer(&measurement->contenders, g_array_unref);
     g_clear_pointer(&measurement->arenas, g_ptr_array_unref);
     for (size_t pace = 0; pace < RB_PACE_COUNT; pace++)
-        g_clear_pointer(&measurement->slowdowns[pace], g_array_unref);
+        rb_pace_history_clear(&measurement->paces[pace]);
     g_clear_pointer(&measurement->calibration_s, g_array_unref);
     g_clear_pointer(&measurement->cpus, g_free);
 }
@@ -232,12 +231,11 @@ static void share(rb_measurement *measurement, enum rb_pace pace) {
     restore_inputs(measurement);
     rb_share_round(pair, schedule->shared_round,
                    measurement->is_still_open ? schedule->shared_lengthening : 1, pace,
-                   measurement->slowdowns[pace]);
+                   &measurement->paces[pace]);
 }
 
 static void share_briskly(rb_measurement *measurement) {
-    if (measurement->next_pace == RB_BRISK &&
-        rb_bears_brisk_rounds(measurement->slowdowns[RB_BRISK]))
+    if (measurement->next_pace == RB_BRISK && rb_bears_brisk_rounds(&measurement->paces[RB_BRISK]))
         share(measurement, RB_BRISK);
 }
 

@@ -33,9 +33,9 @@ typedef struct rb_measurement {
 
     size_t launches;
     struct rb_schedule schedule;
-    GArray *slowdowns[RB_PACE_COUNT]; /* One for each shared round. */
-    GArray *calibration_s;            /* One for each round. */
-    size_t crowded_rounds;            /* Those in which other processes wanted the same CPUs. */
+    struct rb_pace_history paces[RB_PACE_COUNT];
+    GArray *calibration_s; /* One for each round. */
+    size_t crowded_rounds; /* Those in which other processes wanted the same CPUs. */
     struct rb_rng order;
 } rb_measurement;
 

@@ -5,11 +5,6 @@
 #include "base/statistics.h"
 #include "timing/metronome.h"
 
-/* Past this, short turns have cost a kernel the cache that its weights live in. */
-#define MOST_BRISK_SLOWDOWN 2
-/* Whatever the threshold, a change as large is worth its true figure. */
-#define MOST_BRISK_CHANGE 0.05
-
 struct calls {
     size_t count;
     double seconds[2][RB_MOST_CALLS];
@@ -98,10 +93,6 @@ static void take_off_common_wait(struct calls *calls, double slowdown) {
     }
 }
 
-static double usual_slowdown(const GArray *slowdowns) {
-    return slowdowns->len > 0 ? rb_median((const double *)slowdowns->data, slowdowns->len) : 1;
-}
-
 static void add_samples(struct rb_contender pair[2], struct calls *calls, size_t lengthening,
                         double slowdown) {
     take_off_common_wait(calls, fmax(slowdown, 1));
@@ -116,7 +107,7 @@ static void add_samples(struct rb_contender pair[2], struct calls *calls, size_t
 }
 
 void rb_share_round(struct rb_contender pair[2], struct rb_round round, size_t lengthening,
-                    enum rb_pace pace, GArray *slowdowns) {
+                    enum rb_pace pace, struct rb_pace_history *seen) {
     round.most_calls = round.calls = lengthening * round.calls;
     G_GNUC_UNUSED g_autoptr(rb_metronome) metronome =
         pace == RB_BRISK ? rb_metronome_start(pair[0].sessions->cpus[0]) : NULL;
@@ -124,29 +115,10 @@ void rb_share_round(struct rb_contender pair[2], struct rb_round round, size_t l
     if (!run_together(pair, &round, &calls))
         return;
     const double slowdown = slowdown_of(&calls, pair);
-    g_array_append_val(slowdowns, slowdown);
-    if (pace == RB_GENTLE || rb_bears_brisk_rounds(slowdowns))
-        add_samples(pair, &calls, lengthening, usual_slowdown(slowdowns));
-}
-
-bool rb_bears_brisk_rounds(const GArray *slowdowns) {
-    return usual_slowdown(slowdowns) < MOST_BRISK_SLOWDOWN;
-}
-
-/* Either way. */
-static double usual_change(const struct rb_contender pair[2], enum rb_series series) {
-    const GArray *a = pair[0].series[series], *b = pair[1].series[series];
-    const size_t count = MIN(a->len, b->len);
-    if (count == 0)
-        return 0;
-    g_autofree double *logs = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        logs[i] = log(g_array_index(b, double, i) / g_array_index(a, double, i));
-    return expm1(fabs(rb_median(logs, count)));
-}
-
-enum rb_pace rb_pace_for(const struct rb_contender pair[2], double threshold) {
-    const double change =
-        fmax(usual_change(pair, RB_SERIES_SHARED), usual_change(pair, RB_SERIES_MEAN));
-    return change > fmin(threshold, MOST_BRISK_CHANGE) ? RB_GENTLE : RB_BRISK;
+    g_array_append_val(seen->slowdowns, slowdown);
+    if (pace == RB_BRISK && !rb_bears_brisk_rounds(seen))
+        return;
+    add_samples(pair, &calls, lengthening, rb_usual_slowdown(seen));
+    const double log_ratio = log(median_call(&calls, 1) / median_call(&calls, 0));
+    g_array_append_val(seen->log_ratios, log_ratio);
 }
