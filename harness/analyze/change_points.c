@@ -32,6 +32,11 @@ static const char *growth_between(const struct rb_metric *metric,
     return metric->exceeds(&comparison);
 }
 
+/* `worst` has no ratio where it passed on too few runs to know it. */
+static double ratio_in(const struct rb_metric_record *record) {
+    return record != NULL && record->ratio.value > 0 ? record->ratio.value : 1;
+}
+
 static bool may_differ(const struct rb_metric *metric, const struct rb_comparison_record *earlier,
                        const struct rb_comparison_record *later) {
     if (!rb_metric_is_sampled(metric)) {
@@ -42,8 +47,8 @@ static bool may_differ(const struct rb_metric *metric, const struct rb_compariso
     }
     const struct rb_metric_record *now = rb_judged(later, metric);
     const struct rb_metric_record *before = earlier != NULL ? rb_judged(earlier, metric) : NULL;
-    const double step = log(now->ratio.value / (before != NULL ? before->ratio.value : 1));
-    return fabs(step) > SUSPICIOUS_SHARE * log(now->limit) + metric->sampling.doubt_allowed / 2;
+    const double step = log(ratio_in(now) / ratio_in(before));
+    return fabs(step) > SUSPICIOUS_SHARE * log(now->limit) + metric->sampling.bound_slack / 2;
 }
 
 rb_metric_set rb_suspected_changes(const struct rb_comparison_record *earlier,

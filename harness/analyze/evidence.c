@@ -12,22 +12,23 @@ static size_t first_look(const struct rb_comparison_record *comparison) {
     return comparison->first_look >= 2 ? comparison->first_look : UNRECORDED_FIRST_LOOK;
 }
 
-static size_t look_after(size_t launches) {
-    return launches + launches / 2;
+size_t rb_look_after(const struct rb_comparison_record *comparison, size_t launches) {
+    size_t look = first_look(comparison);
+    while (look <= launches)
+        look += look / 2;
+    return look;
 }
 
 bool rb_is_look(const struct rb_comparison_record *comparison, size_t launches) {
-    size_t look = first_look(comparison);
-    while (look < launches)
-        look = look_after(look);
-    return look == launches;
+    return rb_look_after(comparison, launches - 1) == launches;
 }
 
 /* Looks get 1/3, 1/6, 1/10... of the chance, which sums to 1 however many there are. When time runs
  * out between two looks, the later one is taken early. */
 static double share_of_look(const struct rb_comparison_record *comparison, size_t launches) {
     double number = 1;
-    for (size_t look = first_look(comparison); look < launches; look = look_after(look))
+    for (size_t look = first_look(comparison); look < launches;
+         look = rb_look_after(comparison, look))
         number++;
     return 2 / ((number + 1) * (number + 2));
 }
@@ -90,45 +91,35 @@ struct rb_estimate rb_log_time(const GArray *samples_s, uint32_t rounds) {
     return estimate_first(logs, logs->len, true);
 }
 
-/* A launch's median has shed its stalls already, and trimming the few of a first look would cost
- * two of five degrees of freedom. An outlier then only puts the verdict off. */
-static struct rb_estimate estimate_change(const struct rb_comparison_record *comparison,
-                                          const struct rb_sampling *sampling, const GArray *logs,
-                                          size_t launches) {
-    const bool are_few = sampling->by_round && launches <= comparison->first_look;
-    return estimate_first(logs, launches, sampling->trimmed && !are_few);
-}
-
-static double pass_bound(const struct rb_comparison_record *comparison,
-                         const struct rb_sampling *sampling, const GArray *logs, size_t launches) {
-    const struct rb_estimate change = estimate_change(comparison, sampling, logs, launches);
-    return change.centre + margin(change, FALSE_PASS_CHANCE * share_of_look(comparison, launches));
+size_t rb_paired_launches(const struct rb_comparison_record *comparison,
+                          const struct rb_metric *metric) {
+    const size_t samples = MIN(rb_metric_samples(metric, &comparison->baseline)->len,
+                               rb_metric_samples(metric, &comparison->candidate)->len);
+    return metric->sampling.by_round ? samples / MAX(comparison->rounds, 1) : samples;
 }
 
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
-                                      const struct rb_metric *metric, double share) {
-    g_autoptr(GArray) logs = launch_logs(rb_metric_samples(metric, &comparison->candidate),
-                                         rb_metric_samples(metric, &comparison->baseline),
-                                         metric->sampling.by_round ? comparison->rounds : 1);
-    const struct rb_estimate change =
-        estimate_change(comparison, &metric->sampling, logs, logs->len);
-    const double wide =
-        margin(change, claim_chance(comparison, share) * share_of_look(comparison, logs->len));
-    /* Launches that another metric asked for do not undo what an earlier look
-     * showed, unless the estimate has since passed that bound. */
-    double high = pass_bound(comparison, &metric->sampling, logs, logs->len);
-    for (size_t look = first_look(comparison); look < logs->len; look = look_after(look)) {
-        const double earlier = pass_bound(comparison, &metric->sampling, logs, look);
-        if (earlier >= change.centre)
-            high = fmin(high, earlier);
-    }
+                                      const struct rb_metric *metric, size_t launches,
+                                      double share) {
+    const struct rb_sampling *sampling = &metric->sampling;
+    const uint32_t rounds = sampling->by_round ? comparison->rounds : 1;
+    const GArray *baseline = rb_metric_samples(metric, &comparison->baseline);
+    g_autoptr(GArray) logs =
+        launch_logs(rb_metric_samples(metric, &comparison->candidate), baseline, rounds);
+    g_autoptr(GArray) baseline_logs = launch_logs(baseline, NULL, rounds);
+    /* A launch's median has shed its stalls already, and trimming the few of a first look would
+     * cost two of five degrees of freedom. An outlier then only puts the verdict off. */
+    const bool are_few = sampling->by_round && launches <= comparison->first_look;
+    const struct rb_estimate change = estimate_first(logs, launches, sampling->trimmed && !are_few);
+    const double look = share_of_look(comparison, launches);
+    const double wide = margin(change, claim_chance(comparison, share) * look);
     return (struct rb_evidence){
         .centre = change.centre,
         .claim_low = change.centre - wide,
         .claim_high = change.centre + wide,
-        .pass_high = high,
-        .baseline = estimate_side(&comparison->baseline, comparison->rounds, metric).centre,
-        .launches = logs->len,
+        .pass_high = change.centre + margin(change, FALSE_PASS_CHANCE * look),
+        .baseline = estimate_first(baseline_logs, launches, sampling->trimmed).centre,
+        .launches = launches,
     };
 }
 

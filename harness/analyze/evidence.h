@@ -19,13 +19,21 @@ struct rb_evidence {
 
 enum { RB_FIRST_LOOK = 6 };
 
+/* The launches that both sides have of a metric. */
+size_t rb_paired_launches(const struct rb_comparison_record *comparison,
+                          const struct rb_metric *metric);
+
+/* The launches at the next look, or with 0 at the first. */
+size_t rb_look_after(const struct rb_comparison_record *comparison, size_t launches);
+
 /* Whether the verdict may be looked at after that many launches. */
 bool rb_is_look(const struct rb_comparison_record *comparison, size_t launches);
 
-/* `share` is the metric's part, up to 1, of the case's chance of a false alarm. Both sides need
- * samples. */
+/* From that many of the first launches. `share` is the metric's part, up to 1, of the case's chance
+ * of a false alarm. Both sides need samples. */
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
-                                      const struct rb_metric *metric, double share);
+                                      const struct rb_metric *metric, size_t launches,
+                                      double share);
 
 /* The same for sides that were timed apart, widened by the record's drift. */
 struct rb_evidence rb_unpaired_evidence(const struct rb_comparison_record *comparison,

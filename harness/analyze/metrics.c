@@ -11,6 +11,9 @@
 #define MEASURED_SHARE 0.05
 #define MEASURED_BYTES (256 << 10)
 
+/* A call that grows by less is within what an interrupt adds, and misses nobody's deadline. */
+#define LEAST_STALL_SECONDS 50e-6
+
 static GArray *shared(GArray *samples) {
     return samples != NULL ? g_array_ref(samples) : NULL;
 }
@@ -28,6 +31,7 @@ struct rb_side_record rb_side_of(const struct rb_result_record *result) {
         .median_s = result->time.median_s,
         .mean_s = result->time.mean_s,
         .setup_s = setup_of(&result->time),
+        .long_run = result->time.long_run,
         .declared = memory->declared,
         .unmeasured = memory->unmeasured,
         .excess_cpus = result->excess_cpus,
@@ -37,6 +41,26 @@ struct rb_side_record rb_side_of(const struct rb_result_record *result) {
         .samples_s = shared(result->time.samples_s),
         .launches = shared(result->time.launches),
     };
+}
+
+void rb_count_as_without_plans(struct rb_side_record *side, const struct rb_result_record *result) {
+    const struct rb_time_record *time = &result->time;
+    if (result->plan.rounds == 0)
+        return;
+    side->measured_bytes -= MIN(result->memory.static_bytes, side->measured_bytes);
+    side->cache_bytes = side->declared ? side->cache_bytes : side->measured_bytes;
+    side->setup_s = time->plan_s + time->weights_s + time->first_call_s;
+
+    g_clear_pointer(&side->launches, g_array_unref);
+    for (size_t i = 0; i < rb_length(time->launches); i++) {
+        const struct rb_launches *all = &g_array_index(time->launches, struct rb_launches, i);
+        if (all->samples == NULL)
+            continue;
+        g_autoptr(GArray) samples = g_array_copy(all->samples);
+        for (size_t k = 0; g_str_equal(all->metric, "setup") && k < samples->len; k++)
+            g_array_index(samples, double, k) *= side->setup_s / time->setup_s;
+        rb_launches_add(&side->launches, all->metric, samples);
+    }
 }
 
 static double if_positive(double value) {
@@ -49,6 +73,14 @@ static double read_time(const struct rb_side_record *side) {
 
 static double read_mean(const struct rb_side_record *side) {
     return if_positive(side->mean_s);
+}
+
+static double read_worst(const struct rb_side_record *side) {
+    return if_positive(side->long_run.worst_s);
+}
+
+static double read_allocations(const struct rb_side_record *side) {
+    return side->long_run.calls > 0 ? side->long_run.allocations : NAN;
 }
 
 static double read_setup(const struct rb_side_record *side) {
@@ -67,6 +99,22 @@ static const char *format_seconds(double seconds) {
 
 static const char *format_bytes(double bytes) {
     return rb_intern(rb_format_bytes(bytes < 0x1p64 ? (uint64_t)bytes : UINT64_MAX).text);
+}
+
+static const char *format_count(double count) {
+    return rb_intern_printf("%.*g", count < 1000 ? 3 : 15, count < 1000 ? count : round(count));
+}
+
+/* One that comes now and then is a fraction, which moves a little with the length of the run. */
+static const char *allocations_exceed(const struct rb_comparison_record *comparison) {
+    const double before = comparison->baseline.long_run.allocations;
+    const double after = comparison->candidate.long_run.allocations;
+    const double known =
+        comparison->leeway != NULL ? comparison->leeway->of_metric[RB_METRIC_ALLOCATIONS].share : 0;
+    if (!(after > before * (1 + known) + fmin(before, 1) / 2))
+        return NULL;
+    return rb_intern_printf("allocations in a call grew from %s to %s", format_count(before),
+                            format_count(after));
 }
 
 static const char *growth(const char *what, uint64_t before, uint64_t after, double share,
@@ -107,7 +155,7 @@ const struct rb_metric rb_metrics[] = {
             .red_words = "slower",
             .sampling = {.by_round = true, .trimmed = true, .weight = 2},
         },
-    /* Not trimmed: a rare stall is in few launches. */
+    /* Not trimmed: a rare stall is in few runs. */
     [RB_METRIC_MEAN] =
         {
             .name = "mean",
@@ -119,7 +167,23 @@ const struct rb_metric rb_metrics[] = {
             .red = RB_VERDICT_SLOWER,
             .red_words = "a slower mean call",
             .follows_time = true,
-            .sampling = {.weight = 1, .doubt_allowed = 0.15},
+            .sampling = {.source = RB_FROM_LONG_RUNS, .weight = 1, .bound_slack = 0.15},
+        },
+    /* It has no interval, and so no part in the chance of a false alarm. */
+    [RB_METRIC_WORST] =
+        {
+            .name = "worst",
+            .title = "worst",
+            .description = "Slowest steady call",
+            .unit = "s",
+            .read = read_worst,
+            .format = format_seconds,
+            .red = RB_VERDICT_SLOWER,
+            .red_words = "a slower worst call",
+            .follows_time = true,
+            .sampling = {.source = RB_FROM_LONG_RUNS,
+                         .extra_share = 1,
+                         .least_change = LEAST_STALL_SECONDS},
         },
     [RB_METRIC_SETUP] =
         {
@@ -135,7 +199,7 @@ const struct rb_metric rb_metrics[] = {
                          .weight = 1,
                          .extra_share = 0.20,
                          .least_change = 2e-3,
-                         .doubt_allowed = 0.15},
+                         .bound_slack = 0.15},
         },
     [RB_METRIC_MEMORY] =
         {
@@ -149,6 +213,19 @@ const struct rb_metric rb_metrics[] = {
             .red_words = "more memory",
             .exceeds = memory_exceeds,
         },
+    [RB_METRIC_ALLOCATIONS] =
+        {
+            .name = "allocations",
+            .title = "allocations",
+            .description = "Heap allocations in a steady call",
+            .unit = "count",
+            .read = read_allocations,
+            .format = format_count,
+            .red = RB_VERDICT_MORE_MEMORY,
+            .red_words = "more allocations",
+            .on_request = true,
+            .exceeds = allocations_exceed,
+        },
 };
 
 const size_t rb_metric_count = G_N_ELEMENTS(rb_metrics);
@@ -159,6 +236,11 @@ const GArray *rb_metric_samples(const struct rb_metric *metric, const struct rb_
                                      : rb_launches_of(side->launches, metric->name);
 }
 
+double rb_worst_allowed(double usual_s) {
+    const struct rb_sampling *sampling = &rb_metrics[RB_METRIC_WORST].sampling;
+    return usual_s + fmax(usual_s * sampling->extra_share, sampling->least_change);
+}
+
 bool rb_needs_times(rb_metric_set set) {
     for (size_t id = 0; id < rb_metric_count; id++) {
         if ((set & rb_metric_bit(id)) && rb_metric_is_sampled(&rb_metrics[id]))
@@ -167,12 +249,10 @@ bool rb_needs_times(rb_metric_set set) {
     return set == 0;
 }
 
-const char *rb_metrics_text(rb_metric_set set) {
+static const char *all_names(void) {
     const char *text = NULL;
-    for (size_t id = 0; id < rb_metric_count; id++) {
-        if (set == 0 || (set & rb_metric_bit(id)))
-            text = rb_joined(text, ",", rb_metrics[id].name);
-    }
+    for (size_t id = 0; id < rb_metric_count; id++)
+        text = rb_joined(text, ",", rb_metrics[id].name);
     return text;
 }
 
@@ -185,7 +265,7 @@ static bool add_named(rb_metric_set *set, const char *word, GError **error) {
         }
     }
     return rb_bad_input(error, "unknown metric '%s'; choose from %s", rb_excerpt(word).text,
-                        rb_metrics_text(0));
+                        all_names());
 }
 
 bool rb_metrics_parse(const char *list, rb_metric_set *set, GError **error) {
@@ -197,7 +277,7 @@ bool rb_metrics_parse(const char *list, rb_metric_set *set, GError **error) {
         if (!add_named(set, g_strstrip(*word), error))
             return false;
     }
-    return *set != 0 || rb_bad_input(error, "name a metric: %s", rb_metrics_text(0));
+    return *set != 0 || rb_bad_input(error, "name a metric: %s", all_names());
 }
 
 static double median_of(const GArray *samples) {

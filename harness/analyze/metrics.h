@@ -9,8 +9,10 @@
 enum rb_metric_id {
     RB_METRIC_TIME,
     RB_METRIC_MEAN,
+    RB_METRIC_WORST,
     RB_METRIC_SETUP,
     RB_METRIC_MEMORY,
+    RB_METRIC_ALLOCATIONS,
 };
 
 /* As many as a report has columns for. */
@@ -22,8 +24,12 @@ struct rb_leeway {
     struct rb_growth of_metric[RB_MOST_METRICS];
 };
 
+/* What gives a sampled metric one more sample. */
+enum rb_source { RB_FROM_LAUNCHES, RB_FROM_LONG_RUNS };
+
 /* How a sampled metric's launches are compared. */
 struct rb_sampling {
+    enum rb_source source;
     bool by_round; /* Its samples are the rounds; else one for each launch, stored by its name. */
     bool trimmed;  /* The highest and lowest launches are left out. */
     double weight; /* Its part in the chance of a false alarm. */
@@ -31,7 +37,7 @@ struct rb_sampling {
     double extra_share, least_change;
     /* A metric that the machine's own stalls disturb passes with its estimate under the limit and
      * its upper bound no further than this over it. */
-    double doubt_allowed;
+    double bound_slack;
 };
 
 struct rb_metric {
@@ -44,6 +50,7 @@ struct rb_metric {
     const char *(*format)(double value); /* Interned. */
     const char *red_words;               /* `red` in a sentence. */
     enum rb_verdict red;                 /* The verdict when it is over its limit. */
+    bool on_request;                     /* It is judged only if --metrics names it. */
     bool follows_time; /* It grows with `time`, so it is named only when that did not. */
     /* A metric is sampled, or else exact: then `exceeds` says how it is over its limit, if so. */
     struct rb_sampling sampling;
@@ -64,14 +71,14 @@ static inline bool rb_metric_is_sampled(const struct rb_metric *metric) {
 /* Of a sampled metric; NULL if the side has none. */
 const GArray *rb_metric_samples(const struct rb_metric *metric, const struct rb_side_record *side);
 
+/* The slowest call that passes beside a usual one of that many seconds, at a threshold of 0. */
+double rb_worst_allowed(double usual_s);
+
 /* Whether any of them is a time. */
 bool rb_needs_times(rb_metric_set set);
 
-/* Names with commas between, or "all". */
+/* Names with commas between, or "all" for the usual ones. */
 bool rb_metrics_parse(const char *list, rb_metric_set *set, GError **error);
-
-/* "time,mean" for those two; every name for the empty set. Interned. */
-const char *rb_metrics_text(rb_metric_set set);
 
 /* NaN if the result has none. */
 double rb_metric_value(const struct rb_metric *metric, const struct rb_result_record *result);
@@ -88,6 +95,10 @@ bool rb_is_red_in(const struct rb_comparison_record *comparison, const struct rb
 
 /* The names of those that it found over their limits, with commas between; or NULL. */
 const char *rb_red_metrics(const struct rb_comparison_record *comparison);
+
+/* Results from before there were plans count neither loading nor `open` as set-up, and no static
+ * data as memory. Takes these out of a side that is compared with such a result. */
+void rb_count_as_without_plans(struct rb_side_record *side, const struct rb_result_record *result);
 
 /* A side as a result has it. The samples are shared, so clear it. */
 struct rb_side_record rb_side_of(const struct rb_result_record *result);

@@ -32,6 +32,11 @@ void rb_set_sides(struct rb_comparison_record *comparison, const struct rb_resul
     rb_side_record_clear(&comparison->candidate);
     comparison->baseline = rb_side_of(baseline);
     comparison->candidate = rb_side_of(candidate);
+    if (rb_result_is_timed(baseline) && rb_result_is_timed(candidate) &&
+        (baseline->plan.rounds == 0 || candidate->plan.rounds == 0)) {
+        rb_count_as_without_plans(&comparison->baseline, baseline);
+        rb_count_as_without_plans(&comparison->candidate, candidate);
+    }
     comparison->rounds = baseline->time.rounds;
     const struct rb_result_record *timed = rb_result_is_timed(candidate) ? candidate : baseline;
     comparison->cold = timed->time.cold;
@@ -71,29 +76,38 @@ static bool both_have(const struct rb_comparison_record *comparison,
 static bool is_judged(const struct rb_comparison_record *comparison, size_t id) {
     if (comparison->to_judge != 0)
         return comparison->to_judge & rb_metric_bit(id);
-    return both_have(comparison, &rb_metrics[id]);
+    return !rb_metrics[id].on_request && both_have(comparison, &rb_metrics[id]);
 }
 
-static struct rb_evidence evidence_for(const struct rb_comparison_record *comparison,
-                                       const struct rb_metric *metric, enum pairing pairing,
-                                       uint32_t candidate_rounds) {
-    const struct rb_sampling *sampling = &metric->sampling;
+/* The metric's part in the case's chance of a false alarm. */
+static double share_of(const struct rb_comparison_record *comparison,
+                       const struct rb_metric *metric) {
     double weights = 0;
     for (size_t id = 0; id < rb_metric_count; id++)
         weights += is_judged(comparison, id) ? rb_metrics[id].sampling.weight : 0;
-    const double share = sampling->weight / fmax(weights, sampling->weight);
-    return pairing == PAIRED ? rb_paired_evidence(comparison, metric, share)
-                             : rb_unpaired_evidence(comparison, candidate_rounds, metric, share);
+    return metric->sampling.weight / fmax(weights, metric->sampling.weight);
 }
 
-/* Every report has the two medians beside the reason already. */
-static const char *why_red(const struct rb_metric *metric, struct rb_evidence evidence) {
+static const char *change_text(const struct rb_metric *metric, double before, double after) {
+    return rb_intern_printf("%s %s, from %s to %s", metric->name,
+                            rb_format_change(after / before).text, metric->format(before),
+                            metric->format(after));
+}
+
+static const char *why_red(const struct rb_comparison_record *comparison,
+                           const struct rb_metric *metric, struct rb_evidence evidence) {
+    /* Every report has the two medians beside the reason already. */
     if (metric == &rb_metrics[RB_METRIC_TIME])
         return rb_joined(metric->name, " ", rb_format_change(exp(evidence.centre)).text);
-    return rb_intern_printf("%s %s, from %s to %s", metric->name,
-                            rb_format_change(exp(evidence.centre)).text,
-                            metric->format(exp(evidence.baseline)),
-                            metric->format(exp(evidence.baseline + evidence.centre)));
+    const char *change =
+        change_text(metric, exp(evidence.baseline), exp(evidence.baseline + evidence.centre));
+    const struct rb_long_run_record *a = &comparison->baseline.long_run;
+    const struct rb_long_run_record *b = &comparison->candidate.long_run;
+    if (metric != &rb_metrics[RB_METRIC_MEAN] ||
+        !(log(b->ageing / a->ageing) > evidence.centre / 2))
+        return change;
+    return rb_intern_printf("%s, as calls slow with age (%s over %u calls)", change,
+                            rb_format_change(b->ageing).text, b->calls);
 }
 
 static const char *why_undecided(const struct rb_comparison_record *comparison,
@@ -103,20 +117,22 @@ static const char *why_undecided(const struct rb_comparison_record *comparison,
         return rb_intern_printf("%s: times taken apart carry %.0f%% drift; gate live, or raise "
                                 "--threshold",
                                 metric->name, 100 * comparison->drift);
-    return rb_intern_printf("%s: the interval still spans the threshold after %zu launches; raise "
+    return rb_intern_printf("%s: the interval still spans the threshold after %zu %s; raise "
                             "--budget or --threshold",
-                            metric->name, evidence.launches);
+                            metric->name, evidence.launches,
+                            metric->sampling.source == RB_FROM_LONG_RUNS ? "long runs"
+                                                                         : "launches");
 }
 
 static bool passes(const struct rb_comparison_record *comparison,
                    const struct rb_sampling *sampling, struct rb_evidence evidence, double limit,
                    enum pairing pairing) {
-    if (sampling->doubt_allowed == 0)
+    if (sampling->bound_slack == 0)
         return evidence.pass_high <= limit;
     /* Stored runs have a few launches and can get no more, so there the estimate decides. */
     if (pairing == TIMED_APART)
         return evidence.centre <= limit + log1p(comparison->drift);
-    return evidence.centre <= limit && evidence.pass_high <= limit + log1p(sampling->doubt_allowed);
+    return evidence.centre <= limit && evidence.pass_high <= limit + log1p(sampling->bound_slack);
 }
 
 /* A slower call makes the mean and the first call slower too. */
@@ -129,26 +145,32 @@ static double leeway_in(const struct rb_comparison_record *comparison,
                 allowed[RB_METRIC_TIME].share + metric->sampling.extra_share);
 }
 
-/* Slower has to be shown, and so has not slower. Faster is not slower, and clearly so. */
-static struct rb_metric_record judge_sampled(const struct rb_comparison_record *comparison,
-                                             const struct rb_metric *metric, enum pairing pairing,
-                                             uint32_t candidate_rounds) {
+/* The largest ratio that passes, for a baseline of that many seconds. */
+static double limit_for(const struct rb_comparison_record *comparison,
+                        const struct rb_metric *metric, double baseline_s) {
     const struct rb_sampling *sampling = &metric->sampling;
-    const struct rb_evidence evidence = evidence_for(comparison, metric, pairing, candidate_rounds);
     const double share =
         fmax(comparison->threshold + sampling->extra_share, leeway_in(comparison, metric));
-    const double limit = log1p(fmax(share, sampling->least_change / exp(evidence.baseline)));
+    return 1 + fmax(share, sampling->least_change / baseline_s);
+}
+
+/* Slower has to be shown, and so has not slower. Faster is not slower, and clearly so. */
+static struct rb_metric_record judge_evidence(const struct rb_comparison_record *comparison,
+                                              const struct rb_metric *metric,
+                                              struct rb_evidence evidence, enum pairing pairing) {
     struct rb_metric_record record = {
         .name = metric->name,
         .verdict = RB_VERDICT_SAME,
         .ratio = {exp(evidence.centre), exp(evidence.claim_low), exp(evidence.pass_high)},
-        .limit = exp(limit),
+        .limit = limit_for(comparison, metric, exp(evidence.baseline)),
     };
+    const double limit = log(record.limit);
     if (evidence.claim_low > limit) {
         record.verdict = metric->red;
-        record.reason = why_red(metric, evidence);
-        record.unsettled = evidence.launches < FEWEST_LAUNCHES_FOR_RED;
-    } else if (!passes(comparison, sampling, evidence, limit, pairing)) {
+        record.reason = why_red(comparison, metric, evidence);
+        record.unsettled = metric->sampling.source == RB_FROM_LAUNCHES &&
+                           evidence.launches < FEWEST_LAUNCHES_FOR_RED;
+    } else if (!passes(comparison, &metric->sampling, evidence, limit, pairing)) {
         record.verdict = RB_VERDICT_INCONCLUSIVE;
         record.reason = why_undecided(comparison, metric, evidence, pairing);
         record.unsettled = true;
@@ -158,6 +180,93 @@ static struct rb_metric_record judge_sampled(const struct rb_comparison_record *
         record.unsettled = evidence.centre < -limit && metric == &rb_metrics[RB_METRIC_TIME];
     }
     return record;
+}
+
+/* Goes through the looks in their order, and the first that decides stands. Samples that were taken
+ * for another metric's sake can then neither dilute a red nor give a false alarm another chance. */
+static struct rb_metric_record judge_by_looks(const struct rb_comparison_record *comparison,
+                                              const struct rb_metric *metric) {
+    const size_t launches = rb_paired_launches(comparison, metric);
+    struct rb_metric_record record = {.verdict = RB_VERDICT_INCONCLUSIVE, .unsettled = true};
+    size_t look = 0;
+    do {
+        look = MIN(rb_look_after(comparison, look), launches);
+        const struct rb_metric_record next = judge_evidence(
+            comparison, metric,
+            rb_paired_evidence(comparison, metric, look, share_of(comparison, metric)), PAIRED);
+        /* A pass goes on only to see whether it is faster. */
+        if (record.verdict != RB_VERDICT_SAME || next.verdict >= RB_VERDICT_SAME)
+            record = next;
+        else
+            record.unsettled = false;
+    } while (record.unsettled && look < launches);
+    return record;
+}
+
+/* Too few long runs for an interval pass if none of them raises a suspicion. */
+static struct rb_metric_record screen_long_runs(const struct rb_comparison_record *comparison,
+                                                const struct rb_metric *metric) {
+    const size_t runs = rb_paired_launches(comparison, metric);
+    struct rb_metric_record record = judge_by_looks(comparison, metric);
+    const GArray *a = rb_metric_samples(metric, &comparison->baseline);
+    const GArray *b = rb_metric_samples(metric, &comparison->candidate);
+    record.unsettled = false;
+    for (size_t i = 0; i < runs; i++)
+        record.unsettled |=
+            g_array_index(b, double, i) > record.limit * g_array_index(a, double, i);
+    record.verdict = record.unsettled ? RB_VERDICT_INCONCLUSIVE : RB_VERDICT_SAME;
+    record.reason = record.unsettled
+                        ? rb_intern_printf("%s: over its limit in one of only %zu long runs",
+                                           metric->name, runs)
+                        : NULL;
+    return record;
+}
+
+/* The machine can only add to a call, so on any number of runs the candidate's worst is at most
+ * what was seen. The baseline's is at least its median, until there are enough runs to know it. */
+static struct rb_metric_record judge_worst(const struct rb_comparison_record *comparison,
+                                           const struct rb_metric *metric, double drift) {
+    const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
+    const bool is_known = rb_paired_launches(comparison, metric) >= RB_RUNS_FOR_WORST;
+    const double before = is_known ? a->long_run.worst_s : a->median_s, after = b->long_run.worst_s;
+    const double ratio = is_known ? after / before : 0;
+    struct rb_metric_record record = {
+        .name = metric->name,
+        .verdict = RB_VERDICT_SAME,
+        .ratio = {ratio, ratio, ratio},
+        .limit = limit_for(comparison, metric, before) * (1 + drift),
+    };
+    if (after <= record.limit * before)
+        return record;
+    const size_t runs = rb_metric_samples(metric, b)->len;
+    record.reason = rb_intern_printf("%s, at call %u", change_text(metric, before, after),
+                                     b->long_run.worst_call);
+    record.verdict = RB_VERDICT_INCONCLUSIVE;
+    record.unsettled = runs < RB_RUNS_TO_CONFIRM;
+    if (record.unsettled)
+        record.reason = rb_intern_printf("%s, but in only %zu long runs", record.reason, runs);
+    else if (drift > 0 && b->long_run.worst_call > a->long_run.calls)
+        record.reason = rb_joined(record.reason, ", ", "which the baseline's runs did not reach");
+    else
+        record.verdict = metric->red;
+    return record;
+}
+
+static struct rb_metric_record judge_sampled(const struct rb_comparison_record *comparison,
+                                             const struct rb_metric *metric, enum pairing pairing,
+                                             uint32_t candidate_rounds) {
+    if (metric == &rb_metrics[RB_METRIC_WORST])
+        return judge_worst(comparison, metric, comparison->drift);
+    if (pairing == TIMED_APART)
+        return judge_evidence(comparison, metric,
+                              rb_unpaired_evidence(comparison, candidate_rounds, metric,
+                                                   share_of(comparison, metric)),
+                              pairing);
+    const bool has_few_long_runs = metric->sampling.source == RB_FROM_LONG_RUNS &&
+                                   comparison->baseline.long_run.calls > 0 &&
+                                   rb_paired_launches(comparison, metric) < RB_RUNS_TO_CONFIRM;
+    return has_few_long_runs ? screen_long_runs(comparison, metric)
+                             : judge_by_looks(comparison, metric);
 }
 
 static struct rb_metric_record judge_exact(const struct rb_comparison_record *comparison,
@@ -257,12 +366,20 @@ void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candida
     judge_timed(comparison, TIMED_APART, candidate_rounds);
 }
 
-bool rb_needs_more_launches(const struct rb_comparison_record *comparison) {
+/* Once a case is red, the rest only fills in its figures: the ratio of the times, and a worst call
+ * that is the kernel's own. */
+static bool matters_after_red(const struct rb_comparison_record *comparison, size_t id,
+                              const struct rb_metric_record *record) {
+    if (id == RB_METRIC_WORST)
+        return rb_paired_launches(comparison, &rb_metrics[id]) < RB_RUNS_FOR_WORST;
+    return id == RB_METRIC_TIME || rb_verdict_is_red(record->verdict);
+}
+
+bool rb_needs_more(const struct rb_comparison_record *comparison, enum rb_source source) {
     for (size_t id = 0; id < rb_metric_count; id++) {
         const struct rb_metric_record *record = rb_judged(comparison, &rb_metrics[id]);
-        if (record != NULL && record->unsettled &&
-            (id == RB_METRIC_TIME || rb_verdict_is_red(record->verdict) ||
-             !rb_verdict_is_red(comparison->verdict)))
+        if (record != NULL && record->unsettled && rb_metrics[id].sampling.source == source &&
+            (!rb_verdict_is_red(comparison->verdict) || matters_after_red(comparison, id, record)))
             return true;
     }
     return false;

@@ -9,6 +9,13 @@
 /* What accepts the failure of a baseline whose candidate is right. */
 #define RB_ACCEPTED_AS_FIXED "--allow-fixed"
 
+enum {
+    /* After that many long runs, a call that was slow in each is taken for the kernel's own. */
+    RB_RUNS_FOR_WORST = 3,
+    /* On a busy machine that still happens by chance, so nothing is red on fewer than these. */
+    RB_RUNS_TO_CONFIRM = RB_FIRST_LOOK,
+};
+
 struct rb_gate_settings {
     double threshold;                  /* A fraction; negative when not given. */
     struct rb_growth memory_threshold; /* Its share likewise. */
@@ -35,8 +42,8 @@ void rb_set_sides(struct rb_comparison_record *comparison, const struct rb_resul
  * pairs. */
 void rb_judge_paired(struct rb_comparison_record *comparison);
 
-/* The time is settled even if another metric is red, so that the ratio is not left vague. */
-bool rb_needs_more_launches(const struct rb_comparison_record *comparison);
+/* Whether more samples of that kind could change the verdict. */
+bool rb_needs_more(const struct rb_comparison_record *comparison, enum rb_source source);
 
 /* As rb_judge_paired, for sides that were timed apart, with intervals widened by the record's
  * drift. */

@@ -17,6 +17,7 @@
 
 /* Short calls are timed in blocks this long, so that reading the clock costs them nothing. */
 #define BLOCK_SECONDS 2e-4
+enum { MOST_BLOCKS = 2048 };
 
 struct loop {
     const struct rb_impl *impl;
@@ -92,11 +93,11 @@ __attribute__((noinline)) static _Noreturn void serve(int channel, const struct 
             time_calls(loop, 1);
         const size_t block = 1 + (size_t)(BLOCK_SECONDS / time_calls(loop, 1));
         const double deadline = rb_now() + seconds;
-        double times[RB_MOST_CALLS];
+        double times[MOST_BLOCKS];
         size_t count = 0;
         do
             times[count++] = time_calls(loop, block);
-        while (rb_now() < deadline && count < RB_MOST_CALLS);
+        while (rb_now() < deadline && count < MOST_BLOCKS);
         const double median = rb_median(times, count);
         rb_send(channel, &median, sizeof median);
     }

@@ -1,21 +1,16 @@
 /* Another plugin, at $INNER_PLUGIN, with known regressions:
  *   EXTRA_WORK        work after each pass, for this share of its own time (0.05 is 5%)
- *   REHEARSE          the first pass is made twice, so that this time is known before any round
  *   STALL=N:F         every Nth forward pass takes F times as long
  *   EXTRA_PLAN_MS, EXTRA_WEIGHTS_MS, EXTRA_FIRST_MS, EXTRA_LENGTHS_MS
  *                     in plan, in weights, in the first call, and whenever the lengths change
  *   EXTRA_BYTES       held by each context, and declared unless EXTRA_HIDDEN is set */
 #include <dlfcn.h>
-#include <math.h>
 #include <rnnbench.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 
-/* After a wait for the CPU of the first length, it is taken to be shared for the second. */
-#define WAIT_SECONDS 0.001
-#define NEIGHBOUR_SECONDS 0.01
 /* Between two readings of the clock so far apart, something else had the CPU. */
 #define OFF_CPU_SECONDS 50e-6
 
@@ -36,11 +31,7 @@ static enum rb_status open_context(const struct rb_config *config, void **contex
     return inner->open(config, context, why);
 }
 
-static double worked_seconds(void) {
-    return rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-}
-
-/* The same work however the CPU is shared. The thread's own clock would not do: two readings are
+/* The same work however busy the CPU is. The thread's own clock would not do: two readings are
  * system calls, and add 3% to a call of 60 us. */
 static void work_for(double seconds) {
     for (double last_s = rb_now(); seconds > 0;) {
@@ -72,39 +63,11 @@ static bool has_new_lengths(const struct rb_call *call) {
     return changed;
 }
 
-struct pass {
-    double start_s, start_worked_s;
-    double fastest_alone_s, last_wait_s;
-    bool is_set_up;
-};
-
-static void begin(struct pass *pass) {
-    pass->start_s = rb_now();
-    pass->start_worked_s = worked_seconds();
-}
-
-/* What the pass takes alone. A neighbour on its CPU lengthens it through the caches, but would not
- * lengthen added work. The first call does not count, since it includes set-up. */
-static double own_seconds(struct pass *pass) {
-    const double worked_s = worked_seconds() - pass->start_worked_s, now = rb_now();
-    if (now - pass->start_s - worked_s > WAIT_SECONDS)
-        pass->last_wait_s = now;
-    if (now - pass->last_wait_s < NEIGHBOUR_SECONDS)
-        return pass->fastest_alone_s > 0 ? fmin(pass->fastest_alone_s, worked_s) : worked_s;
-    if (pass->is_set_up && (pass->fastest_alone_s == 0 || worked_s < pass->fastest_alone_s))
-        pass->fastest_alone_s = worked_s;
-    pass->is_set_up = true;
-    return worked_s;
-}
-
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     static size_t calls;
-    static struct pass pass;
-    if (calls == 0 && setting("REHEARSE") > 0)
-        pass.is_set_up = inner->forward(context, call, why) == RB_OK;
-    begin(&pass);
+    const double start = rb_now();
     const enum rb_status status = inner->forward(context, call, why);
-    const double own_s = own_seconds(&pass);
+    const double own_s = rb_now() - start;
     work_for(extra_work * own_s);
     if (++calls == 1)
         work_for(1e-3 * first_ms);
@@ -116,10 +79,9 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
 }
 
 static enum rb_status backward(void *context, const struct rb_call *call, struct rb_reason *why) {
-    static struct pass pass;
-    begin(&pass);
+    const double start = rb_now();
     const enum rb_status status = inner->backward(context, call, why);
-    work_for(extra_work * own_seconds(&pass));
+    work_for(extra_work * (rb_now() - start));
     return status;
 }
 

@@ -5,7 +5,8 @@ set -euo pipefail
 export LC_ALL=C
 
 build=$1
-: "${GATES:=20}" "${PARTS:=same slower other busy commits}" "${SLOWDOWN:=5}" "${GATE_FLAGS:=}"
+: "${GATES:=20}" "${PARTS:=same blas slower real busy commits}" "${SLOWDOWN:=5}" "${GATE_FLAGS:=}"
+: "${REAL_GATES:=5}"
 rnnbench=$build/bin/rnnbench
 plugin=onednn
 [ -e "$build/lib/rnnbench/onednn.so" ] || plugin=blas
@@ -37,7 +38,7 @@ gate() {
 }
 
 same() {
-    gate a=$plugin b=$plugin smoke
+    gate "a=$1" "b=$1" smoke
 }
 
 # Each of smoke's cases in turn. The others matter to its verdict only by their number, which
@@ -45,14 +46,24 @@ same() {
 slower() {
     printf '%s\n' "${smoke[$1 % ${#smoke[@]}]}" \
         "mode=gru hidden=1 seq=2..${#smoke[@]} threshold=1000%" >"$scratch/slower.cases"
-    REHEARSE=1 gate "${burdened[@]}" --env "b:EXTRA_WORK=${SLOWDOWN}e-2" --checks values \
+    gate "${burdened[@]}" --env "b:EXTRA_WORK=${SLOWDOWN}e-2" --checks values \
         "$scratch/slower.cases"
 }
 
-# Takes the burden as VAR=VALUE, and further words of the case.
-other() {
-    gate "${burdened[@]}" --env "b:$1" --checks values mode=lstm hidden=128 seq=20 batch=4 \
-        "${@:2:$#-2}"
+# Takes a regression of regressed.c, the threads, and the sizes of the case.
+real() {
+    local status=0 figures=() reds=0 number
+    local words=(mode=rnn_tanh "${@:3}")
+    for ((number = 0; number < REAL_GATES; number++)); do
+        read -r status _ < <(gate "a=$build/bench/regressed.so" "b=$build/bench/regressed.so" \
+            --env "b:REGRESSION=$1" --threads "$2" --no-corners --checks values "${words[@]}")
+        reds=$((reds + (status == 3)))
+        figures+=("$(grep -m 1 -oE '(time|mean|worst|setup) [+-][0-9.]+%|memory grew by [0-9.]+ \w+' \
+            "$scratch/log" | head -n 1 || true)")
+    done
+    printf '%-16s %d of %d red; bare median %s; %s\n' "$1" "$reds" "$REAL_GATES" \
+        "$(REGRESSION=$1 THREADS=$2 "$build/bench/kernels" "$build" regression "${words[@]}")" \
+        "$(IFS=, && echo "${figures[*]}")"
 }
 
 # Takes a title, and a command that gets the gate's number as its last word.
@@ -93,20 +104,28 @@ echo "$GATES gates a row on $plugin"
 printf '%-42s %6s %6s %13s %9s %10s\n' candidate green red inconclusive 'median s' 'longest s'
 for part in $PARTS; do
     case $part in
-    same) row 'the same, on smoke' same ;;
+    same) row 'the same, on smoke' same $plugin ;;
+    blas) row 'blas against itself, on smoke' same blas ;;
     slower) row "$SLOWDOWN% slower on one of smoke's cases" slower ;;
-    other)
-        row '20 ms more in plan' other EXTRA_PLAN_MS=20
-        row '20 ms more in weights' other EXTRA_WEIGHTS_MS=20
-        row '50 ms more in the first call' other EXTRA_FIRST_MS=50
-        row 'a tenfold stall in 1 call of 4' other STALL=4:10
-        row 'a 200-fold stall in 1 call of 500' other STALL=500:200
-        row '10 ms whenever the lengths change' other EXTRA_LENGTHS_MS=10 lengths=varying
+    real)
+        real blocking 1 input=3072 hidden=1024 seq=1 batch=8
+        real tlb 1 input=4096 hidden=1024 seq=1
+        real traffic 1 input=1024 hidden=512 seq=4 batch=4
+        real allocation 1 input=16 hidden=64 seq=100 batch=24
+        real barriers 2 hidden=512 seq=25
+        real false_sharing 2 hidden=512 seq=25
+        real backward 1 hidden=128 seq=10 batch=4 pass=train
+        real periodic_stall 1 input=2048 hidden=1024 seq=1 batch=2
+        real random_stall 1 input=2048 hidden=1024 seq=1 batch=2
+        real spike 1 hidden=256 seq=4
+        real ageing 1 hidden=128 seq=8
+        real tuning 1 hidden=256 seq=16
+        real static_table 1 hidden=256 seq=16
         ;;
     busy)
         be_busy_on_and_off &
         neighbour=$!
-        row 'the same, on smoke, beside a busy process' same
+        row 'the same, on smoke, beside a busy process' same $plugin
         kill "$neighbour"
         neighbour=
         ;;
@@ -120,6 +139,6 @@ for part in $PARTS; do
         row 'bisect names that commit' tracks '^FOUND: \w+ "Waste' bisect v1.0 main
         row 'history marks it alone' tracks ': 1 change point .* "Waste' history v1.0..main
         ;;
-    *) echo "PARTS takes same, slower, other, busy, commits and torch" >&2 && exit 2 ;;
+    *) echo "PARTS takes same, blas, slower, real, busy, commits and torch" >&2 && exit 2 ;;
     esac
 done

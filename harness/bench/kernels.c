@@ -1,6 +1,7 @@
 /* What the harness and the plugins add to the libraries' own time. Each ratio comes from two sides
  * that take turns, over several fresh launches: the harness's own measurement, or a bare loop.
- * Usage: kernels BUILD_FOLDER harness|run|plugins [CASES...]
+ * Usage: kernels BUILD_FOLDER harness|run|plugins|regression CASES...
+ * The last gives what $REGRESSION costs regressed.c on $THREADS threads, in two bare loops.
  * A row ends once its interval is within half of the target's room either way, or after
  * $ROW_SECONDS. */
 #include <math.h>
@@ -20,6 +21,8 @@
 enum { FEWEST_LAUNCHES = 12, MOST_PLUGINS = 3 };
 #define USUAL_ROW_SECONDS 15
 #define BARE_SECONDS 0.03
+#define BARE_TURN_SECONDS 0.01
+enum { BARE_TURNS = 5, BARE_LAUNCHES = 20 };
 #define TIMEOUT 60
 /* `run` leaves naive out of larger cases. */
 #define MOST_NAIVE_FLOPS 3e8
@@ -27,6 +30,7 @@ enum { FEWEST_LAUNCHES = 12, MOST_PLUGINS = 3 };
 #define NAIVE "lib/rnnbench/naive.so"
 #define BLAS "lib/rnnbench/blas.so"
 #define ONEDNN "lib/rnnbench/onednn.so"
+#define REGRESSED "bench/regressed.so"
 
 struct side {
     const char *plugins[MOST_PLUGINS]; /* Within the build folder. The first one is timed. */
@@ -65,27 +69,26 @@ static void start(struct runner *runner, struct side side, rb_dataset *data, GPt
         runner->plugins[i] = (struct rb_plugin){.path = path_of(side.plugins[i]), .env = no_env};
         rb_measurement_enter(&runner->measurement, &runner->plugins[i]);
     }
+    g_autoptr(GError) error = NULL;
+    rb_measurement_pilot(&runner->measurement, &error);
+    require_no(error);
 }
 
 /* As oneDNN does with bf16 on a CPU without it. */
-static bool declines(struct runner *runner) {
-    g_autoptr(GError) error = NULL;
-    rb_measurement_launch(&runner->measurement, &error);
-    require_no(error);
+static bool declines(const struct runner *runner) {
     return rb_contender_at(&runner->measurement, 0)->failure.cause == RB_CAUSE_DECLINED;
 }
 
 /* Gives the median of the launch's rounds. */
 static double end_launch(struct runner *runner) {
     g_autoptr(GError) error = NULL;
-    rb_launch_finish(&runner->measurement);
-    rb_measurement_is_sound(&runner->measurement, &error);
+    rb_launch_finish(&runner->measurement, &error);
     require_no(error);
     const struct rb_contender *timed = rb_contender_at(&runner->measurement, 0);
     if (!rb_contender_is_in(timed))
         give_up(timed->failure.error.message);
     const GArray *rounds = timed->series[RB_SERIES_ROUND];
-    const size_t count = runner->measurement.schedule.rounds;
+    const size_t count = timed->plan.rounds;
     return rb_median(&g_array_index(rounds, double, rounds->len - count), count);
 }
 
@@ -196,16 +199,62 @@ static void bench_plugins(const struct rb_case *c) {
     }
 }
 
+/* The median over some rounds of two fresh bare loops, which take turns. */
+static double log_ratio_of_bare_loops(const rb_dataset *data, const char *regression,
+                                      uint32_t threads, size_t first) {
+    g_autoptr(GArray) cpus = rb_cpus_for(1, threads);
+    struct rb_process loops[2];
+    for (size_t turn = 0; turn < 2; turn++) {
+        const size_t side = first ^ turn;
+        g_setenv("REGRESSION", side == 1 ? regression : "", TRUE);
+        loops[side] = bare_start(path_of(REGRESSED), data, (const size_t *)cpus->data, threads);
+        bare_round(&loops[side], BARE_TURN_SECONDS);
+        rb_process_pause(&loops[side]);
+    }
+    double logs[BARE_TURNS];
+    for (size_t round = 0; round < BARE_TURNS; round++) {
+        double seconds[2];
+        for (size_t side = 0; side < 2; side++) {
+            rb_process_resume(&loops[side]);
+            seconds[side] = bare_round(&loops[side], BARE_TURN_SECONDS);
+            rb_process_pause(&loops[side]);
+        }
+        logs[round] = log(seconds[1] / seconds[0]);
+    }
+    for (size_t side = 0; side < 2; side++)
+        rb_process_kill(&loops[side]);
+    return rb_median(logs, BARE_TURNS);
+}
+
+static void bench_regression(const struct rb_case *c) {
+    const char *regression = rb_intern(getenv("REGRESSION")), *threads = getenv("THREADS");
+    if (regression == NULL || threads == NULL)
+        give_up("set REGRESSION and THREADS");
+    g_autoptr(rb_dataset) data = rb_dataset_generate(c, &(struct rb_recipe){.inputs_only = true});
+    double logs[BARE_LAUNCHES];
+    for (size_t launch = 0; launch < BARE_LAUNCHES; launch++)
+        logs[launch] = log_ratio_of_bare_loops(data, regression,
+                                               (uint32_t)strtoul(threads, NULL, 10), launch % 2);
+    const struct rb_estimate ratio = rb_trimmed_mean(logs, BARE_LAUNCHES);
+    const double half_width = rb_half_width(ratio, 0.05);
+    printf("%s (%s to %s)\n", rb_format_change(exp(ratio.centre)).text,
+           rb_format_change(exp(ratio.centre - half_width)).text,
+           rb_format_change(exp(ratio.centre + half_width)).text);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(const struct rb_case *c);
-    } parts[] = {{"harness", bench_harness}, {"run", bench_run}, {"plugins", bench_plugins}};
+    } parts[] = {{"harness", bench_harness},
+                 {"run", bench_run},
+                 {"plugins", bench_plugins},
+                 {"regression", bench_regression}};
     size_t part = 0;
     while (argc > 3 && part < G_N_ELEMENTS(parts) && !g_str_equal(argv[2], parts[part].name))
         part++;
     if (argc <= 3 || part == G_N_ELEMENTS(parts)) {
-        fputs("usage: kernels BUILD_FOLDER harness|run|plugins CASES...\n", stderr);
+        fputs("usage: kernels BUILD_FOLDER harness|run|plugins|regression CASES...\n", stderr);
         return 2;
     }
     build_folder = argv[1];
@@ -215,7 +264,8 @@ int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) cases = rb_cases_load((const char *const *)argv + 3, NULL, &error);
     require_no(error);
-    puts("ratio and target      threads  ratio [95% interval]          time  case");
+    if (parts[part].run != bench_regression)
+        puts("ratio and target      threads  ratio [95% interval]          time  case");
     for (size_t i = 0; i < cases->len; i++)
         parts[part].run(&g_array_index(cases, struct rb_case, i));
     return 0;

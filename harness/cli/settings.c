@@ -82,7 +82,7 @@ const struct rb_flag rb_flags[] = {
      INTO(known, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
     {"no-corners", NULL, "Do not check the candidate on the corners suite first", RB_VERB_GATE,
      .ignored_by = RB_VERB_COMPARE, INTO(no_corners, rb_read_switch)},
-    {"jobs", "N", "Cases, sides or launches at once (default: the CPUs, up to 8)",
+    {"jobs", "N", "Cases to check at once (default: the CPUs, up to 8)",
      RB_VERB_CHECK | RB_VERB_COMPARE | RB_VERB_GATE, INTO(job.jobs, rb_read_count),
      .most = MOST_THREADS},
 
@@ -97,7 +97,7 @@ const struct rb_flag rb_flags[] = {
      INTO(job.timing.instances, rb_read_count), .most = MOST_THREADS,
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_RUN | RB_FLAG_LIVE_ONLY},
 
-    {"metrics", "METRIC,...", "What to judge (default: all)", COMPARING | TRACKING,
+    {"metrics", "METRIC,...", "What to judge (default: all but allocations)", COMPARING | TRACKING,
      INTO(job.gate.metrics, rb_read_metrics), .traits = RB_FLAG_DEFINES_RESULTS},
     {"threshold", "PERCENT", "The slow-down allowed (default 3%)", COMPARING | TRACKING,
      INTO(job.gate.threshold, rb_read_percent), .traits = RB_FLAG_DEFINES_RESULTS},

@@ -6,7 +6,6 @@
 #include "base/size.h"
 #include "base/units.h"
 #include "model/sizes.h"
-#include "pool/cpus.h"
 
 /* Below this, even the slowest kernel is done before an estimate would be. */
 #define QUICK_FLOPS 3e8
@@ -30,10 +29,6 @@ uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c) {
         rb_sum(rb_tensor_bytes(p), rb_product(workers, rb_bytes_of(p, plugin_elements)));
     return rb_sum(rb_checker_bytes(c, job->checks.exhaustive),
                   rb_product(instances, instance_bytes));
-}
-
-bool rb_has_room_for_two(const rb_job *job, const struct rb_case *c) {
-    return job->jobs != 1 && rb_available_cpus() > 1 && rb_memory_needed(job, c) <= job->memory / 2;
 }
 
 /* Why the case does not fit in the job's memory, or NULL if it does. */

@@ -7,9 +7,6 @@
 /* An estimate in bytes, for the harness and the workers together. */
 uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c);
 
-/* Whether the job may do two things at once with a case, by its flags, CPUs and memory. */
-bool rb_has_room_for_two(const rb_job *job, const struct rb_case *c);
-
 /* A job goes on without the cases that do not fit in its memory, but not without all of them. */
 bool rb_some_case_fits(const rb_job *job, GError **error);
 

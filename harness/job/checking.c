@@ -22,15 +22,11 @@ static GArray *blank_results(const rb_job *job, const struct rb_case *c, uint32_
     return results;
 }
 
-GArray *rb_check_case(const rb_job *job, rb_checker *checker, rb_partner *partner,
-                      const struct rb_case *c, uint32_t threads, GError **error) {
+GArray *rb_check_case(const rb_job *job, rb_checker *checker, const struct rb_case *c,
+                      uint32_t threads, GError **error) {
     g_autoptr(GArray) all = blank_results(job, c, threads);
     struct rb_result_record *results = &g_array_index(all, struct rb_result_record, 0);
     rb_admit(job, checker, c, results);
-    if (partner != NULL && results[0].status == RB_PASS && results[1].status == RB_PASS &&
-        rb_has_room_for_two(job, c))
-        return rb_check_both_sides(partner, checker, c, results, error) ? g_steal_pointer(&all)
-                                                                        : NULL;
     for (size_t i = 0; i < job->plugins->len; i++) {
         if (results[i].status != RB_PASS)
             continue;

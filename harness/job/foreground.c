@@ -56,19 +56,19 @@ static bool call_and_check(const rb_job *job, rb_session *session, const struct 
 }
 
 static bool keep_calling(rb_session *session, size_t calls, GArray *seconds) {
-    double left_s = calls == 0 ? DEFAULT_SECONDS : 0;
-    while (left_s > 0 || seconds->len < calls) {
-        const size_t most = calls == 0 ? RB_MOST_CALLS : MIN(calls - seconds->len, RB_MOST_CALLS);
+    double left_s = calls == 0 ? DEFAULT_SECONDS : INFINITY;
+    const size_t wanted = calls == 0 ? SIZE_MAX : calls;
+    while (left_s > 0 && seconds->len < wanted) {
         struct rb_round_totals totals;
-        struct rb_call_time times[RB_MOST_CALLS];
-        rb_session_begin_round(session, &(struct rb_round){.seconds = left_s,
-                                                           .calls = calls == 0 ? 1 : most,
-                                                           .most_calls = most});
-        if (!rb_session_finish_round(session, &totals, times))
+        rb_session_begin_round(
+            session, &(struct rb_round){.calls = MIN(wanted - seconds->len, RB_MOST_CALLS),
+                                        .most_seconds = left_s});
+        g_autoptr(GArray) times = rb_session_finish_round(session, &totals);
+        if (times == NULL)
             return false;
-        for (size_t i = 0; i < totals.calls; i++)
-            g_array_append_val(seconds, times[i].total_s);
-        left_s = fmax(left_s - totals.wall_s, 0);
+        for (size_t i = 0; i < times->len; i++)
+            g_array_append_val(seconds, g_array_index(times, struct rb_call_time, i).total_s);
+        left_s -= totals.wall_s;
     }
     return true;
 }

@@ -106,8 +106,8 @@ static bool set_leeway(struct rb_known_entry *entry, size_t id, const GMatchInfo
     size += *size == '+';
     struct rb_growth *growth = &entry->leeway.of_metric[id];
     entry->is_regression = true;
-    return rb_metric_is_sampled(&rb_metrics[id]) ? rb_percent_parse(size, &growth->share, error)
-                                                 : rb_growth_parse(size, growth, error);
+    return id == RB_METRIC_MEMORY ? rb_growth_parse(size, growth, error)
+                                  : rb_percent_parse(size, &growth->share, error);
 }
 
 /* Takes the words that are the entry's own, and leaves the others in `case_line`. */

@@ -45,7 +45,7 @@ static bool check_missing(struct lane *lane, rb_checker *checker, const struct r
             continue;
         struct finished *finished = g_new0(struct finished, 1);
         finished->results =
-            rb_check_case(job, checker, NULL, c, rb_job_threads(job, i), &finished->error);
+            rb_check_case(job, checker, c, rb_job_threads(job, i), &finished->error);
         going = finished->results != NULL;
         g_async_queue_push(lane->finished, finished);
     }

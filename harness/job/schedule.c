@@ -21,12 +21,10 @@ struct pass {
     rb_recorder *recorder;
     bool of_corners;
     uint64_t family;
-    struct rb_budget budget;
     bool failed; /* So far, in any pass or attempt. */
 
     rb_checker *checker;
-    rb_lanes *lanes;     /* NULL unless cases are checked side by side. */
-    rb_partner *partner; /* NULL unless a case's two sides are. */
+    rb_lanes *lanes; /* NULL unless cases are checked side by side. */
 };
 
 static bool has_stopped(const struct pass *pass) {
@@ -76,9 +74,9 @@ static bool record_case(struct pass *pass, const struct rb_case *c,
 static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError **error) {
     const rb_job *job = pass->job;
     const struct rb_case *c = rb_job_case(job, index);
-    g_autoptr(GArray) checked =
-        pass->lanes != NULL ? rb_lanes_take(pass->lanes, index, error)
-                            : rb_check_case(job, pass->checker, pass->partner, c, threads, error);
+    g_autoptr(GArray) checked = pass->lanes != NULL
+                                    ? rb_lanes_take(pass->lanes, index, error)
+                                    : rb_check_case(job, pass->checker, c, threads, error);
     if (checked == NULL)
         return false;
     struct rb_result_record *results = &g_array_index(checked, struct rb_result_record, 0);
@@ -94,8 +92,8 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
     if (comparison != NULL && rb_known_leeway(job->known, c, &results[1], &leeway))
         record.leeway = &leeway;
 
-    const bool done = (job->task == RB_TASK_CHECK || rb_time_case(job, &pass->budget, pass->checker,
-                                                                  c, results, comparison, error)) &&
+    const bool done = (job->task == RB_TASK_CHECK ||
+                       rb_time_case(job, pass->checker, c, results, comparison, error)) &&
                       record_case(pass, c, results, comparison, error);
     rb_comparison_record_clear(&record);
     return done;
@@ -114,7 +112,6 @@ static bool run_cases(struct pass *pass, GError **error) {
         return true;
     g_autoptr(rb_checker) checker = pass->checker = rb_checker_new(&job->checks);
     G_GNUC_UNUSED g_autoptr(rb_lanes) lanes = pass->lanes = rb_lanes_start(job, pass->earlier);
-    G_GNUC_UNUSED g_autoptr(rb_partner) partner = pass->partner = rb_partner_new(job);
     struct rb_progress progress = start_progress(job);
 
     bool going = true;
@@ -176,7 +173,6 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
                         .failed = rb_earlier_has_failed(earlier)};
     job->checks.by_turns = job->cases->len >= RB_MANY_CASES;
     rb_cases_keep_shard(job->cases, job->shard);
-    pass.budget = rb_budget_for(job, (uint64_t)job->cases->len * job->threads->len);
     if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
         return NULL;
 

@@ -19,11 +19,9 @@ static double median_of(const struct rb_contender *contender, enum rb_series ser
 
 static struct rb_time_record time_record(const rb_measurement *measurement,
                                          const struct rb_contender *contender) {
-    const struct rb_schedule *schedule = &measurement->schedule;
-    const bool shared = rb_measurement_shares_rounds(measurement);
-    GArray *rounds = contender->series[shared ? RB_SERIES_SHARED : RB_SERIES_ROUND];
-    const GArray *means = contender->series[RB_SERIES_MEAN];
-    const uint32_t per_launch = shared ? (uint32_t)schedule->shared_round.calls : schedule->rounds;
+    GArray *rounds = contender->series[RB_SERIES_ROUND];
+    const GArray *means = contender->long_runs.means;
+    const uint32_t per_launch = contender->plan.rounds;
     const struct rb_estimate estimate = rb_log_time(rounds, per_launch);
     const double median = quantile_of(rounds, 0.5);
     const double least = fmin(quantile_of(contender->series[RB_SERIES_CALL], 0), median);
@@ -37,6 +35,7 @@ static struct rb_time_record time_record(const rb_measurement *measurement,
         .min_s = least,
         .p95_s = fmax(quantile_of(contender->series[RB_SERIES_CALL], 0.95), median),
         .mean_s = rb_mean((const double *)means->data, means->len),
+        .long_run = rb_long_runs_record(&contender->long_runs, 1 + contender->plan.warm_up_calls),
         .forward_s = training ? median_of(contender, RB_SERIES_FORWARD) : 0,
         .backward_s = training ? median_of(contender, RB_SERIES_BACKWARD) : 0,
         .transfer_s = contender->sessions[0].plugin->has_device
@@ -65,8 +64,10 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
     const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
     const bool declared = contender->sessions[0].plugin->reports_memory;
     const bool counted = contender->sessions[0].plugin->counts_memory;
+    const uint64_t static_bytes = counted ? (uint64_t)MAX(contender->static_bytes, 0) : 0;
     const uint64_t measured =
-        counted ? (uint64_t)median_of(contender, RB_SERIES_MEASURED_BYTES) : 0;
+        counted ? (uint64_t)MAX(contender->heap_bytes + contender->resident_bytes, 0) + static_bytes
+                : 0;
     return (struct rb_memory_record){
         .declared = declared,
         .unmeasured = !counted,
@@ -75,6 +76,7 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
         .scratch_bytes = report->scratch_bytes,
         .workspace_bytes = report->workspace_bytes,
         .measured_bytes = measured,
+        .static_bytes = static_bytes,
         .parameter_bytes = rb_parameter_bytes(problem),
         .mxnet_cache_bytes = rb_bytes_of(problem, mxnet.cache_14713),
         .mxnet_cache_rewrite_bytes = rb_bytes_of(problem, mxnet.cache_15621),
@@ -87,7 +89,9 @@ void rb_record_timing(const rb_measurement *measurement, const struct rb_contend
                       struct rb_result_record *result) {
     rb_time_record_clear(&result->time);
     result->time = time_record(measurement, contender);
-    rb_launches_add(&result->time.launches, "mean", contender->series[RB_SERIES_MEAN]);
+    result->plan = contender->plan;
+    rb_launches_add(&result->time.launches, "mean", contender->long_runs.means);
+    rb_launches_add(&result->time.launches, "worst", contender->long_runs.slowest);
     rb_launches_add(&result->time.launches, "setup", contender->series[RB_SERIES_SETUP]);
     result->memory = memory_record(&measurement->workload.problem, contender);
     const struct rb_round_totals *totals = &contender->totals;

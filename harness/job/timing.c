@@ -1,14 +1,12 @@
 #include "job/timing.h"
 
-#include "analyze/evidence.h"
 #include "analyze/verdict.h"
 #include "base/clock.h"
 #include "check/reproduce.h"
-#include "job/admission.h"
+#include "job/sampling.h"
 #include "job/timed_record.h"
-#include "timing/abreast.h"
 
-/* Seconds for each implementation. */
+/* Seconds of launches for each implementation. */
 #define RUN_BUDGET 0.5
 /* The fewest are taken whatever the budget. */
 enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12 };
@@ -43,15 +41,21 @@ static struct rb_result_record *result_of(const rb_job *job, const struct rb_con
     return &results[contender->sessions[0].plugin - rb_plugin_at(job->plugins, 0)];
 }
 
+/* A comparison ends when one side fails, so the other may not have got that far. */
+static bool is_timed(const struct rb_contender *contender) {
+    return rb_contender_is_in(contender) && contender->long_runs.means->len > 0 &&
+           contender->rounds > 0;
+}
+
 static void record_measurement(const rb_job *job, const struct rb_case *c,
                                const rb_measurement *measurement,
                                struct rb_result_record *results) {
     for (size_t i = 0; i < measurement->contenders->len; i++) {
         const struct rb_contender *contender = rb_contender_at(measurement, i);
         struct rb_result_record *result = result_of(job, contender, results);
-        if (rb_contender_is_in(contender))
+        if (is_timed(contender))
             rb_record_timing(measurement, contender, result);
-        else if (result->status == RB_PASS)
+        else if (!rb_contender_is_in(contender) && result->status == RB_PASS)
             record_failure(job, c, contender, result);
     }
 }
@@ -62,90 +66,82 @@ static void judge(struct rb_comparison_record *comparison, const struct rb_resul
     rb_explain_sides(comparison, results[0].reason, results[1].reason);
 }
 
-static double mean_over_median(const struct rb_contender *contender) {
-    const GArray *means = contender->series[RB_SERIES_MEAN];
-    const GArray *rounds = contender->series[RB_SERIES_ROUND];
-    return rb_mean((const double *)means->data, means->len) /
-           rb_quantile((const double *)rounds->data, rounds->len, 0.5);
+/* A comparison while it is sampled. */
+struct live_comparison {
+    const rb_job *job;
+    const struct rb_case *c;
+    rb_measurement *measurement;
+    struct rb_result_record *results;
+    GError **error;
+    bool has_failed; /* The harness has. */
+};
+
+static bool take_sample(void *context, enum rb_source source) {
+    struct live_comparison *live = context;
+    live->has_failed = source == RB_FROM_LONG_RUNS
+                           ? !rb_measurement_long_run(live->measurement, live->error)
+                           : !rb_measurement_launch(live->measurement, live->error);
+    return !live->has_failed && rb_contenders_in(live->measurement) == 2;
 }
 
-static bool candidate_stalls(const rb_measurement *measurement, double threshold) {
-    return mean_over_median(rb_contender_at(measurement, 1)) >
-           mean_over_median(rb_contender_at(measurement, 0)) * (1 + threshold);
+static void judge_samples(void *context, struct rb_comparison_record *comparison) {
+    const struct live_comparison *live = context;
+    record_measurement(live->job, live->c, live->measurement, live->results);
+    judge(comparison, live->results);
 }
 
-/* Kernels with threads, instances or a device have the machine to themselves at all times. */
-static bool may_launch_abreast(const rb_job *job, const struct rb_case *c,
-                               const rb_measurement *measurement) {
-    return rb_has_room_for_two(job, c) && measurement->conditions.threads == 1 &&
-           job->timing.instances <= 1 && !rb_plugin_at(job->plugins, 0)->has_device &&
-           !rb_plugin_at(job->plugins, 1)->has_device;
+static double seconds_now(void *context) {
+    (void)context;
+    return rb_now();
 }
 
-/* Whether the next launch may be the last. */
-static bool is_before_a_look(const struct rb_budget *budget,
-                             const struct rb_comparison_record *comparison, size_t launches) {
-    return rb_is_look(comparison, launches + 1) || rb_budget_ends_at(budget, launches + 1);
+static bool sample_to_verdict(struct live_comparison live,
+                              struct rb_comparison_record *comparison) {
+    const struct rb_sampler sampler = {take_sample, judge_samples, seconds_now, &live};
+    const struct rb_budget budget = {live.job->timing.budget, live.job->most_launches};
+    if (rb_contenders_in(live.measurement) < 2 ||
+        !rb_sample_to_verdict(&sampler, budget, comparison))
+        judge_samples(&live, comparison);
+    return !live.has_failed;
 }
 
-static bool launch(rb_measurement *measurement, rb_abreast *abreast, GError **error) {
-    size_t cpus[2];
-    return abreast != NULL && rb_find_two_cores(measurement, cpus)
-               ? rb_launch_abreast(abreast, cpus, error)
-               : rb_measurement_launch(measurement, error);
-}
-
-/* The first launch is long, and so are the others for as long as the candidate stalls. */
-static bool sample_to_verdict(const rb_job *job, struct rb_budget *budget, const struct rb_case *c,
-                              rb_measurement *measurement, struct rb_result_record *results,
-                              struct rb_comparison_record *comparison, GError **error) {
-    const double start = rb_now();
-    comparison->first_look = RB_FIRST_LOOK;
-    measurement->next_length = RB_LONG_LAUNCH;
-    g_autoptr(rb_abreast) abreast =
-        may_launch_abreast(job, c, measurement) ? rb_abreast_new(measurement) : NULL;
-    for (bool undecided = true; undecided;) {
-        if (!launch(measurement,
-                    is_before_a_look(budget, comparison, measurement->launches) ? NULL : abreast,
-                    error))
-            return false;
-        measurement->next_pace =
-            rb_pace_for(rb_contender_at(measurement, 0), measurement->paces, comparison->threshold);
-        const bool is_suspect = comparison->ratio.value > 1 + comparison->threshold;
-        const bool last =
-            rb_contenders_in(measurement) < 2 ||
-            rb_budget_is_spent(budget, is_suspect, measurement->launches, rb_now() - start);
-        if (!last && measurement->next_length == RB_LONG_LAUNCH &&
-            !candidate_stalls(measurement, comparison->threshold))
-            measurement->next_length = RB_USUAL_LAUNCH;
-        if (last || rb_is_look(comparison, measurement->launches)) {
-            record_measurement(job, c, measurement, results);
-            judge(comparison, results);
-            undecided = !last && rb_needs_more_launches(comparison);
-            measurement->is_still_open = undecided;
-            const struct rb_metric_record *mean =
-                rb_judged(comparison, &rb_metrics[RB_METRIC_MEAN]);
-            if (mean == NULL || !mean->unsettled)
-                measurement->next_length = RB_BRIEF_LAUNCH;
-            else if (measurement->next_length == RB_BRIEF_LAUNCH)
-                measurement->next_length = RB_USUAL_LAUNCH;
-        }
+static bool has_stall_to_confirm(const rb_measurement *measurement) {
+    for (size_t i = 0; i < measurement->contenders->len; i++) {
+        const struct rb_contender *contender = rb_contender_at(measurement, i);
+        const GArray *medians = contender->long_runs.medians;
+        if (rb_contender_is_in(contender) &&
+            rb_long_runs_record(&contender->long_runs, 0).worst_s >
+                rb_worst_allowed(rb_median((const double *)medians->data, medians->len)))
+            return true;
     }
-    rb_budget_charge(budget, rb_now() - start);
-    return true;
+    return false;
 }
 
+/* For `run`. A stall is confirmed as in a gate, so that a gate on the stored result can trust it.
+ */
 static bool sample(const rb_job *job, rb_measurement *measurement, GError **error) {
+    const double budget = job->timing.budget, start = rb_now();
+    for (size_t runs = 0; runs < RB_RUNS_FOR_WORST ||
+                          (runs < RB_RUNS_TO_CONFIRM && has_stall_to_confirm(measurement));
+         runs++)
+        if (!rb_measurement_long_run(measurement, error))
+            return false;
     const double deadline =
-        rb_now() +
-        (job->timing.budget > 0 ? job->timing.budget : RUN_BUDGET * measurement->contenders->len);
-    while (rb_contenders_in(measurement) > 0 &&
-           (measurement->launches < FEWEST_RUN_LAUNCHES ||
-            (rb_now() < deadline &&
-             (job->timing.budget > 0 || measurement->launches < MOST_RUN_LAUNCHES))))
+        budget > 0 ? start + budget : rb_now() + RUN_BUDGET * measurement->contenders->len;
+    for (size_t launches = 0;
+         rb_contenders_in(measurement) > 0 &&
+         (launches < FEWEST_RUN_LAUNCHES ||
+          (rb_now() < deadline && (budget > 0 || launches < MOST_RUN_LAUNCHES)));
+         launches++)
         if (!rb_measurement_launch(measurement, error))
             return false;
     return true;
+}
+
+/* Only a --budget that has no room for them shortens the long runs. */
+static double long_run_seconds(const rb_job *job) {
+    const double room = job->timing.budget / (RB_RUNS_FOR_WORST * job->plugins->len);
+    return room > 0 ? fmin(room, RB_LONG_RUN_SECONDS) : RB_LONG_RUN_SECONDS;
 }
 
 static struct rb_conditions conditions_for(const rb_job *job, const struct rb_case *c,
@@ -156,6 +152,7 @@ static struct rb_conditions conditions_for(const rb_job *job, const struct rb_ca
         .settings = job->timing,
         .varying_lengths = c->varying_lengths,
         .compares = job->task == RB_TASK_COMPARE,
+        .long_run_s = long_run_seconds(job),
         .guards = {.inputs = checks & rb_check_bit(RB_INPUTS),
                    .bounds = checks & rb_check_bit(RB_BOUNDS),
                    .fp_mode = checks & rb_check_bit(RB_FPMODE)},
@@ -163,9 +160,9 @@ static struct rb_conditions conditions_for(const rb_job *job, const struct rb_ca
     };
 }
 
-bool rb_time_case(const rb_job *job, struct rb_budget *budget, rb_checker *checker,
-                  const struct rb_case *c, struct rb_result_record *results,
-                  struct rb_comparison_record *comparison, GError **error) {
+bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *c,
+                  struct rb_result_record *results, struct rb_comparison_record *comparison,
+                  GError **error) {
     g_auto(rb_measurement) measurement = rb_measurement_new(
         (struct rb_workload){.problem = c->problem, .tolerances = &job->checks.tolerances},
         conditions_for(job, c, results[0].threads));
@@ -183,14 +180,17 @@ bool rb_time_case(const rb_job *job, struct rb_budget *budget, rb_checker *check
     if (measurement.workload.data == NULL)
         return false;
     measurement.workload.other_data = rb_checker_other_data(checker, c);
-    if (comparison != NULL
-            ? !sample_to_verdict(job, budget, c, &measurement, results, comparison, error)
-            : !sample(job, &measurement, error))
+    if (!rb_measurement_pilot(&measurement, error) ||
+        !rb_measurement_count_pages(&measurement, error))
+        return false;
+    const struct live_comparison live = {job, c, &measurement, results, error};
+    if (comparison != NULL ? !sample_to_verdict(live, comparison)
+                           : !sample(job, &measurement, error))
         return false;
     record_measurement(job, c, &measurement, results);
     for (size_t i = 0; i < measurement.contenders->len; i++) {
         const struct rb_contender *contender = rb_contender_at(&measurement, i);
-        if (rb_contender_is_in(contender))
+        if (is_timed(contender))
             rb_record_warnings(&measurement, contender, result_of(job, contender, results));
     }
     return true;

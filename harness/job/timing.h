@@ -2,12 +2,12 @@
 #ifndef RB_JOB_TIMING_H
 #define RB_JOB_TIMING_H
 
-#include "job/budget.h"
+#include "job/job.h"
 
 /* `results` has one entry for each plugin. With `comparison`, whose thresholds and family are set,
  * sampling ends as soon as it has a verdict, or has spent its budget. */
-bool rb_time_case(const rb_job *job, struct rb_budget *budget, rb_checker *checker,
-                  const struct rb_case *c, struct rb_result_record *results,
-                  struct rb_comparison_record *comparison, GError **error);
+bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *c,
+                  struct rb_result_record *results, struct rb_comparison_record *comparison,
+                  GError **error);
 
 #endif

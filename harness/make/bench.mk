@@ -1,10 +1,15 @@
 # Benchmarks: outside the tests, because their figures depend on the machine.
 
 BURDENED := $(BUILD)/bench/burdened.so
+REGRESSED := $(BUILD)/bench/regressed.so
 KERNEL_BENCH := $(BUILD)/bench/kernels
 
 $(BUILD)/obj/harness/bench/burdened.o: OBJECT_CFLAGS = -fPIC
 $(BURDENED): $(BUILD)/obj/harness/bench/burdened.o
+
+$(BUILD)/obj/harness/bench/regressed.o: OBJECT_CFLAGS = -fPIC -fopenmp -O3 -ffp-contract=fast
+$(REGRESSED): PLUGIN_LIBS = -fopenmp
+$(REGRESSED): $(BUILD)/obj/harness/bench/regressed.o
 
 $(KERNEL_BENCH): $(call objects_of,harness/bench/kernels.c harness/bench/bare.c) $(HARNESS_OBJECTS)
 	@mkdir -p $(@D)
@@ -12,7 +17,7 @@ $(KERNEL_BENCH): $(call objects_of,harness/bench/kernels.c harness/bench/bare.c)
 	@$(LINK_HARNESS)
 
 .PHONY: benchmarks bench bench-frameworks calibrate
-benchmarks: all bench-plugins $(BURDENED) $(KERNEL_BENCH)
+benchmarks: all bench-plugins $(BURDENED) $(REGRESSED) $(KERNEL_BENCH)
 test: $(BURDENED)
 
 bench: benchmarks
@@ -21,11 +26,10 @@ bench: benchmarks
 	@$(KERNEL_BENCH) $(abspath $(BUILD)) plugins harness/bench/plugins.cases
 	@harness/bench/harness.sh $(abspath $(BUILD))
 
-# These need PyTorch in the interpreter of RNNBENCH_PYTHON. The plain loop gets the workers' heap.
+# These need PyTorch in the interpreter of RNNBENCH_PYTHON.
 bench-frameworks: all
-	@MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=1099511627776 \
-		"$${RNNBENCH_PYTHON:-python3}" -B harness/bench/frameworks.py $(abspath $(RNNBENCH))
+	@"$${RNNBENCH_PYTHON:-python3}" -B harness/bench/frameworks.py $(abspath $(RNNBENCH))
 
 # GATES, PARTS, SLOWDOWN and GATE_FLAGS vary it.
-calibrate: all $(BURDENED)
+calibrate: benchmarks
 	@harness/bench/calibrate.sh $(abspath $(BUILD))

@@ -86,11 +86,6 @@ bool rb_share_a_node(size_t first_cpu, size_t second_cpu) {
     return cpu_of(first_cpu).node == cpu_of(second_cpu).node;
 }
 
-bool rb_are_peers(size_t first_cpu, size_t second_cpu) {
-    const struct rb_cpu first = cpu_of(first_cpu), second = cpu_of(second_cpu);
-    return rb_cpus_are_peers(&first, &second);
-}
-
 void rb_pin_to(size_t cpu) {
     (void)allowed_cpus();
     const struct rb_cpu_set one = rb_one_cpu(cpu);

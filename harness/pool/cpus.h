@@ -21,7 +21,6 @@ size_t rb_next_cpu(size_t cpu);
 /* The size_t numbers of CPUs for that many teams, one team after the other. */
 GArray *rb_cpus_for(size_t teams, size_t threads);
 bool rb_share_a_node(size_t first_cpu, size_t second_cpu);
-bool rb_are_peers(size_t first_cpu, size_t second_cpu);
 
 /* Both concern this thread, and the workers that it starts. */
 void rb_pin_to(size_t cpu);

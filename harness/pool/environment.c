@@ -25,21 +25,11 @@ static GStrv inherited_environment(void) {
     return g_strdupv(inherited);
 }
 
-/* glibc moves these two by what has been freed so far, so that some launches give their memory back
- * after every call, and fault it in again. Here the heap serves all that it can, and never shrinks.
- */
-static GStrv with_steady_heap(GStrv environment) {
-    environment = g_environ_setenv(environment, "MALLOC_MMAP_THRESHOLD_", "33554432", FALSE);
-    return g_environ_setenv(environment, "MALLOC_TRIM_THRESHOLD_", "1099511627776", FALSE);
-}
-
 GStrv rb_worker_environment(uint32_t threads, bool passive, const GPtrArray *settings) {
     g_autofree char *count = g_strdup_printf("%u", threads);
     GStrv environment = g_environ_setenv(inherited_environment(), "OMP_NUM_THREADS", count, TRUE);
     if (passive)
         environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", TRUE);
-    else
-        environment = with_steady_heap(environment);
     /* LLVM's and Intel's OpenMP would take the main thread's one CPU for all that there are. */
     if (!rb_settings_place_threads(settings))
         environment = g_environ_setenv(environment, "KMP_AFFINITY", "disabled", TRUE);

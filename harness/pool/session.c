@@ -161,8 +161,11 @@ static rb_command command_of(const rb_session *session) {
     g_autoptr(GString) cpus = g_string_new(NULL);
     for (size_t i = 0; is_placed_by_worker(session) && i < session->threads; i++)
         g_string_append_printf(cpus, "%s%zu", i > 0 ? " " : "", session->cpus[i]);
-    return rb_worker_command(session->plugin, session->threads, session->purpose == RB_FOR_CHECKS,
-                             cpus->str);
+    rb_command command = rb_worker_command(session->plugin, session->threads,
+                                           session->purpose == RB_FOR_CHECKS, cpus->str);
+    if (session->small_pages)
+        command.environment = g_environ_setenv(command.environment, RB_SMALL_PAGES, "1", TRUE);
+    return command;
 }
 
 static double load_timeout(const rb_session *session) {
@@ -325,30 +328,24 @@ void rb_session_begin_round(rb_session *session, const struct rb_round *round) {
     send_request(session, (struct rb_request){.op = RB_OP_ROUND, .round = *round});
 }
 
-bool rb_session_finish_round(rb_session *session, struct rb_round_totals *totals,
-                             struct rb_call_time times[RB_MOST_CALLS]) {
+GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *totals) {
     struct rb_reply reply;
     if (!take_reply_to_calls(session, &reply))
-        return false;
+        return NULL;
     *totals = reply.round;
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(struct rb_call_time));
     if (totals->calls > 0 && totals->calls <= RB_MOST_CALLS &&
-        rb_receive(session->process.channel, times, totals->calls * sizeof *times))
-        return true;
-    return rb_fail(&session->failure, RB_CAUSE_CRASH, "the worker died between two calls");
+        rb_receive(session->process.channel, g_array_set_size(times, (guint)totals->calls)->data,
+                   totals->calls * sizeof(struct rb_call_time)))
+        return g_steal_pointer(&times);
+    rb_fail(&session->failure, RB_CAUSE_CRASH, "the worker died between two calls");
+    return NULL;
 }
 
 bool rb_session_rest(rb_session *session) {
     struct rb_reply reply;
     send_request(session, (struct rb_request){.op = RB_OP_REST});
     return take_reply_to_calls(session, &reply);
-}
-
-void rb_session_begin_move(rb_session *session) {
-    send_request(session, (struct rb_request){.op = RB_OP_HUGE_PAGES});
-}
-
-bool rb_session_finish_move(rb_session *session) {
-    return take_reply(session, "the worker", session->timeout, &(struct rb_reply){0});
 }
 
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage) {

@@ -26,6 +26,7 @@ typedef struct rb_session {
     struct rb_guards guards;
     bool on_other_thread;  /* Each hook comes from a new thread. Needs RB_FEATURE_CONCURRENT. */
     const size_t *cpus;    /* One for each thread; NULL leaves them to the scheduler. */
+    bool small_pages;      /* Its next worker gets no huge pages. */
     uint32_t address_seed; /* For the next context that it opens. */
 
     struct rb_session *host; /* Whose worker this context lives in; NULL for one's own. */
@@ -77,16 +78,12 @@ bool rb_session_repeat(rb_session *session, size_t calls);
  * plan and a new version of its weights again, also at the same time. A failure is `session`'s. */
 bool rb_session_together(rb_session *session, rb_session *other, size_t calls);
 
-/* A timed round, in two halves so that several workers can be in one at once. */
+/* A timed round, in two halves so that several workers can be in one at once. The second gives
+ * a struct rb_call_time for each timed call, or NULL. */
 void rb_session_begin_round(rb_session *session, const struct rb_round *round);
-bool rb_session_finish_round(rb_session *session, struct rb_round_totals *totals,
-                             struct rb_call_time times[RB_MOST_CALLS]);
+GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *totals);
 /* After a round that runs on. */
 bool rb_session_rest(rb_session *session);
-
-/* Of the worker's own memory, to huge pages. */
-void rb_session_begin_move(rb_session *session);
-bool rb_session_finish_move(rb_session *session);
 
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);

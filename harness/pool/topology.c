@@ -191,7 +191,3 @@ GArray *rb_choose_cpus(const GArray *topology, size_t teams, size_t threads, siz
                   numbers);
     return numbers;
 }
-
-bool rb_cpus_are_peers(const struct rb_cpu *a, const struct rb_cpu *b) {
-    return a->core != b->core && a->node == b->node && a->is_small == b->is_small;
-}

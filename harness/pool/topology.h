@@ -27,7 +27,4 @@ GArray *rb_topology_read(const char *sysfs, const struct rb_cpu_set *allowed);
  * are taken. */
 GArray *rb_choose_cpus(const GArray *topology, size_t teams, size_t threads, size_t preferred);
 
-/* Whether they are two whole cores of one kind, in one node. */
-bool rb_cpus_are_peers(const struct rb_cpu *a, const struct rb_cpu *b);
-
 #endif

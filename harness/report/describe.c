@@ -41,6 +41,7 @@ rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brevity 
         const struct rb_standings *standings = &g_array_index(machines, struct rb_standings, i);
         rb_describe_types(sections[RB_SECTION_TYPES], standings, limits.cases);
         rb_brief_speed(sections[RB_SECTION_SPEED], standings, limits.cases);
+        rb_brief_long_runs(sections[RB_SECTION_SPEED], standings, limits.other_rows);
         rb_brief_memory(sections[RB_SECTION_MEMORY], standings, limits.other_rows);
     }
     rb_describe_history(sections[RB_SECTION_HISTORY], overview, limits.other_rows);

@@ -28,15 +28,31 @@ static const char *exact_change(const struct rb_metric *metric, double before, d
                       : rb_joined("+", "", metric->format(after));
 }
 
+/* NULL if neither side has any. */
+static const char *allocations_in(const struct rb_comparison_record *comparison) {
+    const struct rb_metric *metric = &rb_metrics[RB_METRIC_ALLOCATIONS];
+    const double before = metric->read(&comparison->baseline);
+    const double after = metric->read(&comparison->candidate);
+    if (!(before + after > 0))
+        return NULL;
+    return metric->format(before) == metric->format(after)
+               ? metric->format(after)
+               : rb_joined(metric->format(before), " to ", metric->format(after));
+}
+
 static const char *change_in(const struct rb_metric *metric,
                              const struct rb_comparison_record *comparison) {
-    if (rb_metric_is_sampled(metric)) {
-        const struct rb_metric_record *judged = rb_judged(comparison, metric);
-        return judged != NULL && judged->ratio.value > 0
-                   ? rb_intern(rb_format_change(judged->ratio.value).text)
-                   : NULL;
-    }
     const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
+    const struct rb_metric_record *judged = rb_judged(comparison, metric);
+    if (metric == &rb_metrics[RB_METRIC_ALLOCATIONS])
+        return allocations_in(comparison);
+    if (rb_metric_is_sampled(metric) && judged != NULL && judged->ratio.value > 0)
+        return rb_intern(rb_format_change(judged->ratio.value).text);
+    /* It passed on too few runs to tell it from the machine's stalls. */
+    if (metric == &rb_metrics[RB_METRIC_WORST] && !isnan(metric->read(b)))
+        return rb_joined("at most", " ", metric->format(metric->read(b)));
+    if (rb_metric_is_sampled(metric))
+        return NULL;
     const char *change = exact_change(metric, metric->read(a), metric->read(b));
     if (change == NULL || metric != &rb_metrics[RB_METRIC_MEMORY])
         return change;
@@ -85,6 +101,23 @@ static struct rb_row row_for(const rb_overview *overview,
     return row;
 }
 
+static void add_reach_of_long_runs(GArray *section, const GPtrArray *comparisons) {
+    uint32_t fewest = UINT32_MAX, most = 0;
+    for (guint i = 0; i < comparisons->len; i++) {
+        const struct rb_comparison_record *comparison = comparisons->pdata[i];
+        const uint32_t calls = comparison->candidate.long_run.calls;
+        fewest = calls > 0 ? MIN(fewest, calls) : fewest;
+        most = MAX(most, calls);
+    }
+    if (most == 0)
+        return;
+    rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+                 rb_intern_printf("A stall could be seen if it comes at least once in %s.",
+                                  fewest == most ? rb_counted(most, "call")
+                                                 : rb_intern_printf("%u to %u calls, by the case",
+                                                                    fewest, most)));
+}
+
 void rb_describe_comparisons(GArray *section, const rb_overview *overview) {
     g_autoptr(GPtrArray) pairs = rb_group_by(overview->comparisons, rb_comparison_sides);
     for (guint i = 0; i < pairs->len; i++) {
@@ -97,6 +130,7 @@ void rb_describe_comparisons(GArray *section, const rb_overview *overview) {
         const struct rb_comparison_record *first = comparisons->pdata[0];
         rb_add_figures(section, rb_pair_title(first), rb_overview_machine(overview, first->run),
                        rows);
+        add_reach_of_long_runs(section, comparisons);
     }
 }
 
@@ -108,8 +142,9 @@ static void brief_pair(GArray *section, const rb_overview *overview, const GPtrA
         g_array_append_val(labels, label);
     }
     const char *shared = rb_tell_apart(labels);
-    GArray *rows = rb_rows_new((struct rb_row){
-        .cells = {"case", "verdict", ">time", ">interval", ">baseline", ">candidate", "reason"}});
+    GArray *rows =
+        rb_rows_new((struct rb_row){.cells = {"case", "verdict", ">time", ">interval", ">baseline",
+                                              ">candidate", ">allocations", "reason"}});
     for (guint i = 0; i < MIN(comparisons->len, most_rows); i++) {
         const struct rb_comparison_record *comparison = comparisons->pdata[i];
         const struct rb_row full = row_for(overview, comparison);
@@ -120,7 +155,8 @@ static void brief_pair(GArray *section, const rb_overview *overview, const GPtrA
              comparison->ratio.value > 0 ? rb_intern(rb_format_change(comparison->ratio.value).text)
                                          : NULL,
              rb_change_interval(comparison->ratio), side_time(&comparison->baseline),
-             side_time(&comparison->candidate), full.cells[FIRST_CHANGE_COLUMN + rb_metric_count]}};
+             side_time(&comparison->candidate), allocations_in(comparison),
+             full.cells[FIRST_CHANGE_COLUMN + rb_metric_count]}};
         g_array_append_val(rows, row);
     }
     rb_count_further_rows(rows, comparisons->len);
@@ -129,6 +165,7 @@ static void brief_pair(GArray *section, const rb_overview *overview, const GPtrA
         rb_joined(rb_pair_title(first), " on ", rb_overview_machine(overview, first->run));
     rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN, rb_joined(heading, ": ", shared));
     rb_add_table(section, rows);
+    add_reach_of_long_runs(section, comparisons);
 }
 
 void rb_brief_comparisons(GArray *section, const rb_overview *overview, size_t most_rows) {

@@ -71,6 +71,21 @@ static void add_speed_rows(GArray *rows, const GPtrArray *results) {
     }
 }
 
+static void add_long_run_rows(GArray *rows, const GPtrArray *results) {
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        const struct rb_long_run_record *run = &result->time.long_run;
+        const struct rb_row row = {
+            .cells = {rb_result_title(result), result->impl,
+                      rb_intern_printf("%u", result->threads), rb_intern_printf("%u", run->calls),
+                      figure(RB_METRIC_WORST, result), rb_intern_printf("%u", run->worst_call),
+                      rb_intern(rb_format_change(run->ageing).text),
+                      run->allocations > 0 ? figure(RB_METRIC_ALLOCATIONS, result) : NULL}};
+        if (run->calls > 0)
+            g_array_append_val(rows, row);
+    }
+}
+
 static void add_memory_rows(GArray *rows, const GPtrArray *results) {
     bool first = true;
     for (guint i = 0; i < results->len; i++) {
@@ -79,14 +94,15 @@ static void add_memory_rows(GArray *rows, const GPtrArray *results) {
         if (!rb_result_is_timed(result))
             continue;
         const struct rb_row row = {
-            .cells = {
-                rb_result_title(result), result->impl, rb_intern_printf("%u", result->threads),
-                memory->declared ? figure(RB_METRIC_MEMORY, result) : "-",
-                memory->unmeasured ? "-" : bytes(rb_measured_bytes(memory)),
-                first ? bytes(memory->parameter_bytes) : NULL,
-                first ? bytes(memory->mxnet_cache_bytes) : NULL, figure(RB_METRIC_SETUP, result),
-                seconds(result->time.plan_s), seconds(result->time.weights_s),
-                seconds(result->time.first_call_s), result->kernel}};
+            .cells = {rb_result_title(result), result->impl,
+                      rb_intern_printf("%u", result->threads),
+                      memory->declared ? figure(RB_METRIC_MEMORY, result) : "-",
+                      memory->unmeasured ? "-" : bytes(rb_measured_bytes(memory)),
+                      first ? bytes(memory->parameter_bytes) : NULL,
+                      first ? bytes(memory->mxnet_cache_bytes) : NULL,
+                      figure(RB_METRIC_SETUP, result), seconds(result->time.open_s),
+                      seconds(result->time.plan_s), seconds(result->time.weights_s),
+                      seconds(result->time.first_call_s), result->kernel}};
         g_array_append_val(rows, row);
         first = false;
     }
@@ -131,12 +147,15 @@ void rb_describe_speed(GArray *section, const rb_overview *overview) {
                                             ">min", ">p95", ">mean", ">GFLOP/s", ">tokens/s",
                                             ">vs best", ">max error", ">RMS error"}};
     describe_timed(section, overview, "Speed", titles, add_speed_rows);
+    const struct rb_row long_runs = {.cells = {"case", "impl", ">threads", ">calls", ">worst",
+                                               ">at call", ">change with age", ">allocations"}};
+    describe_timed(section, overview, "Long runs", long_runs, add_long_run_rows);
 }
 
 void rb_describe_memory(GArray *section, const rb_overview *overview) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">declared", ">measured",
-                                            ">params", ">MXNet", ">set-up", ">plan", ">weights",
-                                            ">first call", "kernel"}};
+                                            ">params", ">MXNet", ">set-up", ">open", ">plan",
+                                            ">weights", ">first call", "kernel"}};
     describe_timed(section, overview, "Cache memory and set-up times", titles, add_memory_rows);
     const struct rb_row training = {.cells = {"case", "impl", ">threads", ">forward", ">backward",
                                               ">workspace", ">MXNet workspace", ">MXNet reserve"}};

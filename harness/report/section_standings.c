@@ -1,4 +1,5 @@
 /* The brief tables of times and memory: a row for each case, a column for each implementation. */
+#include "analyze/metrics.h"
 #include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
@@ -130,6 +131,48 @@ void rb_brief_speed(GArray *section, const struct rb_standings *standings, size_
         add_errors(rows, &table);
         rb_add_table(section, rows);
     }
+}
+
+static const char *worst_cell(const struct rb_standings *standings G_GNUC_UNUSED,
+                              const GPtrArray *row G_GNUC_UNUSED,
+                              const struct rb_result_record *result) {
+    const char *worst = rb_metric_text(&rb_metrics[RB_METRIC_WORST], result);
+    return worst != NULL ? rb_intern_printf("%s / %6u", worst, result->time.long_run.calls) : "-";
+}
+
+static const char *allocations_cell(const struct rb_standings *standings G_GNUC_UNUSED,
+                                    const GPtrArray *row G_GNUC_UNUSED,
+                                    const struct rb_result_record *result) {
+    const char *count = rb_metric_text(&rb_metrics[RB_METRIC_ALLOCATIONS], result);
+    return count != NULL ? count : "-";
+}
+
+/* Nothing, unless a result has some of that metric. */
+static void brief_metric(GArray *section, const struct rb_standings *standings, size_t most_rows,
+                         enum rb_metric_id id, const char *heading, cell_writer *write) {
+    bool has_any = false;
+    for (guint i = 0; i < standings->results->len; i++)
+        has_any |= rb_metric_value(&rb_metrics[id], standings->results->pdata[i]) > 0;
+    if (!has_any)
+        return;
+    g_autoptr(GArray) labels = rb_labels_of(standings->rows);
+    (void)rb_tell_apart(labels);
+    rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
+                 rb_joined(heading, " on ", rb_standings_machine(standings)));
+    for (struct table table = {standings, .labels = labels}; turn_table(&table);) {
+        GArray *rows = begin_rows(&table);
+        for (guint i = 0; i < MIN(standings->rows->len, most_rows); i++)
+            add_case(rows, &table, i, write);
+        rb_count_further_rows(rows, standings->rows->len);
+        rb_add_table(section, rows);
+    }
+}
+
+void rb_brief_long_runs(GArray *section, const struct rb_standings *standings, size_t most_rows) {
+    brief_metric(section, standings, most_rows, RB_METRIC_WORST,
+                 "Slowest steady call / calls in a long run", worst_cell);
+    brief_metric(section, standings, most_rows, RB_METRIC_ALLOCATIONS,
+                 "Heap allocations in a steady call", allocations_cell);
 }
 
 static const char *memory_cell(const struct rb_standings *standings G_GNUC_UNUSED,

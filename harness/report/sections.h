@@ -30,6 +30,7 @@ void rb_describe_runs(GArray *section, const rb_overview *overview, size_t most_
 void rb_brief_failures(GArray *section, const rb_overview *overview, size_t most_in_full);
 void rb_brief_comparisons(GArray *section, const rb_overview *overview, size_t most_rows);
 void rb_brief_speed(GArray *section, const struct rb_standings *standings, size_t most_rows);
+void rb_brief_long_runs(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_memory(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most_notes);
 

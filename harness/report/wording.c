@@ -54,7 +54,8 @@ static const char *time_clause(struct rb_ratio mean, const char *candidate, cons
 static bool is_red(const struct rb_comparison_record *comparison, const struct rb_metric *metric) {
     if (comparison->metrics != NULL)
         return rb_is_red_in(comparison, metric);
-    const bool was_judged = metric == &rb_metrics[RB_METRIC_TIME] || !rb_metric_is_sampled(metric);
+    const bool was_judged =
+        metric == &rb_metrics[RB_METRIC_TIME] || metric == &rb_metrics[RB_METRIC_MEMORY];
     return was_judged && comparison->verdict == metric->red;
 }
 

@@ -76,7 +76,7 @@ struct rb_check_record {
     const char *note;
 };
 
-/* What each launch gave for one metric. */
+/* What each launch, or each long run, gave for one metric. */
 struct rb_launches {
     const char *metric;
     GArray *samples; /* double, [launch] */
@@ -90,13 +90,31 @@ void rb_launches_add(GArray **list, const char *metric, GArray *samples);
 /* NULL if the list, which may be NULL, has none for that metric. */
 GArray *rb_launches_of(const GArray *list, const char *metric);
 
+/* The calls that an implementation makes, as the pilot run fixed them. All 0 in files from before
+ * there were plans. */
+struct rb_plan {
+    uint32_t rounds;               /* In a launch. */
+    uint32_t warm_up_calls, calls; /* In a round. */
+    uint32_t long_turns;           /* In a long run, which warms up once. */
+    uint32_t long_calls;           /* In all its turns together. */
+};
+
+/* What an implementation's long runs show together. All 0 if it had none. */
+struct rb_long_run_record {
+    uint32_t calls;      /* That every run made: a stall that is rarer may have been missed. */
+    double worst_s;      /* The most that one call took in every run. */
+    uint32_t worst_call; /* Which one that was, counted from the process's first. */
+    double ageing;       /* The median call of a run's last quarter over that of its first. */
+    double allocations;  /* On the heap, in a call. */
+};
+
 struct rb_time_record {
     double median_s, low_s, high_s; /* With its 95% interval. */
     double min_s, p95_s, mean_s;
     double forward_s, backward_s; /* Training only. */
     double transfer_s; /* A call's upload and download, which are not part of its time. */
     double load_s, open_s, plan_s, weights_s, first_call_s;
-    double setup_s;                       /* Plan, weights and the first call. */
+    double setup_s;                       /* From loading a library to the first call. */
     double page_faults, context_switches; /* Per timed call. */
     double cpus_used;                     /* CPU time over wall time of the timed calls. */
     bool cold;                            /* The weights were evicted before each call. */
@@ -105,6 +123,7 @@ struct rb_time_record {
     uint32_t rounds;      /* Per launch. */
     GArray *samples_s;    /* double, [launch][round]. NULL if the result was not timed. */
     GArray *launches;     /* struct rb_launches */
+    struct rb_long_run_record long_run;
 };
 
 static inline void rb_time_record_clear(struct rb_time_record *time) {
@@ -117,6 +136,7 @@ struct rb_memory_record {
     bool unmeasured; /* The worker could not count memory, so what was measured means nothing. */
     uint64_t cache_bytes, weights_bytes, scratch_bytes, workspace_bytes;
     uint64_t measured_bytes, parameter_bytes;
+    uint64_t static_bytes; /* The part of what was measured that is static data. */
     uint64_t mxnet_cache_bytes, mxnet_cache_rewrite_bytes;
     uint64_t mxnet_workspace_bytes, mxnet_reserve_bytes;
 };
@@ -143,6 +163,7 @@ struct rb_result_record {
     GArray *warnings; /* const char *; see rb_result_warn. */
 
     /* The rest is there only when timed. */
+    struct rb_plan plan;
     struct rb_time_record time;
     double flops, gflops, tokens_per_s;
     uint64_t tokens, tensor_bytes;
@@ -175,6 +196,7 @@ struct rb_side_record {
     const char *impl;
     enum rb_outcome status;
     double median_s, mean_s, setup_s;
+    struct rb_long_run_record long_run;
     bool declared, unmeasured, excess_cpus;
     uint64_t cache_bytes, measured_bytes;
     struct rb_accuracy accuracy;
@@ -194,10 +216,11 @@ struct rb_metric_record {
     const char *reason;
     struct rb_ratio ratio;
     double limit;   /* The largest ratio that passes. */
-    bool unsettled; /* More launches could change the verdict; not stored. */
+    bool unsettled; /* More samples could change the verdict; not stored. */
 };
 
-/* A bit for each row of the table of metrics. None stands for all that the records have. */
+/* A bit for each row of the table of metrics. None stands for the usual ones that the records have.
+ */
 typedef uint32_t rb_metric_set;
 
 struct rb_comparison_record {

@@ -17,6 +17,16 @@
 #define SAMPLES(member, rounds)                                                                    \
     AT(#member, member), .kind = RB_FIELD_SAMPLES, .rounds_at = offsetof(RECORD, rounds)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `group` is the start of a member's name. */
+#define LONG_RUN(group, name, member)                                                              \
+    RENAMED(#group "." name, group.long_run.member), .sparse = true
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define LONG_RUNS(group)                                                                           \
+    {LONG_RUN(group, "long_calls", calls)}, {LONG_RUN(group, "worst_s", worst_s)},                 \
+        {LONG_RUN(group, "worst_call", worst_call)}, {LONG_RUN(group, "ageing", ageing)}, {        \
+        LONG_RUN(group, "allocations", allocations)                                                \
+    }
+
 static bool is_about_an_element(const void *error) {
     return ((const struct rb_error_record *)error)->tensor != NULL;
 }
@@ -32,6 +42,10 @@ static bool has_accuracy(const void *result) {
 static bool is_timed(const void *record) {
     const struct rb_result_record *result = record;
     return rb_result_is_timed(result) || result->time.samples_s != NULL;
+}
+
+static bool has_plan(const void *result) {
+    return ((const struct rb_result_record *)result)->plan.rounds > 0;
 }
 
 static bool is_timed_training(const void *result) {
@@ -182,12 +196,18 @@ static const struct rb_field result_fields[] = {
     {PLAIN(accuracy.max_error), .written_if = has_accuracy},
     {PLAIN(accuracy.rms_error), .written_if = has_accuracy},
     {VALUES(warnings, RB_FIELD_TEXTS)},
+    {SPARSE(plan.rounds)},
+    {PLAIN(plan.warm_up_calls), .written_if = has_plan},
+    {SPARSE(plan.calls)},
+    {SPARSE(plan.long_turns)},
+    {SPARSE(plan.long_calls)},
     {PLAIN(time.median_s), .written_if = is_timed},
     {PLAIN(time.low_s), .written_if = is_timed},
     {PLAIN(time.high_s), .written_if = is_timed},
     {PLAIN(time.min_s), .written_if = is_timed},
     {PLAIN(time.p95_s), .written_if = is_timed},
     {SPARSE(time.mean_s)},
+    LONG_RUNS(time),
     {PLAIN(time.forward_s), .written_if = is_timed_training},
     {PLAIN(time.backward_s), .written_if = is_timed_training},
     {SPARSE(time.transfer_s)},
@@ -216,6 +236,7 @@ static const struct rb_field result_fields[] = {
     {PLAIN(memory.scratch_bytes), .written_if = has_memory},
     {PLAIN(memory.workspace_bytes), .written_if = has_memory},
     {PLAIN(memory.measured_bytes), .written_if = has_measured_memory},
+    {SPARSE(memory.static_bytes)},
     {SPARSE(memory.unmeasured)},
     {PLAIN(memory.parameter_bytes), .written_if = has_memory},
     {PLAIN(memory.mxnet_cache_bytes), .written_if = has_memory},
@@ -273,6 +294,7 @@ static const struct rb_field comparison_fields[] = {
     {PLAIN(baseline.median_s)},
     {SPARSE(baseline.mean_s)},
     {SPARSE(baseline.setup_s)},
+    LONG_RUNS(baseline),
     {SPARSE(baseline.excess_cpus)},
     {PLAIN(baseline.declared)},
     {PLAIN(baseline.cache_bytes)},
@@ -288,6 +310,7 @@ static const struct rb_field comparison_fields[] = {
     {PLAIN(candidate.median_s)},
     {SPARSE(candidate.mean_s)},
     {SPARSE(candidate.setup_s)},
+    LONG_RUNS(candidate),
     {SPARSE(candidate.excess_cpus)},
     {PLAIN(candidate.declared)},
     {PLAIN(candidate.cache_bytes)},

@@ -24,10 +24,13 @@ static struct outcome gate(const char *baseline, const char *candidate, const ch
                  scripted("a", baseline), scripted("b", candidate), arguments);
 }
 
+static void store(const char *file, const char *script, const char *arguments) {
+    expect_exit(0, shell("rnnbench run --impl %s --checks values --out %s --overwrite" SMALL "%s",
+                         scripted("k", script), file, arguments));
+}
+
 static rb_results *run(const char *script, const char *arguments) {
-    expect_exit(0, shell("rnnbench run --impl %s --checks values --budget 0.001 --out r.jsonl "
-                         "--overwrite" SMALL "%s",
-                         scripted("k", script), arguments));
+    store("r.jsonl", script, arguments);
     return read_results("r.jsonl");
 }
 
@@ -65,15 +68,18 @@ static void expect_near(double value, double wanted, double share) {
 }
 
 Test(timing, the_record_holds_what_each_step_took) {
-    g_autoptr(rb_results) results = run("PLAN=0.003 WEIGHTS=0.005 FIRST_CALL=0.007", "");
+    g_autoptr(rb_results) results =
+        run("LOAD=0.001 OPEN=0.002 PLAN=0.003 WEIGHTS=0.005 FIRST_CALL=0.007", "");
     const struct rb_time_record *time = &result_at(results, 0)->time;
     expect_near(time->median_s, CALL_S, 1e-6);
     expect_near(time->mean_s, CALL_S, 1e-6);
     expect_near(time->p95_s, CALL_S, 1e-6);
+    expect_near(time->long_run.worst_s, CALL_S, 1e-6);
+    expect_near(time->open_s, 0.002, 1e-6);
     expect_near(time->plan_s, 0.003, 1e-6);
     expect_near(time->weights_s, 0.005, 1e-6);
     expect_near(time->first_call_s, 0.007 + CALL_S, 1e-6);
-    expect_near(time->setup_s, 0.015 + CALL_S, 1e-6);
+    expect_near(time->setup_s, 0.018 + CALL_S, 1e-6);
     expect_near(time->cpus_used, 1, 1e-6);
     cr_expect_not(result_at(results, 0)->excess_cpus);
 }
@@ -89,53 +95,29 @@ Test(timing, equal_sides_and_changes_within_the_threshold_are_green) {
 }
 
 Test(timing, five_percent_either_way_is_seen) {
-    expect_red(gate("", "CALL=2.1e-4", ""), "time mean");
+    expect_red(gate("", "CALL=2.1e-4", ""), "time");
     expect_verdict(gate("CALL=2.1e-4", "", ""), 0, RB_VERDICT_FASTER);
 }
 
-/* Those that work share a CPU, and those that only wait take turns. */
 Test(timing, long_calls_keep_their_times_and_five_percent_is_red) {
-    static const char *const scripts[][2] = {{"CALL=0.02", "CALL=0.021"},
-                                             {"CALL=0.02 CPUS=0", "CALL=0.021 CPUS=0"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
-        expect_same(gate(scripts[i][0], scripts[i][0], ""));
-        expect_red(gate(scripts[i][0], scripts[i][1], ""), "time mean");
-        g_autoptr(rb_results) results = read_results("r.jsonl");
-        expect_near(result_at(results, 0)->time.median_s, 0.02, 1e-6);
-        expect_near(result_at(results, 1)->time.median_s, 0.021, 1e-6);
+    expect_same(gate("CALL=0.02", "CALL=0.02", ""));
+    expect_red(gate("CALL=0.02", "CALL=0.021", ""), "time");
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    expect_near(result_at(results, 0)->time.median_s, 0.02, 1e-6);
+    expect_near(result_at(results, 1)->time.median_s, 0.021, 1e-6);
+}
+
+Test(timing, both_sides_follow_one_stored_plan_in_every_launch) {
+    expect_red(gate("CALL=1e-4", "CALL=1.5e-4", ""), "time");
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    const struct rb_plan *plan = &result_at(results, 0)->plan;
+    cr_expect(plan->calls == 10 && plan->long_calls == 10000);
+    for (size_t side = 0; side < 2; side++) {
+        const struct rb_result_record *result = result_at(results, side);
+        cr_expect_arr_eq(&result->plan, plan, sizeof *plan);
+        cr_expect_eq(result->time.samples_s->len, 9 * plan->rounds);
+        cr_expect_eq(result->time.long_run.calls, plan->long_calls);
     }
-}
-
-static void expect_medians(double a_s, double b_s) {
-    g_autoptr(rb_results) results = read_results("r.jsonl");
-    expect_near(result_at(results, 0)->time.median_s, a_s, 0.002);
-    expect_near(result_at(results, 1)->time.median_s, b_s, 0.002);
-}
-
-/* Taken as they come, these shared calls would differ by 2.5%. */
-Test(timing, what_sharing_adds_to_long_calls_does_not_hide_a_regression) {
-    expect_red(gate("CALL=0.02 SHARED=0.02", "CALL=0.021 SHARED=0.02", ""), "time mean");
-    expect_medians(0.02, 0.021);
-    expect_same(gate("CALL=0.02 SHARED=0.02", "CALL=0.0204 SHARED=0.02", ""));
-}
-
-/* A red time waits for the second look. Only a lengthened round gets to a worker's seventh call. */
-Test(timing, shared_rounds_after_the_first_look_make_three_calls_for_each_sample) {
-    expect_red(gate("CALL=0.025", "CALL=0.03 STALL=0.012 STALL_EVERY=7", ""), "time mean");
-    g_autoptr(rb_results) results = read_results("r.jsonl");
-    const struct rb_comparison_record *comparison = only_comparison(results);
-    const GArray *means = rb_metric_samples(&rb_metrics[RB_METRIC_MEAN], &comparison->candidate);
-    cr_assert(comparison->rounds == 2 && means->len == 9);
-    cr_expect_eq(comparison->candidate.samples_s->len, 2 * 9);
-    for (size_t launch = 1; launch < means->len; launch++)
-        expect_near(g_array_index(means, double, launch), launch < 6 ? 0.03 : 0.032, 1e-6);
-}
-
-Test(timing, shorter_calls_that_sharing_slows_take_turns) {
-    expect_same(gate("CALL=2e-3 SHARED=1e-3", "CALL=2e-3 SHARED=2e-3", ""));
-    expect_medians(2e-3, 2e-3);
-    expect_red(gate("CALL=2e-3 SHARED=2e-3", "CALL=2.1e-3 SHARED=2e-3", ""), "time mean");
-    expect_medians(2e-3, 2.1e-3);
 }
 
 static void expect_equal_and_changing_luck(const char *script) {
@@ -169,13 +151,15 @@ static size_t launches_taken(void) {
 Test(timing, the_first_look_can_pass_a_case_and_only_a_later_one_fails_it) {
     expect_same(gate("", "", ""));
     cr_expect_eq(launches_taken(), 6);
-    expect_red(gate("", "CALL=4e-4", ""), "time mean");
+    expect_red(gate("", "CALL=4e-4", ""), "time");
     cr_expect_eq(launches_taken(), 9);
     expect_red(gate("", "PLAN=0.02", ""), "setup");
     cr_expect_eq(launches_taken(), 9);
 }
 
 Test(timing, each_part_of_set_up_is_judged) {
+    expect_red(gate("", "LOAD=0.2", ""), "setup");
+    expect_red(gate("", "OPEN=0.2", ""), "setup");
     expect_red(gate("", "PLAN=0.02", ""), "setup");
     expect_red(gate("", "WEIGHTS=0.02", ""), "setup");
     expect_red(gate("", "FIRST_CALL=0.05", ""), "setup");
@@ -185,18 +169,89 @@ Test(timing, microseconds_of_set_up_do_not_count) {
     expect_same(gate("", "PLAN=3e-4 WEIGHTS=3e-4 FIRST_CALL=3e-4", ""));
 }
 
-Test(timing, stalls_are_red_in_the_mean_alone) {
-    static const char *const stalls[] = {"STALL_EVERY=4 STALL=1.8e-3", "STALL_EVERY=50 STALL=0.02",
+Test(timing, stalls_are_red_though_the_median_is_not) {
+    static const char *const stalls[] = {"STALL_EVERY=5 STALL=1.8e-3", "STALL_EVERY=50 STALL=0.02",
                                          "STALL_EVERY=500 STALL=0.1"};
     for (size_t i = 0; i < G_N_ELEMENTS(stalls); i++) {
-        expect_red(gate("", stalls[i], ""), "mean");
-        expect_same(gate("", stalls[i], "--metrics time"));
+        expect_red(gate("CALL=1e-4", rb_joined("CALL=1e-4", " ", stalls[i]), ""), "mean worst");
+        expect_same(gate("CALL=1e-4", rb_joined("CALL=1e-4", " ", stalls[i]), "--metrics time"));
     }
 }
 
-Test(timing, a_rare_stall_is_met_in_calls_of_up_to_a_millisecond) {
-    expect_red(gate("CALL=5e-4", "CALL=5e-4 STALL_EVERY=500 STALL=0.1", ""), "mean");
-    expect_red(gate("CALL=9e-4", "CALL=9e-4 STALL_EVERY=900 STALL=0.2", ""), "mean");
+Test(timing, a_stall_is_met_if_it_comes_once_in_a_second_of_calls) {
+    expect_red(gate("CALL=1.5e-3", "CALL=1.5e-3 STALL_EVERY=64 STALL=0.0435", ""), "mean worst");
+    expect_red(gate("CALL=9e-4", "CALL=9e-4 STALL_EVERY=900 STALL=0.2", ""), "mean worst");
+    expect_red(gate("CALL=0.02", "CALL=0.02 STALL_EVERY=40 STALL=0.2", ""), "mean worst");
+}
+
+Test(timing, the_result_says_how_rare_a_stall_it_could_have_seen) {
+    expect_text(expect_exit(0, gate("CALL=0.02", "CALL=0.02 STALL_EVERY=60 STALL=1", "")).out,
+                "at least once in 50 calls");
+}
+
+Test(timing, a_spike_that_hardly_moves_the_mean_is_red_as_the_worst_call) {
+    const struct outcome outcome = gate("CALL=4e-5", "CALL=4e-5 STALL_EVERY=900 STALL=4.4e-4", "");
+    expect_red(outcome, "worst");
+    expect_text(outcome.out, "from 40.0 us to 480 us, at call 900");
+    expect_red(gate("CALL=1.5e-3", "CALL=1.5e-3 STALL_EVERY=900 STALL=0.0165", ""), "worst");
+}
+
+Test(timing, a_worst_call_may_grow_to_twice_its_time_or_by_its_floor) {
+    expect_same(gate("", "STALL_EVERY=900 STALL=1.9e-4", ""));
+    expect_red(gate("", "STALL_EVERY=900 STALL=2.2e-4", ""), "worst");
+    expect_same(gate("CALL=1e-5", "CALL=1e-5 STALL_EVERY=900 STALL=4e-5", ""));
+    expect_red(gate("STALL_EVERY=900 STALL=4e-4", "STALL_EVERY=900 STALL=1.2e-3", ""), "worst");
+}
+
+/* Such stalls are just like the machine's. */
+Test(timing, stalls_at_random_calls_are_red_in_the_mean_and_never_the_worst_call) {
+    expect_red(gate("", "STALL_EVERY=64 STALL=6e-3 AT_RANDOM=1", ""), "mean");
+    expect_same(gate("", "STALL_EVERY=900 STALL=2e-3 AT_RANDOM=1", ""));
+    g_autoptr(rb_results) results = run("STALL_EVERY=900 STALL=2e-3 AT_RANDOM=1", "");
+    expect_near(result_at(results, 0)->time.long_run.worst_s, CALL_S, 1e-6);
+}
+
+Test(timing, calls_that_slow_with_age_are_red) {
+    const struct outcome outcome = gate("", "AGEING=1e-8", "");
+    expect_red(outcome, "mean");
+    expect_text(outcome.out, "slow with age");
+}
+
+Test(timing, a_red_mean_stays_red_while_scatter_keeps_the_time_open) {
+    expect_red(gate("CALL=5e-4 SCATTER=5e-5", "CALL=5e-4 SCATTER=5e-5 STALL_EVERY=500 STALL=0.1",
+                    "--metrics time,mean"),
+               "mean");
+}
+
+Test(timing, run_records_the_worst_call_and_a_stored_gate_judges_it) {
+    store("a.jsonl", "", "");
+    g_autoptr(rb_results) results = run("STALL_EVERY=900 STALL=2e-3", "");
+    const struct rb_long_run_record *long_run = &result_at(results, 0)->time.long_run;
+    expect_near(long_run->worst_s, CALL_S + 2e-3, 1e-6);
+    cr_expect(long_run->worst_call % 900 == 0 && long_run->calls == 5000);
+    expect_text(expect_exit(3, shell("rnnbench gate a.jsonl r.jsonl --metrics worst")).out,
+                "worst +");
+    expect_exit(0, shell("rnnbench gate r.jsonl a.jsonl --metrics worst"));
+}
+
+Test(timing, a_stall_that_a_stored_baseline_never_reached_is_not_held_against_a_faster_kernel) {
+    store("a.jsonl", "CALL=4e-4 STALL_EVERY=3000 STALL=4e-3", "");
+    store("b.jsonl", "CALL=2e-4 STALL_EVERY=3000 STALL=4e-3", "");
+    expect_text(expect_exit(4, shell("rnnbench gate a.jsonl b.jsonl --metrics worst")).out,
+                "did not reach");
+    expect_verdict(
+        gate("CALL=3e-4 STALL_EVERY=4000 STALL=4e-3", "CALL=2e-4 STALL_EVERY=4000 STALL=4e-3", ""),
+        0, RB_VERDICT_FASTER);
+}
+
+Test(timing, a_baseline_from_before_plans_is_compared_without_open) {
+    store("a.jsonl", "", "");
+    store("b.jsonl", "OPEN=0.2", "");
+    store("c.jsonl", "OPEN=0.2 PLAN=0.02", "");
+    expect_exit(3, shell("rnnbench gate a.jsonl b.jsonl --metrics setup"));
+    expect_exit(0, shell("sed -i 's/\"plan\":{[^}]*},//' a.jsonl && "
+                         "rnnbench gate a.jsonl b.jsonl --metrics setup"));
+    expect_exit(3, shell("rnnbench gate a.jsonl c.jsonl --metrics setup"));
 }
 
 Test(timing, the_same_stalls_on_both_sides_are_green) {
@@ -204,7 +259,7 @@ Test(timing, the_same_stalls_on_both_sides_are_green) {
 }
 
 Test(timing, a_cost_for_new_lengths_is_red_if_they_vary) {
-    expect_red(gate("", "NEW_LENGTHS=0.01", "lengths=varying"), "time mean");
+    expect_red(gate("", "NEW_LENGTHS=0.01", "lengths=varying"), "time");
     expect_same(gate("", "NEW_LENGTHS=0.01", "lengths=ragged"));
     expect_same(gate("", "", "lengths=varying"));
 }
@@ -274,12 +329,12 @@ Test(timing, a_device_is_timed_until_it_is_done_and_its_copies_apart) {
 Test(timing, a_known_regression_is_accepted_up_to_its_size) {
     write_file("known", "* slower=15% # the new cell\n");
     expect_text(expect_exit(0, gate("", "CALL=2.2e-4", "--known known")).out, "the new cell");
-    expect_red(gate("", "CALL=2.4e-4", "--known known"), "time mean");
+    expect_red(gate("", "CALL=2.4e-4", "--known known"), "time");
     expect_red(gate("", "PLAN=0.02", "--known known"), "setup");
     expect_text(expect_exit(0, gate("", "", "--known known")).err, "no longer regresses");
 
     write_file("known", "mode=gru * slower=15%\nimpl=b * setup=50%\n");
-    expect_red(gate("", "CALL=2.2e-4", "--known known"), "time mean");
+    expect_red(gate("", "CALL=2.2e-4", "--known known"), "time");
     expect_exit(0, gate("PLAN=0.1", "PLAN=0.14", "--known known"));
     write_file("known", "* slower=15% check=values\n");
     expect_exit(2, gate("", "", "--known known"));

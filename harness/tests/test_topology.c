@@ -115,15 +115,6 @@ Test(topology, capacities_tell_small_cores_but_not_a_favoured_large_one) {
     expect_choice("0-3", 0, "2-3");
 }
 
-Test(topology, peers_are_whole_cores_of_one_kind_in_one_node) {
-    const struct rb_cpu first = {0};
-    cr_expect(rb_cpus_are_peers(&first, &(struct rb_cpu){.number = 4, .core = 4, .cache = 4}));
-    cr_expect_not(rb_cpus_are_peers(&first, &first));
-    cr_expect_not(rb_cpus_are_peers(&first, &(struct rb_cpu){.number = 1}));
-    cr_expect_not(rb_cpus_are_peers(&first, &(struct rb_cpu){.core = 1, .node = 1}));
-    cr_expect_not(rb_cpus_are_peers(&first, &(struct rb_cpu){.core = 1, .is_small = true}));
-}
-
 Test(topology, over_1024_cpus) {
     describe_server(576, 96, 8);
     expect_choice("0-1151", 1144, "1144-1151");

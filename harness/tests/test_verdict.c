@@ -4,7 +4,7 @@
 #include "base/rng.h"
 #include "tests/support.h"
 
-enum { ROUNDS = 5, MOST_LAUNCHES = 200, GATES = 400 };
+enum { ROUNDS = 5, MOST_LAUNCHES = 200, GATES = 400, SUITE = 12 };
 
 TestSuite(verdict, .timeout = TEST_SECONDS);
 
@@ -69,7 +69,7 @@ static struct tally run_gates(const struct noise *noise, double ratio, uint64_t 
             if (!rb_is_look(&comparison, launches) && launches < MOST_LAUNCHES)
                 continue;
             rb_judge_paired(&comparison);
-            if (!rb_needs_more_launches(&comparison))
+            if (!rb_needs_more(&comparison, RB_FROM_LAUNCHES))
                 break;
         }
         tally.verdicts[comparison.verdict]++;
@@ -161,128 +161,28 @@ Test(verdict, times_taken_apart_get_no_verdict_within_their_drift) {
     cr_expect_eq(judge_apart(1, 0.2), RB_VERDICT_SAME);
 }
 
-/* A candidate's faults, on a machine that stalls both sides. Times are in seconds. */
-struct faults {
-    double slower;                 /* Every call, by this share. */
-    double stall, calls_per_stall; /* Of the candidate alone. */
-    double setup, added_setup;
-    double machine_stalls; /* The share of launches with one, of 2 ms or far more. */
-};
-
-enum { CALLS = 1000, SUITE = 12, BUDGET_LAUNCHES = 90 };
-#define CALL 0.15e-3
-
-/* Pareto's distribution, whose variance is infinite. */
-static double machine_stall(double chance, struct rb_rng *rng) {
-    return rb_rng_unit(rng) < chance ? 2e-3 / pow(1 - rb_rng_unit(rng), 1 / 1.5) : 0;
-}
-
-static void append(GArray **samples, double value) {
-    if (*samples == NULL)
-        *samples = g_array_new(FALSE, FALSE, sizeof value);
-    g_array_append_val(*samples, value);
-}
-
-static void add_sample(struct rb_side_record *side, const char *metric, double value) {
-    if (rb_launches_of(side->launches, metric) == NULL) {
-        g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof value);
-        rb_launches_add(&side->launches, metric, samples);
-    }
-    g_array_append_val(rb_launches_of(side->launches, metric), value);
-}
-
-static void launch_side(struct rb_side_record *side, struct faults faults, struct rb_rng *rng) {
-    const double call = CALL * (1 + faults.slower) * exp(0.015 * rb_rng_normal(rng));
-    for (size_t round = 0; round < ROUNDS; round++)
-        append(&side->samples_s, call * exp(0.02 * rb_rng_normal(rng)));
-    const bool stalls = faults.stall > 0 && rb_rng_unit(rng) < CALLS / faults.calls_per_stall;
-    const double lost = (stalls ? faults.stall : 0) + machine_stall(faults.machine_stalls, rng);
-    add_sample(side, "mean", call + lost / CALLS);
-    add_sample(side, "setup",
-               faults.setup * exp(0.15 * rb_rng_normal(rng)) + faults.added_setup +
-                   machine_stall(faults.machine_stalls / 3, rng));
-}
-
-static struct rb_comparison_record gate_case(struct faults faults, rb_metric_set metrics,
-                                             struct rb_rng *rng) {
-    const struct faults none = {.setup = faults.setup, .machine_stalls = faults.machine_stalls};
-    struct rb_comparison_record comparison = {.threshold = RB_DEFAULT_THRESHOLD,
-                                              .to_judge = metrics,
-                                              .family = SUITE,
-                                              .first_look = RB_FIRST_LOOK,
-                                              .rounds = ROUNDS};
-    for (size_t launches = 1; launches <= BUDGET_LAUNCHES; launches++) {
-        launch_side(&comparison.baseline, none, rng);
-        launch_side(&comparison.candidate, faults, rng);
-        if (!rb_is_look(&comparison, launches) && launches < BUDGET_LAUNCHES)
-            continue;
-        rb_judge_paired(&comparison);
-        if (!rb_needs_more_launches(&comparison))
-            break;
-    }
+static struct rb_comparison_record launched(size_t launches, double ratio) {
+    struct rb_comparison_record comparison = new_comparison(1);
+    struct rb_rng rng = {0};
+    for (size_t launch = 0; launch < launches; launch++)
+        add_launch(&comparison, &(struct noise){.round = 0.001}, ratio, &(double){0}, &rng);
     return comparison;
 }
 
-/* Of GATES cases, those with that verdict whose reason starts with the metric's name. */
-static size_t count_cases(struct faults faults, rb_metric_set metrics, enum rb_verdict verdict,
-                          const char *metric) {
-    struct rb_rng rng = rb_rng_new(1, 2);
-    size_t count = 0;
-    for (size_t gate = 0; gate < GATES; gate++) {
-        struct rb_comparison_record comparison = gate_case(faults, metrics, &rng);
-        count += comparison.verdict == verdict &&
-                 (metric == NULL || g_str_has_prefix(comparison.reason, metric));
+Test(verdict, a_decided_metric_stays_decided) {
+    static const struct {
+        double first, later;
+        enum rb_verdict verdict;
+    } rows[] = {{1.2, 1, RB_VERDICT_SLOWER}, {1, 1.2, RB_VERDICT_SAME}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        struct rb_comparison_record comparison = launched(9, rows[i].first);
+        for (size_t launch = 9; launch < 100; launch++)
+            add_launch(&comparison, &noises[0], rows[i].later, &(double){0}, &(struct rb_rng){0});
+        rb_judge_paired(&comparison);
+        cr_expect_eq(comparison.verdict, rows[i].verdict);
+        cr_expect_float_eq(comparison.ratio.value, rows[i].first, 0.002);
         rb_comparison_record_clear(&comparison);
     }
-    return count;
-}
-
-Test(verdict, a_suite_of_identical_sides_is_green_on_all_metrics_despite_stalls) {
-    enum { SUITES = 100 };
-    struct rb_rng rng = rb_rng_new(3, 4);
-    size_t green = 0, red = 0;
-    for (size_t suite = 0; suite < SUITES; suite++) {
-        enum rb_verdict worst = RB_VERDICT_FASTER;
-        for (size_t i = 0; i < SUITE; i++) {
-            const struct faults faults = {.setup = 1e-4 * pow(2, (double)i), .machine_stalls = 0.3};
-            struct rb_comparison_record comparison = gate_case(faults, 0, &rng);
-            worst = MIN(worst, comparison.verdict);
-            rb_comparison_record_clear(&comparison);
-        }
-        green += worst >= RB_VERDICT_SAME;
-        red += rb_verdict_is_red(worst);
-    }
-    cr_expect_eq(red, 0);
-    cr_expect_geq(green, SUITES * 98 / 100, "%zu", green);
-}
-
-Test(verdict, each_kind_of_slow_down_is_red_under_its_own_name) {
-    static const struct {
-        const char *metric;
-        struct faults faults;
-    } table[] = {
-        {"time", {.slower = 0.05, .setup = 2e-3, .machine_stalls = 0.3}},
-        {"mean", {.stall = 50e-3, .calls_per_stall = 2000, .setup = 2e-3, .machine_stalls = 0.3}},
-        {"setup", {.setup = 2e-3, .added_setup = 20e-3, .machine_stalls = 0.3}},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
-        cr_expect_geq(count_cases(table[i].faults, 0, RB_VERDICT_SLOWER, table[i].metric),
-                      GATES * 95 / 100, "%s", table[i].metric);
-}
-
-Test(verdict, set_up_may_grow_by_its_floor_or_its_share) {
-    const struct faults small = {.setup = 50e-6, .added_setup = 1e-3};
-    const struct faults large = {.setup = 0.1, .added_setup = 10e-3};
-    cr_expect_geq(count_cases(small, 0, RB_VERDICT_SAME, NULL), GATES * 99 / 100);
-    cr_expect_geq(count_cases(large, 0, RB_VERDICT_SAME, NULL), GATES * 99 / 100);
-}
-
-Test(verdict, only_the_chosen_metrics_are_judged) {
-    rb_metric_set set = 0;
-    cr_expect(!rb_metrics_parse("time,tiem", &set, NULL) && !rb_metrics_parse("", &set, NULL));
-    cr_assert(rb_metrics_parse("time, mean", &set, NULL));
-    const struct faults faults = {.setup = 2e-3, .added_setup = 20e-3};
-    cr_expect_eq(count_cases(faults, set, RB_VERDICT_SLOWER, NULL), 0);
 }
 
 /* Exactly at the threshold is the worst case for a false pass, too. */
@@ -295,9 +195,7 @@ Test(verdict, a_slow_down_at_the_threshold_seldom_passes) {
 }
 
 Test(verdict, a_metric_that_was_not_recorded_counts_only_if_it_was_asked_for) {
-    struct rb_comparison_record comparison =
-        gate_case((struct faults){.setup = 1e-3}, 0, &(struct rb_rng){0});
-    g_clear_pointer(&comparison.baseline.launches, g_array_unref);
+    struct rb_comparison_record comparison = launched(6, 1);
     comparison.baseline.unmeasured = true;
     comparison.candidate.measured_bytes = 1 << 30;
     rb_judge_paired(&comparison);
@@ -305,14 +203,13 @@ Test(verdict, a_metric_that_was_not_recorded_counts_only_if_it_was_asked_for) {
     comparison.to_judge = rb_metric_bit(RB_METRIC_MEAN);
     rb_judge_paired(&comparison);
     cr_expect_eq(comparison.verdict, RB_VERDICT_INCONCLUSIVE);
-    cr_expect(!rb_needs_more_launches(&comparison));
+    cr_expect(!rb_needs_more(&comparison, RB_FROM_LONG_RUNS));
     rb_comparison_record_clear(&comparison);
 }
 
 Test(verdict, a_side_that_takes_more_cpus_is_never_faster_but_can_be_slower) {
     for (int slower = 0; slower < 2; slower++) {
-        const struct faults faults = {.slower = slower ? 1 : -0.5, .setup = 1e-3};
-        struct rb_comparison_record comparison = gate_case(faults, 0, &(struct rb_rng){0});
+        struct rb_comparison_record comparison = launched(9, slower ? 2 : 0.5);
         comparison.candidate.excess_cpus = true;
         rb_judge_paired(&comparison);
         cr_expect_eq(comparison.verdict, slower ? RB_VERDICT_SLOWER : RB_VERDICT_INCONCLUSIVE);

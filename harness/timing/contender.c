@@ -1,33 +1,31 @@
 #include "timing/contender.h"
 
-#include <math.h>
-
 #include "arena/verify.h"
-#include "base/arrays.h"
 #include "base/statistics.h"
 #include "pool/cpus.h"
 
-/* Enough calls to get past code generation and a stall, unless one call already takes this long. */
-#define TRY_OUT_SECONDS 0.002
-#define TRY_OUT_WARM_SECONDS 0.01
-/* With less of a CPU than this, its work may be in another process or on a device. */
-#define LEAST_OWN_WORK 0.3
-
 struct rb_contender rb_contender_new(rb_session *sessions, size_t instances) {
-    struct rb_contender contender = {.sessions = sessions, .instances = instances};
+    struct rb_contender contender = {
+        .sessions = sessions,
+        .instances = instances,
+        .long_runs = rb_long_runs_new(),
+        .long_calls_s = g_array_new(FALSE, FALSE, sizeof(double)),
+    };
     for (size_t i = 0; i < RB_SERIES_COUNT; i++)
         contender.series[i] = g_array_new(FALSE, FALSE, sizeof(double));
     return contender;
 }
 
-static void end_workers(struct rb_contender *contender) {
+void rb_contender_end_workers(struct rb_contender *contender) {
     for (size_t i = 0; i < contender->instances; i++)
         rb_session_end(&contender->sessions[i]);
 }
 
 void rb_contender_clear(struct rb_contender *contender) {
-    end_workers(contender);
+    rb_contender_end_workers(contender);
     g_free(contender->sessions);
+    rb_long_runs_clear(&contender->long_runs);
+    g_array_unref(contender->long_calls_s);
     for (size_t i = 0; i < RB_SERIES_COUNT; i++)
         g_array_unref(contender->series[i]);
 }
@@ -36,11 +34,11 @@ static void note(struct rb_contender *contender, enum rb_series series, double v
     g_array_append_val(contender->series[series], value);
 }
 
-bool rb_contender_expect(struct rb_contender *contender, const rb_session *session,
-                         bool succeeded) {
+/* Passes `succeeded` on. If it is false, the session's failure puts the contender out. */
+static bool expect(struct rb_contender *contender, const rb_session *session, bool succeeded) {
     if (!succeeded) {
         contender->failure = session->failure;
-        end_workers(contender);
+        rb_contender_end_workers(contender);
     }
     return succeeded;
 }
@@ -50,12 +48,7 @@ static bool is_right(rb_session *session, const struct rb_workload *workload, rb
         rb_tolerances_for(session->plugin, workload->tolerances);
     if (session->guards.bounds && !rb_arena_check_slack(session->arena, &session->failure))
         return false;
-    /* Launches abreast have the same data, which remembers how it was judged. */
-    static GMutex judging;
-    g_mutex_lock(&judging);
-    const bool right = rb_verify_call(session->arena, data, &tolerances, &session->failure);
-    g_mutex_unlock(&judging);
-    return right;
+    return rb_verify_call(session->arena, data, &tolerances, &session->failure);
 }
 
 static bool call_and_verify(rb_session *session, const struct rb_workload *workload,
@@ -81,15 +74,11 @@ static bool call_and_verify(rb_session *session, const struct rb_workload *workl
 void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
                          rb_dataset *data) {
     for (size_t i = 0; i < contender->instances && rb_contender_is_in(contender); i++)
-        rb_contender_expect(contender, &contender->sessions[i],
-                            call_and_verify(&contender->sessions[i], workload, data));
+        expect(contender, &contender->sessions[i],
+               call_and_verify(&contender->sessions[i], workload, data));
 }
 
-void rb_contender_set_up(struct rb_contender *contender, const struct rb_workload *workload,
-                         rb_dataset *data) {
-    rb_contender_verify(contender, workload, data);
-    if (!rb_contender_is_in(contender))
-        return;
+void rb_contender_note_set_up(struct rb_contender *contender) {
     const rb_session *session = &contender->sessions[0];
     const double first_call_s = session->forward_s + session->backward_s;
     note(contender, RB_SERIES_LOAD, session->load_s);
@@ -97,40 +86,10 @@ void rb_contender_set_up(struct rb_contender *contender, const struct rb_workloa
     note(contender, RB_SERIES_PLAN, session->plan_s);
     note(contender, RB_SERIES_WEIGHTS, session->weights_s);
     note(contender, RB_SERIES_FIRST_CALL, first_call_s);
-    note(contender, RB_SERIES_SETUP, session->plan_s + session->weights_s + first_call_s);
-    contender->calls_before_launch = contender->series[RB_SERIES_CALL]->len;
-    contender->shared_before_launch = contender->series[RB_SERIES_SHARED]->len;
-}
-
-struct rb_try_out rb_contender_try_out(struct rb_contender *contender, uint64_t lengths_seed) {
-    rb_session *session = &contender->sessions[0];
-    const bool is_quick = session->forward_s < 2 * TRY_OUT_WARM_SECONDS;
-    const struct rb_round round = {.most_warm_seconds = is_quick ? TRY_OUT_WARM_SECONDS : 0,
-                                   .seconds = TRY_OUT_SECONDS,
-                                   .most_calls = RB_MOST_CALLS,
-                                   .lengths_seed = lengths_seed};
-    struct rb_round_totals totals;
-    struct rb_call_time times[RB_MOST_CALLS];
-    rb_process_resume(&session->process);
-    rb_session_begin_round(session, &round);
-    struct rb_usage usage;
-    if (!rb_contender_expect(contender, session,
-                             rb_session_finish_round(session, &totals, times) &&
-                                 rb_session_measure(session, &contender->report, &usage)))
-        return (struct rb_try_out){0};
-    rb_process_pause(&session->process);
-    struct rb_try_out found = {
-        .call_s = INFINITY,
-        .works_alone = totals.works_alone && totals.cpu_s > LEAST_OWN_WORK * totals.wall_s,
-        .held_bytes = usage.peak_heap_bytes + usage.resident_bytes,
-        .huge_page_bytes = usage.huge_page_bytes,
-    };
-    for (size_t i = 0; i < totals.calls; i++)
-        found.call_s = fmin(found.call_s, times[i].total_s);
-    /* The fastest call would then be the one with the shortest rows. */
-    if (lengths_seed != 0)
-        found.call_s = totals.wall_s / (double)totals.calls;
-    return found;
+    /* With the loading of a library, or work could hide in its constructors. */
+    note(contender, RB_SERIES_SETUP,
+         session->hello.seconds + session->open_s + session->plan_s + session->weights_s +
+             first_call_s);
 }
 
 static void add_totals(struct rb_round_totals *all, const struct rb_round_totals *more) {
@@ -143,100 +102,100 @@ static void add_totals(struct rb_round_totals *all, const struct rb_round_totals
     all->busy_threads = MAX(all->busy_threads, more->busy_threads);
 }
 
-static bool collect_round(struct rb_contender *contender, rb_session *session) {
+/* What one instance made of a round. */
+struct outcome {
     struct rb_round_totals totals;
-    struct rb_call_time times[RB_MOST_CALLS];
-    if (!rb_contender_expect(contender, session, rb_session_finish_round(session, &totals, times)))
-        return false;
-    for (size_t i = 0; i < totals.calls; i++) {
-        note(contender, RB_SERIES_CALL, times[i].total_s);
-        note(contender, RB_SERIES_FORWARD, times[i].forward_s);
-        note(contender, RB_SERIES_BACKWARD, times[i].total_s - times[i].forward_s);
-        note(contender, RB_SERIES_TRANSFER, times[i].transfer_s);
+    GArray *times; /* struct rb_call_time */
+};
+
+static void clear_outcome(void *outcome) {
+    g_array_unref(((struct outcome *)outcome)->times);
+}
+
+/* Runs the round in all instances at once. Those from `first_running_on` keep up the load once they
+ * are done. Gives a struct outcome for each, or NULL. */
+static GArray *run_round(struct rb_contender *contender, struct rb_round round,
+                         size_t first_running_on) {
+    for (size_t i = 0; i < contender->instances; i++) {
+        round.runs_on = i >= first_running_on;
+        rb_process_resume(&contender->sessions[i].process);
+        rb_session_begin_round(&contender->sessions[i], &round);
     }
-    add_totals(&contender->totals, &totals);
+    g_autoptr(GArray) outcomes = g_array_new(FALSE, FALSE, sizeof(struct outcome));
+    g_array_set_clear_func(outcomes, clear_outcome);
+    for (size_t i = 0; i < contender->instances; i++) {
+        struct outcome outcome;
+        outcome.times = rb_session_finish_round(&contender->sessions[i], &outcome.totals);
+        if (!expect(contender, &contender->sessions[i], outcome.times != NULL))
+            return NULL;
+        g_array_append_val(outcomes, outcome);
+    }
+    for (size_t i = 0; i < contender->instances; i++) {
+        rb_session *session = &contender->sessions[i];
+        if (i >= first_running_on && !expect(contender, session, rb_session_rest(session)))
+            return NULL;
+        rb_process_pause(&session->process);
+    }
+    return g_steal_pointer(&outcomes);
+}
+
+static void append_times(GArray *calls_s, const struct outcome *outcome) {
+    for (size_t i = 0; i < outcome->times->len; i++)
+        g_array_append_val(calls_s, g_array_index(outcome->times, struct rb_call_time, i).total_s);
+}
+
+struct rb_pilot rb_contender_try_out(struct rb_contender *contender, const struct rb_round *round) {
+    g_autoptr(GArray) outcomes = run_round(contender, *round, 1);
+    if (outcomes == NULL)
+        return (struct rb_pilot){0};
+    const struct outcome *first = &g_array_index(outcomes, struct outcome, 0);
+    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(double));
+    append_times(calls, first);
+    const double *calls_s = (const double *)calls->data;
+    const double between_s = first->totals.wall_s / calls->len - rb_mean(calls_s, calls->len);
+    return rb_pilot_of(calls_s, calls->len, MAX(between_s, 0));
+}
+
+static void note_round(struct rb_contender *contender, const struct outcome *outcome) {
+    for (size_t i = 0; i < outcome->times->len; i++) {
+        const struct rb_call_time *time = &g_array_index(outcome->times, struct rb_call_time, i);
+        note(contender, RB_SERIES_CALL, time->total_s);
+        note(contender, RB_SERIES_FORWARD, time->forward_s);
+        note(contender, RB_SERIES_BACKWARD, time->total_s - time->forward_s);
+        note(contender, RB_SERIES_TRANSFER, time->transfer_s);
+    }
+    add_totals(&contender->totals, &outcome->totals);
     contender->rounds++;
-    contender->overstaffed_rounds += totals.busy_threads > session->threads;
-    return true;
+    contender->overstaffed_rounds += outcome->totals.busy_threads > contender->sessions[0].threads;
 }
 
 void rb_contender_time(struct rb_contender *contender, const struct rb_round *round) {
+    g_autoptr(GArray) outcomes = run_round(contender, *round, contender->instances > 1 ? 0 : 1);
+    if (outcomes == NULL)
+        return;
     const GArray *calls = contender->series[RB_SERIES_CALL];
     const size_t first = calls->len;
-    /* An instance that is done keeps up the load for those that are not. */
-    struct rb_round shared = *round;
-    shared.runs_on = contender->instances > 1;
-    for (size_t i = 0; i < contender->instances; i++) {
-        rb_process_resume(&contender->sessions[i].process);
-        rb_session_begin_round(&contender->sessions[i], &shared);
-    }
-    for (size_t i = 0; i < contender->instances; i++)
-        if (!collect_round(contender, &contender->sessions[i]))
-            return;
-    for (size_t i = 0; i < contender->instances; i++) {
-        rb_session *session = &contender->sessions[i];
-        if (shared.runs_on && !rb_contender_expect(contender, session, rb_session_rest(session)))
-            return;
-        rb_process_pause(&session->process);
-    }
+    for (size_t i = 0; i < outcomes->len; i++)
+        note_round(contender, &g_array_index(outcomes, struct outcome, i));
     note(contender, RB_SERIES_ROUND,
          rb_median(&g_array_index(calls, double, first), calls->len - first));
 }
 
-static double *last_values(const struct rb_contender *contender, enum rb_series series,
-                           size_t count) {
-    GArray *values = contender->series[series];
-    return &g_array_index(values, double, values->len - count);
-}
-
-bool rb_contender_has_had_round(const struct rb_contender *contender) {
-    return contender->series[RB_SERIES_CALL]->len > contender->calls_before_launch;
-}
-
-double rb_contender_last_round(const struct rb_contender *contender) {
-    return *last_values(contender, RB_SERIES_ROUND, 1);
-}
-
-static size_t shared_in_launch(const struct rb_contender *contender) {
-    return contender->series[RB_SERIES_SHARED]->len - contender->shared_before_launch;
-}
-
-bool rb_contender_has_had_shared_round(const struct rb_contender *contender) {
-    return shared_in_launch(contender) > 0;
-}
-
-/* Of the launch's shared calls if it had any, since they are then most of its calls. */
-static double mean_of_launch(const struct rb_contender *contender) {
-    const size_t shared = shared_in_launch(contender);
-    if (shared > 0)
-        return rb_mean(last_values(contender, RB_SERIES_SHARED, shared), shared);
-    const size_t calls = contender->series[RB_SERIES_CALL]->len - contender->calls_before_launch;
-    return rb_mean(last_values(contender, RB_SERIES_CALL, calls), calls);
-}
-
-void rb_contender_finish(struct rb_contender *contender) {
-    rb_session *session = &contender->sessions[0];
-    struct rb_usage usage;
-    rb_process_resume(&session->process);
-    if (!rb_contender_expect(contender, session,
-                             rb_session_measure(session, &contender->report, &usage)))
+/* Only the first instance counts: calls that keep up the load put the others' numbers out. */
+void rb_contender_run_long(struct rb_contender *contender, const struct rb_round *round) {
+    g_autoptr(GArray) outcomes = run_round(contender, *round, 1);
+    if (outcomes == NULL)
         return;
-    end_workers(contender);
-    note(contender, RB_SERIES_MEASURED_BYTES,
-         (double)MAX(usage.peak_heap_bytes + usage.resident_bytes, 0));
-    /* It has made no calls if the other side failed in a launch whose round was that side's. */
-    if (rb_contender_has_had_round(contender) || rb_contender_has_had_shared_round(contender))
-        note(contender, RB_SERIES_MEAN, mean_of_launch(contender));
+    const struct outcome *first = &g_array_index(outcomes, struct outcome, 0);
+    append_times(contender->long_calls_s, first);
+    contender->long_allocations += first->totals.allocations;
 }
 
-void rb_contender_take_over(struct rb_contender *contender, struct rb_contender *other) {
-    if (rb_contender_is_in(contender))
-        contender->failure = other->failure;
-    for (size_t i = 0; i < RB_SERIES_COUNT; i++)
-        rb_move_values(contender->series[i], other->series[i]);
-    add_totals(&contender->totals, &other->totals);
-    contender->rounds += other->rounds;
-    contender->overstaffed_rounds += other->overstaffed_rounds;
-    other->totals = (struct rb_round_totals){0};
-    other->rounds = other->overstaffed_rounds = 0;
+struct rb_usage rb_contender_measure(struct rb_contender *contender) {
+    rb_session *session = &contender->sessions[0];
+    struct rb_usage usage = {0};
+    rb_process_resume(&session->process);
+    if (expect(contender, session, rb_session_measure(session, &contender->report, &usage)))
+        rb_process_pause(&session->process);
+    return usage;
 }

@@ -10,22 +10,24 @@
 
 enum { STACK_ALIGNMENT = 16 };
 
+/* The pilot takes the best of its turns, so that no stall decides the plan. */
+enum { PILOT_TURNS = 2 };
+#define PILOT_TURN_SECONDS 0.05
+
+/* A kernel that becomes far slower than it was in the pilot must not hold the job up for hours. */
+#define MOST_LONG_RUN_SECONDS (4 * RB_LONG_RUN_SECONDS)
+
 static size_t cpu_count(const rb_measurement *measurement) {
     return (size_t)measurement->arenas->len * measurement->conditions.threads;
 }
 
-bool rb_measurement_may_move_to(const rb_measurement *measurement, const size_t *cpus) {
-    for (size_t i = 0; measurement->launches > 0 && i < cpu_count(measurement); i++)
-        if (!rb_share_a_node(measurement->cpus[i], cpus[i]))
-            return false;
-    return true;
-}
-
-/* Each launch goes where the scheduler now finds room. */
+/* Fresh workers go where the scheduler now finds room, as long as that is near the tensors. */
 static void choose_cpus(rb_measurement *measurement) {
     g_autoptr(GArray) cpus = rb_cpus_for(measurement->arenas->len, measurement->conditions.threads);
-    if (rb_measurement_may_move_to(measurement, (const size_t *)cpus->data))
-        memcpy(measurement->cpus, cpus->data, cpus->len * sizeof *measurement->cpus);
+    for (size_t i = 0; measurement->has_started && i < cpus->len; i++)
+        if (!rb_share_a_node(measurement->cpus[i], g_array_index(cpus, size_t, i)))
+            return;
+    memcpy(measurement->cpus, cpus->data, cpus->len * sizeof *measurement->cpus);
 }
 
 rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditions conditions) {
@@ -34,7 +36,6 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .conditions = conditions,
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
         .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender)),
-        .paces = {rb_pace_history_new(), rb_pace_history_new()},
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
         /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
         .order = rb_rng_new(g_random_int(), 0),
@@ -63,8 +64,6 @@ void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *p
 void rb_measurement_clear(rb_measurement *measurement) {
     g_clear_pointer(&measurement->contenders, g_array_unref);
     g_clear_pointer(&measurement->arenas, g_ptr_array_unref);
-    for (size_t pace = 0; pace < RB_PACE_COUNT; pace++)
-        rb_pace_history_clear(&measurement->paces[pace]);
     g_clear_pointer(&measurement->calibration_s, g_array_unref);
     g_clear_pointer(&measurement->cpus, g_free);
 }
@@ -76,13 +75,17 @@ size_t rb_contenders_in(const rb_measurement *measurement) {
     return count;
 }
 
-bool rb_measurement_shares_rounds(const rb_measurement *measurement) {
-    return measurement->schedule.shared_round.calls > 0 && rb_contenders_in(measurement) == 2;
-}
+/* What all implementations have in common while each takes its turn. */
+struct turn {
+    struct rb_round round; /* Without its numbers of calls, which come from each one's plan. */
+    rb_dataset *data;      /* To verify on. */
+    double long_run_share; /* That is done after this turn. */
+};
 
-typedef void turn(rb_measurement *measurement, struct rb_contender *contender);
+typedef void step(rb_measurement *measurement, struct rb_contender *contender, struct turn turn);
 
-static void take_turns(rb_measurement *measurement, turn *take) {
+/* In random order, and only those that are still in. */
+static void take_turns(rb_measurement *measurement, step *take, struct turn turn) {
     const size_t count = measurement->contenders->len;
     g_autofree size_t *order = g_new0(size_t, count);
     for (size_t i = 0; i < count; i++) {
@@ -92,7 +95,18 @@ static void take_turns(rb_measurement *measurement, turn *take) {
     }
     for (size_t i = 0; i < count; i++)
         if (rb_contender_is_in(rb_contender_at(measurement, order[i])))
-            take(measurement, rb_contender_at(measurement, order[i]));
+            take(measurement, rb_contender_at(measurement, order[i]), turn);
+}
+
+static struct turn draw_round(rb_measurement *measurement) {
+    struct rb_rng *rng = &measurement->order;
+    const struct rb_round round = {
+        .most_seconds = INFINITY,
+        .cold = measurement->conditions.settings.cold,
+        .lengths_seed = measurement->conditions.varying_lengths ? rb_rng_next(rng) | 1 : 0,
+        .stack_offset = (size_t)rb_rng_next(rng) & ~(size_t)(STACK_ALIGNMENT - 1),
+    };
+    return (struct turn){round};
 }
 
 /* What one implementation wrote to its inputs must not be what the next is timed on. */
@@ -104,89 +118,66 @@ static void restore_inputs(const rb_measurement *measurement) {
     }
 }
 
-/* Launches start on the two data sets by turns, and end on the other one. */
-static rb_dataset *data_for(const rb_measurement *measurement, bool at_end) {
-    const struct rb_workload *workload = &measurement->workload;
-    const bool other = (measurement->launches % 2 == 1) != at_end;
-    return other && workload->other_data != NULL ? workload->other_data : workload->data;
+static void verify(rb_measurement *measurement, struct rb_contender *contender, struct turn turn) {
+    rb_contender_verify(contender, &measurement->workload, turn.data);
 }
 
-static void set_up(rb_measurement *measurement, struct rb_contender *contender) {
-    rb_contender_set_up(contender, &measurement->workload, data_for(measurement, false));
-}
-
-static struct rb_round *round_of(rb_measurement *measurement) {
-    struct rb_schedule *schedule = &measurement->schedule;
-    if (measurement->next_length == RB_LONG_LAUNCH)
-        return &schedule->long_round;
-    return measurement->next_length == RB_BRIEF_LAUNCH ? &schedule->brief_round : &schedule->round;
-}
-
-static void time_round(rb_measurement *measurement, struct rb_contender *contender) {
-    const size_t launch = measurement->launches;
-    const bool has_turn = launch == 0 || contender == rb_contender_at(measurement, launch % 2);
-    if (measurement->schedule.one_takes_round && rb_measurement_shares_rounds(measurement) &&
-        !has_turn)
-        return;
-    restore_inputs(measurement);
-    rb_contender_time(contender, round_of(measurement));
-}
-
-static void verify(rb_measurement *measurement, struct rb_contender *contender) {
-    rb_contender_verify(contender, &measurement->workload, data_for(measurement, true));
-}
-
-static void finish(rb_measurement *measurement, struct rb_contender *contender) {
-    (void)measurement;
-    rb_contender_finish(contender);
-}
-
-/* All implementations of a round get the same. */
-static uint64_t draw_lengths_seed(rb_measurement *measurement) {
-    return measurement->conditions.varying_lengths ? rb_rng_next(&measurement->order) | 1 : 0;
-}
-
-static void draw_round(rb_measurement *measurement, struct rb_round *round) {
-    round->lengths_seed = draw_lengths_seed(measurement);
-    round->stack_offset = (size_t)rb_rng_next(&measurement->order) & ~(size_t)(STACK_ALIGNMENT - 1);
-}
-
-/* Other addresses in each launch, but the same luck with them for all implementations. */
-static void draw_addresses(rb_measurement *measurement) {
+/* Up to their first call. They get other addresses each time, but all the same luck with them. */
+static void start_workers(rb_measurement *measurement, bool small_pages) {
+    choose_cpus(measurement);
     const uint32_t seed = (uint32_t)rb_rng_next(&measurement->order);
-    for (size_t i = 0; i < measurement->contenders->len; i++)
-        for (size_t instance = 0; instance < measurement->arenas->len; instance++)
-            rb_contender_at(measurement, i)->sessions[instance].address_seed = seed;
+    for (size_t i = 0; i < measurement->contenders->len; i++) {
+        for (size_t instance = 0; instance < measurement->arenas->len; instance++) {
+            rb_session *session = &rb_contender_at(measurement, i)->sessions[instance];
+            session->address_seed = seed;
+            session->small_pages = small_pages;
+        }
+    }
+    take_turns(measurement, verify, (struct turn){.data = measurement->workload.data});
 }
 
-void rb_launch_settle(rb_measurement *measurement) {
-    if (measurement->launches > 0)
-        return;
-    const struct rb_conditions *conditions = &measurement->conditions;
-    g_autofree struct rb_try_out *try_outs = g_new(struct rb_try_out, measurement->contenders->len);
-    const uint64_t lengths_seed = draw_lengths_seed(measurement);
-    size_t count = 0;
+/* False if the harness failed in one of them. */
+static bool end_workers(rb_measurement *measurement, GError **error) {
+    measurement->has_started = true;
+    for (size_t i = 0; i < measurement->contenders->len; i++)
+        rb_contender_end_workers(rb_contender_at(measurement, i));
+    rb_unpin_all();
     for (size_t i = 0; i < measurement->contenders->len; i++) {
-        struct rb_contender *contender = rb_contender_at(measurement, i);
-        restore_inputs(measurement);
-        if (rb_contender_is_in(contender))
-            try_outs[count] = rb_contender_try_out(contender, lengths_seed);
-        count += rb_contender_is_in(contender);
+        const struct rb_failure *failure = &rb_contender_at(measurement, i)->failure;
+        if (failure->cause == RB_CAUSE_HARNESS)
+            return rb_system_failure(error, "%s", failure->error.message);
     }
-    struct rb_schedule_needs needs = {
-        .cold = conditions->settings.cold,
-        .varying_lengths = conditions->varying_lengths,
-        .compares = conditions->compares,
-        .on_several_cpus = cpu_count(measurement) > 1,
-    };
-    measurement->schedule = rb_schedule_for(try_outs, count, needs);
-    struct rb_round *trial = &measurement->schedule.sharing_trial;
-    if (trial->calls == 0)
-        return;
-    trial->lengths_seed = lengths_seed;
-    restore_inputs(measurement);
-    needs.shared_call_s = rb_try_out_sharing(rb_contender_at(measurement, 0), trial);
-    measurement->schedule = rb_schedule_for(try_outs, count, needs);
+    return true;
+}
+
+bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
+    start_workers(measurement, false);
+    const size_t count = measurement->contenders->len;
+    g_autofree struct rb_pilot *pilots = g_new0(struct rb_pilot, count);
+    struct rb_round round = draw_round(measurement).round;
+    round.calls = RB_MOST_CALLS;
+    round.most_seconds = PILOT_TURN_SECONDS;
+    /* In a fixed order, so that each finds the caches as the others leave them. */
+    for (size_t turn = 0; turn < PILOT_TURNS * count; turn++) {
+        struct rb_contender *contender = rb_contender_at(measurement, turn % count);
+        if (!rb_contender_is_in(contender))
+            continue;
+        restore_inputs(measurement);
+        const double earlier_s = turn < count ? INFINITY : pilots[turn % count].call_s;
+        pilots[turn % count] = rb_contender_try_out(contender, &round);
+        pilots[turn % count].call_s = fmin(pilots[turn % count].call_s, earlier_s);
+    }
+    g_autoptr(GArray) in = g_array_new(FALSE, FALSE, sizeof(struct rb_pilot));
+    for (size_t i = 0; i < count; i++)
+        if (rb_contender_is_in(rb_contender_at(measurement, i)))
+            g_array_append_val(in, pilots[i]);
+    const struct rb_conditions *conditions = &measurement->conditions;
+    const struct rb_plan_needs needs = {conditions->compares, conditions->settings.cold,
+                                        conditions->varying_lengths, conditions->long_run_s};
+    for (size_t i = 0; i < count; i++)
+        rb_contender_at(measurement, i)->plan =
+            rb_plan_for(pilots[i], (const struct rb_pilot *)in->data, in->len, needs);
+    return end_workers(measurement, error);
 }
 
 /* With every worker stopped, whatever else is running is somebody else's. */
@@ -198,78 +189,103 @@ static void watch_machine(rb_measurement *measurement) {
     measurement->crowded_rounds += preempted || !rb_machine_has_room(cpu_count(measurement));
 }
 
-void rb_launch_set_up(rb_measurement *measurement) {
-    draw_addresses(measurement);
-    take_turns(measurement, set_up);
+static void note_set_up(rb_measurement *measurement, struct rb_contender *contender,
+                        struct turn turn) {
+    (void)measurement;
+    (void)turn;
+    rb_contender_note_set_up(contender);
 }
 
 void rb_launch_begin(rb_measurement *measurement) {
-    choose_cpus(measurement);
-    rb_launch_set_up(measurement);
-    rb_launch_settle(measurement);
+    start_workers(measurement, false);
+    take_turns(measurement, note_set_up, (struct turn){0});
+}
+
+static void time_round(rb_measurement *measurement, struct rb_contender *contender,
+                       struct turn turn) {
+    restore_inputs(measurement);
+    turn.round.warm_up_calls = contender->plan.warm_up_calls;
+    turn.round.calls = contender->plan.calls;
+    rb_contender_time(contender, &turn.round);
 }
 
 void rb_launch_time(rb_measurement *measurement) {
-    for (uint32_t round = 0; round < measurement->schedule.rounds; round++) {
-        draw_round(measurement, round_of(measurement));
-        take_turns(measurement, time_round);
+    for (uint32_t round = 0; round < rb_contender_at(measurement, 0)->plan.rounds; round++) {
+        take_turns(measurement, time_round, draw_round(measurement));
         watch_machine(measurement);
     }
 }
 
-static void move_to_huge_pages(rb_measurement *measurement) {
-    if (rb_measurement_shares_rounds(measurement))
-        rb_move_both_to_huge_pages(rb_contender_at(measurement, 0));
-}
-
-static void share(rb_measurement *measurement, enum rb_pace pace) {
-    struct rb_contender *pair = rb_contender_at(measurement, 0);
-    struct rb_schedule *schedule = &measurement->schedule;
-    if (!rb_measurement_shares_rounds(measurement) || rb_contender_has_had_shared_round(pair))
-        return;
-    draw_round(measurement, &schedule->shared_round);
-    restore_inputs(measurement);
-    rb_share_round(pair, schedule->shared_round,
-                   measurement->is_still_open ? schedule->shared_lengthening : 1, pace,
-                   &measurement->paces[pace]);
-}
-
-static void share_briskly(rb_measurement *measurement) {
-    if (measurement->next_pace == RB_BRISK && rb_bears_brisk_rounds(&measurement->paces[RB_BRISK]))
-        share(measurement, RB_BRISK);
-}
-
-/* Unless the launch has had a brisk round that counts. */
-static void share_gently(rb_measurement *measurement) {
-    share(measurement, RB_GENTLE);
-}
-
-void rb_launch_finish(rb_measurement *measurement) {
-    if (measurement->launches == 0 || measurement->schedule.verifies_every_launch)
-        take_turns(measurement, verify);
-    take_turns(measurement, finish);
-    measurement->launches++;
-    rb_unpin_all();
-}
-
-const struct rb_launch_step rb_launch_steps[] = {
-    {rb_launch_time, .needs_whole_machine = true}, {move_to_huge_pages}, {share_briskly},
-    {share_gently, .needs_whole_machine = true},   {rb_launch_finish},
-};
-const size_t rb_launch_step_count = G_N_ELEMENTS(rb_launch_steps);
-
-bool rb_measurement_is_sound(const rb_measurement *measurement, GError **error) {
-    for (size_t i = 0; i < measurement->contenders->len; i++) {
-        const struct rb_failure *failure = &rb_contender_at(measurement, i)->failure;
-        if (failure->cause == RB_CAUSE_HARNESS)
-            return rb_system_failure(error, "%s", failure->error.message);
-    }
-    return true;
+bool rb_launch_finish(rb_measurement *measurement, GError **error) {
+    const struct rb_workload *workload = &measurement->workload;
+    rb_dataset *other = workload->other_data != NULL ? workload->other_data : workload->data;
+    take_turns(measurement, verify, (struct turn){.data = other});
+    return end_workers(measurement, error);
 }
 
 bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     rb_launch_begin(measurement);
-    for (size_t i = 0; i < rb_launch_step_count; i++)
-        rb_launch_steps[i].take(measurement);
-    return rb_measurement_is_sound(measurement, error);
+    rb_launch_time(measurement);
+    return rb_launch_finish(measurement, error);
+}
+
+static void count_pages(rb_measurement *measurement, struct rb_contender *contender,
+                        struct turn turn) {
+    restore_inputs(measurement);
+    const struct rb_plan *plan = &contender->plan;
+    turn.round.calls =
+        MIN((size_t)plan->rounds * (plan->warm_up_calls + plan->calls), RB_MOST_CALLS);
+    rb_contender_try_out(contender, &turn.round);
+    if (!rb_contender_is_in(contender))
+        return;
+    const struct rb_usage usage = rb_contender_measure(contender);
+    contender->resident_bytes = usage.resident_bytes;
+    contender->static_bytes = usage.static_bytes;
+}
+
+bool rb_measurement_count_pages(rb_measurement *measurement, GError **error) {
+    start_workers(measurement, true);
+    take_turns(measurement, count_pages, draw_round(measurement));
+    return end_workers(measurement, error);
+}
+
+static void run_long(rb_measurement *measurement, struct rb_contender *contender,
+                     struct turn turn) {
+    const struct rb_plan *plan = &contender->plan;
+    const size_t done = contender->long_calls_s->len;
+    const size_t due = (size_t)ceil(turn.long_run_share * plan->long_calls);
+    if (due <= done)
+        return;
+    restore_inputs(measurement);
+    turn.round.warm_up_calls = done == 0 ? plan->warm_up_calls : 0;
+    turn.round.calls = due - done;
+    turn.round.most_seconds = MOST_LONG_RUN_SECONDS / (double)plan->long_turns;
+    rb_contender_run_long(contender, &turn.round);
+}
+
+static void end_long_run(rb_measurement *measurement, struct rb_contender *contender,
+                         struct turn turn) {
+    (void)measurement;
+    (void)turn;
+    const struct rb_usage usage = rb_contender_measure(contender);
+    if (contender->long_runs.means->len == 0)
+        contender->heap_bytes = usage.peak_heap_bytes;
+    rb_long_runs_add(&contender->long_runs, contender->long_calls_s, contender->long_allocations);
+    g_array_set_size(contender->long_calls_s, 0);
+    contender->long_allocations = 0;
+}
+
+bool rb_measurement_long_run(rb_measurement *measurement, GError **error) {
+    start_workers(measurement, false);
+    const uint32_t turns = rb_contender_at(measurement, 0)->plan.long_turns;
+    /* The first call of a turn finds the caches cold. If turns ended at the same calls in every
+     * run, that would pass for a stall of the kernel's own. */
+    const double shift = rb_rng_unit(&measurement->order) - 0.5;
+    for (uint32_t number = 1; number <= turns; number++) {
+        struct turn turn = draw_round(measurement);
+        turn.long_run_share = number < turns ? (number + shift) / turns : 1;
+        take_turns(measurement, run_long, turn);
+    }
+    take_turns(measurement, end_long_run, (struct turn){0});
+    return rb_launch_finish(measurement, error);
 }

@@ -13,8 +13,12 @@ enum { RB_CHANNEL_FD = 3, RB_LIBRARY_FD = 4 };
 /* In place of a worker's CPUs: it is the user's own process, for a debugger or a profiler. */
 #define RB_FOREGROUND "foreground"
 
+/* Set in the environment of the worker whose pages are counted. It then gets no huge pages, which
+ * would make a partly used region look fuller on some machines than on others. */
+#define RB_SMALL_PAGES "RNNBENCH_SMALL_PAGES"
+
 /* The most calls in one timed round. */
-enum { RB_MOST_CALLS = 2048 };
+enum { RB_MOST_CALLS = 1 << 18 };
 
 /* A worker holds at most this many contexts, each with an arena of its own. */
 enum { RB_MOST_CONTEXTS = 2 };
@@ -31,9 +35,8 @@ enum rb_op {
     RB_OP_BACKWARD,
     RB_OP_REPEAT,   /* Untimed calls. */
     RB_OP_TOGETHER, /* Plan, weights and such calls on both contexts at once. */
-    RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each steady call. */
+    RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each timed call. */
     RB_OP_REST,     /* Ends a round that runs on. */
-    RB_OP_HUGE_PAGES,
     RB_OP_MEASURE,
     RB_OP_CLOSE,
     /* Followed by the new worker's CPUs, in words, and by a channel, on which it sends its pid and
@@ -55,13 +58,9 @@ struct rb_binding {
 
 /* Timed calls, on inputs that differ from call to call. */
 struct rb_round {
-    /* Calls count once their time has stopped falling, or this long has passed. 0: at once. */
-    double most_warm_seconds;
-    /* It ends once both have been reached, or at `most_calls`. */
-    double seconds;
-    size_t calls, most_calls;
+    size_t warm_up_calls, calls;
+    double most_seconds;   /* Its timed calls end early after this long. */
     bool cold;             /* The weights leave the caches before each call. */
-    bool shares_cpu;       /* With another worker: the time spent waiting for it does not count. */
     bool runs_on;          /* After its reply the calls go on, untimed, until the next request. */
     uint64_t lengths_seed; /* Gives each call lengths of its own, unless it is 0. */
     size_t stack_offset;   /* Where in a page the calls' stack starts. */
@@ -101,19 +100,19 @@ struct rb_call_time {
 /* What the process holds, beyond what it held once the plugin was loaded. */
 struct rb_usage {
     int64_t heap_bytes;
-    int64_t peak_heap_bytes;              /* During the last round. */
+    int64_t peak_heap_bytes;              /* Since the first round began. */
     int64_t mapped_bytes, resident_bytes; /* Of anonymous mmap regions. */
-    int64_t huge_page_bytes;
-    int64_t handles; /* Open files and threads. */
+    int64_t static_bytes; /* The libraries' resident static data, and what loading allocated. */
+    int64_t handles;      /* Open files and threads. */
 };
 
-/* Of a round's steady calls. */
+/* Of a round's timed calls. */
 struct rb_round_totals {
     size_t calls;
     uint64_t tokens; /* With lengths of their own; else 0. */
     uint64_t page_faults, context_switches;
+    uint64_t allocations;  /* On the heap, by any library and thread. */
     double wall_s, cpu_s;  /* With what happens between the calls. */
-    bool works_alone;      /* It has started no thread, and its waits for a CPU can be timed. */
     uint32_t busy_threads; /* Those that did a fair share of the work. */
 };
 
@@ -159,7 +158,7 @@ struct rb_reply {
     bool flush_to_zero, heap_overrun;
     bool wrote_inputs; /* Ever, to inputs that it was allowed to. */
     bool has_started_threads;
-    double seconds;
+    double seconds; /* That the request took; in the first reply, that loading a library took. */
     union {
         struct {
             uint64_t features, conventions;

@@ -1,24 +1,15 @@
 #include "worker/calls.h"
 
 #include <alloca.h>
-#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "worker/eviction.h"
 #include "worker/heap.h"
 #include "worker/threads.h"
 #include "worker/variation.h"
-
-/* A call this much faster than the fastest so far shows that the caches were still filling. */
-#define STILL_FALLING 0.98
-/* The fall takes several calls, and noise may hide it in one or two. */
-enum { STEADY_CALLS = 4 };
 
 /* Addresses this far apart look alike to a first-level cache. */
 enum { ALIASING_BYTES = 4096 };
@@ -28,35 +19,16 @@ enum { CLOCK_TRIALS = 4, READS_IN_TRIAL = 16 };
 struct caller {
     struct rb_context *context;
     struct rb_call forward, backward;
-    double last_sign_of_life;
+    double last_sign_of_life, last_call_end;
     double clock_read_s;
-    bool shares_cpu, cold;
+    bool cold;
+    uint64_t lengths_seed; /* Of the next call. */
+    uint64_t allocations;  /* Within the timed hooks. */
 };
 
 static struct caller caller_for(struct rb_context *context) {
     return (struct caller){context, rb_context_call(context, RB_HOOK_FORWARD),
                            rb_context_call(context, RB_HOOK_BACKWARD), rb_now()};
-}
-
-/* How long the main thread has been ready without a CPU; negative if the kernel does not say. */
-static double seconds_queued(void) {
-    static int file = -1;
-    if (file < 0)
-        file = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
-    char text[96] = "";
-    const char *second = pread(file, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
-    return second != NULL && text[0] != '0' ? 1e-9 * (double)strtoull(second, NULL, 10) : -1;
-}
-
-/* On a shared CPU this clock stands still while the other has it, but not while this one sleeps. */
-static double read_clock(const struct caller *caller) {
-    if (!caller->shares_cpu)
-        return rb_now();
-    for (;;) {
-        const double queued = seconds_queued(), now = rb_now();
-        if (seconds_queued() == queued)
-            return now - queued;
-    }
 }
 
 /* One read of the clock lies within any time that it gives: tens of nanoseconds, or microseconds
@@ -74,7 +46,7 @@ static double seconds_to_read_clock(void) {
 
 /* The deadline is for one call, however many came before it. */
 static void give_sign_of_life(struct caller *caller) {
-    const double now = rb_now();
+    const double now = caller->last_call_end = rb_now();
     if (now - caller->last_sign_of_life < RB_HEARTBEAT_SECONDS)
         return;
     static const struct rb_reply notice = {.kind = RB_NOTICE_ALIVE};
@@ -82,7 +54,7 @@ static void give_sign_of_life(struct caller *caller) {
     caller->last_sign_of_life = now;
 }
 
-static enum rb_status time_pass(const struct caller *caller, enum rb_hook hook,
+static enum rb_status time_pass(struct caller *caller, enum rb_hook hook,
                                 const struct rb_call *call, double *seconds,
                                 struct rb_reason *why) {
     struct rb_context *context = caller->context;
@@ -91,9 +63,11 @@ static enum rb_status time_pass(const struct caller *caller, enum rb_hook hook,
     /* After the upload, which may touch what is to be cold. */
     if (caller->cold && hook == RB_HOOK_FORWARD)
         rb_evict_weights(&context->tensors);
-    const double start = read_clock(caller);
+    const uint64_t allocations = rb_heap_allocations();
+    const double start = rb_now();
     const enum rb_status status = rb_context_compute(context, hook, call, why);
-    const double elapsed = read_clock(caller) - start;
+    const double elapsed = rb_now() - start;
+    caller->allocations += rb_heap_allocations() - allocations;
     /* A call that is quicker than the clock still needs a time above zero. */
     *seconds = elapsed - fmin(caller->clock_read_s, elapsed / 2);
     return status == RB_OK ? rb_context_download(context, call, why) : status;
@@ -154,42 +128,41 @@ static void subtract(struct rb_round_totals *totals, const struct rb_round_total
     totals->cpu_s = end.cpu_s - start->cpu_s;
 }
 
-__attribute__((noinline)) static enum rb_status
-time_calls(struct rb_context *context, const struct rb_round *round, struct rb_round_totals *totals,
-           struct rb_call_time times[RB_MOST_CALLS], struct rb_reason *why) {
-    rb_heap_reset_peak();
-    struct caller caller = caller_for(context);
-    caller.clock_read_s = seconds_to_read_clock();
-    caller.shares_cpu = round->shares_cpu;
-    caller.cold = round->cold;
-    struct rb_round_totals start = totals_now();
-    const double first_start = start.wall_s;
-    double fastest = INFINITY;
+/* Makes up to `calls` calls, and leaves their number and their tokens in `totals`. */
+static enum rb_status make_calls(struct caller *caller, const struct rb_round *round, size_t calls,
+                                 struct rb_round_totals *totals, struct rb_call_time *times,
+                                 struct rb_reason *why) {
+    const struct rb_round_totals start = totals_now();
+    enum rb_status status = RB_OK;
     *totals = (struct rb_round_totals){0};
-    for (bool done = false; !done;) {
+    caller->allocations = 0;
+    while (status == RB_OK && totals->calls < calls &&
+           (totals->calls == 0 || caller->last_call_end - start.wall_s < round->most_seconds)) {
         if (round->lengths_seed != 0)
-            totals->tokens += rb_redraw_lengths(context, round->lengths_seed + totals->calls);
-        struct rb_call_time *time = &times[totals->calls++];
-        const enum rb_status status = call_varied(&caller, time, why);
-        if (status != RB_OK)
-            return status;
-        const double now = rb_now(), warmed_for = start.wall_s - first_start;
-        if (warmed_for < round->most_warm_seconds && time->total_s < STILL_FALLING * fastest) {
-            fastest = time->total_s;
-            *totals = (struct rb_round_totals){0};
-            start = totals_now();
-            continue;
-        }
-        const bool is_warm =
-            totals->calls >= STEADY_CALLS || now - first_start >= round->most_warm_seconds;
-        done = totals->calls == round->most_calls ||
-               (is_warm && totals->calls >= round->calls && now - start.wall_s >= round->seconds);
+            totals->tokens += rb_redraw_lengths(caller->context, caller->lengths_seed++);
+        status = call_varied(caller, &times[totals->calls++], why);
     }
     subtract(totals, &start);
-    totals->works_alone =
-        !rb_has_started_threads() && context->impl->synchronise == NULL && seconds_queued() >= 0;
+    totals->allocations = caller->allocations;
+    return status;
+}
+
+__attribute__((noinline)) static enum rb_status
+time_calls(struct rb_context *context, const struct rb_round *round, struct rb_round_totals *totals,
+           struct rb_call_time *times, struct rb_reason *why) {
+    /* What set-up held for a moment is not what the calls need. */
+    if (!context->has_had_round)
+        rb_heap_reset_peak();
+    context->has_had_round = true;
+    struct caller caller = caller_for(context);
+    caller.clock_read_s = seconds_to_read_clock();
+    caller.cold = round->cold;
+    caller.lengths_seed = round->lengths_seed;
+    enum rb_status status = make_calls(&caller, round, round->warm_up_calls, totals, times, why);
+    if (status == RB_OK)
+        status = make_calls(&caller, round, round->calls, totals, times, why);
     totals->busy_threads = rb_threads_spread();
-    return RB_OK;
+    return status;
 }
 
 /* Where its stack starts in a page moves a kernel's time by up to 8%. Left to the process, that
@@ -197,8 +170,7 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
  * it would round the gap. */
 __attribute__((no_sanitize_address)) enum rb_status
 rb_time_round(struct rb_context *context, const struct rb_round *round,
-              struct rb_round_totals *totals, struct rb_call_time times[RB_MOST_CALLS],
-              struct rb_reason *why) {
+              struct rb_round_totals *totals, struct rb_call_time *times, struct rb_reason *why) {
     const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     __attribute__((unused)) char *volatile gap =
         alloca(1 + (here - round->stack_offset) % ALIASING_BYTES);

@@ -11,6 +11,7 @@ struct rb_context {
     const struct rb_impl *impl;
     void *handle;
     bool strict; /* A hook's arguments vanish when it returns, as the header allows. */
+    bool has_had_round;
     struct rb_problem problem;
     uint64_t weights_version;
     struct rb_tensors tensors;

@@ -20,6 +20,7 @@
 static bool dirty_blocks;
 static uintptr_t plugin_start, plugin_end;
 static _Atomic uint64_t own_allocations;
+static _Atomic int64_t allocations;
 static _Atomic bool overrun;
 static _Atomic int64_t live_bytes, peak_bytes;
 
@@ -45,6 +46,10 @@ void rb_heap_watch_library(const void *address) {
     dl_iterate_phdr(find_segment, (void *)address);
 }
 
+uint64_t rb_heap_allocations(void) {
+    return (uint64_t)allocations;
+}
+
 uint64_t rb_heap_own_allocations(void) {
     return own_allocations;
 }
@@ -63,6 +68,13 @@ void rb_heap_reset_peak(void) {
 /* AddressSanitizer owns malloc, and keeps the count. */
 size_t __sanitizer_get_current_allocated_bytes(void);
 const char *__asan_default_options(void);
+void __sanitizer_malloc_hook(const volatile void *block, size_t size);
+
+void __sanitizer_malloc_hook(const volatile void *block, size_t size) {
+    (void)block;
+    (void)size;
+    allocations++;
+}
 
 const char *__asan_default_options(void) {
     return "malloc_fill_byte=255:max_malloc_fill_size=1048576";
@@ -158,23 +170,24 @@ static int64_t size_of(char *block) {
 /* From glibc 2.32. */
 extern char __libc_single_threaded __attribute__((weak));
 
-/* Two locked instructions for each block would slow a kernel that allocates by some percent. */
-static int64_t add_live_bytes(int64_t bytes) {
+/* Gives the new count. Locked instructions would slow a kernel that allocates by some percent. */
+static int64_t add_to(_Atomic int64_t *count, int64_t amount) {
     if (&__libc_single_threaded == NULL || !__libc_single_threaded)
-        return atomic_fetch_add(&live_bytes, bytes) + bytes;
-    const int64_t live = live_bytes + bytes;
-    atomic_store_explicit(&live_bytes, live, memory_order_relaxed);
-    return live;
+        return atomic_fetch_add(count, amount) + amount;
+    const int64_t sum = *count + amount;
+    atomic_store_explicit(count, sum, memory_order_relaxed);
+    return sum;
 }
 
 static void *count_block(char *block, size_t size, const void *caller) {
+    add_to(&allocations, 1);
     if (block == NULL && size > 0)
         rb_note_refused_memory(size);
     if (block == NULL || !next.is_glibc)
         return block;
     memcpy(block + size, &canary, sizeof canary);
     memcpy(block + room_before_tag(block), &size, sizeof size);
-    const int64_t live = add_live_bytes((int64_t)size);
+    const int64_t live = add_to(&live_bytes, (int64_t)size);
     if (live > peak_bytes)
         atomic_store_explicit(&peak_bytes, live, memory_order_relaxed);
     if (plugin_start <= (uintptr_t)caller && (uintptr_t)caller < plugin_end)
@@ -241,14 +254,14 @@ void *realloc(void *block, size_t size) {
     const int64_t before = size_of(block);
     void *moved = next.realloc(block, with_tag(size));
     if (moved != NULL)
-        add_live_bytes(-before);
+        add_to(&live_bytes, -before);
     return count_block(moved, size, CALLER);
 }
 
 void free(void *block) {
     if (!has_allocator())
         return;
-    add_live_bytes(-size_of(block));
+    add_to(&live_bytes, -size_of(block));
     next.free(block);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "worker/crash.h"
 #include "worker/forks.h"
 #include "worker/fpmode.h"
@@ -16,6 +19,7 @@ enum { MISUSED = 2 };
 static struct rb_impl impl;
 static struct rb_context contexts[RB_MOST_CONTEXTS] = {{.impl = &impl}, {.impl = &impl}};
 static bool in_foreground;
+static double load_s;
 
 bool rb_worker_begin(const char *placement) {
     if (fcntl(RB_CHANNEL_FD, F_SETFD, FD_CLOEXEC) != 0) {
@@ -28,6 +32,8 @@ bool rb_worker_begin(const char *placement) {
     if (in_foreground)
         return true;
     rb_tie_to_parent();
+    if (getenv(RB_SMALL_PAGES) != NULL)
+        prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
     /* Shrinking a crash would otherwise leave dozens of core files. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* What becomes of its output, a closed pipe or a terminal that it does not own, is not the
@@ -40,14 +46,15 @@ bool rb_worker_begin(const char *placement) {
 }
 
 int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter) {
-    struct rb_reply hello = {0};
+    struct rb_reply hello = {.seconds = load_s};
     rb_adopt_plugin(offer, &impl, &hello);
     if (impl.conventions & RB_CONVENTION_FLUSH_TO_ZERO)
         rb_allow_flush_to_zero();
     rb_check_fp_mode(&hello);
     if (interpreter != NULL && !in_foreground && hello.kind == RB_REPLY_OK)
         rb_fork_workers(hello, interpreter->fork);
-    rb_usage_begin();
+    /* An interpreter's imports are mostly its framework, and would hide what the kernel holds. */
+    rb_usage_begin(interpreter == NULL);
 
     bool connected = rb_send(RB_CHANNEL_FD, &hello, sizeof hello);
     struct rb_request request;
@@ -65,5 +72,9 @@ int rb_worker_main(char *const *words) {
     const bool has_both = words[0] != NULL && words[1] != NULL;
     if (!rb_worker_begin(has_both ? words[1] : "") || !has_both)
         return MISUSED;
-    return rb_worker_serve(rb_load_library(words[0]), NULL);
+    rb_usage_before_load();
+    const double start = rb_now();
+    const struct rb_offer offer = rb_load_library(words[0]);
+    load_s = rb_now() - start;
+    return rb_worker_serve(offer, NULL);
 }

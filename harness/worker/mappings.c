@@ -1,6 +1,7 @@
 #include "worker/mappings.h"
 
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
@@ -166,6 +167,30 @@ int64_t rb_mapped_bytes(void) {
 
 int64_t rb_resident_bytes(void) {
     return total(resident_in);
+}
+
+static int add_static_data(struct dl_phdr_info *library, size_t size, void *bytes) {
+    (void)size;
+    const size_t page = (size_t)getpagesize();
+    for (size_t i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        const uintptr_t start = library->dlpi_addr + segment->p_vaddr;
+        const bool is_own = (uintptr_t)regions - start < segment->p_memsz;
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W) || is_own)
+            continue;
+        /* Whether a file's pages are resident depends on who has read it lately. */
+        *(int64_t *)bytes +=
+            (int64_t)segment->p_filesz +
+            resident_in((struct region){rb_round_up(start + segment->p_filesz, page),
+                                        rb_round_up(start + segment->p_memsz, page)});
+    }
+    return 0;
+}
+
+int64_t rb_static_bytes(void) {
+    int64_t bytes = 0;
+    dl_iterate_phdr(add_static_data, &bytes);
+    return bytes;
 }
 
 int64_t rb_count_unmapped(bool counting) {

@@ -1,19 +1,13 @@
 #include "worker/regions.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* From Linux 6.1. Older kernels refuse it. */
-#ifndef MADV_COLLAPSE
-#define MADV_COLLAPSE 25
-#endif
-
-enum { PAGES_PER_QUERY = 4096, HUGE_PAGE = 2 << 20 };
+enum { PAGES_PER_QUERY = 4096 };
 
 static void visit_resident(uintptr_t start, uintptr_t end, void (*visit)(uintptr_t, uintptr_t)) {
     const size_t page = (size_t)getpagesize();
@@ -54,15 +48,4 @@ bool rb_visit_own_data(void (*visit)(uintptr_t start, uintptr_t end)) {
     }
     (void)fclose(maps);
     return true;
-}
-
-static void collapse(uintptr_t start, uintptr_t end) {
-    for (uintptr_t at = start / HUGE_PAGE * HUGE_PAGE; end - start >= HUGE_PAGE / 8 && at < end;
-         at += HUGE_PAGE)
-        if (madvise((void *)at, HUGE_PAGE, MADV_COLLAPSE) == 0)
-            sched_yield(); /* Another worker that is moving gets the next page. */
-}
-
-void rb_move_to_huge_pages(void) {
-    rb_visit_own_data(collapse);
 }

@@ -8,8 +8,4 @@
 /* Visits each run of resident pages. False, with errno set, if they cannot be listed. */
 bool rb_visit_own_data(void (*visit)(uintptr_t start, uintptr_t end));
 
-/* Moves it to huge pages where the kernel can. Which small pages a process happens to get changes
- * a large kernel's time by a tenth, for as long as the process lives. */
-void rb_move_to_huge_pages(void);
-
 #endif

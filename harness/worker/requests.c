@@ -14,7 +14,6 @@
 #include "worker/heap.h"
 #include "worker/limits.h"
 #include "worker/mappings.h"
-#include "worker/regions.h"
 #include "worker/threads.h"
 #include "worker/usage.h"
 
@@ -26,7 +25,7 @@ struct task {
     struct rb_reply reply;
 };
 
-static struct rb_call_time call_times[RB_MOST_CALLS];
+static struct rb_buffer call_times; /* struct rb_call_time */
 
 /* Of the calls that ran on after a round's reply. */
 static struct {
@@ -113,7 +112,7 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
     case RB_OP_TOGETHER:
         return prepare_together(task, why) == RB_OK ? repeat_calls(task, why) : RB_FAILED;
     case RB_OP_ROUND:
-        return rb_time_round(context, &request->round, &reply->round, call_times, why);
+        return rb_time_round(context, &request->round, &reply->round, call_times.memory, why);
     case RB_OP_REST:
         *why = ran_on.why;
         return ran_on.status;
@@ -126,9 +125,6 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
         reply->closed.report = ask_for_report(context);
         reply->closed.freed_bytes = close_context(context);
         return RB_OK;
-    case RB_OP_HUGE_PAGES:
-        rb_move_to_huge_pages();
-        break;
     case RB_OP_BIND:
     case RB_OP_FORK:
     case RB_OP_EXIT:
@@ -197,7 +193,8 @@ static bool get_ready(struct task *task) {
     case RB_OP_TOGETHER:
         return rb_tensors_save(tensors);
     case RB_OP_ROUND:
-        return rb_tensors_save(tensors) && rb_tensors_map_writable(tensors) &&
+        return rb_reserve(&call_times, RB_MOST_CALLS * sizeof(struct rb_call_time)) &&
+               rb_tensors_save(tensors) && rb_tensors_map_writable(tensors) &&
                (!request->round.cold || rb_evict_weights(tensors));
     case RB_OP_CLOSE:
         rb_check_other_threads_fp_mode(&task->reply);
@@ -252,7 +249,8 @@ bool rb_serve(struct rb_context contexts[RB_MOST_CONTEXTS], const struct rb_requ
         return false;
     if (request->op != RB_OP_ROUND || reply->kind != RB_REPLY_OK)
         return true;
-    if (!rb_send(RB_CHANNEL_FD, call_times, reply->round.calls * sizeof *call_times))
+    if (!rb_send(RB_CHANNEL_FD, call_times.memory,
+                 reply->round.calls * sizeof(struct rb_call_time)))
         return false;
     if (request->round.runs_on)
         ran_on.status = rb_run_on(task.context, &request->round, &ran_on.why);

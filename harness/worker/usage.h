@@ -4,8 +4,10 @@
 
 #include "wire/protocol.h"
 
-/* Later figures are beyond what it holds now. */
-void rb_usage_begin(void);
+void rb_usage_before_load(void);
+/* Later figures are beyond what it holds now. With `counts_load`, all that was taken since
+ * `rb_usage_before_load` counts as static data. */
+void rb_usage_begin(bool counts_load);
 struct rb_usage rb_usage_now(bool with_resident_bytes);
 
 #endif

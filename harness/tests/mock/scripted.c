@@ -1,22 +1,22 @@
 /* The naive plugin, taking exactly as long as its variables say. Preloaded into its worker as well,
  * it replaces the clock there with one that only the plugin moves. Times are in seconds:
  *
- *   PLAN, WEIGHTS, CALL   what each takes
+ *   LOAD, OPEN, PLAN, WEIGHTS, CALL  what each takes
  *   TRANSFER, SYNCHRONISE given these, it has a device; the second follows a call alone
  *   FIRST_CALL            more for a worker's first call
  *   STALL, STALL_EVERY    more for one call in so many
+ *   AT_RANDOM             if set, that call is drawn anew in each process
+ *   AGEING                more for each call that the worker has made
+ *   SCATTER               up to this much more for every call, drawn for each process
  *   NEW_LENGTHS           more for a call whose lengths are not the last one's
  *   COLD, COLD_CALLS      more after the worker was stopped, halving after so many calls
- *   SHARED                more for a call in a shared round
  *   REMEMBERED            instead of CALL, on an x that the worker has seen before
  *   STACK, HEAP           more, by how far into its page the stack or a block from plan lies
  *   CLOCK                 what reading the time takes
  *   CPUS                  CPU time over wall time
- *   TRACE                 a file that gets a line for each call but the first: its kind and CPU
- *   FAILS_ON_CPU          the CPU on which calls fail
- *   REAL_SLEEP            really slept, in each early call of the first timed worker */
+ *   REAL_SLEEP            really slept, in each of a few calls of the first timed worker to make
+ * them */
 #include <math.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -25,15 +25,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/rng.h"
 #include "tests/mock/timed.h"
 
-enum { EARLY_CALLS = 7, MOST_REMEMBERED = 4096 };
+/* The pilot of a slow call ends before these. */
+enum { FIRST_SLEEPING_CALL = 7, LAST_SLEEPING_CALL = 11, MOST_REMEMBERED = 4096 };
 
 static int64_t now_ns, cpu_ns;
 static unsigned calls;
-static double heap_luck;
+static double heap_luck, process_luck;
 static atomic_int calls_since_stop;
-static atomic_bool shares_cpu;
 
 static double setting(const char *name, double otherwise) {
     const char *text = getenv(name);
@@ -53,18 +54,6 @@ __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct
     const int64_t ns = clock == CLOCK_MONOTONIC ? now_ns : cpu_ns;
     *time = (struct timespec){ns / 1000000000, ns % 1000000000};
     return 0;
-}
-
-/* On this clock, no time is spent waiting for a CPU. */
-__attribute__((visibility("default"))) ssize_t pread(int file, void *bytes, size_t count,
-                                                     off_t offset) {
-    char link[32], path[64] = "";
-    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/schedstat") != NULL) {
-        shares_cpu = true; /* Only a shared round asks this before a call. */
-        return snprintf(bytes, count, "1 0 1");
-    }
-    return syscall(SYS_pread64, file, bytes, count, offset);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
@@ -97,22 +86,22 @@ static bool has_new_lengths(const struct rb_call *call) {
 
 static void really_sleep(double seconds) {
     static bool is_first_worker;
-    if (calls == 1 && seconds > 0 && is_timed_worker())
+    if (calls == FIRST_SLEEPING_CALL && seconds > 0 && is_timed_worker())
         is_first_worker = mknod("slept", S_IFREG | 0600, 0) == 0;
-    if (is_first_worker && calls <= EARLY_CALLS)
+    if (is_first_worker && calls <= LAST_SLEEPING_CALL)
         usleep((useconds_t)(1e6 * seconds));
-}
-
-static void trace(const char *path) {
-    FILE *file = path != NULL && calls > 1 ? fopen(path, "ae") : NULL;
-    if (file == NULL)
-        return;
-    (void)fprintf(file, "%s %d\n", shares_cpu ? "shared" : "alone", sched_getcpu());
-    (void)fclose(file);
 }
 
 static double place_in_page(const void *address) {
     return (double)((uintptr_t)address % 4096) / 4096;
+}
+
+static enum rb_status open_context(const struct rb_config *config, void **context,
+                                   struct rb_reason *why) {
+    spend(setting("OPEN", 0));
+    srand48((long)rb_rng_new((uint64_t)getpid(), 0).state);
+    process_luck = drand48();
+    return naive_impl()->open(config, context, why);
 }
 
 static enum rb_status plan(void *context, const struct rb_problem *problem, struct rb_reason *why) {
@@ -134,19 +123,16 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     spend(remembered > 0 && has_seen_x(call) ? remembered : setting("CALL", 2e-4));
     if (calls == 1)
         spend(setting("FIRST_CALL", 0));
-    if (calls % (unsigned)setting("STALL_EVERY", 1) == 0)
+    const unsigned draw = setting("AT_RANDOM", 0) > 0 ? (unsigned)lrand48() : calls;
+    if (draw % (unsigned)setting("STALL_EVERY", 1) == 0)
         spend(setting("STALL", 0));
+    spend(setting("AGEING", 0) * calls + setting("SCATTER", 0) * process_luck);
     if (has_new_lengths(call))
         spend(setting("NEW_LENGTHS", 0));
     spend(ldexp(setting("COLD", 0), -(calls_since_stop++ / (int)setting("COLD_CALLS", 1))));
-    if (shares_cpu)
-        spend(setting("SHARED", 0));
     spend(setting("STACK", 0) * place_in_page(__builtin_frame_address(0)));
     spend(setting("HEAP", 0) * heap_luck);
     really_sleep(setting("REAL_SLEEP", 0));
-    trace(getenv("TRACE"));
-    if (sched_getcpu() == (int)setting("FAILS_ON_CPU", -1))
-        return rb_explain(why, RB_FAILED, "not on this CPU");
     return naive_impl()->forward(context, call, why);
 }
 
@@ -170,13 +156,14 @@ static enum rb_status synchronise(void *context, struct rb_reason *why) {
 static void note_stop(int signal) {
     (void)signal;
     calls_since_stop = 0;
-    shares_cpu = false;
 }
 
 const struct rb_impl *rnnbench_impl(void) {
     sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_stop, .sa_flags = SA_RESTART}, NULL);
+    spend(setting("LOAD", 0));
     static struct rb_impl table;
     table = *naive_impl();
+    table.open = open_context;
     table.plan = plan;
     table.weights = weights;
     table.forward = forward;

@@ -1,0 +1,27 @@
+/* When a comparison takes another sample, and when it stops. */
+#ifndef RB_JOB_SAMPLING_H
+#define RB_JOB_SAMPLING_H
+
+#include "analyze/metrics.h"
+
+/* Real workers, or a simulation. */
+struct rb_sampler {
+    /* One launch or one long run of both sides. False if there can be no more. */
+    bool (*take)(void *context, enum rb_source source);
+    /* From all that has been taken. */
+    void (*judge)(void *context, struct rb_comparison_record *comparison);
+    double (*now)(void *context);
+    void *context;
+};
+
+/* All zeros are the default. */
+struct rb_budget {
+    double seconds;
+    size_t launches; /* In place of the default's seconds. */
+};
+
+/* False if the sampler gave up, which leaves the comparison to be judged. */
+bool rb_sample_to_verdict(const struct rb_sampler *sampler, struct rb_budget budget,
+                          struct rb_comparison_record *comparison);
+
+#endif

@@ -1,0 +1,73 @@
+#include "timing/long_runs.h"
+
+#include "base/statistics.h"
+
+/* Of a stall that comes again and again, the first is the one to name. */
+#define ALIKE_STALL_SHARE 0.9
+
+static GArray *no_values(void) {
+    return g_array_new(FALSE, FALSE, sizeof(double));
+}
+
+struct rb_long_runs rb_long_runs_new(void) {
+    return (struct rb_long_runs){no_values(), no_values(), no_values(),
+                                 no_values(), no_values(), no_values()};
+}
+
+void rb_long_runs_clear(struct rb_long_runs *runs) {
+    GArray *const all[] = {runs->means,  runs->medians,     runs->slowest,
+                           runs->ageing, runs->allocations, runs->least};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_array_unref(all[i]);
+}
+
+static void append(GArray *values, double value) {
+    g_array_append_val(values, value);
+}
+
+static double largest_of(const GArray *values) {
+    double largest = 0;
+    for (size_t i = 0; i < values->len; i++)
+        largest = fmax(largest, g_array_index(values, double, i));
+    return largest;
+}
+
+void rb_long_runs_add(struct rb_long_runs *runs, const GArray *calls_s, uint64_t allocations) {
+    const double *calls = (const double *)calls_s->data;
+    const size_t count = calls_s->len, quarter = (count + 3) / 4;
+    const double median = rb_median(calls, count);
+    /* Only the calls that every run made can be told from the machine's stalls. */
+    const bool is_first = runs->means->len == 0;
+    g_array_set_size(runs->least, is_first ? calls_s->len : MIN(runs->least->len, calls_s->len));
+    for (size_t i = 0; i < runs->least->len; i++) {
+        double *least = &g_array_index(runs->least, double, i);
+        *least = is_first ? calls[i] / median : fmin(*least, calls[i] / median);
+    }
+    append(runs->means, rb_mean(calls, count));
+    append(runs->medians, median);
+    append(runs->slowest, largest_of(calls_s));
+    append(runs->ageing, rb_median(calls + count - quarter, quarter) / rb_median(calls, quarter));
+    append(runs->allocations, (double)allocations / (double)count);
+}
+
+static double median_of(const GArray *values) {
+    return rb_median((const double *)values->data, values->len);
+}
+
+struct rb_long_run_record rb_long_runs_record(const struct rb_long_runs *runs,
+                                              uint32_t calls_before) {
+    if (runs->means->len == 0)
+        return (struct rb_long_run_record){0};
+    const double worst = largest_of(runs->least);
+    uint32_t call = 0;
+    while (g_array_index(runs->least, double, call) < ALIKE_STALL_SHARE * worst)
+        call++;
+    return (struct rb_long_run_record){
+        .calls = runs->least->len,
+        /* Among few calls, each may have been under its run's median once. */
+        .worst_s = fmax(worst, 1) * median_of(runs->medians),
+        .worst_call = calls_before + 1 + call,
+        .ageing = median_of(runs->ageing),
+        .allocations = median_of(runs->allocations),
+    };
+}
