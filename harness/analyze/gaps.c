@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/code.h"
 #include "analyze/identity.h"
 #include "base/groups.h"
 #include "base/text.h"
@@ -103,6 +104,26 @@ static const char *describe_missing_shards(const GPtrArray *runs) {
                             names, rb_joined("the sweep", " of ", first->source));
 }
 
+/* The shards' latest runs must be of one build. The runs are oldest first. */
+static const char *describe_mixed_shards(const GPtrArray *runs) {
+    const struct rb_run_record *last = runs->pdata[runs->len - 1];
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = runs->len; i-- > 0;) {
+        const struct rb_run_record *run = runs->pdata[i];
+        if (!g_hash_table_add(seen, GUINT_TO_POINTER(run->shard_index)))
+            continue;
+        for (size_t k = 0; k < MIN(rb_length(run->impls), rb_length(last->impls)); k++) {
+            const char *path = rb_difference_of_shards(rb_impl_at(last, k), rb_impl_at(run, k));
+            if (path != NULL)
+                return rb_intern_printf("shards %u/%u and %u/%u ran other builds of %s, which "
+                                        "differ in %s",
+                                        run->shard_index, run->shard_count, last->shard_index,
+                                        last->shard_count, rb_impl_at(run, k)->label, path);
+        }
+    }
+    return NULL;
+}
+
 static void add_gap(GPtrArray *gaps, const char *gap) {
     if (gap != NULL && (gaps->len == 0 || gaps->pdata[gaps->len - 1] != gap))
         g_ptr_array_add(gaps, (char *)gap);
@@ -114,6 +135,8 @@ GPtrArray *rb_find_gaps(const rb_results *results, const GPtrArray *runs, bool m
     g_autoptr(GPtrArray) sweeps = rb_group_by(in_order, sharded_sweep);
     for (guint i = 0; missing_shards && i < sweeps->len; i++)
         add_gap(gaps, describe_missing_shards(sweeps->pdata[i]));
+    for (guint i = 0; i < sweeps->len; i++)
+        add_gap(gaps, describe_mixed_shards(sweeps->pdata[i]));
 
     /* Only a machine's last attempt at a piece of work counts: its records are the ones shown. */
     g_autoptr(GHashTable) counts = count_records(results);

@@ -4,8 +4,8 @@
 
 #include "store/results.h"
 
-/* An interned sentence for each incomplete run and, if asked, each sweep with missing shards.
- * `runs` are those of `results`. */
+/* An interned sentence for each incomplete run, each sweep whose shards ran different builds and,
+ * if asked, each with missing shards. `runs` are those of `results`. */
 GPtrArray *rb_find_gaps(const rb_results *results, const GPtrArray *runs, bool missing_shards);
 
 #endif

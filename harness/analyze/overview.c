@@ -1,5 +1,6 @@
 #include "analyze/overview.h"
 
+#include "analyze/caveats.h"
 #include "analyze/culprit.h"
 #include "analyze/gaps.h"
 #include "analyze/verdict.h"
@@ -154,6 +155,16 @@ static void add_timelines(rb_overview *overview, const rb_results *results) {
     overview->records += timelines->len;
 }
 
+static const char *caveats_on(const rb_overview *overview) {
+    const char *caveats = rb_caveats_on(overview->results, overview->comparisons);
+    for (guint i = 0; i < overview->runs->len; i++)
+        if (rb_anchor_of(overview->runs->pdata[i]).commit != NULL)
+            caveats = rb_merged_caveats(caveats, rb_caveats_of_run(overview->runs->pdata[i]));
+    if (overview->filtered > 0)
+        caveats = rb_merged_caveats(caveats, rb_joined("only", " ", overview->filter));
+    return caveats != NULL ? rb_printable(caveats) : NULL;
+}
+
 rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_options options) {
     rb_overview *overview = g_new0(rb_overview, 1);
     overview->baseline = options.baseline;
@@ -179,6 +190,7 @@ rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_optio
     add_timelines(overview, results);
     if (overview->gaps->len > 0 && overview->summary.exit == RB_EXIT_OK)
         overview->summary.exit = RB_EXIT_NO_VERDICT;
+    overview->caveats = caveats_on(overview);
     leave_out_sound_corners(&overview->history);
     leave_out_sound_corners(&overview->results);
     overview->opposites = find_opposites(overview->results);

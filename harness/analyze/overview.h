@@ -24,6 +24,7 @@ typedef struct rb_overview {
     GHashTable *opposites;  /* See rb_opposite_result. */
     const char *baseline;   /* As asked for. */
     const char *filter;     /* The words that picked the records, or NULL. */
+    const char *caveats;    /* Whatever loosened or narrowed the verdict, printable; or NULL. */
     size_t records; /* The latest results and comparisons, with the corners; and timelines. */
     size_t filtered, filtered_red; /* Those that the filter left out, and the red among them. */
     size_t machines;

@@ -81,11 +81,11 @@ static bool has_vacuous_check(const struct rb_result_record *result) {
 }
 
 static void count_result(struct rb_summary *summary, const struct rb_result_record *result) {
+    summary->corners[result->status] += result->corner;
     if (rb_result_is_accepted(result)) {
         summary->accepted_results++;
-    } else if (result->corner && !rb_outcome_is_wrong(result->status)) {
-        summary->corners[result->status]++;
-    } else {
+        summary->accepted_corners += result->corner;
+    } else if (!result->corner || rb_outcome_is_wrong(result->status)) {
         summary->outcomes[result->status]++;
         summary->vacuous += result->status == RB_SKIPPED && has_vacuous_check(result);
     }

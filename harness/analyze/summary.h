@@ -18,8 +18,8 @@ struct rb_summary {
     size_t outcomes[RB_SKIPPED + 1];
     size_t verdicts[RB_VERDICT_NOT_COMPARED + 1];
     size_t accepted_results, accepted_comparisons;
-    size_t accepted_regressions; /* Of the latter, those that were measured. */
-    size_t corners[RB_SKIPPED + 1];
+    size_t accepted_regressions;                      /* Of the latter, those that were measured. */
+    size_t corners[RB_SKIPPED + 1], accepted_corners; /* All of them, the wrong ones too. */
     size_t vacuous;    /* Of the skipped: no wrong answer could have been told from a right one. */
     size_t unmeasured; /* Inconclusive comparisons that have no ratio at all. */
     size_t unmet;      /* Cases that --strict required, and that were not compared. */

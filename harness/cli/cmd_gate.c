@@ -1,9 +1,12 @@
 /* The gate and compare commands. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "analyze/caveats.h"
 #include "analyze/gaps.h"
 #include "analyze/metrics.h"
+#include "analyze/stored_sides.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "check/checks.h"
@@ -80,6 +83,10 @@ static rb_results *judge_again(rb_settings *settings, GError **error) {
         return NULL;
     }
     rb_rejudge(results, &settings->job.gate);
+    for (guint i = 0; i < results->runs->len; i++) {
+        struct rb_run_record *run = results->runs->pdata[i];
+        run->caveats = rb_merged_caveats(run->caveats, settings->job.caveats);
+    }
     return g_steal_pointer(&results);
 }
 
@@ -101,6 +108,42 @@ static rb_results *record_comparisons(const rb_job *job, GArray *comparisons, GE
     return stored ? g_steal_pointer(&recorder.results) : NULL;
 }
 
+static void add_caveats(rb_job *job, const char *caveats) {
+    job->caveats = rb_merged_caveats(job->caveats, caveats);
+}
+
+static const char *source_of(const struct rb_run_record *run) {
+    return rb_intern_taking(realpath(run->source, NULL));
+}
+
+static bool share_a_file(const rb_results *a, const rb_results *b) {
+    for (guint i = 0; i < a->runs->len; i++)
+        for (guint k = 0; k < b->runs->len; k++)
+            if (source_of(a->runs->pdata[i]) == source_of(b->runs->pdata[k]))
+                return true;
+    return false;
+}
+
+/* Leaves each side its own runs. A run may be set against its copy, as a baseline that has just
+ * been renewed is, or be named twice. A folder that happens to hold nothing else is a mistake. */
+static bool choose_runs(rb_settings *settings, rb_results *baseline, rb_results *candidate,
+                        GError **error) {
+    rb_job *job = &settings->job;
+    char **words = settings->arguments;
+    const bool are_distinct = rb_separate_sides(baseline, candidate);
+    if (!are_distinct && share_a_file(baseline, candidate) &&
+        (g_file_test(words[0], G_FILE_TEST_IS_DIR) || g_file_test(words[1], G_FILE_TEST_IS_DIR)))
+        return rb_no_verdict(error, "%s and %s hold the same runs, so there is no baseline",
+                             words[0], words[1]);
+    if (job->cases != NULL)
+        add_caveats(job, rb_joined("only", " ", rb_counted(job->cases->len, "named case")));
+    if (!are_distinct)
+        add_caveats(job, "a run compared with itself");
+    else if (rb_sides_have_same_code(baseline, candidate))
+        add_caveats(job, "two runs of the same code");
+    return true;
+}
+
 static rb_results *compare_files(rb_settings *settings, GError **error) {
     char **words = settings->arguments;
     if ((words[2] != NULL || settings->benchdnn != NULL) &&
@@ -109,7 +152,8 @@ static rb_results *compare_files(rb_settings *settings, GError **error) {
     g_autoptr(rb_results) baseline = read_side(settings, words[0], error);
     g_autoptr(rb_results) candidate =
         baseline != NULL ? read_side(settings, words[1], error) : NULL;
-    if (candidate == NULL || !rb_outputs_are_distinct(settings, error))
+    if (candidate == NULL || !rb_outputs_are_distinct(settings, error) ||
+        !choose_runs(settings, baseline, candidate, error))
         return NULL;
 
     struct rb_gate_settings gate = settings->job.gate;
@@ -123,6 +167,11 @@ static rb_results *compare_files(rb_settings *settings, GError **error) {
                                   "unseen; finish them, or name the cases to gate");
         return NULL;
     }
+    rb_keep_latest_builds(candidate);
+    g_autoptr(GPtrArray) results = rb_pointers_to(candidate->results);
+    g_autoptr(GPtrArray) no_comparisons = g_ptr_array_new();
+    add_caveats(&settings->job, rb_caveats_on(results, no_comparisons));
+
     g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(struct rb_comparison_record));
     g_array_set_clear_func(comparisons, clear_comparison);
     if (!rb_compare_stored(baseline, candidate, &gate, comparisons, error))

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "cli/caveats.h"
 
 /* As many as Linux follows in one path. */
 enum { MOST_LINKS = 40 };
@@ -18,7 +19,10 @@ rb_results *rb_read_result_inputs(rb_settings *settings, char *const *paths, GEr
             g_ptr_array_add(settings->inputs,
                             (void *)rb_intern_printf("%s/%s.jsonl", *path, *stem));
     }
-    return rb_results_read_all(paths, error);
+    rb_results *results = rb_results_read_all(paths, error);
+    if (results != NULL)
+        rb_recover_caveats(results);
+    return results;
 }
 
 /* Where the path will lead once its missing folders are made. realpath() takes only what exists. */

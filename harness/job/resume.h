@@ -7,8 +7,8 @@
 /* It never changes, so threads can share it. */
 typedef struct rb_earlier rb_earlier;
 
-/* Adds the records of the job's file to `results` if the job resumes, and else finds that nothing
- * is done. NULL if they are of another sweep than `run`. */
+/* Gives `run` its implementations' code. Adds the records of the job's file to `results` if the job
+ * resumes, and else finds that nothing is done. NULL if they are of another sweep or other code. */
 rb_earlier *rb_earlier_read(const rb_job *job, struct rb_run_record *run, rb_results *results,
                             GError **error);
 void rb_earlier_free(rb_earlier *earlier);

@@ -4,6 +4,8 @@
 #include "pool/machine.h"
 #include "timing/roof.h"
 
+enum { SWEEP_DIGITS = 24 };
+
 /* Its first line of output, or NULL if git fails or is not installed. */
 static const char *ask_git(const char *command) {
     g_autofree char *out = NULL;
@@ -24,6 +26,7 @@ struct rb_run_record rb_new_run_record(const rb_job *job) {
         .started = rb_intern_taking(g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ")),
         .started_microsecond = (uint32_t)g_date_time_get_microsecond(now),
         .command = job->command,
+        .caveats = job->caveats,
         .rnnbench_version = rb_intern(RB_VERSION),
         .git_commit = ask_git("git rev-parse HEAD"),
         .git_date = ask_git("git log -1 --no-show-signature --format=%cI"),
@@ -67,7 +70,7 @@ static const char *sweep_digest(const rb_job *job) {
         if (plugin->tolerance != NULL)
             add_line(digest, plugin->tolerance);
     }
-    return rb_intern_printf("%.*s", RB_SWEEP_DIGITS, g_checksum_get_string(digest));
+    return rb_intern_printf("%.*s", SWEEP_DIGITS, g_checksum_get_string(digest));
 }
 
 static bool claims_any(const struct rb_plugin *plugin, const GArray *cases) {
@@ -82,6 +85,7 @@ static bool claims_any(const struct rb_plugin *plugin, const GArray *cases) {
 /* A named plugin may run nothing only where all the cases that it claims fell to other shards. */
 static GArray *impl_records(const rb_job *job, const GArray *shard_cases) {
     GArray *impls = g_array_new(FALSE, FALSE, sizeof(struct rb_impl_record));
+    g_array_set_clear_func(impls, rb_impl_record_clear);
     for (size_t i = 0; i < job->plugins->len; i++) {
         const struct rb_plugin *plugin = rb_plugin_at(job->plugins, i);
         struct rb_impl_record impl = rb_plugin_record(plugin);

@@ -4,13 +4,11 @@
 
 #include "job/job.h"
 
-/* Of a sweep's digest. A shorter one is from a release whose digest left out some settings. */
-enum { RB_SWEEP_DIGITS = 24 };
-
 /* With what any command can say of itself. */
 struct rb_run_record rb_new_run_record(const rb_job *job);
 
-/* With the sweep and the job's shard of it. The job must still have the cases of all shards. */
+/* With the sweep and the job's shard of it. The job must still have the cases of all shards.
+ * The implementations have no code yet: see rb_update_code. */
 struct rb_run_record rb_describe_sweep(const rb_job *job);
 
 #endif

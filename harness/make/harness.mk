@@ -1,17 +1,29 @@
 # The rnnbench program, its worker, and the data files that they find beside them.
 
+# The user's flags are for the plugins. The judge's arithmetic stays IEEE's: with -ffast-math it would
+# not see a NaN, linking with it turns on flush-to-zero, and -march=native would fuse multiplications.
+INEXACT_FLAGS := -ffast-math -funsafe-math-optimizations -ffinite-math-only -fassociative-math \
+	-freciprocal-math -fno-signed-zeros -fno-trapping-math -fsingle-precision-constant \
+	-fexcess-precision=% -ffloat-store -ffp-% -fno-honor-% -fapprox-func -fdenormal-fp-math% \
+	-fveclib=% -flto% -ffat-lto-objects -D__FAST_MATH__% -D__FINITE_MATH_ONLY__% \
+	-march=% -mcpu=% -mfma% -mavx% -mno-sse% -mfpmath=% -mpc32 -mpc64 -mdaz-ftz -mrecip% \
+	-mveclibabi=% -mlong-double-% -mno-ieee-fp
+# A compiler with its flags, less those. The last words undo what a wrapper or an @file may add.
+exact = $(filter-out $(INEXACT_FLAGS) -O%,$(1)) \
+	$(patsubst -Ofast,-O3,$(lastword -O0 $(filter -O%,$(1)))) -fno-fast-math -ffp-contract=off
+
 HARNESS_PARTS := base model input oracle wire store arena pool timing check analyze report pictures \
 	revisions job
 HARNESS_PACKAGES := glib-2.0 jansson
 HARNESS_CFLAGS = -Iharness -DRB_VERSION='"$(VERSION)"' $(call pkg_cflags,$(HARNESS_PACKAGES))
 HARNESS_LIBS = $(call pkg_libs,$(HARNESS_PACKAGES)) -lcsv -lm
 HARNESS_OBJECTS := $(call objects_of,$(HARNESS_PARTS:%=harness/%/*.c))
-LINK_HARNESS = $(CC) $(COMMON_FLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(HARNESS_LIBS)
+LINK_HARNESS = $(call exact,$(CC) $(COMMON_FLAGS) $(LDFLAGS)) -o $@ $(filter %.o,$^) $(HARNESS_LIBS)
 
 $(BUILD)/obj/harness/%.o: harness/%.c $(FLAGS_STAMP) | need-glib need-jansson need-csv
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(CC) $(COMMON_FLAGS) $(HARNESS_CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c $< -o $@
+	@$(call exact,$(CC) $(COMMON_FLAGS)) $(HARNESS_CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c $< -o $@
 
 $(RNNBENCH): $(call objects_of,harness/cli/*.c) $(HARNESS_OBJECTS)
 	@mkdir -p $(@D)
@@ -22,7 +34,7 @@ $(RNNBENCH): $(call objects_of,harness/cli/*.c) $(HARNESS_OBJECTS)
 $(WORKER): $(call objects_of,harness/worker/*.c harness/wire/*.c)
 	@mkdir -p $(@D)
 	@echo "LINK $@"
-	@$(CC) $(COMMON_FLAGS) $(LDFLAGS) -rdynamic -o $@ $^ -ldl -lm -pthread
+	@$(call exact,$(CC) $(COMMON_FLAGS) $(LDFLAGS)) -rdynamic -o $@ $^ -ldl -lm -pthread
 
 SHARED_FILES := $(addprefix $(SHARE_DIR)/,$(wildcard cases/*.cases cases/*.csv plots/*.gp))
 

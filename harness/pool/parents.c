@@ -48,3 +48,9 @@ bool rb_fork_from_parent(const rb_command *command, double timeout, struct rb_pr
     g_hash_table_remove(parents, key);
     return false;
 }
+
+void rb_end_parents(void) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (parents != NULL)
+        g_hash_table_remove_all(parents);
+}

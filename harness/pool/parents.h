@@ -1,5 +1,6 @@
 /* Processes that have loaded a slow plugin, and fork a fresh worker for each launch. There is one
- * for each command and environment, whatever the CPUs, and it lives as long as the harness. */
+ * for each command and environment, whatever the CPUs, and it lives until plugins are loaded anew.
+ */
 #ifndef RB_POOL_PARENTS_H
 #define RB_POOL_PARENTS_H
 
@@ -11,5 +12,7 @@ void rb_keep_parent(const rb_command *command, struct rb_process *process, doubl
 /* False if there is no such parent, or no longer. `load_s` gets the time that it took to load. */
 bool rb_fork_from_parent(const rb_command *command, double timeout, struct rb_process *process,
                          double *load_s);
+
+void rb_end_parents(void);
 
 #endif

@@ -9,8 +9,10 @@
 
 static const char *const extensions[] = {".so", ".py", NULL};
 
-static void clear_plugin(void *plugin) {
-    g_ptr_array_unref(((struct rb_plugin *)plugin)->env);
+static void clear_plugin(void *pointer) {
+    struct rb_plugin *plugin = pointer;
+    g_ptr_array_unref(plugin->env);
+    g_clear_pointer(&plugin->code, rb_code_unref);
 }
 
 bool rb_is_plugin_file(const char *path) {

@@ -4,7 +4,16 @@
 
 #include "oracle/precision.h"
 #include "oracle/tolerance.h"
+#include "pool/code.h"
 #include "store/records.h"
+
+/* Where a plugin was built aside, as one of two sides. All 0 if it was given ready. */
+struct rb_origin {
+    const char *checkout; /* The user's working tree. These three paths hold no links. */
+    const char *tree, *other_tree;
+    rb_code *other_code; /* Borrowed. */
+    gint64 builds_began_us;
+};
 
 /* Its strings are interned. */
 struct rb_plugin {
@@ -12,11 +21,13 @@ struct rb_plugin {
     const char *source; /* NAME, PATH.so or PATH.py, as given. */
     const char *path;   /* NULL for a revision that has no such plugin. */
     struct rb_revision revision;
+    struct rb_origin origin;
     GPtrArray *env;                  /* "VAR=VALUE" */
     const struct rb_precision *math; /* As --math says; it becomes one of the features. */
     const char *tolerance;           /* Its own, on top of the run's; or NULL. */
     double load_timeout;             /* 0 for the default. */
 
+    rb_code *code; /* What its workers have loaded; NULL before rb_plugins_load. */
     uint64_t features, conventions;
     const char *version;
     double load_s;
@@ -37,6 +48,7 @@ bool rb_is_plugin_file(const char *path);
  * Gives struct rb_plugin, not yet loaded. */
 GArray *rb_plugins_find(const char *const *specs, GError **error);
 
+/* Without its code. */
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin);
 
 /* The run's, with what the plugin has declared. */

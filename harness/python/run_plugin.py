@@ -35,6 +35,10 @@ def main(path: str, placement: str) -> int:
         return 2
     sys.excepthook = explain
     try:
+        from rnnbench_host import imports
+
+        imports.report_modules()
+        imports.prefer_own_tree()
         from rnnbench_host.plugin import LoadedPlugin
 
         plugin = LoadedPlugin(Path(path))

@@ -83,6 +83,7 @@ static const struct column {
     PART("accuracy", "rms_error"),
     TOP("baseline_commit"),
     TOP("candidate_commit"),
+    TOP("rests_on"),
 };
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
@@ -96,9 +97,17 @@ static void append_text(GString *out, const char *text) {
     csv_write(out->str + at, size, cell, strlen(cell));
 }
 
+/* A sheet has no line for the verdict, so its caveats are in every row. */
+struct sheet {
+    GString *out;
+    const char *caveats;
+};
+
 /* Takes over the record. */
-static void append_row(GString *out, const char *type, json_t *record) {
+static void append_row(const struct sheet *sheet, const char *type, json_t *record) {
+    GString *out = sheet->out;
     json_object_set_new(record, "type", json_string(type));
+    json_object_set_new(record, "rests_on", json_string(sheet->caveats));
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
         const json_t *part =
             columns[i].group != NULL ? json_object_get(record, columns[i].group) : record;
@@ -135,26 +144,27 @@ static void name_commit(json_t *object, const char *column,
         json_object_set_new(object, column, json_string(commit));
 }
 
-static void append_comparison(GString *out, const struct rb_comparison_record *comparison) {
+static void append_comparison(const struct sheet *sheet,
+                              const struct rb_comparison_record *comparison) {
     json_t *object = record_json(&rb_comparison_mapping, comparison);
     json_object_set_new(object, "red_metrics", json_string(rb_red_metrics(comparison)));
     name_commit(object, "baseline_commit", comparison, comparison->baseline.impl);
     name_commit(object, "candidate_commit", comparison, comparison->candidate.impl);
-    append_row(out, rb_comparison_mapping.type, object);
+    append_row(sheet, rb_comparison_mapping.type, object);
 }
 
-static void append_timeline(GString *out, const rb_timeline *timeline) {
+static void append_timeline(const struct sheet *sheet, const rb_timeline *timeline) {
     for (size_t i = 0; i < timeline->commits->len; i++) {
         const struct rb_commit_record *commit = rb_commit_at(timeline, i);
         for (size_t k = 0; k < rb_length(commit->against_anchor); k++) {
             struct rb_comparison_record comparison = *rb_comparison_at(commit->against_anchor, k);
             comparison.run = commit->run;
-            append_comparison(out, &comparison);
+            append_comparison(sheet, &comparison);
         }
     }
 }
 
-static void append_result(GString *out, const struct rb_result_record *result) {
+static void append_result(const struct sheet *sheet, const struct rb_result_record *result) {
     json_t *object = record_json(&rb_result_mapping, result);
     const char *warnings = NULL;
     for (size_t i = 0; i < rb_length(result->warnings); i++)
@@ -165,20 +175,21 @@ static void append_result(GString *out, const struct rb_result_record *result) {
     json_object_set(object, "cold", json_object_get(json_object_get(object, "time"), "cold"));
     json_object_set(object, "instances",
                     json_object_get(json_object_get(object, "time"), "instances"));
-    append_row(out, rb_result_mapping.type, object);
+    append_row(sheet, rb_result_mapping.type, object);
 }
 
 void rb_render_csv(GString *out, const rb_overview *overview) {
+    const struct sheet sheet = {out, overview->caveats};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         g_string_append_printf(out, "%s%c", columns[i].title,
                                i + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
     for (guint i = 0; i < overview->comparisons->len; i++)
-        append_comparison(out, overview->comparisons->pdata[i]);
+        append_comparison(&sheet, overview->comparisons->pdata[i]);
     for (guint i = 0; i < overview->timelines->len; i++)
-        append_timeline(out, overview->timelines->pdata[i]);
+        append_timeline(&sheet, overview->timelines->pdata[i]);
     for (guint i = 0; i < overview->results->len; i++)
-        append_result(out, overview->results->pdata[i]);
+        append_result(&sheet, overview->results->pdata[i]);
     for (guint i = 0; i < overview->gaps->len; i++)
-        append_row(out, "warning",
+        append_row(&sheet, "warning",
                    json_pack("{ss}", "reason", rb_printable(overview->gaps->pdata[i])));
 }

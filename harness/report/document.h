@@ -44,7 +44,8 @@ struct rb_block {
     enum rb_block_kind kind;
     enum rb_tone tone;
     const char *text;
-    GArray *rows; /* struct rb_row, the titles first. */
+    bool is_caveats; /* The line that goes wherever the verdict does, and is never wrapped. */
+    GArray *rows;    /* struct rb_row, the titles first. */
     size_t columns;
     bool numeric[RB_MAX_COLUMNS];
 };

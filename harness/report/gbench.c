@@ -29,6 +29,7 @@ static json_t *entry_json(const char *name, const struct rb_result_record *resul
 static json_t *context_json(const rb_overview *overview) {
     json_t *context = json_pack("{si ss ss}", "json_schema_version", 1, "executable", "rnnbench",
                                 "verdict", rb_headline(overview));
+    json_object_set_new(context, "rests_on", json_string(overview->caveats));
     if (overview->runs->len > 0) {
         const struct rb_run_record *run = overview->runs->pdata[overview->runs->len - 1];
         json_object_set_new(context, "date", json_string(run->started));

@@ -115,22 +115,6 @@ static void describe_fastest(GArray *section, const struct rb_standings *standin
     say(section, machine, sentence);
 }
 
-static const void *declaration_of(const void *item) {
-    const struct rb_result_record *result = item;
-    for (size_t i = 0; i < rb_length(result->run->impls); i++) {
-        const struct rb_impl_record *impl =
-            &g_array_index(result->run->impls, struct rb_impl_record, i);
-        if (impl->label == result->impl && impl->conventions != NULL)
-            return rb_intern_printf("%s declares %s", impl->label, impl->conventions);
-    }
-    return NULL;
-}
-
-static void describe_declarations(GArray *section, const rb_overview *overview) {
-    if (rb_count_distinct(overview->results, declaration_of) > 0)
-        say(section, NULL, rb_list_distinct(overview->results, declaration_of));
-}
-
 static void describe_revisions(GArray *section, const struct rb_comparison_record *comparison) {
     const struct rb_revision a = rb_revision_of(comparison->run, comparison->baseline.impl);
     const struct rb_revision b = rb_revision_of(comparison->run, comparison->candidate.impl);
@@ -153,5 +137,4 @@ void rb_describe_answer(GArray *section, const rb_overview *overview, const GArr
         rb_describe_finding(section, overview->timelines->pdata[i]);
     for (guint i = 0; i < standings->len; i++)
         describe_fastest(section, &g_array_index(standings, struct rb_standings, i));
-    describe_declarations(section, overview);
 }

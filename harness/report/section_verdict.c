@@ -1,3 +1,4 @@
+/* The verdict, and the lines right under it. */
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/sections.h"
@@ -33,10 +34,20 @@ static const char *verdict_counts(const struct rb_summary *summary) {
     return rb_joined(counts, ", ", unless_zero(summary->accepted_comparisons, "accepted"));
 }
 
-static void describe_corners(GArray *section, const size_t *corners) {
-    const char *counts = rb_joined(rb_joined(unless_zero(corners[RB_PASS], "passed"), ", ",
-                                             unless_zero(corners[RB_UNSUPPORTED], "unsupported")),
-                                   ", ", unless_zero(corners[RB_SKIPPED], "skipped"));
+static void describe_corners(GArray *section, const struct rb_summary *summary) {
+    const size_t *corners = summary->corners;
+    const size_t wrong = corners[RB_FAIL] + corners[RB_CRASH] + corners[RB_TIMEOUT];
+    const char *const parts[] = {
+        unless_zero(corners[RB_PASS], "passed"),
+        unless_zero(wrong,
+                    rb_joined("failed", "",
+                              in_brackets(unless_zero(summary->accepted_corners, "accepted")))),
+        unless_zero(corners[RB_UNSUPPORTED], "unsupported"),
+        unless_zero(corners[RB_SKIPPED], "skipped"),
+    };
+    const char *counts = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        counts = rb_joined(counts, ", ", parts[i]);
     if (*counts != '\0')
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
                      rb_intern_printf("The candidate on the corners: %s.", counts));
@@ -90,6 +101,10 @@ const char *rb_headline(const rb_overview *overview) {
     }
 }
 
+const char *rb_caveat_line(const rb_overview *overview) {
+    return overview->caveats != NULL ? rb_intern_printf("Rests on: %s", overview->caveats) : NULL;
+}
+
 static void describe_filter(GArray *section, const rb_overview *overview) {
     const size_t red = overview->filtered_red;
     rb_add_block(section, RB_BLOCK_LINE, red > 0 ? RB_TONE_DOUBT : RB_TONE_PLAIN,
@@ -106,10 +121,14 @@ void rb_describe_verdict(GArray *section, const rb_overview *overview) {
                                                            : RB_TONE_BAD;
     const bool is_verdict = overview->timelines->len == 0 || exit != RB_EXIT_OK;
     rb_add_block(section, RB_BLOCK_LINE, is_verdict ? tone : RB_TONE_PLAIN, rb_headline(overview));
+    if (overview->caveats != NULL) {
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT, rb_caveat_line(overview));
+        g_array_index(section, struct rb_block, 1).is_caveats = true;
+    }
 
     if (overview->filtered > 0)
         describe_filter(section, overview);
-    describe_corners(section, overview->summary.corners);
+    describe_corners(section, &overview->summary);
     for (guint i = 0; i < overview->gaps->len; i++)
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT,
                      rb_joined("Warning", ": ", overview->gaps->pdata[i]));

@@ -44,6 +44,8 @@ void rb_describe_errors(GArray *section, const struct rb_result_record *result);
 
 /* "PASS: 3 passed, ..." */
 const char *rb_headline(const rb_overview *overview);
+/* What stands right under it: "Rests on: --tolerance 0.5". NULL if nothing does. */
+const char *rb_caveat_line(const rb_overview *overview);
 
 /* What a bisection or a history comes to: in a line, and in sentences. */
 const char *rb_timeline_headline(const rb_timeline *timeline);

@@ -106,7 +106,7 @@ static void print_block(const struct page *page, const struct rb_block *block) {
     }
     const bool indented = block->kind == RB_BLOCK_ITEM || block->kind == RB_BLOCK_COMMAND;
     g_autoptr(GString) line = g_string_new(indented ? "  " : "");
-    if (block->kind == RB_BLOCK_COMMAND || block->tone == RB_TONE_BAD)
+    if (block->kind == RB_BLOCK_COMMAND || block->tone == RB_TONE_BAD || block->is_caveats)
         g_string_append(line, block->text);
     else
         append_wrapped(line, block->text, line->len, line->len + 4);
@@ -149,7 +149,9 @@ void rb_render_table(GString *out, const rb_overview *overview, bool details, bo
     /* It has scrolled out of sight. */
     if (count_lines(out->str) > SCREEN_LINES) {
         g_string_append_c(out, '\n');
-        print_block(&page,
-                    &g_array_index(document->sections[RB_SECTION_VERDICT], struct rb_block, 0));
+        const GArray *verdict = document->sections[RB_SECTION_VERDICT];
+        for (guint i = 0; i < verdict->len; i++)
+            if (i == 0 || g_array_index(verdict, struct rb_block, i).is_caveats)
+                print_block(&page, &g_array_index(verdict, struct rb_block, i));
     }
 }

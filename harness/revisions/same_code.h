@@ -1,22 +1,14 @@
-/* Notices when a comparison of two builds compares something with itself. */
+/* Notices when a comparison of two builds does not compare their own code. */
 #ifndef RB_REVISIONS_SAME_CODE_H
 #define RB_REVISIONS_SAME_CODE_H
 
-#include "revisions/build.h"
+#include "pool/plugin.h"
 
-/* A build, and the files that its worker had mapped once the plugin was loaded, one a line. */
-struct rb_loaded_build {
-    const rb_build *build;
-    const char *files;
-};
+/* There is no verdict if one of these struct rb_loaded_files, which the plugin has loaded, stands
+ * in for code of its own revision. A plugin that was given ready may load what it likes. */
+bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GError **error);
 
-/* Both give an interned warning, or NULL. */
-
-/* A library that the builds should each have had their own of. */
-const char *rb_shared_library_warning(const rb_project *project, struct rb_loaded_build a,
-                                      struct rb_loaded_build b);
-
-/* All that they load from their own trees is the same. */
-const char *rb_same_code_warning(struct rb_loaded_build a, struct rb_loaded_build b);
+/* An interned warning if all that two builds load from their own trees is the same; or NULL. */
+const char *rb_same_code_warning(const struct rb_plugin *a, const struct rb_plugin *b);
 
 #endif

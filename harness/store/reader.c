@@ -81,12 +81,25 @@ static bool read_into(GArray *records, const struct rb_mapping *mapping, struct 
     return valid;
 }
 
+static bool read_code(struct reader *reader, const json_t *object, GError **error) {
+    struct rb_impl_record more = {0};
+    const bool valid = rb_from_json(&rb_code_mapping, object, &more, error);
+    const struct rb_run_record *run = reader->current != NULL ? reader->current->run : NULL;
+    for (size_t i = 0; valid && run != NULL && i < rb_length(run->impls); i++)
+        for (size_t k = 0; rb_impl_at(run, i)->label == more.label && k < rb_length(more.code); k++)
+            rb_impl_add_code(rb_impl_at(run, i), *rb_code_at(&more, k));
+    rb_impl_record_clear(&more);
+    return valid;
+}
+
 static bool read_record(const json_t *object, void *reader, GError **error) {
     const char *type = json_string_value(json_object_get(object, "type"));
     if (type == NULL)
         return rb_bad_input(error, "not a record of a result file: \"type\" is missing");
     if (strcmp(type, rb_run_mapping.type) == 0)
         return read_run(reader, object, error);
+    if (strcmp(type, rb_code_mapping.type) == 0)
+        return read_code(reader, object, error);
     const rb_results *results = ((struct reader *)reader)->results;
     if (strcmp(type, rb_result_mapping.type) == 0)
         return read_into(results->results, &rb_result_mapping, reader, object, error);

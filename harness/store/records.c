@@ -81,6 +81,16 @@ bool rb_run_compares(const struct rb_run_record *run) {
     return g_strcmp0(run->verb, "compare") == 0 || g_strcmp0(run->verb, "gate") == 0;
 }
 
+void rb_impl_add_code(struct rb_impl_record *impl, struct rb_code_file file) {
+    if (impl->code == NULL)
+        impl->code = g_array_new(FALSE, FALSE, sizeof file);
+    g_array_append_val(impl->code, file);
+}
+
+void rb_impl_record_clear(void *impl) {
+    g_clear_pointer(&((struct rb_impl_record *)impl)->code, g_array_unref);
+}
+
 void rb_run_record_clear(struct rb_run_record *run) {
     g_clear_pointer(&run->machine.roofs, g_array_unref);
     g_clear_pointer(&run->impls, g_array_unref);

@@ -35,13 +35,29 @@ struct rb_revision {
     bool dirty; /* It is the working tree, with changes on top of that commit. */
 };
 
+/* A library or module that an implementation's workers loaded. */
+struct rb_code_file {
+    const char *path; /* Absolute, or from the root of the revision that was built. */
+    const char *digest;
+    bool late; /* Loading the plugin did not load it; a hook did. */
+};
+
 struct rb_impl_record {
     const char *label, *path, *sha256, *version, *features;
     const char *conventions; /* What it declared, with spaces between. */
     const char *env;         /* Its --env settings, with spaces between. */
     bool required;           /* The user named it, and it should have run a case here. */
     struct rb_revision revision;
+    GArray *code; /* struct rb_code_file: its identity. NULL in files that do not say. */
 };
+
+void rb_impl_add_code(struct rb_impl_record *impl, struct rb_code_file file);
+void rb_impl_record_clear(void *impl);
+
+static inline const struct rb_code_file *rb_code_at(const struct rb_impl_record *impl,
+                                                    size_t index) {
+    return &g_array_index(impl->code, struct rb_code_file, index);
+}
 
 /* Opens a run; the records up to the next one belong to it. --resume appends another. */
 struct rb_run_record {
@@ -58,9 +74,14 @@ struct rb_run_record {
     uint64_t planned; /* Results that this shard has when it is complete, or comparisons. */
     bool resumed;     /* It goes on from the runs before it in its file. */
     struct rb_machine machine;
-    GArray *impls;      /* struct rb_impl_record */
-    const char *source; /* The file that it was read from; not stored. */
+    GArray *impls;       /* struct rb_impl_record */
+    const char *caveats; /* The flags that loosened or narrowed its verdict, with "; " between. */
+    const char *source;  /* The file that it was read from; not stored. */
 };
+
+static inline struct rb_impl_record *rb_impl_at(const struct rb_run_record *run, size_t index) {
+    return &g_array_index(run->impls, struct rb_impl_record, index);
+}
 
 enum rb_check_verdict {
     RB_CHECK_PASS,

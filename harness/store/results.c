@@ -59,3 +59,18 @@ void rb_results_add_commit(rb_results *results, const struct rb_commit_record *c
     joined.run = last_run(results);
     g_array_append_val(results->commits, joined);
 }
+
+static void remove_records_of(GArray *records, const struct rb_run_record *run) {
+    for (guint i = records->len; i-- > 0;)
+        if (rb_run_of(records->data + (size_t)i * g_array_get_element_size(records)) == run)
+            g_array_remove_index(records, i);
+}
+
+void rb_results_remove_run(rb_results *results, guint index) {
+    const struct rb_run_record *run = results->runs->pdata[index];
+    remove_records_of(results->results, run);
+    remove_records_of(results->comparisons, run);
+    remove_records_of(results->commits, run);
+    g_hash_table_remove(results->known, run->id);
+    g_ptr_array_remove_index(results->runs, index);
+}

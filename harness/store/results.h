@@ -22,6 +22,9 @@ void rb_results_add_result(rb_results *results, const struct rb_result_record *r
 void rb_results_add_comparison(rb_results *results, const struct rb_comparison_record *comparison);
 void rb_results_add_commit(rb_results *results, const struct rb_commit_record *commit);
 
+/* With its records. */
+void rb_results_remove_run(rb_results *results, guint index);
+
 /* Adds a file's records, or those of every .jsonl file in a folder. A torn last line is reported on
  * stderr and skipped; unknown fields and record types are passed over, and so are records that
  * were read before. */
@@ -49,5 +52,8 @@ bool rb_write_result(rb_writer *writer, const struct rb_result_record *result, G
 bool rb_write_comparison(rb_writer *writer, const struct rb_comparison_record *comparison,
                          GError **error);
 bool rb_write_commit(rb_writer *writer, const struct rb_commit_record *commit, GError **error);
+/* The implementation's code from that index on, which its run's record did not yet have. */
+bool rb_write_code(rb_writer *writer, const struct rb_impl_record *impl, size_t first,
+                   GError **error);
 
 #endif

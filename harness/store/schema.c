@@ -81,6 +81,12 @@ static const struct rb_field roof_fields[] = {{PLAIN(threads)},      {PLAIN(gflo
 static const struct rb_mapping roof_mapping = {NULL, sizeof(RECORD), roof_fields, NULL};
 #undef RECORD
 
+#define RECORD struct rb_code_file
+static const struct rb_field code_file_fields[] = {
+    {PLAIN(path), .required = true}, {PLAIN(digest), .required = true}, {SPARSE(late)}, {0}};
+static const struct rb_mapping code_file_mapping = {NULL, sizeof(RECORD), code_file_fields, NULL};
+#undef RECORD
+
 #define RECORD struct rb_impl_record
 static const struct rb_field impl_fields[] = {
     {PLAIN(label), .required = true},
@@ -94,9 +100,16 @@ static const struct rb_field impl_fields[] = {
     {PLAIN(revision.commit)},
     {PLAIN(revision.subject)},
     {SPARSE(revision.dirty)},
+    {ARRAY(code, RB_FIELD_LIST, code_file_mapping)},
     {0},
 };
-static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields, NULL};
+static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields,
+                                               rb_impl_record_clear};
+
+static const struct rb_field code_fields[] = {{RENAMED("impl", label), .required = true},
+                                              {ARRAY(code, RB_FIELD_LIST, code_file_mapping)},
+                                              {0}};
+const struct rb_mapping rb_code_mapping = {"code", sizeof(RECORD), code_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_run_record
@@ -116,6 +129,7 @@ static const struct rb_field run_fields[] = {
     {PLAIN(shard_count)},
     {PLAIN(planned)},
     {SPARSE(resumed)},
+    {PLAIN(caveats)},
     {PLAIN(machine.host)},
     {PLAIN(machine.cpu)},
     {PLAIN(machine.arch)},

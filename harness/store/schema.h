@@ -7,4 +7,7 @@
 extern const struct rb_mapping rb_run_mapping, rb_result_mapping, rb_comparison_mapping,
     rb_commit_mapping;
 
+/* Of a struct rb_impl_record that has only its label, and code to add to the run's. */
+extern const struct rb_mapping rb_code_mapping;
+
 #endif

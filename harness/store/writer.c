@@ -108,3 +108,10 @@ bool rb_write_comparison(rb_writer *writer, const struct rb_comparison_record *c
 bool rb_write_commit(rb_writer *writer, const struct rb_commit_record *commit, GError **error) {
     return write_record(writer, &rb_commit_mapping, commit, error);
 }
+
+bool rb_write_code(rb_writer *writer, const struct rb_impl_record *impl, size_t first,
+                   GError **error) {
+    g_autoptr(GArray) code = g_array_remove_range(g_array_copy(impl->code), 0, (guint)first);
+    return write_record(writer, &rb_code_mapping,
+                        &(struct rb_impl_record){.label = impl->label, .code = code}, error);
+}

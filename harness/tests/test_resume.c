@@ -8,9 +8,6 @@ SCRATCH_SUITE(resume);
 #define RUN "rnnbench run --checks values --budget 0.01 --impl" MOCK CASES
 #define GATE "rnnbench gate --checks values --metrics memory --budget 0.01 naive" MOCK CASES
 
-/* Cuts the file's digest as short as the first release's. */
-#define AS_RELEASED "sed -i -E '1s/(\"sweep\":\".{16})[^\"]*/\\1/' r.jsonl"
-
 Test(resume, a_killed_worker_is_tried_again_and_only_the_retry_counts) {
     const char *const commands[] = {CHECK, RUN, GATE};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
@@ -74,16 +71,12 @@ Test(resume, a_setting_that_changes_what_results_mean_is_refused) {
     expect_exit(0, shell(GATE "--cache warm --instances 1 --budget 9 --allow-inconclusive"));
 }
 
-Test(resume, a_released_file_goes_on_under_the_same_settings_only) {
-    expect_exit(0, shell(CHECK "&& sed -i '$d' r.jsonl && " AS_RELEASED));
-    expect_refusals(CHECK, changes_to_a_check);
-    expect_exit(0, shell("rm seen-*; " CHECK "&& " CHECK));
-    cr_expect_str_eq(shell("echo -n seen-2?").out, "seen-22");
-    cr_expect_str_empty(expect_exit(0, shell("rnnbench report r.jsonl")).err);
-
-    expect_exit(0, shell("rm r.jsonl; " GATE "&& " AS_RELEASED));
-    expect_refusals(GATE, (const char *[]){"threshold=9%", NULL});
-    expect_exit(0, shell(GATE));
+Test(resume, a_released_file_opens_but_is_refused_for_want_of_its_code) {
+    expect_exit(0, shell(CHECK "&& sed -i -E '$d; s/,\"code\":[^]]*]//' r.jsonl"));
+    const char *before = read_file("r.jsonl");
+    expect_text(expect_exit(2, shell(CHECK)).err, "earlier release");
+    cr_expect_str_eq(read_file("r.jsonl"), before);
+    expect_text(expect_exit(0, shell("rnnbench report r.jsonl")).out, "2 passed");
 }
 
 Test(resume, a_tensor_file_goes_by_its_content) {

@@ -1,3 +1,4 @@
+/* Opens a plugin, and checks its table. */
 #include "worker/load.h"
 
 #include <dlfcn.h>
@@ -5,6 +6,7 @@
 
 #include "worker/heap.h"
 #include "worker/limits.h"
+#include "worker/loaded.h"
 
 /* The table of the first release, which every later one extends. */
 #define FIRST_TABLE_SIZE (offsetof(struct rb_impl, close) + sizeof(void (*)(void *)))
@@ -13,6 +15,7 @@
     (RB_CONVENTION_EMPTY_ROW_ZERO | RB_CONVENTION_FLUSH_TO_ZERO | RB_CONVENTION_FIXED_BUFFERS)
 
 struct rb_offer rb_load_library(const char *path) {
+    rb_begin_reporting_code();
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == NULL)
         return (struct rb_offer){.refusal = dlerror()};
@@ -45,6 +48,7 @@ static const char *adopt(const struct rb_impl *table, struct rb_impl *impl) {
 }
 
 void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_reply *reply) {
+    rb_report_libraries();
     const char *refusal = offer.table != NULL ? adopt(offer.table, impl) : offer.refusal;
     const char *version = impl->version != NULL ? impl->version : "";
     reply->kind = refusal != NULL ? RB_REPLY_FAILED : RB_REPLY_OK;

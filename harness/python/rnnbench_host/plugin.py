@@ -13,7 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from . import header, views
+from . import header, imports, views
 
 REPORTED_BYTES = ("weights_bytes", "scratch_bytes", "workspace_bytes")
 REPORTED_TEXTS = ("kernel", "warning")
@@ -27,9 +27,7 @@ def _bits_of(names: str | Iterable[str], known: dict[str, int], kind: str) -> in
 
 
 def _import(path: Path) -> Any:
-    # A shipped plugin has the name of the framework that it imports.
-    if not path.is_relative_to(header.TREE / "lib/rnnbench"):
-        sys.path.append(str(path.parent))
+    imports.prefer_neighbours(path)
     spec = importlib.util.spec_from_file_location("rnnbench_plugin", path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

@@ -1,0 +1,59 @@
+/* Compares the code that two runs recorded. */
+#include "analyze/code.h"
+
+const struct rb_impl_record *rb_impl_of(const struct rb_run_record *run, const char *label) {
+    for (size_t i = 0; i < rb_length(run->impls); i++)
+        if (rb_impl_at(run, i)->label == label)
+            return rb_impl_at(run, i);
+    return NULL;
+}
+
+bool rb_has_code(const struct rb_impl_record *impl, const char *digest) {
+    for (size_t i = 0; i < rb_length(impl->code); i++)
+        if (rb_code_at(impl, i)->digest == digest)
+            return true;
+    return false;
+}
+
+static bool has_path(const struct rb_impl_record *impl, const char *path) {
+    for (size_t i = 0; i < rb_length(impl->code); i++)
+        if (rb_code_at(impl, i)->path == path)
+            return true;
+    return false;
+}
+
+static bool is_system_file(const char *path) {
+    return g_regex_match_simple("^(/usr)?/(bin|lib|lib64)/", path, G_REGEX_RAW, 0);
+}
+
+/* A late file that the other lacks is no difference: its cases may never have called for it. */
+static const char *file_only_in(const struct rb_impl_record *impl,
+                                const struct rb_impl_record *other, bool with_system) {
+    for (size_t i = 0; i < impl->code->len; i++) {
+        const struct rb_code_file *file = rb_code_at(impl, i);
+        if (!rb_has_code(other, file->digest) && (!file->late || has_path(other, file->path)) &&
+            (with_system || !is_system_file(file->path)))
+            return file->path;
+    }
+    return NULL;
+}
+
+static const char *difference(const struct rb_impl_record *a, const struct rb_impl_record *b,
+                              bool with_system) {
+    if (a->code == NULL || b->code == NULL)
+        return a->sha256 == b->sha256 ? NULL : a->path != NULL ? a->path : a->label;
+    const char *path = file_only_in(a, b, with_system);
+    return path != NULL ? path : file_only_in(b, a, with_system);
+}
+
+const char *rb_code_difference(const struct rb_impl_record *a, const struct rb_impl_record *b) {
+    return difference(a, b, true);
+}
+
+const char *rb_difference_of_shards(const struct rb_impl_record *a,
+                                    const struct rb_impl_record *b) {
+    const bool one_commit = a->revision.commit != NULL &&
+                            a->revision.commit == b->revision.commit && !a->revision.dirty &&
+                            !b->revision.dirty;
+    return one_commit ? NULL : difference(a, b, false);
+}

@@ -1,0 +1,145 @@
+/* Which modules a Python plugin gets, and that they are part of its identity. */
+#include <unistd.h>
+
+#include "tests/support.h"
+
+#define RIGHT "def finish(y): y += 0\n"
+#define WRONG "def finish(y): y += 1\n"
+
+/* The example, and then `finish` of mylib. That is imported at the top, or in each call. */
+static void write_plugin(const char *path, bool lazily) {
+    write_file(path, rb_intern_printf("import example\n%s\n"
+                                      "class Plugin(example.Plugin):\n"
+                                      "    def forward(self, call):\n"
+                                      "        import mylib\n"
+                                      "        super().forward(call)\n"
+                                      "        mylib.finish(call.y)\n",
+                                      lazily ? "" : "import mylib"));
+}
+
+/* The package lies in src/, the plugins in bench/, and $SITE is the user's site-packages. */
+static void enter_project(void) {
+    enter_scratch();
+    g_setenv("RNNBENCH_CACHE", rb_intern_taking(g_canonicalize_filename("cache", NULL)), TRUE);
+    g_setenv("SITE", rb_intern_taking(g_canonicalize_filename("site-packages", NULL)), TRUE);
+    g_setenv("PYTHONPATH", g_getenv("SITE"), TRUE);
+    expect_exit(0, shell("git init -q -b main repo && mkdir -p $SITE repo/bench repo/src/mylib && "
+                         "cp $SOURCE/impls/example/example.py repo/bench && echo "
+                         "\"import site; site.addsitedir('$SITE')\" >$SITE/sitecustomize.py"));
+    cr_assert(chdir("repo") == 0);
+    write_file("src/mylib/__init__.py", RIGHT);
+    write_plugin("bench/eager.py", false);
+    write_plugin("bench/lazy.py", true);
+    expect_exit(0, shell("git add -A && git -c user.name=t -c user.email=t@example.invalid "
+                         "-c commit.gpgsign=false commit -qm right"));
+}
+
+TestSuite(python_imports, .init = enter_project, .fini = leave_scratch, .timeout = TEST_SECONDS);
+
+#define FLAGS " --checks values --no-shrink mode=rnn_tanh hidden=5 seq=2 "
+#define CHECK "rnnbench check" FLAGS "--impl "
+#define GATE                                                                                       \
+    "rnnbench gate --base main --metrics memory --memory-threshold 1MiB --budget 0.01" FLAGS
+
+static const char *const plugins[] = {"bench/eager.py", "bench/lazy.py"};
+
+Test(python_imports, a_neighbour_comes_before_an_installed_copy) {
+    expect_exit(0, shell("cp -r src/mylib $SITE && cp -r src/mylib bench"));
+    write_file("bench/mylib/__init__.py", WRONG);
+    expect_exit(1, shell(CHECK "bench/eager.py"));
+}
+
+Test(python_imports, a_neighbour_hides_neither_the_standard_library_nor_a_plugin_its_namesake) {
+    write_file("bench/colorsys.py", "raise ImportError\n");
+    expect_exit(0, shell("cp -r src/mylib $SITE && (echo import colorsys; cat bench/eager.py) "
+                         ">bench/mylib.py && " CHECK "bench/mylib.py"));
+}
+
+Test(python_imports, a_stale_pyc_is_not_run) {
+    write_file("bench/mylib.py", RIGHT);
+    expect_exit(0, shell("$RNNBENCH_PYTHON -m py_compile bench/mylib.py && mv bench/mylib.py old"));
+    write_file("bench/mylib.py", WRONG);
+    expect_exit(1, shell("touch -r old bench/mylib.py && " CHECK "bench/eager.py"));
+}
+
+Test(python_imports, resume_refuses_a_changed_or_newly_shadowed_module) {
+    for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++) {
+        const char *resume =
+            rb_intern_printf(CHECK "%s --out ../%zu.jsonl --resume", plugins[i], i);
+        expect_exit(
+            0, shell("rm -f bench/mylib.py; cp -r src/mylib $SITE && %s && %s", resume, resume));
+        write_file("../site-packages/mylib/__init__.py", WRONG);
+        expect_text(expect_exit(2, shell("%s", resume)).err, "mylib/__init__.py");
+        write_file("bench/mylib.py", WRONG);
+        expect_text(expect_exit(2, shell("cp -r src/mylib $SITE && %s", resume)).err, "mylib.py");
+    }
+}
+
+Test(python_imports, each_side_gets_its_own_package_from_an_editable_install) {
+    write_file("../site-packages/finder.py",
+               "import importlib.util, os, sys\n"
+               "class Finder:\n"
+               "    def find_spec(name, path=None, target=None):\n"
+               "        if name == 'mylib':\n"
+               "            return importlib.util.spec_from_file_location(\n"
+               "                name, os.path.abspath('src/mylib/__init__.py'))\n"
+               "sys.meta_path.append(Finder)\n");
+    write_file("src/mylib/__init__.py", WRONG);
+    const char *const installs[] = {"PYTHONPATH=src", "echo $PWD/src >$SITE/e.pth;",
+                                    "echo import finder >$SITE/e.pth;"};
+    for (size_t i = 0; i < G_N_ELEMENTS(installs) * 2; i++) {
+        expect_exit(1, shell("%s " GATE "--plugin k=%s --out ../r.jsonl --overwrite",
+                             installs[i / 2], plugins[i % 2]));
+        cr_expect_str_eq(statuses_in("../r.jsonl", "k-base"), "5:pass");
+        cr_expect_str_eq(statuses_in("../r.jsonl", "k"), "5:fail");
+    }
+}
+
+Test(python_imports, an_installed_copy_gives_no_verdict_unless_it_is_the_revision_s_own) {
+    expect_exit(
+        0, shell("cp -r src/mylib $SITE && echo words >README && " GATE "--plugin %s", plugins[0]));
+    write_file("src/mylib/__init__.py", WRONG);
+    for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++)
+        expect_text(expect_exit(4, shell(GATE "--plugin %s", plugins[i])).err,
+                    "site-packages/mylib/__init__.py in place of its own");
+}
+
+Test(python_imports, an_ignored_module_gives_no_verdict_unless_it_is_in_an_environment) {
+    write_file(".gitignore", "made\n");
+    expect_exit(0, shell("mkdir made && echo >made/generated.py && "
+                         "sed -i '1i import generated' bench/eager.py"));
+    const char *gate = "PYTHONPATH=src:made " GATE "--plugin bench/eager.py";
+    expect_text(expect_exit(4, shell("%s", gate)).err, "generated.py from your checkout");
+    expect_exit(0, shell("touch made/pyvenv.cfg && %s", gate));
+}
+
+Test(python_imports, what_pip_compiled_from_the_checkout_gives_no_verdict) {
+    expect_exit(0, shell("echo 'int k;' | cc -shared -x c - -o $SITE/_k.so && sed -i "
+                         "\"1i import ctypes; ctypes.CDLL('$SITE/_k.so')\" bench/eager.py"));
+    const char *gate = "PYTHONPATH=src " GATE "--plugin bench/eager.py";
+    expect_exit(0, shell("%s", gate));
+    expect_exit(0,
+                shell("mkdir $SITE/k-1.dist-info && echo _k.so,, >$SITE/k-1.dist-info/RECORD && "
+                      "echo '{\"url\": \"file://'$PWD'\"}' >$SITE/k-1.dist-info/direct_url.json"));
+    expect_text(expect_exit(4, shell("%s", gate)).err, "_k.so in place of its own");
+}
+
+Test(python_imports, an_installed_copy_s_further_files_give_no_verdict) {
+    write_file("src/mylib/__init__.py", "from . import built\n" RIGHT);
+    expect_exit(0,
+                shell("cp -r src/mylib $SITE && echo >$SITE/mylib/built.py && git -c user.name=t "
+                      "-c user.email=t@example.invalid -c commit.gpgsign=false commit -qam two"));
+    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "built.py in place of");
+}
+
+Test(python_imports, what_pip_copied_from_any_folder_of_the_checkout_must_be_up_to_date) {
+    expect_exit(0,
+                shell("cp -r src/mylib $SITE && git mv src unusual && git -c user.name=t -c "
+                      "user.email=t@example.invalid -c commit.gpgsign=false commit -qam two && "
+                      "mkdir $SITE/k-1.dist-info && "
+                      "echo mylib/__init__.py,, >$SITE/k-1.dist-info/RECORD && "
+                      "echo '{\"url\": \"file://'$PWD'\"}' >$SITE/k-1.dist-info/direct_url.json"));
+    expect_exit(0, shell(GATE "--plugin bench/eager.py"));
+    write_file("unusual/mylib/__init__.py", WRONG);
+    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
+}

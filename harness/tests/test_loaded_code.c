@@ -1,0 +1,187 @@
+/* A verdict belongs to the code that the workers loaded: in --resume, in gate --base and between
+ * stored results. Python's side is in frameworks/test_python_imports.c. */
+#include <unistd.h>
+
+#include "tests/support.h"
+
+/* naive, and then the function `finish` of libk.so. With LATE each call opens and closes that. */
+static const char plugin_source[] =
+    "#include <dlfcn.h>\n#include <rnnbench.h>\n"
+    "void finish(float *y);\n"
+    "static struct rb_impl naive, impl;\n"
+    "static enum rb_status forward(void *c, const struct rb_call *call, struct rb_reason *why) {\n"
+    "    enum rb_status status = naive.forward(c, call, why);\n"
+    "#ifdef LATE\n"
+    "    void *library = dlopen(\"libk.so\", RTLD_NOW);\n"
+    "    ((void (*)(float *))dlsym(library, \"finish\"))(rb_find(call, RB_Y, 0, 0));\n"
+    "    dlclose(library);\n"
+    "#else\n"
+    "    finish(rb_find(call, RB_Y, 0, 0));\n"
+    "#endif\n"
+    "    return status;\n}\n"
+    "const struct rb_impl *rnnbench_impl(void) {\n"
+    "    void *entry = dlsym(dlopen(\"" RB_BUILD_DIR "/lib/rnnbench/naive.so\", RTLD_NOW),\n"
+    "                        \"rnnbench_impl\");\n"
+    "    impl = naive = *((const struct rb_impl *(*)(void))entry)();\n"
+    "    impl.forward = forward;\n"
+    "    return &impl;\n}\n";
+
+static void enter_project(void) {
+    enter_scratch();
+    g_setenv("RNNBENCH_CACHE", rb_intern_taking(g_canonicalize_filename("cache", NULL)), TRUE);
+    g_setenv("OUTSIDE", rb_intern_taking(g_canonicalize_filename("outside", NULL)), TRUE);
+    expect_exit(0, shell("mkdir outside && git init -q -b main repo"));
+    cr_assert(chdir("repo") == 0);
+    write_file("p.c", plugin_source);
+    write_file("k.c", "void finish(float *y) {}\n");
+    write_file(".gitignore", "*.so\n*.jsonl\n");
+    expect_exit(0, shell("git add -A && git -c user.name=t -c user.email=t@example.invalid "
+                         "-c commit.gpgsign=false commit -qm right"));
+}
+
+TestSuite(loaded_code, .init = enter_project, .fini = leave_scratch, .timeout = TEST_SECONDS);
+
+#define LIBRARY "cc -g -shared -fPIC k.c -o libk.so"
+#define PLUGIN "cc -g -shared -fPIC -I$SOURCE/harness/include p.c -o p.so -ldl"
+#define LINKED PLUGIN " -L. -lk"
+#define LATE PLUGIN " -DLATE"
+#define SPOIL "echo 'void finish(float *y) { *y = 9; }' >k.c"
+#define HARMLESS_EDIT "echo 'int edited = 1;' >>k.c"
+#define FLAGS " --checks values mode=gru seq=2 hidden=4,5 "
+#define RESUME "rnnbench check --impl ./p.so --out r.jsonl --resume" FLAGS
+#define GATE "rnnbench gate --base main --plugin p.so --metrics memory --budget 0.01" FLAGS
+
+static const char *const plugin_builds[] = {LINKED, LATE};
+
+Test(loaded_code, resume_refuses_a_changed_library_and_takes_a_rebuilt_one) {
+    g_setenv("LD_LIBRARY_PATH", ".", TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(plugin_builds); i++) {
+        expect_exit(0, shell("git checkout -q k.c; rm -f r.jsonl; " LIBRARY "&& %s && " RESUME,
+                             plugin_builds[i]));
+        expect_exit(0, shell("sed -i '$d' r.jsonl && " LIBRARY "&& " RESUME "&& " RESUME));
+        cr_expect_str_eq(statuses_in("r.jsonl", NULL), "4:pass 5:pass");
+        const char *before = read_file("r.jsonl");
+        expect_text(expect_exit(2, shell(SPOIL "&& " LIBRARY "&& " RESUME)).err, "libk.so");
+        cr_expect_str_eq(read_file("r.jsonl"), before);
+    }
+}
+
+Test(loaded_code, resume_refuses_a_library_that_is_now_found_elsewhere) {
+    for (size_t i = 0; i < G_N_ELEMENTS(plugin_builds); i++) {
+        expect_exit(0, shell("git checkout -q k.c; rm -f r.jsonl; " LIBRARY "&& %s && "
+                             "cp libk.so $OUTSIDE && LD_LIBRARY_PATH=$OUTSIDE " RESUME,
+                             plugin_builds[i]));
+        expect_exit(0, shell("LD_LIBRARY_PATH=$PWD " RESUME));
+        expect_exit(2, shell(SPOIL "&& " LIBRARY "&& LD_LIBRARY_PATH=$PWD " RESUME));
+    }
+}
+
+Test(loaded_code, a_library_that_changes_during_a_run_leaves_no_verdict) {
+    expect_exit(0, shell(HARMLESS_EDIT "&& " LIBRARY "&& mv libk.so next.so"));
+    write_file("k.c", "#include <stdio.h>\n"
+                      "void finish(float *y) { rename(\"next.so\", \"libk.so\"); }\n");
+    const struct outcome run =
+        expect_exit(4, shell(LIBRARY "&& " LINKED "&& LD_LIBRARY_PATH=. rnnbench run --impl ./p.so "
+                                     "--budget 0.01 --out r.jsonl" FLAGS));
+    expect_text(run.err, "libk.so has changed");
+}
+
+Test(loaded_code, each_side_gets_its_own_library_for_a_search_path_into_the_checkout) {
+    expect_exit(0, shell(LIBRARY "&& " SPOIL));
+    const char *const paths[] = {"$PWD", ".", "/nowhere:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        expect_exit(1, shell("LD_LIBRARY_PATH=%s " GATE "--build '" LIBRARY "&& %s' --out r.jsonl "
+                             "--overwrite",
+                             paths[i], plugin_builds[i % 2]));
+        cr_expect_str_eq(statuses_in("r.jsonl", "p-base"), "4:pass 5:pass");
+        cr_expect_str_eq(statuses_in("r.jsonl", "p"), "4:fail 5:fail");
+    }
+}
+
+Test(loaded_code, builds_that_come_out_alike_pass_and_resume) {
+    const char *gate = "LD_LIBRARY_PATH=$PWD " GATE "--build '" LIBRARY "&& " LINKED
+                       " -Wl,-rpath,$PWD' --out r.jsonl --resume";
+    expect_exit(0, shell(LIBRARY "&& echo words >README && %s", gate));
+    expect_exit(0, shell("rm -r $RNNBENCH_CACHE && sed -i '$d' r.jsonl && %s", gate));
+    expect_exit(2, shell(HARMLESS_EDIT "&& %s", gate));
+}
+
+Test(loaded_code, a_side_that_cannot_have_its_own_library_gives_no_verdict) {
+    static const struct {
+        const char *before, *after, *cause;
+    } ways[] = {
+        {"", " -Wl,-rpath,$CHECKOUT", "from your checkout"},
+        {"", " -Wl,-rpath,$OUTSIDE", "in place of its own"},
+        {"cp libk.so $OUTSIDE &&", " -Wl,-rpath,$OUTSIDE && rm libk.so", "a build has written it"},
+    };
+    expect_exit(0, shell(LIBRARY "&& cp libk.so $OUTSIDE && " HARMLESS_EDIT));
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        for (size_t k = 0; k < G_N_ELEMENTS(plugin_builds); k++) {
+            const struct outcome gate =
+                expect_exit(4, shell("CHECKOUT=$PWD " GATE "--allow-inconclusive --build '" LIBRARY
+                                     "&& %s %s%s'",
+                                     ways[i].before, plugin_builds[k], ways[i].after));
+            expect_text(gate.err, ways[i].cause);
+            expect_no_text(gate.out, "PASS");
+        }
+    }
+}
+
+Test(loaded_code, bisect_and_history_judge_no_code_but_a_commit_s_own) {
+    expect_exit(0,
+                shell(LIBRARY "&& " SPOIL "&& git -c user.name=t -c user.email=t@example.invalid "
+                              "-c commit.gpgsign=false commit -qam wrong"));
+    const char *const commands[] = {"bisect main~ main", "history main~..main"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        const char *command = rb_intern_printf("rnnbench %s --plugin p.so --metrics memory" FLAGS
+                                               "--build '" LIBRARY "&& " LINKED,
+                                               commands[i]);
+        expect_text(expect_exit(0, shell("LD_LIBRARY_PATH=$PWD %s'", command)).out, "wrong");
+        expect_text(expect_exit(4, shell("CHECKOUT=$PWD %s -Wl,-rpath,$CHECKOUT'", command)).err,
+                    "from your checkout");
+    }
+}
+
+#define CHECK "LD_LIBRARY_PATH=. rnnbench check --impl ./p.so" FLAGS
+#define STORED_GATE "rnnbench gate --no-times "
+
+Test(loaded_code, a_baseline_folder_does_not_count_the_candidate_s_run) {
+    expect_exit(0, shell(LIBRARY "&& " LINKED "&& " CHECK "--out results/old.jsonl"));
+    expect_text(expect_exit(4, shell(STORED_GATE "results results/old.jsonl")).err, "same runs");
+    expect_exit(0, shell("LD_LIBRARY_PATH=. rnnbench check --impl ./p.so --checks values mode=gru "
+                         "seq=2 hidden=4 --out results/new.jsonl"));
+    /* Its own result would otherwise be the baseline's latest. */
+    expect_exit(0, shell("sed -i '2s/\"status\":\"pass\"/\"status\":\"unsupported\"/' "
+                         "results/new.jsonl && cp results/new.jsonl copy.jsonl"));
+    expect_exit(3, shell(STORED_GATE "results results/new.jsonl mode=gru seq=2 hidden=4"));
+    expect_exit(3, shell(STORED_GATE "results copy.jsonl mode=gru seq=2 hidden=4"));
+}
+
+#define RUN                                                                                        \
+    "LD_LIBRARY_PATH=. rnnbench run --budget 0.01 --impl ./p.so --checks values mode=gru seq=2 "
+
+Test(loaded_code, a_candidate_folder_borrows_nothing_from_an_older_build) {
+    expect_exit(0,
+                shell(LIBRARY "&& " LINKED "&& " RUN "hidden=4,5 --out base.jsonl && " RUN
+                              "hidden=4,5 --out new/1.jsonl && " RUN "hidden=4 --out new/2.jsonl"));
+    expect_text(expect_exit(0, shell(STORED_GATE "base.jsonl new")).out, "the same code");
+
+    expect_exit(0, shell(HARMLESS_EDIT "&& " LIBRARY "&& " RUN "hidden=4 --out new/3.jsonl"));
+    expect_text(expect_exit(3, shell(STORED_GATE "base.jsonl new")).out, "1 missing");
+    expect_text(shell("rnnbench report new").out, "several builds of p");
+
+    expect_exit(0, shell(RUN "hidden=4,5 --out new/4.jsonl && " STORED_GATE "base.jsonl new"));
+    expect_exit(0, shell(RUN "hidden=4,5 --out new/5.jsonl && sed -i '$d' new/5.jsonl"));
+    expect_text(expect_exit(3, shell(STORED_GATE "base.jsonl new")).out, "1 missing");
+}
+
+Test(loaded_code, shards_of_different_builds_are_no_sweep) {
+    expect_exit(0, shell(LIBRARY "&& " LATE "&& " CHECK "--shard 1/2 --out s/1.jsonl && " CHECK
+                                 "--shard 2/2 --out s/2.jsonl"));
+    expect_text(shell("rnnbench report s").out, "PASS");
+    expect_exit(0, shell(HARMLESS_EDIT "&& " LIBRARY "&& " CHECK
+                                       "--shard 2/2 --out s/2.jsonl --overwrite"));
+    const char *report = shell("rnnbench report s").out;
+    expect_text(report, "INCOMPLETE");
+    expect_text(report, "libk.so");
+}
