@@ -92,17 +92,6 @@ static const struct command *find_command(const char *name) {
     return NULL;
 }
 
-/* NULL unless it is a command line of this program. */
-static const char *defining_values_of(const char *command_line) {
-    g_auto(GStrv) words = NULL;
-    if (command_line == NULL || !g_shell_parse_argv(command_line, NULL, &words, NULL) ||
-        find_command(words[1]) == NULL)
-        return NULL;
-    g_auto(rb_settings) settings = rb_default_settings(find_command(words[1])->verb);
-    return rb_parse_command_line(&settings, words + 1, NULL, NULL) ? rb_defining_values(&settings)
-                                                                   : NULL;
-}
-
 static enum rb_exit run_command(const struct command *command, char **words, GError **error) {
     g_set_prgname(rb_intern_printf("rnnbench %s", command->name));
     g_autofree char *lists = command->lists != NULL ? command->lists() : NULL;
@@ -111,7 +100,6 @@ static enum rb_exit run_command(const struct command *command, char **words, GEr
     g_autofree char *usage =
         g_strchomp(g_strjoin("\n\n", command->arguments, command->help, example, lists, NULL));
     g_auto(rb_settings) settings = rb_default_settings(command->verb);
-    settings.job.defining_values_of = defining_values_of;
     if (!rb_parse_command_line(&settings, words, usage, error))
         return RB_EXIT_USAGE;
     return command->run(&settings, error);
@@ -168,5 +156,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     if (error == NULL)
         return (int)status;
     fprintf(stderr, "rnnbench: %s\n", error->message);
+    if (g_error_matches(error, RB_ERROR, RB_ERROR_NO_VERDICT))
+        return RB_EXIT_NO_VERDICT;
     return g_error_matches(error, RB_ERROR, RB_ERROR_INPUT) ? RB_EXIT_USAGE : RB_EXIT_HARNESS;
 }

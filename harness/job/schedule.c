@@ -7,6 +7,7 @@
 #include "job/coverage.h"
 #include "job/failures.h"
 #include "job/lanes.h"
+#include "job/loaded_code.h"
 #include "job/progress.h"
 #include "job/recorder.h"
 #include "job/run_record.h"
@@ -55,6 +56,8 @@ static bool record_case(struct pass *pass, const struct rb_case *c,
                         struct rb_result_record *results, struct rb_comparison_record *comparison,
                         GError **error) {
     const rb_job *job = pass->job;
+    if (!rb_record_code(job, pass->recorder, error))
+        return false;
     for (size_t i = 0; i < job->plugins->len; i++) {
         results[i].corner = pass->of_corners;
         results[i].accepted = rb_known_accepts(job->known, &results[i]);

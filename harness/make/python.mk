@@ -11,12 +11,12 @@ SHARED_FILES += $(WORKER_LIBRARY) $(HOST_SOURCES:harness/%=$(SHARE_DIR)/%)
 $(BUILD)/obj/library/%.o: harness/%.c $(FLAGS_STAMP)
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(CC) $(LIBRARY_FLAGS) -MMD -MP -c $< -o $@
+	@$(call exact,$(CC) $(LIBRARY_FLAGS)) -MMD -MP -c $< -o $@
 
 $(WORKER_LIBRARY): $(LIBRARY_SOURCES:harness/%.c=$(BUILD)/obj/library/%.o)
 	@mkdir -p $(@D)
 	@echo "LINK $@"
-	@$(CC) $(LIBRARY_FLAGS) $(LDFLAGS) -shared -o $@ $^ -ldl -lm -pthread
+	@$(call exact,$(CC) $(LIBRARY_FLAGS) $(LDFLAGS)) -shared -o $@ $^ -ldl -lm -pthread
 
 $(SHARE_DIR)/python/%.py: harness/python/%.py
 	@install -D -m 644 $< $@

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "pool/environment.h"
+#include "pool/search_paths.h"
 #include "wire/protocol.h"
 
 const char *rb_python_in(char **environment) {
@@ -29,6 +30,7 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
                              const char *placement) {
     /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
     rb_command command = {.environment = rb_worker_environment(threads, for_checks, plugin->env)};
+    command.environment = rb_search_own_tree(command.environment, &plugin->origin);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (g_str_has_suffix(plugin->path, ".py")) {
         /* Unbuffered, and with no __pycache__ left in the user's folders. */

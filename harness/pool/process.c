@@ -158,6 +158,8 @@ bool rb_process_await(struct rb_process *process, double timeout, const char *ac
             process->traceback = rb_joined(process->traceback, "\n", rb_intern(reply->text));
         else if (reply->kind == RB_NOTICE_CRASH)
             rb_receive(process->channel, &process->crash, sizeof process->crash);
+        else if (reply->kind == RB_NOTICE_CODE)
+            rb_code_receive(process->code, process->channel);
         else if (reply->kind != RB_NOTICE_ALIVE)
             return true;
     }

@@ -15,6 +15,7 @@ struct rb_process {
     struct rb_crash crash; /* What it said of its own death. */
     const char *traceback; /* Of the exception behind its failure, or NULL. */
     bool in_foreground;    /* It is the user's process, and not the harness's to end. */
+    rb_code *code;         /* Hears of the files that it loads; may be NULL. */
 };
 
 bool rb_process_spawn(struct rb_process *process, const rb_command *command,

@@ -86,6 +86,7 @@ static bool give_up(rb_session *session) {
 static bool await(rb_session *session, const char *activity, double timeout,
                   struct rb_reply *reply) {
     struct rb_failure *failure = &session->failure;
+    process_of(session)->code = session->plugin->code;
     if (!rb_process_await(process_of(session), timeout, activity, reply, failure)) {
         explain_touch(session, activity);
         if (!session->guards.inputs)

@@ -150,6 +150,10 @@ void rb_render_junit(GString *out, const rb_overview *overview) {
     for (guint i = 0; i < suites->len; i++) {
         const GPtrArray *suite = suites->pdata[i];
         open_with_counts(out, "testsuite", suite_of(suite->pdata[0]), suite);
+        if (overview->caveats != NULL)
+            g_string_append_printf(
+                out, "  <properties><property name=\"rests_on\" value=\"%s\"/></properties>\n",
+                escaped(overview->caveats));
         for (guint j = 0; j < suite->len; j++)
             append_test(out, suite->pdata[j]);
         g_string_append(out, "</testsuite>\n");

@@ -3,6 +3,7 @@
 #ifndef RB_WIRE_PROTOCOL_H
 #define RB_WIRE_PROTOCOL_H
 
+#include <linux/limits.h>
 #include <rnnbench.h>
 #include <sys/types.h>
 
@@ -149,6 +150,7 @@ enum rb_reply_kind {
     RB_NOTICE_LIMIT, /* A limit of the machine refused the plugin something. */
     RB_NOTICE_TRACE, /* One line of the traceback of the failure that follows. */
     RB_NOTICE_CRASH, /* Followed by a struct rb_crash; the worker is dying. */
+    RB_NOTICE_CODE,  /* Followed by PATH_MAX bytes: the path of a file of code that it loaded. */
 };
 
 /* A worker's first reply comes unasked, once the plugin is loaded. */

@@ -13,6 +13,7 @@
 #include "worker/fpmode.h"
 #include "worker/heap.h"
 #include "worker/limits.h"
+#include "worker/loaded.h"
 #include "worker/mappings.h"
 #include "worker/regions.h"
 #include "worker/threads.h"
@@ -248,6 +249,7 @@ bool rb_serve(struct rb_context contexts[RB_MOST_CONTEXTS], const struct rb_requ
         reply->kind = RB_REPLY_BROKEN;
         (void)snprintf(reply->text, sizeof reply->text, "%s", strerror(errno));
     }
+    rb_report_libraries();
     if (!rb_send(RB_CHANNEL_FD, reply, sizeof *reply))
         return false;
     if (request->op != RB_OP_ROUND || reply->kind != RB_REPLY_OK)
