@@ -4,15 +4,16 @@
 
 #include "tests/support.h"
 
-/* naive, and then the function `finish` of libk.so. With LATE each call opens and closes that. */
+/* naive, and then the function `finish` of libk.so. With LATE each call opens and closes that,
+ * by dlmopen because AddressSanitizer's dlopen ignores the caller's run path. */
 static const char plugin_source[] =
-    "#include <dlfcn.h>\n#include <rnnbench.h>\n"
+    "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <rnnbench.h>\n"
     "void finish(float *y);\n"
     "static struct rb_impl naive, impl;\n"
     "static enum rb_status forward(void *c, const struct rb_call *call, struct rb_reason *why) {\n"
     "    enum rb_status status = naive.forward(c, call, why);\n"
     "#ifdef LATE\n"
-    "    void *library = dlopen(\"libk.so\", RTLD_NOW);\n"
+    "    void *library = dlmopen(LM_ID_BASE, \"libk.so\", RTLD_NOW);\n"
     "    ((void (*)(float *))dlsym(library, \"finish\"))(rb_find(call, RB_Y, 0, 0));\n"
     "    dlclose(library);\n"
     "#else\n"
