@@ -256,7 +256,18 @@ static const char *all_names(void) {
     return text;
 }
 
+rb_metric_set rb_usual_metrics(void) {
+    rb_metric_set set = 0;
+    for (size_t id = 0; id < rb_metric_count; id++)
+        set |= rb_metrics[id].on_request ? 0 : rb_metric_bit(id);
+    return set;
+}
+
 static bool add_named(rb_metric_set *set, const char *word, GError **error) {
+    if (g_str_equal(word, "all")) {
+        *set |= rb_usual_metrics();
+        return true;
+    }
     for (size_t id = 0; id < rb_metric_count; id++) {
         if (g_ascii_strcasecmp(word, rb_metrics[id].name) == 0 ||
             g_ascii_strcasecmp(word, rb_metrics[id].title) == 0) {

@@ -77,7 +77,10 @@ double rb_worst_allowed(double usual_s);
 /* Whether any of them is a time. */
 bool rb_needs_times(rb_metric_set set);
 
-/* Names with commas between, or "all" for the usual ones. */
+/* Those that are judged without being named. */
+rb_metric_set rb_usual_metrics(void);
+
+/* Names with commas between, where "all" stands for the usual ones. */
 bool rb_metrics_parse(const char *list, rb_metric_set *set, GError **error);
 
 /* NaN if the result has none. */

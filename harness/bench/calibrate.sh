@@ -6,7 +6,7 @@ export LC_ALL=C
 
 build=$1
 : "${GATES:=20}" "${PARTS:=same blas slower real busy commits}" "${SLOWDOWN:=5}" "${GATE_FLAGS:=}"
-: "${REAL_GATES:=5}"
+: "${REAL_GATES:=5}" "${LOGS:=}"
 rnnbench=$build/bin/rnnbench
 plugin=onednn
 [ -e "$build/lib/rnnbench/onednn.so" ] || plugin=blas
@@ -31,6 +31,7 @@ gate() {
     local status=0 start=$EPOCHREALTIME
     # shellcheck disable=SC2086 # GATE_FLAGS is a list of words.
     "$rnnbench" gate "$@" $GATE_FLAGS >"$scratch/log" 2>&1 || status=$?
+    [ -z "$LOGS" ] || cp "$scratch/log" "$LOGS/$start-exit-$status.txt"
     case $status in
     0 | 3 | 4) echo "$status $start $EPOCHREALTIME" ;;
     *) cat "$scratch/log" >&2 && return 1 ;;

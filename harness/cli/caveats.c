@@ -4,6 +4,8 @@
 #include "analyze/metrics.h"
 #include "base/text.h"
 #include "cli/command_line.h"
+#include "job/timing.h"
+#include "timing/plan.h"
 
 static bool loosens_tolerance(const rb_settings *settings) {
     const struct rb_tolerances defaults = rb_default_tolerances();
@@ -30,7 +32,10 @@ const char *rb_caveats_of(const rb_settings *settings) {
         {"checks", settings->named_checks != rb_default_check_settings().checks},
         {"skip-checks", true},
         {"no-corners", settings->verb != RB_VERB_COMPARE},
-        {"metrics", rb_metrics_text(settings->job.gate.metrics) != rb_metrics_text(0)},
+        {"metrics", settings->job.gate.metrics != 0 &&
+                        (rb_usual_metrics() & ~settings->job.gate.metrics) != 0},
+        {"budget",
+         compares && rb_long_run_seconds(settings->job.timing.budget, 2) < RB_LONG_RUN_SECONDS},
         {"no-times", true},
         {"any-machine", true},
         {"allow-inconclusive", gates},

@@ -138,9 +138,8 @@ static bool sample(const rb_job *job, rb_measurement *measurement, GError **erro
     return true;
 }
 
-/* Only a --budget that has no room for them shortens the long runs. */
-static double long_run_seconds(const rb_job *job) {
-    const double room = job->timing.budget / (RB_RUNS_FOR_WORST * job->plugins->len);
+double rb_long_run_seconds(double budget, size_t implementations) {
+    const double room = budget / (double)(RB_RUNS_FOR_WORST * implementations);
     return room > 0 ? fmin(room, RB_LONG_RUN_SECONDS) : RB_LONG_RUN_SECONDS;
 }
 
@@ -152,7 +151,7 @@ static struct rb_conditions conditions_for(const rb_job *job, const struct rb_ca
         .settings = job->timing,
         .varying_lengths = c->varying_lengths,
         .compares = job->task == RB_TASK_COMPARE,
-        .long_run_s = long_run_seconds(job),
+        .long_run_s = rb_long_run_seconds(job->timing.budget, job->plugins->len),
         .guards = {.inputs = checks & rb_check_bit(RB_INPUTS),
                    .bounds = checks & rb_check_bit(RB_BOUNDS),
                    .fp_mode = checks & rb_check_bit(RB_FPMODE)},

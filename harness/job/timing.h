@@ -10,4 +10,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
                   struct rb_result_record *results, struct rb_comparison_record *comparison,
                   GError **error);
 
+/* Only a --budget that has no room for them shortens the long runs. */
+double rb_long_run_seconds(double budget, size_t implementations);
+
 #endif

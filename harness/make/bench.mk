@@ -30,6 +30,6 @@ bench: benchmarks
 bench-frameworks: all
 	@"$${RNNBENCH_PYTHON:-python3}" -B harness/bench/frameworks.py $(abspath $(RNNBENCH))
 
-# GATES, PARTS, SLOWDOWN and GATE_FLAGS vary it.
+# GATES, REAL_GATES, PARTS, SLOWDOWN and GATE_FLAGS vary it. LOGS is a folder for what each gate prints.
 calibrate: benchmarks
 	@harness/bench/calibrate.sh $(abspath $(BUILD))

@@ -84,6 +84,11 @@ static const struct column {
     TOP("baseline_commit"),
     TOP("candidate_commit"),
     TOP("rests_on"),
+    PART("time", "worst_s"),
+    PART("time", "long_calls"),
+    PART("time", "allocations"),
+    PREFIXED("baseline", "worst_s"),
+    PREFIXED("candidate", "worst_s"),
 };
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */

@@ -21,11 +21,14 @@
 #define LONG_RUN(group, name, member)                                                              \
     RENAMED(#group "." name, group.long_run.member), .sparse = true
 /* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format off */
 #define LONG_RUNS(group)                                                                           \
-    {LONG_RUN(group, "long_calls", calls)}, {LONG_RUN(group, "worst_s", worst_s)},                 \
-        {LONG_RUN(group, "worst_call", worst_call)}, {LONG_RUN(group, "ageing", ageing)}, {        \
-        LONG_RUN(group, "allocations", allocations)                                                \
-    }
+    {LONG_RUN(group, "long_calls", calls)},                                                        \
+    {LONG_RUN(group, "worst_s", worst_s)},                                                         \
+    {LONG_RUN(group, "worst_call", worst_call)},                                                   \
+    {LONG_RUN(group, "ageing", ageing)},                                                           \
+    {LONG_RUN(group, "allocations", allocations)}
+/* clang-format on */
 
 static bool is_about_an_element(const void *error) {
     return ((const struct rb_error_record *)error)->tensor != NULL;

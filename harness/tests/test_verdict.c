@@ -207,6 +207,14 @@ Test(verdict, a_metric_that_was_not_recorded_counts_only_if_it_was_asked_for) {
     rb_comparison_record_clear(&comparison);
 }
 
+Test(verdict, allocations_are_judged_beside_all_the_usual_metrics_only_if_named) {
+    rb_metric_set set = 0;
+    cr_expect(!rb_metrics_parse("time,tiem", &set, NULL) && !rb_metrics_parse("", &set, NULL));
+    cr_assert(rb_metrics_parse("all, allocations", &set, NULL));
+    cr_expect_eq(set, rb_metric_bit(rb_metric_count) - 1);
+    cr_expect_eq(set & ~rb_usual_metrics(), rb_metric_bit(RB_METRIC_ALLOCATIONS));
+}
+
 Test(verdict, a_side_that_takes_more_cpus_is_never_faster_but_can_be_slower) {
     for (int slower = 0; slower < 2; slower++) {
         struct rb_comparison_record comparison = launched(9, slower ? 2 : 0.5);
