@@ -3,6 +3,7 @@
 
 #define FROZEN RB_SOURCE_DIR "/harness/tests/frozen"
 #define FILES FROZEN "/files"
+#define SECOND FROZEN "/ce488ab"
 #define CURRENT RB_SOURCE_DIR "/harness/include"
 
 SCRATCH_SUITE(compatibility);
@@ -22,6 +23,28 @@ Test(compatibility, the_released_example_passes) {
     expect_exit(0, shell("rnnbench check --impl ./old.so --out old.jsonl mode=rnn_tanh input=5 "
                          "hidden=7,16 seq=4 batch=1,3"));
     cr_expect_eq(results_with("pass"), 4);
+}
+
+Test(compatibility, the_second_releases_example_passes_and_its_files_keep_their_ids) {
+    expect_exit(0,
+                shell("cc -O1 -shared -fPIC -I'" SECOND "' '" SECOND "/example.c' -o old.so -lm && "
+                      "rnnbench check --impl ./old.so mode=rnn_tanh hidden=7 seq=4 batch=3"));
+    expect_exit(0,
+                shell("cd '" SECOND "' && rnnbench cases shapes.cases | diff - shapes.cases.ids && "
+                      "rnnbench cases dump.safetensors | diff - dump.safetensors.ids"));
+    expect_exit(0,
+                shell("rnnbench check --impl naive --checks values '" SECOND "/dump.safetensors'"));
+}
+
+Test(compatibility, samples_from_a_shared_cpu_still_gate) {
+    expect_text(expect_exit(3, shell("rnnbench gate '" SECOND "/gate.jsonl'")).out, "time +");
+    expect_exit(0, shell("rnnbench gate '" SECOND "/gate.jsonl' --threshold 70%%"));
+}
+
+Test(compatibility, a_released_run_is_a_baseline_for_todays) {
+    expect_exit(0, shell("rnnbench run --impl naive mode=gru hidden=16 seq=4 --checks values "
+                         "--budget 0.05 --out today.jsonl && rnnbench gate '" SECOND
+                         "/run.jsonl' today.jsonl --no-times"));
 }
 
 Test(compatibility, the_released_naive_passes_and_replays_its_dumps) {
@@ -81,11 +104,12 @@ static void expect_released_columns(const char *today, const char *released) {
 }
 
 Test(compatibility, released_results_give_the_released_csv_report) {
-    const char *const verbs[] = {"check", "run", "gate"};
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        g_autofree char *report = g_strdup_printf(FILES "/%s.jsonl.csv", verbs[i]);
+    const char *const files[] = {FILES "/check", FILES "/run",   FILES "/gate",    SECOND "/check",
+                                 SECOND "/run",  SECOND "/gate", SECOND "/history"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *report = g_strdup_printf("%s.jsonl.csv", files[i]);
         const struct outcome today =
-            expect_exit(0, shell("rnnbench report --format csv '" FILES "/%s.jsonl'", verbs[i]));
+            expect_exit(0, shell("rnnbench report --format csv '%s.jsonl'", files[i]));
         cr_expect_str_empty(today.err);
         expect_released_columns(today.out, read_file(report));
     }
@@ -118,10 +142,10 @@ static void show_fields(GString *program, const char *type, const char *body) {
 }
 
 /* It prints every number that the frozen header defines. Structs may grow, so not their sizes. */
-static void write_layout_printer(const char *path) {
+static void write_layout_printer(const char *path, const char *release) {
     g_autoptr(GRegex) comment = g_regex_new("/\\*.*?\\*/", G_REGEX_DOTALL, 0, NULL);
-    g_autofree char *header =
-        g_regex_replace_literal(comment, read_file(FROZEN "/rnnbench.h"), -1, 0, "", 0, NULL);
+    g_autofree char *header = g_regex_replace_literal(
+        comment, read_file(rb_intern_printf("%s/rnnbench.h", release)), -1, 0, "", 0, NULL);
     g_autoptr(GString) program =
         g_string_new("#include <rnnbench.h>\n"
                      "#define SHOW(x) printf(\"%s = %llu\\n\", #x, (unsigned long long)(x))\n"
@@ -136,16 +160,17 @@ static void write_layout_printer(const char *path) {
     write_file(path, g_string_append(program, "}\n")->str);
 }
 
-static struct outcome compare_with_frozen(const char *folder) {
-    write_layout_printer("layout.c");
-    expect_exit(0, shell("cc -I'" FROZEN "' layout.c -o frozen && ./frozen >frozen.txt && "
+static struct outcome compare_with_frozen(const char *release, const char *folder) {
+    write_layout_printer("layout.c", release);
+    expect_exit(0, shell("cc -I'%s' layout.c -o frozen && ./frozen >frozen.txt && "
                          "cc -I'%s' layout.c -o other",
-                         folder));
+                         release, folder));
     return shell("./other | diff frozen.txt -");
 }
 
 Test(compatibility, offsets_enums_and_feature_bits_are_as_released) {
-    expect_exit(0, compare_with_frozen(CURRENT));
+    expect_exit(0, compare_with_frozen(SECOND, CURRENT));
+    expect_exit(0, compare_with_frozen(FROZEN, CURRENT));
     const char *compared = read_file("frozen.txt");
     expect_text(compared, "RB_FEATURE_TRAIN = 131072\n");
     expect_text(compared, "RB_GRAD_WEIGHT_PEEPHOLE = 24\n");
@@ -156,7 +181,7 @@ Test(compatibility, offsets_enums_and_feature_bits_are_as_released) {
 Test(compatibility, a_moved_field_or_value_would_be_noticed) {
     expect_exit(0, shell("sed 's/input, hidden,/hidden, input,/; s/{ RB_FWD, RB_REV/{ RB_REV, "
                          "RB_FWD/' '" FROZEN "/rnnbench.h' >rnnbench.h"));
-    const char *differences = expect_exit(1, compare_with_frozen(".")).out;
+    const char *differences = expect_exit(1, compare_with_frozen(FROZEN, ".")).out;
     expect_text(differences, "offsetof(struct rb_problem, hidden)");
     expect_text(differences, "RB_REV = 0");
 }

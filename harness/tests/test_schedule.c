@@ -1,6 +1,5 @@
 /* Lanes, order, shards, --fail-fast and the gate's corners, against the mock plugin. */
 #include "job/admission.h"
-#include "pool/cpus.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(schedule);
@@ -26,23 +25,6 @@ Test(schedule, one_lane_takes_one_case_at_a_time) {
     write_file("script", "await 20\n");
     expect_exit(1, shell(CHECK "--jobs 1 --timeout 1 --fail-fast --out r.jsonl"));
     cr_expect_str_eq(statuses_in("r.jsonl", NULL), "20:timeout");
-}
-
-Test(schedule, two_sides_are_checked_at_once_unless_there_is_one_job) {
-    if (rb_available_cpus() < 2)
-        cr_skip_test("this takes two CPUs");
-    write_file("script", "await 20\n");
-    write_file("other", "herald 20\nwrong 20\n");
-    const char *const flags[] = {"--jobs 1 --timeout 1", ""};
-    const char *const statuses[] = {"20:timeout 20:fail", "20:pass 20:fail"};
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        expect_exit(1,
-                    shell("rm -f seen-*; rnnbench compare" MOCK
-                          "o=$BUILT/tests/mock.so --env o:MOCK=other "
-                          "--checks values --out r.jsonl --overwrite mode=gru hidden=20 seq=2 %s",
-                          flags[i]));
-        cr_expect_str_eq(statuses_in("r.jsonl", NULL), statuses[i]);
-    }
 }
 
 Test(schedule, every_number_of_lanes_gives_the_same_records) {

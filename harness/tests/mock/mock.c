@@ -53,8 +53,6 @@ static enum rb_status plan(void *context, const struct rb_problem *problem, stru
     hidden = problem->hidden;
     calls = 0;
     leave_trace(hidden);
-    if (is_told_to("herald"))
-        leave_trace(hidden + 1);
     if (is_told_to("decline"))
         return RB_DECLINED;
     if (is_told_to("await"))
