@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "cli/commands.h"
 #include "pool/command.h"
 
@@ -17,9 +18,9 @@ enum rb_exit rb_command_import(rb_settings *settings, GError **error) {
         nonlinearity = settings->relu ? "relu" : "tanh";
     g_autofree char *script = rb_tree_path(RB_IMPORT_SCRIPT);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, rb_python_in(environ), "-B", script, settings->out,
-                            nonlinearity, NULL);
-    g_strv_builder_addv(builder, (const char **)settings->arguments);
+    rb_add_words(builder,
+                 RB_WORDS(rb_python_in(environ), "-B", script, settings->out, nonlinearity));
+    rb_add_words(builder, (const char *const *)settings->arguments);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     execvp(words[0], words);
     (void)rb_system_failure(error, "cannot start %s: %s; RNNBENCH_PYTHON names the interpreter",

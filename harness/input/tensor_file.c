@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "base/words.h"
 #include "input/stored_values.h"
 
 #define CASE_KEY "case"
@@ -246,8 +247,8 @@ bool rb_tensor_file_write(const char *path, const struct rb_case *c, const char 
     g_autofree char *id = rb_case_id(c);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (metadata != NULL)
-        g_strv_builder_addv(builder, (const char **)metadata);
-    g_strv_builder_add_many(builder, CASE_KEY, id, NULL);
+        rb_add_words(builder, metadata);
+    rb_add_words(builder, RB_WORDS(CASE_KEY, id));
     g_auto(GStrv) pairs = g_strv_builder_end(builder);
 
     g_autofree struct rb_named_array *arrays = g_new(struct rb_named_array, count);

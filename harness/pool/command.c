@@ -1,6 +1,7 @@
 #include "pool/command.h"
 
 #include "base/paths.h"
+#include "base/words.h"
 #include "pool/environment.h"
 #include "wire/protocol.h"
 
@@ -32,14 +33,14 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (g_str_has_suffix(plugin->path, ".py")) {
         /* Unbuffered, and with no __pycache__ left in the user's folders. */
-        g_strv_builder_add_many(words, rb_python_in(command.environment), "-uB",
-                                rb_intern_taking(rb_tree_path(RB_PYTHON_HOST)), NULL);
+        rb_add_words(words, RB_WORDS(rb_python_in(command.environment), "-uB",
+                                     rb_intern_taking(rb_tree_path(RB_PYTHON_HOST))));
         command.environment = for_python(command.environment, for_checks);
         command.library = rb_intern_taking(rb_tree_path(RB_WORKER_LIBRARY));
     } else {
         g_strv_builder_add(words, rb_intern_taking(rb_tree_path(RB_WORKER_FILE)));
     }
-    g_strv_builder_add_many(words, plugin->path, placement, NULL);
+    rb_add_words(words, RB_WORDS(plugin->path, placement));
     command.words = g_strv_builder_end(words);
     command.placement = rb_intern(placement);
     return command;

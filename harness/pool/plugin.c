@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "model/case.h"
 
 static const char *const extensions[] = {".so", ".py", NULL};
@@ -43,8 +44,8 @@ GStrv rb_framework_names(void) {
 static bool refuse_name(const char *name, GError **error) {
     g_auto(GStrv) plugins = names_in(RB_PLUGIN_FOLDER), frameworks = rb_framework_names();
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    g_strv_builder_addv(all, (const char **)plugins);
-    g_strv_builder_addv(all, (const char **)frameworks);
+    rb_add_words(all, (const char *const *)plugins);
+    rb_add_words(all, (const char *const *)frameworks);
     g_auto(GStrv) names = g_strv_builder_end(all);
     g_autofree char *list = g_strjoinv(", ", names);
     return rb_bad_input(error,
