@@ -13,9 +13,10 @@ const char *rb_revision_name(const struct rb_revision *revision) {
 const char *rb_revision_title(const struct rb_revision *revision) {
     if (revision->dirty)
         return rb_joined(rb_revision_name(revision), " ", "(the working tree)");
-    return rb_joined(
+    const char *title = rb_joined(
         rb_revision_name(revision), " ",
         rb_intern_printf("\"%s\"", rb_shortened(rb_printable(revision->subject), LONGEST_SUBJECT)));
+    return rb_joined(title, ", the merge base with ", rb_printable(revision->merge_base_with));
 }
 
 struct rb_revision rb_revision_of(const struct rb_run_record *run, const char *label) {

@@ -32,7 +32,8 @@ struct rb_machine {
 /* What a plugin was built from. All 0 if it was given ready. */
 struct rb_revision {
     const char *commit, *subject;
-    bool dirty; /* It is the working tree, with changes on top of that commit. */
+    bool dirty;                  /* It is the working tree, with changes on top of that commit. */
+    const char *merge_base_with; /* What --base named, if this commit was taken in its place. */
 };
 
 struct rb_impl_record {

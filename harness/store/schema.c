@@ -94,6 +94,7 @@ static const struct rb_field impl_fields[] = {
     {PLAIN(revision.commit)},
     {PLAIN(revision.subject)},
     {SPARSE(revision.dirty)},
+    {PLAIN(revision.merge_base_with)},
     {0},
 };
 static const struct rb_mapping impl_mapping = {NULL, sizeof(RECORD), impl_fields, NULL};
