@@ -16,12 +16,14 @@ static enum rb_sign sign_in_metric(const struct rb_metric_record *at_bad,
 
 enum rb_sign rb_sign_of(const struct rb_comparison_record *symptom, const GArray *comparisons) {
     const struct rb_comparison_record *here = rb_same_case_in(comparisons, symptom);
-    if (here == NULL || here->baseline.status != RB_PASS)
+    if (here == NULL || here->baseline.status != symptom->baseline.status)
         return RB_SIGN_HIDDEN;
     if (symptom->candidate.status != RB_PASS) {
         if (here->verdict == symptom->verdict)
             return RB_SIGN_PRESENT;
-        return here->candidate.status == RB_PASS ? RB_SIGN_ABSENT : RB_SIGN_HIDDEN;
+        return here->candidate.status == RB_PASS || here->candidate.status == here->baseline.status
+                   ? RB_SIGN_ABSENT
+                   : RB_SIGN_HIDDEN;
     }
     enum rb_sign strongest = RB_SIGN_ABSENT;
     for (size_t id = 0; id < rb_metric_count; id++) {

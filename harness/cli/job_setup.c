@@ -161,7 +161,7 @@ bool rb_load_job_battery(rb_settings *settings, GError **error) {
 bool rb_load_job_corners(rb_settings *settings, GError **error) {
     const bool names_checks =
         settings->named_checks != 0 && settings->named_checks != rb_default_check_settings().checks;
-    if (settings->verb != RB_VERB_GATE || settings->no_corners || names_checks)
+    if (!(settings->verb & (RB_VERB_GATE | RB_VERB_BISECT)) || settings->no_corners || names_checks)
         return true;
     settings->job.corners = load_further_corners(settings, error);
     return settings->job.corners != NULL;
