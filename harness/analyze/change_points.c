@@ -22,6 +22,18 @@ const struct rb_comparison_record *rb_last_timed(const rb_timeline *timeline, ui
     return NULL;
 }
 
+const struct rb_commit_record *rb_first_to_pass(const rb_timeline *timeline, uint64_t position,
+                                                const struct rb_comparison_record *comparison) {
+    for (size_t i = 0; timeline != NULL && i < timeline->commits->len; i++) {
+        const struct rb_commit_record *commit = rb_commit_at(timeline, i);
+        const struct rb_comparison_record *earlier =
+            rb_same_case_in(commit->against_anchor, comparison);
+        if (commit->position < position && earlier != NULL && earlier->candidate.status == RB_PASS)
+            return commit;
+    }
+    return NULL;
+}
+
 /* Of an exact metric, under the comparison's thresholds. */
 static const char *growth_between(const struct rb_metric *metric,
                                   struct rb_comparison_record comparison,
@@ -130,7 +142,9 @@ static void add_changes(GArray *changes, const struct rb_commit_record *commit,
         last->status = comparison->candidate.status;
         last->ran = commit->position;
     }
-    if (comparison->ratio.value > 0)
+    /* The first commit to pass a case is what later ones are timed against. */
+    if (comparison->ratio.value > 0 ||
+        (last->timed == 0 && comparison->candidate.status == RB_PASS))
         last->timed = commit->position;
 }
 

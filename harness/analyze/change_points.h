@@ -10,6 +10,11 @@
 const struct rb_comparison_record *rb_last_timed(const rb_timeline *timeline, uint64_t position,
                                                  const struct rb_comparison_record *comparison);
 
+/* What a case that the anchor did not pass is timed against instead: the first commit before that
+ * position to pass it. NULL if there is none. The timeline may be NULL. */
+const struct rb_commit_record *rb_first_to_pass(const rb_timeline *timeline, uint64_t position,
+                                                const struct rb_comparison_record *comparison);
+
 /* The metrics in which two commits' comparisons with the anchor may differ. NULL for `earlier`
  * stands for the anchor itself. */
 rb_metric_set rb_suspected_changes(const struct rb_comparison_record *earlier,

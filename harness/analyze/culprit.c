@@ -22,7 +22,7 @@ struct rb_finding rb_finding_of(const rb_timeline *bisection) {
         if (rb_commit_at(bisection, i)->mark == RB_MARK_CULPRIT)
             finding.culprit = rb_commit_at(bisection, i);
     if (finding.culprit == NULL)
-        finding.kind = RB_FOUND_NO_LOSS;
+        finding.kind = finding.bad->mark == RB_MARK_BAD ? RB_FOUND_NOTHING_YET : RB_FOUND_NO_LOSS;
     else if (!rb_shows_a_loss(finding.culprit->against_earlier))
         finding.kind = has_figures(finding.culprit) ? RB_FOUND_GRADUAL_LOSS : RB_FOUND_UNCONFIRMED;
     else if (finding.bad != finding.culprit && rb_shows_a_loss(finding.bad->against_earlier))

@@ -27,28 +27,48 @@ static void free_timeline(void *timeline) {
     g_free(timeline);
 }
 
-/* Commits are recorded in order, so one that goes back replaces what lay there and beyond. */
+/* A history records its commits in order, so one that goes back replaces what lay there and
+ * beyond. A bisection records a commit again when it has learnt more of it. */
+static bool replaces(const rb_timeline *timeline, const struct rb_commit_record *later,
+                     const struct rb_commit_record *earlier) {
+    return timeline->is_bisection ? later->revision.commit == earlier->revision.commit
+                                  : later->position <= earlier->position;
+}
+
 static rb_timeline *new_timeline(const GPtrArray *records) {
     const struct rb_run_record *run = rb_run_of(records->pdata[records->len - 1]);
     rb_timeline *timeline = g_new(rb_timeline, 1);
     *timeline = (rb_timeline){run, is_bisection(run), rb_anchor_of(run), g_ptr_array_new()};
-    GPtrArray *commits = timeline->commits;
     for (guint i = 0; i < records->len; i++) {
         const struct rb_commit_record *commit = records->pdata[i];
-        while (!timeline->is_bisection && commits->len > 0 &&
-               rb_commit_at(timeline, commits->len - 1)->position >= commit->position)
-            g_ptr_array_remove_index(commits, commits->len - 1);
-        g_ptr_array_add(commits, records->pdata[i]);
+        guint place = timeline->commits->len;
+        for (; place > 0 && rb_commit_at(timeline, place - 1)->position >= commit->position;
+             place--)
+            if (replaces(timeline, commit, rb_commit_at(timeline, place - 1)))
+                g_ptr_array_remove_index(timeline->commits, place - 1);
+        g_ptr_array_insert(timeline->commits, (gint)place, records->pdata[i]);
     }
     return timeline;
+}
+
+/* A resumed bisection records anew all that it takes over. */
+static bool resumes(const rb_timeline *later, const rb_timeline *earlier) {
+    return later->is_bisection && later->run->resumed && later->run->sweep == earlier->run->sweep &&
+           later->anchor.commit == earlier->anchor.commit &&
+           (later->run->source == NULL || later->run->source == earlier->run->source);
 }
 
 GPtrArray *rb_timelines_of(const rb_results *results) {
     g_autoptr(GPtrArray) records = rb_oldest_first(results->commits);
     g_autoptr(GPtrArray) groups = rb_group_by(records, timeline_key);
     GPtrArray *timelines = g_ptr_array_new_with_free_func(free_timeline);
-    for (guint i = 0; i < groups->len; i++)
-        g_ptr_array_add(timelines, new_timeline(groups->pdata[i]));
+    for (guint i = 0; i < groups->len; i++) {
+        rb_timeline *timeline = new_timeline(groups->pdata[i]);
+        for (guint k = timelines->len; k-- > 0;)
+            if (resumes(timeline, timelines->pdata[k]))
+                g_ptr_array_remove_index(timelines, k);
+        g_ptr_array_add(timelines, timeline);
+    }
     return timelines;
 }
 

@@ -30,9 +30,10 @@ const char *rb_case_key(const struct rb_comparison_record *comparison);
 const struct rb_comparison_record *rb_same_case_in(const GArray *comparisons,
                                                    const struct rb_comparison_record *comparison);
 
-/* Red, and not for the baseline's sake. */
+/* Red, and not for the baseline's sake. A case that is new and wrong is. */
 static inline bool rb_candidate_is_worse(const struct rb_comparison_record *comparison) {
-    return rb_verdict_is_red(comparison->verdict) && comparison->baseline.status == RB_PASS;
+    return rb_verdict_is_red(comparison->verdict) && comparison->accepted == NULL &&
+           !rb_outcome_is_wrong(comparison->baseline.status);
 }
 
 /* Pointers to those, worst first. Free the array. */

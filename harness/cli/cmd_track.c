@@ -1,5 +1,7 @@
 /* The bisect and history commands. */
 #include "base/error.h"
+#include "base/text.h"
+#include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
@@ -32,21 +34,45 @@ static rb_build *build_anchor(const rb_project *project, const char *first_name,
     return NULL;
 }
 
-/* A history goes on in its file. One from another anchor, say, is refused later. */
+/* "./k.so" is "k.so". */
+static const char *plain_path(const char *path) {
+    return path != NULL ? rb_intern_taking(g_canonicalize_filename(path, NULL)) : NULL;
+}
+
+/* A file has --build and --plugin only in its command line. */
+static bool builds_alike(const rb_settings *settings, const char *command) {
+    g_auto(GStrv) words = NULL;
+    g_auto(rb_settings) earlier = rb_default_settings(settings->verb);
+    return command != NULL && g_shell_parse_argv(command, NULL, &words, NULL) && words[1] != NULL &&
+           rb_parse_command_line(&earlier, words + 1, NULL, NULL) &&
+           earlier.build == settings->build &&
+           plain_path(earlier.plugin) == plain_path(settings->plugin);
+}
+
+/* A history goes on in its file, as does a bisection with --resume. One from another anchor, say,
+ * is refused later. */
 static bool read_earlier(rb_settings *settings, rb_results *results, GError **error) {
     rb_job *job = &settings->job;
-    if (settings->verb != RB_VERB_HISTORY || job->out == NULL || settings->overwrite)
+    if (settings->verb == RB_VERB_HISTORY && job->out != NULL && !settings->overwrite)
+        job->out_mode = RB_OPEN_APPEND;
+    if (job->out_mode != RB_OPEN_APPEND || !g_file_test(job->out, G_FILE_TEST_IS_REGULAR))
         return true;
-    job->out_mode = RB_OPEN_APPEND;
-    return !g_file_test(job->out, G_FILE_TEST_IS_REGULAR) ||
-           rb_results_read(results, job->out, error);
+    if (!rb_results_read(results, job->out, error))
+        return false;
+    const GPtrArray *runs = results->runs;
+    const struct rb_run_record *last = runs->len > 0 ? runs->pdata[runs->len - 1] : NULL;
+    return last == NULL || last->verb != job->verb || builds_alike(settings, last->command) ||
+           rb_bad_input(error,
+                        "cannot extend %s: its --build or --plugin differs, and with them what is "
+                        "measured. It was written by: %s",
+                        job->out, rb_printable(last->command));
 }
 
 static enum rb_exit track(rb_settings *settings, tracker *run, const char *first_name,
                           const char *last_name, char *const *case_words, GError **error) {
     g_auto(rb_recorder) recorder = {.results = rb_results_new()};
     if (!rb_configure_job(settings, RB_TASK_COMPARE, error) ||
-        !rb_load_job_cases(settings, case_words, error) ||
+        !rb_load_job_cases(settings, case_words, error) || !rb_load_job_corners(settings, error) ||
         !rb_outputs_are_distinct(settings, error) ||
         !read_earlier(settings, recorder.results, error))
         return RB_EXIT_USAGE;
@@ -54,7 +80,8 @@ static enum rb_exit track(rb_settings *settings, tracker *run, const char *first
     struct rb_revision last;
     g_autoptr(rb_build) anchor =
         project != NULL ? build_anchor(project, first_name, last_name, &last, error) : NULL;
-    const rb_stepper stepper = {&settings->job, project, rb_loader_for(settings), anchor};
+    g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)rb_build_free);
+    const rb_stepper stepper = {&settings->job, project, rb_loader_for(settings), anchor, builds};
     if (anchor == NULL || !run(&stepper, last.commit, &recorder, error) ||
         !rb_write_job_reports(settings, recorder.results, error))
         return RB_EXIT_HARNESS;

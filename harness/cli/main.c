@@ -43,7 +43,7 @@ static const struct command {
     {"bisect", RB_VERB_BISECT, rb_command_bisect,
      "find the first commit that is slower, larger or wrong", "GOOD BAD CASES...",
      "Finds the first commit after GOOD that has what is worse at BAD. Each is built aside, and\n"
-     "measured against GOOD.",
+     "measured against GOOD. Like gate, it checks the corners too.",
      rb_comparing_help,
      .example = "v1.0 HEAD --build make --plugin my.so mode=lstm hidden=256 seq=25"},
     {"history", RB_VERB_HISTORY, rb_command_history,

@@ -1,6 +1,10 @@
 #include "cli/repository_setup.h"
 
+#include <stdio.h>
+
+#include "analyze/revision_names.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/job_setup.h"
 
 rb_project *rb_open_project(const rb_settings *settings, GError **error) {
@@ -32,20 +36,49 @@ static bool keep(GPtrArray *builds, rb_build *build, GError **error) {
     return build != NULL && rb_require_built(build, error);
 }
 
+/* A gate judges the change alone: what --base has gained since the two diverged is no loss of the
+ * working tree's. One that is merely behind has no change to judge, and keeps the exact base. */
+static bool move_to_merge_base(const rb_settings *settings, const struct rb_repository *repository,
+                               const struct rb_revision *candidate, struct rb_revision *base,
+                               GError **error) {
+    if (settings->verb != RB_VERB_GATE || settings->exact_base)
+        return true;
+    const char *fork = rb_fork_point(repository, base->commit);
+    const char *name = rb_printable(settings->base);
+    if (fork == NULL)
+        fprintf(stderr, "warning: no merge base with %s is known, so it is the baseline itself%s\n",
+                name, rb_advice_if_shallow(repository));
+    if (fork == NULL || fork == base->commit || (fork == candidate->commit && !candidate->dirty))
+        return true;
+    if (!rb_resolve(repository, fork, base, error))
+        return false;
+    fprintf(stderr,
+            "%s has diverged from the working tree, so the baseline is their merge base, %s; "
+            "--exact-base takes %s itself\n",
+            name, rb_revision_name(base), name);
+    base->merge_base_with = name;
+    return true;
+}
+
 bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **error) {
     g_autoptr(rb_project) project = rb_open_project(settings, error);
     struct rb_revision base;
     /* The working tree first: it is the likelier not to build. */
     if (project == NULL || !rb_resolve(&project->repository, settings->base, &base, error) ||
-        !keep(builds, rb_build_working_tree(project, error), error) ||
+        !keep(builds, rb_build_working_tree(project, error), error))
+        return false;
+    const rb_build *candidate = builds->pdata[0];
+    if (!move_to_merge_base(settings, &project->repository, &candidate->revision, &base, error) ||
         !keep(builds, rb_build_commit(project, base, error), error))
         return false;
-    const rb_build *candidate = builds->pdata[0], *baseline = builds->pdata[1];
+    const rb_build *baseline = builds->pdata[1];
     if (baseline->plugin == NULL && candidate->plugin == NULL)
         return rb_bad_input(error, "%s, nor has the base", rb_lacks_plugin(project, candidate));
     rb_job *job = &settings->job;
     if (!rb_use_builds(job, project, baseline, candidate, rb_loader_for(settings), error))
         return false;
     job->doubt = rb_doubt_about_builds(job, project, baseline, candidate);
+    /* The build will be gone when a reproducer is run, so that names the user's own. */
+    rb_plugin_at(job->plugins, 1)->source = project->own_plugin;
     return true;
 }

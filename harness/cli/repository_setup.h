@@ -9,7 +9,7 @@ rb_project *rb_open_project(const rb_settings *settings, GError **error);
 struct rb_plugin_loader rb_loader_for(rb_settings *settings);
 
 /* Makes --base and the working tree the job's sides. The builds go into the array, which keeps
- * them in the cache. */
+ * their files. */
 bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **error);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct rb_settings {
     uint32_t random_cases, calls;
     rb_check_set named_checks, skipped_checks;
     bool resume, overwrite;
-    bool allow_inconclusive, no_corners;
+    bool allow_inconclusive, no_corners, exact_base;
     bool with_sizes, relu;
     const char *base, *build, *plugin;
     const char *cpus;

@@ -19,6 +19,8 @@ struct search {
     GPtrArray *visited;  /* struct rb_commit_record *, BAD first. */
     GPtrArray *symptoms; /* Those that the earliest commit known to be bad has. */
     size_t most_launches;
+    rb_wrong_corners corners; /* At BAD. */
+    rb_recorder *recorder;
 };
 
 static void free_commit(void *commit) {
@@ -42,12 +44,40 @@ static struct rb_commit_record *add(struct search *search, const char *id, GErro
     return rb_resolve(search->repository, id, &commit->revision, error) ? commit : NULL;
 }
 
+/* The search goes on with its own record. */
+static bool record(const struct search *search, const struct rb_commit_record *commit,
+                   GError **error) {
+    struct rb_commit_record copy = *commit;
+    if (copy.against_anchor != NULL)
+        g_array_ref(copy.against_anchor);
+    if (copy.against_earlier != NULL)
+        g_array_ref(copy.against_earlier);
+    return rb_recorder_add_commit(search->recorder, &copy, error);
+}
+
+/* What an earlier attempt measured of the commit, if that tells of every symptom; or NULL. */
+static GArray *stored_comparisons(const struct search *search, const char *id) {
+    const GArray *commits = search->recorder->results->commits;
+    for (size_t i = commits->len; i-- > 0;) {
+        const struct rb_commit_record *stored = &g_array_index(commits, struct rb_commit_record, i);
+        bool tells = stored->revision.commit == id;
+        for (guint k = 0; tells && k < search->symptoms->len; k++)
+            tells =
+                rb_sign_of(search->symptoms->pdata[k], stored->against_anchor) != RB_SIGN_HIDDEN;
+        if (tells)
+            return g_array_ref(stored->against_anchor);
+    }
+    return NULL;
+}
+
 /* Only what can show the symptoms. Memory stands in for no metric, since it needs no sampling. */
-static struct rb_step step_for(const GPtrArray *symptoms, size_t most_launches) {
+static struct rb_step step_for(const struct search *search, const GPtrArray *symptoms,
+                               size_t most_launches) {
     const struct rb_comparison_record *worst = symptoms->pdata[0];
     const rb_metric_set metrics = rb_metrics_of_symptoms(symptoms);
     return (struct rb_step){symptoms, metrics != 0 ? metrics : rb_metric_bit(RB_METRIC_MEMORY),
-                            most_launches, .values_only = worst->verdict != RB_VERDICT_WRONG};
+                            most_launches, .values_only = worst->verdict != RB_VERDICT_WRONG,
+                            .corners = &search->corners};
 }
 
 static void mark(struct search *search, struct rb_commit_record *commit) {
@@ -73,16 +103,19 @@ static void mark(struct search *search, struct rb_commit_record *commit) {
 }
 
 static bool test(struct search *search, struct rb_commit_record *commit, GError **error) {
-    struct rb_step_outcome outcome;
-    if (!rb_take_step(search->stepper, search->good, commit->revision.commit,
-                      step_for(search->symptoms, search->most_launches), &outcome, error))
+    const bool is_first_visit = commit->against_anchor == NULL;
+    struct rb_step_outcome outcome = {
+        .comparisons = is_first_visit ? stored_comparisons(search, commit->revision.commit) : NULL};
+    if (outcome.comparisons == NULL &&
+        !rb_take_step(search->stepper, search->good, commit->revision.commit,
+                      step_for(search, search->symptoms, search->most_launches), &outcome, error))
         return false;
     rb_commit_record_clear(commit);
     commit->against_anchor = outcome.comparisons;
     commit->reason = outcome.obstacle;
     mark(search, commit);
     rb_show_step(commit);
-    return true;
+    return record(search, commit, error);
 }
 
 static struct rb_commit_record *earliest_bad(const struct search *search) {
@@ -152,7 +185,7 @@ static bool confirm(const struct search *search, GError **error) {
     const char *parent = parent_that(search, culprit->revision.commit, true);
     while (find(search, parent) != NULL && find(search, parent)->mark == RB_MARK_SKIPPED)
         parent = parent_that(search, parent, true);
-    return gate(search, parent, culprit, step_for(search->symptoms, 0), error);
+    return gate(search, parent, culprit, step_for(search, search->symptoms, 0), error);
 }
 
 /* An unconfirmed culprit may come of a step that went by its estimate. */
@@ -185,21 +218,32 @@ static bool conclude(const struct search *search, GError **error) {
     g_auto(GStrv) suspects = candidates(search, error);
     if (suspects == NULL)
         return false;
-    for (char **id = suspects; *id != NULL; id++)
-        if (find(search, *id)->mark == RB_MARK_SKIPPED)
-            find(search, *id)->mark = RB_MARK_SUSPECT;
+    for (char **id = suspects; *id != NULL; id++) {
+        struct rb_commit_record *suspect = find(search, *id);
+        if (suspect->mark != RB_MARK_SKIPPED)
+            continue;
+        suspect->mark = RB_MARK_SUSPECT;
+        if (!record(search, suspect, error))
+            return false;
+    }
+    g_autoptr(GPtrArray) all_symptoms = rb_worse_cases(bad->against_anchor);
+    if (culprit != bad && !(gate(search, culprit->revision.commit, bad,
+                                 step_for(search, all_symptoms, STEP_LAUNCHES), error) &&
+                            record(search, bad, error)))
+        return false;
+    /* Last, so that a file with a culprit is complete. */
     culprit->mark = RB_MARK_CULPRIT;
     culprit->reason = advice_on_merge(search, culprit->revision.commit);
-    g_autoptr(GPtrArray) all_symptoms = rb_worse_cases(bad->against_anchor);
-    return culprit == bad || gate(search, culprit->revision.commit, bad,
-                                  step_for(all_symptoms, STEP_LAUNCHES), error);
+    return record(search, culprit, error);
 }
 
 static bool search_from(struct search *search, const char *id, GError **error) {
     struct rb_commit_record *bad = add(search, id, error);
     struct rb_step_outcome outcome;
     if (bad == NULL || !rb_warn_of_same_code(search->stepper, id, error) ||
-        !rb_take_step(search->stepper, search->good, id, (struct rb_step){0}, &outcome, error))
+        !rb_check_corners_at(search->stepper, id, &search->corners, error) ||
+        !rb_take_step(search->stepper, search->good, id,
+                      (struct rb_step){.corners = &search->corners}, &outcome, error))
         return false;
     if (outcome.obstacle != NULL)
         return rb_bad_input(error, "cannot measure %s: %s", rb_revision_title(&bad->revision),
@@ -208,6 +252,8 @@ static bool search_from(struct search *search, const char *id, GError **error) {
     search->symptoms = rb_worse_cases(bad->against_anchor);
     bad->mark = search->symptoms->len > 0 ? RB_MARK_BAD : RB_MARK_MEASURED;
     rb_show_step(bad);
+    if (!record(search, bad, error))
+        return false;
     if (search->symptoms->len == 0)
         return true;
     return narrow(search, error) && confirm(search, error) &&
@@ -216,24 +262,15 @@ static bool search_from(struct search *search, const char *id, GError **error) {
            conclude(search, error);
 }
 
-static int by_position(const void *a, const void *b) {
-    const struct rb_commit_record *left = *(void *const *)a, *right = *(void *const *)b;
-    return (left->position > right->position) - (left->position < right->position);
-}
-
 bool rb_bisect(const rb_stepper *stepper, const char *bad, rb_recorder *recorder, GError **error) {
-    struct rb_run_record run;
-    if (!rb_describe_steps(stepper, &run, error) ||
-        !rb_recorder_start(recorder, stepper->job->out, stepper->job->out_mode, &run, error))
+    if (!rb_start_steps(stepper, recorder, error))
         return false;
     g_autoptr(GPtrArray) visited = g_ptr_array_new_with_free_func(free_commit);
-    struct search search = {stepper, &stepper->project->repository,
-                            stepper->anchor->revision.commit, visited,
-                            .most_launches = STEP_LAUNCHES};
-    bool done = search_from(&search, bad, error);
+    struct search search = {
+        stepper, &stepper->project->repository,  stepper->anchor->revision.commit,
+        visited, .most_launches = STEP_LAUNCHES, .recorder = recorder};
+    const bool done = search_from(&search, bad, error);
     g_clear_pointer(&search.symptoms, g_ptr_array_unref);
-    g_ptr_array_sort(visited, by_position);
-    for (guint i = 0; done && i < visited->len; i++)
-        done = rb_recorder_add_commit(recorder, visited->pdata[i], error);
+    g_clear_pointer(&search.corners.cases, g_array_unref);
     return done;
 }

@@ -4,7 +4,8 @@
 
 #include "job/steps.h"
 
-/* It starts the recorder, and records the commits that it has visited once it is done. */
+/* It starts the recorder, and records each commit as it goes. Steps that the recorder's results
+ * hold already are not taken again. */
 bool rb_bisect(const rb_stepper *stepper, const char *bad, rb_recorder *recorder, GError **error);
 
 #endif

@@ -4,16 +4,55 @@
 
 #include "analyze/commit_words.h"
 #include "analyze/revision_names.h"
+#include "analyze/timeline.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "job/failures.h"
 #include "job/run_record.h"
 #include "job/schedule.h"
 
-static rb_build *build_of(const rb_stepper *stepper, const char *commit, GError **error) {
+/* Enough for all the steps of a bisection, whose end goes back to some of them. */
+enum { BUILDS_HELD = 20 };
+
+/* A commit is blamed only if it fails twice, and the anchor still builds. Not every fault of the
+ * machine shows in a log, and a wrong blame would be stored for good. */
+static rb_build *build_or_blame(const rb_stepper *stepper, struct rb_revision revision,
+                                GError **error) {
+    g_autoptr(rb_build) build = rb_build_commit(stepper->project, revision, error);
+    if (build == NULL || build->failure == NULL)
+        return g_steal_pointer(&build);
+    fprintf(stderr, "%s; making sure that the commit is at fault\n", build->failure);
+    g_autoptr(rb_build) control =
+        rb_build_commit(stepper->project, stepper->anchor->revision, error);
+    g_autoptr(GError) cause = NULL;
+    if (control == NULL)
+        return NULL;
+    if (!rb_require_built(control, &cause)) {
+        (void)rb_system_failure(error, "what built before no longer does: %s", cause->message);
+        return NULL;
+    }
+    return rb_build_commit(stepper->project, revision, error);
+}
+
+/* The stepper owns it. */
+static const rb_build *build_of(const rb_stepper *stepper, const char *commit, GError **error) {
     struct rb_revision revision;
-    return rb_resolve(&stepper->project->repository, commit, &revision, error)
-               ? rb_build_commit(stepper->project, revision, error)
-               : NULL;
+    if (!rb_resolve(&stepper->project->repository, commit, &revision, error))
+        return NULL;
+    if (revision.commit == stepper->anchor->revision.commit)
+        return stepper->anchor;
+    GPtrArray *builds = stepper->builds;
+    guint index = 0;
+    while (index < builds->len &&
+           ((const rb_build *)builds->pdata[index])->revision.commit != revision.commit)
+        index++;
+    rb_build *build = index < builds->len ? g_ptr_array_steal_index(builds, index)
+                                          : build_or_blame(stepper, revision, error);
+    if (build != NULL)
+        g_ptr_array_add(builds, build);
+    if (builds->len > BUILDS_HELD)
+        g_ptr_array_remove_index(builds, 0);
+    return build;
 }
 
 static const char *obstacle_in(const rb_project *project, const rb_build *build) {
@@ -22,18 +61,24 @@ static const char *obstacle_in(const rb_project *project, const rb_build *build)
     return build->plugin == NULL ? rb_lacks_plugin(project, build) : NULL;
 }
 
-static bool is_among(const struct rb_case *c, const GPtrArray *comparisons) {
-    const char *id = rb_intern_taking(rb_case_id(c));
-    for (guint i = 0; i < comparisons->len; i++) {
-        const struct rb_comparison_record *comparison = comparisons->pdata[i];
-        if (comparison->case_id == id && comparison->file_digest == c->file_digest)
-            return true;
+/* Those of the cases that the comparisons are of; all if they are NULL. Free them. */
+static GArray *cases_among(const GArray *cases, const GPtrArray *comparisons) {
+    GArray *taken = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
+    for (size_t i = 0; i < rb_length(cases); i++) {
+        const struct rb_case *c = &g_array_index(cases, struct rb_case, i);
+        const char *id = rb_intern_taking(rb_case_id(c));
+        bool wanted = comparisons == NULL;
+        for (guint k = 0; !wanted && k < comparisons->len; k++) {
+            const struct rb_comparison_record *comparison = comparisons->pdata[k];
+            wanted = comparison->case_id == id && comparison->file_digest == c->file_digest;
+        }
+        if (wanted)
+            g_array_append_vals(taken, c, 1);
     }
-    return false;
+    return taken;
 }
 
-static GArray *take_comparisons(rb_results *results, const GArray *plugins) {
-    GArray *comparisons = g_array_ref(results->comparisons);
+static void label_by_commit(GArray *comparisons, const GArray *plugins) {
     for (guint i = 0; i < comparisons->len; i++) {
         struct rb_comparison_record *comparison =
             &g_array_index(comparisons, struct rb_comparison_record, i);
@@ -43,28 +88,50 @@ static GArray *take_comparisons(rb_results *results, const GArray *plugins) {
         rb_side_record_clear(&comparison->baseline);
         rb_side_record_clear(&comparison->candidate);
     }
-    return comparisons;
 }
 
-static GArray *compare(const rb_job *whole, struct rb_step step, GError **error) {
-    g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
-    for (size_t i = 0; i < whole->cases->len; i++)
-        if (step.cases == NULL || is_among(rb_job_case(whole, i), step.cases))
-            g_array_append_vals(cases, rb_job_case(whole, i), 1);
+/* The command's job, as one that stores nothing. */
+static rb_job job_for_step(const rb_job *whole) {
     rb_job job = *whole;
-    job.cases = cases;
+    job.corners = NULL;
     job.out = NULL;
     job.out_mode = RB_OPEN_NEW;
     job.is_step = true;
-    job.most_launches = step.most_launches;
     job.gate.allow_fixed = true;
     job.checks.no_shrinking = true;
+    return job;
+}
+
+/* A worker that was killed from outside, as for memory, counts only if that happens again. */
+static rb_results *run_job(rb_job *job, GError **error) {
+    g_autoptr(rb_results) results = rb_job_run(job, error);
+    for (size_t i = 0; results != NULL && i < results->results->len; i++)
+        if (rb_was_killed(&g_array_index(results->results, struct rb_result_record, i)))
+            return rb_job_run(job, error);
+    return g_steal_pointer(&results);
+}
+
+static GArray *compare(const rb_job *whole, struct rb_step step, GError **error) {
+    g_autoptr(GArray) cases = cases_among(whole->cases, step.cases);
+    rb_job job = job_for_step(whole);
+    job.cases = cases;
+    job.most_launches = step.most_launches;
     if (step.metrics != 0)
         job.gate.metrics = step.metrics;
     if (step.values_only)
         job.checks.checks = RB_VALUES_ONLY;
-    g_autoptr(rb_results) results = rb_job_run(&job, error);
-    return results != NULL ? take_comparisons(results, job.plugins) : NULL;
+    g_autoptr(rb_results) results = cases->len > 0 ? run_job(&job, error) : rb_results_new();
+    if (results == NULL)
+        return NULL;
+    if (step.corners != NULL) {
+        g_autoptr(GArray) corners = cases_among(step.corners->cases, step.cases);
+        if (!rb_compare_corners(job_for_step(whole),
+                                (rb_wrong_corners){corners, step.corners->checks},
+                                results->comparisons, error))
+            return NULL;
+    }
+    label_by_commit(results->comparisons, job.plugins);
+    return g_array_ref(results->comparisons);
 }
 
 /* Sets the obstacle, or else makes the builds the job's sides. */
@@ -90,8 +157,8 @@ static bool prepare(const rb_stepper *stepper, const rb_build *baseline, const r
 bool rb_take_step(const rb_stepper *stepper, const char *baseline, const char *candidate,
                   struct rb_step step, struct rb_step_outcome *outcome, GError **error) {
     *outcome = (struct rb_step_outcome){0};
-    g_autoptr(rb_build) a = build_of(stepper, baseline, error);
-    g_autoptr(rb_build) b = a != NULL ? build_of(stepper, candidate, error) : NULL;
+    const rb_build *a = build_of(stepper, baseline, error);
+    const rb_build *b = a != NULL ? build_of(stepper, candidate, error) : NULL;
     if (b == NULL || !prepare(stepper, a, b, &outcome->obstacle, error))
         return false;
     if (outcome->obstacle != NULL)
@@ -100,18 +167,39 @@ bool rb_take_step(const rb_stepper *stepper, const char *baseline, const char *c
     return outcome->comparisons != NULL;
 }
 
-bool rb_describe_steps(const rb_stepper *stepper, struct rb_run_record *run, GError **error) {
-    if (!rb_use_builds(stepper->job, stepper->project, stepper->anchor, stepper->anchor,
-                       stepper->loader, error))
+bool rb_check_corners_at(const rb_stepper *stepper, const char *commit, rb_wrong_corners *wrong,
+                         GError **error) {
+    const rb_build *build = build_of(stepper, commit, error);
+    const char *obstacle = NULL;
+    return build != NULL && prepare(stepper, stepper->anchor, build, &obstacle, error) &&
+           (obstacle != NULL ||
+            rb_find_wrong_corners(job_for_step(stepper->job), stepper->job->corners, wrong, error));
+}
+
+bool rb_start_steps(const rb_stepper *stepper, rb_recorder *recorder, GError **error) {
+    rb_job *job = stepper->job;
+    if (!rb_use_builds(job, stepper->project, stepper->anchor, stepper->anchor, stepper->loader,
+                       error))
         return false;
-    *run = rb_describe_sweep(stepper->job);
-    run->planned = 0;
-    g_array_set_size(run->impls, 1);
-    return true;
+    struct rb_run_record run = rb_describe_sweep(job);
+    run.planned = 0;
+    g_array_set_size(run.impls, 1);
+    for (guint i = 0; i < recorder->results->runs->len; i++) {
+        const struct rb_run_record *earlier = recorder->results->runs->pdata[i];
+        if (earlier->sweep == run.sweep &&
+            rb_anchor_of(earlier).commit == rb_anchor_of(&run).commit)
+            continue;
+        rb_run_record_clear(&run);
+        return rb_bad_input(error,
+                            "cannot extend %s: its first commit, cases, label or flags differ. It "
+                            "was written by: %s",
+                            job->out, rb_printable(earlier->command));
+    }
+    return rb_recorder_start(recorder, job->out, job->out_mode, &run, error);
 }
 
 bool rb_warn_of_same_code(const rb_stepper *stepper, const char *commit, GError **error) {
-    g_autoptr(rb_build) build = build_of(stepper, commit, error);
+    const rb_build *build = build_of(stepper, commit, error);
     const char *obstacle = NULL;
     if (build == NULL || !prepare(stepper, stepper->anchor, build, &obstacle, error))
         return false;

@@ -4,19 +4,22 @@
 
 #include "job/built_sides.h"
 #include "job/recorder.h"
+#include "job/wrong_corners.h"
 
 typedef struct rb_stepper {
     rb_job *job; /* With its cases. */
     const rb_project *project;
     struct rb_plugin_loader loader;
     const rb_build *anchor; /* It has the plugin. */
+    GPtrArray *builds;      /* rb_build *, of the other commits that were used last. */
 } rb_stepper;
 
 struct rb_step {
-    const GPtrArray *cases; /* Comparisons whose cases to take; NULL takes all. */
-    rb_metric_set metrics;  /* None leaves the job's. */
-    size_t most_launches;   /* 0 goes on to a verdict, as does any with --budget. */
-    bool values_only;       /* The other checks have been made, or are not the question. */
+    const GPtrArray *cases;          /* Comparisons whose cases to take; NULL takes all. */
+    rb_metric_set metrics;           /* None leaves the job's. */
+    size_t most_launches;            /* 0 goes on to a verdict, as does any with --budget. */
+    bool values_only;                /* The other checks have been made, or are not the question. */
+    const rb_wrong_corners *corners; /* Further cases, which are only checked; may be NULL. */
 };
 
 struct rb_step_outcome {
@@ -28,8 +31,13 @@ struct rb_step_outcome {
 bool rb_take_step(const rb_stepper *stepper, const char *baseline, const char *candidate,
                   struct rb_step step, struct rb_step_outcome *outcome, GError **error);
 
-/* The run that the commits' records belong to. */
-bool rb_describe_steps(const rb_stepper *stepper, struct rb_run_record *run, GError **error);
+/* Checks the commit on the job's corners, as a gate does. It finds none if there is an obstacle. */
+bool rb_check_corners_at(const rb_stepper *stepper, const char *commit, rb_wrong_corners *wrong,
+                         GError **error);
+
+/* Starts the run that the commits' records belong to. Any that the recorder has read must have had
+ * the same anchor, cases and flags. */
+bool rb_start_steps(const rb_stepper *stepper, rb_recorder *recorder, GError **error);
 
 /* Warns on stderr if the anchor and that commit load the same code. */
 bool rb_warn_of_same_code(const rb_stepper *stepper, const char *commit, GError **error);

@@ -14,45 +14,96 @@ static rb_timeline *only_timeline(const GPtrArray *timelines) {
     return timelines->len > 0 ? timelines->pdata[0] : NULL;
 }
 
-/* What is to be gated against one earlier commit. */
-struct suspicion {
+/* What is to be compared with one earlier commit. */
+struct batch {
     const char *earlier;
     GPtrArray *cases;
     rb_metric_set metrics;
 };
 
-static void clear_suspicion(void *suspicion) {
-    g_ptr_array_unref(((struct suspicion *)suspicion)->cases);
+static void clear_batch(void *batch) {
+    g_ptr_array_unref(((struct batch *)batch)->cases);
 }
 
-static struct suspicion *suspicion_about(GArray *suspicions, const char *earlier) {
+static struct batch *batch_against(GArray *batches, const char *earlier) {
     guint index = 0;
-    while (index < suspicions->len &&
-           g_array_index(suspicions, struct suspicion, index).earlier != earlier)
+    while (index < batches->len && g_array_index(batches, struct batch, index).earlier != earlier)
         index++;
-    if (index == suspicions->len)
-        g_array_append_vals(suspicions, &(struct suspicion){earlier, g_ptr_array_new(), 0}, 1);
-    return &g_array_index(suspicions, struct suspicion, index);
+    if (index == batches->len)
+        g_array_append_vals(batches, &(struct batch){earlier, g_ptr_array_new(), 0}, 1);
+    return &g_array_index(batches, struct batch, index);
+}
+
+static GArray *new_batches(void) {
+    GArray *batches = g_array_new(FALSE, FALSE, sizeof(struct batch));
+    g_array_set_clear_func(batches, clear_batch);
+    return batches;
+}
+
+/* The commit's cases that the anchor did not pass, by the commits that stand in for it. */
+static GArray *find_later_cases(const rb_timeline *timeline,
+                                const struct rb_commit_record *commit) {
+    GArray *batches = new_batches();
+    for (size_t i = 0; i < rb_length(commit->against_anchor); i++) {
+        const struct rb_comparison_record *now = rb_comparison_at(commit->against_anchor, i);
+        if (now->baseline.status == RB_PASS || now->candidate.status != RB_PASS)
+            continue;
+        const struct rb_commit_record *first = rb_first_to_pass(timeline, commit->position, now);
+        if (first != NULL)
+            g_ptr_array_add(batch_against(batches, first->revision.commit)->cases, (void *)now);
+    }
+    return batches;
 }
 
 /* A case that was wrong for a while goes back further than the others. */
-static GArray *find_suspicions(const rb_results *results, const struct rb_commit_record *commit) {
-    GArray *suspicions = g_array_new(FALSE, FALSE, sizeof(struct suspicion));
-    g_array_set_clear_func(suspicions, clear_suspicion);
-    g_autoptr(GPtrArray) timelines = rb_timelines_of(results);
+static GArray *find_suspicions(const rb_timeline *timeline, const struct rb_commit_record *commit) {
+    GArray *batches = new_batches();
     for (size_t i = 0; i < rb_length(commit->against_anchor); i++) {
         const struct rb_comparison_record *now = rb_comparison_at(commit->against_anchor, i);
-        const struct rb_comparison_record *before =
-            rb_last_timed(only_timeline(timelines), commit->position, now);
+        const struct rb_comparison_record *before = rb_last_timed(timeline, commit->position, now);
         const rb_metric_set metrics = rb_suspected_changes(before, now);
         if (metrics == 0)
             continue;
-        struct suspicion *suspicion = suspicion_about(
-            suspicions, before != NULL ? before->candidate.impl : now->baseline.impl);
-        g_ptr_array_add(suspicion->cases, (void *)now);
-        suspicion->metrics |= metrics;
+        struct batch *batch =
+            batch_against(batches, before != NULL ? before->candidate.impl : now->baseline.impl);
+        g_ptr_array_add(batch->cases, (void *)now);
+        batch->metrics |= metrics;
     }
-    return suspicions;
+    return batches;
+}
+
+/* Free the comparisons. */
+static GArray *compare_with_earlier(const rb_stepper *stepper, const struct batch *batch,
+                                    const char *commit, size_t most_launches, GError **error) {
+    const struct rb_step step = {batch->cases, batch->metrics, most_launches, .values_only = true};
+    struct rb_step_outcome outcome;
+    if (!rb_take_step(stepper, batch->earlier, commit, step, &outcome, error))
+        return NULL;
+    /* If the commit were recorded without them, a change would be lost for good. */
+    if (outcome.obstacle != NULL)
+        (void)rb_bad_input(error, "cannot gate %.9s against %.9s, which was measured before: %s",
+                           commit, batch->earlier, outcome.obstacle);
+    return outcome.comparisons;
+}
+
+/* Their times take the place of the comparisons with the anchor, which have none. */
+static bool time_later_cases(const rb_stepper *stepper, const rb_timeline *timeline,
+                             struct rb_commit_record *commit, GError **error) {
+    g_autoptr(GArray) batches = find_later_cases(timeline, commit);
+    for (guint i = 0; i < batches->len; i++) {
+        const struct batch *batch = &g_array_index(batches, struct batch, i);
+        g_autoptr(GArray) timed =
+            compare_with_earlier(stepper, batch, commit->revision.commit, SURVEY_LAUNCHES, error);
+        if (timed == NULL)
+            return false;
+        for (guint k = 0; k < batch->cases->len; k++) {
+            struct rb_comparison_record *place = batch->cases->pdata[k], untimed = *place;
+            struct rb_comparison_record *found = (void *)rb_same_case_in(timed, place);
+            *place = *found;
+            *found = untimed;
+        }
+    }
+    return true;
 }
 
 static void move_comparisons(GArray **to, GArray *from) {
@@ -75,20 +126,16 @@ static bool measure(const rb_stepper *stepper, const rb_results *results,
     commit->reason = outcome.obstacle;
     commit->mark = outcome.obstacle != NULL ? RB_MARK_SKIPPED : RB_MARK_MEASURED;
 
-    g_autoptr(GArray) suspicions = find_suspicions(results, commit);
-    for (guint i = 0; i < suspicions->len; i++) {
-        const struct suspicion *suspicion = &g_array_index(suspicions, struct suspicion, i);
-        const struct rb_step step = {suspicion->cases, suspicion->metrics, CONFIRMING_LAUNCHES,
-                                     .values_only = true};
-        if (!rb_take_step(stepper, suspicion->earlier, commit->revision.commit, step, &outcome,
-                          error))
+    g_autoptr(GPtrArray) timelines = rb_timelines_of(results);
+    if (!time_later_cases(stepper, only_timeline(timelines), commit, error))
+        return false;
+    g_autoptr(GArray) batches = find_suspicions(only_timeline(timelines), commit);
+    for (guint i = 0; i < batches->len; i++) {
+        GArray *gated = compare_with_earlier(stepper, &g_array_index(batches, struct batch, i),
+                                             commit->revision.commit, CONFIRMING_LAUNCHES, error);
+        if (gated == NULL)
             return false;
-        /* Recorded without its gate, the change would be lost for good. */
-        if (outcome.obstacle != NULL)
-            return rb_bad_input(error,
-                                "cannot gate %.9s against %.9s, which was measured before: %s",
-                                commit->revision.commit, suspicion->earlier, outcome.obstacle);
-        move_comparisons(&commit->against_earlier, outcome.comparisons);
+        move_comparisons(&commit->against_earlier, gated);
     }
     return true;
 }
@@ -109,31 +156,12 @@ static size_t count_done(const rb_results *results, char *const *line) {
     return ends_within ? shared : done;
 }
 
-static bool start(const rb_stepper *stepper, rb_recorder *recorder, GError **error) {
-    const rb_job *job = stepper->job;
-    struct rb_run_record run;
-    if (!rb_describe_steps(stepper, &run, error))
-        return false;
-    for (guint i = 0; i < recorder->results->runs->len; i++) {
-        const struct rb_run_record *earlier = recorder->results->runs->pdata[i];
-        if (earlier->sweep == run.sweep &&
-            rb_anchor_of(earlier).commit == rb_anchor_of(&run).commit)
-            continue;
-        rb_run_record_clear(&run);
-        return rb_bad_input(error,
-                            "cannot extend %s: its cases, label or flags differ. It was written "
-                            "by: %s",
-                            job->out, rb_printable(earlier->command));
-    }
-    return rb_recorder_start(recorder, job->out, job->out_mode, &run, error);
-}
-
 bool rb_track_history(const rb_stepper *stepper, const char *last, rb_recorder *recorder,
                       GError **error) {
     const struct rb_repository *repository = &stepper->project->repository;
     g_auto(GStrv) line =
         rb_commits_between(repository, stepper->anchor->revision.commit, last, error);
-    if (line == NULL || !start(stepper, recorder, error))
+    if (line == NULL || !rb_start_steps(stepper, recorder, error))
         return false;
     const size_t count = g_strv_length(line), done = count_done(recorder->results, line);
     fprintf(stderr, "%s to measure\n",

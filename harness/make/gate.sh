@@ -25,7 +25,10 @@ base=$(git rev-parse --verify --quiet --end-of-options "$revision^{commit}") ||
 plugins_in() {
     git grep -ohP '^PLUGINS \+= \$\(PLUGIN_DIR\)/\K[\w-]+(?=\.so)' "$@" -- 'impls/*/build.mk' || true
 }
-in_base=$(plugins_in "$base")
+# The gate takes the merge base, so a plugin that the base has gained since is not missing here.
+baseline=$base
+[[ " $* " == *" --exact-base "* ]] || baseline=$(git merge-base "$base" HEAD) || baseline=$base
+in_base=$(plugins_in "$baseline")
 known=$(sort -u <<<"$in_base"$'\n'"$(plugins_in --untracked)")
 [[ -n $wanted ]] || wanted=$(grep -vxE "$left_out" <<<"$known" | paste -sd ,)
 IFS=', ' read -ra names <<<"$wanted"

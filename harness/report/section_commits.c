@@ -3,6 +3,7 @@
 #include "analyze/commit_words.h"
 #include "analyze/culprit.h"
 #include "analyze/revision_names.h"
+#include "analyze/verdict.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -38,6 +39,10 @@ static const char *bisection_headline(const rb_timeline *timeline) {
         return rb_intern_printf("NOT FOUND: %s is not shown to be worse than %s",
                                 rb_revision_name(&finding.bad->revision),
                                 rb_revision_name(&timeline->anchor));
+    if (finding.kind == RB_FOUND_NOTHING_YET)
+        return rb_intern_printf("UNFINISHED: %s is worse than %s; --resume goes on with the search",
+                                rb_revision_name(&finding.bad->revision),
+                                rb_revision_name(&timeline->anchor));
     const char *title = rb_revision_title(&finding.culprit->revision);
     const char *symptom = symptom_words(finding.culprit);
     if (finding.kind == RB_FOUND_UNCONFIRMED)
@@ -63,13 +68,18 @@ const char *rb_timeline_headline(const rb_timeline *timeline) {
         skipped > 0 ? rb_intern_printf(", %zu skipped", skipped) : "");
 }
 
-/* The worse cases or, if there is none, any: their figures show how little changed. */
+/* The worse cases or, if there is none, the nearest: it shows how little changed, or that both
+ * sides are wrong. */
 static void describe_gate(GArray *section, const char *subject, const GArray *comparisons) {
     if (rb_length(comparisons) == 0)
         return;
     g_autoptr(GPtrArray) cases = rb_worse_cases(comparisons);
-    if (cases->len == 0)
-        g_ptr_array_add(cases, (void *)rb_comparison_at(comparisons, 0));
+    if (cases->len == 0) {
+        for (size_t i = 0; i < comparisons->len; i++)
+            g_ptr_array_add(cases, (void *)rb_comparison_at(comparisons, i));
+        rb_sort_worst_first(cases);
+        g_ptr_array_set_size(cases, 1);
+    }
     for (guint i = 0; i < MIN(cases->len, MOST_CASES_NAMED); i++) {
         const struct rb_comparison_record *c = cases->pdata[i];
         const char *figure = c->ratio.value > 0 && !rb_verdict_is_red(c->verdict)
@@ -126,6 +136,18 @@ static void describe_change_point(GArray *section, const GPtrArray *changes) {
                                   case_name(first->comparison), others));
 }
 
+static void describe_later_cases(GArray *section, const rb_timeline *timeline) {
+    const GArray *latest = rb_commit_at(timeline, timeline->commits->len - 1)->against_anchor;
+    size_t count = 0;
+    for (size_t i = 0; i < rb_length(latest); i++)
+        count += rb_comparison_at(latest, i)->baseline.impl != timeline->anchor.commit;
+    if (count > 0)
+        say(section, RB_BLOCK_LINE,
+            rb_intern_printf(
+                "For %s that %s did not pass, the baseline is the first commit that did.",
+                rb_counted(count, "case"), rb_revision_name(&timeline->anchor)));
+}
+
 void rb_describe_finding(GArray *section, const rb_timeline *timeline) {
     if (timeline->is_bisection) {
         describe_bisection(section, timeline);
@@ -138,6 +160,7 @@ void rb_describe_finding(GArray *section, const rb_timeline *timeline) {
         say(section, RB_BLOCK_LINE, rb_intern_printf("The last %d of them:", MOST_CHANGES_NAMED));
     for (guint i = first; i < commits->len; i++)
         describe_change_point(section, commits->pdata[i]);
+    describe_later_cases(section, timeline);
 }
 
 /* One mark for each per cent. */

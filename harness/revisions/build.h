@@ -1,23 +1,24 @@
-/* Builds a commit or the working tree aside, with the user's command, or finds it built. */
+/* Builds a commit or the working tree aside, with the user's command. */
 #ifndef RB_REVISIONS_BUILD_H
 #define RB_REVISIONS_BUILD_H
 
-#include "revisions/cache.h"
 #include "revisions/project.h"
 
+/* Its text is interned. */
 typedef struct rb_build {
     struct rb_revision revision;
-    const char *failure; /* Why it did not build; then it has no tree. */
-    const char *log;     /* NULL if the command was never run. */
+    const char *failure; /* Why it did not build. */
+    const char *log;     /* NULL if the command was never run. That of a failure outlives us. */
     const char *tree;
-    const char *plugin; /* NULL if the tree has none. */
-    rb_cache_entry *entry;
+    const char *plugin; /* NULL if it failed, or the tree has none. */
 } rb_build;
 
-/* Both give NULL only if the harness fails. A failed build is not remembered. */
+/* Both give NULL if the harness or the machine fails, as by a full disk or a killed compiler: that
+ * says nothing of the revision. */
 rb_build *rb_build_commit(const rb_project *project, struct rb_revision revision, GError **error);
 rb_build *rb_build_working_tree(const rb_project *project, GError **error);
 
+/* Its files go with it. */
 void rb_build_free(rb_build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_build, rb_build_free)
 

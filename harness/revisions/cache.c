@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <stdint.h>
+#include <fts.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -15,15 +17,19 @@
 #include "base/suggest.h"
 #include "base/text.h"
 
-enum { DEFAULT_LIMIT = 20, KEY_DIGITS = 16, OPEN_FOLDERS = 16 };
+/* For a build tool to pass SIGTERM on to jobs in process groups of their own, as ninja's are. */
+enum { GRACE_MICROSECONDS = 300000 };
 
 #define ENTRY_SUFFIX ".build"
-/* The files of an entry. Each attempt has a tree of its own, since the build of a killed command
- * may still be writing to the last one. */
-#define IN_USE "in-use"
-#define FILLING "filling"
-#define READY "ready" /* A link to the tree, made once that is complete. */
-#define TREE_PREFIX "tree-"
+#define IN_USE "in-use" /* In a command's folder, and locked while it runs. */
+
+/* There is one for the process, since its signal handlers need it. */
+static struct {
+    const char *builds, *own; /* The folder of all commands, and this one's in it. */
+    guint64 kept;             /* The number of commands whose builds stay. */
+    pid_t owner, janitor;
+    int socket; /* To the janitor. */
+} cache;
 
 static const char *inside(const char *folder, const char *name) {
     return rb_joined(folder, "/", name);
@@ -43,55 +49,106 @@ static int lock(const char *path, int operation) {
     return -1;
 }
 
-static int remove_one(const char *path, const struct stat *status G_GNUC_UNUSED,
-                      int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED) {
-    (void)remove(path);
-    return 0;
+void rb_remove_tree(const char *path) {
+    FTS *walk =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    if (walk == NULL)
+        return;
+    /* Some builds leave folders that are read-only. */
+    for (const FTSENT *entry; (entry = fts_read(walk)) != NULL;)
+        (void)(entry->fts_info == FTS_D ? chmod(entry->fts_path, 0700) : remove(entry->fts_path));
+    fts_close(walk);
 }
 
-static void remove_tree(const char *path) {
-    nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
-static double last_use(const char *entry) {
-    struct stat status = {0};
-    (void)stat(inside(entry, IN_USE), &status);
-    return (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
-}
-
-static int latest_first(const void *a, const void *b) {
-    const double left = last_use(*(char *const *)a), right = last_use(*(char *const *)b);
-    return (left < right) - (left > right);
-}
-
-static void remove_oldest(const char *cache, uint64_t limit) {
-    g_auto(GStrv) keys = rb_stems_in(cache, (const char *[]){ENTRY_SUFFIX, NULL}, NULL);
-    g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    for (char **key = keys; *key != NULL; key++)
-        if (g_regex_match_simple("^[0-9a-f]{16}$", *key, G_REGEX_RAW, 0))
-            g_ptr_array_add(entries, (char *)rb_intern_printf("%s/%s" ENTRY_SUFFIX, cache, *key));
-    g_ptr_array_sort(entries, latest_first);
-    for (uint64_t i = limit; i < entries->len; i++) {
-        const int unused = lock(inside(entries->pdata[i], IN_USE), LOCK_EX | LOCK_NB);
-        if (unused < 0)
+/* The names start with the time, so the latest come last. This also removes what was left by a
+ * command that was killed together with its janitor. */
+static void remove_unused(void) {
+    g_auto(GStrv) names = rb_stems_in(cache.builds, (const char *[]){ENTRY_SUFFIX, NULL}, NULL);
+    const guint count = g_strv_length(names);
+    for (guint i = 0; i + cache.kept < count; i++) {
+        if (!g_regex_match_simple("^[0-9a-f]{16}$", names[i], G_REGEX_RAW, 0))
             continue;
-        unlink(inside(entries->pdata[i], READY));
-        remove_tree(entries->pdata[i]);
-        close(unused);
+        const char *folder = rb_intern_printf("%s/%s" ENTRY_SUFFIX, cache.builds, names[i]);
+        /* So that no folder is taken for unused between being made and being locked. */
+        const int whole = lock(inside(cache.builds, "lock"), LOCK_EX);
+        const int unused = lock(inside(folder, IN_USE), LOCK_EX | LOCK_NB);
+        close(whole);
+        if (unused >= 0) {
+            rb_remove_tree(folder);
+            close(unused);
+        }
     }
 }
 
-static bool read_limit(guint64 *limit, GError **error) {
+static void on_ending_signals(void (*handler)(int)) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        struct sigaction earlier;
+        /* Under nohup, say, one stays ignored. */
+        if (sigaction(signals[i], NULL, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+            sigaction(signals[i], &action, NULL);
+    }
+}
+
+/* A process of its own, which learns from the socket's end that the command has ended, even by
+ * SIGKILL. */
+static G_NORETURN void run_janitor(int socket, int in_use) {
+    setsid();
+    on_ending_signals(SIG_IGN);
+    pid_t group = 0;
+    for (pid_t next = 0; TEMP_FAILURE_RETRY(read(socket, &next, sizeof next)) == sizeof next;)
+        group = next;
+    if (group > 0 && kill(-group, SIGTERM) == 0) {
+        g_usleep(GRACE_MICROSECONDS);
+        kill(-group, SIGKILL);
+    }
+    close(in_use);
+    remove_unused();
+    _exit(0);
+}
+
+static void await_janitor(void) {
+    if (getpid() != cache.owner)
+        return;
+    shutdown(cache.socket, SHUT_WR);
+    TEMP_FAILURE_RETRY(waitpid(cache.janitor, NULL, 0));
+}
+
+static void end_by_signal(int signal) {
+    await_janitor();
+    (void)raise(signal);
+}
+
+static bool start_janitor(int in_use, GError **error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
+        (cache.janitor = fork()) < 0)
+        return rb_system_failure(error, "cannot start a process: %s", g_strerror(errno));
+    close(ends[cache.janitor == 0 ? 0 : 1]);
+    if (cache.janitor == 0)
+        run_janitor(ends[1], in_use);
+    cache.owner = getpid();
+    cache.socket = ends[0];
+    (void)atexit(await_janitor);
+    on_ending_signals(end_by_signal);
+    return true;
+}
+
+void rb_cache_watch_group(GPid group) {
+    (void)send(cache.socket, &group, sizeof group, MSG_NOSIGNAL);
+}
+
+static bool read_kept(GError **error) {
     const char *text = g_getenv("RNNBENCH_CACHE_BUILDS");
-    *limit = DEFAULT_LIMIT;
     return text == NULL || *text == '\0' ||
-           g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, limit, NULL) ||
-           rb_bad_input(error, "RNNBENCH_CACHE_BUILDS is a number of builds, not '%s'",
+           g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &cache.kept, NULL) ||
+           rb_bad_input(error, "RNNBENCH_CACHE_BUILDS is a number, not '%s'",
                         rb_excerpt(text).text);
 }
 
 /* Without links, as the kernel names the files that a worker has loaded. */
-static const char *make_cache_folder(GError **error) {
+static const char *make_builds_folder(GError **error) {
     const char *named = g_getenv("RNNBENCH_CACHE");
     const char *folder =
         inside(named != NULL && *named != '\0' ? named : inside(g_get_user_cache_dir(), "rnnbench"),
@@ -107,73 +164,40 @@ static const char *make_cache_folder(GError **error) {
     return rb_intern_taking(realpath(folder, NULL));
 }
 
-rb_cache_entry *rb_cache_open(const char *key, GError **error) {
-    guint64 limit = 0;
-    const char *cache = read_limit(&limit, error) ? make_cache_folder(error) : NULL;
-    if (cache == NULL)
-        return NULL;
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
-    const char *folder = rb_intern_printf("%s/%.*s" ENTRY_SUFFIX, cache, KEY_DIGITS, digest);
-
-    /* So that no entry is removed between being found and being locked. */
-    const int whole = lock(inside(cache, "lock"), LOCK_EX);
-    const int in_use = whole >= 0 && g_mkdir_with_parents(folder, 0777) == 0
-                           ? lock(inside(folder, IN_USE), LOCK_SH)
-                           : -1;
-    rb_cache_entry *entry = NULL;
-    if (in_use < 0) {
-        cannot_use(folder, error);
-    } else {
-        futimens(in_use, NULL);
-        remove_oldest(cache, limit);
-        entry = g_new(rb_cache_entry, 1);
-        *entry = (rb_cache_entry){folder, in_use};
-    }
-    if (whole >= 0)
-        close(whole);
-    return entry;
+bool rb_cache_open(GError **error) {
+    cache.builds = read_kept(error) ? make_builds_folder(error) : NULL;
+    if (cache.builds == NULL)
+        return false;
+    remove_unused();
+    const int whole = lock(inside(cache.builds, "lock"), LOCK_EX);
+    if (whole < 0)
+        return cannot_use(cache.builds, error);
+    cache.own = rb_intern_printf("%s/%016" G_GINT64_MODIFIER "x" ENTRY_SUFFIX, cache.builds,
+                                 (guint64)g_get_real_time());
+    const int in_use = mkdir(cache.own, 0777) == 0 ? lock(inside(cache.own, IN_USE), LOCK_EX) : -1;
+    if (in_use < 0)
+        cannot_use(cache.own, error);
+    close(whole);
+    const bool started = in_use >= 0 && start_janitor(in_use, error);
+    /* The janitor holds the lock from here on. */
+    close(in_use);
+    return started;
 }
 
-void rb_cache_close(rb_cache_entry *entry) {
-    close(entry->in_use);
-    g_free(entry);
+const char *rb_cache_new_folder(GError **error) {
+    g_autofree char *folder = g_strconcat(cache.own, "/tree-XXXXXX", NULL);
+    if (g_mkdtemp_full(folder, 0777) != NULL)
+        return rb_intern(folder);
+    cannot_use(cache.own, error);
+    return NULL;
 }
 
-static const char *ready_tree(const rb_cache_entry *entry) {
-    return rb_intern_taking(realpath(inside(entry->folder, READY), NULL));
+void rb_cache_release(const char *folder) {
+    if (cache.kept == 0)
+        rb_remove_tree(folder);
 }
 
-static void remove_attempts(const rb_cache_entry *entry) {
-    unlink(inside(entry->folder, READY));
-    g_autoptr(GDir) listing = g_dir_open(entry->folder, 0, NULL);
-    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;)
-        if (g_str_has_prefix(name, TREE_PREFIX))
-            remove_tree(inside(entry->folder, name));
-}
-
-static bool attempt(const rb_cache_entry *entry, rb_cache_filler *fill, void *context,
-                    GError **error) {
-    remove_attempts(entry);
-    g_autofree char *tree = g_strconcat(entry->folder, "/" TREE_PREFIX "XXXXXX", NULL);
-    if (g_mkdtemp_full(tree, 0777) == NULL)
-        return cannot_use(tree, error);
-    return fill(tree, context, error) &&
-           (symlink(tree, inside(entry->folder, READY)) == 0 || cannot_use(tree, error));
-}
-
-const char *rb_cache_fill(const rb_cache_entry *entry, rb_cache_filler *fill, void *context,
-                          GError **error) {
-    const char *path = inside(entry->folder, FILLING);
-    int filling = lock(path, LOCK_EX | LOCK_NB);
-    if (filling < 0) {
-        fprintf(stderr, "waiting for another rnnbench's build in %s\n", entry->folder);
-        filling = lock(path, LOCK_EX);
-    }
-    if (filling < 0) {
-        cannot_use(path, error);
-        return NULL;
-    }
-    const bool ready = ready_tree(entry) != NULL || attempt(entry, fill, context, error);
-    close(filling);
-    return ready ? ready_tree(entry) : NULL;
+const char *rb_cache_keep_log(const char *path, const char *name) {
+    const char *kept = inside(cache.builds, name);
+    return rename(path, kept) == 0 ? kept : path;
 }

@@ -1,27 +1,28 @@
-/* The folders that builds are kept in. Any number of commands may use them at once, and any may be
- * killed at any time. harness/docs/repositories.md says where they are. */
+/* The folders that builds are made in, under $RNNBENCH_CACHE. Each command has its own, and never
+ * uses another's builds: no key could name all that a build depends on. However the command ends,
+ * its running build is stopped and its folder removed. Paths are interned. */
 #ifndef RB_REVISIONS_CACHE_H
 #define RB_REVISIONS_CACHE_H
 
 #include <glib.h>
 #include <stdbool.h>
 
-typedef struct rb_cache_entry {
-    const char *folder; /* Interned. */
-    int in_use;         /* While this is open, the entry is not removed. */
-} rb_cache_entry;
+/* Makes this command's folder. It forks, so call it before any thread or worker is started. */
+bool rb_cache_open(GError **error);
 
-/* Finds or creates the entry for that text, and removes the least recently used past the limit. */
-rb_cache_entry *rb_cache_open(const char *key, GError **error);
-void rb_cache_close(rb_cache_entry *entry);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_cache_entry, rb_cache_close)
+/* A new, empty folder in it. All have paths of one length, without links. */
+const char *rb_cache_new_folder(GError **error);
 
-/* Fills a new, empty folder. */
-typedef bool rb_cache_filler(const char *tree, void *context, GError **error);
+/* Removes such a folder, unless the user has asked to keep builds. */
+void rb_cache_release(const char *folder);
 
-/* The entry's tree, interned. Unless an earlier `fill` has succeeded, calls it, or waits for the
- * command that is doing so. */
-const char *rb_cache_fill(const rb_cache_entry *entry, rb_cache_filler *fill, void *context,
-                          GError **error);
+/* Moves a file to where it outlives the command, under that name. Gives the path that it has. */
+const char *rb_cache_keep_log(const char *path, const char *name);
+
+/* The process group to stop if the command ends now; 0 for none. It is async-signal-safe. */
+void rb_cache_watch_group(GPid group);
+
+/* Removes a file, or a folder with all that is in it. */
+void rb_remove_tree(const char *path);
 
 #endif

@@ -1,8 +1,8 @@
-/* Runs git. Nothing here writes to the repository that it is asked about. */
+/* Runs git, and says what it printed. */
 #ifndef RB_REVISIONS_GIT_H
 #define RB_REVISIONS_GIT_H
 
-#include <glib.h>
+#include "base/words.h"
 
 /* Ours, less the variables by which a hook would point every git at the user's checkout. */
 GStrv rb_environment_outside_git(void);
@@ -14,6 +14,18 @@ GStrv rb_git_list(const char *folder, const char *const *words, GError **error);
 /* All that it prints, less the last newline; NULL if it fails. Interned. */
 const char *rb_git(const char *folder, const char *const *words, GError **error);
 
-#define RB_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* What one command gets beside its words. Either may be NULL. */
+struct rb_git_extras {
+    /* As `git config -z` lists them. They may be credentials, so they go through the environment,
+     * and into no file and no command line. */
+    char *const *settings;
+    const GString *input;
+};
+
+const char *rb_git_with(struct rb_git_extras extras, const char *folder, const char *const *words,
+                        GError **error);
+
+/* Without the USER:PASSWORD@ of any http or https URL in it. Interned. */
+const char *rb_without_credentials(const char *text);
 
 #endif

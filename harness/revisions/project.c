@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "revisions/cache.h"
 
 /* From the root, or NULL for a path outside it. */
 static const char *path_within(const struct rb_repository *repository, const char *path) {
@@ -29,6 +30,7 @@ static bool name_plugin(rb_project *project, const char *spec, GError **error) {
                             "--plugin '%s' is no path inside the repository, so every revision "
                             "would load the same file",
                             rb_printable(path));
+    project->own_plugin = rb_joined(strchr(path, '/') == NULL ? "./" : "", "", path);
     g_autofree char *label = labelled ? g_strndup(spec, length) : g_path_get_basename(path);
     if (!labelled)
         *strchrnul(label, '.') = '\0';
@@ -39,7 +41,8 @@ static bool name_plugin(rb_project *project, const char *spec, GError **error) {
 rb_project *rb_project_open(const char *command, const char *plugin, GError **error) {
     g_autoptr(rb_project) project = g_new(rb_project, 1);
     *project = (rb_project){.command = command, .left_out = g_hash_table_new(NULL, NULL)};
-    if (!rb_repository_find(&project->repository, error) || !name_plugin(project, plugin, error))
+    if (!rb_repository_find(&project->repository, error) || !name_plugin(project, plugin, error) ||
+        !rb_cache_open(error))
         return NULL;
     /* The user's own build of the plugin must not stand in for one that the command fails to make.
      */

@@ -7,13 +7,15 @@
 /* Its text is interned. */
 typedef struct rb_project {
     struct rb_repository repository;
-    const char *command;  /* For sh, in the working directory's counterpart; NULL for none. */
-    const char *label;    /* Of the plugin. */
-    const char *plugin;   /* From the root. */
-    GHashTable *left_out; /* Paths from the root that are no part of the working tree. */
+    const char *command;    /* For sh, in the working directory's counterpart; NULL for none. */
+    const char *label;      /* Of the plugin. */
+    const char *plugin;     /* From the root. */
+    const char *own_plugin; /* The same in the user's checkout, from the working directory. */
+    GHashTable *left_out;   /* Paths from the root that are no part of the working tree. */
 } rb_project;
 
-/* `plugin` is [LABEL=]PATH, from the working directory. */
+/* `plugin` is [LABEL=]PATH, from the working directory. A command opens one project, before it
+ * starts any worker. */
 rb_project *rb_project_open(const char *command, const char *plugin, GError **error);
 void rb_project_free(rb_project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_project, rb_project_free)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "revisions/git.h"
 
 enum { LONGEST_SUBJECT = 200 };
@@ -19,7 +20,7 @@ bool rb_repository_find(struct rb_repository *repository, GError **error) {
     return repository->prefix != NULL;
 }
 
-static const char *advice_if_shallow(const struct rb_repository *repository) {
+const char *rb_advice_if_shallow(const struct rb_repository *repository) {
     const char *shallow =
         rb_git(repository->root, RB_WORDS("rev-parse", "--is-shallow-repository"), NULL);
     return g_strcmp0(shallow, "true") == 0
@@ -43,7 +44,7 @@ bool rb_resolve(const struct rb_repository *repository, const char *name,
         return rb_bad_input(error,
                             "unknown revision '%s': name a branch, tag or commit that this clone "
                             "has fetched%s",
-                            rb_excerpt(name).text, advice_if_shallow(repository));
+                            rb_excerpt(name).text, rb_advice_if_shallow(repository));
     const char *subject = rb_git(repository->root,
                                  RB_WORDS("log", "-1", "--no-show-signature", "--encoding=UTF-8",
                                           "--format=%s", commit, "--"),
@@ -57,6 +58,13 @@ const char *rb_merge_base(const struct rb_repository *repository, const char *a,
     return rb_git(repository->root, RB_WORDS("merge-base", a, b), NULL);
 }
 
+const char *rb_fork_point(const struct rb_repository *repository, const char *commit) {
+    /* During a merge, the working tree has both histories. Otherwise the words end at HEAD. */
+    return rb_git(repository->root,
+                  RB_WORDS("merge-base", commit, "HEAD", object_named(repository, "MERGE_HEAD")),
+                  NULL);
+}
+
 bool rb_is_ancestor(const struct rb_repository *repository, const char *earlier,
                     const char *later) {
     return g_strcmp0(rb_merge_base(repository, earlier, later), earlier) == 0;
@@ -66,7 +74,7 @@ bool rb_require_ancestor(const struct rb_repository *repository, const struct rb
                          const struct rb_revision *later, GError **error) {
     return rb_is_ancestor(repository, earlier->commit, later->commit) ||
            rb_bad_input(error, "%.9s is not an ancestor of %.9s; name the older commit first%s",
-                        earlier->commit, later->commit, advice_if_shallow(repository));
+                        earlier->commit, later->commit, rb_advice_if_shallow(repository));
 }
 
 GStrv rb_commits_between(const struct rb_repository *repository, const char *from, const char *to,
@@ -86,8 +94,7 @@ uint64_t rb_count_commits(const struct rb_repository *repository, const char *fr
 GStrv rb_bisection_candidates(const struct rb_repository *repository, const char *bad,
                               const GPtrArray *good, GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "rev-list", "--bisect-all", "--ancestry-path", bad, "--not",
-                            NULL);
+    rb_add_words(builder, RB_WORDS("rev-list", "--bisect-all", "--ancestry-path", bad, "--not"));
     for (guint i = 0; i < good->len; i++)
         g_strv_builder_add(builder, good->pdata[i]);
     g_strv_builder_add(builder, "--");

@@ -42,4 +42,10 @@ const char *rb_parent_of(const struct rb_repository *repository, const char *com
 /* NULL if they have nothing in common. */
 const char *rb_merge_base(const struct rb_repository *repository, const char *a, const char *b);
 
+/* The merge base of that commit and the working tree; NULL if this clone knows of none. */
+const char *rb_fork_point(const struct rb_repository *repository, const char *commit);
+
+/* A sentence, with the full stop before it, for a message about missing commits; or "". */
+const char *rb_advice_if_shallow(const struct rb_repository *repository);
+
 #endif

@@ -8,16 +8,43 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "revisions/cache.h"
+#include "revisions/checkout.h"
 #include "revisions/git.h"
 
-struct walk {
-    const char *root;
-    GHashTable *left_out;
-    GChecksum *digest;  /* Either this gets each file, */
-    const char *folder; /* or this does. */
+/* The user's repository, or one inside it, and where it goes. */
+struct copy {
+    const char *from, *to;
+    const char *prefix;   /* From the outermost root. */
+    GHashTable *left_out; /* As the project has them. */
+    bool *dirty;
 };
 
-static GBytes *contents_of(const char *path, const struct stat *status, GError **error) {
+/* What its index comes to. The paths are interned. */
+struct index {
+    GString *entries;     /* For rb_check_out_index. */
+    GHashTable *folders;  /* Those that hold tracked files. */
+    GPtrArray *unwatched; /* Files whose edits `git status` was told not to see. */
+    GPtrArray *nested;    /* Submodules that are checked out, and other repositories. */
+};
+
+static const char *inside(const char *folder, const char *path) {
+    return rb_joined(folder, "/", path);
+}
+
+/* "." at the top. */
+static const char *folder_of(const char *path) {
+    return rb_intern_taking(g_path_get_dirname(path));
+}
+
+static bool exists(const char *path) {
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
+/* NULL, with no error, if it is neither a file nor a link. */
+static GBytes *contents_of(const char *path, struct stat *status, GError **error) {
+    if (lstat(path, status) != 0 || !(S_ISREG(status->st_mode) || S_ISLNK(status->st_mode)))
+        return NULL;
     if (S_ISLNK(status->st_mode)) {
         char *target = g_file_read_link(path, error);
         return target != NULL ? g_bytes_new_take(target, strlen(target) + 1) : NULL;
@@ -26,97 +53,149 @@ static GBytes *contents_of(const char *path, const struct stat *status, GError *
     return file != NULL ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-/* Tracked files are new and untracked ones keep their age, so that make rebuilds any product of the
- * user's own builds that git does not ignore. */
-static bool write_copy(const char *path, GBytes *contents, const struct stat *status,
-                       bool untracked, GError **error) {
-    g_autofree char *folder = g_path_get_dirname(path);
+static bool is_edited(const struct copy *copy, const char *path) {
+    struct stat a, b;
+    g_autoptr(GBytes) theirs = contents_of(inside(copy->from, path), &a, NULL);
+    g_autoptr(GBytes) ours = contents_of(inside(copy->to, path), &b, NULL);
+    return theirs == NULL || ours == NULL || !g_bytes_equal(theirs, ours) ||
+           ((a.st_mode ^ b.st_mode) & (S_IFMT | S_IXUSR)) != 0;
+}
+
+/* Makes the copy's path what the user's is, which may be nothing. Tracked files are new and
+ * untracked ones keep their age, so that make rebuilds any product of the user's own builds that
+ * git does not ignore. */
+static bool lay_over(const struct copy *copy, const char *path, bool untracked, GError **error) {
+    const char *target = inside(copy->to, path);
+    *copy->dirty = true;
+    rb_remove_tree(target);
+    struct stat status;
+    g_autoptr(GError) unreadable = NULL;
+    g_autoptr(GBytes) contents = contents_of(inside(copy->from, path), &status, &unreadable);
+    if (contents == NULL)
+        return unreadable == NULL || rb_system_failure(error, "%s", unreadable->message);
     gsize size = 0;
     const char *data = g_bytes_get_data(contents, &size);
-    if (g_mkdir_with_parents(folder, 0777) != 0 ||
-        (S_ISLNK(status->st_mode) && symlink(data, path) != 0))
-        return rb_system_failure(error, "cannot create %s: %s", path, g_strerror(errno));
-    if (S_ISLNK(status->st_mode))
+    if (g_mkdir_with_parents(folder_of(target), 0777) != 0 ||
+        (S_ISLNK(status.st_mode) && symlink(data, target) != 0))
+        return rb_system_failure(error, "cannot create %s: %s", target, g_strerror(errno));
+    if (S_ISLNK(status.st_mode))
         return true;
-    if (!g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                  status->st_mode & S_IXUSR ? 0777 : 0666, error))
+    if (!g_file_set_contents_full(target, data, (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                  status.st_mode & S_IXUSR ? 0777 : 0666, error))
         return false;
     if (untracked)
-        utimensat(AT_FDCWD, path, (const struct timespec[]){status->st_atim, status->st_mtim}, 0);
+        utimensat(AT_FDCWD, target, (const struct timespec[]){status.st_atim, status.st_mtim}, 0);
     return true;
 }
 
-static bool walk_repository(const struct walk *walk, const char *path, GError **error);
+/* A configured build folder names the user's checkout in full: its copy would refuse to build, or
+ * build that checkout. Where it holds tracked files too, only the configuration stays behind. */
+static bool is_of_configured_build(const struct copy *copy, const struct index *index,
+                                   const char *path) {
+    static const char *const markers[] = {"CMakeCache.txt", "meson-private", "config.status"};
+    if (g_regex_match_simple("(^|/)(CMakeCache\\.txt$|CMakeFiles/)", path, G_REGEX_RAW, 0))
+        return true;
+    for (const char *folder = folder_of(path); !g_hash_table_contains(index->folders, folder);
+         folder = folder_of(folder))
+        for (size_t i = 0; i < G_N_ELEMENTS(markers); i++)
+            if (exists(inside(inside(copy->from, folder), markers[i])))
+                return true;
+    return false;
+}
 
-/* git lists a submodule, or another repository inside this one, as one path. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static bool visit(const struct walk *walk, const char *path, bool untracked, GError **error) {
-    g_autofree char *source = g_build_filename(walk->root, path, NULL);
-    g_autofree char *git_dir = g_build_filename(source, ".git", NULL);
-    struct stat status;
-    if (lstat(source, &status) != 0)
-        return true;
-    if (S_ISDIR(status.st_mode) && g_file_test(git_dir, G_FILE_TEST_EXISTS))
-        return walk_repository(walk, path, error);
-    if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
-        return true;
-    g_autoptr(GBytes) contents = contents_of(source, &status, error);
-    if (contents == NULL)
-        return false;
-    if (walk->folder != NULL) {
-        g_autofree char *copy = g_build_filename(walk->folder, path, NULL);
-        return write_copy(copy, contents, &status, untracked, error);
+/* `line` is "TAG MODE OBJECT STAGE", a tab and the path. The tag is S for skip-worktree, and in
+ * lower case for assume-unchanged. */
+static void add_entry(const struct copy *copy, struct index *index, const char *line) {
+    g_auto(GStrv) fields = g_strsplit(line, " ", 4);
+    const char tag = line[0], *mode = fields[1], *object = fields[2];
+    const char *path = rb_intern(strchr(line, '\t') + 1), *theirs = inside(copy->from, path);
+    if (!g_str_equal(mode, RB_GITLINK)) {
+        if (g_ascii_toupper(tag) == 'S' ? exists(theirs) : g_ascii_islower(tag))
+            g_ptr_array_add(index->unwatched, (char *)path);
+    } else if (exists(inside(theirs, ".git"))) {
+        /* Else a build's `git submodule update` would undo a change that is not staged. */
+        const char *head = rb_git(theirs, RB_WORDS("rev-parse", "--verify", "HEAD"), NULL);
+        *copy->dirty |= head != NULL && !g_str_equal(head, object);
+        object = head != NULL ? head : object;
+        if (!g_ptr_array_find(index->nested, path, NULL))
+            g_ptr_array_add(index->nested, (char *)path);
     }
-    g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, contents);
-    g_autofree char *line = g_strdup_printf("%o %s %s\n", status.st_mode, sum, path);
-    g_checksum_update(walk->digest, (const guchar *)line, -1);
-    return true;
+    /* Without its stage, so that an unmerged file is there once. */
+    g_string_append_printf(index->entries, "%s %s\t%s", mode, object, path);
+    g_string_append_c(index->entries, '\0');
+    while (g_hash_table_add(index->folders, (char *)folder_of(path)))
+        path = folder_of(path);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static bool walk_repository(const struct walk *walk, const char *path, GError **error) {
-    g_auto(GStrv) entries = rb_git_list(
-        rb_joined(walk->root, "/", path),
-        RB_WORDS("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"), error);
-    for (size_t i = 0; entries != NULL && entries[i] != NULL; i++) {
-        g_autofree char *file = g_build_filename(path, entries[i] + strlen("? "), NULL);
-        const bool untracked = entries[i][0] == '?';
-        /* An unmerged file is listed once for each side. */
-        if ((i > 0 && g_str_equal(entries[i], entries[i - 1])) ||
-            (untracked && g_hash_table_contains(walk->left_out, rb_intern(file))))
-            continue;
-        if (!visit(walk, file, untracked, error))
+static bool read_index(const struct copy *copy, struct index *index, GError **error) {
+    g_auto(GStrv) lines =
+        rb_git_list(copy->from, RB_WORDS("ls-files", "-z", "-v", "--stage"), error);
+    g_hash_table_add(index->folders, (char *)rb_intern("."));
+    for (char **line = lines; line != NULL && *line != NULL; line++)
+        add_entry(copy, index, *line);
+    return lines != NULL;
+}
+
+/* `line` is a letter for the index, one for the file, a space and the path. */
+static bool apply_status(const struct copy *copy, struct index *index, const char *line,
+                         GError **error) {
+    const char *path = rb_intern(line + strlen("?? "));
+    if (line[0] != '?') {
+        *copy->dirty = true;
+        return line[1] == ' ' || lay_over(copy, path, false, error);
+    }
+    /* git lists another repository inside this one as a folder. */
+    const bool is_repository = g_str_has_suffix(path, "/");
+    if (is_repository)
+        path = rb_intern_taking(g_strndup(path, strlen(path) - 1));
+    if (g_hash_table_contains(copy->left_out, inside(copy->prefix, path)) ||
+        is_of_configured_build(copy, index, path))
+        return true;
+    if (is_repository)
+        g_ptr_array_add(index->nested, (char *)path);
+    return lay_over(copy, path, true, error);
+}
+
+static bool apply_changes(const struct copy *copy, struct index *index, GError **error) {
+    for (guint i = 0; i < index->unwatched->len; i++)
+        if (is_edited(copy, index->unwatched->pdata[i]) &&
+            !lay_over(copy, index->unwatched->pdata[i], false, error))
+            return false;
+    g_auto(GStrv) lines =
+        rb_git_list(copy->from,
+                    RB_WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+                             "--ignore-submodules=dirty"),
+                    error);
+    for (char **line = lines; line != NULL && *line != NULL; line++)
+        if (!apply_status(copy, index, *line, error))
+            return false;
+    return lines != NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): repositories nest. */
+static bool copy_repository(const struct copy *copy, GError **error) {
+    g_autoptr(GString) entries = g_string_new(NULL);
+    g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) unwatched = g_ptr_array_new();
+    g_autoptr(GPtrArray) nested = g_ptr_array_new();
+    struct index index = {entries, folders, unwatched, nested};
+    if (!read_index(copy, &index, error) ||
+        !rb_check_out_index(copy->from, entries, copy->to, error) ||
+        !apply_changes(copy, &index, error))
+        return false;
+    for (guint i = 0; i < nested->len; i++) {
+        const char *path = nested->pdata[i];
+        const struct copy inner = {inside(copy->from, path), inside(copy->to, path),
+                                   inside(copy->prefix, path), copy->left_out, copy->dirty};
+        if (!copy_repository(&inner, error))
             return false;
     }
-    return entries != NULL;
+    return rb_check_out_submodules(copy->from, copy->to, error);
 }
 
-const char *rb_working_tree_changes(const struct rb_repository *repository, GHashTable *left_out,
-                                    GError **error) {
-    g_auto(GStrv) entries =
-        rb_git_list(repository->root,
-                    RB_WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
-                             "--ignore-submodules=none"),
-                    error);
-    if (entries == NULL)
-        return NULL;
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-    const struct walk walk = {.root = repository->root, .left_out = left_out, .digest = digest};
-    bool changed = false;
-    for (char **entry = entries; *entry != NULL; entry++) {
-        const char *path = rb_intern(*entry + strlen("?? "));
-        if (**entry == '?' && g_hash_table_contains(left_out, path))
-            continue;
-        changed = true;
-        g_checksum_update(digest, (const guchar *)path, (gssize)strlen(path) + 1);
-        if (!visit(&walk, path, false, error))
-            return NULL;
-    }
-    return rb_intern(changed ? g_checksum_get_string(digest) : "");
-}
-
-bool rb_copy_working_tree(const struct rb_repository *repository, GHashTable *left_out,
-                          const char *folder, GError **error) {
-    const struct walk walk = {.root = repository->root, .left_out = left_out, .folder = folder};
-    return walk_repository(&walk, "", error);
+bool rb_copy_working_tree(const rb_project *project, const char *folder, bool *dirty,
+                          GError **error) {
+    *dirty = false;
+    const struct copy copy = {project->repository.root, folder, "", project->left_out, dirty};
+    return copy_repository(&copy, error);
 }

@@ -1,15 +1,13 @@
-/* The user's files as they are now: tracked or not, but not those that git ignores. `left_out`
- * holds interned paths from the root, of untracked files that do not count. */
+/* Copies the user's working tree: git's index is checked out as a commit would be, and the edits
+ * and untracked files are laid over it. So it differs from a commit's copy in the user's changes
+ * alone, and not in what a sparse checkout or LFS has left out. */
 #ifndef RB_REVISIONS_WORKING_TREE_H
 #define RB_REVISIONS_WORKING_TREE_H
 
-#include "revisions/repository.h"
+#include "revisions/project.h"
 
-/* A digest of how they differ from HEAD, "" if they do not, or NULL on an error. Interned. */
-const char *rb_working_tree_changes(const struct rb_repository *repository, GHashTable *left_out,
-                                    GError **error);
-
-bool rb_copy_working_tree(const struct rb_repository *repository, GHashTable *left_out,
-                          const char *folder, GError **error);
+/* Sets `dirty` if it differs from HEAD. */
+bool rb_copy_working_tree(const rb_project *project, const char *folder, bool *dirty,
+                          GError **error);
 
 #endif
