@@ -8,7 +8,15 @@ refuse() {
 }
 
 from_event() {
-    jq -r "$1 // empty" "${GITHUB_EVENT_PATH:?}"
+    "$(dirname "$0")/tools.sh" jq >&2 && jq -r "$1 // empty" "${GITHUB_EVENT_PATH:?}"
+}
+
+# In a container the checkout is the runner's user's, and git refuses another user's repository.
+# A folder that cannot be read is no reason to stop.
+trust_checkout() {
+    find "$(pwd -P)" -name .git -prune ! -uid "$EUID" -printf '%h\0' |
+        xargs -0 -r -n 1 git config --global --add safe.directory || true
+    [[ -O . ]] || git config --global --add safe.directory "$(pwd -P)"
 }
 
 default_base() {
@@ -26,8 +34,19 @@ commit_of() {
     local depth=()
     git rev-parse --quiet --verify --end-of-options "$1^{commit}" && return
     [[ $(git rev-parse --is-shallow-repository) == false ]] || depth=(--depth=1)
-    git fetch --quiet --no-tags "${depth[@]}" --end-of-options origin "${1#origin/}" &&
-        git rev-parse 'FETCH_HEAD^{commit}'
+    git fetch --quiet --no-tags --no-recurse-submodules "${depth[@]}" --end-of-options origin \
+        "${1#origin/}" && git rev-parse 'FETCH_HEAD^{commit}'
+}
+
+# The gate takes the merge base, which a shallow checkout lacks. Without it, it warns.
+fetch_merge_base() {
+    local more
+    for more in --deepen=1 --deepen=100 --unshallow; do
+        [[ $(git rev-parse --is-shallow-repository) == true ]] || return 0
+        ! git merge-base HEAD "$1" >/dev/null || return 0
+        git fetch --quiet --no-tags --no-recurse-submodules "$more" origin \
+            "$(git rev-parse HEAD)" "$1" || return 0
+    done
 }
 
 # split_words ARRAY TEXT: xargs honours quotes and expands nothing.
@@ -43,9 +62,13 @@ cases=() flags=()
 split_words cases "$INPUT_CASES"
 split_words flags "$INPUT_FLAGS"
 
-base=${INPUT_BASE:-$(default_base)}
+[[ -e .git ]] ||
+    refuse "the workspace is no git checkout; in a container, install git before actions/checkout"
+trust_checkout
+base=${INPUT_BASE:-$(default_base)} || refuse "cannot read the event; give the input 'base'"
 [[ $base ]] || refuse "this event has no base; give the input 'base'"
 commit=$(commit_of "$base") || refuse "cannot fetch the base; check out with fetch-depth: 0"
+fetch_merge_base "$commit"
 
 folder=$(mktemp -d "${RUNNER_TEMP:?}/rnnbench-gate.XXXXXX")
 echo "folder=$folder" >>"${GITHUB_OUTPUT:?}"

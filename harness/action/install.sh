@@ -2,9 +2,12 @@
 # Installs the rnnbench that this script came with, for the rest of the job.
 set -euo pipefail
 
+here=$(dirname "$0")
 prefix=${RUNNER_TEMP:?}/rnnbench
-# A gate runs only the user's plugin, so oneDNN is left out.
-make -C "$(dirname "$0")/../.." -j"$(nproc)" setup install ONEDNN=0 PREFIX="$prefix" \
+"$here/tools.sh" make
+# The job's build settings are meant for its kernel.
+unset CFLAGS CPPFLAGS LDFLAGS MAKEFLAGS DESTDIR SANITIZE WERROR
+make -C "$here/../.." -j"$(nproc)" setup install-gate PREFIX="$prefix" \
     BUILD="$RUNNER_TEMP/rnnbench-build"
 echo "$prefix/bin" >>"${GITHUB_PATH:?}"
 {

@@ -1,7 +1,11 @@
 #!/bin/bash
 # Puts the gate's report in the job summary and, where it may, in one pull-request comment.
 # Failing to comment is a warning: the job's result is the gate's alone.
-set -euo pipefail
+#
+# `publish.sh begin` runs before the gate, and takes an earlier verdict out of that comment: a job
+# that times out or loses its runner may never get to replace it.
+set -uo pipefail
+readonly STAGE=${1:-end}
 
 readonly PAGE=100
 key=$(printf '%s\n' "$INPUT_NAME" "$INPUT_PLUGIN" | sha256sum | cut -c 1-16)
@@ -9,7 +13,9 @@ readonly MARKER="<!-- rnnbench gate $key -->"
 
 # Without a report, an earlier pass must not stay in the comment.
 report() {
-    if [[ $GATE_FOLDER && -s $GATE_FOLDER/gate.md ]]; then
+    if [[ $STAGE == begin ]]; then
+        echo "**rnnbench: no verdict yet.** If the job has ended, the gate did not finish."
+    elif [[ $GATE_FOLDER && -s $GATE_FOLDER/gate.md ]]; then
         cat "$GATE_FOLDER/gate.md"
     else
         echo "**rnnbench: the gate did not finish.** The job's log says why."
@@ -43,17 +49,26 @@ write_comment() {
     local issues=repos/${GITHUB_REPOSITORY:?}/issues id
     local request=(POST "$issues/$1/comments")
     id=$(find_comment "$issues/$1/comments") || return
+    [[ $id || $STAGE != begin ]] || return 0
     [[ -z $id ]] || request=(PATCH "$issues/comments/$id")
     { printf '%s\n\n' "$MARKER" && report; } | jq --raw-input --slurp '{body: .}' |
         api "${request[@]}" --header 'Content-Type: application/json' --data-binary @- >/dev/null
 }
 
-report >>"${GITHUB_STEP_SUMMARY:?}"
-number=$(jq '.pull_request.number // empty' "${GITHUB_EVENT_PATH:?}")
-[[ $number && $INPUT_TOKEN ]] || exit 0
-if [[ $(jq -r .pull_request.head.repo.full_name "$GITHUB_EVENT_PATH") != "$GITHUB_REPOSITORY" ]]; then
-    echo "::notice::A fork's job cannot comment, so the report is in the job summary."
-elif ! write_comment "$number"; then
-    echo "::warning::Could not comment, so the report is in the job summary." \
-        "Does the job have the permission 'pull-requests: write'?"
-fi
+comment() {
+    local number head
+    [[ $INPUT_TOKEN ]] && grep -q '"pull_request"' "${GITHUB_EVENT_PATH:?}" || return 0
+    "$(dirname "$0")/tools.sh" jq curl || return
+    number=$(jq '.pull_request.number // empty' "$GITHUB_EVENT_PATH") || return
+    head=$(jq -r .pull_request.head.repo.full_name "$GITHUB_EVENT_PATH") || return
+    [[ $number ]] || return 0
+    if [[ $head == "$GITHUB_REPOSITORY" ]]; then
+        write_comment "$number"
+    elif [[ $STAGE != begin ]]; then
+        echo "::notice::A fork's job cannot comment, so the report is in the job summary."
+    fi
+}
+
+[[ $STAGE == begin ]] || report >>"${GITHUB_STEP_SUMMARY:?}"
+comment || echo "::warning::Could not comment, so the report is in the job summary." \
+    "Does the job have the permission 'pull-requests: write', and jq and curl?"

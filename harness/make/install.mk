@@ -7,7 +7,7 @@ HEADER := $(BUILD)/include/rnnbench.h
 PACKAGING_FILES := $(MAN_PAGE) $(PKG_CONFIG_FILE) $(COMPLETION) $(HEADER)
 DIST := $(BUILD)/rnnbench-$(VERSION).tar.gz
 
-.PHONY: install uninstall dist test-install
+.PHONY: install install-gate uninstall dist test-install
 all: $(PACKAGING_FILES)
 
 $(MAN_PAGE): harness/packaging/man-page.sh harness/packaging/rnnbench.1.in $(RNNBENCH) \
@@ -35,10 +35,17 @@ OWN_FOLDERS := $(addprefix share/rnnbench/,cases plots python/rnnbench_host pyth
 
 # The path goes through the environment, so that it may hold spaces and quotes.
 # Only some shells expand the tilde of PREFIX=~/x.
-install uninstall: export INSTALL_TREE = \
+install install-gate uninstall: export INSTALL_TREE = \
 	$(DESTDIR)$(if $(filter ~/%,$(PREFIX)),$(PREFIX:~/%=$(HOME)/%),$(PREFIX))
 
+# `make install-gate` is for a job that gates a plugin of its own: it has none of ours, and so needs
+# neither OpenBLAS nor oneDNN.
+install-gate: INSTALLED_DATA = $(call in_tree,$(SHARED_FILES) $(HEADER) $(PKG_CONFIG_FILE))
+# Rules that are read later add to SHARED_FILES.
+.SECONDEXPANSION:
+install-gate: $(RNNBENCH) $(WORKER) $(HEADER) $(PKG_CONFIG_FILE) $$(SHARED_FILES)
 install: all
+install install-gate:
 	@for file in $(INSTALLED_PROGRAMS); do \
 		install -D -m 755 -- $(BUILD)/$$file "$$INSTALL_TREE/$$file" || exit; done
 	@for file in $(INSTALLED_DATA); do \

@@ -8,13 +8,13 @@ probe_cc = $(call has_header,stdio.h)
 package_pkg-config := pkg-config
 probe_pkg-config := command -v pkg-config
 package_glib := libglib2.0-dev
-probe_glib := pkg-config --exists glib-2.0
+probe_glib := pkg-config --atleast-version=2.68 glib-2.0
 package_jansson := libjansson-dev
 probe_jansson := pkg-config --exists jansson
 package_csv := libcsv-dev
 probe_csv = $(call has_header,csv.h)
 package_openblas := libopenblas-openmp-dev
-probe_openblas = test -n '$(OPENBLAS_CFLAGS)'
+probe_openblas = test -n '$(strip $(OPENBLAS_CFLAGS))'
 package_onednn := libdnnl-dev
 probe_onednn = $(call has_header,dnnl.h,$(if $(ONEDNN_PREFIX),-I$(ONEDNN_PREFIX)/include))
 package_criterion := libcriterion-dev
@@ -22,12 +22,18 @@ probe_criterion := pkg-config --exists criterion
 package_gnuplot := gnuplot-nox fonts-dejavu-core
 probe_gnuplot := command -v gnuplot
 
-NEEDS := cc pkg-config glib jansson csv openblas criterion gnuplot \
-	$(if $(filter 0,$(ONEDNN)),,onednn)
+HARNESS_NEEDS := cc pkg-config glib jansson csv
+NEEDS := $(HARNESS_NEEDS) openblas criterion gnuplot $(if $(filter 0,$(ONEDNN)),,onednn)
 
 # Tools that few goals use. `make setup GOAL` installs needs_GOAL as well.
 package_git := git
 probe_git := command -v git
+package_git-lfs := git-lfs
+probe_git-lfs := command -v git-lfs
+package_ccache := ccache
+probe_ccache := command -v ccache
+package_cmake := cmake
+probe_cmake := command -v cmake
 package_clang-format := clang-format
 probe_clang-format := command -v clang-format
 package_clang-tidy := clang-tidy
@@ -47,18 +53,26 @@ package_jq := jq curl python3
 probe_jq := command -v jq && command -v curl && command -v python3
 
 needs_gate := git
+needs_install-gate := git
 needs_test-action := git jq
-needs_test := git
+needs_test := git git-lfs ccache cmake
 needs_test-install := git
 needs_lint := clang-format clang-tidy clang-openmp shellcheck pyflakes mypy
 needs_fuzz := clang
 needs_fuzzers := clang
 needs_fuzz-smoke := clang
 GOAL_NEEDS := $(sort $(foreach goal,$(MAKECMDGOALS),$(needs_$(goal))))
+SETUP_NEEDS := $(if $(filter install-gate,$(MAKECMDGOALS)),$(HARNESS_NEEDS),$(NEEDS)) $(GOAL_NEEDS)
 NEED_TARGETS := $(addprefix need-,$(NEEDS) git jq clang $(needs_lint))
 
 # Expanded only when a recipe runs, so that `make setup run` sees what setup installed.
-pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
+pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null)) \
+	$(if $(filter glib-2.0,$(1)),$(GLIB_API))
+# RHEL 9 has GLib 2.68. With these, a call to anything newer is a warning.
+GLIB_API := $(foreach bound,MIN_REQUIRED MAX_ALLOWED,-DGLIB_VERSION_$(bound)=GLIB_VERSION_2_68)
+# Links against the libraries under a prefix. On RHEL, `cmake --install` puts them in lib64.
+libraries_under = $(foreach folder,$(wildcard $(1:%=%/lib64) $(1:%=%/lib)), \
+	-L$(folder) -Xlinker -rpath=$(folder))
 pkg_libs = $(shell pkg-config --libs $(1) 2>/dev/null)
 # Debian keeps each OpenBLAS build in a folder of its own; the plugin wants the OpenMP one.
 OPENBLAS_PC = $(firstword \
@@ -70,7 +84,7 @@ AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 .PHONY: setup $(NEED_TARGETS)
 setup:
 	@missing=; \
-	$(foreach need,$(NEEDS) $(GOAL_NEEDS),($(probe_$(need))) >/dev/null 2>&1 \
+	$(foreach need,$(SETUP_NEEDS),($(probe_$(need))) >/dev/null 2>&1 \
 		|| missing="$$missing $(package_$(need))";) \
 	[ -z "$$missing" ] || { \
 		echo "installing$$missing"; \

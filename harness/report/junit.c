@@ -108,14 +108,18 @@ static GArray *collect_tests(const rb_overview *overview) {
     return tests;
 }
 
-static void open_with_counts(GString *out, const char *tag, const char *name,
-                             const GPtrArray *tests) {
+/* Without a name it is the root, for which Jenkins's schema has no `skipped`. */
+static void open_with_counts(GString *out, const char *name, const GPtrArray *tests) {
     size_t counts[ENDINGS] = {0};
     for (guint i = 0; i < tests->len; i++)
         counts[((const struct test *)tests->pdata[i])->ending]++;
-    g_string_append_printf(
-        out, "<%s name=\"%s\" tests=\"%u\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n", tag,
-        attribute(name), tests->len, counts[FAILURE], counts[ERROR], counts[SKIPPED]);
+    g_string_append_printf(out, "<%s name=\"%s\" tests=\"%u\" failures=\"%zu\" errors=\"%zu\"",
+                           name != NULL ? "testsuite" : "testsuites",
+                           name != NULL ? attribute(name) : "rnnbench", tests->len, counts[FAILURE],
+                           counts[ERROR]);
+    if (name != NULL)
+        g_string_append_printf(out, " skipped=\"%zu\"", counts[SKIPPED]);
+    g_string_append(out, ">\n");
 }
 
 static void append_test(GString *out, const struct test *test) {
@@ -146,10 +150,10 @@ void rb_render_junit(GString *out, const rb_overview *overview) {
     g_autoptr(GPtrArray) all = rb_pointers_to(tests);
     g_autoptr(GPtrArray) suites = rb_group_by(all, suite_of);
     g_string_append(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    open_with_counts(out, "testsuites", "rnnbench", all);
+    open_with_counts(out, NULL, all);
     for (guint i = 0; i < suites->len; i++) {
         const GPtrArray *suite = suites->pdata[i];
-        open_with_counts(out, "testsuite", suite_of(suite->pdata[0]), suite);
+        open_with_counts(out, suite_of(suite->pdata[0]), suite);
         for (guint j = 0; j < suite->len; j++)
             append_test(out, suite->pdata[j]);
         g_string_append(out, "</testsuite>\n");

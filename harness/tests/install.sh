@@ -112,6 +112,12 @@ succeeds eval "cc -O2 -shared -fPIC $(PKG_CONFIG_PATH=$prefix/lib/pkgconfig \
     pkg-config --cflags rnnbench) example.c -o example.so -lm"
 succeeds rnnbench check --impl ./example.so corners
 
+step "the action's own installation gates a plugin"
+succeeds env RUNNER_TEMP="$scratch" GITHUB_PATH=/dev/null GITHUB_ENV=/dev/null \
+    "$source_tree/harness/action/install.sh"
+succeeds "$scratch/rnnbench/bin/rnnbench" gate a=./example.so b=./example.so --metrics memory \
+    mode=rnn_tanh hidden=16 seq=4
+
 step "the tarball builds, checks and packs itself again without git"
 mkdir "$scratch/no-git"
 ln -s /bin/false "$scratch/no-git/git"

@@ -131,8 +131,7 @@ Test(report, a_faster_kernel_with_more_memory_is_called_both) {
 }
 
 Test(report, junit_counts_each_ending) {
-    EXPECT_ORDER(report(FROZEN " --format junit"),
-                 "tests=\"11\" failures=\"3\" errors=\"2\" skipped=\"3\"",
+    EXPECT_ORDER(report(FROZEN " --format junit"), "tests=\"11\" failures=\"3\" errors=\"2\">",
                  "<failure type=\"slower\"", "<error type=\"crash\"", "reproduce: rnnbench check");
 }
 

@@ -1,6 +1,5 @@
 ONEDNN_CFLAGS := -fopenmp $(if $(ONEDNN_PREFIX),-isystem $(ONEDNN_PREFIX)/include)
-ONEDNN_LIBS := -fopenmp $(foreach folder,$(abspath $(ONEDNN_PREFIX:%=%/lib)), \
-	-L$(folder) -Xlinker -rpath=$(folder)) -ldnnl
+ONEDNN_LIBS := -fopenmp $(call libraries_under,$(abspath $(ONEDNN_PREFIX))) -ldnnl
 ONEDNN_OBJECTS := $(call objects_of,impls/onednn/*.c)
 
 $(ONEDNN_OBJECTS): PLUGIN_CFLAGS = $(ONEDNN_CFLAGS)

@@ -36,6 +36,14 @@ outputs:
 runs:
   using: composite
   steps:
+    # The token is kept from the steps that build and run the kernel.
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/../../../harness/action/publish.sh" begin'
+      env:
+        INPUT_PLUGIN: ${{ inputs.plugin }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_TOKEN: ${{ inputs.token }}
+
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/../../../harness/action/install.sh"'
 
@@ -49,8 +57,8 @@ runs:
         INPUT_FLAGS: ${{ inputs.flags }}
         INPUT_BASE: ${{ inputs.base }}
 
-    # The token is kept from the step that builds and runs the kernel.
-    - if: ${{ !cancelled() }}
+    # A job that times out counts as cancelled.
+    - if: ${{ always() }}
       shell: bash
       run: '"$GITHUB_ACTION_PATH/../../../harness/action/publish.sh"'
       env:

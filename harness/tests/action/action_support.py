@@ -25,6 +25,20 @@ class ActionTest(unittest.TestCase):
             "GITHUB_STEP_SUMMARY": str(self.root / "summary"),
         }
 
+    def hide(self, *tools: str) -> None:
+        """Takes them off the PATH. apt-get, which could bring them back, only records its words."""
+        folder = self.root / "tools"
+        folder.mkdir()
+        (folder / "apt-get").write_text('#!/bin/sh\necho "$@" >>"$HOME/apt"\n')
+        (folder / "sudo").write_text('#!/bin/sh\nexec "$@"\n')
+        for stand_in in folder.iterdir():
+            stand_in.chmod(0o755)
+        for place in os.get_exec_path():
+            for tool in Path(place).glob("*"):
+                if tool.name not in tools and not os.path.lexists(folder / tool.name):
+                    (folder / tool.name).symlink_to(tool)
+        self.env["PATH"] = f"{self.root}:{folder}"
+
     def set_event(self, name: str, payload: object) -> None:
         self.env["GITHUB_EVENT_NAME"] = name
         (self.root / "event").write_text(json.dumps(payload))

@@ -1,5 +1,8 @@
 """With a stand-in that records its arguments. tests/install.sh runs the real program."""
 
+import os
+import unittest
+
 from action_support import SCRIPTS, ActionTest
 
 STAND_IN = '#!/bin/bash\nprintf "%s\\0" "$@" >"$HOME/words"\nexit "${CODE:-0}"\n'
@@ -51,6 +54,22 @@ class Gate(ActionTest):
         self.assert_base(self.tip, INPUT_BASE="origin/main")
         self.set_event("push", {"before": self.fork_point})
         self.assert_base(self.fork_point)
+
+    def test_a_branch_is_fetched_down_to_its_merge_base(self) -> None:
+        url = (self.root / "origin").as_uri()
+        self.run_command("git", "clone", "-q", "--depth=1", "-b", "change", url, "../branch")
+        self.workspace = self.root / "branch"
+        self.assert_base(self.tip, INPUT_BASE="origin/main")
+        found = self.run_command("git", "merge-base", "HEAD", self.tip)
+        self.assertEqual(found.strip(), self.fork_point)
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can give a folder away")
+    def test_a_container_with_no_jq_gates_another_users_checkout(self) -> None:
+        self.run_command("git", "init", "-q", "inner")
+        self.run_command("chown", "-R", "1001", ".")
+        self.hide("jq")
+        self.assert_base(self.tip)
+        self.run_command("git", "-C", "inner", "status")
 
     def test_inputs_stay_text(self) -> None:
         build = 'cc "$(touch ran)" -o my.so\nstrip my.so'

@@ -47,6 +47,20 @@ class Publish(ActionTest):
         self.publish("", GATE_FOLDER="")
         self.assertRegex("".join(self.reports()), r"^\*\*rnnbench: the gate did not")
 
+    def test_a_job_that_never_ends_leaves_no_pass(self) -> None:
+        self.run_command(SCRIPTS / "publish.sh", "begin")
+        self.assertEqual(self.reports(), [])
+        self.publish("PASS")
+        self.run_command(SCRIPTS / "publish.sh", "begin")
+        self.assertRegex("".join(self.reports()), r"^\*\*rnnbench: no verdict yet")
+        steps = (SCRIPTS.parents[1] / ".github/actions/gate/action.yml").read_text()
+        self.assertRegex(steps, r'(?s)publish.sh" begin.*install.sh.*always\(\).*publish.sh')
+
+    def test_tools_that_cannot_be_had_are_a_warning(self) -> None:
+        self.hide("jq")
+        self.assertIn("::warning::Could not comment", self.publish("PASS"))
+        self.assertRegex((self.root / "apt").read_text(), r"install .* jq\n")
+
     def test_each_name_and_plugin_has_its_own_comment(self) -> None:
         self.publish("a")
         self.publish("b", INPUT_NAME="arm --> $(x)")
