@@ -16,8 +16,8 @@ static struct rb_rng stream_for(const struct rb_slot *slot, uint64_t seed, uint6
     return rb_rng_new(seed, draw << 32 | slot->layer << 8 | slot->direction << 7 | slot->role);
 }
 
-G_ALWAYS_INLINE static inline void draw_uniform(float *values, size_t count, double bound,
-                                                struct rb_rng *rng) {
+__attribute__((always_inline)) static inline void draw_uniform(float *values, size_t count,
+                                                               double bound, struct rb_rng *rng) {
     for (size_t i = 0; i < count; i++)
         values[i] = (float)(bound * rb_rng_signed(rng));
 }

@@ -24,8 +24,8 @@ struct block {
 /* Defines a function that fills in a block's dots, `count` columns at a time. The last arguments
  * list that many elements of `w`. Either value of `squared` gets a loop of its own. */
 #define DEFINE_DOTS(name, attributes, height, count, ...)                                          \
-    G_ALWAYS_INLINE static inline void name##_as(struct block *block, size_t width,                \
-                                                 bool squared) {                                   \
+    __attribute__((always_inline)) static inline void name##_as(struct block *block, size_t width, \
+                                                                bool squared) {                    \
         typedef double lanes __attribute__((vector_size((count) * sizeof(double))));               \
         lanes sums[BLOCK_VECTORS][(height)] = {0};                                                 \
         size_t k = 0;                                                                              \
