@@ -4,6 +4,9 @@
 #include "job/failures.h"
 #include "job/schedule.h"
 
+/* One fault may fail hundreds, and each is checked at every step. */
+enum { MOST_CORNERS = 5 };
+
 /* The results of one side, on one thread: one for each case, in their order. */
 static rb_results *check_side(rb_job job, size_t side, GArray *cases, GError **error) {
     g_autoptr(GArray) plugins = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
@@ -29,18 +32,36 @@ static rb_check_set failed_checks(const struct rb_result_record *result) {
     return failed;
 }
 
+/* As a reproducer does: how deep a check goes otherwise depends on the other cases. */
+static rb_job checking_in_full(rb_job job, rb_check_set checks) {
+    job.checks.checks = checks;
+    job.checks.insist = true;
+    return job;
+}
+
 bool rb_find_wrong_corners(rb_job job, GArray *corners, rb_wrong_corners *wrong, GError **error) {
     *wrong = (rb_wrong_corners){.cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case))};
     if (rb_length(corners) == 0)
         return true;
     g_autoptr(rb_results) results = check_side(job, 1, corners, error);
-    for (size_t i = 0; results != NULL && i < results->results->len; i++) {
+    if (results == NULL)
+        return false;
+    for (size_t i = 0; i < results->results->len && wrong->cases->len < MOST_CORNERS; i++) {
         if (!rb_result_is_fatal(result_at(results, i)))
             continue;
-        g_array_append_vals(wrong->cases, &g_array_index(corners, struct rb_case, i), 1);
-        wrong->checks |= failed_checks(result_at(results, i));
+        const rb_check_set checks = failed_checks(result_at(results, i));
+        g_autoptr(GArray) one = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
+        g_array_append_vals(one, &g_array_index(corners, struct rb_case, i), 1);
+        g_autoptr(rb_results) baseline = check_side(checking_in_full(job, checks), 0, one, error);
+        if (baseline == NULL)
+            return false;
+        /* One that the baseline fails too is enough for the report to say so. */
+        if (wrong->cases->len == 0 || !rb_outcome_is_wrong(result_at(baseline, 0)->status)) {
+            g_array_append_vals(wrong->cases, one->data, 1);
+            wrong->checks |= checks;
+        }
     }
-    return results != NULL;
+    return true;
 }
 
 static struct rb_comparison_record comparison_of(const struct rb_result_record *baseline,
@@ -63,9 +84,7 @@ static struct rb_comparison_record comparison_of(const struct rb_result_record *
 bool rb_compare_corners(rb_job job, rb_wrong_corners corners, GArray *comparisons, GError **error) {
     if (rb_length(corners.cases) == 0)
         return true;
-    /* In full, as a reproducer does: how deep a check goes otherwise depends on the other cases. */
-    job.checks.checks = corners.checks;
-    job.checks.insist = true;
+    job = checking_in_full(job, corners.checks);
     g_autoptr(rb_results) baseline = check_side(job, 0, corners.cases, error);
     g_autoptr(rb_results) candidate =
         baseline != NULL ? check_side(job, 1, corners.cases, error) : NULL;

@@ -1,5 +1,5 @@
 /* The corners in a bisection. BAD is checked on all of them, as a gate would; the other commits
- * only on those that it got wrong, and with the checks that it failed. None is timed. */
+ * only on a few that it got wrong, and with the checks that it failed. None is timed. */
 #ifndef RB_JOB_WRONG_CORNERS_H
 #define RB_JOB_WRONG_CORNERS_H
 
@@ -12,7 +12,8 @@ typedef struct rb_wrong_corners {
 
 /* In both, `job` is a comparison that stores nothing, and gives the sides and the settings. */
 
-/* Those of the candidate. `corners` may be NULL. Free the cases. */
+/* Of the candidate, and if possible new since the baseline. `corners` may be NULL. Free the cases.
+ */
 bool rb_find_wrong_corners(rb_job job, GArray *corners, rb_wrong_corners *wrong, GError **error);
 
 /* Checks both sides, and appends a struct rb_comparison_record for each corner. */

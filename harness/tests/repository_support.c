@@ -17,7 +17,8 @@ void enter_repository(void) {
                "    static struct rb_impl impl;\n"
                "    setenv(\"CALL\", CALL, 1);\n    setenv(\"FAULT\", FAULT, 1);\n"
                "    impl = load(*FAULT ? \"FAULTY\" : \"INNER\");\n"
-               "    if (*CALL == 'u')\n        impl.features &= ~RB_FEATURE_GRU;\n"
+               "    impl.features = RB_FEATURE_LAYERS | (*CALL == 'u' ? RB_FEATURE_GRU_CLASSIC : "
+               "RB_FEATURE_GRU);\n"
                "    return &impl;\n}\n");
     expect_exit(0, shell("git init -q -b main repo && mv k.c repo && "
                          "cp \"$SOURCE/harness/include/rnnbench.h\" repo"));
