@@ -117,6 +117,7 @@ static const struct rb_field impl_fields[] = {
     {PLAIN(revision.commit)},
     {PLAIN(revision.subject)},
     {SPARSE(revision.dirty)},
+    {PLAIN(revision.merge_base_with)},
     {ARRAY(code, RB_FIELD_LIST, code_file_mapping)},
     {0},
 };
