@@ -176,7 +176,8 @@ Test(repository, history_does_not_go_on_with_another_build) {
 Test(repository, a_history_of_an_earlier_release_still_grows) {
     const struct outcome grown = expect_exit(
         0,
-        shell("cp $SOURCE/harness/tests/frozen/history.jsonl . && git init -q old && cd old && "
+        shell("cp $SOURCE/harness/tests/frozen/ce488ab/growing-history.jsonl history.jsonl && git "
+              "init -q old && cd old && "
               "export GIT_{AUTHOR,COMMITTER}_DATE=2020-01-01T00:00:00Z && "
               "for n in 1 2 3 4; do git commit -q --allow-empty -m c$n; done && git tag c1 @~3 && "
               "rnnbench history c1.. --build 'cp $BUILT/lib/rnnbench/naive.so k.so' --plugin k.so "
