@@ -52,7 +52,8 @@ static void rejudge(struct rb_comparison_record *comparison,
         comparison->memory_threshold = settings->memory_threshold.share;
         comparison->memory_threshold_bytes = settings->memory_threshold.bytes;
     }
-    comparison->to_judge = settings->metrics != 0 ? settings->metrics : metrics_judged(comparison);
+    comparison->to_judge =
+        settings->metrics_were_given ? settings->metrics : metrics_judged(comparison);
 
     const enum rb_verdict before = comparison->verdict;
     if (settings->no_times)

@@ -6,6 +6,9 @@
 /* Fewer can agree by luck where noise has long tails, so they decide only when time is up. */
 enum { FEWEST_LAUNCHES_FOR_RED = 8 };
 
+/* Stored runs of the same code differ by less in their numbers of calls. */
+#define LONGER_RUN_FACTOR 1.5
+
 enum pairing { PAIRED, TIMED_APART, UNTIMED };
 
 static double first_given(double own, double flag, double preset) {
@@ -215,10 +218,11 @@ static struct rb_metric_record screen_long_runs(const struct rb_comparison_recor
         record.unsettled |=
             g_array_index(b, double, i) > record.limit * g_array_index(a, double, i);
     record.verdict = record.unsettled ? RB_VERDICT_INCONCLUSIVE : RB_VERDICT_SAME;
-    record.reason = record.unsettled
-                        ? rb_intern_printf("%s: over its limit in one of only %zu long runs",
-                                           metric->name, runs)
-                        : NULL;
+    record.reason =
+        record.unsettled
+            ? rb_intern_printf("%s: a long run was over the limit, and %zu cannot settle that",
+                               metric->name, runs)
+            : NULL;
     return record;
 }
 
@@ -245,7 +249,7 @@ static struct rb_metric_record judge_worst(const struct rb_comparison_record *co
     record.unsettled = runs < RB_RUNS_TO_CONFIRM;
     if (record.unsettled)
         record.reason = rb_intern_printf("%s, but in only %zu long runs", record.reason, runs);
-    else if (drift > 0 && b->long_run.worst_call > a->long_run.calls)
+    else if (b->long_run.worst_call > a->long_run.calls)
         record.reason = rb_joined(record.reason, ", ", "which the baseline's runs did not reach");
     else
         record.verdict = metric->red;
@@ -267,6 +271,17 @@ static struct rb_metric_record judge_sampled(const struct rb_comparison_record *
                                    rb_paired_launches(comparison, metric) < RB_RUNS_TO_CONFIRM;
     return has_few_long_runs ? screen_long_runs(comparison, metric)
                              : judge_by_looks(comparison, metric);
+}
+
+/* A longer run meets more stalls and more ageing even in the same code. */
+static void excuse_longer_run(const struct rb_comparison_record *comparison,
+                              struct rb_metric_record *mean) {
+    if (rb_verdict_is_red(mean->verdict) &&
+        comparison->candidate.long_run.calls >
+            LONGER_RUN_FACTOR * comparison->baseline.long_run.calls) {
+        mean->verdict = RB_VERDICT_INCONCLUSIVE;
+        mean->reason = rb_joined(mean->reason, ", ", "but over far more calls than the baseline's");
+    }
 }
 
 static struct rb_metric_record judge_exact(const struct rb_comparison_record *comparison,
@@ -297,6 +312,8 @@ static void judge_metrics(struct rb_comparison_record *comparison, enum pairing 
         } else {
             record = judge_exact(comparison, metric);
         }
+        if (id == RB_METRIC_MEAN)
+            excuse_longer_run(comparison, &record);
         g_array_append_val(comparison->metrics, record);
     }
 }

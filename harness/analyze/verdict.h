@@ -21,6 +21,7 @@ struct rb_gate_settings {
     struct rb_growth memory_threshold; /* Its share likewise. */
     bool allow_fixed, strict;
     rb_metric_set metrics;
+    bool metrics_were_given; /* Even if as "all", which is the empty set. */
     /* The rest is for stored results. */
     bool any_machine; /* Compare times across CPUs and thread counts. */
     bool no_times;

@@ -82,6 +82,7 @@ static rb_results *judge_again(rb_settings *settings, GError **error) {
         (void)rb_bad_input(error, "%s holds no live comparison; name two result files", path);
         return NULL;
     }
+    settings->job.gate.metrics_were_given = rb_flag_was_given(settings, "metrics");
     rb_rejudge(results, &settings->job.gate);
     for (guint i = 0; i < results->runs->len; i++) {
         struct rb_run_record *run = results->runs->pdata[i];

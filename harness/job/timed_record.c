@@ -64,10 +64,12 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
     const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
     const bool declared = contender->sessions[0].plugin->reports_memory;
     const bool counted = contender->sessions[0].plugin->counts_memory;
-    const uint64_t static_bytes = counted ? (uint64_t)MAX(contender->static_bytes, 0) : 0;
+    const uint64_t static_bytes = counted ? (uint64_t)MAX(contender->usage.static_bytes, 0) : 0;
     const uint64_t measured =
-        counted ? (uint64_t)MAX(contender->heap_bytes + contender->resident_bytes, 0) + static_bytes
-                : 0;
+        counted
+            ? (uint64_t)MAX(contender->usage.peak_heap_bytes + contender->usage.resident_bytes, 0) +
+                  static_bytes
+            : 0;
     return (struct rb_memory_record){
         .declared = declared,
         .unmeasured = !counted,

@@ -179,8 +179,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
     if (measurement.workload.data == NULL)
         return false;
     measurement.workload.other_data = rb_checker_other_data(checker, c);
-    if (!rb_measurement_pilot(&measurement, error) ||
-        !rb_measurement_count_pages(&measurement, error))
+    if (!rb_measurement_pilot(&measurement, error))
         return false;
     const struct live_comparison live = {job, c, &measurement, results, error};
     if (comparison != NULL ? !sample_to_verdict(live, comparison)

@@ -111,11 +111,12 @@ static void add_reach_of_long_runs(GArray *section, const GPtrArray *comparisons
     }
     if (most == 0)
         return;
-    rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                 rb_intern_printf("A stall could be seen if it comes at least once in %s.",
-                                  fewest == most ? rb_counted(most, "call")
-                                                 : rb_intern_printf("%u to %u calls, by the case",
-                                                                    fewest, most)));
+    rb_add_block(
+        section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+        rb_intern_printf(
+            "A stall could be seen if it comes once in %s; at random, three times as often.",
+            fewest == most ? rb_counted(most, "call")
+                           : rb_intern_printf("%u to %u calls, by the case", fewest, most)));
 }
 
 void rb_describe_comparisons(GArray *section, const rb_overview *overview) {

@@ -26,6 +26,13 @@ Test(measured_memory, static_data_and_what_loading_allocates_count) {
         expect_text(expect_exit(3, gate(manners[i], "memory")).out, "grew by 16.0 MiB");
 }
 
+Test(measured_memory, pages_that_only_a_long_run_touches_count) {
+    expect_text(expect_exit(3, shell("rnnbench gate a" HOARD "b" HOARD "--env b:HOARD=static_late "
+                                     "--no-corners --metrics memory" SMALL "--budget 6"))
+                    .out,
+                "grew by 16.0 MiB");
+}
+
 Test(measured_memory, a_baseline_from_before_plans_is_compared_without_static_data) {
     rb_results_free(run("nothing"));
     expect_exit(0, shell("mv r.jsonl a.jsonl"));

@@ -34,13 +34,14 @@ Test(plan, any_two_times_get_sound_plans_and_sides_that_are_alike_the_same) {
                              (struct rb_plan_needs){bits & 1, bits & 2, bits & 4, 1});
 }
 
-Test(plan, a_long_run_takes_each_side_one_or_two_seconds) {
+Test(plan, a_long_run_takes_one_or_two_seconds_and_the_slower_side_at_most_twice_that) {
     static const double times[] = {1e-5, 1e-4, 1e-3, 1.9e-3, 0.01, 0.1};
     for (size_t own = 0; own < G_N_ELEMENTS(times); own++) {
         for (size_t other = 0; other < G_N_ELEMENTS(times); other++) {
             const double seconds =
                 times[own] * beside(times[own], times[other], for_ratio).long_calls;
-            cr_expect(seconds > 0.99 && seconds < 2.01, "%g s of %g", seconds, times[own]);
+            cr_expect(seconds > 0.99 && seconds < (own > other ? 4.01 : 2.01), "%g s of %g",
+                      seconds, times[own]);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* Lanes, order, shards, --fail-fast and the gate's corners, against the mock plugin. */
 #include "job/admission.h"
+#include "pool/cpus.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(schedule);

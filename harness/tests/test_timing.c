@@ -163,6 +163,7 @@ Test(timing, each_part_of_set_up_is_judged) {
     expect_red(gate("", "PLAN=0.02", ""), "setup");
     expect_red(gate("", "WEIGHTS=0.02", ""), "setup");
     expect_red(gate("", "FIRST_CALL=0.05", ""), "setup");
+    expect_red(gate("", "SECOND_CALL=0.2", ""), "setup");
 }
 
 Test(timing, microseconds_of_set_up_do_not_count) {
@@ -181,12 +182,12 @@ Test(timing, stalls_are_red_though_the_median_is_not) {
 Test(timing, a_stall_is_met_if_it_comes_once_in_a_second_of_calls) {
     expect_red(gate("CALL=1.5e-3", "CALL=1.5e-3 STALL_EVERY=64 STALL=0.0435", ""), "mean worst");
     expect_red(gate("CALL=9e-4", "CALL=9e-4 STALL_EVERY=900 STALL=0.2", ""), "mean worst");
-    expect_red(gate("CALL=0.02", "CALL=0.02 STALL_EVERY=40 STALL=0.2", ""), "mean worst");
+    expect_red(gate("CALL=0.02", "CALL=0.02 STALL_EVERY=64 STALL=0.576", ""), "mean worst");
 }
 
 Test(timing, the_result_says_how_rare_a_stall_it_could_have_seen) {
-    expect_text(expect_exit(0, gate("CALL=0.02", "CALL=0.02 STALL_EVERY=60 STALL=1", "")).out,
-                "at least once in 50 calls");
+    expect_text(expect_exit(0, gate("CALL=0.02", "CALL=0.02 STALL_EVERY=110 STALL=1", "")).out,
+                "once in 100 calls");
 }
 
 Test(timing, a_spike_that_hardly_moves_the_mean_is_red_as_the_worst_call) {
@@ -242,6 +243,27 @@ Test(timing, a_stall_that_a_stored_baseline_never_reached_is_not_held_against_a_
     expect_verdict(
         gate("CALL=3e-4 STALL_EVERY=4000 STALL=4e-3", "CALL=2e-4 STALL_EVERY=4000 STALL=4e-3", ""),
         0, RB_VERDICT_FASTER);
+}
+
+Test(timing, what_only_a_longer_run_meets_is_no_regression) {
+    expect_text(expect_exit(4, gate("CALL=1e-3 STALL=0.02 STALL_EVERY=3000",
+                                    "CALL=2e-4 STALL=0.02 STALL_EVERY=3000", ""))
+                    .out,
+                "did not reach");
+    store("a.jsonl", "CALL=1e-3 AGEING=2e-6", "--budget 0.5");
+    store("b.jsonl", "CALL=1e-3 AGEING=2e-6", "");
+    expect_text(expect_exit(4, shell("rnnbench gate a.jsonl b.jsonl --metrics mean")).out,
+                "far more calls");
+}
+
+Test(timing, cold_caches_after_the_other_sides_turn_do_not_make_the_mean_red) {
+    expect_same(gate("CALL=0.02", "CALL=0.0198 COLD=2e-3", ""));
+}
+
+Test(timing, a_file_is_judged_again_on_all_metrics_if_that_is_asked_for) {
+    expect_same(gate("", "PLAN=0.02", "--metrics time"));
+    expect_exit(0, shell("rnnbench gate r.jsonl"));
+    expect_exit(3, shell("rnnbench gate r.jsonl --metrics all"));
 }
 
 Test(timing, a_baseline_from_before_plans_is_compared_without_open) {

@@ -1,5 +1,7 @@
 #include "timing/contender.h"
 
+#include <math.h>
+
 #include "arena/verify.h"
 #include "base/statistics.h"
 #include "pool/cpus.h"
@@ -78,7 +80,8 @@ void rb_contender_verify(struct rb_contender *contender, const struct rb_workloa
                call_and_verify(&contender->sessions[i], workload, data));
 }
 
-void rb_contender_note_set_up(struct rb_contender *contender) {
+/* `warming_s` is what the calls after the first took beyond later ones. */
+static void note_set_up(struct rb_contender *contender, double warming_s) {
     const rb_session *session = &contender->sessions[0];
     const double first_call_s = session->forward_s + session->backward_s;
     note(contender, RB_SERIES_LOAD, session->load_s);
@@ -86,10 +89,10 @@ void rb_contender_note_set_up(struct rb_contender *contender) {
     note(contender, RB_SERIES_PLAN, session->plan_s);
     note(contender, RB_SERIES_WEIGHTS, session->weights_s);
     note(contender, RB_SERIES_FIRST_CALL, first_call_s);
-    /* With the loading of a library, or work could hide in its constructors. */
+    /* With loading and warming up, or work could hide in a constructor or in the second call. */
     note(contender, RB_SERIES_SETUP,
          session->hello.seconds + session->open_s + session->plan_s + session->weights_s +
-             first_call_s);
+             first_call_s + fmax(warming_s, 0));
 }
 
 static void add_totals(struct rb_round_totals *all, const struct rb_round_totals *more) {
@@ -177,8 +180,15 @@ void rb_contender_time(struct rb_contender *contender, const struct rb_round *ro
     const size_t first = calls->len;
     for (size_t i = 0; i < outcomes->len; i++)
         note_round(contender, &g_array_index(outcomes, struct outcome, i));
-    note(contender, RB_SERIES_ROUND,
-         rb_median(&g_array_index(calls, double, first), calls->len - first));
+    const double median = rb_median(&g_array_index(calls, double, first), calls->len - first);
+    /* Every round warms up after the others' turns. Only the first round's excess is set-up. */
+    const size_t number = contender->series[RB_SERIES_ROUND]->len % contender->plan.rounds;
+    const double warm_up_s = g_array_index(outcomes, struct outcome, 0).totals.warm_up_s;
+    if (number == 0)
+        contender->first_warm_up_s = warm_up_s;
+    else if (number == 1)
+        note_set_up(contender, contender->first_warm_up_s - warm_up_s);
+    note(contender, RB_SERIES_ROUND, median);
 }
 
 /* Only the first instance counts: calls that keep up the load put the others' numbers out. */

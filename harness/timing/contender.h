@@ -39,6 +39,7 @@ struct rb_contender {
 
     struct rb_plan plan;
 
+    double first_warm_up_s; /* Of the launch that is under way. */
     GArray *series[RB_SERIES_COUNT];
     struct rb_round_totals totals;     /* Of all rounds. */
     size_t rounds, overstaffed_rounds; /* The latter had more busy threads than CPUs. */
@@ -48,7 +49,7 @@ struct rb_contender {
     uint64_t long_allocations;
 
     struct rb_report report;
-    int64_t heap_bytes, resident_bytes, static_bytes;
+    struct rb_usage usage; /* Of the first long run, with pages as counted without huge ones. */
 };
 
 /* Takes over the sessions. */
@@ -64,12 +65,11 @@ static inline bool rb_contender_is_in(const struct rb_contender *contender) {
 /* An untimed call on inputs whose answer is known. It starts the workers if need be. */
 void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
                          rb_dataset *data);
-/* Records what the steps up to that call took, if it was the workers' first. */
-void rb_contender_note_set_up(struct rb_contender *contender);
 
 /* Makes a round's calls, and records nothing. All 0 after a failure. */
 struct rb_pilot rb_contender_try_out(struct rb_contender *contender, const struct rb_round *round);
-/* The same as one of a launch's rounds, in all instances at once. */
+/* The same as one of a launch's rounds, in all instances at once. With the second it records the
+ * set-up. */
 void rb_contender_time(struct rb_contender *contender, const struct rb_round *round);
 /* The same as the next part of a long run. */
 void rb_contender_run_long(struct rb_contender *contender, const struct rb_round *round);

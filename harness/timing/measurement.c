@@ -15,7 +15,7 @@ enum { PILOT_TURNS = 2 };
 #define PILOT_TURN_SECONDS 0.05
 
 /* A kernel that becomes far slower than it was in the pilot must not hold the job up for hours. */
-#define MOST_LONG_RUN_SECONDS (4 * RB_LONG_RUN_SECONDS)
+#define MOST_LONG_RUN_SECONDS (8 * RB_LONG_RUN_SECONDS)
 
 static size_t cpu_count(const rb_measurement *measurement) {
     return (size_t)measurement->arenas->len * measurement->conditions.threads;
@@ -189,16 +189,8 @@ static void watch_machine(rb_measurement *measurement) {
     measurement->crowded_rounds += preempted || !rb_machine_has_room(cpu_count(measurement));
 }
 
-static void note_set_up(rb_measurement *measurement, struct rb_contender *contender,
-                        struct turn turn) {
-    (void)measurement;
-    (void)turn;
-    rb_contender_note_set_up(contender);
-}
-
 void rb_launch_begin(rb_measurement *measurement) {
     start_workers(measurement, false);
-    take_turns(measurement, note_set_up, (struct turn){0});
 }
 
 static void time_round(rb_measurement *measurement, struct rb_contender *contender,
@@ -229,24 +221,28 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     return rb_launch_finish(measurement, error);
 }
 
-static void count_pages(rb_measurement *measurement, struct rb_contender *contender,
-                        struct turn turn) {
+static struct rb_usage usage_after(rb_measurement *measurement, struct rb_contender *contender,
+                                   struct rb_round round, size_t calls) {
     restore_inputs(measurement);
-    const struct rb_plan *plan = &contender->plan;
-    turn.round.calls =
-        MIN((size_t)plan->rounds * (plan->warm_up_calls + plan->calls), RB_MOST_CALLS);
-    rb_contender_try_out(contender, &turn.round);
-    if (!rb_contender_is_in(contender))
-        return;
-    const struct rb_usage usage = rb_contender_measure(contender);
-    contender->resident_bytes = usage.resident_bytes;
-    contender->static_bytes = usage.static_bytes;
+    round.calls = MIN(calls, RB_MOST_CALLS);
+    round.most_seconds = MOST_LONG_RUN_SECONDS;
+    rb_contender_try_out(contender, &round);
+    return rb_contender_is_in(contender) ? rb_contender_measure(contender) : (struct rb_usage){0};
 }
 
-bool rb_measurement_count_pages(rb_measurement *measurement, GError **error) {
-    start_workers(measurement, true);
-    take_turns(measurement, count_pages, draw_round(measurement));
-    return end_workers(measurement, error);
+/* Counts the long run's pages again, in workers without huge pages. The first count is an upper
+ * bound, so once a few calls have reached it, the rest could add nothing. */
+static void recount_pages(rb_measurement *measurement, struct rb_contender *contender,
+                          struct turn turn) {
+    const struct rb_plan *plan = &contender->plan;
+    struct rb_usage *first = &contender->usage;
+    struct rb_usage usage =
+        usage_after(measurement, contender, turn.round, plan->warm_up_calls + 1);
+    if (rb_contender_is_in(contender) &&
+        usage.resident_bytes + usage.static_bytes < first->resident_bytes + first->static_bytes)
+        usage = usage_after(measurement, contender, turn.round, MAX(plan->long_calls - 1, 1));
+    first->resident_bytes = usage.resident_bytes;
+    first->static_bytes = usage.static_bytes;
 }
 
 static void run_long(rb_measurement *measurement, struct rb_contender *contender,
@@ -265,11 +261,10 @@ static void run_long(rb_measurement *measurement, struct rb_contender *contender
 
 static void end_long_run(rb_measurement *measurement, struct rb_contender *contender,
                          struct turn turn) {
-    (void)measurement;
     (void)turn;
     const struct rb_usage usage = rb_contender_measure(contender);
-    if (contender->long_runs.means->len == 0)
-        contender->heap_bytes = usage.peak_heap_bytes;
+    if (measurement->long_runs == 0)
+        contender->usage = usage;
     rb_long_runs_add(&contender->long_runs, contender->long_calls_s, contender->long_allocations);
     g_array_set_size(contender->long_calls_s, 0);
     contender->long_allocations = 0;
@@ -287,5 +282,11 @@ bool rb_measurement_long_run(rb_measurement *measurement, GError **error) {
         take_turns(measurement, run_long, turn);
     }
     take_turns(measurement, end_long_run, (struct turn){0});
-    return rb_launch_finish(measurement, error);
+    if (!rb_launch_finish(measurement, error))
+        return false;
+    if (measurement->long_runs++ > 0)
+        return true;
+    start_workers(measurement, true);
+    take_turns(measurement, recount_pages, draw_round(measurement));
+    return end_workers(measurement, error);
 }

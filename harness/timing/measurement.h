@@ -25,6 +25,7 @@ typedef struct rb_measurement {
     size_t *cpus;       /* [instance][thread] */
     GArray *contenders; /* struct rb_contender */
 
+    size_t long_runs;
     bool has_started;      /* Workers have, so the tensors lie in their node. */
     GArray *calibration_s; /* One for each round. */
     size_t crowded_rounds; /* Those in which other processes wanted the same CPUs. */
@@ -40,8 +41,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_measurement, rb_measurement_clear)
 bool rb_measurement_pilot(rb_measurement *measurement, GError **error);
 bool rb_measurement_launch(rb_measurement *measurement, GError **error);
 bool rb_measurement_long_run(rb_measurement *measurement, GError **error);
-/* Counts the pages that the workers of one more launch have touched. */
-bool rb_measurement_count_pages(rb_measurement *measurement, GError **error);
 
 /* A launch in steps, between which all workers are stopped. */
 void rb_launch_begin(rb_measurement *measurement);

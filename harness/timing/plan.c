@@ -16,9 +16,10 @@ enum { FEWEST_ROUNDS = 2 };
 enum { FEWEST_SETTLING_CALLS = 3 };
 #define MOST_WARM_UP_SECONDS 0.1
 
-/* Long enough that the first call of a turn, on cold caches, hardly moves the mean. */
+/* A long run's turn has no warm-up, so it is many times as long as one, and at least this long. */
 #define LONG_TURN_SECONDS 0.05
-/* A long run takes up to twice its time if it then has that many calls. */
+enum { TURN_OVER_WARM_UP = 3 };
+/* For that many calls, a long run takes up to twice its time. */
 enum { WANTED_LONG_CALLS = 1000 };
 
 /* Sides that make different numbers of calls would meet different stalls even with the same code,
@@ -71,10 +72,11 @@ struct rb_plan rb_plan_for(struct rb_pilot own, const struct rb_pilot *all, size
     plan.rounds = whole(LAUNCH_SECONDS / fmax(round_s, ROUND_SECONDS), FEWEST_ROUNDS);
 
     const double long_calls = needs.long_run_s / call_s;
-    plan.long_calls =
-        whole(long_calls, 2 * long_calls >= WANTED_LONG_CALLS ? WANTED_LONG_CALLS : 1);
+    plan.long_calls = whole(CLAMP(WANTED_LONG_CALLS, long_calls, 2 * long_calls), 1);
     /* Only a ratio needs the sides to meet the same machine. */
-    plan.long_turns =
-        needs.compares ? whole(needs.long_run_s / fmax(LONG_TURN_SECONDS, slowest_s), 1) : 1;
+    const double run_s =
+        CLAMP(WANTED_LONG_CALLS * slowest_s, needs.long_run_s, 2 * needs.long_run_s);
+    const double turn_s = (1 + TURN_OVER_WARM_UP * slowest.warm_up_calls) * slowest_s;
+    plan.long_turns = needs.compares ? whole(run_s / fmax(turn_s, LONG_TURN_SECONDS), 1) : 1;
     return plan;
 }

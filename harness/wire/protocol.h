@@ -113,6 +113,7 @@ struct rb_round_totals {
     uint64_t tokens; /* With lengths of their own; else 0. */
     uint64_t page_faults, context_switches;
     uint64_t allocations;  /* On the heap, by any library and thread. */
+    double warm_up_s;      /* What the calls before them took. */
     double wall_s, cpu_s;  /* With what happens between the calls. */
     uint32_t busy_threads; /* Those that did a fair share of the work. */
 };

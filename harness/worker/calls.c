@@ -159,8 +159,12 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
     caller.cold = round->cold;
     caller.lengths_seed = round->lengths_seed;
     enum rb_status status = make_calls(&caller, round, round->warm_up_calls, totals, times, why);
+    double warm_up_s = 0;
+    for (size_t call = 0; call < totals->calls; call++)
+        warm_up_s += times[call].total_s;
     if (status == RB_OK)
         status = make_calls(&caller, round, round->calls, totals, times, why);
+    totals->warm_up_s = warm_up_s;
     totals->busy_threads = rb_threads_spread();
     return status;
 }

@@ -5,6 +5,7 @@
 #include "tests/mock/timed.h"
 
 enum { MIB = 1 << 20, HOARD_BYTES = 16 * MIB, HUGE_PAGE = 2 * MIB, SCRATCH_BYTES = 600000 };
+enum { LATE_CALL = 5000 };
 
 static volatile char table[HOARD_BYTES];
 static void *volatile held;
@@ -45,6 +46,9 @@ static enum rb_status plan(void *context, const struct rb_problem *problem, stru
 }
 
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
+    static size_t calls;
+    if (++calls == LATE_CALL && hoards("static_late"))
+        touch(table, HOARD_BYTES, 1024);
     void *volatile scratch[3] = {NULL};
     for (size_t i = 0; i < 3 && (hoards("scratch") || hoards("crumbs")); i++) {
         const size_t bytes = hoards("scratch") ? SCRATCH_BYTES : 8;

@@ -3,7 +3,7 @@
  *
  *   LOAD, OPEN, PLAN, WEIGHTS, CALL  what each takes
  *   TRANSFER, SYNCHRONISE given these, it has a device; the second follows a call alone
- *   FIRST_CALL            more for a worker's first call
+ *   FIRST_CALL, SECOND_CALL  more for those calls of a worker
  *   STALL, STALL_EVERY    more for one call in so many
  *   AT_RANDOM             if set, that call is drawn anew in each process
  *   AGEING                more for each call that the worker has made
@@ -29,7 +29,7 @@
 #include "tests/mock/timed.h"
 
 /* The pilot of a slow call ends before these. */
-enum { FIRST_SLEEPING_CALL = 7, LAST_SLEEPING_CALL = 11, MOST_REMEMBERED = 4096 };
+enum { FIRST_SLEEPING_CALL = 4, LAST_SLEEPING_CALL = 8, MOST_REMEMBERED = 4096 };
 
 static int64_t now_ns, cpu_ns;
 static unsigned calls;
@@ -121,8 +121,8 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     calls++;
     const double remembered = setting("REMEMBERED", 0);
     spend(remembered > 0 && has_seen_x(call) ? remembered : setting("CALL", 2e-4));
-    if (calls == 1)
-        spend(setting("FIRST_CALL", 0));
+    if (calls <= 2)
+        spend(setting(calls == 1 ? "FIRST_CALL" : "SECOND_CALL", 0));
     const unsigned draw = setting("AT_RANDOM", 0) > 0 ? (unsigned)lrand48() : calls;
     if (draw % (unsigned)setting("STALL_EVERY", 1) == 0)
         spend(setting("STALL", 0));
