@@ -43,11 +43,11 @@ same() {
 }
 
 # Each of smoke's cases in turn. The others matter to its verdict only by their number, which
-# divides the chance of a false alarm, so cases that end at once stand in for them.
+# divides the chance of a false alarm, so cases that a red gate never reaches stand in for them.
 slower() {
     printf '%s\n' "${smoke[$1 % ${#smoke[@]}]}" \
         "mode=gru hidden=1 seq=2..${#smoke[@]} threshold=1000%" >"$scratch/slower.cases"
-    gate "${burdened[@]}" --env "b:EXTRA_WORK=${SLOWDOWN}e-2" --checks values \
+    gate "${burdened[@]}" --env "b:EXTRA_WORK=${SLOWDOWN}e-2" --checks values --fail-fast \
         "$scratch/slower.cases"
 }
 

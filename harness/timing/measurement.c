@@ -150,23 +150,29 @@ static bool end_workers(rb_measurement *measurement, GError **error) {
     return true;
 }
 
-bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
-    start_workers(measurement, false);
-    const size_t count = measurement->contenders->len;
-    g_autofree struct rb_pilot *pilots = g_new0(struct rb_pilot, count);
+/* In a fixed order, so that each finds the caches as the others leave them. Free the result. */
+static struct rb_pilot *try_out_all(rb_measurement *measurement) {
+    struct rb_pilot *pilots = g_new0(struct rb_pilot, measurement->contenders->len);
     struct rb_round round = draw_round(measurement).round;
     round.calls = RB_MOST_CALLS;
     round.most_seconds = PILOT_TURN_SECONDS;
-    /* In a fixed order, so that each finds the caches as the others leave them. */
-    for (size_t turn = 0; turn < PILOT_TURNS * count; turn++) {
-        struct rb_contender *contender = rb_contender_at(measurement, turn % count);
-        if (!rb_contender_is_in(contender))
-            continue;
-        restore_inputs(measurement);
-        const double earlier_s = turn < count ? INFINITY : pilots[turn % count].call_s;
-        pilots[turn % count] = rb_contender_try_out(contender, &round);
-        pilots[turn % count].call_s = fmin(pilots[turn % count].call_s, earlier_s);
+    for (size_t turn = 0; turn < PILOT_TURNS; turn++) {
+        for (size_t i = 0; i < measurement->contenders->len; i++) {
+            if (!rb_contender_is_in(rb_contender_at(measurement, i)))
+                continue;
+            restore_inputs(measurement);
+            const double earlier_s = turn > 0 ? pilots[i].call_s : INFINITY;
+            pilots[i] = rb_contender_try_out(rb_contender_at(measurement, i), &round);
+            pilots[i].call_s = fmin(pilots[i].call_s, earlier_s);
+        }
     }
+    return pilots;
+}
+
+bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
+    start_workers(measurement, false);
+    const size_t count = measurement->contenders->len;
+    g_autofree struct rb_pilot *pilots = try_out_all(measurement);
     g_autoptr(GArray) in = g_array_new(FALSE, FALSE, sizeof(struct rb_pilot));
     for (size_t i = 0; i < count; i++)
         if (rb_contender_is_in(rb_contender_at(measurement, i)))
