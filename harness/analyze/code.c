@@ -15,11 +15,16 @@ bool rb_has_code(const struct rb_impl_record *impl, const char *digest) {
     return false;
 }
 
-static bool has_path(const struct rb_impl_record *impl, const char *path) {
-    for (size_t i = 0; i < rb_length(impl->code); i++)
-        if (rb_code_at(impl, i)->path == path)
-            return true;
-    return false;
+/* Whether it loaded that path, but only ever with another content. */
+static bool had_other_content(const struct rb_impl_record *impl, const struct rb_code_file *file) {
+    bool has_path = false;
+    for (size_t i = 0; i < rb_length(impl->code); i++) {
+        const struct rb_code_file *own = rb_code_at(impl, i);
+        if (own->path == file->path && own->digest == file->digest)
+            return false;
+        has_path |= own->path == file->path;
+    }
+    return has_path;
 }
 
 static bool is_system_file(const char *path) {
@@ -31,7 +36,8 @@ static const char *file_only_in(const struct rb_impl_record *impl,
                                 const struct rb_impl_record *other, bool with_system) {
     for (size_t i = 0; i < impl->code->len; i++) {
         const struct rb_code_file *file = rb_code_at(impl, i);
-        if (!rb_has_code(other, file->digest) && (!file->late || has_path(other, file->path)) &&
+        if ((had_other_content(other, file) ||
+             (!file->late && !rb_has_code(other, file->digest))) &&
             (with_system || !is_system_file(file->path)))
             return file->path;
     }
@@ -48,6 +54,14 @@ static const char *difference(const struct rb_impl_record *a, const struct rb_im
 
 const char *rb_code_difference(const struct rb_impl_record *a, const struct rb_impl_record *b) {
     return difference(a, b, true);
+}
+
+const char *rb_difference_of_builds(const struct rb_impl_record *a,
+                                    const struct rb_impl_record *b) {
+    for (size_t i = 0; i < rb_length(a->code); i++)
+        if (!g_path_is_absolute(rb_code_at(a, i)->path) && had_other_content(b, rb_code_at(a, i)))
+            return rb_code_at(a, i)->path;
+    return NULL;
 }
 
 const char *rb_difference_of_shards(const struct rb_impl_record *a,

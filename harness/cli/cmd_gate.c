@@ -153,7 +153,8 @@ static rb_results *compare_files(rb_settings *settings, GError **error) {
     g_autoptr(rb_results) baseline = read_side(settings, words[0], error);
     g_autoptr(rb_results) candidate =
         baseline != NULL ? read_side(settings, words[1], error) : NULL;
-    if (candidate == NULL || !rb_outputs_are_distinct(settings, error) ||
+    if (candidate == NULL || !rb_withdraw_outputs(settings, error) ||
+        !rb_has_no_empty_run(words[1], candidate, error) ||
         !choose_runs(settings, baseline, candidate, error))
         return NULL;
 
@@ -212,8 +213,7 @@ static rb_results *compare_live(rb_settings *settings, GError **error) {
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)rb_build_free);
     const bool loaded = settings->base != NULL ? load_built_sides(settings, builds, error)
                                                : load_named_sides(settings, error);
-    if (!loaded || !rb_load_job_corners(settings, error) ||
-        !rb_outputs_are_distinct(settings, error))
+    if (!loaded || !rb_load_job_corners(settings, error) || !rb_withdraw_outputs(settings, error))
         return NULL;
     job->regressions_fail = settings->verb == RB_VERB_GATE;
     return rb_job_run(job, error);

@@ -41,7 +41,7 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
                          settings->random_cases == 0;
     const bool loaded = battery ? rb_load_job_battery(settings, error)
                                 : rb_load_job_cases(settings, settings->arguments, error);
-    if (!loaded || !rb_outputs_are_distinct(settings, error))
+    if (!loaded || !rb_withdraw_outputs(settings, error))
         return RB_EXIT_USAGE;
 
     g_autoptr(rb_results) results = rb_job_run(job, error);

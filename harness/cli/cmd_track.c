@@ -13,8 +13,9 @@
 typedef bool tracker(const rb_stepper *stepper, const char *last, rb_recorder *recorder,
                      GError **error);
 
-static rb_build *build_anchor(const rb_project *project, const char *first_name,
-                              const char *last_name, struct rb_revision *last, GError **error) {
+static rb_build *build_anchor(rb_settings *settings, const rb_project *project,
+                              const char *first_name, const char *last_name,
+                              struct rb_revision *last, GError **error) {
     const struct rb_repository *repository = &project->repository;
     struct rb_revision first;
     if (!rb_resolve(repository, first_name, &first, error) ||
@@ -25,6 +26,8 @@ static rb_build *build_anchor(const rb_project *project, const char *first_name,
         (void)rb_bad_input(error, "%s and %s are the same commit", first_name, last_name);
         return NULL;
     }
+    if (!rb_prepare_for_builds(settings, project, error))
+        return NULL;
     g_autoptr(rb_build) anchor = rb_build_commit(project, first, error);
     if (anchor == NULL || !rb_require_built(anchor, error))
         return NULL;
@@ -79,7 +82,8 @@ static enum rb_exit track(rb_settings *settings, tracker *run, const char *first
     g_autoptr(rb_project) project = rb_open_project(settings, error);
     struct rb_revision last;
     g_autoptr(rb_build) anchor =
-        project != NULL ? build_anchor(project, first_name, last_name, &last, error) : NULL;
+        project != NULL ? build_anchor(settings, project, first_name, last_name, &last, error)
+                        : NULL;
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)rb_build_free);
     const rb_stepper stepper = {&settings->job, project, rb_loader_for(settings), anchor, builds};
     if (anchor == NULL || !run(&stepper, last.commit, &recorder, error) ||

@@ -1,8 +1,10 @@
 #include "cli/files.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/paths.h"
@@ -91,6 +93,61 @@ bool rb_outputs_are_distinct(const rb_settings *settings, GError **error) {
     }
     const bool prints = settings->verb != RB_VERB_REPORT || settings->out == NULL;
     return !prints || add_output(uses, "/dev/stdout", "stdout", error);
+}
+
+static void add_inputs(rb_settings *settings, char *const *paths) {
+    for (; paths != NULL && *paths != NULL; paths++)
+        if (g_file_test(*paths, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(settings->inputs, (void *)rb_intern(*paths));
+}
+
+bool rb_withdraw_outputs(rb_settings *settings, GError **error) {
+    /* The cases may not have been read yet. */
+    add_inputs(settings, settings->arguments);
+    add_inputs(settings, settings->benchdnn);
+    if (!rb_outputs_are_distinct(settings, error))
+        return false;
+    const rb_job *job = &settings->job;
+    if (job->out != NULL && job->out_mode != RB_OPEN_APPEND &&
+        g_file_test(job->out, G_FILE_TEST_IS_REGULAR)) {
+        g_autoptr(rb_writer) emptied = rb_writer_open(job->out, job->out_mode, error);
+        if (emptied == NULL)
+            return false;
+    }
+    const char *const reports[] = {settings->markdown, settings->junit};
+    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++)
+        if (reports[i] != NULL && g_file_test(reports[i], G_FILE_TEST_IS_REGULAR) &&
+            truncate(reports[i], 0) != 0)
+            return rb_system_failure(error, "cannot write %s: %s", reports[i], g_strerror(errno));
+    return true;
+}
+
+bool rb_has_no_empty_run(const char *folder, const rb_results *results, GError **error) {
+    const char *latest = "";
+    for (guint i = 0; i < results->runs->len; i++) {
+        const struct rb_run_record *run = results->runs->pdata[i];
+        latest = g_strcmp0(run->started, latest) > 0 ? run->started : latest;
+    }
+    g_auto(GStrv) stems = rb_stems_in(folder, (const char *[]){".jsonl", NULL}, NULL);
+    for (char **stem = stems; *stem != NULL; stem++) {
+        const char *path = rb_intern_printf("%s/%s.jsonl", folder, *stem);
+        g_autoptr(rb_results) own = rb_results_new();
+        struct stat status;
+        bool is_known = false;
+        for (guint i = 0; i < results->runs->len; i++)
+            is_known |= ((const struct rb_run_record *)results->runs->pdata[i])->source == path;
+        if (is_known || stat(path, &status) != 0 || !rb_results_read(own, path, NULL) ||
+            own->runs->len > 0)
+            continue;
+        g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(status.st_mtime);
+        g_autofree char *written = g_date_time_format(time, "%Y-%m-%dT%H:%M:%SZ");
+        if (strcmp(written, latest) >= 0)
+            return rb_no_verdict(error,
+                                 "%s is the latest run, and was cut short before its first record; "
+                                 "run it again, or remove it",
+                                 path);
+    }
+    return true;
 }
 
 /* A picture replaces a link rather than follow it, so only an input's own name is at risk. */

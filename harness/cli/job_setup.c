@@ -8,6 +8,7 @@
 #include "check/random.h"
 #include "cli/caveats.h"
 #include "cli/command_line.h"
+#include "cli/files.h"
 #include "cli/reporting.h"
 #include "input/suites.h"
 #include "pool/cpus.h"
@@ -82,8 +83,14 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error) {
     const rb_job *job = &settings->job;
     for (size_t i = 0; i < job->plugins->len; i++)
         g_ptr_array_add(settings->inputs, (void *)rb_plugin_at(job->plugins, i)->path);
-    return rb_give_plugins_settings(settings, error) &&
-           rb_plugins_load(job->plugins, job->checks.timeout, settings->load_timeout, error);
+    if (!rb_give_plugins_settings(settings, error))
+        return false;
+    if (rb_plugins_load(job->plugins, job->checks.timeout, settings->load_timeout, error))
+        return true;
+    /* Otherwise the outputs stay until the cases are found good. Steps have begun theirs. */
+    if (!(settings->verb & (RB_VERB_BISECT | RB_VERB_HISTORY)))
+        (void)rb_withdraw_outputs(settings, NULL);
+    return false;
 }
 
 static uint64_t claimed_features(const GArray *plugins) {

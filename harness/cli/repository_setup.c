@@ -5,7 +5,9 @@
 #include "analyze/revision_names.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/files.h"
 #include "cli/job_setup.h"
+#include "pool/labelled.h"
 
 rb_project *rb_open_project(const rb_settings *settings, GError **error) {
     if (settings->plugin == NULL ||
@@ -20,6 +22,18 @@ rb_project *rb_open_project(const rb_settings *settings, GError **error) {
         if (outputs[i] != NULL)
             rb_project_leave_out(project, outputs[i]);
     return project;
+}
+
+bool rb_prepare_for_builds(rb_settings *settings, const rb_project *project, GError **error) {
+    g_autoptr(GPtrArray) unused = g_ptr_array_new();
+    const struct rb_plugin sides[] = {
+        {.label = rb_joined(project->label, "", RB_BASE_SUFFIX), .env = unused},
+        {.label = project->label, .env = unused}};
+    g_autoptr(GArray) plugins = g_array_new(FALSE, FALSE, sizeof sides[0]);
+    g_array_append_vals(plugins, sides, G_N_ELEMENTS(sides));
+    return rb_plugins_take_settings(plugins, settings->env, settings->math,
+                                    settings->own_tolerances, error) &&
+           rb_withdraw_outputs(settings, error);
 }
 
 static bool load(void *settings, GError **error) {
@@ -65,6 +79,7 @@ bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **er
     struct rb_revision base;
     /* The working tree first: it is the likelier not to build. */
     if (project == NULL || !rb_resolve(&project->repository, settings->base, &base, error) ||
+        !rb_prepare_for_builds(settings, project, error) ||
         !keep(builds, rb_build_working_tree(project, error), error))
         return false;
     const rb_build *candidate = builds->pdata[0];

@@ -12,4 +12,7 @@ struct rb_plugin_loader rb_loader_for(rb_settings *settings);
  * their files. */
 bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **error);
 
+/* Checks what the flags say of the two sides, and then withdraws the outputs: a build may fail. */
+bool rb_prepare_for_builds(rb_settings *settings, const rb_project *project, GError **error);
+
 #endif

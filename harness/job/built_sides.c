@@ -27,9 +27,13 @@ bool rb_use_builds(rb_job *job, const rb_project *project, const rb_build *basel
     for (size_t side = 0; side < 2; side++) {
         const size_t own = builds[side]->plugin != NULL ? side : 1 - side;
         const bool has_both = baseline->plugin != NULL && candidate->plugin != NULL;
+        const char *tree = without_links(builds[own]->tree);
+        /* An old revision may lack the folder. */
+        const char *folder = without_links(rb_joined(tree, "/", project->repository.prefix));
         rb_plugin_at(job->plugins, side)->origin =
             (struct rb_origin){.checkout = without_links(project->repository.root),
-                               .tree = without_links(builds[own]->tree),
+                               .tree = tree,
+                               .folder = folder != NULL ? folder : tree,
                                .other_tree = without_links(builds[has_both ? 1 - own : own]->tree),
                                .builds_began_us = job->began_us};
     }

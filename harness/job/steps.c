@@ -2,12 +2,14 @@
 
 #include <stdio.h>
 
+#include "analyze/code.h"
 #include "analyze/commit_words.h"
 #include "analyze/revision_names.h"
 #include "analyze/timeline.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "job/failures.h"
+#include "job/loaded_code.h"
 #include "job/run_record.h"
 #include "job/schedule.h"
 
@@ -176,6 +178,20 @@ bool rb_check_corners_at(const rb_stepper *stepper, const char *commit, rb_wrong
             rb_find_wrong_corners(job_for_step(stepper->job), stepper->job->corners, wrong, error));
 }
 
+/* A history measures again what another build of its anchor has made void. */
+static bool continues(const rb_job *job, const struct rb_run_record *run,
+                      const struct rb_run_record *earlier, GError **error) {
+    if (earlier->sweep != run->sweep || rb_anchor_of(earlier).commit != rb_anchor_of(run).commit)
+        return rb_bad_input(error,
+                            "cannot extend %s: its first commit, cases, label or flags differ. It "
+                            "was written by: %s",
+                            job->out, rb_printable(earlier->command));
+    const char *changed = rb_difference_of_builds(rb_impl_at(run, 0), rb_impl_at(earlier, 0));
+    return changed == NULL || !g_str_equal(job->verb, "bisect") ||
+           rb_bad_input(error, "cannot resume %s: its good commit now builds another %s", job->out,
+                        rb_printable(changed));
+}
+
 bool rb_start_steps(const rb_stepper *stepper, rb_recorder *recorder, GError **error) {
     rb_job *job = stepper->job;
     if (!rb_use_builds(job, stepper->project, stepper->anchor, stepper->anchor, stepper->loader,
@@ -184,16 +200,12 @@ bool rb_start_steps(const rb_stepper *stepper, rb_recorder *recorder, GError **e
     struct rb_run_record run = rb_describe_sweep(job);
     run.planned = 0;
     g_array_set_size(run.impls, 1);
-    for (guint i = 0; i < recorder->results->runs->len; i++) {
-        const struct rb_run_record *earlier = recorder->results->runs->pdata[i];
-        if (earlier->sweep == run.sweep &&
-            rb_anchor_of(earlier).commit == rb_anchor_of(&run).commit)
-            continue;
+    bool goes_on = rb_update_code(rb_impl_at(&run, 0), rb_plugin_at(job->plugins, 0), error);
+    for (guint i = 0; goes_on && i < recorder->results->runs->len; i++)
+        goes_on = continues(job, &run, recorder->results->runs->pdata[i], error);
+    if (!goes_on) {
         rb_run_record_clear(&run);
-        return rb_bad_input(error,
-                            "cannot extend %s: its first commit, cases, label or flags differ. It "
-                            "was written by: %s",
-                            job->out, rb_printable(earlier->command));
+        return false;
     }
     return rb_recorder_start(recorder, job->out, job->out_mode, &run, error);
 }

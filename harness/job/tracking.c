@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analyze/change_points.h"
+#include "analyze/code.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -140,6 +141,28 @@ static bool measure(const rb_stepper *stepper, const rb_results *results,
     return true;
 }
 
+/* As under other flags in the environment, or another compiler. */
+static bool had_another_anchor(const rb_results *results, const struct rb_commit_record *commit) {
+    const struct rb_run_record *now = results->runs->pdata[results->runs->len - 1];
+    return rb_difference_of_builds(rb_impl_at(now, 0), rb_impl_at(commit->run, 0)) != NULL;
+}
+
+/* Whether the anchor has fared otherwise beside this commit than beside the last one before it. */
+static bool anchor_fares_otherwise(const rb_results *results,
+                                   const struct rb_commit_record *commit) {
+    g_autoptr(GPtrArray) timelines = rb_timelines_of(results);
+    const GArray *stored =
+        rb_commit_at(only_timeline(timelines), commit->position - 2)->against_anchor;
+    for (size_t i = 0; i < rb_length(commit->against_anchor); i++) {
+        const struct rb_comparison_record *now = rb_comparison_at(commit->against_anchor, i);
+        const struct rb_comparison_record *then = rb_same_case_in(stored, now);
+        if (then != NULL && then->baseline.impl == now->baseline.impl &&
+            rb_outcome_is_wrong(then->baseline.status) != rb_outcome_is_wrong(now->baseline.status))
+            return true;
+    }
+    return false;
+}
+
 /* The number of the line's first commits that the results have. Those that were skipped at the end
  * are tried again, in case the fault was the machine's. */
 static size_t count_done(const rb_results *results, char *const *line) {
@@ -147,7 +170,8 @@ static size_t count_done(const rb_results *results, char *const *line) {
     const rb_timeline *timeline = only_timeline(timelines);
     size_t done = 0, shared = 0;
     for (; timeline != NULL && shared < timeline->commits->len && line[shared] != NULL &&
-           g_strcmp0(line[shared], rb_commit_at(timeline, shared)->revision.commit) == 0;
+           g_strcmp0(line[shared], rb_commit_at(timeline, shared)->revision.commit) == 0 &&
+           !had_another_anchor(results, rb_commit_at(timeline, shared));
          shared++)
         if (rb_commit_at(timeline, shared)->mark != RB_MARK_SKIPPED)
             done = shared + 1;
@@ -163,16 +187,23 @@ bool rb_track_history(const rb_stepper *stepper, const char *last, rb_recorder *
         rb_commits_between(repository, stepper->anchor->revision.commit, last, error);
     if (line == NULL || !rb_start_steps(stepper, recorder, error))
         return false;
-    const size_t count = g_strv_length(line), done = count_done(recorder->results, line);
+    const size_t count = g_strv_length(line);
+    size_t done = count_done(recorder->results, line);
     fprintf(stderr, "%s to measure\n",
             rb_counted(count - done, done > 0 ? "new commit" : "commit"));
     bool measured_last = false;
-    for (size_t i = done; i < count; i++) {
-        struct rb_commit_record commit = {.position = i + 1};
-        if (!rb_resolve(repository, line[i], &commit.revision, error) ||
+    for (size_t i = done; i < count;) {
+        struct rb_commit_record commit = {.position = ++i};
+        if (!rb_resolve(repository, line[i - 1], &commit.revision, error) ||
             !measure(stepper, recorder->results, &commit, error)) {
             rb_commit_record_clear(&commit);
             return false;
+        }
+        if (done > 0 && i == done + 1 && anchor_fares_otherwise(recorder->results, &commit)) {
+            fputs("the first commit's results have changed, so all are measured again\n", stderr);
+            rb_commit_record_clear(&commit);
+            i = done = 0;
+            continue;
         }
         rb_show_step(&commit);
         measured_last = commit.mark == RB_MARK_MEASURED;

@@ -1,5 +1,6 @@
 /* What a plugin loads at once is simply compared. What it loads only in a hook is looked for where
- * it was, and then in some calls, since the same name may by now lead to another file. */
+ * it was, and then in some calls: a name may by now lead to another file, or a data file or a
+ * variable to other results. */
 #include "job/unchanged_code.h"
 
 #include "analyze/code.h"
@@ -8,6 +9,9 @@
 #include "base/text.h"
 #include "job/loaded_code.h"
 #include "pool/code_digest.h"
+
+/* Of the stored passes, spread over all of them. */
+enum { PASSES_CHECKED_AGAIN = 32 };
 
 static bool refuse(const rb_job *job, const char *label, const char *what, GError **error) {
     return rb_bad_input(error, "cannot resume %s: the plugin %s has changed since, in %s", job->out,
@@ -33,46 +37,58 @@ static const char *file_unknown_to(const struct rb_impl_record *other,
     return NULL;
 }
 
-static GHashTable *results_that_ran(const rb_results *earlier) {
-    GHashTable *keys = g_hash_table_new(NULL, NULL);
+/* The latest that ran, by the keys of their identities. */
+static GHashTable *results_that_ran(const rb_results *earlier, const char *label) {
+    GHashTable *results = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < earlier->results->len; i++) {
-        const struct rb_result_record *result =
+        struct rb_result_record *result =
             &g_array_index(earlier->results, struct rb_result_record, i);
-        if (rb_result_ran(result))
-            g_hash_table_add(keys, (char *)rb_identity_key(rb_result_identity(result)));
+        if (result->impl == label && rb_result_ran(result))
+            g_hash_table_insert(results, (char *)rb_identity_key(rb_result_identity(result)),
+                                result);
     }
-    return keys;
+    return results;
 }
 
-/* Calls the plugin on cases that it ran before, until it has loaded all of `before` again, or
- * something else. `now` gets what it loads; the results are dropped. */
-static bool load_again(const rb_job *job, const struct rb_plugin *plugin, const rb_results *earlier,
+/* Calls the plugin on some cases that it passed before, which it must pass again, and on others
+ * until it has loaded all of `before` again, or something else. `now` gets what it loads. */
+static bool call_again(const rb_job *job, const struct rb_plugin *plugin, const rb_results *earlier,
                        const struct rb_impl_record *before, struct rb_impl_record *now,
                        GError **error) {
-    if (file_unknown_to(now, before) == NULL)
-        return true;
     struct rb_check_settings settings = job->checks;
-    settings.checks = RB_VALUES_ONLY;
+    if (settings.checks & RB_VALUES_ONLY)
+        settings.checks = RB_VALUES_ONLY;
     settings.no_shrinking = true;
     settings.dump_folder = NULL;
     g_autoptr(rb_checker) checker = rb_checker_new(&settings);
-    g_autoptr(GHashTable) ran = results_that_ran(earlier);
+    g_autoptr(GHashTable) ran = results_that_ran(earlier, plugin->label);
+    const size_t stride =
+        (g_hash_table_size(ran) + PASSES_CHECKED_AGAIN - 1) / PASSES_CHECKED_AGAIN;
+    size_t passes = 0;
     g_autoptr(GPtrArray) cases = rb_pointers_to(job->cases);
     g_ptr_array_extend_and_steal(cases, rb_pointers_to(job->corners));
-    for (size_t i = 0; i < (size_t)cases->len * job->threads->len; i++) {
-        if (file_unknown_to(now, before) == NULL || file_unknown_to(before, now) != NULL)
-            break;
+    for (size_t i = 0;
+         i < (size_t)cases->len * job->threads->len && file_unknown_to(before, now) == NULL; i++) {
         const struct rb_case *c = cases->pdata[i / job->threads->len];
         const uint32_t threads = rb_job_threads(job, i % job->threads->len);
-        if (!g_hash_table_contains(
-                ran, rb_identity_key(rb_case_identity(c, settings.seed, plugin->label, threads))))
+        const struct rb_result_record *stored = g_hash_table_lookup(
+            ran, rb_identity_key(rb_case_identity(c, settings.seed, plugin->label, threads)));
+        if (stored == NULL)
+            continue;
+        const bool is_chosen = stored->status == RB_PASS && passes++ % stride == 0;
+        if (!is_chosen && file_unknown_to(now, before) == NULL)
             continue;
         struct rb_result_record result = {.threads = threads};
         const bool called = rb_check(checker, c, plugin, threads, &result, error);
+        const bool differs =
+            stored->status == RB_PASS && result.status != RB_PASS && result.status != RB_SKIPPED;
         rb_result_record_clear(&result);
         rb_checker_finish_case(checker);
         if (!called || !rb_update_code(now, plugin, error))
             return false;
+        if (differs && file_unknown_to(before, now) == NULL)
+            return refuse(job, plugin->label, rb_joined("its result for", " ", stored->case_id),
+                          error);
     }
     return true;
 }
@@ -93,7 +109,7 @@ static bool is_unchanged(const rb_job *job, const struct rb_plugin *plugin,
             if (!rb_has_code(in_any_attempt, rb_code_at(before, k)->digest))
                 rb_impl_add_code(in_any_attempt, *rb_code_at(before, k));
     }
-    if (!load_again(job, plugin, earlier, in_any_attempt, now, error))
+    if (!call_again(job, plugin, earlier, in_any_attempt, now, error))
         return false;
     const char *unknown = file_unknown_to(in_any_attempt, now);
     return unknown == NULL || refuse(job, now->label, unknown, error);

@@ -44,6 +44,7 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
     }
     rb_add_words(words, RB_WORDS(plugin->path, placement));
     command.words = g_strv_builder_end(words);
+    command.folder = plugin->origin.folder;
     command.placement = rb_intern(placement);
     return command;
 }

@@ -7,6 +7,7 @@
 typedef struct rb_command {
     GStrv words, environment;
     const char *placement; /* The last of the words. */
+    const char *folder;    /* To start in; NULL for the working directory. */
     const char *library;   /* To be open as RB_LIBRARY_FD; NULL unless it starts an interpreter. */
 } rb_command;
 

@@ -64,6 +64,8 @@ bool rb_plugins_load(GArray *plugins, double timeout, double load_timeout, GErro
     rb_end_parents();
     for (size_t i = 0; i < plugins->len; i++)
         rb_plugin_at(plugins, i)->code = code_for(plugins, i);
+    for (size_t i = 0; plugins->len == 2 && i < 2; i++)
+        rb_plugin_at(plugins, i)->other_path = rb_plugin_at(plugins, 1 - i)->path;
     for (size_t i = 0; i < plugins->len; i++) {
         rb_plugin_at(plugins, i)->load_timeout = load_timeout;
         if (!load(rb_plugin_at(plugins, i), timeout, error))

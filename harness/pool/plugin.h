@@ -11,6 +11,7 @@
 struct rb_origin {
     const char *checkout; /* The user's working tree. These three paths hold no links. */
     const char *tree, *other_tree;
+    const char *folder;  /* The working directory's counterpart in the tree. */
     rb_code *other_code; /* Borrowed. */
     gint64 builds_began_us;
 };
@@ -18,8 +19,9 @@ struct rb_origin {
 /* Its strings are interned. */
 struct rb_plugin {
     const char *label;
-    const char *source; /* NAME, PATH.so or PATH.py, as given. */
-    const char *path;   /* NULL for a revision that has no such plugin. */
+    const char *source;     /* NAME, PATH.so or PATH.py, as given. */
+    const char *path;       /* NULL for a revision that has no such plugin. */
+    const char *other_path; /* Of the other plugin, if there are two. */
     struct rb_revision revision;
     struct rb_origin origin;
     GPtrArray *env;                  /* "VAR=VALUE" */

@@ -39,6 +39,8 @@ bool rb_process_spawn(struct rb_process *process, const rb_command *command,
     if (command->library != NULL)
         posix_spawn_file_actions_addopen(&files, RB_LIBRARY_FD, command->library, O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (command->folder != NULL)
+        posix_spawn_file_actions_addchdir_np(&files, command->folder);
     /* Stdout is for data, and not the plugin's. */
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
     posix_spawnattr_t attributes;

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@
 #include "analyze/revision_names.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "pool/search_paths.h"
 #include "revisions/build_log.h"
 #include "revisions/cache.h"
 #include "revisions/checkout.h"
@@ -28,22 +31,52 @@ static void start_session(void *unused G_GNUC_UNUSED) {
     rb_cache_watch_group(setsid());
 }
 
-/* Every tree has another path, which ccache would otherwise take for other code. */
-static GStrv environment_for(const rb_build *build, const char *folder) {
-    GStrv environment = g_environ_setenv(rb_environment_outside_git(), "PWD", folder, TRUE);
+static struct rb_origin origin_of(const rb_project *project, const rb_build *build) {
+    return (struct rb_origin){.checkout =
+                                  rb_intern_taking(realpath(project->repository.root, NULL)),
+                              .tree = build->tree};
+}
+
+/* Links into the checkout are made to lead to the same place in the tree. */
+static bool move_links(const struct rb_origin *origin, GError **error) {
+    FTS *walk = fts_open((char *[]){(char *)origin->tree, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    bool moved = true;
+    for (const FTSENT *entry; moved && walk != NULL && (entry = fts_read(walk)) != NULL;) {
+        g_autofree char *target =
+            entry->fts_info == FTS_SL ? g_file_read_link(entry->fts_path, NULL) : NULL;
+        const char *own = target != NULL ? rb_moved_to_tree(target, origin) : NULL;
+        if (g_strcmp0(own, target) != 0 &&
+            (unlink(entry->fts_path) != 0 || symlink(own, entry->fts_path) != 0))
+            moved = rb_system_failure(error, "cannot create %s: %s", entry->fts_path,
+                                      g_strerror(errno));
+    }
+    if (walk != NULL)
+        fts_close(walk);
+    return moved;
+}
+
+static GStrv environment_for(const rb_project *project, const rb_build *build, const char *folder) {
+    const struct rb_origin origin = origin_of(project, build);
+    GStrv environment = rb_environment_for_build(rb_environment_outside_git(), &origin);
+    environment = g_environ_setenv(environment, "PWD", folder, TRUE);
+    /* With __DATE__, a commit would be other code each day. This is the year 2000. */
+    environment = g_environ_setenv(environment, "SOURCE_DATE_EPOCH", "946684800", FALSE);
+    /* Every tree has another path, which ccache would otherwise take for other code. */
     environment = g_environ_setenv(environment, "CCACHE_BASEDIR", build->tree, TRUE);
     return g_environ_setenv(environment, "CCACHE_NOHASHDIR", "1", TRUE);
 }
 
 /* `status` is as waitpid gives it. */
-static bool run_command(const char *command, const char *folder, rb_build *build, int *status,
+static bool run_command(const rb_project *project, const char *folder, rb_build *build, int *status,
                         GError **error) {
     build->log = rb_joined(build->tree, "", ".log");
     fprintf(stderr, "building %s (log: %s)\n", rb_revision_title(&build->revision), build->log);
     const int log = open(build->log, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (log < 0)
         return rb_system_failure(error, "cannot write %s: %s", build->log, g_strerror(errno));
-    g_auto(GStrv) environment = environment_for(build, folder);
+    g_auto(GStrv) environment = environment_for(project, build, folder);
+    const struct rb_origin origin = origin_of(project, build);
+    const char *command = rb_moved_to_tree(project->command, &origin);
     GPid child = 0;
     const bool started = g_spawn_async_with_fds(folder, (char **)RB_WORDS("/bin/sh", "-c", command),
                                                 environment, G_SPAWN_DO_NOT_REAP_CHILD,
@@ -72,9 +105,12 @@ static bool make_plugin(const rb_project *project, rb_build *build, GError **err
     /* A revision from before that folder has no plugin either. */
     const char *folder =
         rb_intern_taking(g_canonicalize_filename(project->repository.prefix, build->tree));
+    const struct rb_origin origin = origin_of(project, build);
+    if (!move_links(&origin, error))
+        return false;
     int status = 0;
     if (project->command != NULL && g_file_test(folder, G_FILE_TEST_IS_DIR) &&
-        !run_command(project->command, folder, build, &status, error))
+        !run_command(project, folder, build, &status, error))
         return false;
     const char *plugin = rb_joined(build->tree, "/", project->plugin);
     if (status == 0 && g_file_test(plugin, G_FILE_TEST_IS_REGULAR))
@@ -140,6 +176,9 @@ bool rb_require_built(const rb_build *build, GError **error) {
         return true;
     if (build->log != NULL)
         rb_show_end_of_log(build->log);
+    if (build->log != NULL)
+        fputs("note: a build has only its revision's files, even by a path into your checkout\n",
+              stderr);
     return rb_bad_input(error, "cannot build %s: %s", rb_revision_title(&build->revision),
                         build->log != NULL
                             ? rb_intern_printf("%s; its log is %s", build->failure, build->log)

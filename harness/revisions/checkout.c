@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "revisions/file_ages.h"
 #include "revisions/git.h"
 
 /* A partial clone's missing objects, and large files, come from its remotes through filters. */
@@ -98,10 +99,12 @@ static bool borrow(struct source source, const char *folder, GError **error) {
 
 static bool write_files(struct source source, const char *tree, const char *folder,
                         GError **error) {
-    return git_with_access(source, folder,
-                           RB_WORDS("read-tree", "--reset", "-u", "--no-recurse-submodules", tree),
-                           error) &&
-           copy_remotes(source, folder, error);
+    if (!git_with_access(source, folder,
+                         RB_WORDS("read-tree", "--reset", "-u", "--no-recurse-submodules", tree),
+                         error))
+        return false;
+    rb_date_by_commits(folder);
+    return copy_remotes(source, folder, error);
 }
 
 /* A shallow submodule has only the commit that is checked out. The copy has no HEAD yet, since

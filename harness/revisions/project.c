@@ -1,6 +1,5 @@
 #include "revisions/project.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,13 +47,6 @@ rb_project *rb_project_open(const char *command, const char *plugin, GError **er
      */
     if (command != NULL && !g_str_has_suffix(project->plugin, ".py"))
         g_hash_table_add(project->left_out, (char *)project->plugin);
-    g_autofree char *root = g_regex_escape_string(project->repository.root, -1);
-    if (command != NULL &&
-        g_regex_match_simple(rb_joined(root, "", "(?![\\w.-])"), command, G_REGEX_RAW, 0))
-        fprintf(stderr,
-                "warning: --build names %s, so every revision uses your checkout's files "
-                "there; write relative paths, and $PWD only in single quotes\n",
-                rb_printable(project->repository.root));
     return g_steal_pointer(&project);
 }
 

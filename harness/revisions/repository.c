@@ -33,6 +33,24 @@ static const char *object_named(const struct rb_repository *repository, const ch
                   RB_WORDS("rev-parse", "--verify", "--quiet", "--end-of-options", name), NULL);
 }
 
+/* git would silently take a tag before a branch, and that before a remote's branch. */
+static bool is_unambiguous(const struct rb_repository *repository, const char *name,
+                           GError **error) {
+    static const char *const kinds[] = {"tags", "heads", "remotes"};
+    const char *first = NULL, *first_commit = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const char *ref =
+            rb_intern_printf("refs/%s/%.*s", kinds[i], (int)strcspn(name, "~^:@"), name);
+        const char *commit = object_named(repository, rb_joined(ref, "", "^{commit}"));
+        if (commit != NULL && first != NULL && commit != first_commit)
+            return rb_bad_input(error, "'%s' is ambiguous: write %s or %s", rb_printable(name),
+                                rb_printable(first), rb_printable(ref));
+        first = commit != NULL ? ref : first;
+        first_commit = commit != NULL ? commit : first_commit;
+    }
+    return true;
+}
+
 bool rb_resolve(const struct rb_repository *repository, const char *name,
                 struct rb_revision *revision, GError **error) {
     /* In two steps, since a name such as :/text would take the suffix for part of itself. */
@@ -45,6 +63,8 @@ bool rb_resolve(const struct rb_repository *repository, const char *name,
                             "unknown revision '%s': name a branch, tag or commit that this clone "
                             "has fetched%s",
                             rb_excerpt(name).text, rb_advice_if_shallow(repository));
+    if (!g_str_equal(name, commit) && !is_unambiguous(repository, name, error))
+        return false;
     const char *subject = rb_git(repository->root,
                                  RB_WORDS("log", "-1", "--no-show-signature", "--encoding=UTF-8",
                                           "--format=%s", commit, "--"),

@@ -5,7 +5,7 @@
 #include "pool/plugin.h"
 
 /* There is no verdict if one of these struct rb_loaded_files, which the plugin has loaded, stands
- * in for code of its own revision. A plugin that was given ready may load what it likes. */
+ * in for code of its own revision or, if it was given ready, for code that came with it. */
 bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GError **error);
 
 /* An interned warning if all that two builds load from their own trees is the same; or NULL. */

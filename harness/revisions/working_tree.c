@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "revisions/cache.h"
 #include "revisions/checkout.h"
+#include "revisions/file_ages.h"
 #include "revisions/git.h"
 
 /* The user's repository, or one inside it, and where it goes. */
@@ -22,10 +23,11 @@ struct copy {
 
 /* What its index comes to. The paths are interned. */
 struct index {
-    GString *entries;     /* For rb_check_out_index. */
-    GHashTable *folders;  /* Those that hold tracked files. */
-    GPtrArray *unwatched; /* Files whose edits `git status` was told not to see. */
-    GPtrArray *nested;    /* Submodules that are checked out, and other repositories. */
+    GString *entries;    /* For rb_check_out_index. */
+    GHashTable *folders; /* Those that hold tracked files. */
+    GPtrArray *files;    /* Tracked, and not left out by a sparse checkout. */
+    GPtrArray *edited;   /* Those of them that differ from HEAD. */
+    GPtrArray *nested;   /* Submodules that are checked out, and other repositories. */
 };
 
 static const char *inside(const char *folder, const char *path) {
@@ -53,12 +55,18 @@ static GBytes *contents_of(const char *path, struct stat *status, GError **error
     return file != NULL ? g_mapped_file_get_bytes(file) : NULL;
 }
 
+/* Whether the contents differ. `git status` would overlook an edit under assume-unchanged, one
+ * that a filter hides, and one that keeps the size and date. A pointer of LFS is no edit. */
 static bool is_edited(const struct copy *copy, const char *path) {
     struct stat a, b;
     g_autoptr(GBytes) theirs = contents_of(inside(copy->from, path), &a, NULL);
     g_autoptr(GBytes) ours = contents_of(inside(copy->to, path), &b, NULL);
-    return theirs == NULL || ours == NULL || !g_bytes_equal(theirs, ours) ||
-           ((a.st_mode ^ b.st_mode) & (S_IFMT | S_IXUSR)) != 0;
+    static const char pointer[] = "version https://git-lfs";
+    if (theirs == NULL || ours == NULL)
+        return theirs != ours;
+    const bool is_pointer = g_bytes_get_size(theirs) >= strlen(pointer) &&
+                            memcmp(g_bytes_get_data(theirs, NULL), pointer, strlen(pointer)) == 0;
+    return !is_pointer && !g_bytes_equal(theirs, ours);
 }
 
 /* Makes the copy's path what the user's is, which may be nothing. Tracked files are new and
@@ -103,19 +111,27 @@ static bool is_of_configured_build(const struct copy *copy, const struct index *
     return false;
 }
 
-/* `line` is "TAG MODE OBJECT STAGE", a tab and the path. The tag is S for skip-worktree, and in
- * lower case for assume-unchanged. */
-static void add_entry(const struct copy *copy, struct index *index, const char *line) {
+/* `line` is "TAG MODE OBJECT STAGE", a tab and the path. The tag is S for skip-worktree. */
+static bool add_entry(const struct copy *copy, struct index *index, const char *line,
+                      GError **error) {
     g_auto(GStrv) fields = g_strsplit(line, " ", 4);
     const char tag = line[0], *mode = fields[1], *object = fields[2];
     const char *path = rb_intern(strchr(line, '\t') + 1), *theirs = inside(copy->from, path);
     if (!g_str_equal(mode, RB_GITLINK)) {
-        if (g_ascii_toupper(tag) == 'S' ? exists(theirs) : g_ascii_islower(tag))
-            g_ptr_array_add(index->unwatched, (char *)path);
+        if (g_ascii_toupper(tag) != 'S' || exists(theirs))
+            g_ptr_array_add(index->files, (char *)path);
     } else if (exists(inside(theirs, ".git"))) {
         /* Else a build's `git submodule update` would undo a change that is not staged. */
         const char *head = rb_git(theirs, RB_WORDS("rev-parse", "--verify", "HEAD"), NULL);
-        *copy->dirty |= head != NULL && !g_str_equal(head, object);
+        const bool has_moved = head != NULL && !g_str_equal(head, object);
+        if (has_moved &&
+            rb_git(theirs, RB_WORDS("merge-base", "--is-ancestor", object, head), NULL) == NULL)
+            return rb_bad_input(
+                error,
+                "the submodule %s is at %.9s, which lacks the recorded %.9s; "
+                "run 'git submodule update', or 'git add' it if that is your change",
+                rb_printable(inside(copy->prefix, path)), head, object);
+        *copy->dirty |= has_moved;
         object = head != NULL ? head : object;
         if (!g_ptr_array_find(index->nested, path, NULL))
             g_ptr_array_add(index->nested, (char *)path);
@@ -125,6 +141,7 @@ static void add_entry(const struct copy *copy, struct index *index, const char *
     g_string_append_c(index->entries, '\0');
     while (g_hash_table_add(index->folders, (char *)folder_of(path)))
         path = folder_of(path);
+    return true;
 }
 
 static bool read_index(const struct copy *copy, struct index *index, GError **error) {
@@ -132,7 +149,8 @@ static bool read_index(const struct copy *copy, struct index *index, GError **er
         rb_git_list(copy->from, RB_WORDS("ls-files", "-z", "-v", "--stage"), error);
     g_hash_table_add(index->folders, (char *)rb_intern("."));
     for (char **line = lines; line != NULL && *line != NULL; line++)
-        add_entry(copy, index, *line);
+        if (!add_entry(copy, index, *line, error))
+            return false;
     return lines != NULL;
 }
 
@@ -142,6 +160,7 @@ static bool apply_status(const struct copy *copy, struct index *index, const cha
     const char *path = rb_intern(line + strlen("?? "));
     if (line[0] != '?') {
         *copy->dirty = true;
+        g_ptr_array_add(index->edited, (char *)path);
         return line[1] == ' ' || lay_over(copy, path, false, error);
     }
     /* git lists another repository inside this one as a folder. */
@@ -157,10 +176,13 @@ static bool apply_status(const struct copy *copy, struct index *index, const cha
 }
 
 static bool apply_changes(const struct copy *copy, struct index *index, GError **error) {
-    for (guint i = 0; i < index->unwatched->len; i++)
-        if (is_edited(copy, index->unwatched->pdata[i]) &&
-            !lay_over(copy, index->unwatched->pdata[i], false, error))
+    for (guint i = 0; i < index->files->len; i++) {
+        if (!is_edited(copy, index->files->pdata[i]))
+            continue;
+        g_ptr_array_add(index->edited, index->files->pdata[i]);
+        if (!lay_over(copy, index->files->pdata[i], false, error))
             return false;
+    }
     g_auto(GStrv) lines =
         rb_git_list(copy->from,
                     RB_WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
@@ -169,6 +191,7 @@ static bool apply_changes(const struct copy *copy, struct index *index, GError *
     for (char **line = lines; line != NULL && *line != NULL; line++)
         if (!apply_status(copy, index, *line, error))
             return false;
+    rb_date_edits(copy->to, copy->from, index->edited);
     return lines != NULL;
 }
 
@@ -176,9 +199,10 @@ static bool apply_changes(const struct copy *copy, struct index *index, GError *
 static bool copy_repository(const struct copy *copy, GError **error) {
     g_autoptr(GString) entries = g_string_new(NULL);
     g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) unwatched = g_ptr_array_new();
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GPtrArray) edited = g_ptr_array_new();
     g_autoptr(GPtrArray) nested = g_ptr_array_new();
-    struct index index = {entries, folders, unwatched, nested};
+    struct index index = {entries, folders, files, edited, nested};
     if (!read_index(copy, &index, error) ||
         !rb_check_out_index(copy->from, entries, copy->to, error) ||
         !apply_changes(copy, &index, error))

@@ -76,8 +76,9 @@ Test(builds, the_copy_has_every_kind_of_change) {
                       "echo 1 | tee folder file/b link/c staged; git add staged; echo 2 >staged; "
                       "chmod +x k.c; git init -q inner; echo 3 >inner/d"));
     const char *before = checkout();
-    const char *build = "[ -e gone ] || { test -x k.c && diff -r -x .git . $OWN; } || exit; ";
-    expect_exit(0, rnnbench_after("export OWN=$PWD", build, "gate --base main"));
+    const char *build =
+        "[ -e gone ] || { test -x k.c && diff -r -x .git . ${LOG%/*}/repo; } || exit; ";
+    expect_exit(0, rnnbench_after("", build, "gate --base main"));
     cr_expect_str_eq(checkout(), before);
 }
 
@@ -95,6 +96,67 @@ Test(builds, a_configured_build_folder_stays_behind) {
     expect_no_text(expect_exit(0, rnnbench_after(build, build, "gate --base main")).out,
                    "the working tree");
     expect_exit(3, rnnbench_after(SLOW_DOWN "script.h", build, "gate --base main"));
+}
+
+/* Each build makes script.h from include/real.h. */
+Test(builds, paths_into_the_checkout_lead_to_each_side_s_own_files) {
+    commit("100");
+    expect_exit(0, shell("cd repo; mkdir include; mv script.h include/real.h; ln -s repo ../link; "
+                         "ln -s $PWD/include/real.h linked.h; echo made >.gitignore"));
+    commit("-");
+    expect_exit(0, shell(SLOW_DOWN "repo/include/real.h"));
+    static const struct {
+        const char *before, *build;
+    } ways[] = {
+        {"export FLAGS=\"-O1 -I$PWD/include\"",
+         "echo \"#include <real.h>\" | cc $FLAGS -E -dM - | grep -w \"CALL\\|FAULT\" >script.h; "},
+        {"cd ../link; export OWN=$PWD", "cp $OWN/include/real.h script.h; "},
+        {"", "cp '$PWD'/include/real.h script.h; "},
+        {"export HOME=${PWD%/*}", "cp ~/repo/include/real.h script.h; "},
+        {"", "cp linked.h script.h; "},
+        {"mkdir made; git show :include/real.h >made/real.h; export MADE=$PWD/made",
+         "cp -r include made; cp $MADE/real.h script.h; "},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+        expect_exit(3, rnnbench_after(ways[i].before, ways[i].build, "gate --base main"));
+}
+
+Test(builds, edits_that_git_cannot_see_count) {
+    commit("100");
+    expect_exit(3, rnnbench_after("git config filter.f.clean 'sed s/112/100/'; mkdir -p .git/info; "
+                                  "echo 'script.h filter=f' >.git/info/attributes; " SLOW_DOWN
+                                  "script.h",
+                                  "", "gate --base main"));
+}
+
+Test(builds, a_committed_product_is_older_than_a_source_that_changed_later) {
+    commit("100");
+    write_file("repo/Makefile", "script.h: z.in\n\tcp $< $@\n");
+    expect_exit(0, shell("cp repo/script.h repo/z.in"));
+    commit("-");
+    expect_exit(3, rnnbench_after("echo >>script.h; touch -d yesterday script.h; " SLOW_DOWN "z.in",
+                                  "make; ", "gate --base c2"));
+    expect_exit(0, shell("git -C repo checkout -q script.h"));
+    commit("-");
+    expect_exit(3, rnnbench_after("", "make; ", "gate --base c2"));
+}
+
+Test(builds, a_name_of_two_commits_is_refused) {
+    commit("100 112");
+    expect_text(expect_exit(2, rnnbench_after("git branch c1", "", "gate --base c1")).err,
+                "refs/heads/c1");
+    expect_exit(3, rnnbench("gate --base refs/tags/c1"));
+}
+
+Test(builds, a_failed_one_leaves_no_earlier_pass_but_a_mistyped_flag_does) {
+    commit("100");
+    const char *gate =
+        "gate --base main --out ../r.jsonl --markdown ../r.md --junit ../r.xml --overwrite";
+    expect_exit(0, rnnbench(gate));
+    expect_exit(2, rnnbench(rb_intern_printf("%s --env nobody:A=1", gate)));
+    expect_exit(0, shell("grep -q PASS r.md && rnnbench gate r.jsonl"));
+    expect_exit(2, rnnbench_after("", "exit 1; ", gate));
+    cr_expect_str_eq(shell("cat r.jsonl r.md r.xml").out, "");
 }
 
 /* The repository "library" has the script, first fast and then slow. c1 and c2 take these. */
@@ -120,6 +182,15 @@ Test(builds, an_edited_tree_may_update_its_submodules) {
                                   "gate --base c1"));
     expect_exit(3, rnnbench_after("git clone -qb main . ../fresh; cd ../fresh; echo edit >README",
                                   build, "gate --base c1"));
+}
+
+Test(builds, a_submodule_that_was_not_updated_is_refused) {
+    commit_with_submodule();
+    expect_text(
+        expect_exit(2, rnnbench_after("git -C library checkout -q HEAD~", "", "gate --base c1"))
+            .err,
+        "git submodule update");
+    expect_exit(0, rnnbench_after("git add library", "", "gate --base c1"));
 }
 
 Test(builds, a_shallow_submodule_gets_the_commit_of_the_base) {

@@ -33,6 +33,8 @@ static void enter_project(void) {
     g_setenv("OUTSIDE", rb_intern_taking(g_canonicalize_filename("outside", NULL)), TRUE);
     expect_exit(0, shell("mkdir outside && git init -q -b main repo"));
     cr_assert(chdir("repo") == 0);
+    /* A build gets its own folder for any path into the checkout that it is given openly. */
+    expect_exit(0, shell("pwd >$OUTSIDE/checkout"));
     write_file("p.c", plugin_source);
     write_file("k.c", "void finish(float *y) {}\n");
     write_file(".gitignore", "*.so\n*.jsonl\n");
@@ -111,7 +113,7 @@ Test(loaded_code, a_side_that_cannot_have_its_own_library_gives_no_verdict) {
     static const struct {
         const char *before, *after, *cause;
     } ways[] = {
-        {"", " -Wl,-rpath,$CHECKOUT", "from your checkout"},
+        {"", " -Wl,-rpath,$(cat $OUTSIDE/checkout)", "from your checkout"},
         {"", " -Wl,-rpath,$OUTSIDE", "in place of its own"},
         {"cp libk.so $OUTSIDE &&", " -Wl,-rpath,$OUTSIDE && rm libk.so", "a build has written it"},
     };
@@ -119,13 +121,83 @@ Test(loaded_code, a_side_that_cannot_have_its_own_library_gives_no_verdict) {
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
         for (size_t k = 0; k < G_N_ELEMENTS(plugin_builds); k++) {
             const struct outcome gate =
-                expect_exit(4, shell("CHECKOUT=$PWD " GATE "--allow-inconclusive --build '" LIBRARY
-                                     "&& %s %s%s'",
+                expect_exit(4, shell(GATE "--allow-inconclusive --build '" LIBRARY "&& %s %s%s'",
                                      ways[i].before, plugin_builds[k], ways[i].after));
             expect_text(gate.err, ways[i].cause);
             expect_no_text(gate.out, "PASS");
         }
     }
+}
+
+Test(loaded_code, an_installed_library_gives_no_verdict_once_its_sources_differ) {
+    expect_exit(0, shell(LIBRARY "&& mv libk.so $OUTSIDE && echo 'int other;' >>p.c"));
+    const char *gate = "LD_LIBRARY_PATH=$OUTSIDE " GATE "--build '" LINKED " -L$OUTSIDE'";
+    expect_exit(0, shell("%s", gate));
+    expect_text(expect_exit(4, shell(SPOIL "&& %s", gate)).err, "compiled from k.c");
+}
+
+Test(loaded_code, an_installed_library_of_another_version_gives_no_verdict) {
+    expect_exit(
+        0, shell(LIBRARY " -s -Wl,-soname,libk.so.1 && cp libk.so $OUTSIDE/libk.so.1 && " SPOIL));
+    expect_text(expect_exit(4, shell("LD_LIBRARY_PATH=$OUTSIDE " GATE "--build '" LIBRARY
+                                     "&& " PLUGIN " $OUTSIDE/libk.so.1'"))
+                    .err,
+                "in place of its own");
+}
+
+Test(loaded_code, each_side_reads_its_own_data_files_and_the_user_s_ignored_ones) {
+    write_file("k.c",
+               "#include <stdlib.h>\n#include <unistd.h>\n"
+               "void finish(float *y) {\n"
+               "    if (!access(\"spoil\", F_OK) || access(getenv(\"DATA\"), F_OK)) *y = 9;\n}\n");
+    expect_exit(
+        1, shell("git -c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false "
+                 "commit -qam reads && touch spoil ignored.jsonl && DATA=ignored.jsonl "
+                 "LD_LIBRARY_PATH=. " GATE "--build '" LIBRARY "&& " LINKED "' --out r.jsonl"));
+    cr_expect_str_eq(statuses_in("r.jsonl", "p-base"), "4:pass 5:pass");
+    cr_expect_str_eq(statuses_in("r.jsonl", "p"), "4:fail 5:fail");
+}
+
+Test(loaded_code, a_given_plugin_must_load_the_library_beside_it_unless_told_otherwise) {
+    expect_exit(0, shell(LIBRARY "&& " LINKED "&& cp *.so $OUTSIDE"));
+    const char *gate = "LD_LIBRARY_PATH=$OUTSIDE rnnbench gate a=$OUTSIDE/p.so b=./p.so "
+                       "--metrics memory --budget 0.01" FLAGS;
+    expect_exit(0, shell("%s", gate));
+    expect_text(expect_exit(4, shell(SPOIL "&& " LIBRARY "&& %s", gate)).err,
+                "in place of its own");
+    expect_exit(1, shell("%s --env b:LD_LIBRARY_PATH=.", gate));
+    expect_exit(0, shell("%s --env b:LD_LIBRARY_PATH=$OUTSIDE", gate));
+}
+
+#define SPOILT_BY_VARIABLE                                                                         \
+    "#include <stdlib.h>\nvoid finish(float *y) { if (getenv(\"SPOIL\")) *y = 9; }\n"
+
+Test(loaded_code, resume_refuses_a_plugin_that_no_longer_passes) {
+    write_file("k.c", SPOILT_BY_VARIABLE);
+    g_setenv("LD_LIBRARY_PATH", ".", TRUE);
+    expect_exit(0, shell(LIBRARY "&& " LINKED "&& " RESUME));
+    expect_text(expect_exit(2, shell("SPOIL=1 " RESUME)).err, "its result for");
+}
+
+Test(loaded_code, history_blames_no_commit_for_what_its_anchor_now_does_too) {
+    write_file("k.c", SPOILT_BY_VARIABLE);
+    const char *commit = "git -c user.name=t -c user.email=t@example.invalid -c "
+                         "commit.gpgsign=false commit --allow-empty -qam next";
+    const char *history =
+        "LD_LIBRARY_PATH=. rnnbench history first..main --plugin p.so --metrics memory "
+        "--out h.jsonl --build '" LIBRARY "&& " LINKED "'" FLAGS;
+    expect_exit(0, shell("%s && git tag first && %s && %s", commit, commit, history));
+    expect_text(shell("%s && SPOIL=1 %s", commit, history).err, "all are measured again");
+}
+
+Test(loaded_code, a_plugin_that_does_not_load_leaves_no_earlier_pass) {
+    const char *check = "LD_LIBRARY_PATH=. rnnbench check --impl ./p.so --out r.jsonl --overwrite "
+                        "--markdown r.md" FLAGS;
+    expect_exit(0, shell(LIBRARY "&& " LINKED "&& %s", check));
+    expect_exit(2, shell("%s hidden=nonsense", check));
+    expect_text(read_file("r.md"), "PASS");
+    expect_exit(2, shell("rm libk.so && %s", check));
+    cr_expect_str_eq(shell("cat r.jsonl r.md").out, "");
 }
 
 Test(loaded_code, bisect_and_history_judge_no_code_but_a_commit_s_own) {
@@ -138,7 +210,7 @@ Test(loaded_code, bisect_and_history_judge_no_code_but_a_commit_s_own) {
                                                "--build '" LIBRARY "&& " LINKED,
                                                commands[i]);
         expect_text(expect_exit(0, shell("LD_LIBRARY_PATH=$PWD %s'", command)).out, "wrong");
-        expect_text(expect_exit(4, shell("CHECKOUT=$PWD %s -Wl,-rpath,$CHECKOUT'", command)).err,
+        expect_text(expect_exit(4, shell("%s -Wl,-rpath,$(cat $OUTSIDE/checkout)'", command)).err,
                     "from your checkout");
     }
 }
@@ -174,6 +246,14 @@ Test(loaded_code, a_candidate_folder_borrows_nothing_from_an_older_build) {
     expect_exit(0, shell(RUN "hidden=4,5 --out new/4.jsonl && " STORED_GATE "base.jsonl new"));
     expect_exit(0, shell(RUN "hidden=4,5 --out new/5.jsonl && sed -i '$d' new/5.jsonl"));
     expect_text(expect_exit(3, shell(STORED_GATE "base.jsonl new")).out, "1 missing");
+}
+
+Test(loaded_code, an_empty_latest_file_is_a_run_that_was_cut_short) {
+    expect_exit(0, shell(LIBRARY "&& " LINKED "&& " CHECK "--out base.jsonl && " CHECK
+                                 "--out new/1.jsonl"));
+    expect_text(expect_exit(4, shell("touch new/2.jsonl && " STORED_GATE "base.jsonl new")).err,
+                "new/2.jsonl");
+    expect_exit(0, shell("touch -d yesterday new/2.jsonl && " STORED_GATE "base.jsonl new"));
 }
 
 Test(loaded_code, shards_of_different_builds_are_no_sweep) {

@@ -173,6 +173,17 @@ Test(repository, history_does_not_go_on_with_another_build) {
 }
 
 /* With fixed dates, the commits have the ids that the file knows. */
+Test(repository, history_measures_again_if_its_anchor_builds_otherwise) {
+    commit("100 -");
+    const char *build = "sed -i s/100/${CALL_US:-100}/ script.h; ";
+    const char *history = "history c1..main --out ../h.jsonl";
+    expect_exit(0, rnnbench_after("", build, history));
+    commit("-");
+    expect_text(expect_exit(0, rnnbench_after("", build, history)).err, "1 new commit to");
+    expect_text(expect_exit(0, rnnbench_after("export CALL_US=200", build, history)).err,
+                "2 commits to");
+}
+
 Test(repository, a_history_of_an_earlier_release_still_grows) {
     const struct outcome grown = expect_exit(
         0,

@@ -143,3 +143,40 @@ Test(python_imports, what_pip_copied_from_any_folder_of_the_checkout_must_be_up_
     write_file("unusual/mylib/__init__.py", WRONG);
     expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
 }
+
+Test(python_imports, an_installed_copy_cannot_stand_for_a_package_that_has_changed) {
+    expect_exit(0,
+                shell("cp -r src/mylib $SITE && mkdir -p build/lib && cp -r src/mylib build/lib"));
+    expect_exit(0, shell(GATE "--plugin bench/eager.py"));
+    write_file("src/mylib/optional.py", WRONG);
+    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
+}
+
+Test(python_imports, an_installed_copy_is_known_by_the_project_s_name) {
+    expect_exit(
+        0,
+        shell("mkdir $SITE/mylib $SITE/my_kernels-1.dist-info && git mv src/mylib kernels && "
+              "echo mylib/__init__.py,, >$SITE/my_kernels-1.dist-info/RECORD && git -c user.name=t "
+              "-c user.email=t@example.invalid -c commit.gpgsign=false commit -qam two"));
+    write_file("../site-packages/mylib/__init__.py", "# Older.\n" RIGHT);
+    expect_exit(0, shell(GATE "--plugin bench/eager.py"));
+    write_file("pyproject.toml", "[project]\nname = \"my-kernels\"\n");
+    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
+}
+
+Test(python_imports, a_given_plugin_must_import_its_own_project_s_package) {
+    expect_exit(0, shell("cp -r . ../other"));
+    write_file("src/mylib/__init__.py", WRONG);
+    expect_text(expect_exit(4, shell("PYTHONPATH=../other/src " CHECK "bench/eager.py")).err,
+                "in place of its own");
+    expect_exit(0, shell(CHECK "bench/eager.py --env eager:PYTHONPATH=../other/src"));
+}
+
+Test(python_imports, resume_refuses_modules_that_have_changed_places) {
+    const char *resume = CHECK "bench/eager.py --out ../r.jsonl --resume";
+    write_file("bench/mylib.py", RIGHT);
+    write_file("bench/other.py", "# Another.\n" RIGHT);
+    expect_exit(0, shell("sed -i '1i import other' bench/eager.py && %s", resume));
+    expect_exit(
+        2, shell("(cd bench; mv mylib.py t; mv other.py mylib.py; mv t other.py) && %s", resume));
+}
