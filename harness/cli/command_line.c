@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyze/metrics.h"
 #include "base/error.h"
 #include "check/reproduce.h"
 
@@ -139,14 +140,28 @@ const char *rb_given_flag_with(const rb_settings *settings, enum rb_flag_trait t
     return NULL;
 }
 
+/* Stored sweeps rest on these bits, so they go by the age of a metric and not by its row. */
+static rb_metric_set as_stored(rb_metric_set metrics) {
+    static const size_t oldest_first[] = {RB_METRIC_TIME,   RB_METRIC_MEAN,  RB_METRIC_SETUP,
+                                          RB_METRIC_MEMORY, RB_METRIC_WORST, RB_METRIC_ALLOCATIONS};
+    g_assert(G_N_ELEMENTS(oldest_first) == rb_metric_count);
+    rb_metric_set stored = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(oldest_first); i++)
+        stored |= metrics & rb_metric_bit(oldest_first[i]) ? rb_metric_bit(i) : 0;
+    return stored;
+}
+
 const char *rb_defining_values(const rb_settings *settings) {
     g_auto(rb_settings) defaults = rb_default_settings(settings->verb);
+    const rb_metric_set metrics = as_stored(settings->job.gate.metrics);
     g_autoptr(GString) values = g_string_new(NULL);
     for (const struct rb_flag *flag = rb_flags; flag->name != NULL; flag++) {
         const guchar *value = (const guchar *)settings + flag->offset;
         if (!was_given_with(settings, flag, RB_FLAG_DEFINES_RESULTS) ||
             memcmp(value, G_STRUCT_MEMBER_P(&defaults, flag->offset), flag->size) == 0)
             continue;
+        if (value == (const guchar *)&settings->job.gate.metrics)
+            value = (const guchar *)&metrics;
         g_autofree char *bytes = g_base64_encode(value, flag->size);
         g_string_append_printf(values, "%s=%s\n", flag->name, bytes);
     }
