@@ -67,6 +67,8 @@ split_words flags "$INPUT_FLAGS"
 trust_checkout
 base=${INPUT_BASE:-$(default_base)} || refuse "cannot read the event; give the input 'base'"
 [[ $base ]] || refuse "this event has no base; give the input 'base'"
+[[ $(LC_ALL=C git rev-parse --verify --end-of-options "$base" 2>&1) != *'is ambiguous'* ]] ||
+    refuse "the base is both a tag and a branch; write it as refs/heads/NAME or refs/tags/NAME"
 commit=$(commit_of "$base") || refuse "cannot fetch the base; check out with fetch-depth: 0"
 fetch_merge_base "$commit"
 

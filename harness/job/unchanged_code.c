@@ -7,6 +7,7 @@
 #include "analyze/identity.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "job/failures.h"
 #include "job/loaded_code.h"
 #include "pool/code_digest.h"
 
@@ -80,8 +81,8 @@ static bool call_again(const rb_job *job, const struct rb_plugin *plugin, const 
             continue;
         struct rb_result_record result = {.threads = threads};
         const bool called = rb_check(checker, c, plugin, threads, &result, error);
-        const bool differs =
-            stored->status == RB_PASS && result.status != RB_PASS && result.status != RB_SKIPPED;
+        const bool differs = stored->status == RB_PASS && result.status != RB_PASS &&
+                             result.status != RB_SKIPPED && !rb_was_killed(&result);
         rb_result_record_clear(&result);
         rb_checker_finish_case(checker);
         if (!called || !rb_update_code(now, plugin, error))

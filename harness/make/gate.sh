@@ -20,6 +20,8 @@ git rev-parse --git-dir >/dev/null 2>&1 ||
 # Resolved once: the branch may move while the gate runs.
 base=$(git rev-parse --verify --quiet --end-of-options "$revision^{commit}") ||
     refuse "unknown revision BASE=$revision: name a branch, tag or commit that this clone has fetched"
+[[ $(LC_ALL=C git rev-parse --verify --end-of-options "$revision" 2>&1) != *ambiguous* ]] ||
+    refuse "BASE=$revision is ambiguous: write refs/heads/$revision or refs/tags/$revision"
 
 # Takes git grep's arguments.
 plugins_in() {

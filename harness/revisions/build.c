@@ -45,7 +45,7 @@ static bool move_links(const struct rb_origin *origin, GError **error) {
         g_autofree char *target =
             entry->fts_info == FTS_SL ? g_file_read_link(entry->fts_path, NULL) : NULL;
         const char *own = target != NULL ? rb_moved_to_tree(target, origin) : NULL;
-        if (g_strcmp0(own, target) != 0 &&
+        if (own != NULL && !g_str_equal(own, target) &&
             (unlink(entry->fts_path) != 0 || symlink(own, entry->fts_path) != 0))
             moved = rb_system_failure(error, "cannot create %s: %s", entry->fts_path,
                                       g_strerror(errno));

@@ -9,8 +9,6 @@
 
 /* The clock that dates files lags by up to a tick of the kernel's. */
 enum { TICK_US = 10000 };
-/* No path starts with a slash. */
-#define COMMIT_MARK "/"
 
 static void set_date(const char *folder, const char *path, gint64 date_us) {
     const struct timespec date = {date_us / G_USEC_PER_SEC, date_us % G_USEC_PER_SEC * 1000};
@@ -26,15 +24,15 @@ static void settle(const char *copy, gint64 last_us) {
 
 void rb_date_by_commits(const char *copy) {
     /* A partial clone is not to fetch old trees for this. */
-    g_auto(GStrv) items = rb_git_list(
-        copy,
-        RB_WORDS("-c", "protocol.allow=never", "-c", "log.showRoot=false", "log", "-z", "--reverse",
-                 "--first-parent", "-m", "--max-count=1000", "--name-only", "--no-renames",
-                 "--no-show-signature", "--format=tformat:" COMMIT_MARK),
-        NULL);
+    g_auto(GStrv) items =
+        rb_git_list(copy,
+                    RB_WORDS("-c", "protocol.allow=never", "-c", "log.showRoot=false", "log", "-z",
+                             "--reverse", "--first-parent", "-m", "--max-count=1000", "--name-only",
+                             "--no-renames", "--no-show-signature", "--format=tformat:/"),
+                    NULL);
     gint64 date_us = g_get_real_time();
     for (char **item = items; item != NULL && *item != NULL; item++) {
-        if (g_str_equal(*item, COMMIT_MARK))
+        if (g_str_equal(*item, "/")) /* The next commit; no path starts so. */
             date_us++;
         else if (**item != '\0')
             set_date(copy, *item + (**item == '\n'), date_us);

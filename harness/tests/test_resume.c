@@ -14,8 +14,11 @@ Test(resume, a_killed_worker_is_tried_again_and_only_the_retry_counts) {
         write_file("script", "kill 21\n");
         expect_exit(1, shell("rm -f r.jsonl; %s", commands[i]));
         write_file("script", "");
-        expect_exit(0, shell("rm seen-*; %s", commands[i]));
-        cr_expect_str_eq(shell("echo -n seen-2?").out, "seen-21");
+        expect_exit(0, shell("%s", commands[i]));
+        cr_expect_str_eq(
+            shell("grep '\"type\":\"result\"' r.jsonl | grep -c 'hidden=2[02].*\"impl\":\"m\"'")
+                .out,
+            "2\n");
         cr_expect_str_eq(statuses_in("r.jsonl", "m"), "20:pass 21:pass 22:pass");
         expect_no_text(shell("rnnbench report r.jsonl --format junit").out, "<error");
     }
@@ -42,7 +45,7 @@ Test(resume, a_failure_that_shows_while_another_result_is_redone_is_kept) {
     const char *command = CHECK "--impl n=$BUILT/tests/mock.so --env n:MOCK=other";
     expect_exit(1, shell("%s", command));
     write_file("other", "");
-    write_file("script", "wrong 21\n");
+    write_file("script", "tire 21\n");
     expect_exit(1, shell("%s", command));
     cr_expect_str_eq(statuses_in("r.jsonl", "m"), "20:pass 21:fail 22:pass");
 }

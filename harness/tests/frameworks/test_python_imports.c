@@ -63,15 +63,18 @@ Test(python_imports, a_stale_pyc_is_not_run) {
 }
 
 Test(python_imports, resume_refuses_a_changed_or_newly_shadowed_module) {
+    /* Here mylib is another project's. */
+    expect_exit(0, shell("mv src .."));
     for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++) {
         const char *resume =
             rb_intern_printf(CHECK "%s --out ../%zu.jsonl --resume", plugins[i], i);
         expect_exit(
-            0, shell("rm -f bench/mylib.py; cp -r src/mylib $SITE && %s && %s", resume, resume));
+            0, shell("rm -f bench/mylib.py; cp -r ../src/mylib $SITE && %s && %s", resume, resume));
         write_file("../site-packages/mylib/__init__.py", WRONG);
         expect_text(expect_exit(2, shell("%s", resume)).err, "mylib/__init__.py");
         write_file("bench/mylib.py", WRONG);
-        expect_text(expect_exit(2, shell("cp -r src/mylib $SITE && %s", resume)).err, "mylib.py");
+        expect_text(expect_exit(2, shell("cp -r ../src/mylib $SITE && %s", resume)).err,
+                    "mylib.py");
     }
 }
 
