@@ -63,15 +63,18 @@ Test(python_imports, a_stale_pyc_is_not_run) {
 }
 
 Test(python_imports, resume_refuses_a_changed_or_newly_shadowed_module) {
+    /* Here mylib is another project's. */
+    expect_exit(0, shell("mv src .."));
     for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++) {
         const char *resume =
             rb_intern_printf(CHECK "%s --out ../%zu.jsonl --resume", plugins[i], i);
         expect_exit(
-            0, shell("rm -f bench/mylib.py; cp -r src/mylib $SITE && %s && %s", resume, resume));
+            0, shell("rm -f bench/mylib.py; cp -r ../src/mylib $SITE && %s && %s", resume, resume));
         write_file("../site-packages/mylib/__init__.py", WRONG);
         expect_text(expect_exit(2, shell("%s", resume)).err, "mylib/__init__.py");
         write_file("bench/mylib.py", WRONG);
-        expect_text(expect_exit(2, shell("cp -r src/mylib $SITE && %s", resume)).err, "mylib.py");
+        expect_text(expect_exit(2, shell("cp -r ../src/mylib $SITE && %s", resume)).err,
+                    "mylib.py");
     }
 }
 
@@ -142,4 +145,41 @@ Test(python_imports, what_pip_copied_from_any_folder_of_the_checkout_must_be_up_
     expect_exit(0, shell(GATE "--plugin bench/eager.py"));
     write_file("unusual/mylib/__init__.py", WRONG);
     expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
+}
+
+Test(python_imports, an_installed_copy_cannot_stand_for_a_package_that_has_changed) {
+    expect_exit(0,
+                shell("cp -r src/mylib $SITE && mkdir -p build/lib && cp -r src/mylib build/lib"));
+    expect_exit(0, shell(GATE "--plugin bench/eager.py"));
+    write_file("src/mylib/optional.py", WRONG);
+    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
+}
+
+Test(python_imports, an_installed_copy_is_known_by_the_project_s_name) {
+    expect_exit(
+        0,
+        shell("mkdir $SITE/mylib $SITE/my_kernels-1.dist-info && git mv src/mylib kernels && "
+              "echo mylib/__init__.py,, >$SITE/my_kernels-1.dist-info/RECORD && git -c user.name=t "
+              "-c user.email=t@example.invalid -c commit.gpgsign=false commit -qam two"));
+    write_file("../site-packages/mylib/__init__.py", "# Older.\n" RIGHT);
+    expect_exit(0, shell(GATE "--plugin bench/eager.py"));
+    write_file("pyproject.toml", "[project]\nname = \"my-kernels\"\n");
+    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
+}
+
+Test(python_imports, a_given_plugin_must_import_its_own_project_s_package) {
+    expect_exit(0, shell("cp -r . ../other"));
+    write_file("src/mylib/__init__.py", WRONG);
+    expect_text(expect_exit(4, shell("PYTHONPATH=../other/src " CHECK "bench/eager.py")).err,
+                "in place of its own");
+    expect_exit(0, shell(CHECK "bench/eager.py --env eager:PYTHONPATH=../other/src"));
+}
+
+Test(python_imports, resume_refuses_modules_that_have_changed_places) {
+    const char *resume = CHECK "bench/eager.py --out ../r.jsonl --resume";
+    write_file("bench/mylib.py", RIGHT);
+    write_file("bench/other.py", "# Another.\n" RIGHT);
+    expect_exit(0, shell("sed -i '1i import other' bench/eager.py && %s", resume));
+    expect_exit(
+        2, shell("(cd bench; mv mylib.py t; mv other.py mylib.py; mv t other.py) && %s", resume));
 }
