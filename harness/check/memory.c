@@ -111,10 +111,7 @@ static bool large_cache_is_bounded(struct rb_trial *trial) {
 
 /* The case with every key at its default but the mode, the pass and the type. */
 static struct rb_case plainest(struct rb_case c) {
-    struct rb_case plain = rb_case_defaults();
-    plain.problem.mode = c.problem.mode;
-    plain.problem.pass = c.problem.pass;
-    plain.problem.dtype = c.problem.dtype;
+    struct rb_case plain = rb_case_like(&c.problem, RB_KEY_BIT(RB_KEY_PASS));
     plain.problem.input = plain.problem.hidden = plain.problem.seq = CACHE_WIDTH;
     return plain;
 }

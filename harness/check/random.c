@@ -52,13 +52,17 @@ static uint64_t draw_choice(struct rb_rng *rng, enum rb_key_index key) {
     return rb_rng_below(rng, rb_choice_count(rb_key_at(key)));
 }
 
-/* A family first, so that one with many modes takes no more than its share. */
+static size_t gates_of(enum rb_mode mode) {
+    return rb_gates(&(struct rb_problem){.mode = mode});
+}
+
+/* Modes with as many gates are variants of one cell, and together take the share of one. */
 static enum rb_mode draw_mode(struct rb_rng *rng, uint64_t features) {
     for (;;) {
         const enum rb_mode mode = (enum rb_mode)draw_choice(rng, RB_KEY_MODE);
         size_t relatives = 0;
         for (enum rb_mode other = 0; other < rb_mode_count(); other++)
-            relatives += other != mode && rb_cell_kind(other)->family == rb_cell_kind(mode)->family;
+            relatives += other != mode && gates_of(other) == gates_of(mode);
         if ((rb_cell_kind(mode)->feature & features) && one_in(rng, 1 + relatives))
             return mode;
     }
@@ -79,8 +83,8 @@ static struct rb_case draw_case(struct rb_rng *rng, uint64_t features) {
     p->direction = (enum rb_direction)draw_choice(rng, RB_KEY_DIR);
     p->layers = one_in(rng, 3) ? 1 : 1 + rb_rng_below(rng, 4);
     p->hidden = draw_size(rng, 64);
-    p->proj = rb_is_lstm(p) && one_in(rng, 3) ? draw_size(rng, 32) : 0;
-    p->peephole = rb_is_lstm(p) && one_in(rng, 3);
+    p->proj = rb_cell_traits(p->mode)->takes_projection && one_in(rng, 3) ? draw_size(rng, 32) : 0;
+    p->peephole = rb_cell_traits(p->mode)->takes_peepholes && one_in(rng, 3);
     p->input = one_in(rng, 3) ? rb_state_width(p) : draw_size(rng, 64);
     p->seq = draw_size(rng, one_in(rng, 10) ? 32 : 8);
     p->batch = draw_size(rng, one_in(rng, 5) ? 128 : 16);

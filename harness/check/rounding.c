@@ -11,10 +11,8 @@ enum { PROBE_WIDTH = 64, PROBE_STEPS = 16, CANCELLING_EXPONENT = 6, SUBNORMAL_EX
 
 /* One layer with enough outputs for their errors to average out, and no option. */
 static struct rb_case probe_for(struct rb_case c) {
-    struct rb_case probe = rb_resized(rb_case_defaults(), PROBE_STEPS, PROBE_STEPS);
-    probe.problem.mode = c.problem.mode;
-    probe.problem.dtype = c.problem.dtype;
-    probe.problem.full_weights = c.problem.full_weights;
+    struct rb_case probe = rb_resized(rb_case_like(&c.problem, RB_KEY_BIT(RB_KEY_WEIGHT_BITS)),
+                                      PROBE_STEPS, PROBE_STEPS);
     probe.problem.input = probe.problem.hidden = PROBE_WIDTH;
     return probe;
 }

@@ -80,14 +80,10 @@ struct rb_case rb_narrowed(struct rb_case c) {
 struct rb_case rb_typical(struct rb_case c) {
     const struct rb_problem *p = &c.problem;
     const bool whole_vectors = p->hidden % VECTOR == 0;
-    struct rb_case typical = rb_resized(rb_case_defaults(), 2, 2);
+    const rb_keys kept = RB_KEY_BIT(RB_KEY_DIR) | RB_KEY_BIT(RB_KEY_PASS) |
+                         RB_KEY_BIT(RB_KEY_PEEPHOLE) | RB_KEY_BIT(RB_KEY_LENGTHS);
+    struct rb_case typical = rb_resized(rb_case_like(p, kept), 2, 2);
     struct rb_problem *t = &typical.problem;
-    t->mode = p->mode;
-    t->dtype = p->dtype;
-    t->direction = p->direction;
-    t->pass = p->pass;
-    t->peephole = p->peephole;
-    t->lengths = p->lengths;
     t->layers = MIN(p->layers, 2);
     t->hidden = whole_vectors ? narrow_width(p->hidden) : ODD_WIDTH;
     t->input = t->hidden;

@@ -126,7 +126,7 @@ static bool expand_descriptor(struct rb_benchdnn_file *file, const rb_benchdnn_o
         if (!rb_case_validate(&c, error))
             return false;
         /* For the other cells, a layout would change the ids that stored results have. */
-        if (rb_cell_kind(c.problem.mode)->attends) {
+        if (rb_cell_traits(c.problem.mode)->attends) {
             rb_benchdnn_layouts_add(file->collector, options->layouts, c);
             file->has_attention = true;
         } else {

@@ -2,19 +2,6 @@
 
 #include "base/error.h"
 
-static const bool is_free_of_weights[RB_KEY_COUNT] = {
-    [RB_KEY_SEQ] = true,    [RB_KEY_BATCH] = true,     [RB_KEY_PASS] = true,
-    [RB_KEY_STATE] = true,  [RB_KEY_FINAL] = true,     [RB_KEY_REQ] = true,
-    [RB_KEY_LAYOUT] = true, [RB_KEY_LENGTHS] = true,   [RB_KEY_LIFETIME] = true,
-    [RB_KEY_NAME] = true,   [RB_KEY_THRESHOLD] = true, [RB_KEY_MEMORY_THRESHOLD] = true,
-};
-
-/* fp32 weights can still be rounded or quantised in any way. */
-static const bool is_of_type[RB_KEY_COUNT] = {[RB_KEY_DTYPE] = true,
-                                              [RB_KEY_SCALING] = true,
-                                              [RB_KEY_PROJ_SCALING] = true,
-                                              [RB_KEY_WEIGHT_BITS] = true};
-
 struct file_sweep {
     const struct rb_case *own;
     const rb_sweep *sweep;
@@ -46,9 +33,11 @@ static struct rb_case swept_case(const void *source, uint64_t position) {
 
 bool rb_collector_add_file_sweep(rb_collector *collector, const struct rb_case *own,
                                  const rb_sweep *sweep, GError **error) {
+    /* fp32 weights can still be rounded or quantised in any way. */
+    const rb_keys decided = rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_DATA) |
+                            (own->problem.dtype != RB_F32 ? rb_keys_about(RB_ABOUT_TYPE) : 0);
     for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
-        if (sweep->values[i] != NULL && !is_free_of_weights[i] &&
-            !(is_of_type[i] && own->problem.dtype == RB_F32))
+        if (sweep->values[i] != NULL && (decided & RB_KEY_BIT(i)))
             return rb_bad_input(error,
                                 "its weights decide %s, so that cannot be swept; words that are a "
                                 "case of their own need mode, hidden and seq",

@@ -16,15 +16,15 @@ struct rb_case rb_case_defaults(void) {
     return c;
 }
 
+struct rb_case rb_case_like(const struct rb_problem *problem, rb_keys more) {
+    struct rb_case c = rb_case_defaults();
+    rb_copy_keys(&c.problem, problem, RB_KEY_BIT(RB_KEY_MODE) | RB_KEY_BIT(RB_KEY_DTYPE) | more);
+    return c;
+}
+
 bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b) {
-    return a->mode == b->mode && a->direction == b->direction && a->pass == b->pass &&
-           a->req == b->req && a->dtype == b->dtype && a->layers == b->layers &&
-           a->input == b->input && a->hidden == b->hidden && a->proj == b->proj &&
-           a->seq == b->seq && a->batch == b->batch && a->peephole == b->peephole &&
-           a->bias == b->bias && a->state == b->state && a->final == b->final &&
-           a->lengths == b->lengths && a->layout == b->layout && a->gap == b->gap &&
-           a->common_scale == b->common_scale && a->common_proj_scale == b->common_proj_scale &&
-           a->full_weights == b->full_weights;
+    /* Only the checks vary the gap, so it has no key. */
+    return rb_problems_agree(a, b, ~(rb_keys)0) && a->gap == b->gap;
 }
 
 struct rb_case rb_case_data_alone(struct rb_case c) {
@@ -49,9 +49,10 @@ const char *rb_type_conflict(const struct rb_problem *p) {
 
 const char *rb_case_conflict(const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
-    if (p->proj != 0 && !rb_is_lstm(p))
+    const struct rb_cell_traits *cell = rb_cell_traits(p->mode);
+    if (p->proj != 0 && !cell->takes_projection)
         return "proj needs mode=lstm";
-    if (p->peephole && !rb_is_lstm(p))
+    if (p->peephole && !cell->takes_peepholes)
         return "peephole needs mode=lstm";
     if (p->req == RB_INPLACE && !(p->state && p->final))
         return "req=inplace needs state=1 and final=1";

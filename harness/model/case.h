@@ -8,9 +8,11 @@
 #include "model/case_fields.h"
 #include "model/keys.h"
 
-/* harness/docs/checks.md says what each holds. */
 /* Every default, with the required keys still 0. */
 struct rb_case rb_case_defaults(void);
+
+/* The same, but with that problem's kind of cell and type, and its values of `more` keys. */
+struct rb_case rb_case_like(const struct rb_problem *problem, rb_keys more);
 
 bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b);
 

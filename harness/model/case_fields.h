@@ -4,6 +4,7 @@
 
 #include <rnnbench.h>
 
+/* harness/docs/checks.md says what each holds. */
 enum rb_data {
     RB_DATA_NORMAL,
     RB_DATA_SATURATED,

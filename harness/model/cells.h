@@ -1,19 +1,14 @@
-/* The kinds of cell that `mode` names, one row each. */
+/* The kinds of cell that `mode` names. Each is described once, in cells.c, and all that the
+ * harness knows of it follows from that. */
 #ifndef RB_MODEL_CELLS_H
 #define RB_MODEL_CELLS_H
 
-#include <rnnbench.h>
-
-/* Cells of one family share their gates, and their step in the oracle. */
-enum rb_family { RB_FAMILY_RNN, RB_FAMILY_LSTM, RB_FAMILY_GRU };
+#include "model/graph.h"
 
 struct rb_cell_kind {
     const char *spellings; /* With spaces between, the proper one first. */
     uint64_t feature;
-    enum rb_family family;
-    bool relu;         /* RNN: in place of tanh. */
-    bool resets_state; /* GRU: r scales h before the product, rather than the product. */
-    bool attends;      /* GRU: the attention scales z. */
+    void (*describe)(rb_graph *graph, const struct rb_problem *problem);
 };
 
 /* Modes count from 0. */
@@ -22,8 +17,18 @@ const struct rb_cell_kind *rb_cell_kind(enum rb_mode mode);
 /* The feature bits of all modes. */
 uint64_t rb_mode_features(void);
 
-static inline bool rb_is_lstm(const struct rb_problem *problem) {
-    return rb_cell_kind(problem->mode)->family == RB_FAMILY_LSTM;
-}
+/* One step of the problem's cell, with its options. */
+rb_graph rb_cell_graph(const struct rb_problem *problem);
+
+/* The tensors and options that a mode's description makes use of. */
+struct rb_cell_traits {
+    bool has_cell_state, attends;
+    bool takes_projection, takes_peepholes;
+};
+
+const struct rb_cell_traits *rb_cell_traits(enum rb_mode mode);
+
+/* Whether it has a ReLU, which lets large values through and can be dead. */
+bool rb_has_relu(const rb_graph *graph);
 
 #endif

@@ -13,11 +13,13 @@
 #define SCALINGS "per_oc per_row per_channel", "common per_tensor"
 #define LOOSELY(names) .loose_spellings = (names)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
-#define KEY(key, kind, field, names)                                                               \
-    .index = RB_KEY_##key, .type = RB_TYPE_##kind, .offset = offsetof(struct rb_case, field),      \
-    .spellings = (names)
-#define SIZE_KEY(key, field, names) KEY(key, SIZE, problem.field, names), .most = RB_MAX_SIZE
-#define SWITCH_KEY(key, field, names) KEY(key, SWITCH, problem.field, names), CHOICES(NO, YES)
+#define KEY(key, about, kind, field, names)                                                        \
+    .index = RB_KEY_##key, .subject = RB_ABOUT_##about, .type = RB_TYPE_##kind,                    \
+    .offset = offsetof(struct rb_case, field), .spellings = (names)
+#define SIZE_KEY(key, about, field, names)                                                         \
+    KEY(key, about, SIZE, problem.field, names), .most = RB_MAX_SIZE
+#define SWITCH_KEY(key, about, field, names)                                                       \
+    KEY(key, about, SWITCH, problem.field, names), CHOICES(NO, YES)
 
 enum { LENGTHS_RAGGED = 1, LENGTHS_VARYING };
 
@@ -30,86 +32,90 @@ static const char *layout_spellings(uint64_t layout) {
 }
 
 static const struct rb_key keys[] = {
-    {KEY(MODE, CHOICE, problem.mode, "mode cell cell_type rnn_type rnn_mode cell_kind cell_mode"),
+    {KEY(MODE, NETWORK, CHOICE, problem.mode,
+         "mode cell cell_type rnn_type rnn_mode cell_kind cell_mode"),
      LOOSELY("type kind alg algo algorithm model network arch architecture rnn op op_type operator "
              "layer layer_type class_name"),
      .choice_from_table = mode_spellings, .required = true, .help = "the cell"},
-    {KEY(LAYERS, SIZE, problem.layers,
+    {KEY(LAYERS, NETWORK, SIZE, problem.layers,
          "layers num_layers n_layers num_layer n_layer layer_count layer_num"),
      LOOSELY("l nl depth stacks"), .least = 1, .most = RB_MAX_LAYERS, .preset = 1,
      .help = "stacked layers"},
-    {KEY(DIR, CHOICE, problem.direction, "dir direction"), LOOSELY("dir_mode direction_mode"),
+    {KEY(DIR, NETWORK, CHOICE, problem.direction, "dir direction"),
+     LOOSELY("dir_mode direction_mode"),
      CHOICES(
          "fwd forward left2right unidirectional uni unidirectional_left2right cudnn_unidirectional",
          "rev reverse right2left unidirectional_right2left",
          "bi bidirectional bidir concat bidirectional_concat cudnn_bidirectional",
          "bi_sum sum bidirectional_sum"),
      .help = "directions join after every layer"},
-    {SIZE_KEY(INPUT, input, "input input_size input_dim in_features input_features slc"),
+    {SIZE_KEY(INPUT, NETWORK, input, "input input_size input_dim in_features input_features slc"),
      LOOSELY("i in inp ninp d_in d_input emsize inputs feature features feat embed embedding emb"),
      .least = 1, .help = "input width (default: hidden)"},
     {SIZE_KEY(
-         HIDDEN, hidden,
+         HIDDEN, NETWORK, hidden,
          "hidden hidden_size state_size hidden_dim hidden_units num_hidden n_hidden num_units dhc"),
      LOOSELY("h hid nhid d_h d_hid d_hidden units hiddens neurons state_dim cell_size layer_size "
              "rnn_size"),
      .least = 1, .required = true, .help = "state width"},
-    {SIZE_KEY(PROJ, proj, "proj proj_size projection projection_size proj_dim num_proj"),
+    {SIZE_KEY(PROJ, NETWORK, proj, "proj proj_size projection projection_size proj_dim num_proj"),
      LOOSELY("dic d_proj rec_proj"), .help = "LSTM projection width, 0 for none"},
-    {SWITCH_KEY(PEEPHOLE, peephole, "peephole peepholes use_peepholes use_peephole with_peephole"),
+    {SWITCH_KEY(PEEPHOLE, NETWORK, peephole,
+                "peephole peepholes use_peepholes use_peephole with_peephole"),
      .help = "LSTM peepholes"},
-    {SIZE_KEY(SEQ, seq, "seq seq_len seq_length sequence_length time_steps max_seq_length"),
+    {SIZE_KEY(SEQ, CALL, seq, "seq seq_len seq_length sequence_length time_steps max_seq_length"),
      LOOSELY("t steps time_step length len sequence frames unroll bptt"), .least = 1,
      .required = true, .help = "time steps"},
-    {SIZE_KEY(BATCH, batch, "batch batch_size mini_batch mini_batch_size bs bsz"),
+    {SIZE_KEY(BATCH, CALL, batch, "batch batch_size mini_batch mini_batch_size bs bsz"),
      LOOSELY("n b mb"), .least = 1, .preset = 1, .help = "rows"},
-    {KEY(PASS, CHOICE, problem.pass, "pass"), LOOSELY("prop prop_kind phase fwd_mode"),
+    {KEY(PASS, CALL, CHOICE, problem.pass, "pass"), LOOSELY("prop prop_kind phase fwd_mode"),
      CHOICES("infer inference eval fwd_i forward_inference cudnn_fwd_mode_inference",
              "train training fwd_d bwd_dw forward_training cudnn_fwd_mode_training"),
      .help = "train is forward and backward"},
-    {KEY(DTYPE, CHOICE, problem.dtype, "dtype data_type"),
+    {KEY(DTYPE, TYPE, CHOICE, problem.dtype, "dtype data_type"),
      CHOICES("f32 fp32 float32 float single torch.float32", "", "bf16 bfloat16 torch.bfloat16",
              "f16 fp16 float16 half torch.float16", "int8 i8 s8 u8 qint8 torch.qint8"),
      .help = "the tensors' type"},
-    {KEY(SCALING, SWITCH, problem.common_scale, "scaling"), CHOICES(SCALINGS),
+    {KEY(SCALING, TYPE, SWITCH, problem.common_scale, "scaling"), CHOICES(SCALINGS),
      .help = "int8: a scale for each row of the weights, or one for all"},
-    {KEY(PROJ_SCALING, SWITCH, problem.common_proj_scale, "proj_scaling scaling_proj"),
+    {KEY(PROJ_SCALING, TYPE, SWITCH, problem.common_proj_scale, "proj_scaling scaling_proj"),
      CHOICES(SCALINGS), .help = "int8: the same for the projection"},
-    {KEY(WEIGHT_BITS, SWITCH, problem.full_weights, "weight_bits"), CHOICES("7", "8"),
+    {KEY(WEIGHT_BITS, TYPE, SWITCH, problem.full_weights, "weight_bits"), CHOICES("7", "8"),
      .help = "int8: weights up to 63, or up to 127"},
-    {SWITCH_KEY(BIAS, bias, "bias use_bias"), LOOSELY("biases"), .preset = 1,
+    {SWITCH_KEY(BIAS, NETWORK, bias, "bias use_bias"), LOOSELY("biases"), .preset = 1,
      .help = "biases are given"},
-    {SWITCH_KEY(STATE, state, "state initial_state"), .preset = 1,
+    {SWITCH_KEY(STATE, CALL, state, "state initial_state"), .preset = 1,
      .help = "an initial state is given"},
-    {SWITCH_KEY(FINAL, final, "final final_state state_outputs return_state"), .preset = 1,
+    {SWITCH_KEY(FINAL, CALL, final, "final final_state state_outputs return_state"), .preset = 1,
      .help = "the final state is wanted"},
-    {KEY(REQ, CHOICE, problem.req, "req"), CHOICES("write", "add", "inplace in_place"),
+    {KEY(REQ, CALL, CHOICE, problem.req, "req"), CHOICES("write", "add", "inplace in_place"),
      .help = "how outputs are stored"},
-    {KEY(LAYOUT, CHOICE, problem.layout, "layout"), .choice_from_table = layout_spellings,
+    {KEY(LAYOUT, CALL, CHOICE, problem.layout, "layout"), .choice_from_table = layout_spellings,
      .help = "of x, y, dy and dx"},
-    {KEY(LENGTHS, LENGTHS, problem.lengths, "lengths"),
+    {KEY(LENGTHS, CALL, LENGTHS, problem.lengths, "lengths"),
      LOOSELY("sequence_lens seq_lens seq_lengths"), CHOICES("full", "ragged", "varying"),
      .help = "or one per row, as in 4:2:0"},
-    {KEY(DATA, CHOICE, data, "data"),
+    {KEY(DATA, DATA, CHOICE, data, "data"),
      CHOICES("normal", "saturated", "subnormal denormal", "large", "small", "pruned", "swept",
              "lasting", "balanced"),
      .help = "the seeded values"},
-    {KEY(LIFETIME, SIZE, lifetime, "lifetime"), .most = RB_MAX_SIZE,
+    {KEY(LIFETIME, RUN, SIZE, lifetime, "lifetime"), .most = RB_MAX_SIZE,
      .help = "calls for the check of that name, 0 for none"},
-    {KEY(NAME, LABEL, name, "name label"), .help = "a label"},
-    {KEY(THRESHOLD, PERCENT, threshold, "threshold"),
+    {KEY(NAME, RUN, LABEL, name, "name label"), .help = "a label"},
+    {KEY(THRESHOLD, RUN, PERCENT, threshold, "threshold"),
      .help = "the slow-down that the gate allows this case, as in 5%"},
-    {KEY(MEMORY_THRESHOLD, PERCENT, memory_threshold, "memory_threshold"),
+    {KEY(MEMORY_THRESHOLD, RUN, PERCENT, memory_threshold, "memory_threshold"),
      .help = "the same for growth of cache memory"},
 
     /* Other frameworks' ways to say a key, with values of their own. */
-    {KEY(DIR, CHOICE, problem.direction, "bidirectional bidir"), LOOSELY("bi bidi"),
+    {KEY(DIR, NETWORK, CHOICE, problem.direction, "bidirectional bidir"), LOOSELY("bi bidi"),
      CHOICES(NO, "", YES)},
-    {KEY(DIR, CHOICE, problem.direction, "num_directions directions"), LOOSELY("dirs num_dirs"),
-     CHOICES("1", "", "2")},
-    {KEY(LAYOUT, CHOICE, problem.layout, "batch_first"), CHOICES(NO, YES)},
-    {KEY(LAYOUT, CHOICE, problem.layout, "time_major"), CHOICES(YES, NO)},
-    {KEY(PASS, CHOICE, problem.pass, "is_training"), LOOSELY("training train"), CHOICES(NO, YES)},
+    {KEY(DIR, NETWORK, CHOICE, problem.direction, "num_directions directions"),
+     LOOSELY("dirs num_dirs"), CHOICES("1", "", "2")},
+    {KEY(LAYOUT, CALL, CHOICE, problem.layout, "batch_first"), CHOICES(NO, YES)},
+    {KEY(LAYOUT, CALL, CHOICE, problem.layout, "time_major"), CHOICES(YES, NO)},
+    {KEY(PASS, CALL, CHOICE, problem.pass, "is_training"), LOOSELY("training train"),
+     CHOICES(NO, YES)},
 };
 
 G_STATIC_ASSERT(sizeof(enum rb_mode) == sizeof(unsigned));
@@ -243,6 +249,31 @@ struct rb_value rb_key_get(const struct rb_key *key, const struct rb_case *c) {
     const bool varies = c->varying_lengths && c->row_lengths == NULL;
     return (struct rb_value){.number = varies ? LENGTHS_VARYING : LENGTHS_RAGGED,
                              .text = c->row_lengths};
+}
+
+rb_keys rb_keys_about(enum rb_key_subject subject) {
+    rb_keys about = 0;
+    for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
+        about |= keys[i].subject == subject ? RB_KEY_BIT(i) : 0;
+    return about;
+}
+
+bool rb_problems_agree(const struct rb_problem *a, const struct rb_problem *b, rb_keys chosen) {
+    const struct rb_case one = {.problem = *a}, other = {.problem = *b};
+    for (enum rb_key_index i = 0; i < RB_KEY_NAME; i++)
+        if ((chosen & RB_KEY_BIT(i)) &&
+            rb_key_get(&keys[i], &one).number != rb_key_get(&keys[i], &other).number)
+            return false;
+    return true;
+}
+
+void rb_copy_keys(struct rb_problem *to, const struct rb_problem *from, rb_keys chosen) {
+    const struct rb_case source = {.problem = *from};
+    struct rb_case copy = {.problem = *to};
+    for (enum rb_key_index i = 0; i < RB_KEY_NAME; i++)
+        if (chosen & RB_KEY_BIT(i))
+            rb_key_set(&keys[i], &copy, rb_key_get(&keys[i], &source));
+    *to = copy.problem;
 }
 
 char *rb_keys_help(void) {

@@ -1,4 +1,5 @@
-/* The keys of a case line. One table drives parsing, validation, help and the id. */
+/* The keys of a case line. One table drives parsing, validation, help, the id, and the comparing
+ * and copying of problems. */
 #ifndef RB_MODEL_KEYS_H
 #define RB_MODEL_KEYS_H
 
@@ -36,6 +37,20 @@ enum rb_key_index {
     RB_KEY_COUNT,
 };
 
+/* One bit for each key. */
+typedef uint64_t rb_keys;
+
+#define RB_KEY_BIT(key) (UINT64_C(1) << (key))
+
+/* What a key decides. */
+enum rb_key_subject {
+    RB_ABOUT_NETWORK, /* Which parameters there are, and what they mean. */
+    RB_ABOUT_TYPE,    /* How they are stored. */
+    RB_ABOUT_CALL,    /* What a call takes and gives, with any parameters. */
+    RB_ABOUT_DATA,    /* This one and the next are no part of the problem. */
+    RB_ABOUT_RUN,
+};
+
 enum rb_key_type {
     RB_TYPE_SIZE,
     RB_TYPE_CHOICE,
@@ -52,7 +67,9 @@ enum rb_key_type {
 /* A list of spellings has spaces between them and the proper one first. */
 struct rb_key {
     enum rb_key_index index;
+    enum rb_key_subject subject;
     enum rb_key_type type;
+    bool required;
     const char *spellings;
     const char *loose_spellings; /* Words that a table may also use for something else, or NULL. */
     size_t offset;               /* In struct rb_case. */
@@ -60,7 +77,6 @@ struct rb_key {
     const char *(*choice_from_table)(uint64_t number); /* In place of `choices`. */
     uint64_t least, most;                              /* Of a size. */
     uint64_t preset;                                   /* Ids omit it, so it must never change. */
-    bool required;
     const char *help;
 };
 
@@ -95,6 +111,11 @@ struct rb_word rb_choice_name(const struct rb_key *key, uint64_t number);
 void rb_key_set(const struct rb_key *key, struct rb_case *c, struct rb_value value);
 /* For keys of the id. */
 struct rb_value rb_key_get(const struct rb_key *key, const struct rb_case *c);
+
+rb_keys rb_keys_about(enum rb_key_subject subject);
+/* Whether two problems agree in those keys. */
+bool rb_problems_agree(const struct rb_problem *a, const struct rb_problem *b, rb_keys chosen);
+void rb_copy_keys(struct rb_problem *to, const struct rb_problem *from, rb_keys chosen);
 
 /* A line for each key, for --help. Free it. */
 char *rb_keys_help(void);

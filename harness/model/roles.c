@@ -11,7 +11,7 @@ enum condition {
     IF_BIAS = 1 << 0,
     IF_STATE = 1 << 1,
     IF_FINAL = 1 << 2,
-    IF_LSTM = 1 << 3,
+    IF_CELL_STATE = 1 << 3,
     IF_PROJ = 1 << 4,
     IF_PEEPHOLE = 1 << 5,
     IF_LENGTHS = 1 << 6,
@@ -35,7 +35,7 @@ struct row {
 static const struct row rows[] = {
     [RB_X] = {"x", RB_KIND_INPUT, {T, N, I}},
     [RB_H0] = {"h0", RB_KIND_INPUT, {LD, N, R}, IF_STATE},
-    [RB_C0] = {"c0", RB_KIND_INPUT, {LD, N, H}, IF_STATE | IF_LSTM},
+    [RB_C0] = {"c0", RB_KIND_INPUT, {LD, N, H}, IF_STATE | IF_CELL_STATE},
     [RB_LENGTHS] = {"lengths", RB_KIND_INPUT, {N}, IF_LENGTHS},
     [RB_ATTENTION] = {"attention", RB_KIND_INPUT, {T, N}, IF_ATTENTION},
     [RB_WEIGHT_IH] = {"weight_ih", RB_KIND_PARAMETER, {GH, I}},
@@ -49,7 +49,7 @@ static const struct row rows[] = {
     [RB_PROJ_SCALES] = {"proj_scales", RB_KIND_PARAMETER, {R}, IF_INT8 | IF_PROJ},
     [RB_Y] = {"y", RB_KIND_OUTPUT, {T, N, Y}},
     [RB_HN] = {"hn", RB_KIND_OUTPUT, {LD, N, R}, IF_FINAL, CONTINUES(RB_H0)},
-    [RB_CN] = {"cn", RB_KIND_OUTPUT, {LD, N, H}, IF_FINAL | IF_LSTM, CONTINUES(RB_C0)},
+    [RB_CN] = {"cn", RB_KIND_OUTPUT, {LD, N, H}, IF_FINAL | IF_CELL_STATE, CONTINUES(RB_C0)},
     [RB_DY] = {"dy", GRADIENT_OF(RB_Y)},
     [RB_DHN] = {"dhn", GRADIENT_OF(RB_HN)},
     [RB_DCN] = {"dcn", GRADIENT_OF(RB_CN)},
@@ -103,11 +103,11 @@ struct rb_role_facts rb_role_facts(enum rb_role role) {
 }
 
 static unsigned conditions_met(const struct rb_problem *p) {
+    const struct rb_cell_traits *cell = rb_cell_traits(p->mode);
     return (p->bias ? IF_BIAS : 0U) | (p->state ? IF_STATE : 0U) | (p->final ? IF_FINAL : 0U) |
-           (rb_is_lstm(p) ? IF_LSTM : 0U) | (p->proj != 0 ? IF_PROJ : 0U) |
+           (cell->has_cell_state ? IF_CELL_STATE : 0U) | (p->proj != 0 ? IF_PROJ : 0U) |
            (p->peephole ? IF_PEEPHOLE : 0U) | (p->lengths ? IF_LENGTHS : 0U) |
-           (rb_cell_kind(p->mode)->attends ? IF_ATTENTION : 0U) |
-           (p->dtype == RB_I8 ? IF_INT8 : 0U);
+           (cell->attends ? IF_ATTENTION : 0U) | (p->dtype == RB_I8 ? IF_INT8 : 0U);
 }
 
 bool rb_has_role(const struct rb_problem *problem, enum rb_role role) {

@@ -1,23 +1,22 @@
 #include "model/sizes.h"
 
 #include "base/size.h"
-#include "model/cells.h"
 #include "model/roles.h"
 
 /* The letters are those of rnnbench.h. The numbers name the MXNet pull requests that the formulas
- * come from. */
+ * come from. It has formulas for cells of 4 gates, of 3, and of 1. */
 
 static void set_mxnet_workspaces(struct rb_mxnet_sizes *sizes, const struct rb_problem *p) {
     const uint64_t L = p->layers, D = rb_directions(p), T = p->seq;
     const uint64_t NH = rb_product(p->batch, p->hidden), TH = rb_product(T, p->hidden);
     const uint64_t TNH = rb_product(T, NH), TNHD = rb_product(TNH, D);
-    if (rb_is_lstm(p)) {
+    if (rb_gates(p) == 4) {
         sizes->workspace_14713 =
             rb_sum(rb_product(4, T + 1, NH), rb_product(2, NH), TNHD, rb_product(8, TH));
         sizes->workspace = rb_sum(rb_product(TNH, 4 + D), rb_product(6, NH), rb_product(8, TH),
                                   D == 2 ? rb_product(2, TNH) : 0);
         sizes->reserve = rb_product(TNHD, 7 * L - 1);
-    } else if (rb_cell_kind(p->mode)->family == RB_FAMILY_GRU) {
+    } else if (rb_gates(p) == 3) {
         sizes->workspace_14713 = rb_sum(rb_product(4, TNHD), rb_product(8, NH));
         sizes->workspace = rb_sum(rb_product(4, TNHD), rb_product(NH, 6 + D));
         sizes->reserve =
@@ -40,7 +39,7 @@ static void set_mxnet_caches(struct rb_mxnet_sizes *sizes, const struct rb_probl
                                 rb_product(2, L, D, G, H), rb_product(2, L + 2, DNH),
                                 rb_product(6, D, rb_sum(I, H, 2), G, H), rb_product(2, T, N, I));
 
-    const uint64_t biases = G == 3 ? 4 : G, states = rb_is_lstm(p) ? 2 : 1;
+    const uint64_t biases = G == 3 ? 4 : G, states = G == 4 ? 2 : 1;
     sizes->cache_15621 = rb_sum(rb_product(2, weights), rb_product(L, D, H, biases),
                                 rb_product(3, L, DNH, states), rb_product(2, T, DNH));
 }

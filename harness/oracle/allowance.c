@@ -61,13 +61,8 @@ struct rb_allowed rb_allowed_sigmoid(const struct rb_rounding *rounding, struct 
                                twice.allowance / 2 + rounding->precision->activation};
 }
 
-struct rb_allowed rb_allowed_relu(struct rb_allowed x) {
-    const bool surely_off = x.value < -3 * x.allowance;
-    return (struct rb_allowed){MAX(x.value, 0), surely_off ? 0 : x.allowance};
-}
-
-struct rb_allowed rb_blend(const struct rb_rounding *rounding, struct rb_allowed z,
-                           struct rb_allowed n, struct rb_allowed h) {
+struct rb_allowed rb_allowed_blend(const struct rb_rounding *rounding, struct rb_allowed z,
+                                   struct rb_allowed n, struct rb_allowed h) {
     const struct rb_precision *precision = rounding->precision;
     const double gap = fabs(h.value - n.value) + h.allowance + n.allowance, rest = 1 - z.value;
     const double by_difference =

@@ -51,11 +51,10 @@ struct rb_allowed rb_carried(const struct rb_rounding *rounding, struct rb_allow
 
 struct rb_allowed rb_allowed_sigmoid(const struct rb_rounding *rounding, struct rb_allowed x);
 struct rb_allowed rb_allowed_tanh(const struct rb_rounding *rounding, struct rb_allowed x);
-struct rb_allowed rb_allowed_relu(struct rb_allowed x);
 
 /* (1 - z)*n + z*h, in that form or as n + z*(h - n). */
-struct rb_allowed rb_blend(const struct rb_rounding *rounding, struct rb_allowed z,
-                           struct rb_allowed n, struct rb_allowed h);
+struct rb_allowed rb_allowed_blend(const struct rb_rounding *rounding, struct rb_allowed z,
+                                   struct rb_allowed n, struct rb_allowed h);
 
 /* matrix in[i] + bias for `count` dense vectors, stored. `bias` may be NULL. Free it. */
 struct rb_allowed *rb_allowed_product(const struct rb_rounding *rounding, struct rb_matrix matrix,

@@ -38,6 +38,13 @@ static inline struct rb_vectors rb_from_unit(struct rb_vectors vectors, size_t u
     return vectors;
 }
 
+/* The first `width` units of each. */
+static inline void rb_copy_vectors(struct rb_vectors to, struct rb_vectors from, size_t width) {
+    for (size_t i = 0; i < to.count; i++)
+        for (size_t unit = 0; unit < width; unit++)
+            to.values[i * to.stride + unit] = from.values[i * from.stride + unit];
+}
+
 static inline struct rb_matrix rb_rows_of(struct rb_matrix matrix, size_t first, size_t count) {
     matrix.values += first * matrix.columns;
     matrix.rows = count;
@@ -79,7 +86,7 @@ static inline double rb_activated(struct rb_noise *noise, double value, double l
            2 * RB_FP32_ROUNDING * rb_rng_signed(&noise->rng);
 }
 
-static inline double rb_sigmoid(struct rb_noise *noise, double x) {
+static inline double rb_noisy_sigmoid(struct rb_noise *noise, double x) {
     return rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
 }
 
@@ -88,7 +95,7 @@ static inline double rb_exact_tanh(double x) {
     return fabs(x) < 1.0 / 32 ? tanh(x) : 1 - 2 / (1 + exp(2 * x));
 }
 
-static inline double rb_tanh(struct rb_noise *noise, double x) {
+static inline double rb_noisy_tanh(struct rb_noise *noise, double x) {
     return rb_activated(noise, rb_exact_tanh(rb_rounded(noise, x)), -1);
 }
 

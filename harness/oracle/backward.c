@@ -1,265 +1,287 @@
+/* The backward pass: each cell back through time, and each step back through the nodes of the
+ * cell's graph. The parameters' gradients follow from what the steps leave, in a few products. */
 #include <string.h>
 
+#include "oracle/operations.h"
 #include "oracle/passes.h"
 
-/* One step of a cell, backwards. `dh` and `dc` arrive as the gradients of the new state, zero for
- * rows that have ended. The step adds those of the old state to `dh_before` and `dc_before`. */
-struct step {
-    const double *gates, *h_before, *c_before, *inner, *attention;
-    double *dattention; /* [rows]; added to. */
-    struct rb_vectors dh, dc, dh_before, dc_before;
-    struct rb_vectors da, du; /* Of W_ih x + b_ih and of W_hh h + b_hh. */
-    struct rb_vectors scratch;
+struct walk {
+    const struct rb_network *net;
+    const struct rb_cell *cell;
+    size_t product_gates[RB_MOST_NODES];
+    double *d_states[RB_MOST_STATES]; /* [cells][rows][...] */
+
+    /* [rows][...]: this step's gradients, by node. All but the states' lie in `block`. */
+    double *gradients[RB_MOST_NODES];
+    double *block, *spare;
+    size_t block_size;
+
+    /* [seq][rows][...] */
+    double *da, *du;               /* Of all gates' input products, and recurrent ones. */
+    double *trails[RB_MOST_NODES]; /* Of a projection or a peephole; else NULL. */
+    double *dattention;            /* Summed over all cells. */
+    double *repeats;               /* How much each step counts in the batch; 0 for padding. */
 };
 
-/* What a cell's steps leave behind for its parameters' gradients, [seq][rows][...]. */
-struct trail {
-    double *da, *du, *dh;
-    double *dattention; /* Summed over all cells. */
-    double *repeats;    /* How much each step counts in the batch; 0 for padding. */
-};
-
-static double sigmoid_slope(double value) {
-    return value * (1 - value);
+static size_t width_of(const struct rb_network *net, rb_term term) {
+    return rb_width_of_node(net->problem, &net->graph.nodes[term]);
 }
 
-static double tanh_slope(struct rb_noise *noise, double value) {
-    return 1 - rb_rounded(noise, value * value);
+static struct rb_vectors gradient_of(const struct walk *walk, rb_term term) {
+    return rb_step_of(walk->net, walk->gradients[term], 0, width_of(walk->net, term));
 }
 
-static void back_rnn(const struct rb_network *net, const struct rb_cell *cell,
-                     const struct step *step) {
-    for (size_t at = 0; at < net->rows * net->gate_width; at++) {
-        /* Under noise, a sign that fp32 could get either way goes the other way. */
-        const double sum = step->inner[at];
-        const bool may_underflow = sum != 0 && fabs(sum) < RB_NEGLIGIBLE;
-        const bool flipped = net->noise != NULL && (rb_is_on_kink(cell, sum) || may_underflow);
-        const double slope = net->kind->relu ? (double)((sum > 0) != flipped)
-                                             : tanh_slope(net->noise, step->gates[at]);
-        step->da.values[at] = step->du.values[at] = step->dh.values[at] * slope;
-    }
-    rb_add_transposed_product(net->noise, step->dh_before, cell->weight_hh, step->du);
+/* That gate's units of a step of da or du. */
+static struct rb_vectors gate_of(const struct rb_network *net, double *all, size_t time,
+                                 size_t gate) {
+    return rb_from_unit(rb_step_of(net, all, time, net->gate_width), gate * net->problem->hidden);
 }
 
-static void back_lstm(const struct rb_network *net, const struct rb_cell *cell,
-                      const struct step *step) {
+static void back_through_recurrent(const struct walk *walk, rb_term term, size_t time) {
+    const struct rb_network *net = walk->net;
+    const struct rb_node *node = &net->graph.nodes[term];
     const size_t hidden = net->problem->hidden;
-    struct rb_noise *noise = net->noise;
-    const double *d_output = step->dh.values, *gates = step->gates;
-    if (net->problem->proj != 0) {
-        rb_add_transposed_product(noise, step->scratch, cell->weight_hr, step->dh);
-        d_output = step->scratch.values;
+    const struct rb_vectors du = gate_of(net, walk->du, time, node->index);
+    rb_copy_vectors(du, gradient_of(walk, term), hidden);
+    if (walk->product_gates[term] == 0)
+        return;
+    const struct rb_matrix weights =
+        rb_rows_of(walk->cell->weight_hh, node->index * hidden, walk->product_gates[term] * hidden);
+    const struct rb_vectors d_in = gradient_of(walk, node->operands[0]);
+    if (!node->apart) {
+        rb_add_transposed_product(net->noise, d_in, weights, du);
+        return;
     }
-    double *da = step->da.values;
-    for (size_t at = 0; at < net->rows * hidden; at++) {
-        const size_t unit = at % hidden, i = (at - unit) * 4 + unit;
-        const size_t f = i + hidden, g = f + hidden, o = g + hidden;
-        const double squashed = rb_tanh(noise, step->inner[at]);
-        da[o] = d_output[at] * squashed * sigmoid_slope(gates[o]);
-        const double dc = rb_rounded(noise, step->dc.values[at]) +
-                          d_output[at] * gates[o] * tanh_slope(noise, squashed) +
-                          da[o] * rb_peephole(net, cell, 2, unit);
-        da[i] = dc * gates[g] * sigmoid_slope(gates[i]);
-        da[f] = dc * step->c_before[at] * sigmoid_slope(gates[f]);
-        da[g] = dc * gates[i] * tanh_slope(noise, gates[g]);
-        step->dc_before.values[at] += dc * gates[f] + da[i] * rb_peephole(net, cell, 0, unit) +
-                                      da[f] * rb_peephole(net, cell, 1, unit);
-    }
-    memcpy(step->du.values, da, net->rows * net->gate_width * sizeof(double));
-    rb_add_transposed_product(noise, step->dh_before, cell->weight_hh, step->du);
+    /* Its terms are summed by themselves, which rounds less than onto a gradient. */
+    memset(walk->spare, 0, d_in.count * d_in.stride * sizeof(double));
+    rb_add_transposed_product(net->noise, rb_step_of(net, walk->spare, 0, d_in.stride), weights,
+                              du);
+    for (size_t at = 0; at < d_in.count * d_in.stride; at++)
+        d_in.values[at] += walk->spare[at];
 }
 
-static void back_gru(const struct rb_network *net, const struct rb_cell *cell,
-                     const struct step *step) {
-    const size_t hidden = net->problem->hidden;
-    const bool classic = net->kind->resets_state;
-    const double *gates = step->gates;
-    double *da = step->da.values, *du = step->du.values;
-    for (size_t at = 0; at < net->rows * hidden; at++) {
-        const size_t r = at / hidden * 2 * hidden + at, z = r + hidden, n = z + hidden;
-        const double dh = step->dh.values[at];
-        const double unattended = 1 - step->attention[at / hidden], kept = unattended * gates[z];
-        const double d_kept = dh * (step->h_before[at] - gates[n]);
-        step->dattention[at / hidden] -= d_kept * gates[z];
-        da[z] = du[z] = d_kept * unattended * sigmoid_slope(gates[z]);
-        da[n] = dh * (1 - kept) * tanh_slope(net->noise, gates[n]);
-        du[n] = classic ? da[n] : da[n] * gates[r];
-        step->dh_before.values[at] += dh * kept;
+static void back_through_node(const struct walk *walk, rb_term term, size_t time) {
+    const struct rb_network *net = walk->net;
+    const struct rb_node *node = &net->graph.nodes[term];
+    const struct rb_vectors d = gradient_of(walk, term);
+    if (walk->trails[term] != NULL)
+        rb_copy_vectors(rb_step_of(net, walk->trails[term], time, d.stride), d, d.stride);
+    switch (node->operation) {
+    case RB_NODE_STATE:
+        break;
+    case RB_NODE_ATTENTION:
+        for (size_t row = 0; row < net->rows; row++)
+            for (size_t unit = 0; unit < d.stride; unit++)
+                walk->dattention[time * net->rows + row] += d.values[row * d.stride + unit];
+        break;
+    case RB_NODE_INPUT:
+        rb_copy_vectors(gate_of(net, walk->da, time, node->index), d, d.stride);
+        break;
+    case RB_NODE_RECURRENT:
+        back_through_recurrent(walk, term, time);
+        break;
+    case RB_NODE_PROJECTION:
+        rb_add_transposed_product(net->noise, gradient_of(walk, node->operands[0]),
+                                  walk->cell->weight_hr, d);
+        break;
+    default: {
+        const struct rb_elements elements = rb_all_elements(net, walk->cell, term, time);
+        rb_add_gradients(&elements, walk->gradients);
     }
-    rb_add_transposed_product(net->noise, step->scratch,
-                              rb_rows_of(cell->weight_hh, 2 * hidden, hidden),
-                              rb_from_unit(step->du, 2 * hidden));
-    for (size_t at = 0; at < net->rows * hidden; at++) {
-        const size_t r = at / hidden * 2 * hidden + at, n = r + 2 * hidden;
-        const double through_n = step->scratch.values[at];
-        const double dr = classic ? through_n * step->h_before[at] : da[n] * step->inner[at];
-        da[r] = du[r] = dr * sigmoid_slope(gates[r]);
-        step->dh_before.values[at] += classic ? through_n * gates[r] : through_n;
-    }
-    rb_add_transposed_product(net->noise, step->dh_before,
-                              rb_rows_of(cell->weight_hh, 0, 2 * hidden), step->du);
-}
-
-static void (*const steps_back[])(const struct rb_network *, const struct rb_cell *,
-                                  const struct step *) = {
-    [RB_FAMILY_RNN] = back_rnn, [RB_FAMILY_LSTM] = back_lstm, [RB_FAMILY_GRU] = back_gru};
-
-/* Live rows pass their gradient through the step; the others keep it as it is. */
-static void move_live_rows(const struct rb_network *net, size_t time, struct rb_vectors to,
-                           struct rb_vectors from) {
-    for (size_t at = 0; at < to.count * to.stride; at++) {
-        to.values[at] = rb_row_is_live(net, time, at / to.stride) ? from.values[at] : 0;
-        from.values[at] -= to.values[at];
     }
 }
 
-static void walk_back(const struct rb_network *net, const struct rb_cell *cell,
-                      const struct trail *trail, const double *dy, struct rb_vectors dh,
-                      struct rb_vectors dc) {
-    const struct rb_problem *p = net->problem;
-    const size_t hidden = p->hidden, state = net->state_width;
-    g_autofree double *buffers = g_new(double, 2 * net->rows * hidden);
-    for (size_t nth = p->seq; nth-- > 0;) {
-        const size_t time = rb_cell_time(net, cell, nth), first = time * net->rows;
-        memset(buffers, 0, 2 * net->rows * hidden * sizeof(double));
-        const struct step step = {
-            .gates = cell->gates + first * net->gate_width,
-            .h_before = cell->h_before + first * state,
-            .c_before = cell->c_before + first * hidden,
-            .inner = cell->inner + first * hidden,
-            .attention = net->attention + first,
-            .dattention = trail->dattention + first,
-            .dh = rb_step_of(net, trail->dh, time, state),
-            .dc = rb_step_of(net, buffers, 0, hidden),
-            .dh_before = dh,
-            .dc_before = dc,
-            .da = rb_step_of(net, trail->da, time, net->gate_width),
-            .du = rb_step_of(net, trail->du, time, net->gate_width),
-            .scratch = rb_step_of(net, buffers, 1, hidden),
-        };
-        move_live_rows(net, time, step.dh, dh);
-        move_live_rows(net, time, step.dc, dc);
-        for (size_t row = 0; row < net->rows; row++) {
-            if (!rb_row_is_live(net, time, row))
-                continue;
-            trail->repeats[first + row] = net->data->copies[row];
-            const double *from =
-                dy + (first + row) * rb_output_width(p) + rb_cell_output_offset(net, cell);
-            double *to = step.dh.values + row * state;
-            for (size_t unit = 0; unit < state; unit++)
-                to[unit] = rb_rounded(net->noise, to[unit]) + rb_rounded(net->noise, from[unit]);
+static struct rb_vectors d_state_of(const struct walk *walk, enum rb_state state) {
+    const struct rb_network *net = walk->net;
+    return rb_step_of(net, walk->d_states[state], (size_t)(walk->cell - net->cells),
+                      rb_width_of_state(net->problem, state));
+}
+
+/* Live rows hand a state's gradient to the node of its next value, and h takes in that of y. The
+ * other rows keep theirs as it is. */
+static void begin_step(const struct walk *walk, enum rb_state state, size_t time,
+                       const double *dy) {
+    const struct rb_network *net = walk->net;
+    const struct rb_vectors d_state = d_state_of(walk, state);
+    double *d_next = walk->gradients[net->graph.next[state]];
+    for (size_t row = 0; row < net->rows; row++) {
+        if (!rb_row_is_live(net, time, row))
+            continue;
+        const double *d_output = dy + (time * net->rows + row) * rb_output_width(net->problem) +
+                                 rb_cell_output_offset(net, walk->cell);
+        for (size_t unit = 0, at = row * d_state.stride; unit < d_state.stride; unit++, at++) {
+            d_next[at] += rb_rounded(net->noise, d_state.values[at]);
+            d_next[at] += state == RB_STATE_H ? rb_rounded(net->noise, d_output[unit]) : 0;
+            d_state.values[at] = 0;
         }
-
-        steps_back[net->kind->family](net, cell, &step);
-        rb_all_narrowly(net->noise, step.da.values, net->rows * net->gate_width);
-        rb_all_narrowly(net->noise, step.du.values, net->rows * net->gate_width);
     }
+}
+
+static void walk_back(struct walk *walk, const double *dy) {
+    const struct rb_network *net = walk->net;
+    const rb_graph *graph = &net->graph;
+    for (rb_term term = 0; term < graph->count; term++)
+        if (graph->nodes[term].operation == RB_NODE_STATE)
+            walk->gradients[term] =
+                d_state_of(walk, (enum rb_state)graph->nodes[term].index).values;
+    for (size_t nth = net->problem->seq; nth-- > 0;) {
+        const size_t time = rb_cell_time(net, walk->cell, nth);
+        memset(walk->block, 0, walk->block_size * sizeof(double));
+        for (enum rb_state state = 0; state < graph->state_count; state++)
+            begin_step(walk, state, time, dy);
+        for (rb_term term = graph->count; term-- > 0;)
+            back_through_node(walk, term, time);
+    }
+    rb_all_narrowly(net->noise, walk->da, net->steps * net->gate_width);
+    rb_all_narrowly(net->noise, walk->du, net->steps * net->gate_width);
 }
 
 static struct rb_vectors all_steps(const struct rb_network *net, double *values, size_t width) {
     return (struct rb_vectors){values, net->steps, width};
 }
 
-static double *outer_sum(const struct rb_network *net, const struct trail *trail,
-                         struct rb_vectors left, struct rb_vectors right) {
+static struct rb_vectors tape_of(const struct walk *walk, rb_term term) {
+    return all_steps(walk->net, walk->cell->tape[term], width_of(walk->net, term));
+}
+
+static double *outer_sum(const struct walk *walk, struct rb_vectors left, struct rb_vectors right) {
     const size_t columns = MAX(right.stride, 1);
     double *sum = g_new0(double, (left.stride * columns));
-    rb_add_outer_products(net->noise, sum, left.stride, columns, left, right, trail->repeats);
+    rb_add_outer_products(walk->net->noise, sum, left.stride, columns, left, right, walk->repeats);
     return sum;
 }
 
-static double *recurrent_gradient(const struct rb_network *net, const struct rb_cell *cell,
-                                  const struct trail *trail) {
-    const size_t state = net->state_width;
-    const struct rb_vectors du = all_steps(net, trail->du, net->gate_width);
-    double *sum = outer_sum(net, trail, du, all_steps(net, cell->h_before, state));
-    if (net->kind->resets_state) {
-        /* The n gate's weights met r*h, not h. */
-        double *n_gate = sum + 2 * state * state;
-        memset(n_gate, 0, state * state * sizeof(double));
-        rb_add_outer_products(net->noise, n_gate, state, state, rb_from_unit(du, 2 * state),
-                              all_steps(net, cell->inner, state), trail->repeats);
+static double *recurrent_gradient(const struct walk *walk) {
+    const struct rb_network *net = walk->net;
+    const size_t hidden = net->problem->hidden, columns = net->state_width;
+    double *sum = g_new0(double, (net->gate_width * columns));
+    for (rb_term term = 0; term < net->graph.count; term++) {
+        if (walk->product_gates[term] == 0)
+            continue;
+        const struct rb_node *node = &net->graph.nodes[term];
+        const size_t first = node->index * hidden;
+        rb_add_outer_products(net->noise, sum + first * columns, walk->product_gates[term] * hidden,
+                              columns,
+                              rb_from_unit(all_steps(net, walk->du, net->gate_width), first),
+                              tape_of(walk, node->operands[0]), walk->repeats);
     }
     return sum;
 }
 
-static double *peephole_gradient(const struct rb_network *net, const struct rb_cell *cell,
-                                 const struct trail *trail) {
-    static const size_t gate_of[] = {0, 1, 3};
+static double *peephole_gradient(const struct walk *walk) {
+    const struct rb_network *net = walk->net;
     const size_t hidden = net->problem->hidden;
-    const struct rb_vectors da = all_steps(net, trail->da, net->gate_width);
-    double *sum = g_new0(double, 3 * hidden);
-    for (size_t at = 0; at < 3 * hidden; at++) {
-        const size_t which = at / hidden, unit = at % hidden;
-        const struct rb_vectors c =
-            all_steps(net, which < 2 ? cell->c_before : cell->inner, hidden);
-        rb_add_outer_products(net->noise, sum + at, 1, 1,
-                              rb_from_unit(da, gate_of[which] * hidden + unit),
-                              rb_from_unit(c, unit), trail->repeats);
+    double *sum =
+        g_new0(double, (rb_role_shape(net->problem, RB_WEIGHT_PEEPHOLE, 0).dims[0] * hidden));
+    for (rb_term term = 0; term < net->graph.count; term++) {
+        const struct rb_node *node = &net->graph.nodes[term];
+        if (node->operation != RB_NODE_PEEPHOLE)
+            continue;
+        rb_all_narrowly(net->noise, walk->trails[term], net->steps * hidden);
+        for (size_t unit = 0; unit < hidden; unit++)
+            rb_add_outer_products(net->noise, sum + node->index * hidden + unit, 1, 1,
+                                  rb_from_unit(all_steps(net, walk->trails[term], hidden), unit),
+                                  rb_from_unit(tape_of(walk, node->operands[1]), unit),
+                                  walk->repeats);
     }
     return sum;
 }
 
-static void output_gradients(const struct rb_network *net, const struct rb_cell *cell,
-                             const struct trail *trail, double **outputs) {
+static void output_gradients(const struct walk *walk, double **outputs) {
+    const struct rb_network *net = walk->net;
+    const struct rb_cell *cell = walk->cell;
     double one = 1;
     const struct rb_vectors ones = all_steps(net, &one, 0);
-    const struct rb_vectors da = all_steps(net, trail->da, net->gate_width);
-    const struct rb_vectors du = all_steps(net, trail->du, net->gate_width);
+    const struct rb_vectors da = all_steps(net, walk->da, net->gate_width);
+    const struct rb_vectors du = all_steps(net, walk->du, net->gate_width);
     const struct rb_vectors x =
         all_steps(net, net->sequences[cell->layer], cell->weight_ih.columns);
-    rb_network_output(net, outputs, RB_GRAD_WEIGHT_IH, cell, outer_sum(net, trail, da, x));
-    rb_network_output(net, outputs, RB_GRAD_WEIGHT_HH, cell, recurrent_gradient(net, cell, trail));
-    rb_network_output(net, outputs, RB_GRAD_BIAS_IH, cell, outer_sum(net, trail, da, ones));
-    rb_network_output(net, outputs, RB_GRAD_BIAS_HH, cell, outer_sum(net, trail, du, ones));
-    if (net->problem->proj != 0)
-        rb_network_output(net, outputs, RB_GRAD_WEIGHT_HR, cell,
-                          outer_sum(net, trail, all_steps(net, trail->dh, net->state_width),
-                                    all_steps(net, cell->unprojected, net->problem->hidden)));
+    rb_network_output(net, outputs, RB_GRAD_WEIGHT_IH, cell, outer_sum(walk, da, x));
+    rb_network_output(net, outputs, RB_GRAD_WEIGHT_HH, cell, recurrent_gradient(walk));
+    rb_network_output(net, outputs, RB_GRAD_BIAS_IH, cell, outer_sum(walk, da, ones));
+    rb_network_output(net, outputs, RB_GRAD_BIAS_HH, cell, outer_sum(walk, du, ones));
+    for (rb_term term = 0; term < net->graph.count; term++)
+        if (net->graph.nodes[term].operation == RB_NODE_PROJECTION)
+            rb_network_output(net, outputs, RB_GRAD_WEIGHT_HR, cell,
+                              outer_sum(walk, all_steps(net, walk->trails[term], net->state_width),
+                                        tape_of(walk, net->graph.nodes[term].operands[0])));
     if (net->problem->peephole)
-        rb_network_output(net, outputs, RB_GRAD_WEIGHT_PEEPHOLE, cell,
-                          peephole_gradient(net, cell, trail));
+        rb_network_output(net, outputs, RB_GRAD_WEIGHT_PEEPHOLE, cell, peephole_gradient(walk));
+}
+
+static size_t state_elements(const struct rb_network *net, enum rb_state state) {
+    return net->cell_count * net->rows * rb_width_of_state(net->problem, state);
+}
+
+static struct walk walk_new(const struct rb_network *net) {
+    const rb_graph *graph = &net->graph;
+    struct walk walk = {
+        .net = net,
+        .spare = g_new(double, net->rows * net->state_width),
+        .da = g_new0(double, net->steps * net->gate_width),
+        .du = g_new0(double, net->steps * net->gate_width),
+        .dattention = g_new0(double, net->steps),
+        .repeats = g_new0(double, net->steps),
+    };
+    rb_graph_find_products(graph, walk.product_gates);
+    for (enum rb_state state = 0; state < graph->state_count; state++)
+        walk.d_states[state] = rb_network_input(net, rb_gradient_role(rb_final_role(state)),
+                                                state_elements(net, state));
+    for (size_t step = 0; step < net->steps; step++)
+        if (rb_row_is_live(net, step / net->rows, step % net->rows))
+            walk.repeats[step] = net->data->copies[step % net->rows];
+
+    size_t starts[RB_MOST_NODES];
+    for (rb_term term = 0; term < graph->count; term++) {
+        const enum rb_operation operation = graph->nodes[term].operation;
+        starts[term] = walk.block_size;
+        walk.block_size += operation != RB_NODE_STATE ? net->rows * width_of(net, term) : 0;
+        if (operation == RB_NODE_PROJECTION || operation == RB_NODE_PEEPHOLE)
+            walk.trails[term] = g_new(double, (net->steps * width_of(net, term)));
+    }
+    walk.block = g_new(double, walk.block_size);
+    for (rb_term term = 0; term < graph->count; term++)
+        walk.gradients[term] = walk.block + starts[term];
+    return walk;
+}
+
+/* Hands over the gradients that all cells have added to, and frees the rest. */
+static void finish(const struct walk *walk, double **outputs) {
+    const struct rb_network *net = walk->net;
+    for (enum rb_state state = 0; state < net->graph.state_count; state++) {
+        const enum rb_role role = rb_gradient_role(rb_initial_role(rb_final_role(state)));
+        rb_all_narrowly(net->noise, walk->d_states[state], state_elements(net, state));
+        rb_network_output(net, outputs, role, NULL, walk->d_states[state]);
+    }
+    rb_all_narrowly(net->noise, walk->dattention, net->steps);
+    rb_network_output(net, outputs, RB_DATTENTION, NULL, walk->dattention);
+    for (rb_term term = 0; term < net->graph.count; term++)
+        g_free(walk->trails[term]);
+    g_free(walk->block);
+    g_free(walk->spare);
+    g_free(walk->da);
+    g_free(walk->du);
+    g_free(walk->repeats);
 }
 
 void rb_network_backward(const struct rb_network *net, double **outputs) {
     const struct rb_problem *p = net->problem;
-    const size_t states = net->cell_count * net->rows;
-    double *dh = rb_network_input(net, RB_DHN, states * net->state_width);
-    double *dc = rb_network_input(net, RB_DCN, states * p->hidden);
+    struct walk walk = walk_new(net);
     double *dy = rb_network_input(net, RB_DY, net->steps * rb_output_width(p));
-    const struct trail trail = {
-        .da = g_new(double, net->steps * net->gate_width),
-        .du = g_new(double, net->steps * net->gate_width),
-        .dh = g_new(double, net->steps * net->state_width),
-        .dattention = g_new0(double, net->steps),
-        .repeats = g_new0(double, net->steps),
-    };
-
     for (size_t layer = p->layers; layer-- > 0;) {
         const size_t width = rb_input_width(p, layer);
         double *dx = g_new0(double, (net->steps * width));
         for (size_t direction = 0; direction < rb_directions(p); direction++) {
-            const size_t index = layer * rb_directions(p) + direction;
-            const struct rb_cell *cell = &net->cells[index];
-            walk_back(net, cell, &trail, dy, rb_step_of(net, dh, index, net->state_width),
-                      rb_step_of(net, dc, index, p->hidden));
-            rb_add_transposed_product(net->noise, all_steps(net, dx, width), cell->weight_ih,
-                                      all_steps(net, trail.da, net->gate_width));
-            output_gradients(net, cell, &trail, outputs);
+            walk.cell = &net->cells[layer * rb_directions(p) + direction];
+            walk_back(&walk, dy);
+            rb_add_transposed_product(net->noise, all_steps(net, dx, width), walk.cell->weight_ih,
+                                      all_steps(net, walk.da, net->gate_width));
+            output_gradients(&walk, outputs);
         }
         rb_all_narrowly(net->noise, dx, net->steps * width);
         g_free(dy);
         dy = dx;
     }
-    rb_all_narrowly(net->noise, dh, states * net->state_width);
-    rb_all_narrowly(net->noise, dc, states * p->hidden);
-    rb_all_narrowly(net->noise, trail.dattention, net->steps);
     rb_network_output(net, outputs, RB_DX, NULL, dy);
-    rb_network_output(net, outputs, RB_DH0, NULL, dh);
-    rb_network_output(net, outputs, RB_DC0, NULL, dc);
-    rb_network_output(net, outputs, RB_DATTENTION, NULL, trail.dattention);
-    g_free(trail.da);
-    g_free(trail.du);
-    g_free(trail.dh);
-    g_free(trail.repeats);
+    finish(&walk, outputs);
 }

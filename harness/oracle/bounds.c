@@ -1,122 +1,85 @@
 #include "oracle/bounds.h"
 
-#include "oracle/network.h"
+#include "oracle/operations.h"
 
 /* One cell's walk. Arrays are [rows][...], of the current step. */
 struct walk {
     const struct rb_network *net;
     const struct rb_cell *cell;
     const struct rb_rounding *rounding;
-    const struct rb_allowed *from_input; /* W_ih x + b_ih */
-    const double *attention;
-    struct rb_allowed *h, *c;           /* As the kernel carries them. */
-    struct rb_allowed *next_h, *next_c; /* Before they are rounded. */
+    size_t product_gates[RB_MOST_NODES];
+    struct rb_allowed *nodes[RB_MOST_NODES];   /* As rb_compute_allowed has them. */
+    struct rb_allowed *states[RB_MOST_STATES]; /* As the kernel carries them. */
+    const struct rb_allowed *from_input;       /* W_ih x + b_ih, of all gates. */
+    struct rb_allowed *product;                /* The latest one with W_hh. */
+    rb_term product_term;                      /* Its first node. */
 };
 
-static struct rb_allowed *from_state(const struct walk *walk, size_t first_row, size_t rows,
-                                     const struct rb_allowed *state) {
+/* `width` units of each row of `from`, whose rows are `stride` apart. */
+static void copy_units(const struct walk *walk, struct rb_allowed *to,
+                       const struct rb_allowed *from, size_t width, size_t stride) {
+    for (size_t row = 0; row < walk->net->rows; row++)
+        for (size_t unit = 0; unit < width; unit++)
+            to[row * width + unit] = from[row * stride + unit];
+}
+
+/* The matrix gets its operand in the type of h. Free it. */
+static struct rb_allowed *multiply(const struct walk *walk, struct rb_matrix matrix,
+                                   const float *bias, rb_term operand) {
+    const size_t rows = walk->net->rows;
+    if (walk->net->graph.nodes[operand].operation == RB_NODE_STATE)
+        return rb_allowed_product(walk->rounding, matrix, bias, walk->nodes[operand], rows);
+    g_autofree struct rb_allowed *carried = g_new(struct rb_allowed, (rows * matrix.columns));
+    for (size_t at = 0; at < rows * matrix.columns; at++)
+        carried[at] = rb_carried(walk->rounding, walk->nodes[operand][at]);
+    return rb_allowed_product(walk->rounding, matrix, bias, carried, rows);
+}
+
+static void compute_recurrent(struct walk *walk, rb_term term) {
+    const struct rb_node *nodes = walk->net->graph.nodes;
+    const size_t hidden = walk->net->problem->hidden, first = nodes[term].index * hidden;
     const float *bias = walk->cell->bias_hh;
-    return rb_allowed_product(walk->rounding, rb_rows_of(walk->cell->weight_hh, first_row, rows),
-                              bias != NULL ? bias + first_row : NULL, state, walk->net->rows);
+    if (walk->product_gates[term] > 0) {
+        g_free(walk->product);
+        walk->product = multiply(
+            walk, rb_rows_of(walk->cell->weight_hh, first, walk->product_gates[term] * hidden),
+            bias != NULL ? bias + first : NULL, nodes[term].operands[0]);
+        walk->product_term = term;
+    }
+    copy_units(walk, walk->nodes[term],
+               walk->product + (first - nodes[walk->product_term].index * hidden), hidden,
+               walk->product_gates[walk->product_term] * hidden);
 }
 
-static struct rb_allowed sum(const struct walk *walk, struct rb_allowed a, struct rb_allowed b) {
-    return rb_stored(walk->rounding, rb_plus(a, b));
-}
-
-static struct rb_allowed product(const struct walk *walk, struct rb_allowed a,
-                                 struct rb_allowed b) {
-    return rb_stored(walk->rounding, rb_times(a, b));
-}
-
-static struct rb_allowed gate(const struct walk *walk, struct rb_allowed x) {
-    return rb_stored(walk->rounding, rb_allowed_sigmoid(walk->rounding, x));
-}
-
-static struct rb_allowed squashed(const struct walk *walk, struct rb_allowed x) {
-    return rb_stored(walk->rounding, rb_allowed_tanh(walk->rounding, x));
-}
-
-static void step_rnn(const struct walk *walk) {
+static void compute_node(struct walk *walk, rb_term term, size_t time) {
     const struct rb_network *net = walk->net;
-    g_autofree struct rb_allowed *u = from_state(walk, 0, net->gate_width, walk->h);
-    for (size_t at = 0; at < net->rows * net->gate_width; at++) {
-        const struct rb_allowed x = sum(walk, walk->from_input[at], u[at]);
-        walk->next_h[at] =
-            net->kind->relu ? rb_allowed_relu(x) : rb_allowed_tanh(walk->rounding, x);
+    const struct rb_node *node = &net->graph.nodes[term];
+    const size_t width = rb_width_of_node(net->problem, node);
+    struct rb_allowed *out = walk->nodes[term];
+    switch (node->operation) {
+    case RB_NODE_STATE:
+        copy_units(walk, out, walk->states[node->index], width, width);
+        break;
+    case RB_NODE_ATTENTION:
+        for (size_t at = 0; at < net->rows * width; at++)
+            out[at] = rb_given(walk->rounding, net->attention[time * net->rows + at / width]);
+        break;
+    case RB_NODE_INPUT:
+        copy_units(walk, out, walk->from_input + node->index * width, width, net->gate_width);
+        break;
+    case RB_NODE_RECURRENT:
+        compute_recurrent(walk, term);
+        break;
+    case RB_NODE_PROJECTION:
+        walk->nodes[term] = multiply(walk, walk->cell->weight_hr, NULL, node->operands[0]);
+        g_free(out);
+        break;
+    default: {
+        const struct rb_elements elements = rb_all_elements(net, walk->cell, term, time);
+        rb_compute_allowed(&elements, walk->rounding, walk->nodes);
+    }
     }
 }
-
-static struct rb_allowed peeping_gate(const struct walk *walk, struct rb_allowed x, size_t which,
-                                      size_t unit, struct rb_allowed c) {
-    if (walk->cell->peephole == NULL)
-        return gate(walk, x);
-    const double weight = rb_peephole(walk->net, walk->cell, which, unit);
-    return gate(walk, sum(walk, x, product(walk, rb_given(walk->rounding, weight), c)));
-}
-
-static void step_lstm(const struct walk *walk) {
-    const struct rb_network *net = walk->net;
-    const size_t hidden = net->problem->hidden, units = net->rows * hidden;
-    g_autofree struct rb_allowed *sums = from_state(walk, 0, net->gate_width, walk->h);
-    g_autofree struct rb_allowed *outputs = g_new(struct rb_allowed, units);
-    for (size_t at = 0; at < 4 * units; at++)
-        sums[at] = sum(walk, walk->from_input[at], sums[at]);
-    for (size_t at = 0; at < units; at++) {
-        const size_t unit = at % hidden;
-        const struct rb_allowed *x = sums + (at - unit) * 4 + unit, c = walk->c[at];
-        const struct rb_allowed i = peeping_gate(walk, x[0], 0, unit, c);
-        const struct rb_allowed f = peeping_gate(walk, x[hidden], 1, unit, c);
-        walk->next_c[at] =
-            rb_plus(product(walk, f, c), product(walk, i, squashed(walk, x[2 * hidden])));
-        const struct rb_allowed next = rb_stored(walk->rounding, walk->next_c[at]);
-        outputs[at] =
-            rb_times(peeping_gate(walk, x[3 * hidden], 2, unit, next), squashed(walk, next));
-    }
-    if (net->problem->proj != 0) {
-        g_autofree struct rb_allowed *unprojected = outputs;
-        for (size_t at = 0; at < units; at++)
-            unprojected[at] = rb_carried(walk->rounding, unprojected[at]);
-        outputs =
-            rb_allowed_product(walk->rounding, walk->cell->weight_hr, NULL, unprojected, net->rows);
-    }
-    memcpy(walk->next_h, outputs, net->rows * net->state_width * sizeof *outputs);
-}
-
-static struct rb_allowed attended(const struct walk *walk, size_t row, struct rb_allowed z) {
-    if (!walk->net->kind->attends)
-        return z;
-    const struct rb_allowed rest =
-        sum(walk, (struct rb_allowed){1, 0}, rb_given(walk->rounding, -walk->attention[row]));
-    return product(walk, rest, z);
-}
-
-static void step_gru(const struct walk *walk) {
-    const struct rb_network *net = walk->net;
-    const size_t hidden = net->problem->hidden, units = net->rows * hidden;
-    const bool classic = net->kind->resets_state;
-    g_autofree struct rb_allowed *u = from_state(walk, 0, 2 * hidden, walk->h);
-    g_autofree struct rb_allowed *reset = g_new(struct rb_allowed, units); /* r, or r*h */
-    for (size_t at = 0; at < units; at++) {
-        const size_t before = at / hidden * hidden;
-        reset[at] = gate(walk, sum(walk, walk->from_input[2 * before + at], u[before + at]));
-        if (classic)
-            reset[at] = rb_carried(walk->rounding, rb_times(reset[at], walk->h[at]));
-    }
-    g_autofree struct rb_allowed *u_n =
-        from_state(walk, 2 * hidden, hidden, classic ? reset : walk->h);
-    for (size_t at = 0; at < units; at++) {
-        const size_t before = at / hidden * hidden;
-        const struct rb_allowed *a = walk->from_input + 2 * before + at;
-        const struct rb_allowed z = gate(walk, sum(walk, a[hidden], u[before + hidden + at]));
-        const struct rb_allowed n = squashed(
-            walk, sum(walk, a[2 * hidden], classic ? u_n[at] : product(walk, reset[at], u_n[at])));
-        walk->next_h[at] = rb_blend(walk->rounding, attended(walk, at / hidden, z), n, walk->h[at]);
-    }
-}
-
-static void (*const steps[])(const struct walk *) = {
-    [RB_FAMILY_RNN] = step_rnn, [RB_FAMILY_LSTM] = step_lstm, [RB_FAMILY_GRU] = step_gru};
 
 /* The kernel's y where that is right, so that one wrong element does not shift the blame to those
  * after it. Its own state may be finer than its y, by up to an ulp. */
@@ -141,17 +104,22 @@ static void advance(const struct walk *walk, size_t time, size_t row, const rb_b
     if (feedback != NULL && feedback->batch_row[row] < p->batch)
         given = feedback->y + (time * p->batch + feedback->batch_row[row]) * width + offset;
 
+    const rb_term *next = net->graph.next;
     for (size_t unit = 0, at = row * state; unit < state; unit++, at++) {
-        const struct rb_allowed h = walk->next_h[at];
-        bounds->of_role[RB_HN][final_row * state + unit] = h;
-        walk->h[at] = given != NULL
-                          ? fed_back(walk->rounding, h, given[unit], feedback->least_limit)
+        const struct rb_allowed h = walk->nodes[next[RB_STATE_H]][at];
+        const struct rb_allowed carried =
+            given != NULL ? fed_back(walk->rounding, h, given[unit], feedback->least_limit)
                           : rb_carried(walk->rounding, h);
-        y[unit] = p->direction == RB_BI_SUM ? rb_plus(y[unit], walk->h[at]) : h;
+        bounds->of_role[RB_HN][final_row * state + unit] = h;
+        walk->states[RB_STATE_H][at] = carried;
+        y[unit] = p->direction == RB_BI_SUM ? rb_plus(y[unit], carried) : h;
     }
-    for (size_t unit = 0, at = row * p->hidden; rb_is_lstm(p) && unit < p->hidden; unit++, at++) {
-        bounds->of_role[RB_CN][final_row * p->hidden + unit] = walk->next_c[at];
-        walk->c[at] = rb_stored(walk->rounding, walk->next_c[at]);
+    if (net->graph.state_count <= RB_STATE_C)
+        return;
+    for (size_t unit = 0, at = row * p->hidden; unit < p->hidden; unit++, at++) {
+        const struct rb_allowed c = walk->nodes[next[RB_STATE_C]][at];
+        bounds->of_role[RB_CN][final_row * p->hidden + unit] = c;
+        walk->states[RB_STATE_C][at] = rb_stored(walk->rounding, c);
     }
 }
 
@@ -167,23 +135,34 @@ static void walk_cell(const struct rb_network *net, size_t index,
                       const struct rb_rounding *rounding, const struct rb_allowed *input,
                       const rb_bounds *bounds, const struct rb_feedback *feedback) {
     const struct rb_cell *cell = &net->cells[index];
-    const size_t states = net->rows * net->state_width, units = net->rows * net->problem->hidden;
+    const rb_graph *graph = &net->graph;
     g_autofree struct rb_allowed *from_input =
         rb_allowed_product(rounding, cell->weight_ih, cell->bias_ih, input, net->steps);
-    g_autofree struct rb_allowed *h = given_values(rounding, net->h + index * states, states);
-    g_autofree struct rb_allowed *c = given_values(rounding, net->c + index * units, units);
-    g_autofree struct rb_allowed *next = g_new(struct rb_allowed, states + units);
-    struct walk walk = {
-        net, cell, rounding, .h = h, .c = c, .next_h = next, .next_c = next + states};
+    struct walk walk = {net, cell, rounding};
+    rb_graph_find_products(graph, walk.product_gates);
+    for (enum rb_state state = 0; state < graph->state_count; state++) {
+        const size_t count = net->rows * rb_width_of_state(net->problem, state);
+        walk.states[state] = given_values(rounding, net->states[state] + index * count, count);
+    }
+    for (rb_term term = 0; term < graph->count; term++)
+        walk.nodes[term] = g_new(struct rb_allowed,
+                                 (net->rows * rb_width_of_node(net->problem, &graph->nodes[term])));
+
     for (size_t nth = 0; nth < net->problem->seq; nth++) {
         const size_t time = rb_cell_time(net, cell, nth);
         walk.from_input = from_input + time * net->rows * net->gate_width;
-        walk.attention = net->attention + time * net->rows;
-        steps[net->kind->family](&walk);
+        for (rb_term term = 0; term < graph->count; term++)
+            compute_node(&walk, term, time);
         for (size_t row = 0; row < net->rows; row++)
             if (rb_row_is_live(net, time, row))
                 advance(&walk, time, row, bounds, feedback);
     }
+
+    for (rb_term term = 0; term < graph->count; term++)
+        g_free(walk.nodes[term]);
+    for (enum rb_state state = 0; state < graph->state_count; state++)
+        g_free(walk.states[state]);
+    g_free(walk.product);
 }
 
 void rb_bounds_find(rb_bounds *bounds, const rb_dataset *data, const struct rb_rounding *rounding,
@@ -193,8 +172,9 @@ void rb_bounds_find(rb_bounds *bounds, const rb_dataset *data, const struct rb_r
     const size_t states = net.cell_count * net.rows, outputs = net.steps * rb_output_width(p);
     rb_bounds_clear(bounds);
     /* Rows without a step keep these. */
-    bounds->of_role[RB_HN] = given_values(rounding, net.h, states * net.state_width);
-    bounds->of_role[RB_CN] = given_values(rounding, net.c, states * p->hidden);
+    for (enum rb_state state = 0; state < net.graph.state_count; state++)
+        bounds->of_role[rb_final_role(state)] =
+            given_values(rounding, net.states[state], states * rb_width_of_state(p, state));
 
     struct rb_allowed *input = given_values(rounding, net.sequences[0], net.steps * p->input);
     for (size_t layer = 0; layer < p->layers; layer++) {

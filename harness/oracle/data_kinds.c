@@ -20,10 +20,10 @@ enum { SWEPT_CELL_PERIOD = 5 };
 struct gate_row {
     float *values;
     size_t width, gate, unit;
+    const rb_graph *graph; /* Of the cell. */
 };
 
-typedef void row_change(const struct rb_problem *problem, const struct rb_slot *slot,
-                        struct gate_row row);
+typedef void row_change(const struct rb_slot *slot, struct gate_row row);
 
 static bool is_bias(const struct rb_slot *slot) {
     return slot->role == RB_BIAS_IH || slot->role == RB_BIAS_HH;
@@ -34,10 +34,10 @@ static void change_gate_rows(const rb_dataset *data, size_t index, row_change *c
     const size_t hidden = data->c.problem.hidden, width = slot->dims[1];
     if (slot->role != RB_WEIGHT_IH && slot->role != RB_WEIGHT_HH && !is_bias(slot))
         return;
+    const rb_graph graph = rb_cell_graph(&data->c.problem);
     for (size_t row = 0; row < slot->dims[0]; row++)
-        change(&data->c.problem, slot,
-               (struct gate_row){data->inputs[index] + row * width, width, row / hidden,
-                                 row % hidden});
+        change(slot, (struct gate_row){data->inputs[index] + row * width, width, row / hidden,
+                                       row % hidden, &graph});
 }
 
 static void scale_all(float *values, size_t count, float factor) {
@@ -47,13 +47,13 @@ static void scale_all(float *values, size_t count, float factor) {
 
 /* Each unit has one gate that follows the first channel of x, while its other gates stay open. With
  * a slope that is a power of two, the gate sees nothing else, and so meets the knots of tables. */
-static void sweep_row(const struct rb_problem *problem, const struct rb_slot *slot,
-                      struct gate_row row) {
+static void sweep_row(const struct rb_slot *slot, struct gate_row row) {
     static const struct {
         float slope;
         bool alone;
     } sweeps[] = {{1, true}, {0.29F, false}, {4, true}, {1.0F / SWEPT_RANGE, true}};
-    const size_t gates = rb_gates(problem), which = row.unit / gates % G_N_ELEMENTS(sweeps);
+    const size_t gates = rb_graph_count(row.graph, RB_NODE_INPUT);
+    const size_t which = row.unit / gates % G_N_ELEMENTS(sweeps);
     const bool swept = row.unit % gates == row.gate;
     if (slot->layer > 0)
         return;
@@ -87,26 +87,30 @@ static void sweep_inputs(const rb_dataset *data, size_t index, uint32_t draw) {
 
 /* Every other unit keeps its state for good, and half of the rest for about a hundred steps. A gate
  * that is just short of 1 for thousands of steps would be too ill-conditioned to judge. */
-static void hold_gated_row(const struct rb_problem *problem, const struct rb_slot *slot,
-                           struct gate_row row) {
-    enum { INPUT_GATE, KEEPING_GATE };
+static void hold_gated_row(const struct rb_slot *slot, struct gate_row row) {
     static const float keeping[] = {50, 4.5F, 50, 0}, admitting[] = {-7, -2, -7, 0};
     const size_t which = row.unit % G_N_ELEMENTS(keeping);
-    if (slot->role == RB_BIAS_IH && row.gate == KEEPING_GATE)
+    if (slot->role == RB_BIAS_IH && row.gate == row.graph->keeping_gate)
         row.values[0] += keeping[which];
-    if (slot->role == RB_BIAS_IH && row.gate == INPUT_GATE && rb_is_lstm(problem))
+    if (slot->role == RB_BIAS_IH && row.gate == row.graph->admitting_gate)
         row.values[0] += admitting[which];
 }
 
-static void hold_plain_row(const struct rb_problem *problem, const struct rb_slot *slot,
-                           struct gate_row row) {
+static void hold_plain_row(const struct rb_slot *slot, struct gate_row row) {
     if (row.unit % 2 == 1)
         return;
     scale_all(row.values, row.width, slot->role == RB_WEIGHT_IH ? LEAK : 0);
     if (slot->role == RB_WEIGHT_HH)
         row.values[row.unit] = 1 - LEAK;
-    if (slot->role == RB_BIAS_IH && rb_cell_kind(problem->mode)->relu)
+    if (slot->role == RB_BIAS_IH && rb_has_relu(row.graph))
         row.values[0] = LEAK;
+}
+
+static void hold_row(const struct rb_slot *slot, struct gate_row row) {
+    if (row.graph->keeping_gate != RB_NO_GATE || row.graph->admitting_gate != RB_NO_GATE)
+        hold_gated_row(slot, row);
+    else
+        hold_plain_row(slot, row);
 }
 
 /* Normal data scales every matrix by `hidden`, so that a much wider input saturates the gates. */
@@ -120,7 +124,9 @@ static void balance(const rb_dataset *data, size_t index) {
         scale_all(values, count, slot->role == RB_WEIGHT_HH ? factor / 2 : factor);
     }
     /* No ReLU is dead, unless it was meant to be by a saturating offset. */
-    for (size_t at = 0; is_bias(slot) && rb_cell_kind(p->mode)->relu && at < count; at++)
+    const rb_graph graph = rb_cell_graph(p);
+    const bool feeds_relu = is_bias(slot) && rb_has_relu(&graph);
+    for (size_t at = 0; feeds_relu && at < count; at++)
         values[at] = values[at] < -1 ? values[at] : fabsf(values[at]);
 }
 
@@ -134,7 +140,6 @@ static void scale_far(const rb_dataset *data, size_t slot, int inputs, int gradi
 }
 
 void rb_apply_data_kind(const rb_dataset *data, size_t slot, const struct rb_recipe *recipe) {
-    const bool gated = rb_cell_kind(data->c.problem.mode)->family != RB_FAMILY_RNN;
     if (data->c.data == RB_DATA_BALANCED || recipe->balanced)
         balance(data, slot);
     switch (data->c.data) {
@@ -154,7 +159,7 @@ void rb_apply_data_kind(const rb_dataset *data, size_t slot, const struct rb_rec
         sweep_inputs(data, slot, recipe->inputs_draw);
         break;
     case RB_DATA_LASTING:
-        change_gate_rows(data, slot, gated ? hold_gated_row : hold_plain_row);
+        change_gate_rows(data, slot, hold_row);
         rb_edit_tensor(data, slot,
                        (struct rb_edit){RB_ZERO_EARLY, .roles = RB_ROLE_BIT(RB_ATTENTION)}, 0);
         break;

@@ -38,14 +38,14 @@ static void draw_weights(float *values, size_t count, size_t hidden, struct rb_r
 
 /* A third of the units go far past where exp() overflows; a sixth go to the bend, where
  * approximations hand over to their clamps. */
-static float saturating_offset(const struct rb_problem *p, struct rb_rng *rng) {
+static float saturating_offset(const struct rb_problem *p, bool has_relu, struct rb_rng *rng) {
     static const float offsets[] = {50, 90, 1e4F, 50, 90, 1e4F, 4, 9, 17};
     const size_t pick = rb_rng_below(rng, 2 * G_N_ELEMENTS(offsets));
     if (pick >= G_N_ELEMENTS(offsets))
         return 0;
     const bool negative = rb_rng_below(rng, 2) == 0;
     /* 1e4 would hide every other unit's error: as ReLU's output, or as a weight that dx meets. */
-    const bool passed_on = !p->bias || (rb_cell_kind(p->mode)->relu && !negative);
+    const bool passed_on = !p->bias || (has_relu && !negative);
     const float offset = passed_on ? MIN(offsets[pick], 90) : offsets[pick];
     return negative ? -offset : offset;
 }
@@ -73,9 +73,11 @@ static void fill_parameter(const rb_dataset *data, size_t index, const struct rb
     /* Without biases, the first input channel is held at 1 and stands in for them. */
     const bool carries_offsets =
         p->bias ? slot->role == RB_BIAS_IH : slot->role == RB_WEIGHT_IH && slot->layer == 0;
-    if (data->c.data == RB_DATA_SATURATED && carries_offsets)
-        for (size_t row = 0; row < slot->dims[0]; row++)
-            values[row * width] += saturating_offset(p, &rng);
+    if (data->c.data != RB_DATA_SATURATED || !carries_offsets)
+        return;
+    const rb_graph graph = rb_cell_graph(p);
+    for (size_t row = 0; row < slot->dims[0]; row++)
+        values[row * width] += saturating_offset(p, rb_has_relu(&graph), &rng);
 }
 
 /* A share, which is now and then at either end of its range. */

@@ -119,11 +119,7 @@ static bool is_telling(const rb_dataset *data) {
 }
 
 static bool is_same_network(const struct rb_problem *a, const struct rb_problem *b) {
-    return a->mode == b->mode && a->direction == b->direction && a->layers == b->layers &&
-           a->input == b->input && a->hidden == b->hidden && a->proj == b->proj &&
-           a->peephole == b->peephole && a->bias == b->bias && a->dtype == b->dtype &&
-           a->common_scale == b->common_scale && a->common_proj_scale == b->common_proj_scale &&
-           a->full_weights == b->full_weights;
+    return rb_problems_agree(a, b, rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_TYPE));
 }
 
 bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,

@@ -41,7 +41,7 @@ struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise)
     struct rb_network net = {
         .data = data,
         .problem = p,
-        .kind = rb_cell_kind(p->mode),
+        .graph = rb_cell_graph(p),
         .noise = noise,
         .range = rb_range_of(rb_state_levels(data)),
         .rows = data->rows,
@@ -64,28 +64,25 @@ struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise)
     }
     net.sequences = g_new0(double *, p->layers + 1);
     net.sequences[0] = rb_network_input(&net, RB_X, net.steps * p->input);
-    net.h = rb_network_input(&net, RB_H0, net.cell_count * net.rows * net.state_width);
-    net.c = rb_network_input(&net, RB_C0, net.cell_count * net.rows * p->hidden);
+    for (enum rb_state state = 0; state < net.graph.state_count; state++)
+        net.states[state] =
+            rb_network_input(&net, rb_initial_role(rb_final_role(state)),
+                             net.cell_count * net.rows * rb_width_of_state(p, state));
     net.attention = rb_network_input(&net, RB_ATTENTION, net.steps);
     return net;
 }
 
-void rb_cell_forget(struct rb_cell *cell) {
-    g_clear_pointer(&cell->gates, g_free);
-    g_clear_pointer(&cell->h_before, g_free);
-    g_clear_pointer(&cell->c_before, g_free);
-    g_clear_pointer(&cell->inner, g_free);
-    g_clear_pointer(&cell->unprojected, g_free);
-}
-
 void rb_network_free(struct rb_network *net) {
-    for (size_t i = 0; i < net->cell_count; i++)
-        rb_cell_forget(&net->cells[i]);
+    for (rb_term term = 0; term < net->graph.count; term++) {
+        for (size_t i = 0; i < net->cell_count; i++)
+            g_free(net->cells[i].tape[term]);
+        g_free(net->scratch[term]);
+    }
     for (size_t layer = 0; layer <= net->problem->layers; layer++)
         g_free(net->sequences[layer]);
+    for (enum rb_state state = 0; state < net->graph.state_count; state++)
+        g_free(net->states[state]);
     g_free(net->cells);
     g_free(net->sequences);
-    g_free(net->h);
-    g_free(net->c);
     g_free(net->attention);
 }

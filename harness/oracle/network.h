@@ -1,6 +1,6 @@
 /* The oracle's internals: a network of cells, one per layer and direction, with what each saw.
  *
- * Every row is computed at every step. A row that has ended then gets its old state back. */
+ * Every row is computed at every step. A row that has ended keeps its old state. */
 #ifndef RB_ORACLE_NETWORK_H
 #define RB_ORACLE_NETWORK_H
 
@@ -13,31 +13,29 @@ struct rb_cell {
     struct rb_matrix weight_ih, weight_hh, weight_hr;
     const float *bias_ih, *bias_hh, *peephole;
 
-    /* [seq][rows][...], by the step's place in the input. */
-    double *gates; /* Activated; z is not yet scaled by the attention. */
-    double *h_before, *c_before;
-    double *inner;       /* RNN: the pre-activation. LSTM: c'. GRU: u_n. Classic GRU: r*h. */
-    double *unprojected; /* o*tanh(c'), with projection. */
-    double kink_margin;  /* ReLU: how far from zero a pre-activation must be to have a sure sign. */
+    /* The rest is by node, and for training. */
+    double *tape[RB_MOST_NODES]; /* [seq][rows][...], if a gradient needs its values; else NULL. */
+    /* Of a clamp: how far from a bound its operand must be for every kernel to take one side. */
+    double kink_margins[RB_MOST_NODES];
 };
 
 struct rb_network {
     const rb_dataset *data;
     const struct rb_problem *problem;
-    const struct rb_cell_kind *kind;
+    rb_graph graph; /* It may be edited before a pass, and so may the cells' parameters. */
     struct rb_noise *noise;
     struct rb_range range; /* Of what int8 quantises, which the oracle clamps and does not round. */
     size_t rows, steps;    /* steps is seq * rows */
     size_t gate_width, state_width, cell_count;
     struct rb_cell *cells;
-    double **sequences; /* [layers + 1]: each layer's input, then the last one's output. */
-    double *h, *c;      /* [cells][rows][...]: the states. */
-    double *attention;  /* [seq][rows]; zeros for a cell without it. */
+    double **sequences;             /* [layers + 1]: each layer's input, then the last's output. */
+    double *states[RB_MOST_STATES]; /* [cells][rows][...] */
+    double *attention;              /* [seq][rows]; zeros for a cell without it. */
+    double *scratch[RB_MOST_NODES]; /* [rows][...]: the latest values of the nodes on no tape. */
 };
 
 struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise);
 void rb_network_free(struct rb_network *net);
-void rb_cell_forget(struct rb_cell *cell);
 
 /* An input in fp64, or `count` zeros if the case has none. Padding is zero too. Free it. */
 double *rb_network_input(const struct rb_network *net, enum rb_role role, size_t count);
@@ -45,6 +43,21 @@ double *rb_network_input(const struct rb_network *net, enum rb_role role, size_t
 /* Hands `values` over as that output, or frees them if the case has none. */
 void rb_network_output(const struct rb_network *net, double **outputs, enum rb_role role,
                        const struct rb_cell *cell, double *values);
+
+static inline enum rb_role rb_final_role(enum rb_state state) {
+    return state == RB_STATE_H ? RB_HN : RB_CN;
+}
+
+static inline size_t rb_width_of_state(const struct rb_problem *problem, enum rb_state state) {
+    return state == RB_STATE_H ? rb_state_width(problem) : problem->hidden;
+}
+
+static inline size_t rb_width_of_node(const struct rb_problem *problem,
+                                      const struct rb_node *node) {
+    if (node->operation == RB_NODE_STATE)
+        return rb_width_of_state(problem, (enum rb_state)node->index);
+    return node->operation == RB_NODE_PROJECTION ? problem->proj : problem->hidden;
+}
 
 /* The place in the input of the cell's nth step. */
 static inline size_t rb_cell_time(const struct rb_network *net, const struct rb_cell *cell,
@@ -69,13 +82,13 @@ static inline struct rb_vectors rb_step_of(const struct rb_network *net, double 
     return (struct rb_vectors){values + time * net->rows * width, net->rows, width};
 }
 
-static inline double rb_peephole(const struct rb_network *net, const struct rb_cell *cell,
-                                 size_t gate, size_t unit) {
-    return cell->peephole == NULL ? 0 : cell->peephole[gate * net->problem->hidden + unit];
-}
-
-static inline bool rb_is_on_kink(const struct rb_cell *cell, double pre_activation) {
-    return pre_activation != 0 && fabs(pre_activation) < cell->kink_margin;
+/* A node's values at that step. Unless it is on the tape, they are those of the latest step. */
+static inline struct rb_vectors rb_node_values(const struct rb_network *net,
+                                               const struct rb_cell *cell, rb_term term,
+                                               size_t time) {
+    const size_t width = rb_width_of_node(net->problem, &net->graph.nodes[term]);
+    return cell->tape[term] != NULL ? rb_step_of(net, cell->tape[term], time, width)
+                                    : rb_step_of(net, net->scratch[term], 0, width);
 }
 
 #endif

@@ -1,10 +1,12 @@
 #include "oracle/oracle.h"
 
 #include "base/size.h"
+#include "oracle/operations.h"
 #include "oracle/passes.h"
 
-/* The pass with allowances holds as much as this many cells do. */
-enum { ALLOWANCE_CELLS = 3 };
+/* In vectors of all gates, for each step: what forward holds, what backward does, and the pass
+ * with allowances. */
+enum { FORWARD_VECTORS = 2, BACKWARD_VECTORS = 3, ALLOWANCE_VECTORS = 6 };
 
 void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outputs) {
     struct rb_network net = rb_network_new(data, noise);
@@ -13,18 +15,31 @@ void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outp
         rb_network_backward(&net, outputs);
     rb_network_output(&net, outputs, RB_Y, NULL,
                       g_steal_pointer(&net.sequences[net.problem->layers]));
-    rb_network_output(&net, outputs, RB_HN, NULL, g_steal_pointer(&net.h));
-    rb_network_output(&net, outputs, RB_CN, NULL, g_steal_pointer(&net.c));
+    for (enum rb_state state = 0; state < net.graph.state_count; state++)
+        rb_network_output(&net, outputs, rb_final_role(state), NULL,
+                          g_steal_pointer(&net.states[state]));
     rb_network_free(&net);
 }
 
 uint64_t rb_oracle_bytes(const struct rb_problem *problem) {
-    const uint64_t per_cell =
-        rb_sum(rb_product(rb_gates(problem) + 3, problem->hidden), rb_state_width(problem));
-    const uint64_t least_held = problem->dtype != RB_F32 ? ALLOWANCE_CELLS : 1;
-    const uint64_t cells_held =
-        least_held + (problem->pass == RB_TRAIN ? problem->layers * rb_directions(problem) + 1 : 0);
-    const uint64_t per_step = rb_sum(rb_product(cells_held, per_cell), problem->input,
-                                     rb_product(problem->layers, rb_output_width(problem)));
-    return rb_product(problem->seq, problem->batch, per_step, sizeof(double));
+    const rb_graph graph = rb_cell_graph(problem);
+    const bool trains = problem->pass == RB_TRAIN;
+    bool taped[RB_MOST_NODES];
+    rb_find_taped_nodes(&graph, taped);
+    uint64_t all_nodes = 0, tape = 0;
+    for (rb_term term = 0; term < graph.count; term++) {
+        const size_t width = rb_width_of_node(problem, &graph.nodes[term]);
+        all_nodes += width;
+        tape += trains && taped[term] ? width : 0;
+    }
+    uint64_t vectors = problem->dtype != RB_F32 ? ALLOWANCE_VECTORS : FORWARD_VECTORS;
+    if (trains)
+        vectors += BACKWARD_VECTORS;
+    const uint64_t per_step =
+        rb_sum(rb_product(vectors, rb_gates(problem) * problem->hidden + problem->proj),
+               rb_product(problem->layers, rb_directions(problem), tape), problem->input,
+               rb_product(problem->layers, rb_output_width(problem)));
+    /* Each node has its value at one step, and beside that a gradient or an allowance. */
+    const uint64_t per_row = rb_sum(rb_product(problem->seq, per_step), 2 * all_nodes);
+    return rb_product(problem->batch, per_row, sizeof(double));
 }

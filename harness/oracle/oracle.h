@@ -2,7 +2,6 @@
 #ifndef RB_ORACLE_ORACLE_H
 #define RB_ORACLE_ORACLE_H
 
-#include "model/cells.h"
 #include "oracle/arithmetic.h"
 #include "oracle/dataset.h"
 
@@ -13,12 +12,11 @@ void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outp
 /* The oracle's working memory when every row of the problem is distinct. */
 uint64_t rb_oracle_bytes(const struct rb_problem *problem);
 
-static inline bool rb_has_kinks(const struct rb_problem *problem) {
-    return rb_cell_kind(problem->mode)->relu && problem->pass == RB_TRAIN;
-}
+/* Whether it has gradients that jump, as ReLU's does at zero. */
+bool rb_has_kinks(const struct rb_problem *problem);
 
-/* ReLU's gradient jumps at zero, so two right kernels disagree wherever a pre-activation is within
- * rounding of it. This nudges the weights of a ReLU training case until none is. */
+/* Two right kernels disagree wherever a value is within rounding of such a kink. This nudges the
+ * weights until none is. */
 void rb_avoid_kinks(rb_dataset *data);
 
 #endif

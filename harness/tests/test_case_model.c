@@ -2,6 +2,7 @@
 #include "base/rng.h"
 #include "base/suggest.h"
 #include "model/case.h"
+#include "model/cells.h"
 #include "model/keys.h"
 #include "model/sizes.h"
 #include "model/slots.h"
@@ -131,6 +132,27 @@ Test(case_model, features_are_named_as_case_words) {
     c = parsed("mode=lstm layers=2 dir=bi hidden=4 proj=1 seq=2 pass=train state=0 lengths=1");
     g_autofree char *text = rb_features_text(rb_features_needed(&c.problem));
     cr_expect_str_eq(text, "mode=lstm layers>1 dir=bi proj>0 pass=train state=0 lengths=ragged");
+}
+
+Test(case_model, the_keys_hold_every_field_of_a_problem) {
+    struct rb_rng rng = rb_rng_new(2, 0);
+    for (int i = 0; i < RANDOM_CASES; i++) {
+        const struct rb_problem one = random_case(&rng).problem;
+        struct rb_problem other = random_case(&rng).problem;
+        cr_assert_not(rb_same_problem(&one, &other));
+        rb_copy_keys(&other, &one, ~(rb_keys)0);
+        cr_assert(rb_same_problem(&one, &other));
+        cr_assert_arr_eq(&one, &other, sizeof one);
+    }
+}
+
+Test(case_model, each_description_has_the_gates_that_the_header_counts) {
+    for (enum rb_mode mode = 0; mode < rb_mode_count(); mode++) {
+        const struct rb_problem problem = {.mode = mode};
+        const rb_graph graph = rb_cell_graph(&problem);
+        cr_expect_eq(rb_graph_count(&graph, RB_NODE_INPUT), rb_gates(&problem));
+        cr_expect_eq(rb_graph_count(&graph, RB_NODE_RECURRENT), rb_gates(&problem));
+    }
 }
 
 Test(case_model, any_id_reads_back_as_its_case) {

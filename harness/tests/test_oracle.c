@@ -4,6 +4,7 @@
 #include "input/cases.h"
 #include "oracle/generate.h"
 #include "oracle/judge.h"
+#include "oracle/operations.h"
 #include "oracle/oracle.h"
 #include "oracle/passes.h"
 #include "tests/support.h"
@@ -103,6 +104,41 @@ Test(oracle, agrees_with_the_stored_vectors) {
     cr_assert_geq(files, 12);
 }
 
+/* The last layer's output, with two gates' weights in each other's places if they differ. */
+static double *output_with_gates_swapped(const rb_dataset *data, size_t one, size_t other) {
+    struct rb_network net = rb_network_new(data, NULL);
+    for (struct rb_node *node = net.graph.nodes; node < net.graph.nodes + net.graph.count; node++)
+        if ((node->operation == RB_NODE_INPUT || node->operation == RB_NODE_RECURRENT) &&
+            (node->index == one || node->index == other))
+            node->index = one + other - node->index;
+    rb_network_forward(&net);
+    double *y = g_steal_pointer(&net.sequences[net.problem->layers]);
+    rb_network_free(&net);
+    return y;
+}
+
+Test(oracle, a_description_with_another_gate_order_reads_weights_in_that_order) {
+    static const char *const lines[] = {"mode=lstm hidden=3 seq=3 batch=2",
+                                        "mode=gru_classic hidden=3 seq=3 batch=2"};
+    for (size_t n = 0; n < G_N_ELEMENTS(lines); n++) {
+        g_autoptr(rb_dataset) data = generate(lines[n], true);
+        for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++) {
+            const size_t block = rb_dataset_count(data, i) / rb_gates(&data->c.problem);
+            for (float *second = data->inputs[i] + block, *at = second; at < second + block; at++) {
+                const float held = at[0];
+                at[0] = at[block];
+                at[block] = held;
+            }
+        }
+        g_autofree double *plain = output_with_gates_swapped(data, 1, 1);
+        g_autofree double *swapped = output_with_gates_swapped(data, 1, 2);
+        const double *expected = data->expected[slot_of(data, RB_Y)];
+        cr_expect_gt(fabs(plain[0] - expected[0]), 1e-3, "%s", lines[n]);
+        for (size_t at = 0; at < rb_dataset_count(data, slot_of(data, RB_Y)); at++)
+            cr_expect_float_eq(swapped[at], expected[at], 1e-15, "%s", lines[n]);
+    }
+}
+
 Test(oracle, repeated_rows_differ_from_their_neighbours) {
     g_autoptr(rb_dataset) data = generate("mode=lstm hidden=512 seq=16 batch=128", false);
     cr_assert_eq(data->rows, 8);
@@ -123,9 +159,13 @@ static size_t count_kinks(const rb_dataset *data) {
     struct rb_network net = rb_network_new(data, NULL);
     rb_network_forward(&net);
     size_t kinks = 0;
-    for (size_t i = 0; i < net.cell_count; i++)
-        for (size_t at = 0; at < net.steps * net.gate_width; at++)
-            kinks += rb_is_on_kink(&net.cells[i], net.cells[i].inner[at]);
+    for (rb_term term = 0; term < net.graph.count; term++) {
+        const struct rb_node *node = &net.graph.nodes[term];
+        for (size_t i = 0; node->operation == RB_NODE_CLAMP && i < net.cell_count; i++)
+            for (size_t at = 0; at < net.steps * net.problem->hidden; at++)
+                kinks += rb_is_on_kink(node, net.cells[i].kink_margins[term],
+                                       net.cells[i].tape[node->operands[0]][at]);
+    }
     rb_network_free(&net);
     return kinks;
 }

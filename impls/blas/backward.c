@@ -66,6 +66,8 @@ static void step_backward(const struct walk *walk, struct gate_block *block, siz
         back_through_recurrence(walk, t, 2, d_inner, OVERWRITE);
         walk->gates->apply(CLASSIC_RESET_BACKWARD, block);
         break;
+    default: /* It claims no other. */
+        break;
     }
     step_wait(walk);
     /* A GRU's kernels have left in dh what passes by the gates. */

@@ -61,6 +61,8 @@ static void step_forward(const struct walk *walk, struct gate_block *block, size
         product_forward(block->gate[2], inner, recurrent_weight(walk, 2), ACCUMULATE);
         walk->gates->apply(CLASSIC_UPDATE_FORWARD, block);
         break;
+    default: /* It claims no other. */
+        break;
     }
     if (p->proj != 0) {
         round_to_type(walk->network, block->inner);

@@ -1,8 +1,9 @@
-"""rnnbench.h for ctypes. Names are read from the installed header, so they cannot drift."""
+"""rnnbench.h for ctypes. Names and the problem come from the header, so they cannot drift."""
 
 import ctypes
 import re
 from pathlib import Path
+from typing import Any, cast
 
 TREE = Path(__file__).parents[4]
 _CODE = re.sub(r"/\*.*?\*/", "", (TREE / "include/rnnbench.h").read_text(), flags=re.DOTALL)
@@ -20,28 +21,42 @@ def _bits(prefix: str) -> dict[str, int]:
 
 FEATURES, CONVENTIONS = _bits("FEATURE"), _bits("CONVENTION")
 ROLES, DTYPES = _enumerators("role"), _enumerators("dtype")
-CHOICES = {
-    "mode": _enumerators("mode"),
-    "direction": _enumerators("direction"),
-    "req": _enumerators("req"),
-    "dtype": DTYPES,
-    "layout": _enumerators("layout"),
+_TYPES: dict[str, type] = {
+    "uint32_t": ctypes.c_uint32,
+    "size_t": ctypes.c_size_t,
+    "bool": ctypes.c_bool,
+    "uint8_t": ctypes.c_uint8,
 }
+
+
+def _members(struct: str) -> list[tuple[str, str, int]]:
+    """The type, the name and the length of each, which is 0 unless it is an array."""
+    body = _CODE.partition(f"struct rb_{struct} {{")[2].partition("}")[0]
+    return [
+        (kind, name, int(length or 0))
+        for kind, names in re.findall(r"((?:enum )?\w+) ([^;]+);", body)
+        for name, length in re.findall(r"(\w+)(?:\[(\d+)\])?", names)
+    ]
+
+
+def _ctype(kind: str, length: int) -> type:
+    element: Any = ctypes.c_uint32 if kind.startswith("enum") else _TYPES[kind]
+    return cast(type, element * length if length else element)
 
 
 def _fields(kind: type, names: str) -> list[tuple[str, type]]:
     return [(name, kind) for name in names.split()]
 
 
+CHOICES = {
+    name: _enumerators(kind.removeprefix("enum rb_"))
+    for kind, name, _ in _members("problem")
+    if kind.startswith("enum")
+}
+
+
 class Problem(ctypes.Structure):
-    _fields_ = (
-        *_fields(ctypes.c_uint32, "size mode direction train req dtype"),
-        *_fields(ctypes.c_size_t, "layers input hidden proj seq batch"),
-        *_fields(ctypes.c_bool, "peephole bias state final lengths"),
-        ("reserved", ctypes.c_uint8 * 3),
-        *_fields(ctypes.c_uint32, "layout gap"),
-        *_fields(ctypes.c_bool, "common_scale common_proj_scale full_weights"),
-    )
+    _fields_ = tuple((name, _ctype(kind, length)) for kind, name, length in _members("problem"))
 
 
 class Tensor(ctypes.Structure):

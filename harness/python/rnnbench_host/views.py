@@ -23,9 +23,9 @@ _memory_at.restype = ctypes.py_object
 def view_problem(address: int) -> SimpleNamespace:
     raw = header.Problem.from_address(address)
     fields = {field[0]: getattr(raw, field[0]) for field in raw._fields_}
-    del fields["size"], fields["reserved"]
+    del fields["size"], fields["reserved"], fields["reserved_too"]
     fields.update({name: choices[fields[name]] for name, choices in header.CHOICES.items()})
-    fields["train"] = bool(raw.train)
+    fields["train"] = fields.pop("pass") == "train"
     fields["directions"] = 2 if fields["direction"].startswith("bi") else 1
     return SimpleNamespace(**fields)
 
