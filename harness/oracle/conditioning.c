@@ -111,12 +111,29 @@ static double limit_after(rb_dataset *data, int runs, const struct rb_part *part
                 NOISE_HEADROOM * part->noise * tolerance / RB_DEFAULT_TOLERANCE);
 }
 
+/* Whether rounding alone has taken any part past its plain limit. */
+static bool amplifies_noise(const rb_dataset *data) {
+    for (size_t slot = 0; slot < data->slots->len; slot++) {
+        for (size_t i = 0; data->parts[slot] != NULL && i < part_count(data, slot); i++) {
+            const struct rb_part *part = &data->parts[slot][i];
+            if (NOISE_HEADROOM * part->noise > rb_plain_limit(part, RB_DEFAULT_TOLERANCE))
+                return true;
+        }
+    }
+    return false;
+}
+
 double rb_conditioned_limit(rb_dataset *data, const struct rb_part *part, double tolerance,
                             double error) {
     const double early = limit_after(data, FEWEST_NOISY_RUNS, part, tolerance);
     if (error <= early && early <= CLEARLY_MEANINGFUL_SHARE * part->rms)
         return early;
-    return limit_after(data, affordable_runs(data, MOST_NOISY_RUNS), part, tolerance);
+    double limit = limit_after(data, affordable_runs(data, MOST_NOISY_RUNS), part, tolerance);
+    /* A chaotic network can blow up one run's errors a thousand times more than the next one's. So
+     * it gets all of the runs, whatever they cost, before it fails a kernel. */
+    while (error > limit && data->noisy_runs < MOST_NOISY_RUNS && amplifies_noise(data))
+        limit = limit_after(data, data->noisy_runs + 1, part, tolerance);
+    return limit;
 }
 
 struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,

@@ -192,6 +192,12 @@ Test(check, seeded_data_that_cannot_be_judged_gives_way_to_other_data) {
                          line));
 }
 
+Test(check, a_large_chaotic_case_gets_every_noisy_run_before_it_fails_a_kernel) {
+    /* Two runs are all that its size affords, and they may both stay far closer than a kernel. */
+    expect_exit(0, shell("rnnbench check --impl naive --checks values --seed 5 mode=lstm input=1 "
+                         "hidden=32 proj=8000 seq=300"));
+}
+
 Test(check, a_slow_implementation_is_skipped_visibly) {
     expect_text(
         expect_exit(4, shell("rnnbench check --impl naive mode=lstm hidden=2048 seq=100 batch=128"))
