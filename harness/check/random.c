@@ -14,11 +14,13 @@
 /* Of a call of a case with one or two sizes far past the others. */
 #define MOST_STRETCHED_COST 6e8
 #define RANDOM_CASES_STREAM (UINT64_MAX - 1)
+#define ACTIVATIONS_STREAM (UINT64_MAX - 2)
 
 /* Draws in a row that bring no new case. */
 enum { MOST_VAIN_DRAWS = 10000 };
 enum {
     NARROW_SHARE = 4,
+    ACTIVATIONS_SHARE = 5,
     STRETCHED_SHARE = 16,
     LONG_LIVED_SHARE = 200,
     LONG_LIFE = 300,
@@ -170,18 +172,47 @@ static struct rb_case draw_given(struct rb_rng *rng, uint64_t features, const rb
     return c;
 }
 
+/* Bounds that most values meet and that few do, and those of the hard sigmoids' own kinks. */
+static uint64_t draw_option(struct rb_rng *rng, const struct rb_key *key) {
+    static const float bounds[] = {0.1F, 0.3F, 0.5F, 1, 1.7F, 2.5F, 3, 10};
+    if (key->type == RB_TYPE_BOUND)
+        return rb_bits_of_float(bounds[rb_rng_below(rng, G_N_ELEMENTS(bounds))]);
+    return 1 + rb_rng_below(rng, rb_choice_count(key) - 1);
+}
+
+/* These come from a stream of their own, so that a seed draws the same cases in all else whether a
+ * plugin claims them or not. */
+static struct rb_case with_activations(struct rb_case c, struct rb_rng *rng, uint64_t features,
+                                       const rb_sweep *given) {
+    if (!one_in(rng, ACTIVATIONS_SHARE))
+        return c;
+    for (enum rb_key_index index = 0; index < RB_KEY_NAME; index++) {
+        const struct rb_key *key = rb_key_at(index);
+        if (key->subject != RB_ABOUT_ACTIVATIONS || given->values[index] != NULL || one_in(rng, 2))
+            continue;
+        struct rb_case next = c;
+        rb_key_set(key, &next, (struct rb_value){.number = draw_option(rng, key)});
+        const uint64_t added = rb_features_needed(&next.problem) & ~rb_features_needed(&c.problem);
+        if (rb_case_conflict(&next) == NULL && (added & ~features) == 0)
+            c = next;
+    }
+    return c;
+}
+
 bool rb_add_random_cases(GArray *cases, size_t count, uint64_t seed, uint64_t features,
                          const rb_sweep *given, GError **error) {
     /* Without a mode nothing could be drawn; the cases will show as unsupported. */
     if ((features & rb_mode_features()) == 0)
         features = rb_case_features();
     struct rb_rng rng = rb_rng_new(seed, RANDOM_CASES_STREAM);
+    struct rb_rng activations = rb_rng_new(seed, ACTIVATIONS_STREAM);
     g_autoptr(GHashTable) drawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t in_vain = 0; g_hash_table_size(drawn) < count; in_vain++) {
         const struct rb_case c = draw_given(&rng, features, given);
         const char *conflict = rb_case_conflict(&c);
         if (conflict == NULL && has_tokens(&c) && g_hash_table_add(drawn, rb_case_id(&c))) {
-            g_array_append_val(cases, c);
+            const struct rb_case varied = with_activations(c, &activations, features, given);
+            g_array_append_val(cases, varied);
             in_vain = 0;
         } else if (in_vain > MOST_VAIN_DRAWS) {
             return rb_bad_input(error, "--random: %s",

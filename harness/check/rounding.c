@@ -9,7 +9,8 @@
 
 enum { PROBE_WIDTH = 64, PROBE_STEPS = 16, CANCELLING_EXPONENT = 6, SUBNORMAL_EXPONENT = -13 };
 
-/* One layer with enough outputs for their errors to average out, and no option. */
+/* One layer with enough outputs for their errors to average out, and no option. Clipped values
+ * would all round the same way. */
 static struct rb_case probe_for(struct rb_case c) {
     struct rb_case probe = rb_resized(rb_case_like(&c.problem, RB_KEY_BIT(RB_KEY_WEIGHT_BITS)),
                                       PROBE_STEPS, PROBE_STEPS);

@@ -29,8 +29,9 @@ static struct rb_case with_options_flipped(const struct rb_trial *trial) {
     return c;
 }
 
-/* Widths double, so that a kernel that takes only multiples of its vector takes them. Other keys go
- * to their next value that the plugin claims. The case stays as it is if there is none. */
+/* Widths double, so that a kernel that takes only multiples of its vector takes them. A bound goes
+ * to one that many values meet. Other keys go to their next value that the plugin claims. The case
+ * stays as it is if there is none. */
 static struct rb_case with_key_changed(const struct rb_trial *trial, struct rb_case c,
                                        enum rb_key_index index) {
     const struct rb_key *key = rb_key_at(index);
@@ -41,10 +42,14 @@ static struct rb_case with_key_changed(const struct rb_trial *trial, struct rb_c
             number = (old + tried) % choices;
         else if (index == RB_KEY_LAYERS)
             number = old + 1;
+        else if (key->type == RB_TYPE_BOUND)
+            number = rb_bits_of_float(old == rb_bits_of_float(0.5F) ? 0.25F : 0.5F);
         struct rb_case next = c;
         rb_key_set(key, &next, (struct rb_value){.number = number});
         if (index == RB_KEY_MODE)
-            next.problem.proj = next.problem.peephole = false;
+            rb_copy_keys(&next.problem, &(struct rb_problem){0},
+                         RB_KEY_BIT(RB_KEY_PROJ) | RB_KEY_BIT(RB_KEY_PEEPHOLE) |
+                             rb_keys_about(RB_ABOUT_ACTIVATIONS));
         if (rb_case_conflict(&next) == NULL && rb_trial_claims(trial, &next))
             return next;
     }
@@ -53,9 +58,10 @@ static struct rb_case with_key_changed(const struct rb_trial *trial, struct rb_c
 
 /* One thing at a time, since a cache's key may leave out any one. */
 static bool change_network(struct rb_trial *trial) {
-    static const enum rb_key_index keys[] = {RB_KEY_INPUT,    RB_KEY_HIDDEN, RB_KEY_PROJ,
-                                             RB_KEY_PEEPHOLE, RB_KEY_DIR,    RB_KEY_LAYERS,
-                                             RB_KEY_MODE};
+    static const enum rb_key_index keys[] = {
+        RB_KEY_INPUT,  RB_KEY_HIDDEN,          RB_KEY_PROJ,       RB_KEY_PEEPHOLE,  RB_KEY_DIR,
+        RB_KEY_LAYERS, RB_KEY_GATE_ACTIVATION, RB_KEY_ACTIVATION, RB_KEY_CELL_CLIP, RB_KEY_CLIP,
+        RB_KEY_MODE};
     struct rb_case c = trial->c;
     if (!step_reshaped(trial, c) || !step_reshaped(trial, rb_resized(c, c.problem.seq, CROWD)) ||
         !step_reshaped(trial, c))
@@ -112,7 +118,8 @@ static bool combine_options(struct rb_trial *trial) {
     return true;
 }
 
-/* The same for all cases of a mode, pass and type, but for those of whole vectors. */
+/* The same for all cases of a mode, its activations, pass and type, but for those of whole vectors.
+ */
 static struct rb_case without_options(struct rb_case c) {
     c.problem.direction = RB_FWD;
     c.problem.layers = 1;

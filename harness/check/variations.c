@@ -81,7 +81,8 @@ struct rb_case rb_typical(struct rb_case c) {
     const struct rb_problem *p = &c.problem;
     const bool whole_vectors = p->hidden % VECTOR == 0;
     const rb_keys kept = RB_KEY_BIT(RB_KEY_DIR) | RB_KEY_BIT(RB_KEY_PASS) |
-                         RB_KEY_BIT(RB_KEY_PEEPHOLE) | RB_KEY_BIT(RB_KEY_LENGTHS);
+                         RB_KEY_BIT(RB_KEY_PEEPHOLE) | RB_KEY_BIT(RB_KEY_LENGTHS) |
+                         rb_keys_about(RB_ABOUT_ACTIVATIONS);
     struct rb_case typical = rb_resized(rb_case_like(p, kept), 2, 2);
     struct rb_problem *t = &typical.problem;
     t->layers = MIN(p->layers, 2);

@@ -26,6 +26,14 @@
  *     RB_GRU_CLASSIC  as RB_GRU, but n = tanh(a_n + W_hh[n] (r*h) + b_hh[n])
  *     RB_AUGRU, RB_AUGRU_CLASSIC  as those two, with (1 - attention[t][n])*z in place of z. All
  *                     layers and directions share the attention.
+ *   Four options change those formulas:
+ *     activation       RB_RELU puts max(x, 0) in place of every tanh of an LSTM or a GRU.
+ *     gate_activation  puts x/5 + 1/2 (RB_HARD_SIGMOID) or x/6 + 1/2 (RB_HARD_SIGMOID_6), clamped
+ *                      to 0 and 1, in place of s.
+ *     clip             clamps each gate's whole sum, peephole included, to +-clip before its
+ *                      activation. It leaves c' alone.
+ *     cell_clip        clamps c' to +-cell_clip before anything uses it. It leaves c0 alone.
+ *     Every clamp has slope 0 at its bounds.
  *   RB_REV walks from the last step to the first; y[t] always belongs to x[t]. With D = 2,
  *   direction 0 walks forward and direction 1 in reverse, and they join after every layer: side by
  *   side (RB_BI, forward half first) or summed (RB_BI_SUM). States stay per direction.
@@ -109,6 +117,12 @@ extern "C" {
 /* Several contexts may be open at once, any hook may come from any thread, and different contexts
  * may be called at the same time. One context still gets one hook at a time. */
 #define RB_FEATURE_CONCURRENT (UINT64_C(1) << 23)
+/* Each of these options, in every claimed mode that has it. */
+#define RB_FEATURE_ACTIVATION_RELU (UINT64_C(1) << 24)
+#define RB_FEATURE_HARD_SIGMOID (UINT64_C(1) << 25)
+#define RB_FEATURE_HARD_SIGMOID_6 (UINT64_C(1) << 26)
+#define RB_FEATURE_CLIP (UINT64_C(1) << 27)
+#define RB_FEATURE_CELL_CLIP (UINT64_C(1) << 28)
 /* Types, in every mode, option and pass that the plugin claims and does not decline. */
 #define RB_FEATURE_BF16 (UINT64_C(1) << 32)
 #define RB_FEATURE_F16 (UINT64_C(1) << 33)
@@ -147,6 +161,8 @@ enum rb_mode {
     RB_AUGRU,
     RB_AUGRU_CLASSIC,
 };
+enum rb_activation { RB_TANH, RB_RELU };
+enum rb_gate_activation { RB_SIGMOID, RB_HARD_SIGMOID, RB_HARD_SIGMOID_6 };
 enum rb_direction { RB_FWD, RB_REV, RB_BI, RB_BI_SUM };
 enum rb_pass { RB_INFER, RB_TRAIN };
 /* A problem's dtype is that of its matrices: RB_F32, RB_BF16, RB_F16 or RB_I8. */
@@ -229,6 +245,10 @@ struct rb_problem {
         common_proj_scale; /* All of RB_WEIGHT_SCALES, or RB_PROJ_SCALES, are equal. */
     bool full_weights;     /* Weights may be any int8; else they lie within +-63. */
     uint8_t reserved_too[5];
+    /* These two are zero for a plain RNN, whose mode names its activation. */
+    enum rb_activation activation;
+    enum rb_gate_activation gate_activation;
+    float clip, cell_clip; /* Above 0, or 0 for none. Only an LSTM has the second. */
 };
 
 struct rb_tensor {

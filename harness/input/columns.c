@@ -57,6 +57,11 @@ static char *without_words(const char *name, const char *first, const char *last
     return g_strjoinv("_", words + begin);
 }
 
+/* 'grad_clip', 'Clip (s)' and 'output_activation' are something else. */
+static bool needs_exact_name(const struct rb_key *key) {
+    return key->subject == RB_ABOUT_ACTIVATIONS;
+}
+
 /* The key of 'N', 'Hidden size (H)', '# layers', 'No. of layers', 'proj width' or 'with_bias'. */
 static const struct rb_key *guess_key(const char *header) {
     g_autofree char *whole = name_of(header);
@@ -86,7 +91,8 @@ static const struct rb_key *suspect_key(const char *name, const bool *present) {
         g_autofree char *word = g_strndup(start, (size_t)(end - start));
         const struct rb_key *key = rb_key_find(pair);
         key = key != NULL ? key : rb_key_find(word);
-        if (key != NULL && !present[key->index] && key->index < RB_KEY_NAME)
+        if (key != NULL && !present[key->index] && key->index < RB_KEY_NAME &&
+            !needs_exact_name(key))
             return key;
         start = end;
     }
@@ -137,7 +143,7 @@ static void guess_columns(GArray *columns, bool *present) {
         struct rb_column *column = rb_column_at(columns, i);
         const struct rb_key *key =
             column->use == RB_COLUMN_IGNORED ? guess_key(column->header) : NULL;
-        if (key != NULL && !present[key->index]) {
+        if (key != NULL && !present[key->index] && !needs_exact_name(key)) {
             column->use = RB_COLUMN_GUESSED;
             column->key = key;
             guesses[key->index]++;

@@ -55,8 +55,8 @@ static char *without_grouping(const char *cell) {
 
 /* Only where "none" has one meaning. A batch of NA is unknown, not 1. */
 static bool says_none(const struct rb_key *key, const char *cell) {
-    const bool may_be_absent =
-        key->index == RB_KEY_PROJ || key->index == RB_KEY_PEEPHOLE || key->type == RB_TYPE_PERCENT;
+    const bool may_be_absent = key->index == RB_KEY_PROJ || key->index == RB_KEY_PEEPHOLE ||
+                               key->subject == RB_ABOUT_ACTIVATIONS || key->type == RB_TYPE_PERCENT;
     return may_be_absent && rb_spells("na n/a #n/a nan none null -", cell);
 }
 
@@ -65,6 +65,13 @@ static GArray *values_of(const struct rb_key *key, const char *cell, GError **er
         (void)rb_bad_input(error,
                            "%s '%s' is ambiguous: write a number without thousands separators, "
                            "or a list with a space after each comma",
+                           rb_key_name(key).text, rb_excerpt(cell).text);
+        return NULL;
+    }
+    if (key->type == RB_TYPE_BOUND && g_regex_match_simple("\\d,\\d", cell, 0, 0)) {
+        (void)rb_bad_input(error,
+                           "%s '%s' is ambiguous: write a number with a decimal point, or a list "
+                           "with a space after each comma",
                            rb_key_name(key).text, rb_excerpt(cell).text);
         return NULL;
     }
@@ -163,8 +170,7 @@ static const char *completed_mode(const GArray *columns, const GPtrArray *cells,
     for (size_t i = 0; i < MIN(columns->len, cells->len); i++) {
         const struct rb_column *column = rb_column_at(columns, i);
         const char *cell = cells->pdata[i];
-        if (column->use == RB_COLUMN_MODIFIER && *cell != '\0' &&
-            rb_completes_mode(column->name, mode))
+        if (*cell != '\0' && rb_completes_mode(column->name, mode))
             return cell;
     }
     return mode;
@@ -177,7 +183,7 @@ static bool read_keys(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
         const char *cell = cells->pdata[i];
         if (*cell == '\0' || (column->use != RB_COLUMN_KEY && column->use != RB_COLUMN_GUESSED))
             continue;
-        if (says_none(column->key, cell))
+        if (says_none(column->key, cell) || column->key->subject == RB_ABOUT_ACTIVATIONS)
             continue;
         if (column->key->index == RB_KEY_MODE) {
             cell = completed_mode(columns, cells, cell);
@@ -193,6 +199,29 @@ static bool read_keys(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
     return true;
 }
 
+static bool some_mode_has(const rb_sweep *sweep, enum rb_key_index option) {
+    const GArray *modes = sweep->values[RB_KEY_MODE];
+    for (size_t i = 0; i < modes->len; i++)
+        if (!rb_mode_lacks((enum rb_mode)g_array_index(modes, struct rb_value, i).number, option))
+            return true;
+    return false;
+}
+
+/* A table of several kinds of cell fills these in for those that have no such choice, too. */
+static bool read_activations(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
+                             GError **error) {
+    for (size_t i = 0; i < MIN(columns->len, cells->len); i++) {
+        const struct rb_column *column = rb_column_at(columns, i);
+        const char *cell = cells->pdata[i];
+        if (column->use != RB_COLUMN_KEY || column->key->subject != RB_ABOUT_ACTIVATIONS ||
+            *cell == '\0' || says_none(column->key, cell))
+            continue;
+        if (some_mode_has(sweep, column->key->index) && !set_key(sweep, column, cell, error))
+            return false;
+    }
+    return true;
+}
+
 bool rb_table_row_read(rb_sweep *sweep, GArray *columns, const GPtrArray *cells, GError **error) {
     for (size_t i = columns->len; i < cells->len; i++)
         if (*(const char *)cells->pdata[i] != '\0')
@@ -202,7 +231,7 @@ bool rb_table_row_read(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
                                 rb_excerpt(cells->pdata[i]).text);
     const char *activation = NULL;
     if (!read_keys(sweep, columns, cells, &activation, error) ||
-        !rb_sweep_is_complete(sweep, error))
+        !rb_sweep_is_complete(sweep, error) || !read_activations(sweep, columns, cells, error))
         return false;
 
     bool before_first_header = true;

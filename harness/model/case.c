@@ -4,6 +4,7 @@
 #include "model/cells.h"
 #include "model/keys.h"
 #include "model/sizes.h"
+#include "model/values.h"
 
 /* One cache line of fp32, as a framework pads. The checks try other gaps too. */
 enum { DEFAULT_GAP = 16 };
@@ -18,7 +19,9 @@ struct rb_case rb_case_defaults(void) {
 
 struct rb_case rb_case_like(const struct rb_problem *problem, rb_keys more) {
     struct rb_case c = rb_case_defaults();
-    rb_copy_keys(&c.problem, problem, RB_KEY_BIT(RB_KEY_MODE) | RB_KEY_BIT(RB_KEY_DTYPE) | more);
+    const rb_keys kind = RB_KEY_BIT(RB_KEY_MODE) | RB_KEY_BIT(RB_KEY_ACTIVATION) |
+                         RB_KEY_BIT(RB_KEY_GATE_ACTIVATION) | RB_KEY_BIT(RB_KEY_DTYPE);
+    rb_copy_keys(&c.problem, problem, kind | more);
     return c;
 }
 
@@ -47,13 +50,33 @@ const char *rb_type_conflict(const struct rb_problem *p) {
     return p->common_proj_scale && p->proj == 0 ? "proj_scaling needs proj" : NULL;
 }
 
+const char *rb_mode_lacks(enum rb_mode mode, enum rb_key_index option) {
+    const struct rb_cell_traits *cell = rb_cell_traits(mode);
+    switch (option) {
+    case RB_KEY_PROJ:
+        return cell->takes_projection ? NULL : "proj needs mode=lstm";
+    case RB_KEY_PEEPHOLE:
+        return cell->takes_peepholes ? NULL : "peephole needs mode=lstm";
+    case RB_KEY_ACTIVATION:
+        return cell->takes_activation
+                   ? NULL
+                   : "activation needs a cell with gates; a plain RNN with ReLU is mode=rnn_relu";
+    case RB_KEY_GATE_ACTIVATION:
+        return cell->takes_gate_activation ? NULL : "gate_activation needs a cell with gates";
+    case RB_KEY_CELL_CLIP:
+        return cell->takes_cell_clip ? NULL : "cell_clip needs mode=lstm";
+    default:
+        return NULL;
+    }
+}
+
 const char *rb_case_conflict(const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
-    const struct rb_cell_traits *cell = rb_cell_traits(p->mode);
-    if (p->proj != 0 && !cell->takes_projection)
-        return "proj needs mode=lstm";
-    if (p->peephole && !cell->takes_peepholes)
-        return "peephole needs mode=lstm";
+    for (enum rb_key_index key = 0; key < RB_KEY_NAME; key++) {
+        const char *lack = rb_mode_lacks(p->mode, key);
+        if (lack != NULL && rb_key_get(rb_key_at(key), c).number != 0)
+            return lack;
+    }
     if (p->req == RB_INPLACE && !(p->state && p->final))
         return "req=inplace needs state=1 and final=1";
     if (c->row_lengths == NULL || rb_type_conflict(p) != NULL)
@@ -80,6 +103,8 @@ void rb_append_case_word(GString *line, const struct rb_case *c, enum rb_key_ind
     g_string_append_printf(line, "%s%s=", line->len > 0 ? " " : "", rb_key_name(key).text);
     if (value.text != NULL)
         g_string_append(line, value.text);
+    else if (key->type == RB_TYPE_BOUND)
+        g_string_append(line, rb_bound_text(rb_float_of_bits((uint32_t)value.number)).text);
     else if (rb_choice_count(key) > 0)
         g_string_append(line, rb_choice_name(key, value.number).text);
     else

@@ -11,7 +11,7 @@
 /* Every default, with the required keys still 0. */
 struct rb_case rb_case_defaults(void);
 
-/* The same, but with that problem's kind of cell and type, and its values of `more` keys. */
+/* The same, but with that problem's mode, activations and type, and its values of `more` keys. */
 struct rb_case rb_case_like(const struct rb_problem *problem, rb_keys more);
 
 bool rb_same_problem(const struct rb_problem *a, const struct rb_problem *b);
@@ -21,7 +21,9 @@ struct rb_case rb_case_data_alone(struct rb_case c);
 
 /* Why the combination cannot exist (proj with gru), or NULL if it can. */
 const char *rb_case_conflict(const struct rb_case *c);
-/* Only those of its type with its other keys. */
+/* Why the mode can have no value of that key but 0, or NULL if it can. */
+const char *rb_mode_lacks(enum rb_mode mode, enum rb_key_index option);
+/* Only the conflicts of its type with its other keys. */
 const char *rb_type_conflict(const struct rb_problem *p);
 
 /* Fails on a conflict and on sizes that overflow 64 bits. */

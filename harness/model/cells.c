@@ -1,10 +1,27 @@
 #include "model/cells.h"
 
 #include <glib.h>
-#include <math.h>
 
-static rb_term relu(rb_graph *graph, rb_term x) {
-    return rb_clamp(graph, x, 0, INFINITY);
+static rb_term clip(rb_graph *graph, rb_term x, float bound) {
+    return bound != 0 ? rb_clamp(graph, x, -bound, bound) : x;
+}
+
+static rb_term activate(rb_graph *graph, rb_term x, bool relu) {
+    return relu ? rb_clamp(graph, x, 0, INFINITY) : rb_tanh(graph, x);
+}
+
+/* A share from 0 to 1. */
+static rb_term gate(rb_graph *graph, const struct rb_problem *p, rb_term sum) {
+    const rb_term x = clip(graph, sum, p->clip);
+    if (p->gate_activation == RB_SIGMOID)
+        return rb_sigmoid(graph, x);
+    const double slope = p->gate_activation == RB_HARD_SIGMOID ? 1.0 / 5 : 1.0 / 6;
+    return rb_clamp(graph, rb_line(graph, x, slope, 0.5), 0, 1);
+}
+
+/* What the gates let into the state. */
+static rb_term candidate(rb_graph *graph, const struct rb_problem *p, rb_term sum) {
+    return activate(graph, clip(graph, sum, p->clip), p->activation == RB_RELU);
 }
 
 static rb_term peep(rb_graph *graph, const struct rb_problem *p, rb_term sum, size_t peephole,
@@ -14,19 +31,19 @@ static rb_term peep(rb_graph *graph, const struct rb_problem *p, rb_term sum, si
 
 static void describe_rnn(rb_graph *graph, const struct rb_problem *p) {
     const rb_term sum = rb_gate_sum(graph, 0, rb_state(graph, RB_STATE_H));
-    graph->next[RB_STATE_H] = p->mode == RB_RNN_RELU ? relu(graph, sum) : rb_tanh(graph, sum);
+    graph->next[RB_STATE_H] = activate(graph, clip(graph, sum, p->clip), p->mode == RB_RNN_RELU);
 }
 
 static void describe_lstm(rb_graph *graph, const struct rb_problem *p) {
     enum { I, F, G, O };
     const rb_term h = rb_state(graph, RB_STATE_H), c = rb_state(graph, RB_STATE_C);
-    const rb_term i = rb_sigmoid(graph, peep(graph, p, rb_gate_sum(graph, I, h), 0, c));
-    const rb_term f = rb_sigmoid(graph, peep(graph, p, rb_gate_sum(graph, F, h), 1, c));
-    const rb_term g = rb_tanh(graph, rb_gate_sum(graph, G, h));
+    const rb_term i = gate(graph, p, peep(graph, p, rb_gate_sum(graph, I, h), 0, c));
+    const rb_term f = gate(graph, p, peep(graph, p, rb_gate_sum(graph, F, h), 1, c));
+    const rb_term g = candidate(graph, p, rb_gate_sum(graph, G, h));
     const rb_term kept = rb_multiply(graph, f, c), admitted = rb_multiply(graph, i, g);
-    const rb_term next_c = rb_add(graph, kept, admitted);
-    const rb_term o = rb_sigmoid(graph, peep(graph, p, rb_gate_sum(graph, O, h), 2, next_c));
-    const rb_term output = rb_multiply(graph, o, rb_tanh(graph, next_c));
+    const rb_term next_c = clip(graph, rb_add(graph, kept, admitted), p->cell_clip);
+    const rb_term o = gate(graph, p, peep(graph, p, rb_gate_sum(graph, O, h), 2, next_c));
+    const rb_term output = rb_multiply(graph, o, activate(graph, next_c, p->activation == RB_RELU));
     graph->next[RB_STATE_H] = p->proj != 0 ? rb_projection(graph, output) : output;
     graph->next[RB_STATE_C] = next_c;
     graph->keeping_gate = F;
@@ -38,10 +55,11 @@ static void describe_gru(rb_graph *graph, const struct rb_problem *p) {
     const bool classic = p->mode == RB_GRU_CLASSIC || p->mode == RB_AUGRU_CLASSIC;
     const bool attends = p->mode == RB_AUGRU || p->mode == RB_AUGRU_CLASSIC;
     const rb_term h = rb_state(graph, RB_STATE_H);
-    const rb_term r = rb_sigmoid(graph, rb_gate_sum(graph, R, h));
-    const rb_term z = rb_sigmoid(graph, rb_gate_sum(graph, Z, h));
-    const rb_term n = rb_tanh(graph, classic ? rb_gate_sum(graph, N, rb_multiply(graph, r, h))
-                                             : rb_scaled_gate_sum(graph, N, h, r));
+    const rb_term r = gate(graph, p, rb_gate_sum(graph, R, h));
+    const rb_term z = gate(graph, p, rb_gate_sum(graph, Z, h));
+    const rb_term n = candidate(graph, p,
+                                classic ? rb_gate_sum(graph, N, rb_multiply(graph, r, h))
+                                        : rb_scaled_gate_sum(graph, N, h, r));
     const rb_term update =
         attends ? rb_multiply(graph, rb_one_minus(graph, rb_attention(graph)), z) : z;
     graph->next[RB_STATE_H] = rb_blend(graph, update, n, h);
@@ -79,15 +97,25 @@ rb_graph rb_cell_graph(const struct rb_problem *problem) {
     return graph;
 }
 
-/* A mode takes an option if its description makes anything of it. */
+/* Whether the option, which is all that the problem has beside its mode, adds any such node. */
+static bool adds(struct rb_problem option, enum rb_operation operation) {
+    const rb_graph with = rb_cell_graph(&option);
+    const rb_graph without = rb_cell_graph(&(struct rb_problem){.mode = option.mode});
+    return rb_graph_count(&with, operation) > rb_graph_count(&without, operation);
+}
+
 static struct rb_cell_traits find_traits(enum rb_mode mode) {
-    const rb_graph full =
-        rb_cell_graph(&(struct rb_problem){.mode = mode, .proj = 1, .peephole = true});
+    typedef struct rb_problem option;
+    const rb_graph plain = rb_cell_graph(&(option){.mode = mode});
     return (struct rb_cell_traits){
-        .has_cell_state = full.state_count > RB_STATE_C,
-        .attends = rb_graph_count(&full, RB_NODE_ATTENTION) > 0,
-        .takes_projection = rb_graph_count(&full, RB_NODE_PROJECTION) > 0,
-        .takes_peepholes = rb_graph_count(&full, RB_NODE_PEEPHOLE) > 0,
+        .has_cell_state = plain.state_count > RB_STATE_C,
+        .attends = rb_graph_count(&plain, RB_NODE_ATTENTION) > 0,
+        .takes_projection = adds((option){.mode = mode, .proj = 1}, RB_NODE_PROJECTION),
+        .takes_peepholes = adds((option){.mode = mode, .peephole = true}, RB_NODE_PEEPHOLE),
+        .takes_activation = adds((option){.mode = mode, .activation = RB_RELU}, RB_NODE_CLAMP),
+        .takes_gate_activation =
+            adds((option){.mode = mode, .gate_activation = RB_HARD_SIGMOID}, RB_NODE_LINE),
+        .takes_cell_clip = adds((option){.mode = mode, .cell_clip = 1}, RB_NODE_CLAMP),
     };
 }
 
@@ -105,7 +133,7 @@ const struct rb_cell_traits *rb_cell_traits(enum rb_mode mode) {
 
 bool rb_has_relu(const rb_graph *graph) {
     for (rb_term term = 0; term < graph->count; term++)
-        if (graph->nodes[term].operation == RB_NODE_CLAMP && isinf(graph->nodes[term].most))
+        if (rb_is_relu(&graph->nodes[term]))
             return true;
     return false;
 }

@@ -24,6 +24,7 @@ rb_graph rb_cell_graph(const struct rb_problem *problem);
 struct rb_cell_traits {
     bool has_cell_state, attends;
     bool takes_projection, takes_peepholes;
+    bool takes_activation, takes_gate_activation, takes_cell_clip;
 };
 
 const struct rb_cell_traits *rb_cell_traits(enum rb_mode mode);

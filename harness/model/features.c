@@ -7,7 +7,7 @@
 static const struct feature {
     uint64_t bit;
     enum rb_key_index key;
-    uint64_t value; /* For a size, the most that needs no feature. */
+    uint64_t value; /* For a size or a bound, the most that needs no feature. */
 } table[] = {
     {RB_FEATURE_LAYERS, RB_KEY_LAYERS, 1},
     {RB_FEATURE_REV, RB_KEY_DIR, RB_REV},
@@ -15,6 +15,11 @@ static const struct feature {
     {RB_FEATURE_BI_SUM, RB_KEY_DIR, RB_BI_SUM},
     {RB_FEATURE_PROJ, RB_KEY_PROJ, 0},
     {RB_FEATURE_PEEPHOLE, RB_KEY_PEEPHOLE, true},
+    {RB_FEATURE_ACTIVATION_RELU, RB_KEY_ACTIVATION, RB_RELU},
+    {RB_FEATURE_HARD_SIGMOID, RB_KEY_GATE_ACTIVATION, RB_HARD_SIGMOID},
+    {RB_FEATURE_HARD_SIGMOID_6, RB_KEY_GATE_ACTIVATION, RB_HARD_SIGMOID_6},
+    {RB_FEATURE_CLIP, RB_KEY_CLIP, 0},
+    {RB_FEATURE_CELL_CLIP, RB_KEY_CELL_CLIP, 0},
     {RB_FEATURE_TRAIN, RB_KEY_PASS, RB_TRAIN},
     {RB_FEATURE_NO_BIAS, RB_KEY_BIAS, false},
     {RB_FEATURE_NO_STATE, RB_KEY_STATE, false},
@@ -53,6 +58,10 @@ static struct feature feature_at(size_t index) {
     return (struct feature){rb_layout_kind(layout)->feature, RB_KEY_LAYOUT, layout};
 }
 
+static bool is_amount(const struct rb_key *key) {
+    return key->type == RB_TYPE_SIZE || key->type == RB_TYPE_BOUND;
+}
+
 uint64_t rb_case_features(void) {
     uint64_t features = 0;
     for (size_t i = 0; i < feature_count(); i++)
@@ -67,7 +76,7 @@ uint64_t rb_features_needed(const struct rb_problem *problem) {
         const struct feature f = feature_at(i);
         const struct rb_key *key = rb_key_at(f.key);
         const uint64_t value = rb_key_get(key, &c).number;
-        if (key->type == RB_TYPE_SIZE ? value > f.value : value == f.value)
+        if (is_amount(key) ? value > f.value : value == f.value)
             needed |= f.bit;
     }
     return needed;
@@ -81,7 +90,7 @@ char *rb_features_text(uint64_t features) {
             continue;
         const struct rb_key *key = rb_key_at(f.key);
         g_string_append_printf(text, "%s%s", text->len > 0 ? " " : "", rb_key_name(key).text);
-        if (key->type == RB_TYPE_SIZE)
+        if (is_amount(key))
             g_string_append_printf(text, ">%" G_GUINT64_FORMAT, f.value);
         else
             g_string_append_printf(text, "=%s", rb_choice_name(key, f.value).text);

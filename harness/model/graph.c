@@ -74,6 +74,10 @@ rb_term rb_one_minus(rb_graph *graph, rb_term x) {
     return append(graph, (struct rb_node){RB_NODE_ONE_MINUS, {x}});
 }
 
+rb_term rb_line(rb_graph *graph, rb_term x, double slope, double offset) {
+    return append(graph, (struct rb_node){RB_NODE_LINE, {x}, .slope = slope, .offset = offset});
+}
+
 rb_term rb_blend(rb_graph *graph, rb_term gate, rb_term if_shut, rb_term if_open) {
     return append(graph, (struct rb_node){RB_NODE_BLEND, {gate, if_shut, if_open}});
 }

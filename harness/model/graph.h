@@ -5,6 +5,7 @@
 #ifndef RB_MODEL_GRAPH_H
 #define RB_MODEL_GRAPH_H
 
+#include <math.h>
 #include <rnnbench.h>
 
 enum { RB_MOST_NODES = 48, RB_MOST_OPERANDS = 3 };
@@ -27,6 +28,7 @@ enum rb_operation {
     RB_NODE_ADD,
     RB_NODE_MULTIPLY,
     RB_NODE_ONE_MINUS,
+    RB_NODE_LINE,  /* slope*x + offset */
     RB_NODE_BLEND, /* (1 - x)*y + x*z */
     RB_NODE_SIGMOID,
     RB_NODE_TANH,
@@ -41,6 +43,7 @@ struct rb_node {
     rb_term operands[RB_MOST_OPERANDS]; /* Earlier nodes; 0 where it has fewer. */
     size_t index;
     bool apart; /* Of a recurrent product: a kernel cannot make it together with its neighbours'. */
+    double slope, offset;
     double least, most;
 };
 
@@ -57,6 +60,10 @@ typedef struct rb_graph {
 
 static inline bool rb_is_elementwise(const struct rb_node *node) {
     return node->operation >= RB_NODE_GATE_SUM;
+}
+
+static inline bool rb_is_relu(const struct rb_node *node) {
+    return node->operation == RB_NODE_CLAMP && isinf(node->most);
 }
 
 /* How many of its nodes do that. */
@@ -78,6 +85,7 @@ rb_term rb_add_peephole(rb_graph *graph, rb_term sum, size_t peephole, rb_term c
 rb_term rb_add(rb_graph *graph, rb_term x, rb_term y);
 rb_term rb_multiply(rb_graph *graph, rb_term x, rb_term y);
 rb_term rb_one_minus(rb_graph *graph, rb_term x);
+rb_term rb_line(rb_graph *graph, rb_term x, double slope, double offset);
 /* `if_shut` where the gate is 0, and `if_open` where it is 1. */
 rb_term rb_blend(rb_graph *graph, rb_term gate, rb_term if_shut, rb_term if_open);
 rb_term rb_sigmoid(rb_graph *graph, rb_term x);

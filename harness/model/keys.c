@@ -63,6 +63,16 @@ static const struct rb_key keys[] = {
     {SWITCH_KEY(PEEPHOLE, NETWORK, peephole,
                 "peephole peepholes use_peepholes use_peephole with_peephole"),
      .help = "LSTM peepholes"},
+    {KEY(ACTIVATION, ACTIVATIONS, CHOICE, problem.activation, "activation"),
+     CHOICES("tanh", "relu"), .help = "of an LSTM's g and c, and a GRU's n"},
+    {KEY(GATE_ACTIVATION, ACTIVATIONS, CHOICE, problem.gate_activation,
+         "gate_activation recurrent_activation"),
+     CHOICES("sigmoid logistic", "hard_sigmoid", "hard_sigmoid_6"),
+     .help = "the hard ones have slopes of 1/5 and 1/6"},
+    {KEY(CLIP, ACTIVATIONS, BOUND, problem.clip, "clip"),
+     .help = "bound on each gate's sum, 0 for none"},
+    {KEY(CELL_CLIP, ACTIVATIONS, BOUND, problem.cell_clip, "cell_clip"),
+     .help = "bound on an LSTM's new cell state, 0 for none"},
     {SIZE_KEY(SEQ, CALL, seq, "seq seq_len seq_length sequence_length time_steps max_seq_length"),
      LOOSELY("t steps time_step length len sequence frames unroll bptt"), .least = 1,
      .required = true, .help = "time steps"},
@@ -218,6 +228,9 @@ void rb_key_set(const struct rb_key *key, struct rb_case *c, struct rb_value val
     case RB_TYPE_SIZE:
         *(size_t *)field = value.number;
         break;
+    case RB_TYPE_BOUND:
+        *(float *)field = rb_float_of_bits((uint32_t)value.number);
+        break;
     case RB_TYPE_CHOICE:
         *(unsigned *)field = (unsigned)value.number;
         break;
@@ -241,6 +254,8 @@ struct rb_value rb_key_get(const struct rb_key *key, const struct rb_case *c) {
     const void *field = (const char *)c + key->offset;
     if (key->type == RB_TYPE_SIZE)
         return (struct rb_value){.number = *(const size_t *)field};
+    if (key->type == RB_TYPE_BOUND)
+        return (struct rb_value){.number = rb_bits_of_float(*(const float *)field)};
     if (key->type == RB_TYPE_CHOICE)
         return (struct rb_value){.number = *(const unsigned *)field};
     const bool is_set = *(const bool *)field;

@@ -16,6 +16,10 @@ enum rb_key_index {
     RB_KEY_HIDDEN,
     RB_KEY_PROJ,
     RB_KEY_PEEPHOLE,
+    RB_KEY_ACTIVATION,
+    RB_KEY_GATE_ACTIVATION,
+    RB_KEY_CLIP,
+    RB_KEY_CELL_CLIP,
     RB_KEY_SEQ,
     RB_KEY_BATCH,
     RB_KEY_PASS,
@@ -44,15 +48,17 @@ typedef uint64_t rb_keys;
 
 /* What a key decides. */
 enum rb_key_subject {
-    RB_ABOUT_NETWORK, /* Which parameters there are, and what they mean. */
-    RB_ABOUT_TYPE,    /* How they are stored. */
-    RB_ABOUT_CALL,    /* What a call takes and gives, with any parameters. */
-    RB_ABOUT_DATA,    /* This one and the next are no part of the problem. */
+    RB_ABOUT_NETWORK,     /* Which parameters there are, and what they mean. */
+    RB_ABOUT_TYPE,        /* How they are stored. */
+    RB_ABOUT_ACTIVATIONS, /* What a cell makes of its sums, with any parameters. */
+    RB_ABOUT_CALL,        /* What a call takes and gives, with any parameters. */
+    RB_ABOUT_DATA,        /* This one and the next are no part of the problem. */
     RB_ABOUT_RUN,
 };
 
 enum rb_key_type {
     RB_TYPE_SIZE,
+    RB_TYPE_BOUND, /* A float above 0, or 0 for none. As a value, its bits are the number. */
     RB_TYPE_CHOICE,
     RB_TYPE_SWITCH,
     RB_TYPE_LENGTHS,

@@ -17,6 +17,10 @@ enum {
     RB_MAX_HEADER_BYTES = 8 << 20, /* Of a tensor file. */
 };
 
+/* Of clip and cell_clip, unless they are 0. */
+#define RB_LEAST_BOUND 1e-6
+#define RB_MOST_BOUND 1e30
+
 #define RB_LINE_TOO_LONG "the line is too long: the limit is %d bytes"
 
 #endif

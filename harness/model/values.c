@@ -1,5 +1,6 @@
 #include "model/values.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -85,6 +86,30 @@ static bool append_sizes(GArray *values, const struct rb_key *key, const char *i
     return true;
 }
 
+static bool append_bound(GArray *values, const struct rb_key *key, const char *item,
+                         GError **error) {
+    char *end = NULL;
+    const double bound = g_ascii_strtod(item, &end);
+    const bool is_none = item[strspn(item, "0.")] == '\0';
+    if (*end != '\0' || !(is_none || (bound >= RB_LEAST_BOUND && bound <= RB_MOST_BOUND)))
+        return rb_bad_input(
+            error, "%s cannot be '%s': it takes a number from %g to %g, or 0 for none",
+            rb_key_name(key).text, rb_excerpt(item).text, RB_LEAST_BOUND, RB_MOST_BOUND);
+    return append(values, key, (struct rb_value){.number = rb_bits_of_float((float)bound)}, error);
+}
+
+struct rb_word rb_bound_text(float bound) {
+    struct rb_word word;
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        char format[8];
+        g_snprintf(format, sizeof format, "%%.%dg", digits);
+        g_ascii_formatd(word.text, sizeof word.text, format, bound);
+        if ((float)g_ascii_strtod(word.text, NULL) == bound)
+            break;
+    }
+    return word;
+}
+
 /* Writes the numbers anew, so that 04:2 and 4:2 are one case. */
 static bool append_row_lengths(GArray *values, const struct rb_key *key, const char *item,
                                GError **error) {
@@ -110,6 +135,8 @@ static bool append_item(GArray *values, const struct rb_key *key, const char *it
         return rb_bad_input(error, "%s lacks a value", rb_key_name(key).text);
     if (key->type == RB_TYPE_SIZE)
         return append_sizes(values, key, item, error);
+    if (key->type == RB_TYPE_BOUND)
+        return append_bound(values, key, item, error);
     if (key->type == RB_TYPE_LENGTHS && g_ascii_isdigit(*item))
         return append_row_lengths(values, key, item, error);
     if (key->type == RB_TYPE_SWITCH && strcmp(item, "0..1") == 0)

@@ -149,9 +149,8 @@ static double forward_tolerance(const struct rb_network *net) {
     return net->steps * net->gate_width <= FEW_UNITS ? KINK_UNITS * precision->unit : 0;
 }
 
-/* A kernel whose ReLU is right to within the tolerance has every sign beyond this right. */
-static double kink_margin(const struct rb_network *net, const struct rb_cell *cell, rb_term clamp) {
-    const struct rb_node *node = &net->graph.nodes[clamp];
+static double rms_of_relu(const struct rb_network *net, const struct rb_cell *cell,
+                          const struct rb_node *node) {
     double squares = 0, outputs = 0;
     for (size_t nth = 0; nth < net->problem->seq; nth++) {
         const size_t time = rb_cell_time(net, cell, nth);
@@ -164,7 +163,22 @@ static double kink_margin(const struct rb_network *net, const struct rb_cell *ce
             outputs += (double)in.stride;
         }
     }
-    return outputs > 0 ? forward_tolerance(net) * sqrt(squares / outputs) : 0;
+    return outputs > 0 ? sqrt(squares / outputs) : 0;
+}
+
+/* A kernel that is right to within the tolerance takes the same side beyond these. A ReLU has no
+ * scale but that of its values, or of an earlier ReLU's, of which a shut gate lets a trace through.
+ * However small another clamp's bounds, its operand is a sum of terms of about 1. */
+static void set_kink_margins(const struct rb_network *net, struct rb_cell *cell) {
+    double relu_scale = 0;
+    for (rb_term term = 0; term < net->graph.count; term++) {
+        const struct rb_node *node = &net->graph.nodes[term];
+        if (rb_is_relu(node))
+            relu_scale = fmax(relu_scale, rms_of_relu(net, cell, node));
+        if (node->operation == RB_NODE_CLAMP)
+            cell->kink_margins[term] =
+                forward_tolerance(net) * (rb_is_relu(node) ? relu_scale : fmax(1, node->most));
+    }
 }
 
 static void allocate_nodes(struct rb_network *net) {
@@ -196,8 +210,7 @@ void rb_network_forward(struct rb_network *net) {
         forward_cell(&walk);
         if (p->direction == RB_BI_SUM && cell->direction == 1)
             store(net, net->sequences[cell->layer + 1], outputs);
-        for (rb_term term = 0; p->pass == RB_TRAIN && term < net->graph.count; term++)
-            if (net->graph.nodes[term].operation == RB_NODE_CLAMP)
-                cell->kink_margins[term] = kink_margin(net, cell, term);
+        if (p->pass == RB_TRAIN)
+            set_kink_margins(net, cell);
     }
 }

@@ -119,7 +119,9 @@ static bool is_telling(const rb_dataset *data) {
 }
 
 static bool is_same_network(const struct rb_problem *a, const struct rb_problem *b) {
-    return rb_problems_agree(a, b, rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_TYPE));
+    return rb_problems_agree(a, b,
+                             rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_ACTIVATIONS) |
+                                 rb_keys_about(RB_ABOUT_TYPE));
 }
 
 bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,

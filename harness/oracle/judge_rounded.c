@@ -45,7 +45,10 @@ static struct rb_limit limit_of(const struct comparison *comparison, enum rb_rol
     if (role != RB_CN)
         return rb_limit_of(&rounding, x, comparison->factor);
     /* It is fp32 in every type, and its rounding is one of the kernel's own. */
-    return (struct rb_limit){x.value, 0, comparison->factor * rb_stored(&rounding, x).allowance};
+    const double allowance = rb_stored(&rounding, x).allowance;
+    /* A shut gate times what may have overflowed is NaN, in the allowance as in a kernel. */
+    return (struct rb_limit){x.value, 0,
+                             isnan(allowance) ? INFINITY : comparison->factor * allowance};
 }
 
 /* A file holds what another honest kernel gave, or values that were never rounded. */

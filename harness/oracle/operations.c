@@ -69,7 +69,11 @@ void rb_compute_values(const struct rb_elements *elements) {
         FOR_EACH_ELEMENT(out[at] = x[at] * y[at]);
         break;
     case RB_NODE_ONE_MINUS:
-        FOR_EACH_ELEMENT(out[at] = 1 - x[at]);
+        FOR_EACH_ELEMENT(out[at] = rb_narrowly(noise, 1 - x[at]));
+        break;
+    case RB_NODE_LINE:
+        FOR_EACH_ELEMENT(
+            out[at] = rb_rounded(noise, rb_rounded(noise, node->slope * x[at]) + node->offset));
         break;
     case RB_NODE_BLEND:
         FOR_EACH_ELEMENT(out[at] = blend(noise, x[at], y[at], z[at]));
@@ -119,12 +123,23 @@ void rb_find_taped_nodes(const rb_graph *graph, bool taped[RB_MOST_NODES]) {
     }
 }
 
-/* Under noise, a side that a kernel could get either way goes the other way. */
+static bool clamps_cell_state(const rb_graph *graph, rb_term clamp) {
+    const rb_term c = graph->next[RB_STATE_C];
+    return graph->state_count > RB_STATE_C && (clamp == c || graph->nodes[clamp].operands[0] == c);
+}
+
+/* Under noise, a side that a kernel could get either way goes the other way. But c can rest right
+ * on a kink behind saturated gates, and their noise always moves it off to the same side. */
 static double clamp_slope(const struct rb_elements *elements, double x) {
     const struct rb_node *clamp = node_of(elements);
+    struct rb_noise *noise = elements->net->noise;
     const double margin = fmax(elements->cell->kink_margins[elements->term], RB_NEGLIGIBLE);
-    const bool flipped = elements->net->noise != NULL && rb_is_on_kink(clamp, margin, x);
-    return (x > clamp->least && (x < clamp->most || isinf(clamp->most))) != flipped;
+    const bool inside = x > clamp->least && (x < clamp->most || rb_is_relu(clamp));
+    if (noise == NULL || !rb_is_on_kink(clamp, margin, x))
+        return inside;
+    return clamps_cell_state(&elements->net->graph, elements->term)
+               ? (double)rb_rng_below(&noise->rng, 2)
+               : !inside;
 }
 
 void rb_add_gradients(const struct rb_elements *elements, double *const *gradients) {
@@ -153,6 +168,9 @@ void rb_add_gradients(const struct rb_elements *elements, double *const *gradien
         break;
     case RB_NODE_ONE_MINUS:
         FOR_EACH_ELEMENT(dx[at] -= d[at]);
+        break;
+    case RB_NODE_LINE:
+        FOR_EACH_ELEMENT(dx[at] += d[at] * node->slope);
         break;
     case RB_NODE_BLEND:
         FOR_EACH_ELEMENT(dx[at] += d[at] * (z[at] - y[at]));
@@ -206,7 +224,10 @@ static struct rb_allowed one_minus(struct rb_allowed x) {
 static struct rb_allowed allowed_clamp(const struct rb_node *clamp, struct rb_allowed x) {
     const double reach = RB_UNFED_FACTOR * x.allowance;
     const bool surely_outside = x.value < clamp->least - reach || x.value > clamp->most + reach;
-    return (struct rb_allowed){clamped(clamp, x.value), surely_outside ? 0 : x.allowance};
+    /* What has overflowed may have become NaN, which no clamp tames. */
+    const double most = isfinite(x.allowance) ? clamp->most - clamp->least : INFINITY;
+    return (struct rb_allowed){clamped(clamp, x.value),
+                               surely_outside ? 0 : fmin(x.allowance, most)};
 }
 
 void rb_compute_allowed(const struct rb_elements *elements, const struct rb_rounding *rounding,
@@ -231,6 +252,10 @@ void rb_compute_allowed(const struct rb_elements *elements, const struct rb_roun
         break;
     case RB_NODE_ONE_MINUS:
         FOR_EACH_ELEMENT(out[at] = one_minus(get(x, at)));
+        break;
+    case RB_NODE_LINE:
+        FOR_EACH_ELEMENT(out[at] = add_weighted(rounding, rb_given(rounding, node->offset),
+                                                node->slope, get(x, at)));
         break;
     case RB_NODE_BLEND:
         FOR_EACH_ELEMENT(out[at] = rb_allowed_blend(rounding, get(x, at), get(y, at), get(z, at)));

@@ -38,9 +38,9 @@ static inline double rb_past_kink(const struct rb_node *clamp, double x) {
     return x - (fabs(x - clamp->most) < fabs(x - clamp->least) ? clamp->most : clamp->least);
 }
 
-/* Whether right kernels can disagree on the slope there. They all get an exact zero alike. */
+/* Whether right kernels can disagree on the slope there. A ReLU's exact zero is one for all. */
 static inline bool rb_is_on_kink(const struct rb_node *clamp, double margin, double x) {
-    return x != 0 && fabs(rb_past_kink(clamp, x)) < margin;
+    return !(x == 0 && rb_is_relu(clamp)) && fabs(rb_past_kink(clamp, x)) < margin;
 }
 
 #endif

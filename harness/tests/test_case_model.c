@@ -31,7 +31,10 @@ static struct rb_case random_case(struct rb_rng *rng) {
         for (enum rb_key_index i = 0; i < RB_KEY_NAME; i++) {
             const struct rb_key *key = rb_key_at(i);
             const size_t count = rb_choice_count(key) > 0 ? rb_choice_count(key) : 4;
-            rb_key_set(key, &c, (struct rb_value){.number = key->least + rb_rng_below(rng, count)});
+            uint64_t number = key->least + rb_rng_below(rng, count);
+            if (key->type == RB_TYPE_BOUND && number != 0)
+                number = rb_bits_of_float((float)pow(10, 30 - 36 * rb_rng_unit(rng)));
+            rb_key_set(key, &c, (struct rb_value){.number = number});
         }
     } while (c.problem.dtype == RB_I32 || rb_case_conflict(&c) != NULL);
     return c;

@@ -12,7 +12,7 @@ Test(check, the_stored_vectors_pass) {
     expect_exit(0,
                 shell("rnnbench check $SOURCE/harness/tests/vectors/*.safetensors --out r.jsonl"));
     expect_text(shell("rnnbench report r.jsonl impl=naive").out,
-                "16 passed, 0 failed, 0 unsupported, 0 skipped");
+                "21 passed, 0 failed, 0 unsupported, 0 skipped");
 }
 
 Test(check, the_corners_pass) {
@@ -23,6 +23,12 @@ Test(check, the_corners_pass) {
     for (size_t i = 0; i < results->results->len; i++) {
         const struct rb_result_record *result = result_at(results, i);
         const bool is_onednn = g_str_equal(result->impl, "onednn");
+        /* The library has no clipping, and no choice of activations. */
+        if (is_onednn &&
+            (strstr(result->case_id, "clip=") || strstr(result->case_id, "activation="))) {
+            cr_expect_eq(result->status, RB_UNSUPPORTED, "%s", result->case_id);
+            continue;
+        }
         /* Which narrow types it has depends on the CPU. */
         const bool counts = is_onednn && strstr(result->case_id, "dtype=") == NULL;
         of_onednn += counts;

@@ -64,6 +64,15 @@ Test(compatibility, a_released_plugin_is_sent_no_later_cell_or_layout) {
     cr_expect_eq(results_with("unsupported"), 8);
 }
 
+Test(compatibility, a_released_plugin_is_sent_no_clip_or_other_activation) {
+    build_frozen("naive");
+    expect_exit(0, shell("rnnbench check --impl ./old.so --out old.jsonl mode=lstm hidden=3 seq=2 "
+                         "activation=tanh,relu gate_activation=sigmoid,hard_sigmoid,hard_sigmoid_6 "
+                         "clip=0,0.5 cell_clip=0,0.5"));
+    cr_expect_eq(results_with("pass"), 1);
+    cr_expect_eq(results_with("unsupported"), 23);
+}
+
 Test(compatibility, seeds_give_the_released_data) {
     build_frozen("recorder");
     const char *const seeds[] = {"1", "7", "18446744073709551615"};

@@ -59,6 +59,17 @@ Test(oracle, gradients_agree_with_finite_differences) {
         "mode=augru layers=2 dir=bi lengths=3:0:2",
         "mode=augru_classic layers=2 dir=bi_sum",
         "mode=lstm dir=bi_sum bias=0 state=0 final=0",
+        "mode=rnn_tanh layers=2 clip=0.7",
+        "mode=rnn_relu dir=bi clip=0.7",
+        "mode=lstm layers=2 peephole=1 clip=0.7",
+        "mode=lstm layers=2 proj=2 peephole=1 cell_clip=0.4 lengths=2:3:0",
+        "mode=lstm dir=bi activation=relu",
+        "mode=lstm peephole=1 gate_activation=hard_sigmoid data=saturated",
+        "mode=lstm layers=2 activation=relu gate_activation=hard_sigmoid_6 clip=1 cell_clip=0.5",
+        "mode=gru layers=2 activation=relu clip=0.7",
+        "mode=gru_classic gate_activation=hard_sigmoid_6 data=saturated",
+        "mode=augru dir=bi gate_activation=hard_sigmoid clip=0.7",
+        "mode=augru_classic layers=2 activation=relu",
     };
     for (size_t n = 0; n < G_N_ELEMENTS(networks); n++) {
         g_autofree char *line =
@@ -90,7 +101,8 @@ Test(oracle, agrees_with_the_stored_vectors) {
         g_autoptr(rb_dataset) data =
             rb_dataset_load((struct rb_case *)cases->data, &(struct rb_recipe){0}, NULL);
         /* These were computed in fp32, the others in fp64. */
-        const bool single = data->c.problem.peephole || data->c.problem.mode == RB_GRU_CLASSIC;
+        const bool single = data->c.problem.peephole || data->c.problem.mode == RB_GRU_CLASSIC ||
+                            g_str_has_prefix(name, "onnx-");
         g_autofree double **outputs = g_new0(double *, data->slots->len);
         rb_oracle_run(data, NULL, outputs);
         for (size_t i = 0; i < data->slots->len; i++) {
@@ -179,6 +191,23 @@ Test(oracle, relu_training_data_keeps_off_the_kink) {
     g_autoptr(rb_dataset) nudged = rb_dataset_generate(&c, &(struct rb_recipe){0});
     cr_assert_gt(count_kinks(raw), 0);
     cr_assert_eq(count_kinks(nudged), 0);
+}
+
+Test(oracle, training_data_keeps_off_the_kinks_of_every_option) {
+    static const char *const options[] = {"mode=lstm peephole=1 clip=0.7",
+                                          "mode=lstm cell_clip=0.3", "mode=gru activation=relu",
+                                          "mode=gru_classic gate_activation=hard_sigmoid"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        struct rb_case c;
+        g_autofree char *line =
+            g_strconcat(options[i], " input=200 hidden=64 seq=40 batch=16 pass=train", NULL);
+        cr_assert(rb_case_parse(line, &c, NULL));
+        g_autoptr(rb_dataset) raw =
+            rb_dataset_generate(&c, &(struct rb_recipe){.inputs_only = true});
+        g_autoptr(rb_dataset) nudged = rb_dataset_generate(&c, &(struct rb_recipe){0});
+        cr_expect_gt(count_kinks(raw), 0, "%s", line);
+        cr_expect_eq(count_kinks(nudged), 0, "%s", line);
+    }
 }
 
 /* Judges the right answer, rounded to fp32, with one element moved by `error` times the RMS. */

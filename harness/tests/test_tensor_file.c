@@ -39,7 +39,7 @@ Test(tensor_file, the_tensors_present_decide_bias_state_and_lengths) {
     expect_ids(FILE_NAME, "mode=lstm hidden=1 seq=3 batch=2 bias=0 final=0\n");
     expect_ids(VECTORS "peephole-*",
                "mode=lstm layers=2 dir=bi input=8 hidden=3 peephole=1 seq=4 batch=4\n");
-    expect_ids(VECTORS "*.safetensors | wc -l", "16\n");
+    expect_ids(VECTORS "*.safetensors | wc -l", "21\n");
 }
 
 Test(tensor_file, lengths_may_be_64_bits_wide) {

@@ -99,7 +99,8 @@ const struct rb_impl *rnnbench_impl(void) {
     static struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
-        .features = SUPPORTED_FEATURES,
+        .features = SUPPORTED_FEATURES | RB_FEATURE_ACTIVATION_RELU | RB_FEATURE_HARD_SIGMOID |
+                    RB_FEATURE_HARD_SIGMOID_6 | RB_FEATURE_CLIP | RB_FEATURE_CELL_CLIP,
         .open = open_network,
         .plan = plan,
         .weights = take_weights,

@@ -8,7 +8,10 @@ enum { MOST_GATES = 4 };
 
 /* Forward kernels turn the products in `gate` into activations. Backward kernels turn those into
  * the gradients of the products. A classic GRU has a product in the middle of its step, and so two
- * kernels each way. */
+ * kernels each way.
+ *
+ * With any of the options below, forward leaves each gate's sum instead, and whoever needs the
+ * activation computes it again: an activation does not tell whether its sum was clipped. */
 enum gate_kernel {
     TANH_FORWARD,
     RELU_FORWARD,
@@ -27,10 +30,18 @@ enum gate_kernel {
     CLASSIC_RESET_BACKWARD,
 };
 
+struct cell_options {
+    bool any;
+    bool relu;             /* In place of an LSTM's or a GRU's tanh. */
+    float hard_slope;      /* Of the hard sigmoid, or 0 for the logistic function. */
+    float clip, cell_clip; /* Infinite for none. */
+};
+
 /* Some rows and units of one step. Biases and peepholes have a row for each gate. */
 struct gate_block {
     size_t rows, units;
     bool training; /* Forward leaves what backward needs in `gate` and `inner`. */
+    struct cell_options options;
     struct matrix gate[MOST_GATES];
     struct matrix inner;    /* GRU: u_n, then its gradient. Classic GRU: r*h. */
     struct matrix previous; /* The state entering the step: a GRU's h; for backward, an LSTM's c. */

@@ -4,6 +4,8 @@
 
 #include "blas/network.h"
 
+#include <math.h>
+
 struct walk {
     const struct network *network;
     const struct rb_problem *problem;
@@ -127,11 +129,25 @@ static inline void walk_store_states(const struct walk *walk,
                          own_units(walk, walk->lane.c), store);
 }
 
+static inline struct cell_options options_of(const struct rb_problem *p) {
+    static const float hard_slopes[] = {
+        [RB_HARD_SIGMOID] = 1.0F / 5, [RB_HARD_SIGMOID_6] = 1.0F / 6};
+    return (struct cell_options){
+        .any = p->activation != RB_TANH || p->gate_activation != RB_SIGMOID || p->clip != 0 ||
+               p->cell_clip != 0,
+        .relu = p->activation == RB_RELU,
+        .hard_slope = hard_slopes[p->gate_activation],
+        .clip = p->clip != 0 ? p->clip : INFINITY,
+        .cell_clip = p->cell_clip != 0 ? p->cell_clip : INFINITY,
+    };
+}
+
 /* The fields that are the same in every step, and in both passes. */
 static inline struct gate_block walk_block(const struct walk *walk) {
     return (struct gate_block){
         .units = walk->units.count,
         .training = walk->problem->pass == RB_TRAIN,
+        .options = options_of(walk->problem),
         .bias = own_units(walk, walk->lane.bias),
         .c = own_units(walk, walk->lane.c),
         .peephole = own_units(walk, walk->tensors->parameter[PEEPHOLE]),

@@ -1,4 +1,4 @@
-/* What blas and onednn claim, and the structs that an older harness passes shorter. */
+/* What blas and onednn both claim, and the structs that an older harness passes shorter. */
 #ifndef COMMON_INTERFACE_H
 #define COMMON_INTERFACE_H
 

@@ -25,7 +25,7 @@ struct state {
 
 /* The intermediate values of a step, or their gradients. */
 struct terms {
-    float *a, *u, *gates; /* [G*H] each */
+    float *a, *u, *gates; /* [G*H] each. The value of a goes on to become the gate's whole sum. */
     float *reset_h;       /* [H]: r*h in a classic GRU */
     float *unprojected;   /* [H]: o*tanh(c') in an LSTM */
 };
@@ -40,6 +40,57 @@ struct cell {
 
 static float logistic(float x) {
     return 1.0F / (1.0F + expf(-x));
+}
+
+/* A bound of 0 is none. */
+static bool is_clamped(float x, float bound) {
+    return bound != 0 && fabsf(x) >= bound;
+}
+
+static float clamp(float x, float bound) {
+    return is_clamped(x, bound) ? copysignf(bound, x) : x;
+}
+
+static bool has_relu(const struct rb_problem *p) {
+    return p->mode == RB_RNN_RELU || p->activation == RB_RELU;
+}
+
+static float activate(const struct rb_problem *p, float x) {
+    if (has_relu(p))
+        return x < 0 ? 0 : x;
+    return tanhf(x);
+}
+
+static float activation_slope(const struct rb_problem *p, float value) {
+    if (has_relu(p))
+        return value > 0 ? 1 : 0;
+    return 1 - value * value;
+}
+
+/* An RNN's h, an LSTM's g or a GRU's n. */
+static float candidate(const struct rb_problem *p, float sum) {
+    return activate(p, clamp(sum, p->clip));
+}
+
+static float candidate_slope(const struct rb_problem *p, float sum, float value) {
+    return is_clamped(sum, p->clip) ? 0 : activation_slope(p, value);
+}
+
+static float hard_slope(const struct rb_problem *p) {
+    return p->gate_activation == RB_HARD_SIGMOID ? 1.0F / 5 : 1.0F / 6;
+}
+
+static float gate(const struct rb_problem *p, float sum) {
+    const float x = clamp(sum, p->clip);
+    return p->gate_activation == RB_SIGMOID ? logistic(x) : clamp(hard_slope(p) * x, 0.5F) + 0.5F;
+}
+
+static float gate_slope(const struct rb_problem *p, float sum, float value) {
+    if (is_clamped(sum, p->clip))
+        return 0;
+    if (p->gate_activation == RB_SIGMOID)
+        return value * (1 - value);
+    return value > 0 && value < 1 ? hard_slope(p) : 0;
 }
 
 /* out = weight in + bias, for the rows from `first` up to `end`. */
@@ -88,25 +139,27 @@ static size_t rows_fed_by_h(const struct rb_problem *p) {
 
 static void rnn_forward(const struct cell *cell, struct state next) {
     for (size_t j = 0; j < cell->problem->hidden; j++) {
-        const float sum = cell->value.a[j] + cell->value.u[j];
-        if (cell->problem->mode == RB_RNN_TANH)
-            next.h[j] = tanhf(sum);
-        else
-            next.h[j] = sum < 0 ? 0 : sum;
+        cell->value.a[j] += cell->value.u[j];
+        next.h[j] = candidate(cell->problem, cell->value.a[j]);
     }
 }
 
 static void lstm_forward(const struct cell *cell, struct state now, struct state next) {
-    const size_t H = cell->problem->hidden, proj = cell->problem->proj;
-    const float *a = cell->value.a, *u = cell->value.u;
-    float *i = cell->value.gates, *f = i + H, *g = f + H, *o = g + H;
+    const struct rb_problem *p = cell->problem;
+    const size_t H = p->hidden, proj = p->proj;
+    float *sum = cell->value.a, *i = cell->value.gates, *f = i + H, *g = f + H, *o = g + H;
+    for (size_t k = 0; k < 4 * H; k++)
+        sum[k] += cell->value.u[k];
     for (size_t j = 0; j < H; j++) {
-        i[j] = logistic(a[j] + u[j] + peephole(cell, j) * now.c[j]);
-        f[j] = logistic(a[H + j] + u[H + j] + peephole(cell, H + j) * now.c[j]);
-        g[j] = tanhf(a[2 * H + j] + u[2 * H + j]);
-        next.c[j] = f[j] * now.c[j] + i[j] * g[j];
-        o[j] = logistic(a[3 * H + j] + u[3 * H + j] + peephole(cell, 2 * H + j) * next.c[j]);
-        cell->value.unprojected[j] = o[j] * tanhf(next.c[j]);
+        sum[j] += peephole(cell, j) * now.c[j];
+        sum[H + j] += peephole(cell, H + j) * now.c[j];
+        i[j] = gate(p, sum[j]);
+        f[j] = gate(p, sum[H + j]);
+        g[j] = candidate(p, sum[2 * H + j]);
+        next.c[j] = clamp(f[j] * now.c[j] + i[j] * g[j], p->cell_clip);
+        sum[3 * H + j] += peephole(cell, 2 * H + j) * next.c[j];
+        o[j] = gate(p, sum[3 * H + j]);
+        cell->value.unprojected[j] = o[j] * activate(p, next.c[j]);
     }
     if (proj != 0) {
         round_values(cell->format, cell->value.unprojected, H);
@@ -118,13 +171,16 @@ static void lstm_forward(const struct cell *cell, struct state now, struct state
 
 static void gru_forward(const struct cell *cell, struct step_input in, struct state now,
                         struct state next) {
-    const size_t H = cell->problem->hidden;
-    const bool classic = is_classic_gru(cell->problem);
-    const float *a = cell->value.a, *u = cell->value.u;
-    float *r = cell->value.gates, *z = r + H, *n = z + H;
+    const struct rb_problem *p = cell->problem;
+    const size_t H = p->hidden;
+    const bool classic = is_classic_gru(p);
+    const float *u = cell->value.u;
+    float *sum = cell->value.a, *r = cell->value.gates, *z = r + H, *n = z + H;
     for (size_t j = 0; j < H; j++) {
-        r[j] = logistic(a[j] + u[j]);
-        z[j] = logistic(a[H + j] + u[H + j]);
+        sum[j] += u[j];
+        sum[H + j] += u[H + j];
+        r[j] = gate(p, sum[j]);
+        z[j] = gate(p, sum[H + j]);
         cell->value.reset_h[j] = r[j] * now.h[j];
     }
     if (classic) {
@@ -133,7 +189,8 @@ static void gru_forward(const struct cell *cell, struct step_input in, struct st
                cell->value.reset_h, H, 2 * H, 3 * H);
     }
     for (size_t j = 0; j < H; j++) {
-        n[j] = tanhf(a[2 * H + j] + (classic ? u[2 * H + j] : r[j] * u[2 * H + j]));
+        sum[2 * H + j] += classic ? u[2 * H + j] : r[j] * u[2 * H + j];
+        n[j] = candidate(p, sum[2 * H + j]);
         const float update = update_scale(in) * z[j];
         next.h[j] = (1 - update) * n[j] + update * now.h[j];
     }
@@ -161,10 +218,7 @@ static void cell_forward(const struct cell *cell, struct step_input in, struct s
 
 static void rnn_backward(const struct cell *cell, struct state next, struct state d) {
     for (size_t j = 0; j < cell->problem->hidden; j++) {
-        if (cell->problem->mode == RB_RNN_TANH)
-            cell->slope.a[j] = d.h[j] * (1 - next.h[j] * next.h[j]);
-        else
-            cell->slope.a[j] = next.h[j] > 0 ? d.h[j] : 0;
+        cell->slope.a[j] = d.h[j] * candidate_slope(cell->problem, cell->value.a[j], next.h[j]);
         cell->slope.u[j] = cell->slope.a[j];
         d.h[j] = 0;
     }
@@ -172,8 +226,9 @@ static void rnn_backward(const struct cell *cell, struct state next, struct stat
 
 static void lstm_backward(const struct cell *cell, struct state now, struct state next,
                           struct state d) {
-    const size_t H = cell->problem->hidden, proj = cell->problem->proj;
-    const float *i = cell->value.gates, *f = i + H, *g = f + H, *o = g + H;
+    const struct rb_problem *p = cell->problem;
+    const size_t H = p->hidden, proj = p->proj;
+    const float *sum = cell->value.a, *i = cell->value.gates, *f = i + H, *g = f + H, *o = g + H;
     float *di = cell->slope.a, *df = di + H, *dg = df + H, *d_o = dg + H;
     float *d_unprojected = cell->slope.unprojected, *d_peephole = cell->gradients.peephole;
     if (proj != 0) {
@@ -184,13 +239,14 @@ static void lstm_backward(const struct cell *cell, struct state now, struct stat
         memcpy(d_unprojected, d.h, H * sizeof(float));
     }
     for (size_t j = 0; j < H; j++) {
-        const float tanh_c = tanhf(next.c[j]);
-        d_o[j] = d_unprojected[j] * tanh_c * o[j] * (1 - o[j]);
-        const float dc = d.c[j] + d_unprojected[j] * o[j] * (1 - tanh_c * tanh_c) +
-                         d_o[j] * peephole(cell, 2 * H + j);
-        di[j] = dc * g[j] * i[j] * (1 - i[j]);
-        df[j] = dc * now.c[j] * f[j] * (1 - f[j]);
-        dg[j] = dc * i[j] * (1 - g[j] * g[j]);
+        const float activated_c = activate(p, next.c[j]);
+        d_o[j] = d_unprojected[j] * activated_c * gate_slope(p, sum[3 * H + j], o[j]);
+        const float d_next_c = d.c[j] + d_unprojected[j] * o[j] * activation_slope(p, activated_c) +
+                               d_o[j] * peephole(cell, 2 * H + j);
+        const float dc = is_clamped(next.c[j], p->cell_clip) ? 0 : d_next_c;
+        di[j] = dc * g[j] * gate_slope(p, sum[j], i[j]);
+        df[j] = dc * now.c[j] * gate_slope(p, sum[H + j], f[j]);
+        dg[j] = dc * i[j] * candidate_slope(p, sum[2 * H + j], g[j]);
         d.c[j] = dc * f[j] + di[j] * peephole(cell, j) + df[j] * peephole(cell, H + j);
         if (d_peephole) {
             d_peephole[j] += di[j] * now.c[j];
@@ -204,16 +260,17 @@ static void lstm_backward(const struct cell *cell, struct state now, struct stat
 
 static void gru_backward(const struct cell *cell, struct step_input in, struct step_input d_in,
                          struct state now, struct state d) {
-    const size_t H = cell->problem->hidden;
-    const bool classic = is_classic_gru(cell->problem);
-    const float *r = cell->value.gates, *z = r + H, *n = z + H;
+    const struct rb_problem *p = cell->problem;
+    const size_t H = p->hidden;
+    const bool classic = is_classic_gru(p);
+    const float *sum = cell->value.a, *r = cell->value.gates, *z = r + H, *n = z + H;
     float *da = cell->slope.a, *du = cell->slope.u, *d_reset_h = cell->slope.reset_h;
     for (size_t j = 0; j < H; j++) {
         const float d_update = d.h[j] * (now.h[j] - n[j]), update = update_scale(in) * z[j];
         if (d_in.attention)
             *d_in.attention -= d_update * z[j];
-        da[H + j] = du[H + j] = d_update * update * (1 - z[j]);
-        da[2 * H + j] = d.h[j] * (1 - update) * (1 - n[j] * n[j]);
+        da[H + j] = du[H + j] = d_update * update_scale(in) * gate_slope(p, sum[H + j], z[j]);
+        da[2 * H + j] = d.h[j] * (1 - update) * candidate_slope(p, sum[2 * H + j], n[j]);
         du[2 * H + j] = classic ? da[2 * H + j] : da[2 * H + j] * r[j];
         d_reset_h[j] = 0;
     }
@@ -223,7 +280,7 @@ static void gru_backward(const struct cell *cell, struct step_input in, struct s
     for (size_t j = 0; j < H; j++) {
         const float dr =
             classic ? d_reset_h[j] * now.h[j] : da[2 * H + j] * cell->value.u[2 * H + j];
-        da[j] = du[j] = dr * r[j] * (1 - r[j]);
+        da[j] = du[j] = dr * gate_slope(p, sum[j], r[j]);
         d.h[j] = d.h[j] * update_scale(in) * z[j] + d_reset_h[j] * r[j];
     }
 }

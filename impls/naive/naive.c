@@ -118,7 +118,9 @@ const struct rb_impl *rnnbench_impl(void) {
         .abi_major = RB_ABI_MAJOR,
         .features = RB_FEATURES_V1 | RB_FEATURE_AUGRU | RB_FEATURE_AUGRU_CLASSIC | RB_FEATURE_NTC |
                     RB_FEATURE_PADDED | RB_FEATURE_NONFINITE | RB_FEATURE_CONCURRENT |
-                    RB_FEATURE_BF16 | RB_FEATURE_F16 | RB_FEATURE_INT8 | RB_FEATURE_FULL_WEIGHTS,
+                    RB_FEATURE_BF16 | RB_FEATURE_F16 | RB_FEATURE_INT8 | RB_FEATURE_FULL_WEIGHTS |
+                    RB_FEATURE_ACTIVATION_RELU | RB_FEATURE_HARD_SIGMOID |
+                    RB_FEATURE_HARD_SIGMOID_6 | RB_FEATURE_CLIP | RB_FEATURE_CELL_CLIP,
         .version = "textbook fp32 loops",
         .open = open_context,
         .plan = plan,

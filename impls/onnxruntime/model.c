@@ -61,7 +61,9 @@ bool model_is_shared(const struct rb_problem *a, const struct rb_problem *b) {
     return a->mode == b->mode && a->direction == b->direction && a->layers == b->layers &&
            a->input == b->input && a->hidden == b->hidden && a->peephole == b->peephole &&
            a->bias == b->bias && a->state == b->state && a->final == b->final &&
-           a->lengths == b->lengths && (a->layout == RB_NTC) == (b->layout == RB_NTC);
+           a->activation == b->activation && a->gate_activation == b->gate_activation &&
+           a->clip == b->clip && a->lengths == b->lengths &&
+           (a->layout == RB_NTC) == (b->layout == RB_NTC);
 }
 
 /* The parameters from `first` to `last` of each direction, each with `width` floats for a unit. */
@@ -86,15 +88,35 @@ static struct name put_parameters(const struct writer *writer, const char *stem,
     return name;
 }
 
+/* For each direction: the gates' function, if it has gates, and then each use of the other one. */
+static void put_activations(struct protobuf *out, const struct rb_problem *p) {
+    const bool hard = p->gate_activation != RB_SIGMOID;
+    const char *other = p->mode == RB_RNN_RELU || p->activation == RB_RELU ? "Relu" : "Tanh";
+    const char *names[6];
+    size_t count = 0;
+    for (size_t direction = 0; direction < rb_directions(p); direction++) {
+        if (rb_gates(p) > 1)
+            names[count++] = hard ? "HardSigmoid" : "Sigmoid";
+        for (size_t kind = 0; kind < state_count(p); kind++)
+            names[count++] = other;
+    }
+    onnx_texts(out, "activations", count, names);
+    if (!hard)
+        return;
+    const float slope = p->gate_activation == RB_HARD_SIGMOID ? 1.0F / 5 : 1.0F / 6;
+    onnx_floats(out, "activation_alpha", rb_directions(p), (const float[]){slope, slope});
+    onnx_floats(out, "activation_beta", rb_directions(p), (const float[]){0.5F, 0.5F});
+}
+
 static void put_attributes(struct protobuf *out, const struct rb_problem *p) {
     onnx_integer(out, "hidden_size", (int64_t)p->hidden);
     if (p->direction != RB_FWD)
         onnx_text(out, "direction", p->direction == RB_REV ? "reverse" : "bidirectional");
     if (p->mode == RB_GRU)
         onnx_integer(out, "linear_before_reset", 1);
-    if (rb_gates(p) == 1)
-        onnx_repeated_text(out, "activations", rb_directions(p),
-                           p->mode == RB_RNN_RELU ? "Relu" : "Tanh");
+    if (p->clip != 0)
+        onnx_float(out, "clip", p->clip);
+    put_activations(out, p);
 }
 
 static void put_layer(const struct writer *writer, size_t layer, const char *x, const char *y) {

@@ -6,10 +6,17 @@ enum { GRAPH_NODE = 1, GRAPH_NAME = 2, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, 
 enum { VALUE_NAME = 1, VALUE_TYPE = 2, TYPE_TENSOR = 1, TYPE_ELEMENT = 1 };
 enum { TENSOR_DIMS = 1, TENSOR_TYPE = 2, TENSOR_NAME = 8, TENSOR_RAW_DATA = 9 };
 enum { NODE_INPUT = 1, NODE_OUTPUT = 2, NODE_OPERATOR = 4, NODE_ATTRIBUTE = 5 };
-enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_TYPE = 20 };
+enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_TYPE = 20, ATTRIBUTE_FLOAT = 2, ATTRIBUTE_FLOATS = 7 };
 enum { ATTRIBUTE_INT = 3, ATTRIBUTE_STRING = 4, ATTRIBUTE_INTS = 8, ATTRIBUTE_STRINGS = 9 };
 
-enum attribute_type { IS_INT = 2, IS_STRING = 3, IS_INTS = 7, IS_STRINGS = 8 };
+enum attribute_type {
+    IS_FLOAT = 1,
+    IS_INT = 2,
+    IS_STRING = 3,
+    IS_FLOATS = 6,
+    IS_INTS = 7,
+    IS_STRINGS = 8
+};
 
 /* The last opset in which axes are attributes. Later ones have the same recurrent kernels. */
 enum { IR_VERSION = 7, OPSET = 12 };
@@ -90,15 +97,28 @@ void onnx_integers(struct protobuf *out, const char *name, size_t count, const i
     protobuf_end(out, attribute);
 }
 
+void onnx_float(struct protobuf *out, const char *name, float value) {
+    const size_t attribute = begin_attribute(out, name, IS_FLOAT);
+    protobuf_float(out, ATTRIBUTE_FLOAT, value);
+    protobuf_end(out, attribute);
+}
+
+void onnx_floats(struct protobuf *out, const char *name, size_t count, const float values[]) {
+    const size_t attribute = begin_attribute(out, name, IS_FLOATS);
+    for (size_t i = 0; i < count; i++)
+        protobuf_float(out, ATTRIBUTE_FLOATS, values[i]);
+    protobuf_end(out, attribute);
+}
+
 void onnx_text(struct protobuf *out, const char *name, const char *text) {
     const size_t attribute = begin_attribute(out, name, IS_STRING);
     protobuf_text(out, ATTRIBUTE_STRING, text);
     protobuf_end(out, attribute);
 }
 
-void onnx_repeated_text(struct protobuf *out, const char *name, size_t count, const char *text) {
+void onnx_texts(struct protobuf *out, const char *name, size_t count, const char *const texts[]) {
     const size_t attribute = begin_attribute(out, name, IS_STRINGS);
     for (size_t i = 0; i < count; i++)
-        protobuf_text(out, ATTRIBUTE_STRINGS, text);
+        protobuf_text(out, ATTRIBUTE_STRINGS, texts[i]);
     protobuf_end(out, attribute);
 }

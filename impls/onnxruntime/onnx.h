@@ -29,7 +29,9 @@ size_t onnx_begin_node(struct protobuf *out, const char *kind, const char *const
 
 void onnx_integer(struct protobuf *out, const char *name, int64_t value);
 void onnx_integers(struct protobuf *out, const char *name, size_t count, const int64_t values[]);
+void onnx_float(struct protobuf *out, const char *name, float value);
+void onnx_floats(struct protobuf *out, const char *name, size_t count, const float values[]);
 void onnx_text(struct protobuf *out, const char *name, const char *text);
-void onnx_repeated_text(struct protobuf *out, const char *name, size_t count, const char *text);
+void onnx_texts(struct protobuf *out, const char *name, size_t count, const char *const texts[]);
 
 #endif

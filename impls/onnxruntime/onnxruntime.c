@@ -170,7 +170,9 @@ const struct rb_impl *rnnbench_impl(void) {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
         .features = (RB_FEATURES_V1 & ~(RB_FEATURE_PROJ | RB_FEATURE_TRAIN)) | RB_FEATURE_NTC |
-                    RB_FEATURE_PADDED | RB_FEATURE_NONFINITE | RB_FEATURE_CONCURRENT,
+                    RB_FEATURE_PADDED | RB_FEATURE_NONFINITE | RB_FEATURE_CONCURRENT |
+                    RB_FEATURE_ACTIVATION_RELU | RB_FEATURE_HARD_SIGMOID |
+                    RB_FEATURE_HARD_SIGMOID_6 | RB_FEATURE_CLIP,
         .version = version,
         .open = open_network,
         .plan = plan,

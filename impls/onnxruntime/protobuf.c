@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum wire_type { VARINT = 0, LENGTH_DELIMITED = 2 };
+enum wire_type { VARINT = 0, LENGTH_DELIMITED = 2, FOUR_BYTES = 5 };
 enum { TYPE_BITS = 3, DIGIT_BITS = 7, MORE_DIGITS = 1 << DIGIT_BITS };
 /* Every length is padded to this, so that it can be filled in after what it measures. */
 enum { LENGTH_DIGITS = 5 };
@@ -28,6 +28,11 @@ static void put_key(struct protobuf *out, unsigned field, enum wire_type type) {
 void protobuf_integer(struct protobuf *out, unsigned field, int64_t value) {
     put_key(out, field, VARINT);
     put_varint(out, (uint64_t)value, 1);
+}
+
+void protobuf_float(struct protobuf *out, unsigned field, float value) {
+    put_key(out, field, FOUR_BYTES);
+    protobuf_bytes(out, &value, sizeof value);
 }
 
 size_t protobuf_begin(struct protobuf *out, unsigned field) {

@@ -12,6 +12,7 @@ struct protobuf {
 };
 
 void protobuf_integer(struct protobuf *out, unsigned field, int64_t value);
+void protobuf_float(struct protobuf *out, unsigned field, float value);
 void protobuf_text(struct protobuf *out, unsigned field, const char *text);
 
 /* A field of bytes, or a message, holds all that is written between these two. */

@@ -26,6 +26,7 @@ _TYPES: dict[str, type] = {
     "size_t": ctypes.c_size_t,
     "bool": ctypes.c_bool,
     "uint8_t": ctypes.c_uint8,
+    "float": ctypes.c_float,
 }
 
 

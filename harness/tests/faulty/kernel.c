@@ -170,7 +170,7 @@ static const struct fault *find_fault(const char *name) {
     const struct fault *const groups[] = {
         arithmetic_faults, indexing_faults, buffer_faults, cache_faults, resource_faults,
         training_faults,   length_faults,   stride_faults, limit_faults, extreme_faults,
-        sharing_faults,    narrow_faults,   half_faults,   int8_faults};
+        sharing_faults,    narrow_faults,   half_faults,   int8_faults,  option_faults};
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         for (const struct fault *f = groups[i]; f->name != NULL; f++)
             if (strcmp(f->name, name) == 0)

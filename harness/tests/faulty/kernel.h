@@ -62,7 +62,8 @@ struct fault {
 /* Each ends with a fault that has no name. */
 extern const struct fault arithmetic_faults[], indexing_faults[], buffer_faults[], cache_faults[],
     resource_faults[], training_faults[], length_faults[], stride_faults[], limit_faults[],
-    extreme_faults[], sharing_faults[], narrow_faults[], half_faults[], int8_faults[];
+    extreme_faults[], sharing_faults[], narrow_faults[], half_faults[], int8_faults[],
+    option_faults[];
 
 /* What the naive plugin is compiled to export and to call. */
 const struct rb_impl *naive_impl(void);

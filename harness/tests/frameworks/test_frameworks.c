@@ -60,6 +60,17 @@ Test(frameworks, onnxruntime_passes_the_corners) {
     expect_exit(0, shell("rnnbench check --impl onnxruntime corners"));
 }
 
+Test(frameworks, onnxruntime_agrees_on_clip_and_the_other_activations) {
+    need_onnxruntime();
+    write_file("t.cases", "mode=lstm peephole=1 activation=tanh,relu\n"
+                          "mode=gru,gru_classic activation=tanh,relu\n");
+    const struct outcome run = expect_exit(
+        0, shell("sed -i 's/$/ gate_activation=sigmoid,hard_sigmoid,hard_sigmoid_6 clip=0,0.7,2.8 "
+                 "dir=bi input=40 hidden=9 seq=4 batch=3/' t.cases && "
+                 "rnnbench check --impl onnxruntime --checks values,saturation t.cases"));
+    expect_text(run.out, "54 passed, 0 failed, 0 unsupported");
+}
+
 Test(frameworks, onnxruntime_may_flush_to_zero) {
     need_onnxruntime();
     expect_exit(0, shell("RNNBENCH_ONNXRUNTIME_FLUSH_TO_ZERO=1 rnnbench check --impl onnxruntime "

@@ -40,6 +40,20 @@ Test(python, faults_are_found_as_in_c) {
     }
 }
 
+Test(python, a_plugin_gets_the_options_that_it_claims) {
+    write_file("my.py",
+               "class Plugin:\n"
+               "    features = 'lstm activation_relu hard_sigmoid_6 clip cell_clip'\n"
+               "    def plan(self, p):\n"
+               "        return f'{p.activation} {p.gate_activation} {p.clip} {p.cell_clip}'\n"
+               "    def forward(self, call): pass\n");
+    expect_exit(
+        4,
+        shell("rnnbench check --impl my.py --out r.jsonl mode=lstm hidden=2 seq=1 activation=relu "
+              "gate_activation=hard_sigmoid_6 clip=2.5 cell_clip=10"));
+    expect_text(read_file("r.jsonl"), "relu hard_sigmoid_6 2.5 10.0");
+}
+
 Test(python, an_exception_shows_its_traceback) {
     write_plugin("def helper():\n    return 1 / 0", after_forward("helper()"));
     const char *shown = expect_exit(1, shell(CHECK "--out r.jsonl")).out;
