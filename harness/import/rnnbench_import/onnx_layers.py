@@ -27,6 +27,8 @@ INPUTS = ("X", "W", "R", "B", "sequence_lens", "initial_h", "initial_c", "P")
 DIRECTIONS = {b"forward": "fwd", b"reverse": "rev", b"bidirectional": "bi"}
 FLOAT_TYPES = ("float32", "float16", "bfloat16", "float64")
 PEEPHOLE_ORDER = [0, 2, 1]  # From i, o, f.
+HARD_SIGMOIDS = {"hard_sigmoid": 1 / 5, "hard_sigmoid_6": 1 / 6}
+LEAST_CLIP, MOST_CLIP = 1e-6, 1e30  # One above that stands for none.
 MOST_INPUT_VALUES = 1 << 28
 INSTEAD = "import the PyTorch checkpoint or, unless it is a cell, export with dynamo=False"
 
@@ -34,13 +36,16 @@ INSTEAD = "import the PyTorch checkpoint or, unless it is a cell, export with dy
 @dataclass(frozen=True)
 class Operator:
     gate_order: list[int]  # Where ONNX keeps each of PyTorch's gates.
-    modes: dict[tuple[str, ...], str]  # By activations, the default first.
+    cells: dict[tuple[str, ...], str]  # Case words, by the activations but the gates'.
 
 
+# The default activations come first.
 OPERATORS = {
-    "RNN": Operator([0], {("tanh",): "rnn_tanh", ("relu",): "rnn_relu"}),
-    "LSTM": Operator([0, 2, 3, 1], {("sigmoid", "tanh", "tanh"): "lstm"}),
-    "GRU": Operator([1, 0, 2], {("sigmoid", "tanh"): "gru"}),
+    "RNN": Operator([0], {("tanh",): "mode=rnn_tanh", ("relu",): "mode=rnn_relu"}),
+    "LSTM": Operator(
+        [0, 2, 3, 1], {("tanh", "tanh"): "mode=lstm", ("relu", "relu"): "mode=lstm activation=relu"}
+    ),
+    "GRU": Operator([1, 0, 2], {("tanh",): "mode=gru", ("relu",): "mode=gru activation=relu"}),
 }
 
 
@@ -72,24 +77,48 @@ class Node:
         self._stored_types.add(values.dtype.name)
         return _shaped(role, values, (self._directions, *shape)).astype(np.float32)
 
-    def _mode(self) -> str:
-        if "clip" in self._attributes:
-            raise Inexpressible("clip has no equivalent here")
-        if self._attributes.get("input_forget"):
-            raise Inexpressible("input_forget has no equivalent here")
-        if self._direction is None:
-            raise Inexpressible("its direction is not one of ONNX's")
-        modes = self._operator.modes
-        default = next(iter(modes))
+    def _hard_sigmoid(self) -> str:
+        """Each direction has one, and no other activation here takes an alpha or a beta."""
+        alphas, betas = (
+            {float(np.float32(value)) for value in [*given, usual, usual][: self._directions]}
+            for given, usual in (
+                (self._attributes.get("activation_alpha", []), 0.2),
+                (self._attributes.get("activation_beta", []), 0.5),
+            )
+        )
+        for name, slope in HARD_SIGMOIDS.items():
+            if alphas == {float(np.float32(slope))} and betas == {0.5}:
+                return name
+        raise Inexpressible("its HardSigmoid is neither x/5 + 1/2 nor x/6 + 1/2")
+
+    def _activations(self) -> str:
+        cells, gated = self._operator.cells, len(self._operator.gate_order) > 1
+        default = ("sigmoid",) * gated + next(iter(cells))
         given = [name.decode(errors="replace") for name in self._attributes.get("activations", [])]
         # RNN's default lists two, also for one direction.
         names = tuple(name.lower() for name in given[: len(default) * self._directions])
         first = names[: len(default)] or default
-        if first not in modes or names not in ((), first * self._directions):
+        gate, others = (first[0], first[1:]) if gated else ("sigmoid", first)
+        known = gate in ("sigmoid", "hardsigmoid") and others in cells
+        if not known or names not in ((), first * self._directions):
             raise Inexpressible(f"the activations {', '.join(given)} have no equivalent here")
-        if modes[first] == "gru" and not self._attributes.get("linear_before_reset"):
-            return "gru_classic"
-        return modes[first]
+        if gate == "hardsigmoid":
+            return f"{cells[others]} gate_activation={self._hard_sigmoid()}"
+        return cells[others]
+
+    def _cell(self) -> str:
+        """The case words for the mode and its options."""
+        if self._attributes.get("input_forget"):
+            raise Inexpressible("input_forget has no equivalent here")
+        if self._direction is None:
+            raise Inexpressible("its direction is not one of ONNX's")
+        words = self._activations()
+        if not self._attributes.get("linear_before_reset"):
+            words = words.replace("mode=gru", "mode=gru_classic")
+        clip = np.float32(self._attributes.get("clip", np.inf))
+        if not clip >= LEAST_CLIP:
+            raise Inexpressible(f"its clip of {clip!s} is below {LEAST_CLIP}")
+        return f"{words} clip={clip!s}" if clip < MOST_CLIP else words
 
     def _parameters(self) -> dict[str, Array]:
         order = self._operator.gate_order
@@ -160,13 +189,13 @@ class Node:
         return inputs
 
     def add_to(self, findings: Findings) -> None:
-        mode, parameters = self._mode(), self._parameters()
+        cell, parameters = self._cell(), self._parameters()
         width = parameters["weight_ih_l0"].shape[1]
         hidden = parameters["weight_hh_l0"].shape[1]
         inputs = self._made_up_inputs(width, hidden)
         seq, batch, _ = inputs["x"].shape
         case = (
-            f"mode={mode} dir={self._direction} input={width} hidden={hidden} "
+            f"{cell} dir={self._direction} input={width} hidden={hidden} "
             f"{'peephole=1 ' if 'P' in self._inputs else ''}seq={seq} batch={batch}"
         )
         findings.add(self.name, case, parameters | inputs)

@@ -69,16 +69,29 @@ class Nodes(ImportTest):
             ("gru_classic", "GRU", {}),
             ("rnn_tanh", "RNN", {}),
             ("rnn_relu", "RNN", {"activations": ["Relu"]}),
+            ("rnn_tanh clip=0.7", "RNN", {"clip": 0.7}),
+            ("lstm clip=0.7", "LSTM", {"clip": 0.7}),
+            ("lstm activation=relu", "LSTM", {"activations": ["Sigmoid", "Relu", "Relu"]}),
+            (
+                "lstm gate_activation=hard_sigmoid",
+                "LSTM",
+                {"activations": ["HardSigmoid", "Tanh", "Tanh"]},
+            ),
+            (
+                "gru_classic activation=relu gate_activation=hard_sigmoid_6",
+                "GRU",
+                {"activations": ["HardSigmoid", "Relu"], "activation_alpha": [1 / 6]},
+            ),
         ]
-        for mode, operator, attributes in kinds:
+        for number, (mode, operator, attributes) in enumerate(kinds):
             for direction, count in (
                 ("forward", 1),
                 ("reverse", 1),
                 ("bidirectional", 2),
             ):
-                name = f"{mode}-{direction}"
+                name = f"{operator}{number}-{direction}"
                 given = {
-                    key: item * count if key == "activations" else item
+                    key: item * count if isinstance(item, list) else item
                     for key, item in attributes.items()
                 }
                 self.run_import(save(layer(operator, name, direction=direction, **given)))
@@ -145,10 +158,12 @@ class Nodes(ImportTest):
         graph = layer("LSTM", "good")
         graph.input.append(value("given"))
         reasons = {
-            "clip has": layer("LSTM", clip=3.0),
+            "its HardSigmoid is neither": layer(
+                "LSTM", activations=["HardSigmoid", "Tanh", "Tanh"], activation_alpha=[0.25]
+            ),
             "input_forget has": layer("LSTM", input_forget=1),
-            "the activations HardSigmoid": layer(
-                "LSTM", activations=["HardSigmoid", "Tanh", "Tanh"]
+            "the activations Sigmoid, Relu, Tanh": layer(
+                "LSTM", activations=["Sigmoid", "Relu", "Tanh"]
             ),
             "its W has shape [1, 24, 4], not [1, 18, any]": layer("GRU"),
             "its W is not known until": layer("LSTM"),
