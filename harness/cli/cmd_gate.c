@@ -18,6 +18,7 @@
 #include "job/recorder.h"
 #include "job/run_record.h"
 #include "job/schedule.h"
+#include "revisions/same_code.h"
 
 char *rb_comparing_help(void) {
     g_autofree char *checks = rb_checks_help();
@@ -192,7 +193,11 @@ static bool load_named_sides(rb_settings *settings, GError **error) {
         a->label = rb_intern_printf("%s-a", a->label);
         b->label = rb_intern_printf("%s-b", b->label);
     }
-    return rb_load_job_plugins(settings, error) && rb_load_job_cases(settings, words + 2, error);
+    if (!rb_load_job_plugins(settings, error))
+        return false;
+    if (rb_are_copies(a, b))
+        add_caveats(job, "two sides that start with the same code");
+    return rb_load_job_cases(settings, words + 2, error);
 }
 
 /* A mistyped case is found before the builds, unless the draw depends on what they claim. */

@@ -122,6 +122,11 @@ bool rb_withdraw_outputs(rb_settings *settings, GError **error) {
     return true;
 }
 
+void rb_leave_empty_run(const char *path) {
+    if (path != NULL && !g_file_test(path, G_FILE_TEST_EXISTS))
+        rb_writer_close(rb_writer_open(path, RB_OPEN_NEW, NULL));
+}
+
 bool rb_has_no_empty_run(const char *folder, const rb_results *results, GError **error) {
     const char *latest = "";
     for (guint i = 0; i < results->runs->len; i++) {

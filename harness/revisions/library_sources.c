@@ -1,52 +1,12 @@
 /* A compiler leaves the name of each source file in the symbol table. */
 #include "revisions/library_sources.h"
 
-#include <link.h>
 #include <stdbool.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "pool/code_digest.h"
-
-static bool read_section(const char *bytes, size_t size, size_t index, ElfW(Shdr) * section) {
-    ElfW(Ehdr) header;
-    if (size < sizeof header || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return false;
-    memcpy(&header, bytes, sizeof header);
-    if (index >= header.e_shnum || header.e_shoff > size ||
-        index >= (size - header.e_shoff) / sizeof *section)
-        return false;
-    memcpy(section, bytes + header.e_shoff + index * sizeof *section, sizeof *section);
-    if (section->sh_offset > size || section->sh_size > size - section->sh_offset)
-        section->sh_size = 0;
-    return true;
-}
-
-/* Their interned names without folders, less the compiler's own start-up files. */
-static GHashTable *sources_of(const char *library) {
-    GHashTable *sources = g_hash_table_new(NULL, NULL);
-    g_autoptr(GMappedFile) file = g_mapped_file_new(library, FALSE, NULL);
-    const char *bytes = file != NULL ? g_mapped_file_get_contents(file) : NULL;
-    const size_t size = file != NULL ? g_mapped_file_get_length(file) : 0;
-    ElfW(Shdr) symbols, names;
-    for (size_t i = 0; read_section(bytes, size, i, &symbols); i++) {
-        if (symbols.sh_type != SHT_SYMTAB || !read_section(bytes, size, symbols.sh_link, &names))
-            continue;
-        for (size_t k = 0; k < symbols.sh_size / sizeof(ElfW(Sym)); k++) {
-            ElfW(Sym) symbol;
-            memcpy(&symbol, bytes + symbols.sh_offset + k * sizeof symbol, sizeof symbol);
-            if (ELF64_ST_TYPE(symbol.st_info) != STT_FILE || symbol.st_name >= names.sh_size)
-                continue;
-            g_autofree char *path = g_strndup(
-                bytes + names.sh_offset + symbol.st_name,
-                strnlen(bytes + names.sh_offset + symbol.st_name, names.sh_size - symbol.st_name));
-            const char *name = rb_intern_taking(g_path_get_basename(path));
-            if (*path != '\0' && !g_str_has_prefix(name, "crt") && !g_str_has_suffix(name, ".o"))
-                g_hash_table_add(sources, (char *)name);
-        }
-    }
-    return sources;
-}
+#include "revisions/elf_file.h"
 
 static const char *name_of(const char *path) {
     return rb_intern(strrchr(path, '/') + 1);
@@ -65,13 +25,46 @@ static bool is_header_of(const GPtrArray *sources, const char *path, const char 
     return false;
 }
 
+static bool share_a_function(const char *a, const char *b) {
+    g_autoptr(GHashTable) of_a = rb_elf_exports(a);
+    g_autoptr(GHashTable) of_b = rb_elf_exports(b);
+    g_autoptr(GList) names = g_hash_table_get_keys(of_a);
+    for (const GList *name = names; name != NULL; name = name->next)
+        if (g_hash_table_contains(of_b, name->data) && name->data != rb_intern("_init") &&
+            name->data != rb_intern("_fini"))
+            return true;
+    /* With nothing to go by, it may be the same code. */
+    return names == NULL;
+}
+
+/* Whether the tree's only source of that name has gone into a library of the tree's that has no
+ * function in common with this one, whose source then just has the same name. */
+static bool is_source_of_another(const char *source, const char *library, const GPtrArray *files) {
+    bool is_of_another = false;
+    for (guint i = 0; i < files->len; i++) {
+        const char *path = files->pdata[i];
+        if (path != source && name_of(path) == name_of(source))
+            return false;
+        if (strstr(name_of(path), ".so") == NULL)
+            continue;
+        g_autoptr(GHashTable) names = rb_elf_sources(path);
+        if (!g_hash_table_contains(names, name_of(source)))
+            continue;
+        if (share_a_function(library, path))
+            return false;
+        is_of_another = true;
+    }
+    return is_of_another;
+}
+
 const char *rb_changed_source_of(const char *library, const GPtrArray *files, const char *tree,
                                  const char *other_tree) {
-    g_autoptr(GHashTable) names = sources_of(library);
+    g_autoptr(GHashTable) names = rb_elf_sources(library);
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     for (guint i = 0; g_hash_table_size(names) > 0 && i < files->len; i++) {
-        if (g_hash_table_contains(names, name_of(files->pdata[i]))) {
+        if (g_hash_table_contains(names, name_of(files->pdata[i])) &&
+            !is_source_of_another(files->pdata[i], library, files)) {
             g_hash_table_add(found, (char *)name_of(files->pdata[i]));
             g_ptr_array_add(sources, files->pdata[i]);
         }

@@ -10,7 +10,9 @@
 #include "base/text.h"
 #include "pool/code_digest.h"
 #include "pool/search_paths.h"
+#include "revisions/elf_file.h"
 #include "revisions/library_sources.h"
+#include "revisions/shadowed_functions.h"
 
 static bool is_library(const char *path) {
     return strstr(path, ".so") != NULL &&
@@ -180,9 +182,9 @@ static bool is_copy_of(const char *path, const struct rb_loaded_file *file, cons
            !rb_is_in_environment(path, tree) && rb_code_digest(path, tree) == file->digest;
 }
 
-static const char *digest_of_modules(const char *path) {
+static const char *digest_of_folder(const char *path, bool (*is_wanted)(const char *name)) {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autoptr(GPtrArray) modules = files_in(path, is_module);
+    g_autoptr(GPtrArray) modules = files_in(path, is_wanted);
     for (guint i = 0; i < modules->len; i++) {
         const char *module = modules->pdata[i];
         g_checksum_update(
@@ -202,7 +204,7 @@ static bool is_of_changed_package(const char *path, const struct rb_origin *orig
         package = folder_of(package);
     const char *other = rb_joined(origin->other_tree, "/", rb_path_under(origin->tree, package));
     return is_module(path) && holds(other, NULL) &&
-           digest_of_modules(package) != digest_of_modules(other);
+           digest_of_folder(package, is_module) != digest_of_folder(other, is_module);
 }
 
 /* Whether it is part of an installed copy of the project, and not what the tree has. It is known
@@ -309,10 +311,52 @@ static const char *twin_of(const char *path, const char *plugin, const char *oth
                                                                 : NULL;
 }
 
+/* The system's libraries and a conda environment's are no plugin's own. */
+static bool is_shared_folder(const char *folder) {
+    return holds(folder, "libc.so.6") || holds(folder, "../conda-meta");
+}
+
+static void add_run_path(GPtrArray *folders, const char *library) {
+    g_autoptr(GPtrArray) run_path = rb_elf_run_path(library);
+    for (guint i = 0; i < run_path->len; i++)
+        g_ptr_array_add(folders, (char *)real_path(run_path->pdata[i]));
+}
+
+/* The plugin's run path, and then those of the libraries that it has loaded from there. */
+static GPtrArray *run_path_of(const struct rb_plugin *plugin) {
+    GPtrArray *folders = g_ptr_array_new();
+    add_run_path(folders, plugin->path);
+    g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
+    for (size_t i = 0; folders->len > 0 && i < rb_length(files); i++) {
+        const char *path = g_array_index(files, struct rb_loaded_file, i).path;
+        if (g_ptr_array_find(folders, real_path(folder_of(path)), NULL))
+            add_run_path(folders, path);
+    }
+    return folders;
+}
+
+/* Where the plugin's own library of that "/NAME" would be: on its run path, or else beside it. */
+static const char *own_library(const char *name, const char *plugin, const GPtrArray *run_path) {
+    for (guint i = 0; i < run_path->len; i++)
+        if (holds(run_path->pdata[i], name))
+            return is_shared_folder(run_path->pdata[i]) ? NULL
+                                                        : rb_joined(run_path->pdata[i], "", name);
+    return rb_joined(folder_of(plugin), "", name);
+}
+
+/* A package's __init__.py stands for all its code, since a module that one copy lacks, or a library
+ * that it opens, may be what decides. */
+static bool differs_from(const char *own, const struct rb_loaded_file *file) {
+    return rb_code_digest(own, NULL) != file->digest ||
+           (g_str_has_suffix(own, "/__init__.py") &&
+            digest_of_folder(real_path(folder_of(own)), is_code) !=
+                digest_of_folder(real_path(folder_of(file->path)), is_code));
+}
+
 /* A file that came with a plugin that was given ready, and that the loaded one stands in for; or
  * NULL. */
 static const char *passed_over_for(const struct rb_loaded_file *file,
-                                   const struct rb_plugin *plugin) {
+                                   const struct rb_plugin *plugin, const GPtrArray *run_path) {
     const char *own = real_path(plugin->path), *real = real_path(file->path),
                *project = project_of(own);
     const char *root = is_module(file->path) ? import_root(file->path) : folder_of(file->path);
@@ -321,14 +365,14 @@ static const char *passed_over_for(const struct rb_loaded_file *file,
                                                              rb_is_in_environment(real, project));
     const char *const places[] = {
         plugin->other_path != NULL ? twin_of(real, own, real_path(plugin->other_path)) : NULL,
-        is_foreign_module || is_library(name) ? rb_joined(folder_of(own), "", name) : NULL,
+        is_library(name) ? own_library(name, own, run_path) : NULL,
+        is_foreign_module ? rb_joined(folder_of(own), "", name) : NULL,
         is_foreign_module ? rb_joined(project, "", name) : NULL,
         is_foreign_module ? rb_joined(project, "/src", name) : NULL,
         is_foreign_module ? rb_joined(project, "/python", name) : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
         if (places[i] != NULL && holds(places[i], NULL) && !holds(root, "os.py") &&
-            rb_code_digest(places[i], NULL) != file->digest &&
-            digest_as_loaded(plugin->code, places[i]) == NULL)
+            differs_from(places[i], file) && digest_as_loaded(plugin->code, places[i]) == NULL)
             return places[i];
     return NULL;
 }
@@ -344,9 +388,10 @@ static bool has_own_search_path(const struct rb_plugin *plugin) {
 
 static bool require_neighbours(const struct rb_plugin *plugin, const GArray *files,
                                GError **error) {
+    g_autoptr(GPtrArray) run_path = run_path_of(plugin);
     for (guint i = 0; i < files->len; i++) {
         const struct rb_loaded_file *file = &g_array_index(files, struct rb_loaded_file, i);
-        const char *own = passed_over_for(file, plugin);
+        const char *own = passed_over_for(file, plugin, run_path);
         if (own != NULL)
             return rb_no_verdict(
                 error, "%s loads %s in place of its own %s; choose with --env %s:%s=FOLDER",
@@ -356,9 +401,36 @@ static bool require_neighbours(const struct rb_plugin *plugin, const GArray *fil
     return true;
 }
 
+/* The plugin, and the libraries that it has loaded from its project or from its run path. Those
+ * that come before libc were preloaded, and nothing shadows them. */
+static GPtrArray *own_libraries(const struct rb_plugin *plugin) {
+    const char *own = real_path(plugin->path);
+    const char *project = plugin->origin.tree != NULL ? plugin->origin.tree : project_of(own);
+    g_autoptr(GPtrArray) run_path = run_path_of(plugin);
+    g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
+    GPtrArray *libraries = g_ptr_array_new();
+    g_ptr_array_add(libraries, (char *)own);
+    bool is_after_libc = false;
+    for (size_t i = 0; i < rb_length(files); i++) {
+        const char *path = g_array_index(files, struct rb_loaded_file, i).path;
+        const char *real = real_path(path), *folder = real_path(folder_of(path));
+        if (is_after_libc && real != own && !is_shared_folder(folder) &&
+            !rb_is_in_environment(real, project) &&
+            (rb_path_under(project, real) != NULL || g_ptr_array_find(run_path, folder, NULL)))
+            g_ptr_array_add(libraries, (char *)real);
+        is_after_libc |= g_str_has_suffix(path, "/libc.so.6");
+    }
+    return libraries;
+}
+
 bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GError **error) {
     if (files->len == 0)
         return true;
+    /* In Python, libm comes first for the plugin's users too. */
+    g_autoptr(GPtrArray) libraries =
+        is_module(plugin->path) ? g_ptr_array_new() : own_libraries(plugin);
+    if (!rb_require_own_functions(plugin->label, libraries, error))
+        return false;
     if (plugin->origin.tree == NULL)
         return has_own_search_path(plugin) || require_neighbours(plugin, files, error);
     g_autoptr(GPtrArray) in_tree = files_in(plugin->origin.tree, is_code);
@@ -399,4 +471,20 @@ const char *rb_same_code_warning(const struct rb_plugin *a, const struct rb_plug
         return NULL;
     return rb_intern("both sides load the same code; if the kernel has changed, --build or "
                      "--plugin misses the change");
+}
+
+static const char *digest_of_start(const struct rb_plugin *plugin) {
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
+    for (size_t i = 0; i < rb_length(files); i++)
+        g_checksum_update(
+            digest, (const guchar *)g_array_index(files, struct rb_loaded_file, i).digest, -1);
+    for (guint i = 0; i < plugin->env->len; i++)
+        g_checksum_update(digest, plugin->env->pdata[i], -1);
+    return rb_intern(g_checksum_get_string(digest));
+}
+
+bool rb_are_copies(const struct rb_plugin *a, const struct rb_plugin *b) {
+    return a->path != b->path && a->math == b->math && !a->crashes_on_load && !b->crashes_on_load &&
+           digest_of_start(a) == digest_of_start(b);
 }

@@ -11,4 +11,8 @@ bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GE
 /* An interned warning if all that two builds load from their own trees is the same; or NULL. */
 const char *rb_same_code_warning(const struct rb_plugin *a, const struct rb_plugin *b);
 
+/* Whether two plugins of different paths have loaded the same code so far, with the same settings.
+ */
+bool rb_are_copies(const struct rb_plugin *a, const struct rb_plugin *b);
+
 #endif

@@ -266,3 +266,60 @@ Test(loaded_code, shards_of_different_builds_are_no_sweep) {
     expect_text(report, "INCOMPLETE");
     expect_text(report, "libk.so");
 }
+
+#define GIVEN "rnnbench check --impl ./p.so" FLAGS
+#define OWN_RAND                                                                                   \
+    "echo 'int rand(void) { return -1; } void finish(float *y) { if (rand() < 0) *y = 9; }' >k.c"
+
+Test(loaded_code, a_function_that_the_c_library_shadows_gives_no_verdict) {
+    const char *const builds[] = {PLUGIN " k.c", LIBRARY "&& " LINKED " -Wl,-rpath,$PWD"};
+    for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
+        expect_text(expect_exit(4, shell(OWN_RAND "&& %s && " GIVEN, builds[i])).err,
+                    "library's rand");
+        expect_text(expect_exit(4, shell(GATE "--build '%s'", builds[i])).err, "-Bsymbolic");
+    }
+    expect_exit(1, shell(PLUGIN " k.c -Wl,-Bsymbolic && " GIVEN));
+}
+
+Test(loaded_code, weak_uncalled_and_stood_in_functions_may_have_the_c_library_s_names) {
+    write_file("k.c", "__attribute__((weak)) int rand(void) { return 0; }\n"
+                      "double tanh(double x) { return x; }\n"
+                      "void free(void *block) {}\n"
+                      "void finish(float *y) { void *volatile none = 0; rand(); free(none); }\n");
+    expect_exit(0, shell(PLUGIN " k.c && " GIVEN));
+}
+
+Test(loaded_code, a_given_plugin_s_own_library_is_the_one_on_its_run_path) {
+    const char *const run_paths[] = {"'$ORIGIN/lib'", "$PWD/lib"};
+    expect_exit(0, shell("mkdir lib && " LIBRARY "&& cp libk.so $OUTSIDE && " SPOIL "&& " LIBRARY
+                         "&& mv libk.so lib && cp $OUTSIDE/libk.so ."));
+    for (size_t i = 0; i < G_N_ELEMENTS(run_paths); i++) {
+        expect_exit(1, shell(LINKED " -Wl,--enable-new-dtags,-rpath,%s && " GIVEN, run_paths[i]));
+        expect_text(expect_exit(4, shell("LD_LIBRARY_PATH=$OUTSIDE " GIVEN)).err, "lib/libk.so");
+    }
+}
+
+Test(loaded_code, another_project_s_library_may_have_a_source_of_the_same_name) {
+    expect_exit(0, shell("(cd $OUTSIDE && echo 'int other(void) { return 0; }' >k.c && " LIBRARY
+                         ") && " HARMLESS_EDIT "&& " GATE "--build '" PLUGIN
+                         " k.c -Wl,--no-as-needed $OUTSIDE/libk.so'"));
+}
+
+Test(loaded_code, a_plugin_that_does_not_load_is_its_folder_s_latest_run) {
+    expect_exit(0, shell(LIBRARY "&& " LINKED "&& " CHECK "--out base.jsonl && " CHECK
+                                 "--out new/1.jsonl"));
+    expect_exit(2, shell("rm libk.so && " CHECK "--out new/2.jsonl"));
+    expect_text(expect_exit(4, shell(STORED_GATE "base.jsonl new")).err, "new/2.jsonl");
+    expect_exit(0, shell("rnnbench report new"));
+    expect_exit(0, shell(LIBRARY "&& " CHECK "--out new/2.jsonl && " STORED_GATE "base.jsonl new"));
+}
+
+Test(loaded_code, a_live_gate_says_when_its_sides_are_copies) {
+    const char *gate =
+        "rnnbench gate ./old.so ./p.so --no-corners --metrics memory --budget 0.01" FLAGS;
+    expect_exit(0, shell(PLUGIN " k.c && cp p.so old.so"));
+    expect_text(expect_exit(0, shell("%s", gate)).out, "the same code");
+    expect_no_text(expect_exit(0, shell("%s --env p:MODE=fast", gate)).out, "the same code");
+    expect_no_text(expect_exit(0, shell(HARMLESS_EDIT "&& " PLUGIN " k.c && %s", gate)).out,
+                   "the same code");
+}

@@ -183,3 +183,13 @@ Test(python_imports, resume_refuses_modules_that_have_changed_places) {
     expect_exit(
         2, shell("(cd bench; mv mylib.py t; mv other.py mylib.py; mv t other.py) && %s", resume));
 }
+
+Test(python_imports, a_given_plugin_s_installed_package_must_match_in_all_its_code) {
+    expect_exit(0, shell("cp -r src/mylib $SITE && " CHECK "bench/eager.py"));
+    const char *const changes[] = {"echo >src/mylib/fast.py",
+                                   "cp src/mylib/fast.py $SITE/mylib && echo old >$SITE/mylib/k.so "
+                                   "&& echo new >src/mylib/k.so"};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        expect_text(expect_exit(4, shell("%s && " CHECK "bench/eager.py", changes[i])).err,
+                    "in place of its own");
+}
