@@ -16,7 +16,8 @@ Test(gate, a_gross_slow_down_is_red_in_every_output_and_can_be_judged_again) {
     expect_text(read_file("r.xml"), "<failure");
     cr_expect_str_eq(expect_exit(3, shell("rnnbench gate r.jsonl")).out, live.out);
     expect_exit(0, shell("rnnbench compare r.jsonl"));
-    expect_exit(0, shell("rnnbench gate r.jsonl --threshold 9999%%"));
+    /* A case that is red already does not go on until `worst` is settled. */
+    expect_exit(0, shell("rnnbench gate r.jsonl --threshold 9999%% --metrics time,mean,setup"));
 }
 
 Test(gate, a_gross_speed_up_passes) {

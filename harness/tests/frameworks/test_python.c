@@ -26,6 +26,10 @@ Test(python, the_example_is_short_and_passes_and_leaves_nothing_behind) {
     cr_expect_str_eq(shell("echo *").out, "example.py my.py\n");
 }
 
+Test(python, the_released_example_passes) {
+    expect_exit(0, shell("cp $SOURCE/harness/tests/frozen/ce488ab/example.py my.py && " CHECK));
+}
+
 Test(python, faults_are_found_as_in_c) {
     static const struct {
         const char *statement, *check;
@@ -99,8 +103,8 @@ Test(python, launches_are_fresh_forks_of_one_load) {
                  "def open(self, threads):\n        assert not opened\n"
                  "        opened.append(1)\n        " NOTE("launches"));
     expect_exit(0, shell(RUN));
-    /* One parent for the checks, and one for timing. */
-    cr_expect_str_eq(shell("wc -l <loads").out, "2\n");
+    /* One parent for the checks, one for timing, and one without huge pages for counting memory. */
+    cr_expect_str_eq(shell("wc -l <loads").out, "3\n");
     expect_exit(0, shell("test $(sort -u launches | grep -cvxFf loads) -ge 5"));
     expect_exit(0, shell("for pid in $(cat loads launches); do timeout 60 bash -c "
                          "\"while grep -qs '^State:.[^Z]' /proc/$pid/status; do sleep 0.1; done\" "
@@ -110,7 +114,7 @@ Test(python, launches_are_fresh_forks_of_one_load) {
 Test(python, instances_on_other_cpus_share_one_load) {
     write_plugin(NOTE("loads"), "pass");
     expect_exit(0, shell(RUN "--instances 2"));
-    cr_expect_str_eq(shell("wc -l <loads").out, "2\n");
+    cr_expect_str_eq(shell("wc -l <loads").out, "3\n");
 }
 
 Test(python, a_plugin_that_starts_a_thread_as_it_loads_is_not_forked) {
