@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "data/quantize.h"
+#include "judge/compare.h"
 #include "model/types.h"
-#include "oracle/judge.h"
-#include "oracle/levels.h"
 
 /* A tensor as runs of adjacent elements, in the order of its dense values. */
 struct vectors {

@@ -3,7 +3,7 @@
 #ifndef RB_ARENA_CODEC_H
 #define RB_ARENA_CODEC_H
 
-#include "oracle/dataset.h"
+#include "data/dataset.h"
 
 /* NaN in every floating-point type, so that a value read from unused memory spoils the result. */
 enum { RB_UNUSED_BYTE = 0xff };

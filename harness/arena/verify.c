@@ -1,6 +1,6 @@
 #include "arena/verify.h"
 
-#include "oracle/judge_rounded.h"
+#include "judge/rounded.h"
 
 static void locate(const rb_dataset *data, const struct rb_element *element,
                    struct rb_error_record *error) {

@@ -2,8 +2,7 @@
 #define RB_ARENA_VERIFY_H
 
 #include "arena/arena.h"
-#include "oracle/accuracy.h"
-#include "oracle/judge.h"
+#include "judge/compare.h"
 
 /* Judges the arena's outputs of one kind, forward's or backward's. A failure names the worst
  * element. */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/percent.h"
 #include "base/suggest.h"
+#include "base/units.h"
 
 /* A lone letter is binary, as in sort and Slurm. */
 static const struct {

@@ -25,8 +25,8 @@ static inline uint64_t rb_sum_of(const uint64_t *terms, size_t count) {
 
 #define RB_SIZE_LIST(...)                                                                          \
     (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
-#define rb_product(...) rb_product_of(RB_SIZE_LIST(__VA_ARGS__))
-#define rb_sum(...) rb_sum_of(RB_SIZE_LIST(__VA_ARGS__))
+#define rb_size_product(...) rb_product_of(RB_SIZE_LIST(__VA_ARGS__))
+#define rb_size_sum(...) rb_sum_of(RB_SIZE_LIST(__VA_ARGS__))
 
 static inline size_t rb_round_up(size_t size, size_t unit) {
     return (size + unit - 1) / unit * unit;

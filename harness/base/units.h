@@ -1,8 +1,12 @@
-/* Figures as people read them. The text lives as long as the returned value. */
+/* Figures as people read and type them. */
 #ifndef RB_BASE_UNITS_H
 #define RB_BASE_UNITS_H
 
+#include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
+
+/* Figures as people read them. The text lives as long as the returned value. */
 
 struct rb_figure {
     char text[32];
@@ -14,5 +18,8 @@ int rb_decimals_for(double value);
 struct rb_figure rb_format_seconds(double seconds); /* 12.3 ms */
 struct rb_figure rb_format_bytes(uint64_t bytes);   /* 4.25 MiB */
 struct rb_figure rb_format_change(double ratio);    /* 1.052 is +5.2% */
+
+/* "3%" or "3" is 0.03. For flags and case keys alike. */
+bool rb_percent_parse(const char *text, double *fraction, GError **error);
 
 #endif

@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/statistics.h"
-#include "pool/cpus.h"
+#include "host/cpus.h"
 
 /* Short calls are timed in blocks this long, so that reading the clock costs them nothing. */
 #define BLOCK_SECONDS 2e-4

@@ -3,8 +3,8 @@
 #ifndef RB_BENCH_BARE_H
 #define RB_BENCH_BARE_H
 
-#include "oracle/dataset.h"
-#include "pool/process.h"
+#include "data/dataset.h"
+#include "host/process.h"
 
 struct rb_process bare_start(const char *path, const rb_dataset *data, const size_t *cpus,
                              uint32_t threads);

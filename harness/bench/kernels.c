@@ -12,10 +12,10 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "bench/bare.h"
+#include "host/cpus.h"
 #include "input/cases.h"
 #include "model/sizes.h"
 #include "oracle/generate.h"
-#include "pool/cpus.h"
 #include "timing/measurement.h"
 
 enum { FEWEST_LAUNCHES = 12, MOST_PLUGINS = 3 };
@@ -76,7 +76,7 @@ static void start(struct runner *runner, struct side side, rb_dataset *data, GPt
 
 /* As oneDNN does with bf16 on a CPU without it. */
 static bool declines(const struct runner *runner) {
-    return rb_contender_at(&runner->measurement, 0)->failure.cause == RB_CAUSE_DECLINED;
+    return rb_timed_impl_at(&runner->measurement, 0)->failure.cause == RB_CAUSE_DECLINED;
 }
 
 /* Gives the median of the launch's rounds. */
@@ -84,8 +84,8 @@ static double end_launch(struct runner *runner) {
     g_autoptr(GError) error = NULL;
     rb_launch_finish(&runner->measurement, &error);
     require_no(error);
-    const struct rb_contender *timed = rb_contender_at(&runner->measurement, 0);
-    if (!rb_contender_is_in(timed))
+    const struct rb_timed_impl *timed = rb_timed_impl_at(&runner->measurement, 0);
+    if (!rb_timed_impl_is_in(timed))
         give_up(timed->failure.error.message);
     const GArray *rounds = timed->series[RB_SERIES_ROUND];
     const size_t count = timed->plan.rounds;

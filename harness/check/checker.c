@@ -7,9 +7,9 @@
 #include "check/reproduce.h"
 #include "check/runner.h"
 #include "check/shrink.h"
+#include "host/cpus.h"
 #include "model/sizes.h"
 #include "oracle/generate.h"
-#include "pool/cpus.h"
 
 /* One fault fails hundreds of cases, and they all shrink to the same few. */
 #define MOST_SHRUNK_ALIKE 3
@@ -57,8 +57,9 @@ void rb_checker_dismiss(rb_checker *checker) {
 
 uint64_t rb_checker_bytes(const struct rb_case *c, bool exhaustive) {
     const uint64_t weights = rb_bytes_of(&c->problem, rb_parameter_count(&c->problem));
-    return rb_sum(rb_dataset_peak_bytes(c, exhaustive), rb_product(OTHER_WEIGHTS, weights),
-                  rb_product(OTHER_TENSORS, rb_dataset_kept_bytes(c, exhaustive)));
+    return rb_size_sum(rb_dataset_peak_bytes(c, exhaustive),
+                       rb_size_product(OTHER_WEIGHTS, weights),
+                       rb_size_product(OTHER_TENSORS, rb_dataset_kept_bytes(c, exhaustive)));
 }
 
 static rb_dataset *data_of(rb_checker *checker, const struct rb_case *c, uint32_t inputs_draw,

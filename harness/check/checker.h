@@ -4,8 +4,8 @@
 
 #include "check/cpu_share.h"
 #include "check/settings.h"
-#include "oracle/dataset.h"
-#include "pool/plugin.h"
+#include "data/dataset.h"
+#include "host/plugin.h"
 
 typedef struct rb_checker rb_checker;
 

@@ -2,7 +2,7 @@
 #ifndef RB_CHECK_DATASETS_H
 #define RB_CHECK_DATASETS_H
 
-#include "oracle/dataset.h"
+#include "data/dataset.h"
 
 typedef struct rb_datasets rb_datasets;
 

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "data/quantize.h"
 #include "input/tensor_file.h"
-#include "oracle/levels.h"
 
 /* Labels are the user's text, so only a tamed form of one goes into a file name. */
 static char *unused_path(const struct rb_trial *trial, const char *check) {

@@ -1,7 +1,7 @@
 #include "check/extremes.h"
 
+#include "data/edits.h"
 #include "model/keys.h"
-#include "oracle/edits.h"
 
 /* Powers of two: what trained weights reach; past fp16; past int32; where squares leave fp32. */
 enum { NEAR = 5, FAR = 20, FARTHER = 40, FARTHEST = 70 };

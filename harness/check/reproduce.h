@@ -2,8 +2,8 @@
 #define RB_CHECK_REPRODUCE_H
 
 #include "check/settings.h"
+#include "host/plugin.h"
 #include "model/case.h"
-#include "pool/plugin.h"
 
 /* An interned shell command that runs the case again, with those checks if there are any. */
 const char *rb_reproducer(const char *verb, const struct rb_check_settings *settings,

@@ -2,7 +2,7 @@
 #ifndef RB_CHECK_SETTINGS_H
 #define RB_CHECK_SETTINGS_H
 
-#include "oracle/tolerance.h"
+#include "judge/tolerance.h"
 
 /* In running order. The first to fail names the fault, so a check comes before those that happen to
  * do what it does. */

@@ -6,8 +6,7 @@
 #include "check/settings.h"
 #include "check/variations.h"
 #include "check/workers.h"
-#include "oracle/accuracy.h"
-#include "oracle/judge.h"
+#include "judge/compare.h"
 
 struct rb_trial {
     struct rb_check_settings settings;

@@ -1,6 +1,6 @@
 #include "check/workers.h"
 
-#include "pool/cpus.h"
+#include "host/cpus.h"
 
 static void free_session(void *session) {
     rb_session_end(session);

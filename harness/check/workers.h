@@ -3,7 +3,7 @@
 #define RB_CHECK_WORKERS_H
 
 #include "check/cpu_share.h"
-#include "pool/session.h"
+#include "host/session.h"
 
 typedef struct rb_workers {
     rb_arena *arena, *second_arena; /* The second is for a second context in one worker. */

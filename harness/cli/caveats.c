@@ -1,11 +1,11 @@
 /* Which flags make a pass easier to get. One that is stricter than the default is no caveat. */
 #include "cli/caveats.h"
 
-#include "analyze/metrics.h"
 #include "base/text.h"
 #include "cli/command_line.h"
 #include "job/timing.h"
 #include "timing/plan.h"
+#include "verdict/metrics.h"
 
 static bool loosens_tolerance(const rb_settings *settings) {
     const struct rb_tolerances defaults = rb_default_tolerances();

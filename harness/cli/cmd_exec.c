@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/exec.h"
 #include "cli/job_setup.h"
-#include "job/foreground.h"
 
 static bool has_one_of_each(const rb_job *job, GError **error) {
     if (job->cases->len != 1)
@@ -20,5 +20,5 @@ enum rb_exit rb_command_exec(rb_settings *settings, GError **error) {
         !rb_load_job_cases(settings, settings->arguments + 1, error) ||
         !has_one_of_each(job, error))
         return RB_EXIT_USAGE;
-    return rb_run_in_foreground(job, settings->calls, error);
+    return rb_exec(job, settings->calls, error);
 }

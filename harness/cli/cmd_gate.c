@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/caveats.h"
-#include "analyze/gaps.h"
-#include "analyze/metrics.h"
-#include "analyze/stored_sides.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "check/checks.h"
@@ -16,9 +12,12 @@
 #include "cli/job_setup.h"
 #include "cli/repository_setup.h"
 #include "job/recorder.h"
-#include "job/run_record.h"
-#include "job/schedule.h"
+#include "job/run.h"
 #include "revisions/same_code.h"
+#include "store/gaps.h"
+#include "verdict/caveats.h"
+#include "verdict/metrics.h"
+#include "verdict/stored_sides.h"
 
 char *rb_comparing_help(void) {
     g_autofree char *checks = rb_checks_help();

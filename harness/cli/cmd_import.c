@@ -6,7 +6,7 @@
 #include "base/paths.h"
 #include "base/words.h"
 #include "cli/commands.h"
-#include "pool/command.h"
+#include "host/command.h"
 
 enum rb_exit rb_command_import(rb_settings *settings, GError **error) {
     if (settings->arguments[0] == NULL || settings->out == NULL) {

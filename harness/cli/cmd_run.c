@@ -1,13 +1,13 @@
 /* The run and check commands. */
 #include <stdio.h>
 
-#include "base/intern.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
 #include "cli/reporting.h"
 #include "job/coverage.h"
-#include "job/schedule.h"
+#include "job/run.h"
 
 static const char *new_result_path(void) {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();

@@ -6,8 +6,8 @@
 #include "cli/files.h"
 #include "cli/job_setup.h"
 #include "cli/repository_setup.h"
-#include "job/bisection.h"
-#include "job/tracking.h"
+#include "commits/bisect.h"
+#include "commits/history.h"
 #include "pictures/plot.h"
 
 typedef bool tracker(const rb_stepper *stepper, const char *last, rb_recorder *recorder,

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "analyze/metrics.h"
 #include "base/error.h"
 #include "check/reproduce.h"
+#include "verdict/metrics.h"
 
 /* What GLib found for one flag. */
 struct occurrences {

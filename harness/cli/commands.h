@@ -2,8 +2,8 @@
 #ifndef RB_CLI_COMMANDS_H
 #define RB_CLI_COMMANDS_H
 
-#include "analyze/summary.h"
 #include "cli/settings.h"
+#include "store/summary.h"
 
 enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error);
 enum rb_exit rb_command_compare_or_gate(rb_settings *settings, GError **error);

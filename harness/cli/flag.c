@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyze/metrics.h"
 #include "base/error.h"
-#include "base/percent.h"
 #include "base/suggest.h"
+#include "base/units.h"
 #include "check/checks.h"
 #include "input/cases.h"
 #include "report/report.h"
+#include "verdict/metrics.h"
 
 bool rb_read_switch(const struct rb_flag *flag G_GNUC_UNUSED, const char *text G_GNUC_UNUSED,
                     void *field, GError **error G_GNUC_UNUSED) {

@@ -3,17 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analyze/identity.h"
 #include "base/error.h"
 #include "check/random.h"
 #include "cli/caveats.h"
 #include "cli/command_line.h"
 #include "cli/files.h"
 #include "cli/reporting.h"
+#include "host/cpus.h"
+#include "host/loading.h"
+#include "host/plugin.h"
 #include "input/suites.h"
-#include "pool/cpus.h"
-#include "pool/labelled.h"
-#include "pool/loading.h"
+#include "store/identity.h"
 
 static bool choose_checks(rb_settings *settings, GError **error) {
     struct rb_check_settings *checks = &settings->job.checks;

@@ -2,12 +2,12 @@
 
 #include <stdio.h>
 
-#include "analyze/revision_names.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
-#include "pool/labelled.h"
+#include "host/plugin.h"
+#include "wording/names.h"
 
 rb_project *rb_open_project(const rb_settings *settings, GError **error) {
     if (settings->plugin == NULL ||
@@ -92,7 +92,7 @@ bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **er
     rb_job *job = &settings->job;
     if (!rb_use_builds(job, project, baseline, candidate, rb_loader_for(settings), error))
         return false;
-    job->doubt = rb_doubt_about_builds(job, project, baseline, candidate);
+    job->build_warning = rb_warning_about_builds(job, project, baseline, candidate);
     /* The build will be gone when a reproducer is run, so that names the user's own. */
     rb_plugin_at(job->plugins, 1)->source = project->own_plugin;
     return true;

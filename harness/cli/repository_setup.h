@@ -3,7 +3,7 @@
 #define RB_CLI_REPOSITORY_SETUP_H
 
 #include "cli/settings.h"
-#include "job/built_sides.h"
+#include "commits/built_sides.h"
 
 rb_project *rb_open_project(const rb_settings *settings, GError **error);
 struct rb_plugin_loader rb_loader_for(rb_settings *settings);

@@ -109,7 +109,7 @@ static bool expand_descriptor(struct rb_benchdnn_file *file, const rb_benchdnn_o
                               const char *word, GError **error) {
     uint64_t count = 1;
     for (size_t i = 0; i < RB_OPTION_COUNT; i++)
-        count = rb_product(count, options->lists[i] != NULL ? options->lists[i]->len : 1);
+        count = rb_size_product(count, options->lists[i] != NULL ? options->lists[i]->len : 1);
     struct rb_descriptor descriptor;
     if (!rb_descriptor_parse(word, &descriptor, error) ||
         !rb_collector_spend(file->collector, count, error))

@@ -2,7 +2,7 @@
 #ifndef RB_INPUT_CASES_H
 #define RB_INPUT_CASES_H
 
-#include "base/percent.h"
+#include "base/units.h"
 #include "model/case.h"
 
 /* Both lists end with NULL and may be NULL. `words` are files, suite names and key=value words.

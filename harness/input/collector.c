@@ -34,7 +34,7 @@ void rb_collector_free(rb_collector *collector) {
 }
 
 bool rb_collector_spend(rb_collector *collector, uint64_t combinations, GError **error) {
-    collector->spent = rb_sum(collector->spent, combinations);
+    collector->spent = rb_size_sum(collector->spent, combinations);
     return collector->spent <= RB_MAX_CASES ||
            rb_bad_input(error, "too many cases: the limit is %d for one command", RB_MAX_CASES);
 }

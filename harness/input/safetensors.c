@@ -37,7 +37,8 @@ enum rb_stored_type rb_stored_type_named(const char *name) {
 }
 
 uint64_t rb_array_bytes(const struct rb_array *array) {
-    return rb_product(types[array->type].bytes, array->dims[0], array->dims[1], array->dims[2]);
+    return rb_size_product(types[array->type].bytes, array->dims[0], array->dims[1],
+                           array->dims[2]);
 }
 
 static bool read_type(const char *name, struct rb_array *array, GError **error) {

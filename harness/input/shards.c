@@ -46,8 +46,9 @@ static GArray *cases_by_cost(const GArray *cases) {
     GArray *loads = g_array_sized_new(FALSE, FALSE, sizeof(struct load), cases->len);
     for (size_t i = 0; i < cases->len; i++) {
         const struct rb_case *c = &g_array_index(cases, struct rb_case, i);
-        const uint64_t tokens = rb_sum(rb_case_most_tokens(c), TOKENS_PER_SETUP);
-        const struct load load = {rb_sum(rb_flop_count(&c->problem, tokens), FLOPS_PER_CASE), i};
+        const uint64_t tokens = rb_size_sum(rb_case_most_tokens(c), TOKENS_PER_SETUP);
+        const struct load load = {rb_size_sum(rb_flop_count(&c->problem, tokens), FLOPS_PER_CASE),
+                                  i};
         g_array_append_val(loads, load);
     }
     g_array_sort(loads, heaviest_first);
@@ -72,7 +73,7 @@ void rb_cases_keep_shard(GArray *cases, struct rb_shard shard) {
         GSequenceIter *lightest = g_sequence_get_begin_iter(queue);
         struct load *total = g_sequence_get(lightest);
         kept[load->index] = total->index == shard.index;
-        total->cost = rb_sum(total->cost, load->cost);
+        total->cost = rb_size_sum(total->cost, load->cost);
         g_sequence_sort_changed(lightest, lightest_first, NULL);
     }
 

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "analyze/identity.h"
 #include "base/groups.h"
 #include "base/text.h"
+#include "store/identity.h"
 
 /* The checks try these on any case. */
 #define OPTIONS                                                                                    \

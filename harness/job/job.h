@@ -2,11 +2,14 @@
 #ifndef RB_JOB_JOB_H
 #define RB_JOB_JOB_H
 
-#include "analyze/stored.h"
 #include "check/checker.h"
 #include "input/cases.h"
 #include "job/known.h"
+#include "store/records.h"
 #include "timing/settings.h"
+#include "verdict/stored.h"
+
+/* A sweep of cases over implementations: what check, run, compare and gate have in common. */
 
 enum rb_task { RB_TASK_CHECK, RB_TASK_RUN, RB_TASK_COMPARE };
 
@@ -30,7 +33,8 @@ typedef struct rb_job {
     uint64_t memory;      /* The bytes available when the job starts to run. */
     size_t most_launches; /* Of a comparison without a budget; 0 goes on to a verdict. */
     bool is_step;         /* Of bisect or history, which keep only its comparisons. */
-    const char *doubt;    /* A warning to store with each of the candidate's results; or NULL. */
+    const char
+        *build_warning; /* A warning to store with each of the candidate's results; or NULL. */
     const char *out;
     enum rb_open_mode out_mode; /* Appending resumes. */
 
@@ -51,5 +55,17 @@ static inline const struct rb_case *rb_job_case(const rb_job *job, size_t index)
 static inline uint32_t rb_job_threads(const rb_job *job, size_t index) {
     return g_array_index(job->threads, uint32_t, index);
 }
+
+/* Kinds of failure that a job treats differently. */
+
+/* Its worker died of a signal that other processes send, such as SIGKILL. */
+bool rb_error_is_kill(const struct rb_error_record *error);
+
+/* Nothing else went wrong. */
+bool rb_was_killed(const struct rb_result_record *result);
+
+/* Wrong, or for a comparison red, and not accepted. */
+bool rb_result_is_fatal(const struct rb_result_record *result);
+bool rb_comparison_is_fatal(const struct rb_comparison_record *comparison);
 
 #endif

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analyze/identity.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "input/text.h"
 #include "job/known_entry.h"
 #include "model/limits.h"
+#include "store/identity.h"
 
 /* Each is tried on every result. */
 enum { MOST_ENTRIES = 10000 };
@@ -87,21 +87,22 @@ const char *rb_known_accepts(const rb_known *known, const struct rb_result_recor
     return title;
 }
 
-bool rb_known_leeway(const rb_known *known, const struct rb_case *c,
-                     const struct rb_result_record *result, struct rb_leeway *leeway) {
-    *leeway = (struct rb_leeway){0};
+bool rb_known_growth(const rb_known *known, const struct rb_case *c,
+                     const struct rb_result_record *result,
+                     struct rb_accepted_growth *accepted_growth) {
+    *accepted_growth = (struct rb_accepted_growth){0};
     for (size_t i = 0; known != NULL && i < known->entries->len; i++) {
         const struct rb_known_entry *entry = entry_at(known, i);
         if (!entry->is_regression || !rb_known_entry_concerns(entry, c, result))
             continue;
-        leeway->title = rb_joined(leeway->title, "; ", entry->title);
+        accepted_growth->title = rb_joined(accepted_growth->title, "; ", entry->title);
         for (size_t id = 0; id < rb_metric_count; id++) {
-            struct rb_growth *most = &leeway->of_metric[id];
-            most->share = fmax(most->share, entry->leeway.of_metric[id].share);
-            most->bytes = MAX(most->bytes, entry->leeway.of_metric[id].bytes);
+            struct rb_growth *most = &accepted_growth->of_metric[id];
+            most->share = fmax(most->share, entry->accepted_growth.of_metric[id].share);
+            most->bytes = MAX(most->bytes, entry->accepted_growth.of_metric[id].bytes);
         }
     }
-    return leeway->title != NULL;
+    return accepted_growth->title != NULL;
 }
 
 static void warn_of_regression(const struct rb_known_entry *entry, const rb_results *results) {

@@ -2,9 +2,9 @@
 #ifndef RB_JOB_KNOWN_H
 #define RB_JOB_KNOWN_H
 
-#include "analyze/metrics.h"
 #include "model/case.h"
 #include "store/results.h"
+#include "verdict/metrics.h"
 
 /* Wherever one is taken, NULL accepts nothing. */
 typedef struct rb_known rb_known;
@@ -18,8 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_known, rb_known_free)
 const char *rb_known_accepts(const rb_known *known, const struct rb_result_record *result);
 
 /* The most that any entries allow the candidate with that result. False if none concerns it. */
-bool rb_known_leeway(const rb_known *known, const struct rb_case *c,
-                     const struct rb_result_record *result, struct rb_leeway *leeway);
+bool rb_known_growth(const rb_known *known, const struct rb_case *c,
+                     const struct rb_result_record *result,
+                     struct rb_accepted_growth *accepted_growth);
 
 /* Names on stderr the entries whose cases ran and did not fail as they say. */
 void rb_known_warn_of_unneeded(const rb_known *known, const rb_results *results);

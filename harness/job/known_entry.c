@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/percent.h"
 #include "base/size.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "check/checks.h"
-#include "job/failures.h"
+#include "job/job.h"
 
 /* What a failure in a timed call is recorded under. */
 #define TIMED "timed"
@@ -100,11 +100,11 @@ static size_t find_metric(const char *word) {
     return g_ascii_strcasecmp(word, "slower") == 0 ? RB_METRIC_TIME : id;
 }
 
-static bool set_leeway(struct rb_known_entry *entry, size_t id, const GMatchInfo *word,
+static bool set_growth(struct rb_known_entry *entry, size_t id, const GMatchInfo *word,
                        GError **error) {
     const char *size = rb_joined(group(word, "quoted"), "", group(word, "list"));
     size += *size == '+';
-    struct rb_growth *growth = &entry->leeway.of_metric[id];
+    struct rb_growth *growth = &entry->accepted_growth.of_metric[id];
     entry->is_regression = true;
     return id == RB_METRIC_MEMORY ? rb_growth_parse(size, growth, error)
                                   : rb_percent_parse(size, &growth->share, error);
@@ -127,7 +127,7 @@ static bool take_own_words(struct rb_known_entry *entry, const char *line, GStri
             entry->open = true;
         else if (key == RB_KNOWN_KEY_COUNT && metric == rb_metric_count)
             g_string_append_printf(case_line, "%s ", text);
-        else if (metric < rb_metric_count ? !set_leeway(entry, metric, word, error)
+        else if (metric < rb_metric_count ? !set_growth(entry, metric, word, error)
                                           : !set_own_key(entry, key, word, error))
             return false;
     }

@@ -2,8 +2,8 @@
 #ifndef RB_JOB_KNOWN_ENTRY_H
 #define RB_JOB_KNOWN_ENTRY_H
 
-#include "analyze/metrics.h"
 #include "model/sweep.h"
+#include "verdict/metrics.h"
 
 /* The keys that a case line does not have. */
 enum rb_known_key {
@@ -21,8 +21,8 @@ struct rb_known_entry {
     rb_sweep cases;
     bool open;                        /* The case keys that it leaves out may have any value. */
     GStrv values[RB_KNOWN_KEY_COUNT]; /* NULL for any value. */
-    bool is_regression;               /* Then it has a leeway, and accepts no failure. */
-    struct rb_leeway leeway;
+    bool is_regression;               /* Then it has an accepted growth, and accepts no failure. */
+    struct rb_accepted_growth accepted_growth;
 };
 
 /* Fills an entry that starts as {0}. The line must hold more than a comment. */

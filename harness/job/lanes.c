@@ -1,9 +1,8 @@
 #include "job/lanes.h"
 
 #include "base/size.h"
-#include "job/admission.h"
+#include "host/cpus.h"
 #include "job/checking.h"
-#include "pool/cpus.h"
 
 /* Each lane keeps a worker for every plugin and thread count. */
 enum { MOST_DEFAULT_LANES = 8, BYTES_PER_LANE = 512 << 20 };
@@ -73,8 +72,8 @@ static uint32_t lanes_for(const rb_job *job) {
     uint64_t count = job->jobs != 0 ? job->jobs : MIN(rb_available_cpus(), MOST_DEFAULT_LANES);
     count = MIN(count, job->cases->len);
     for (size_t i = 0; count > 1 && i < job->cases->len; i++)
-        count = MIN(count, job->memory /
-                               rb_sum(rb_memory_needed(job, rb_job_case(job, i)), BYTES_PER_LANE));
+        count = MIN(count, job->memory / rb_size_sum(rb_memory_needed(job, rb_job_case(job, i)),
+                                                     BYTES_PER_LANE));
     return (uint32_t)count;
 }
 

@@ -1,8 +1,12 @@
-/* Keeps each record of a command in memory, for its reports, and writes it to the result file. */
+/* Records a command: the record that opens it, and each later one, in memory and in the result
+ * file. */
 #ifndef RB_JOB_RECORDER_H
 #define RB_JOB_RECORDER_H
 
+#include "job/job.h"
 #include "store/results.h"
+
+/* Keeps each record of a command in memory, for its reports, and writes it to the result file. */
 
 typedef struct rb_recorder {
     rb_results *results; /* The caller provides it, with any records that are being resumed. */
@@ -20,5 +24,14 @@ bool rb_recorder_add_result(rb_recorder *recorder, struct rb_result_record *resu
 bool rb_recorder_add_comparison(rb_recorder *recorder, struct rb_comparison_record *comparison,
                                 GError **error);
 bool rb_recorder_add_commit(rb_recorder *recorder, struct rb_commit_record *commit, GError **error);
+
+/* The record that opens a command's results. */
+
+/* With what any command can say of itself. */
+struct rb_run_record rb_new_run_record(const rb_job *job);
+
+/* With the sweep and the job's shard of it. The job must still have the cases of all shards.
+ * The implementations have no code yet: see rb_update_code. */
+struct rb_run_record rb_describe_sweep(const rb_job *job);
 
 #endif

@@ -1,11 +1,10 @@
 /* What --resume takes over from its file. */
 #include "job/resume.h"
 
-#include "analyze/identity.h"
 #include "base/error.h"
-#include "job/failures.h"
-#include "job/loaded_code.h"
-#include "job/unchanged_code.h"
+#include "job/code_identity.h"
+#include "job/job.h"
+#include "store/identity.h"
 
 struct rb_earlier {
     GHashTable *statuses;    /* Of the results that stand, by the keys of their identities. */

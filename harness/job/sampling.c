@@ -1,6 +1,6 @@
 #include "job/sampling.h"
 
-#include "analyze/verdict.h"
+#include "verdict/verdict.h"
 
 #define DEFAULT_SECONDS 120
 /* The default stretches to this many, or a long call could never get a verdict. */

@@ -2,7 +2,7 @@
 #ifndef RB_JOB_SAMPLING_H
 #define RB_JOB_SAMPLING_H
 
-#include "analyze/metrics.h"
+#include "verdict/metrics.h"
 
 /* Real workers, or a simulation. */
 struct rb_sampler {

@@ -1,7 +1,7 @@
 #include "job/timed_record.h"
 
-#include "analyze/evidence.h"
 #include "model/sizes.h"
+#include "verdict/evidence.h"
 
 #define COVERAGE 0.95
 /* CPU time is read a little apart from the clock, and includes the system's. */
@@ -13,12 +13,12 @@ static double quantile_of(const GArray *values, double fraction) {
     return rb_quantile((const double *)values->data, values->len, fraction);
 }
 
-static double median_of(const struct rb_contender *contender, enum rb_series series) {
+static double median_of(const struct rb_timed_impl *contender, enum rb_series series) {
     return quantile_of(contender->series[series], 0.5);
 }
 
 static struct rb_time_record time_record(const rb_measurement *measurement,
-                                         const struct rb_contender *contender) {
+                                         const struct rb_timed_impl *contender) {
     GArray *rounds = contender->series[RB_SERIES_ROUND];
     const GArray *means = contender->long_runs.means;
     const uint32_t per_launch = contender->plan.rounds;
@@ -59,7 +59,7 @@ static struct rb_time_record time_record(const rb_measurement *measurement,
 }
 
 static struct rb_memory_record memory_record(const struct rb_problem *problem,
-                                             const struct rb_contender *contender) {
+                                             const struct rb_timed_impl *contender) {
     const struct rb_report *report = &contender->report;
     const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
     const bool declared = contender->sessions[0].plugin->reports_memory;
@@ -87,7 +87,7 @@ static struct rb_memory_record memory_record(const struct rb_problem *problem,
     };
 }
 
-void rb_record_timing(const rb_measurement *measurement, const struct rb_contender *contender,
+void rb_record_timing(const rb_measurement *measurement, const struct rb_timed_impl *contender,
                       struct rb_result_record *result) {
     rb_time_record_clear(&result->time);
     result->time = time_record(measurement, contender);
@@ -111,7 +111,7 @@ void rb_record_timing(const rb_measurement *measurement, const struct rb_contend
     result->flush_to_zero = contender->sessions[0].flush_to_zero;
 }
 
-void rb_record_warnings(const rb_measurement *measurement, const struct rb_contender *contender,
+void rb_record_warnings(const rb_measurement *measurement, const struct rb_timed_impl *contender,
                         struct rb_result_record *result) {
     if ((double)measurement->crowded_rounds > CROWDED_SHARE * measurement->calibration_s->len)
         rb_result_warn(result, "the machine was busy: other processes wanted the same CPUs in over "

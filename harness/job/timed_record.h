@@ -6,11 +6,11 @@
 #include "timing/measurement.h"
 
 /* Replaces those of an earlier look. */
-void rb_record_timing(const rb_measurement *measurement, const struct rb_contender *contender,
+void rb_record_timing(const rb_measurement *measurement, const struct rb_timed_impl *contender,
                       struct rb_result_record *result);
 
 /* Once, when the measurement is over. */
-void rb_record_warnings(const rb_measurement *measurement, const struct rb_contender *contender,
+void rb_record_warnings(const rb_measurement *measurement, const struct rb_timed_impl *contender,
                         struct rb_result_record *result);
 
 #endif

@@ -1,10 +1,10 @@
 #include "job/timing.h"
 
-#include "analyze/verdict.h"
 #include "base/clock.h"
 #include "check/reproduce.h"
 #include "job/sampling.h"
 #include "job/timed_record.h"
+#include "verdict/verdict.h"
 
 /* Seconds of launches for each implementation. */
 #define RUN_BUDGET 0.5
@@ -13,7 +13,7 @@ enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12 };
 
 /* A wrong result has no time. */
 static void record_failure(const rb_job *job, const struct rb_case *c,
-                           const struct rb_contender *contender, struct rb_result_record *result) {
+                           const struct rb_timed_impl *contender, struct rb_result_record *result) {
     struct rb_error_record error = contender->failure.error;
     error.check = rb_intern("timed");
     error.reproduce =
@@ -36,14 +36,14 @@ static void record_failure(const rb_job *job, const struct rb_case *c,
     };
 }
 
-static struct rb_result_record *result_of(const rb_job *job, const struct rb_contender *contender,
+static struct rb_result_record *result_of(const rb_job *job, const struct rb_timed_impl *contender,
                                           struct rb_result_record *results) {
     return &results[contender->sessions[0].plugin - rb_plugin_at(job->plugins, 0)];
 }
 
 /* A comparison ends when one side fails, so the other may not have got that far. */
-static bool is_timed(const struct rb_contender *contender) {
-    return rb_contender_is_in(contender) && contender->long_runs.means->len > 0 &&
+static bool is_timed(const struct rb_timed_impl *contender) {
+    return rb_timed_impl_is_in(contender) && contender->long_runs.means->len > 0 &&
            contender->rounds > 0;
 }
 
@@ -51,11 +51,11 @@ static void record_measurement(const rb_job *job, const struct rb_case *c,
                                const rb_measurement *measurement,
                                struct rb_result_record *results) {
     for (size_t i = 0; i < measurement->contenders->len; i++) {
-        const struct rb_contender *contender = rb_contender_at(measurement, i);
+        const struct rb_timed_impl *contender = rb_timed_impl_at(measurement, i);
         struct rb_result_record *result = result_of(job, contender, results);
         if (is_timed(contender))
             rb_record_timing(measurement, contender, result);
-        else if (!rb_contender_is_in(contender) && result->status == RB_PASS)
+        else if (!rb_timed_impl_is_in(contender) && result->status == RB_PASS)
             record_failure(job, c, contender, result);
     }
 }
@@ -81,7 +81,7 @@ static bool take_sample(void *context, enum rb_source source) {
     live->has_failed = source == RB_FROM_LONG_RUNS
                            ? !rb_measurement_long_run(live->measurement, live->error)
                            : !rb_measurement_launch(live->measurement, live->error);
-    return !live->has_failed && rb_contenders_in(live->measurement) == 2;
+    return !live->has_failed && rb_timed_impls_in(live->measurement) == 2;
 }
 
 static void judge_samples(void *context, struct rb_comparison_record *comparison) {
@@ -99,7 +99,7 @@ static bool sample_to_verdict(struct live_comparison live,
                               struct rb_comparison_record *comparison) {
     const struct rb_sampler sampler = {take_sample, judge_samples, seconds_now, &live};
     const struct rb_budget budget = {live.job->timing.budget, live.job->most_launches};
-    if (rb_contenders_in(live.measurement) < 2 ||
+    if (rb_timed_impls_in(live.measurement) < 2 ||
         !rb_sample_to_verdict(&sampler, budget, comparison))
         judge_samples(&live, comparison);
     return !live.has_failed;
@@ -107,9 +107,9 @@ static bool sample_to_verdict(struct live_comparison live,
 
 static bool has_stall_to_confirm(const rb_measurement *measurement) {
     for (size_t i = 0; i < measurement->contenders->len; i++) {
-        const struct rb_contender *contender = rb_contender_at(measurement, i);
+        const struct rb_timed_impl *contender = rb_timed_impl_at(measurement, i);
         const GArray *medians = contender->long_runs.medians;
-        if (rb_contender_is_in(contender) &&
+        if (rb_timed_impl_is_in(contender) &&
             rb_long_runs_record(&contender->long_runs, 0).worst_s >
                 rb_worst_allowed(rb_median((const double *)medians->data, medians->len)))
             return true;
@@ -129,7 +129,7 @@ static bool sample(const rb_job *job, rb_measurement *measurement, GError **erro
     const double deadline =
         budget > 0 ? start + budget : rb_now() + RUN_BUDGET * measurement->contenders->len;
     for (size_t launches = 0;
-         rb_contenders_in(measurement) > 0 &&
+         rb_timed_impls_in(measurement) > 0 &&
          (launches < FEWEST_RUN_LAUNCHES ||
           (rb_now() < deadline && (budget > 0 || launches < MOST_RUN_LAUNCHES)));
          launches++)
@@ -168,7 +168,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
     for (size_t i = 0; i < job->plugins->len; i++)
         if (results[i].status == RB_PASS)
             rb_measurement_enter(&measurement, rb_plugin_at(job->plugins, i));
-    if (rb_contenders_in(&measurement) < (comparison != NULL ? 2 : 1)) {
+    if (rb_timed_impls_in(&measurement) < (comparison != NULL ? 2 : 1)) {
         if (comparison != NULL)
             judge(comparison, results);
         return true;
@@ -187,7 +187,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
         return false;
     record_measurement(job, c, &measurement, results);
     for (size_t i = 0; i < measurement.contenders->len; i++) {
-        const struct rb_contender *contender = rb_contender_at(&measurement, i);
+        const struct rb_timed_impl *contender = rb_timed_impl_at(&measurement, i);
         if (is_timed(contender))
             rb_record_warnings(&measurement, contender, result_of(job, contender, results));
     }

@@ -29,4 +29,4 @@ test-races: export G_SLICE = always-malloc
 test-races: all $(RACES_BIN)/rnnbench $(BUILD)/tests/rnnbench-tests $(BUILD)/tests/mock.so
 	$(RACES_BIN)/rnnbench check --impl naive,blas --jobs 4 --threads 1,2 --random 16
 	$(RACES_BIN)/rnnbench compare naive blas --budget 0.01 mode=lstm hidden=5,6 seq=2
-	TESTED_BIN=$(RACES_BIN) $(TESTS) --filter '@(schedule|resume)/*'
+	TESTED_BIN=$(RACES_BIN) $(TESTS) --filter '@(sweeps|resume)/*'

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "base/intern.h"
+#include "base/text.h"
 #include "model/case_fields.h"
 #include "model/keys.h"
 

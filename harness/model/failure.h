@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/intern.h"
+#include "base/text.h"
 
 enum rb_outcome { RB_PASS, RB_FAIL, RB_CRASH, RB_TIMEOUT, RB_UNSUPPORTED, RB_SKIPPED };
 

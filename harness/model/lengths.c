@@ -22,7 +22,7 @@ struct rb_row_lengths_summary rb_row_lengths_summary(const char *row_lengths) {
 
 uint64_t rb_case_most_tokens(const struct rb_case *c) {
     return c->row_lengths != NULL ? rb_row_lengths_summary(c->row_lengths).tokens
-                                  : rb_product(c->problem.seq, c->problem.batch);
+                                  : rb_size_product(c->problem.seq, c->problem.batch);
 }
 
 int32_t *rb_case_lengths(const struct rb_case *c, uint64_t seed) {

@@ -8,40 +8,43 @@
 
 static void set_mxnet_workspaces(struct rb_mxnet_sizes *sizes, const struct rb_problem *p) {
     const uint64_t L = p->layers, D = rb_directions(p), T = p->seq;
-    const uint64_t NH = rb_product(p->batch, p->hidden), TH = rb_product(T, p->hidden);
-    const uint64_t TNH = rb_product(T, NH), TNHD = rb_product(TNH, D);
+    const uint64_t NH = rb_size_product(p->batch, p->hidden), TH = rb_size_product(T, p->hidden);
+    const uint64_t TNH = rb_size_product(T, NH), TNHD = rb_size_product(TNH, D);
     if (rb_gates(p) == 4) {
-        sizes->workspace_14713 =
-            rb_sum(rb_product(4, T + 1, NH), rb_product(2, NH), TNHD, rb_product(8, TH));
-        sizes->workspace = rb_sum(rb_product(TNH, 4 + D), rb_product(6, NH), rb_product(8, TH),
-                                  D == 2 ? rb_product(2, TNH) : 0);
-        sizes->reserve = rb_product(TNHD, 7 * L - 1);
+        sizes->workspace_14713 = rb_size_sum(rb_size_product(4, T + 1, NH), rb_size_product(2, NH),
+                                             TNHD, rb_size_product(8, TH));
+        sizes->workspace =
+            rb_size_sum(rb_size_product(TNH, 4 + D), rb_size_product(6, NH), rb_size_product(8, TH),
+                        D == 2 ? rb_size_product(2, TNH) : 0);
+        sizes->reserve = rb_size_product(TNHD, 7 * L - 1);
     } else if (rb_gates(p) == 3) {
-        sizes->workspace_14713 = rb_sum(rb_product(4, TNHD), rb_product(8, NH));
-        sizes->workspace = rb_sum(rb_product(4, TNHD), rb_product(NH, 6 + D));
-        sizes->reserve =
-            rb_sum(rb_product(TNHD, 9 * L + 6), rb_product(9, NH, D), rb_product(6, TH));
+        sizes->workspace_14713 = rb_size_sum(rb_size_product(4, TNHD), rb_size_product(8, NH));
+        sizes->workspace = rb_size_sum(rb_size_product(4, TNHD), rb_size_product(NH, 6 + D));
+        sizes->reserve = rb_size_sum(rb_size_product(TNHD, 9 * L + 6), rb_size_product(9, NH, D),
+                                     rb_size_product(6, TH));
     } else {
-        sizes->workspace_14713 = rb_sum(rb_product(2, TNHD), rb_product(4, NH));
-        sizes->workspace = rb_sum(rb_product(2, TNHD), rb_product(NH, 1 + D));
-        sizes->reserve =
-            rb_sum(rb_product(TNHD, 6 * L + 1), rb_product(3, NH, D), rb_product(2, TH));
+        sizes->workspace_14713 = rb_size_sum(rb_size_product(2, TNHD), rb_size_product(4, NH));
+        sizes->workspace = rb_size_sum(rb_size_product(2, TNHD), rb_size_product(NH, 1 + D));
+        sizes->reserve = rb_size_sum(rb_size_product(TNHD, 6 * L + 1), rb_size_product(3, NH, D),
+                                     rb_size_product(2, TH));
     }
 }
 
 static void set_mxnet_caches(struct rb_mxnet_sizes *sizes, const struct rb_problem *p) {
     const uint64_t L = p->layers, D = rb_directions(p), G = rb_gates(p);
     const uint64_t T = p->seq, N = p->batch, I = p->input, H = p->hidden;
-    const uint64_t DNH = rb_product(D, N, H);
-    const uint64_t weights =
-        rb_product(D, G, H, rb_sum(I, H, rb_product(L - 1, rb_product(D + 1, H))));
-    sizes->cache_14713 = rb_sum(rb_product(2, weights), rb_product(4, L, DNH), rb_product(T, DNH),
-                                rb_product(2, L, D, G, H), rb_product(2, L + 2, DNH),
-                                rb_product(6, D, rb_sum(I, H, 2), G, H), rb_product(2, T, N, I));
+    const uint64_t DNH = rb_size_product(D, N, H);
+    const uint64_t weights = rb_size_product(
+        D, G, H, rb_size_sum(I, H, rb_size_product(L - 1, rb_size_product(D + 1, H))));
+    sizes->cache_14713 = rb_size_sum(
+        rb_size_product(2, weights), rb_size_product(4, L, DNH), rb_size_product(T, DNH),
+        rb_size_product(2, L, D, G, H), rb_size_product(2, L + 2, DNH),
+        rb_size_product(6, D, rb_size_sum(I, H, 2), G, H), rb_size_product(2, T, N, I));
 
     const uint64_t biases = G == 3 ? 4 : G, states = G == 4 ? 2 : 1;
-    sizes->cache_15621 = rb_sum(rb_product(2, weights), rb_product(L, D, H, biases),
-                                rb_product(3, L, DNH, states), rb_product(2, T, DNH));
+    sizes->cache_15621 =
+        rb_size_sum(rb_size_product(2, weights), rb_size_product(L, D, H, biases),
+                    rb_size_product(3, L, DNH, states), rb_size_product(2, T, DNH));
 }
 
 struct rb_mxnet_sizes rb_mxnet_sizes(const struct rb_problem *problem) {
@@ -52,14 +55,16 @@ struct rb_mxnet_sizes rb_mxnet_sizes(const struct rb_problem *problem) {
 }
 
 static uint64_t matrix_elements(const struct rb_problem *p) {
-    const uint64_t widths = rb_sum(p->input, rb_product(p->layers - 1, rb_output_width(p)),
-                                   rb_product(p->layers, rb_state_width(p)));
-    return rb_product(rb_directions(p), p->hidden,
-                      rb_sum(rb_product(rb_gates(p), widths), rb_product(p->layers, p->proj)));
+    const uint64_t widths =
+        rb_size_sum(p->input, rb_size_product(p->layers - 1, rb_output_width(p)),
+                    rb_size_product(p->layers, rb_state_width(p)));
+    return rb_size_product(
+        rb_directions(p), p->hidden,
+        rb_size_sum(rb_size_product(rb_gates(p), widths), rb_size_product(p->layers, p->proj)));
 }
 
 static uint64_t elements_in(struct rb_shape shape) {
-    return rb_product(shape.dims[0], shape.dims[1], shape.dims[2]);
+    return rb_size_product(shape.dims[0], shape.dims[1], shape.dims[2]);
 }
 
 /* Of all the problem's tensors that have the role. */
@@ -69,43 +74,43 @@ static uint64_t role_elements(const struct rb_problem *p, enum rb_role role) {
     const uint64_t first = elements_in(rb_role_shape(p, role, 0));
     if (!rb_role_facts(role).of_each_cell)
         return first;
-    const uint64_t upper = rb_product(p->layers - 1, elements_in(rb_role_shape(p, role, 1)));
-    return rb_product(rb_directions(p), rb_sum(first, upper));
+    const uint64_t upper = rb_size_product(p->layers - 1, elements_in(rb_role_shape(p, role, 1)));
+    return rb_size_product(rb_directions(p), rb_size_sum(first, upper));
 }
 
 uint64_t rb_parameter_count(const struct rb_problem *problem) {
     uint64_t count = 0;
     for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
         if (rb_role_facts(role).kind == RB_KIND_PARAMETER)
-            count = rb_sum(count, role_elements(problem, role));
+            count = rb_size_sum(count, role_elements(problem, role));
     return count;
 }
 
 uint64_t rb_bytes_of(const struct rb_problem *problem, uint64_t elements) {
-    return rb_product(elements, rb_dtype_bytes(problem->dtype));
+    return rb_size_product(elements, rb_dtype_bytes(problem->dtype));
 }
 
 static uint64_t role_bytes(const struct rb_problem *p, enum rb_role role) {
-    return rb_product(role_elements(p, role), rb_dtype_bytes(rb_role_type(p, role)));
+    return rb_size_product(role_elements(p, role), rb_dtype_bytes(rb_role_type(p, role)));
 }
 
 uint64_t rb_parameter_bytes(const struct rb_problem *problem) {
     uint64_t bytes = 0;
     for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
         if (rb_role_facts(role).kind == RB_KIND_PARAMETER)
-            bytes = rb_sum(bytes, role_bytes(problem, role));
+            bytes = rb_size_sum(bytes, role_bytes(problem, role));
     return bytes;
 }
 
 uint64_t rb_tensor_bytes(const struct rb_problem *problem) {
     uint64_t bytes = 0;
     for (enum rb_role role = 0; role < (enum rb_role)RB_ROLE_COUNT; role++)
-        bytes = rb_sum(bytes, role_bytes(problem, role));
+        bytes = rb_size_sum(bytes, role_bytes(problem, role));
     return bytes;
 }
 
 uint64_t rb_flop_count(const struct rb_problem *problem, uint64_t tokens) {
-    return rb_product(problem->pass == RB_TRAIN ? 6 : 2, matrix_elements(problem), tokens);
+    return rb_size_product(problem->pass == RB_TRAIN ? 6 : 2, matrix_elements(problem), tokens);
 }
 
 double rb_flops(const struct rb_problem *problem, uint64_t tokens) {
@@ -116,8 +121,8 @@ bool rb_sizes_overflow(const struct rb_problem *problem) {
     const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
     /* Reports give MXNet's counts in bytes. */
     const uint64_t mxnet_bytes =
-        rb_bytes_of(problem, rb_sum(mxnet.workspace_14713, mxnet.workspace, mxnet.reserve,
-                                    mxnet.cache_14713, mxnet.cache_15621));
+        rb_bytes_of(problem, rb_size_sum(mxnet.workspace_14713, mxnet.workspace, mxnet.reserve,
+                                         mxnet.cache_14713, mxnet.cache_15621));
     return mxnet_bytes == RB_TOO_LARGE || rb_tensor_bytes(problem) == RB_TOO_LARGE ||
-           rb_flop_count(problem, rb_product(problem->seq, problem->batch)) == RB_TOO_LARGE;
+           rb_flop_count(problem, rb_size_product(problem->seq, problem->batch)) == RB_TOO_LARGE;
 }

@@ -28,7 +28,7 @@ uint64_t rb_sweep_count(const rb_sweep *sweep) {
     uint64_t count = 1;
     for (size_t i = 0; i < RB_KEY_COUNT; i++)
         if (sweep->values[i] != NULL)
-            count = rb_product(count, sweep->values[i]->len);
+            count = rb_size_product(count, sweep->values[i]->len);
     return count;
 }
 

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/intern.h"
-#include "base/percent.h"
 #include "base/size.h"
 #include "base/suggest.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "model/limits.h"
 
 static bool append(GArray *values, const struct rb_key *key, struct rb_value value,
@@ -57,7 +57,8 @@ static bool read_range(const char *text, struct range *range) {
 }
 
 static uint64_t next_in(const struct range *range, uint64_t number) {
-    return range->multiplies ? rb_product(number, range->step) : rb_sum(number, range->step);
+    return range->multiplies ? rb_size_product(number, range->step)
+                             : rb_size_sum(number, range->step);
 }
 
 static bool append_sizes(GArray *values, const struct rb_key *key, const char *item,

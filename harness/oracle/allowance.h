@@ -5,9 +5,9 @@
 #ifndef RB_ORACLE_ALLOWANCE_H
 #define RB_ORACLE_ALLOWANCE_H
 
+#include "data/precision.h"
+#include "data/quantize.h"
 #include "oracle/arithmetic.h"
-#include "oracle/levels.h"
-#include "oracle/precision.h"
 
 /* An output may be this many allowances off: with the kernel's own y fed back, and without. */
 enum { RB_FED_FACTOR = 2, RB_UNFED_FACTOR = 3 };

@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #include "base/clones.h"
-#include "oracle/product.h"
+#include "oracle/gemm.h"
 
 /* With more outputs than this, the RMS of a product is not small by chance. */
 enum { FEW_OUTPUTS = 64 };
@@ -80,7 +80,7 @@ void rb_add_product(struct rb_noise *noise, struct rb_vectors out, struct rb_mat
                     struct rb_vectors in) {
     double *copy = disturb(noise, &in, matrix.columns);
     sum_onto(noise, out, matrix.rows, matrix.columns);
-    rb_add_exact_product(out, matrix, in);
+    rb_exact_gemm(out, matrix, in);
     add_errors_in_order(noise, out, matrix, in, false);
     g_free(copy);
 }

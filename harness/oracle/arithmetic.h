@@ -4,7 +4,7 @@
 #define RB_ORACLE_ARITHMETIC_H
 
 #include "base/rng.h"
-#include "oracle/precision.h"
+#include "data/precision.h"
 
 #define RB_FP32_ROUNDING 0x1p-24
 

@@ -3,7 +3,6 @@
 
 #include "oracle/operations.h"
 #include "oracle/passes.h"
-#include "oracle/tolerance.h"
 
 enum { FEW_UNITS = 4096, KINK_UNITS = 8 };
 

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "data/draw.h"
+#include "data/quantize.h"
+#include "data/rows.h"
 #include "model/sizes.h"
-#include "oracle/fill.h"
-#include "oracle/fitting.h"
 #include "oracle/oracle.h"
-#include "oracle/rows.h"
 
 /* Tiny ReLU networks are often dead, or blow up; another draw usually is neither. */
 #define MOST_DRAWS 1000
@@ -229,12 +229,13 @@ static uint64_t parameter_bytes(const struct rb_problem *problem) {
 /* Outputs are fp64. */
 uint64_t rb_dataset_kept_bytes(const struct rb_case *c, bool exhaustive) {
     const struct rb_problem kept = distinct_part(c, exhaustive);
-    return rb_product(2, rb_tensor_bytes(&kept) - parameter_bytes(&kept));
+    return rb_size_product(2, rb_tensor_bytes(&kept) - parameter_bytes(&kept));
 }
 
 /* Outputs exist twice while their noise is measured. */
 uint64_t rb_dataset_peak_bytes(const struct rb_case *c, bool exhaustive) {
     const struct rb_problem kept = distinct_part(c, exhaustive);
-    return rb_sum(parameter_bytes(&kept), rb_product(2, rb_dataset_kept_bytes(c, exhaustive)),
-                  rb_oracle_bytes(&kept));
+    return rb_size_sum(parameter_bytes(&kept),
+                       rb_size_product(2, rb_dataset_kept_bytes(c, exhaustive)),
+                       rb_oracle_bytes(&kept));
 }

@@ -2,7 +2,7 @@
 #ifndef RB_ORACLE_GENERATE_H
 #define RB_ORACLE_GENERATE_H
 
-#include "oracle/dataset.h"
+#include "data/dataset.h"
 
 rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe);
 

@@ -1,5 +1,5 @@
 /* Moves training data away from the places where a gradient jumps. */
-#include "oracle/fitting.h"
+#include "data/quantize.h"
 #include "oracle/operations.h"
 #include "oracle/oracle.h"
 #include "oracle/passes.h"

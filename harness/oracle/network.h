@@ -4,9 +4,9 @@
 #ifndef RB_ORACLE_NETWORK_H
 #define RB_ORACLE_NETWORK_H
 
+#include "data/quantize.h"
 #include "model/cells.h"
 #include "oracle/arithmetic.h"
-#include "oracle/levels.h"
 
 struct rb_cell {
     size_t layer, direction;

@@ -36,10 +36,10 @@ uint64_t rb_oracle_bytes(const struct rb_problem *problem) {
     if (trains)
         vectors += BACKWARD_VECTORS;
     const uint64_t per_step =
-        rb_sum(rb_product(vectors, rb_gates(problem) * problem->hidden + problem->proj),
-               rb_product(problem->layers, rb_directions(problem), tape), problem->input,
-               rb_product(problem->layers, rb_output_width(problem)));
+        rb_size_sum(rb_size_product(vectors, rb_gates(problem) * problem->hidden + problem->proj),
+                    rb_size_product(problem->layers, rb_directions(problem), tape), problem->input,
+                    rb_size_product(problem->layers, rb_output_width(problem)));
     /* Each node has its value at one step, and beside that a gradient or an allowance. */
-    const uint64_t per_row = rb_sum(rb_product(problem->seq, per_step), 2 * all_nodes);
-    return rb_product(problem->batch, per_row, sizeof(double));
+    const uint64_t per_row = rb_size_sum(rb_size_product(problem->seq, per_step), 2 * all_nodes);
+    return rb_size_product(problem->batch, per_row, sizeof(double));
 }

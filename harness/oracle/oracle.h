@@ -2,8 +2,8 @@
 #ifndef RB_ORACLE_ORACLE_H
 #define RB_ORACLE_ORACLE_H
 
+#include "data/dataset.h"
 #include "oracle/arithmetic.h"
-#include "oracle/dataset.h"
 
 /* Replaces outputs[slot] for every output slot. With `noise`, each operation errs as it might in
  * a kernel, which shows how well the data is conditioned. */

@@ -1,11 +1,10 @@
 /* Each commit of a history or a bisection against the anchor, with the change points marked. */
-#include "analyze/change_points.h"
-#include "analyze/commit_words.h"
-#include "analyze/revision_names.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "pictures/kinds.h"
 #include "pictures/quantities.h"
+#include "verdict/change_points.h"
+#include "wording/names.h"
 
 enum { MOST_ROWS = 70 };
 

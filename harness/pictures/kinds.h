@@ -2,8 +2,8 @@
 #ifndef RB_PICTURES_KINDS_H
 #define RB_PICTURES_KINDS_H
 
-#include "analyze/timeline.h"
 #include "pictures/picture.h"
+#include "verdict/timeline.h"
 
 /* These take the results of one machine. */
 void rb_picture_speeds(const struct rb_gallery *gallery, const GPtrArray *results);

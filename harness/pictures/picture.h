@@ -3,8 +3,8 @@
 #ifndef RB_PICTURES_PICTURE_H
 #define RB_PICTURES_PICTURE_H
 
-#include "analyze/labels.h"
-#include "analyze/overview.h"
+#include "overview/overview.h"
+#include "wording/labels.h"
 
 struct rb_picture {
     const char *name; /* Of its files; never from the records. */

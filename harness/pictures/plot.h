@@ -1,8 +1,8 @@
 #ifndef RB_PICTURES_PLOT_H
 #define RB_PICTURES_PLOT_H
 
-#include "analyze/overview.h"
 #include "base/image.h"
+#include "overview/overview.h"
 
 /* Draws every picture that the records allow into the folder, which it creates if there is any, and
  * lists the images on stdout. */

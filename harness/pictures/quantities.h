@@ -2,9 +2,9 @@
 #ifndef RB_PICTURES_QUANTITIES_H
 #define RB_PICTURES_QUANTITIES_H
 
-#include "analyze/metrics.h"
-#include "analyze/rows.h"
+#include "overview/standings.h"
 #include "pictures/picture.h"
+#include "verdict/metrics.h"
 
 /* A figure with its interval, which is the figure itself if there is none. */
 struct rb_reading {

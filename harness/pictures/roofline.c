@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
+#include "overview/accuracy.h"
 #include "pictures/kinds.h"
 #include "pictures/quantities.h"
 

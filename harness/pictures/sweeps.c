@@ -1,7 +1,7 @@
 /* Lines against a size that a sweep varies, against the thread count, and against commits. */
-#include "analyze/history.h"
 #include "base/groups.h"
 #include "base/text.h"
+#include "overview/trend.h"
 #include "pictures/kinds.h"
 #include "pictures/lines.h"
 

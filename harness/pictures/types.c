@@ -1,10 +1,10 @@
 /* What each narrow type gains and costs against f32: speed, memory and error side by side. */
-#include "analyze/figures.h"
-#include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
+#include "overview/accuracy.h"
 #include "pictures/kinds.h"
 #include "pictures/quantities.h"
+#include "wording/names.h"
 
 enum { MOST_BARS = 80 };
 

@@ -2,12 +2,12 @@
 #include <csv.h>
 #include <string.h>
 
-#include "analyze/metrics.h"
-#include "analyze/revision_names.h"
-#include "analyze/timeline.h"
 #include "base/text.h"
 #include "report/formats.h"
 #include "store/schema.h"
+#include "verdict/metrics.h"
+#include "verdict/timeline.h"
+#include "wording/names.h"
 
 /* A column's field is in the record, or in its part `group`. */
 static const struct column {

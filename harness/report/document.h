@@ -8,7 +8,7 @@
 
 #define RB_MAX_COLUMNS 17
 
-enum rb_tone { RB_TONE_PLAIN, RB_TONE_GOOD, RB_TONE_DOUBT, RB_TONE_BAD };
+enum rb_tone { RB_TONE_PLAIN, RB_TONE_GOOD, RB_TONE_UNSURE, RB_TONE_BAD };
 
 /* In the order of a page. */
 enum rb_section {

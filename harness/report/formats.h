@@ -2,7 +2,7 @@
 #ifndef RB_REPORT_FORMATS_H
 #define RB_REPORT_FORMATS_H
 
-#include "analyze/overview.h"
+#include "overview/overview.h"
 
 void rb_render_table(GString *out, const rb_overview *overview, bool details, bool colored);
 void rb_render_html(GString *out, const rb_overview *overview, const GArray *images);

@@ -25,13 +25,13 @@ static const char head[] =
     "th:first-child { min-width: 6rem }\n"
     "tbody { border-top: 1px solid #ddd }\n"
     ".figure { text-align: right; white-space: nowrap }\n"
-    ".good { color: #007a58 } .doubt { color: #8f6200 } .bad { color: #b83c00 }\n"
+    ".good { color: #007a58 } .unsure { color: #8f6200 } .bad { color: #b83c00 }\n"
     "@media (max-width: 30rem) { table { font-size: .75rem } th, td { padding: .15rem .3rem }\n"
     "  h1 { font-size: 1.1rem } h2 { font-size: 1rem } }\n"
     "</style>\n";
 
 static const char *class_of(enum rb_tone tone) {
-    static const char *const classes[] = {"", " class=\"good\"", " class=\"doubt\"",
+    static const char *const classes[] = {"", " class=\"good\"", " class=\"unsure\"",
                                           " class=\"bad\""};
     return classes[tone];
 }

@@ -2,7 +2,7 @@
 #ifndef RB_REPORT_REPORT_H
 #define RB_REPORT_REPORT_H
 
-#include "analyze/overview.h"
+#include "overview/overview.h"
 
 enum rb_format {
     RB_FORMAT_TABLE, /* For a terminal. */

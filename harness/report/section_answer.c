@@ -1,11 +1,11 @@
 /* The few sentences that a report leads with, and what is needed to read them rightly. */
-#include "analyze/precision.h"
-#include "analyze/revision_names.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "overview/accuracy.h"
 #include "report/sections.h"
 #include "report/wording.h"
+#include "wording/names.h"
 
 static void say(GArray *section, const char *machine, const char *sentence) {
     rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
@@ -43,7 +43,7 @@ static void describe_error_change(GArray *section, const GPtrArray *comparisons,
     }
     if (most == NULL)
         return;
-    rb_add_block(section, RB_BLOCK_LINE, grew ? RB_TONE_DOUBT : RB_TONE_PLAIN,
+    rb_add_block(section, RB_BLOCK_LINE, grew ? RB_TONE_UNSURE : RB_TONE_PLAIN,
                  rb_intern_printf(
                      "%s is %s accurate%s: its RMS error against fp64 %s from %s to %s.",
                      rb_printable(most->candidate.impl), grew ? "less" : "more",

@@ -1,7 +1,7 @@
 /* What the checks found: by implementation, and each result's error against fp64. */
-#include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
+#include "overview/accuracy.h"
 #include "report/sections.h"
 #include "report/wording.h"
 

@@ -1,14 +1,13 @@
 /* What a bisection found, and where a history changes. */
-#include "analyze/change_points.h"
-#include "analyze/commit_words.h"
-#include "analyze/culprit.h"
-#include "analyze/revision_names.h"
-#include "analyze/verdict.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/sections.h"
 #include "report/wording.h"
+#include "verdict/bisection.h"
+#include "verdict/change_points.h"
+#include "verdict/verdict.h"
+#include "wording/names.h"
 
 enum { MOST_CASES_NAMED = 3, MOST_CHANGES_NAMED = 12, LONGEST_BAR = 20 };
 
@@ -34,7 +33,7 @@ static const char *symptom_words(const struct rb_commit_record *commit) {
 }
 
 static const char *bisection_headline(const rb_timeline *timeline) {
-    const struct rb_finding finding = rb_finding_of(timeline);
+    const struct rb_culprit finding = rb_culprit_of(timeline);
     if (finding.kind == RB_FOUND_NO_LOSS)
         return rb_intern_printf("NOT FOUND: %s is not shown to be worse than %s",
                                 rb_revision_name(&finding.bad->revision),
@@ -92,7 +91,7 @@ static void describe_gate(GArray *section, const char *subject, const GArray *co
 }
 
 static void describe_bisection(GArray *section, const rb_timeline *timeline) {
-    const struct rb_finding finding = rb_finding_of(timeline);
+    const struct rb_culprit finding = rb_culprit_of(timeline);
     if (finding.culprit == NULL) {
         describe_gate(section, rb_revision_name(&finding.bad->revision),
                       finding.bad->against_anchor);
@@ -114,7 +113,7 @@ static void describe_bisection(GArray *section, const rb_timeline *timeline) {
                              rb_revision_name(&finding.bad->revision)));
     for (size_t i = 0; i < timeline->commits->len; i++)
         if (rb_commit_at(timeline, i)->mark == RB_MARK_SUSPECT)
-            rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT,
+            rb_add_block(section, RB_BLOCK_LINE, RB_TONE_UNSURE,
                          rb_intern_printf("%s could not be measured, and may be the cause instead.",
                                           rb_revision_title(&rb_commit_at(timeline, i)->revision)));
     if (finding.culprit->reason != NULL)
@@ -126,13 +125,13 @@ static void describe_change_point(GArray *section, const GPtrArray *changes) {
     const char *others =
         changes->len > 1 ? rb_intern_printf(", and %s", rb_counted(changes->len - 1, "more change"))
                          : "";
-    const char *doubt = first->suspects > 1
+    const char *hedge = first->suspects > 1
                             ? rb_intern_printf(" (or in the %s before it)",
                                                rb_counted(first->suspects - 1, "unmeasured commit"))
                             : "";
-    rb_add_block(section, RB_BLOCK_ITEM, first->worse ? RB_TONE_DOUBT : RB_TONE_GOOD,
+    rb_add_block(section, RB_BLOCK_ITEM, first->worse ? RB_TONE_UNSURE : RB_TONE_GOOD,
                  rb_intern_printf("%s%s: %s on %s%s", rb_revision_title(&first->commit->revision),
-                                  doubt, rb_joined(first->word, ", ", first->size),
+                                  hedge, rb_joined(first->word, ", ", first->size),
                                   case_name(first->comparison), others));
 }
 
@@ -178,7 +177,7 @@ void rb_describe_commits(GArray *section, const rb_timeline *timeline, size_t mo
         const struct rb_commit_record *commit = rb_commit_at(timeline, i);
         const char *changed = timeline->is_bisection ? NULL : g_hash_table_lookup(words, commit);
         const struct rb_row row = {
-            changed != NULL || commit->mark == RB_MARK_CULPRIT ? RB_TONE_DOUBT : RB_TONE_PLAIN,
+            changed != NULL || commit->mark == RB_MARK_CULPRIT ? RB_TONE_UNSURE : RB_TONE_PLAIN,
             {rb_revision_title(&commit->revision), rb_change_against_anchor(commit),
              bar_for(rb_time_against_anchor(commit).value),
              changed != NULL ? rb_joined("change point", ": ", changed) : rb_commit_note(commit)}};

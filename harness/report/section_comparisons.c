@@ -1,11 +1,11 @@
 /* A table for each pair of sides. */
-#include "analyze/metrics.h"
-#include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "overview/accuracy.h"
 #include "report/sections.h"
 #include "report/wording.h"
+#include "verdict/metrics.h"
 
 /* The columns up to here are about the time. Each other metric then has one; then error and reason.
  */
@@ -95,7 +95,7 @@ static struct rb_row row_for(const rb_overview *overview,
     const bool told = comparison->verdict == RB_VERDICT_WRONG && overview->results->len > 0;
     row.cells[column] = told ? NULL : comparison->reason;
     if (rb_comparison_is_accepted(comparison)) {
-        row.tone = RB_TONE_DOUBT;
+        row.tone = RB_TONE_UNSURE;
         row.cells[column] = rb_joined("accepted by", " ", comparison->accepted);
     }
     return row;

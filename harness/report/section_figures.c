@@ -1,12 +1,12 @@
 /* The tables of times and memory. */
 #include <math.h>
 
-#include "analyze/metrics.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/sections.h"
 #include "report/wording.h"
+#include "verdict/metrics.h"
 
 static const char *seconds(double value) {
     return value > 0 ? rb_intern(rb_format_seconds(value).text) : NULL;

@@ -1,8 +1,8 @@
 /* The cases that were timed at more than one commit. */
-#include "analyze/history.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "overview/trend.h"
 #include "report/sections.h"
 
 enum { LATEST_SHOWN = 5 };

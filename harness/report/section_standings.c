@@ -1,11 +1,11 @@
 /* The brief tables of times and memory: a row for each case, a column for each implementation. */
-#include "analyze/metrics.h"
-#include "analyze/precision.h"
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "overview/accuracy.h"
 #include "report/sections.h"
 #include "report/wording.h"
+#include "verdict/metrics.h"
 
 /* Further implementations go on in another table. */
 enum { MOST_IMPLS = 6 };

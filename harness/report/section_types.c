@@ -1,7 +1,7 @@
 /* What each element type gains and costs against f32. */
-#include "analyze/precision.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "overview/accuracy.h"
 #include "report/sections.h"
 #include "report/wording.h"
 

@@ -107,7 +107,7 @@ const char *rb_caveat_line(const rb_overview *overview) {
 
 static void describe_filter(GArray *section, const rb_overview *overview) {
     const size_t red = overview->filtered_red;
-    rb_add_block(section, RB_BLOCK_LINE, red > 0 ? RB_TONE_DOUBT : RB_TONE_PLAIN,
+    rb_add_block(section, RB_BLOCK_LINE, red > 0 ? RB_TONE_UNSURE : RB_TONE_PLAIN,
                  rb_intern_printf("Only %s: %s left out%s.", overview->filter,
                                   rb_counted(overview->filtered, "record"),
                                   in_brackets(unless_zero(red, "of them red"))));
@@ -117,12 +117,12 @@ static void describe_filter(GArray *section, const rb_overview *overview) {
 void rb_describe_verdict(GArray *section, const rb_overview *overview) {
     const enum rb_exit exit = overview->summary.exit;
     const enum rb_tone tone = exit == RB_EXIT_OK           ? RB_TONE_GOOD
-                              : exit == RB_EXIT_NO_VERDICT ? RB_TONE_DOUBT
+                              : exit == RB_EXIT_NO_VERDICT ? RB_TONE_UNSURE
                                                            : RB_TONE_BAD;
     const bool is_verdict = overview->timelines->len == 0 || exit != RB_EXIT_OK;
     rb_add_block(section, RB_BLOCK_LINE, is_verdict ? tone : RB_TONE_PLAIN, rb_headline(overview));
     if (overview->caveats != NULL) {
-        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT, rb_caveat_line(overview));
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_UNSURE, rb_caveat_line(overview));
         g_array_index(section, struct rb_block, 1).is_caveats = true;
     }
 
@@ -130,11 +130,11 @@ void rb_describe_verdict(GArray *section, const rb_overview *overview) {
         describe_filter(section, overview);
     describe_corners(section, &overview->summary);
     for (guint i = 0; i < overview->gaps->len; i++)
-        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_DOUBT,
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_UNSURE,
                      rb_joined("Warning", ": ", overview->gaps->pdata[i]));
     if (overview->superseded > 0) {
         const size_t failures = overview->superseded_failures;
-        rb_add_block(section, RB_BLOCK_LINE, failures > 0 ? RB_TONE_DOUBT : RB_TONE_PLAIN,
+        rb_add_block(section, RB_BLOCK_LINE, failures > 0 ? RB_TONE_UNSURE : RB_TONE_PLAIN,
                      rb_intern_printf(
                          "Later runs of the same cases replace %s%s.",
                          rb_counted(overview->superseded, "earlier record"),

@@ -2,9 +2,9 @@
 #ifndef RB_REPORT_SECTIONS_H
 #define RB_REPORT_SECTIONS_H
 
-#include "analyze/standings.h"
-#include "analyze/timeline.h"
+#include "overview/standings.h"
 #include "report/document.h"
+#include "verdict/timeline.h"
 
 /* The most that a brief section shows. */
 struct rb_brevity {

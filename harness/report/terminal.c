@@ -47,7 +47,7 @@ static void append_wrapped(GString *out, const char *text, size_t column, size_t
 
 static const char *style_of(enum rb_tone tone) {
     static const char *const styles[] = {
-        [RB_TONE_GOOD] = "\033[32m", [RB_TONE_DOUBT] = "\033[33m", [RB_TONE_BAD] = "\033[31m"};
+        [RB_TONE_GOOD] = "\033[32m", [RB_TONE_UNSURE] = "\033[33m", [RB_TONE_BAD] = "\033[31m"};
     return styles[tone];
 }
 

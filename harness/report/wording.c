@@ -1,14 +1,14 @@
 #include "report/wording.h"
 
-#include "analyze/metrics.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "verdict/metrics.h"
 
 enum rb_tone rb_verdict_tone(enum rb_verdict verdict) {
     if (rb_verdict_is_red(verdict))
         return RB_TONE_BAD;
     if (verdict == RB_VERDICT_INCONCLUSIVE)
-        return RB_TONE_DOUBT;
+        return RB_TONE_UNSURE;
     return verdict == RB_VERDICT_FASTER || verdict == RB_VERDICT_FIXED ? RB_TONE_GOOD
                                                                        : RB_TONE_PLAIN;
 }

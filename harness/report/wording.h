@@ -2,9 +2,9 @@
 #ifndef RB_REPORT_WORDING_H
 #define RB_REPORT_WORDING_H
 
-#include "analyze/figures.h"
-#include "analyze/overview.h"
+#include "overview/overview.h"
 #include "report/document.h"
+#include "wording/names.h"
 
 enum rb_tone rb_verdict_tone(enum rb_verdict verdict);
 

@@ -1,3 +1,4 @@
+/* Builds one commit, or the working tree, with the user's command, and tells why a build failed. */
 #include "revisions/build.h"
 
 #include <errno.h>
@@ -10,15 +11,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyze/revision_names.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "pool/search_paths.h"
-#include "revisions/build_log.h"
+#include "host/search_paths.h"
 #include "revisions/cache.h"
 #include "revisions/checkout.h"
 #include "revisions/git.h"
 #include "revisions/working_tree.h"
+#include "wording/names.h"
 
 /* With less room than this, the log may lack the message that says so. */
 enum { NEARLY_FULL_BYTES = 1 << 20 };
@@ -183,4 +183,42 @@ bool rb_require_built(const rb_build *build, GError **error) {
                         build->log != NULL
                             ? rb_intern_printf("%s; its log is %s", build->failure, build->log)
                             : build->failure);
+}
+
+enum { LINES_SHOWN = 40, LONGEST_LINE = 500 };
+
+/* As the C library, sh, make, gcc, clang and cargo word them. */
+#define MACHINE_FAULTS                                                                             \
+    "No space left on device|Disk quota exceeded|: Cannot allocate memory"                         \
+    "|: out of memory allocating|^LLVM ERROR: out of memory"                                       \
+    "|(^|[]:0-9] +)(Killed|Terminated)( signal terminated| {2}|$)"                                 \
+    "|terminated with signal (9|15) |\\] Error (137|143)$|signal: (9|15), SIG"
+/* A compiler quotes the source, which may hold any of those words. */
+#define QUOTED_SOURCE "^ *[0-9]+ \\|"
+
+static GStrv lines_of(const char *path) {
+    g_autofree char *text = NULL;
+    return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", "\n",
+                      -1);
+}
+
+static const char *shown(char *line) {
+    return rb_shortened(rb_printable(g_strdelimit(line, "\t\r", ' ')), LONGEST_LINE);
+}
+
+void rb_show_end_of_log(const char *path) {
+    g_auto(GStrv) lines = lines_of(path);
+    const guint count = g_strv_length(lines);
+    for (guint i = count - MIN(count, LINES_SHOWN); i < count; i++)
+        fprintf(stderr, "  %s\n", shown(lines[i]));
+}
+
+const char *rb_machine_fault_in_log(const char *path) {
+    g_autoptr(GRegex) fault = g_regex_new(MACHINE_FAULTS, G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) lines = lines_of(path);
+    for (char **line = lines; *line != NULL; line++)
+        if (g_regex_match(fault, *line, 0, NULL) &&
+            !g_regex_match_simple(QUOTED_SOURCE, *line, G_REGEX_RAW, 0))
+            return shown(*line);
+    return NULL;
 }

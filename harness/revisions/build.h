@@ -1,8 +1,10 @@
-/* Builds a commit or the working tree aside, with the user's command. */
+/* Builds one commit, or the working tree, with the user's command, and tells why a build failed. */
 #ifndef RB_REVISIONS_BUILD_H
 #define RB_REVISIONS_BUILD_H
 
 #include "revisions/project.h"
+
+/* Builds a commit or the working tree aside, with the user's command. */
 
 /* Its text is interned. */
 typedef struct rb_build {
@@ -24,5 +26,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_build, rb_build_free)
 
 /* Makes a failed build an error, after showing the end of its log on stderr. */
 bool rb_require_built(const rb_build *build, GError **error);
+
+/* What a failed build's log shows: its end, for the user, and whether the machine was at fault. */
+
+/* Writes its last lines to stderr. */
+void rb_show_end_of_log(const char *path);
+
+/* The line that tells of a full disk, a lack of memory or a killed tool; or NULL. Interned. */
+const char *rb_machine_fault_in_log(const char *path);
 
 #endif

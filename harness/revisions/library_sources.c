@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "pool/code_digest.h"
+#include "host/code.h"
 #include "revisions/elf_file.h"
 
 static const char *name_of(const char *path) {

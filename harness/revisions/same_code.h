@@ -2,7 +2,7 @@
 #ifndef RB_REVISIONS_SAME_CODE_H
 #define RB_REVISIONS_SAME_CODE_H
 
-#include "pool/plugin.h"
+#include "host/plugin.h"
 
 /* There is no verdict if one of these struct rb_loaded_files, which the plugin has loaded, stands
  * in for code of its own revision or, if it was given ready, for code that came with it. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/intern.h"
+#include "base/text.h"
 #include "store/mapping.h"
 
 static bool read_count(const json_t *value, uint64_t most, uint64_t *count) {

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/intern.h"
+#include "base/text.h"
 #include "model/failure.h"
 #include "model/sizes.h"
 
@@ -259,8 +259,9 @@ struct rb_comparison_record {
     GArray *metrics;                    /* struct rb_metric_record, for each that was judged. */
     double threshold, memory_threshold; /* Fractions. */
     uint64_t memory_threshold_bytes;
-    const struct rb_leeway *leeway; /* What --known allows, while it is judged; not stored. */
-    bool required;                  /* By --strict: it must be compared. */
+    const struct rb_accepted_growth
+        *accepted_growth; /* What --known allows, while it is judged; not stored. */
+    bool required;        /* By --strict: it must be compared. */
     bool own_threshold, own_memory_threshold; /* Set by the case, so no flag overrides it. */
     double drift;        /* The allowance in the interval for times taken apart; 0 when live. */
     uint64_t family;     /* The comparisons that share the chance of a false alarm. */

@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyze/identity.h"
 #include "base/text.h"
+#include "store/identity.h"
 
 static char *scratch;
 

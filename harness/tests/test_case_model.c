@@ -1,6 +1,6 @@
-#include "base/percent.h"
 #include "base/rng.h"
 #include "base/suggest.h"
+#include "base/units.h"
 #include "model/case.h"
 #include "model/cells.h"
 #include "model/keys.h"

@@ -1,7 +1,7 @@
 /* The check command on honest plugins. Wrong ones are in test_faults.c. */
 #include "check/checks.h"
+#include "data/dataset.h"
 #include "input/tensor_file.h"
-#include "oracle/dataset.h"
 #include "oracle/generate.h"
 #include "oracle/oracle.h"
 #include "tests/support.h"

@@ -2,11 +2,11 @@
 #include <criterion/criterion.h>
 #include <criterion/parameterized.h>
 
-#include "base/intern.h"
 #include "base/sanitizer.h"
+#include "base/text.h"
 #include "check/checks.h"
+#include "data/rows.h"
 #include "input/cases.h"
-#include "oracle/rows.h"
 #include "tests/support.h"
 
 #define FAULTY "--impl \"k=$BUILT/tests/faulty.so\""

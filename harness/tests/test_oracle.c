@@ -2,8 +2,8 @@
 
 #include "check/datasets.h"
 #include "input/cases.h"
+#include "judge/compare.h"
 #include "oracle/generate.h"
-#include "oracle/judge.h"
 #include "oracle/operations.h"
 #include "oracle/oracle.h"
 #include "oracle/passes.h"

@@ -2,8 +2,8 @@
 #include "base/paths.h"
 #include "base/sanitizer.h"
 #include "blas/cores.h"
+#include "host/session.h"
 #include "oracle/generate.h"
-#include "pool/session.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(plugins);

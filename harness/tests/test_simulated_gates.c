@@ -1,10 +1,10 @@
 /* Whole gates, from the first sample to the verdict, on a seeded machine with heavy tails and
  * drift. */
-#include "analyze/verdict.h"
 #include "base/rng.h"
 #include "job/sampling.h"
 #include "tests/support.h"
 #include "timing/long_runs.h"
+#include "verdict/verdict.h"
 
 TestSuite(simulated_gates, .timeout = TEST_SECONDS);
 

@@ -1,8 +1,8 @@
 /* Result files: what is written comes back, and damage is named. */
 #include <math.h>
 
-#include "analyze/summary.h"
 #include "base/error.h"
+#include "store/summary.h"
 #include "tests/support.h"
 
 #define FROZEN RB_SOURCE_DIR "/harness/tests/frozen/results-schema-1.jsonl"

@@ -1,7 +1,7 @@
 /* Which stored results count, and which are compared, on made-up files. */
-#include "analyze/stored.h"
-#include "analyze/summary.h"
+#include "store/summary.h"
 #include "tests/support.h"
+#include "verdict/stored.h"
 
 SCRATCH_SUITE(stored_gate);
 

@@ -1,8 +1,8 @@
 /* Times and verdicts of whole commands, on the scripted clock of mock/scripted.c. */
-#include "analyze/metrics.h"
 #include "base/sanitizer.h"
 #include "base/text.h"
 #include "tests/support.h"
+#include "verdict/metrics.h"
 
 SCRATCH_SUITE(timing);
 

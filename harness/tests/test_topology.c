@@ -1,7 +1,7 @@
 /* The choice of CPUs and the limits of control groups, on machines that the tests describe. */
 #include "base/text.h"
-#include "pool/cgroup.h"
-#include "pool/topology.h"
+#include "host/machine.h"
+#include "host/topology.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(topology);

@@ -1,8 +1,8 @@
 /* The gate's statistics, on seeded synthetic rounds. */
-#include "analyze/evidence.h"
-#include "analyze/verdict.h"
 #include "base/rng.h"
 #include "tests/support.h"
+#include "verdict/evidence.h"
+#include "verdict/verdict.h"
 
 enum { ROUNDS = 5, MOST_LAUNCHES = 200, GATES = 400, SUITE = 12 };
 

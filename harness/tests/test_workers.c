@@ -1,6 +1,6 @@
 /* Where a worker's threads run, and what of the user's machine must not count against a plugin. */
 #include "base/sanitizer.h"
-#include "pool/cpus.h"
+#include "host/cpus.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(workers);

@@ -4,10 +4,10 @@
 
 #include "arena/verify.h"
 #include "base/statistics.h"
-#include "pool/cpus.h"
+#include "host/cpus.h"
 
-struct rb_contender rb_contender_new(rb_session *sessions, size_t instances) {
-    struct rb_contender contender = {
+struct rb_timed_impl rb_timed_impl_new(rb_session *sessions, size_t instances) {
+    struct rb_timed_impl contender = {
         .sessions = sessions,
         .instances = instances,
         .long_runs = rb_long_runs_new(),
@@ -18,13 +18,13 @@ struct rb_contender rb_contender_new(rb_session *sessions, size_t instances) {
     return contender;
 }
 
-void rb_contender_end_workers(struct rb_contender *contender) {
+void rb_timed_impl_end_workers(struct rb_timed_impl *contender) {
     for (size_t i = 0; i < contender->instances; i++)
         rb_session_end(&contender->sessions[i]);
 }
 
-void rb_contender_clear(struct rb_contender *contender) {
-    rb_contender_end_workers(contender);
+void rb_timed_impl_clear(struct rb_timed_impl *contender) {
+    rb_timed_impl_end_workers(contender);
     g_free(contender->sessions);
     rb_long_runs_clear(&contender->long_runs);
     g_array_unref(contender->long_calls_s);
@@ -32,15 +32,15 @@ void rb_contender_clear(struct rb_contender *contender) {
         g_array_unref(contender->series[i]);
 }
 
-static void note(struct rb_contender *contender, enum rb_series series, double value) {
+static void note(struct rb_timed_impl *contender, enum rb_series series, double value) {
     g_array_append_val(contender->series[series], value);
 }
 
 /* Passes `succeeded` on. If it is false, the session's failure puts the contender out. */
-static bool expect(struct rb_contender *contender, const rb_session *session, bool succeeded) {
+static bool expect(struct rb_timed_impl *contender, const rb_session *session, bool succeeded) {
     if (!succeeded) {
         contender->failure = session->failure;
-        rb_contender_end_workers(contender);
+        rb_timed_impl_end_workers(contender);
     }
     return succeeded;
 }
@@ -73,15 +73,15 @@ static bool call_and_verify(rb_session *session, const struct rb_workload *workl
     return true;
 }
 
-void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
-                         rb_dataset *data) {
-    for (size_t i = 0; i < contender->instances && rb_contender_is_in(contender); i++)
+void rb_timed_impl_verify(struct rb_timed_impl *contender, const struct rb_workload *workload,
+                          rb_dataset *data) {
+    for (size_t i = 0; i < contender->instances && rb_timed_impl_is_in(contender); i++)
         expect(contender, &contender->sessions[i],
                call_and_verify(&contender->sessions[i], workload, data));
 }
 
 /* `warming_s` is what the calls after the first took beyond later ones. */
-static void note_set_up(struct rb_contender *contender, double warming_s) {
+static void note_set_up(struct rb_timed_impl *contender, double warming_s) {
     const rb_session *session = &contender->sessions[0];
     const double first_call_s = session->forward_s + session->backward_s;
     note(contender, RB_SERIES_LOAD, session->load_s);
@@ -117,7 +117,7 @@ static void clear_outcome(void *outcome) {
 
 /* Runs the round in all instances at once. Those from `first_running_on` keep up the load once they
  * are done. Gives a struct outcome for each, or NULL. */
-static GArray *run_round(struct rb_contender *contender, struct rb_round round,
+static GArray *run_round(struct rb_timed_impl *contender, struct rb_round round,
                          size_t first_running_on) {
     for (size_t i = 0; i < contender->instances; i++) {
         round.runs_on = i >= first_running_on;
@@ -147,7 +147,8 @@ static void append_times(GArray *calls_s, const struct outcome *outcome) {
         g_array_append_val(calls_s, g_array_index(outcome->times, struct rb_call_time, i).total_s);
 }
 
-struct rb_pilot rb_contender_try_out(struct rb_contender *contender, const struct rb_round *round) {
+struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *contender,
+                                      const struct rb_round *round) {
     g_autoptr(GArray) outcomes = run_round(contender, *round, 1);
     if (outcomes == NULL)
         return (struct rb_pilot){0};
@@ -159,7 +160,7 @@ struct rb_pilot rb_contender_try_out(struct rb_contender *contender, const struc
     return rb_pilot_of(calls_s, calls->len, MAX(between_s, 0));
 }
 
-static void note_round(struct rb_contender *contender, const struct outcome *outcome) {
+static void note_round(struct rb_timed_impl *contender, const struct outcome *outcome) {
     for (size_t i = 0; i < outcome->times->len; i++) {
         const struct rb_call_time *time = &g_array_index(outcome->times, struct rb_call_time, i);
         note(contender, RB_SERIES_CALL, time->total_s);
@@ -172,7 +173,7 @@ static void note_round(struct rb_contender *contender, const struct outcome *out
     contender->overstaffed_rounds += outcome->totals.busy_threads > contender->sessions[0].threads;
 }
 
-void rb_contender_time(struct rb_contender *contender, const struct rb_round *round) {
+void rb_timed_impl_time(struct rb_timed_impl *contender, const struct rb_round *round) {
     g_autoptr(GArray) outcomes = run_round(contender, *round, contender->instances > 1 ? 0 : 1);
     if (outcomes == NULL)
         return;
@@ -192,7 +193,7 @@ void rb_contender_time(struct rb_contender *contender, const struct rb_round *ro
 }
 
 /* Only the first instance counts: calls that keep up the load put the others' numbers out. */
-void rb_contender_run_long(struct rb_contender *contender, const struct rb_round *round) {
+void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_round *round) {
     g_autoptr(GArray) outcomes = run_round(contender, *round, 1);
     if (outcomes == NULL)
         return;
@@ -201,7 +202,7 @@ void rb_contender_run_long(struct rb_contender *contender, const struct rb_round
     contender->long_allocations += first->totals.allocations;
 }
 
-struct rb_usage rb_contender_measure(struct rb_contender *contender) {
+struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *contender) {
     rb_session *session = &contender->sessions[0];
     struct rb_usage usage = {0};
     rb_process_resume(&session->process);

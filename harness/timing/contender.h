@@ -2,8 +2,8 @@
 #ifndef RB_TIMING_CONTENDER_H
 #define RB_TIMING_CONTENDER_H
 
-#include "oracle/tolerance.h"
-#include "pool/session.h"
+#include "host/session.h"
+#include "judge/tolerance.h"
 #include "timing/long_runs.h"
 #include "timing/plan.h"
 
@@ -32,7 +32,7 @@ struct rb_workload {
     const struct rb_tolerances *tolerances; /* NULL verifies nothing. */
 };
 
-struct rb_contender {
+struct rb_timed_impl {
     rb_session *sessions; /* One for each instance. */
     size_t instances;
     struct rb_failure failure; /* Once it has a cause, the contender is out. */
@@ -53,29 +53,30 @@ struct rb_contender {
 };
 
 /* Takes over the sessions. */
-struct rb_contender rb_contender_new(rb_session *sessions, size_t instances);
-void rb_contender_clear(struct rb_contender *contender);
+struct rb_timed_impl rb_timed_impl_new(rb_session *sessions, size_t instances);
+void rb_timed_impl_clear(struct rb_timed_impl *contender);
 
-static inline bool rb_contender_is_in(const struct rb_contender *contender) {
+static inline bool rb_timed_impl_is_in(const struct rb_timed_impl *contender) {
     return contender->failure.cause == RB_CAUSE_NONE;
 }
 
 /* Each of these leaves the workers stopped, or after a failure ended. */
 
 /* An untimed call on inputs whose answer is known. It starts the workers if need be. */
-void rb_contender_verify(struct rb_contender *contender, const struct rb_workload *workload,
-                         rb_dataset *data);
+void rb_timed_impl_verify(struct rb_timed_impl *contender, const struct rb_workload *workload,
+                          rb_dataset *data);
 
 /* Makes a round's calls, and records nothing. All 0 after a failure. */
-struct rb_pilot rb_contender_try_out(struct rb_contender *contender, const struct rb_round *round);
+struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *contender,
+                                      const struct rb_round *round);
 /* The same as one of a launch's rounds, in all instances at once. With the second it records the
  * set-up. */
-void rb_contender_time(struct rb_contender *contender, const struct rb_round *round);
+void rb_timed_impl_time(struct rb_timed_impl *contender, const struct rb_round *round);
 /* The same as the next part of a long run. */
-void rb_contender_run_long(struct rb_contender *contender, const struct rb_round *round);
+void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_round *round);
 
 /* What the first worker holds, and its report. */
-struct rb_usage rb_contender_measure(struct rb_contender *contender);
-void rb_contender_end_workers(struct rb_contender *contender);
+struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *contender);
+void rb_timed_impl_end_workers(struct rb_timed_impl *contender);
 
 #endif

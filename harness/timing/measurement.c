@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "pool/cpus.h"
-#include "pool/machine.h"
+#include "host/cpus.h"
+#include "host/machine.h"
 #include "timing/calibration.h"
 
 enum { STACK_ALIGNMENT = 16 };
@@ -35,12 +35,12 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .workload = workload,
         .conditions = conditions,
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
-        .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_contender)),
+        .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_timed_impl)),
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
         /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
         .order = rb_rng_new(g_random_int(), 0),
     };
-    g_array_set_clear_func(measurement.contenders, (GDestroyNotify)rb_contender_clear);
+    g_array_set_clear_func(measurement.contenders, (GDestroyNotify)rb_timed_impl_clear);
     while (measurement.arenas->len < MAX(conditions.settings.instances, 1))
         g_ptr_array_add(measurement.arenas, rb_arena_new());
     measurement.cpus = g_new0(size_t, cpu_count(&measurement));
@@ -57,7 +57,7 @@ void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *p
         sessions[i].guards = conditions->guards;
         sessions[i].cpus = measurement->cpus + i * conditions->threads;
     }
-    const struct rb_contender contender = rb_contender_new(sessions, measurement->arenas->len);
+    const struct rb_timed_impl contender = rb_timed_impl_new(sessions, measurement->arenas->len);
     g_array_append_val(measurement->contenders, contender);
 }
 
@@ -68,10 +68,10 @@ void rb_measurement_clear(rb_measurement *measurement) {
     g_clear_pointer(&measurement->cpus, g_free);
 }
 
-size_t rb_contenders_in(const rb_measurement *measurement) {
+size_t rb_timed_impls_in(const rb_measurement *measurement) {
     size_t count = 0;
     for (size_t i = 0; i < measurement->contenders->len; i++)
-        count += rb_contender_is_in(rb_contender_at(measurement, i));
+        count += rb_timed_impl_is_in(rb_timed_impl_at(measurement, i));
     return count;
 }
 
@@ -82,7 +82,7 @@ struct turn {
     double long_run_share; /* That is done after this turn. */
 };
 
-typedef void step(rb_measurement *measurement, struct rb_contender *contender, struct turn turn);
+typedef void step(rb_measurement *measurement, struct rb_timed_impl *contender, struct turn turn);
 
 /* In random order, and only those that are still in. */
 static void take_turns(rb_measurement *measurement, step *take, struct turn turn) {
@@ -94,8 +94,8 @@ static void take_turns(rb_measurement *measurement, step *take, struct turn turn
         order[other] = i;
     }
     for (size_t i = 0; i < count; i++)
-        if (rb_contender_is_in(rb_contender_at(measurement, order[i])))
-            take(measurement, rb_contender_at(measurement, order[i]), turn);
+        if (rb_timed_impl_is_in(rb_timed_impl_at(measurement, order[i])))
+            take(measurement, rb_timed_impl_at(measurement, order[i]), turn);
 }
 
 static struct turn draw_round(rb_measurement *measurement) {
@@ -118,8 +118,8 @@ static void restore_inputs(const rb_measurement *measurement) {
     }
 }
 
-static void verify(rb_measurement *measurement, struct rb_contender *contender, struct turn turn) {
-    rb_contender_verify(contender, &measurement->workload, turn.data);
+static void verify(rb_measurement *measurement, struct rb_timed_impl *contender, struct turn turn) {
+    rb_timed_impl_verify(contender, &measurement->workload, turn.data);
 }
 
 /* Up to their first call. They get other addresses each time, but all the same luck with them. */
@@ -128,7 +128,7 @@ static void start_workers(rb_measurement *measurement, bool small_pages) {
     const uint32_t seed = (uint32_t)rb_rng_next(&measurement->order);
     for (size_t i = 0; i < measurement->contenders->len; i++) {
         for (size_t instance = 0; instance < measurement->arenas->len; instance++) {
-            rb_session *session = &rb_contender_at(measurement, i)->sessions[instance];
+            rb_session *session = &rb_timed_impl_at(measurement, i)->sessions[instance];
             session->address_seed = seed;
             session->small_pages = small_pages;
         }
@@ -140,10 +140,10 @@ static void start_workers(rb_measurement *measurement, bool small_pages) {
 static bool end_workers(rb_measurement *measurement, GError **error) {
     measurement->has_started = true;
     for (size_t i = 0; i < measurement->contenders->len; i++)
-        rb_contender_end_workers(rb_contender_at(measurement, i));
+        rb_timed_impl_end_workers(rb_timed_impl_at(measurement, i));
     rb_unpin_all();
     for (size_t i = 0; i < measurement->contenders->len; i++) {
-        const struct rb_failure *failure = &rb_contender_at(measurement, i)->failure;
+        const struct rb_failure *failure = &rb_timed_impl_at(measurement, i)->failure;
         if (failure->cause == RB_CAUSE_HARNESS)
             return rb_system_failure(error, "%s", failure->error.message);
     }
@@ -158,11 +158,11 @@ static struct rb_pilot *try_out_all(rb_measurement *measurement) {
     round.most_seconds = PILOT_TURN_SECONDS;
     for (size_t turn = 0; turn < PILOT_TURNS; turn++) {
         for (size_t i = 0; i < measurement->contenders->len; i++) {
-            if (!rb_contender_is_in(rb_contender_at(measurement, i)))
+            if (!rb_timed_impl_is_in(rb_timed_impl_at(measurement, i)))
                 continue;
             restore_inputs(measurement);
             const double earlier_s = turn > 0 ? pilots[i].call_s : INFINITY;
-            pilots[i] = rb_contender_try_out(rb_contender_at(measurement, i), &round);
+            pilots[i] = rb_timed_impl_try_out(rb_timed_impl_at(measurement, i), &round);
             pilots[i].call_s = fmin(pilots[i].call_s, earlier_s);
         }
     }
@@ -175,13 +175,13 @@ bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
     g_autofree struct rb_pilot *pilots = try_out_all(measurement);
     g_autoptr(GArray) in = g_array_new(FALSE, FALSE, sizeof(struct rb_pilot));
     for (size_t i = 0; i < count; i++)
-        if (rb_contender_is_in(rb_contender_at(measurement, i)))
+        if (rb_timed_impl_is_in(rb_timed_impl_at(measurement, i)))
             g_array_append_val(in, pilots[i]);
     const struct rb_conditions *conditions = &measurement->conditions;
     const struct rb_plan_needs needs = {conditions->compares, conditions->settings.cold,
                                         conditions->varying_lengths, conditions->long_run_s};
     for (size_t i = 0; i < count; i++)
-        rb_contender_at(measurement, i)->plan =
+        rb_timed_impl_at(measurement, i)->plan =
             rb_plan_for(pilots[i], (const struct rb_pilot *)in->data, in->len, needs);
     return end_workers(measurement, error);
 }
@@ -199,16 +199,16 @@ void rb_launch_begin(rb_measurement *measurement) {
     start_workers(measurement, false);
 }
 
-static void time_round(rb_measurement *measurement, struct rb_contender *contender,
+static void time_round(rb_measurement *measurement, struct rb_timed_impl *contender,
                        struct turn turn) {
     restore_inputs(measurement);
     turn.round.warm_up_calls = contender->plan.warm_up_calls;
     turn.round.calls = contender->plan.calls;
-    rb_contender_time(contender, &turn.round);
+    rb_timed_impl_time(contender, &turn.round);
 }
 
 void rb_launch_time(rb_measurement *measurement) {
-    for (uint32_t round = 0; round < rb_contender_at(measurement, 0)->plan.rounds; round++) {
+    for (uint32_t round = 0; round < rb_timed_impl_at(measurement, 0)->plan.rounds; round++) {
         take_turns(measurement, time_round, draw_round(measurement));
         watch_machine(measurement);
     }
@@ -227,31 +227,31 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     return rb_launch_finish(measurement, error);
 }
 
-static struct rb_usage usage_after(rb_measurement *measurement, struct rb_contender *contender,
+static struct rb_usage usage_after(rb_measurement *measurement, struct rb_timed_impl *contender,
                                    struct rb_round round, size_t calls) {
     restore_inputs(measurement);
     round.calls = MIN(calls, RB_MOST_CALLS);
     round.most_seconds = MOST_LONG_RUN_SECONDS;
-    rb_contender_try_out(contender, &round);
-    return rb_contender_is_in(contender) ? rb_contender_measure(contender) : (struct rb_usage){0};
+    rb_timed_impl_try_out(contender, &round);
+    return rb_timed_impl_is_in(contender) ? rb_timed_impl_measure(contender) : (struct rb_usage){0};
 }
 
 /* Counts the long run's pages again, in workers without huge pages. The first count is an upper
  * bound, so once a few calls have reached it, the rest could add nothing. */
-static void recount_pages(rb_measurement *measurement, struct rb_contender *contender,
+static void recount_pages(rb_measurement *measurement, struct rb_timed_impl *contender,
                           struct turn turn) {
     const struct rb_plan *plan = &contender->plan;
     struct rb_usage *first = &contender->usage;
     struct rb_usage usage =
         usage_after(measurement, contender, turn.round, plan->warm_up_calls + 1);
-    if (rb_contender_is_in(contender) &&
+    if (rb_timed_impl_is_in(contender) &&
         usage.resident_bytes + usage.static_bytes < first->resident_bytes + first->static_bytes)
         usage = usage_after(measurement, contender, turn.round, MAX(plan->long_calls - 1, 1));
     first->resident_bytes = usage.resident_bytes;
     first->static_bytes = usage.static_bytes;
 }
 
-static void run_long(rb_measurement *measurement, struct rb_contender *contender,
+static void run_long(rb_measurement *measurement, struct rb_timed_impl *contender,
                      struct turn turn) {
     const struct rb_plan *plan = &contender->plan;
     const size_t done = contender->long_calls_s->len;
@@ -262,13 +262,13 @@ static void run_long(rb_measurement *measurement, struct rb_contender *contender
     turn.round.warm_up_calls = done == 0 ? plan->warm_up_calls : 0;
     turn.round.calls = due - done;
     turn.round.most_seconds = MOST_LONG_RUN_SECONDS / (double)plan->long_turns;
-    rb_contender_run_long(contender, &turn.round);
+    rb_timed_impl_run_long(contender, &turn.round);
 }
 
-static void end_long_run(rb_measurement *measurement, struct rb_contender *contender,
+static void end_long_run(rb_measurement *measurement, struct rb_timed_impl *contender,
                          struct turn turn) {
     (void)turn;
-    const struct rb_usage usage = rb_contender_measure(contender);
+    const struct rb_usage usage = rb_timed_impl_measure(contender);
     if (measurement->long_runs == 0)
         contender->usage = usage;
     rb_long_runs_add(&contender->long_runs, contender->long_calls_s, contender->long_allocations);
@@ -278,7 +278,7 @@ static void end_long_run(rb_measurement *measurement, struct rb_contender *conte
 
 bool rb_measurement_long_run(rb_measurement *measurement, GError **error) {
     start_workers(measurement, false);
-    const uint32_t turns = rb_contender_at(measurement, 0)->plan.long_turns;
+    const uint32_t turns = rb_timed_impl_at(measurement, 0)->plan.long_turns;
     /* The first call of a turn finds the caches cold. If turns ended at the same calls in every
      * run, that would pass for a stall of the kernel's own. */
     const double shift = rb_rng_unit(&measurement->order) - 0.5;

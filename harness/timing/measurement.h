@@ -23,7 +23,7 @@ typedef struct rb_measurement {
     struct rb_conditions conditions;
     GPtrArray *arenas;  /* One for each instance. */
     size_t *cpus;       /* [instance][thread] */
-    GArray *contenders; /* struct rb_contender */
+    GArray *contenders; /* struct rb_timed_impl */
 
     size_t long_runs;
     bool has_started;      /* Workers have, so the tensors lie in their node. */
@@ -47,11 +47,11 @@ void rb_launch_begin(rb_measurement *measurement);
 void rb_launch_time(rb_measurement *measurement);
 bool rb_launch_finish(rb_measurement *measurement, GError **error);
 
-static inline struct rb_contender *rb_contender_at(const rb_measurement *measurement,
-                                                   size_t index) {
-    return &g_array_index(measurement->contenders, struct rb_contender, index);
+static inline struct rb_timed_impl *rb_timed_impl_at(const rb_measurement *measurement,
+                                                     size_t index) {
+    return &g_array_index(measurement->contenders, struct rb_timed_impl, index);
 }
 
-size_t rb_contenders_in(const rb_measurement *measurement);
+size_t rb_timed_impls_in(const rb_measurement *measurement);
 
 #endif

@@ -1,11 +1,135 @@
+/* The most that the machine can compute, and stream from memory. */
 #include "timing/roof.h"
 
+#include <glib.h>
+#include <immintrin.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "pool/cpus.h"
+#include "host/cpus.h"
 #include "timing/calibration.h"
-#include "timing/peak.h"
+
+#ifdef __x86_64__
+#endif
+
+/* Independent sums: more than any processor's latency times its multiply-add units, and few enough
+ * for 16 registers. */
+enum { CHAINS = 12, STEPS = 1 << 15 };
+
+/* As a float, as two bf16 and as four bytes, these bits are ordinary numbers. */
+static const volatile float factor = 0.5F;
+static _Thread_local volatile float sink;
+
+/* Defines a loop on vectors of that many bytes. `next` is an expression of `sum` and `step` that
+ * makes `products` multiply-adds in each lane of 32 bits. */
+#define DEFINE_PEAK_LOOP(name, bytes, products, attributes, next)                                  \
+    attributes static double name(void) {                                                          \
+        typedef float vector __attribute__((vector_size(bytes)));                                  \
+        const vector step = (vector){0} + factor;                                                  \
+        vector sums[CHAINS];                                                                       \
+        for (size_t i = 0; i < CHAINS; i++)                                                        \
+            sums[i] = step + (float)i;                                                             \
+        for (size_t done = 0; done < STEPS; done++) {                                              \
+            _Pragma("GCC unroll 12") for (size_t i = 0; i < CHAINS; i++) {                         \
+                const vector sum = sums[i];                                                        \
+                sums[i] = (vector)(next);                                                          \
+            }                                                                                      \
+        }                                                                                          \
+        for (size_t i = 1; i < CHAINS; i++)                                                        \
+            sums[0] += sums[i];                                                                    \
+        const size_t lanes = sizeof(vector) / sizeof step[0];                                      \
+        for (size_t lane = 0; lane < lanes; lane++)                                                \
+            sink = sums[0][lane];                                                                  \
+        return 2.0 * (products)*CHAINS * STEPS * (double)lanes;                                    \
+    }                                                                                              \
+    G_STATIC_ASSERT((bytes) % 16 == 0)
+
+#define MULTIPLY_ADD (sum * step + step)
+DEFINE_PEAK_LOOP(f32_128, 16, 1, , MULTIPLY_ADD);
+
+#ifdef __x86_64__
+
+#define FOR(sets) __attribute__((target(sets)))
+DEFINE_PEAK_LOOP(f32_256, 32, 1, FOR("fma"), MULTIPLY_ADD);
+DEFINE_PEAK_LOOP(f32_512, 64, 1, FOR("avx512f"), MULTIPLY_ADD);
+DEFINE_PEAK_LOOP(bf16_512, 64, 2, FOR("avx512bf16"),
+                 _mm512_dpbf16_ps(sum, (__m512bh)step, (__m512bh)step));
+DEFINE_PEAK_LOOP(vnni_256, 32, 4, FOR("avxvnni"),
+                 _mm256_dpbusd_avx_epi32((__m256i)sum, (__m256i)step, (__m256i)step));
+DEFINE_PEAK_LOOP(vnni_512, 64, 4, FOR("avx512vnni"),
+                 _mm512_dpbusd_epi32((__m512i)sum, (__m512i)step, (__m512i)step));
+
+/* Before VNNI, four products take three instructions. Here the first reads the sum, so that the
+ * compiler cannot move it out of the loop. */
+#define IN_PAIRS(prefix, type)                                                                     \
+    prefix##_add_epi32(                                                                            \
+        (type)sum, prefix##_madd_epi16(prefix##_maddubs_epi16((type)sum, (type)step), (type)step))
+DEFINE_PEAK_LOOP(pairs_128, 16, 4, FOR("ssse3"), IN_PAIRS(_mm, __m128i));
+DEFINE_PEAK_LOOP(pairs_256, 32, 4, FOR("avx2"), IN_PAIRS(_mm256, __m256i));
+DEFINE_PEAK_LOOP(pairs_512, 64, 4, FOR("avx512bw"), IN_PAIRS(_mm512, __m512i));
+
+enum { TILE_ROWS = 16, TILE_ROW_BYTES = 64, TILE_SUMS = 4, TILE_STEPS = STEPS / 8 };
+
+/* Palette 1, with four tiles of sums and two of factors. Loading it zeroes them. */
+static const struct {
+    uint8_t palette, reserved[15];
+    uint16_t row_bytes[16];
+    uint8_t rows[16];
+} tiles = {
+    .palette = 1,
+    .row_bytes = {TILE_ROW_BYTES, TILE_ROW_BYTES, TILE_ROW_BYTES, TILE_ROW_BYTES, TILE_ROW_BYTES,
+                  TILE_ROW_BYTES},
+    .rows = {TILE_ROWS, TILE_ROWS, TILE_ROWS, TILE_ROWS, TILE_ROWS, TILE_ROWS},
+};
+
+#define DEFINE_TILE_LOOP(name, element_bytes, attributes, multiply_add)                            \
+    attributes static double name(void) {                                                          \
+        _tile_loadconfig(&tiles);                                                                  \
+        for (size_t done = 0; done < TILE_STEPS; done++) {                                         \
+            multiply_add(0, 4, 5);                                                                 \
+            multiply_add(1, 4, 5);                                                                 \
+            multiply_add(2, 4, 5);                                                                 \
+            multiply_add(3, 4, 5);                                                                 \
+        }                                                                                          \
+        _tile_release();                                                                           \
+        return 2.0 * TILE_STEPS * TILE_SUMS * TILE_ROWS * TILE_ROWS * TILE_ROW_BYTES /             \
+               (element_bytes);                                                                    \
+    }                                                                                              \
+    G_STATIC_ASSERT(sizeof tiles == 64)
+
+DEFINE_TILE_LOOP(tiles_of_16_bits, 2, FOR("amx-tile,amx-bf16"), _tile_dpbf16ps);
+DEFINE_TILE_LOOP(tiles_of_8_bits, 1, FOR("amx-tile,amx-int8"), _tile_dpbusd);
+
+#endif
+
+/* Each type's fastest first. AVX512-FP16 is missing because it sums in f16. */
+static const struct rb_peak_loop loops[] = {
+#ifdef __x86_64__
+    {"AMX-BF16", RB_BF16, RB_AMX_BF16, tiles_of_16_bits},
+    {"AVX512-BF16", RB_BF16, RB_AVX512_BF16, bf16_512},
+    /* GCC 12 lacks the instruction, so bf16's stands in, on tiles of the same shape. */
+    {"AMX-FP16", RB_F16, RB_AMX_FP16 | RB_AMX_BF16, tiles_of_16_bits},
+    {"AMX-INT8", RB_I8, RB_AMX_INT8, tiles_of_8_bits},
+    {"AVX512-VNNI", RB_I8, RB_AVX512_VNNI, vnni_512},
+    {"AVX-VNNI", RB_I8, RB_AVX_VNNI, vnni_256},
+    {"AVX-512 on bytes", RB_I8, RB_AVX512BW, pairs_512},
+    {"AVX2 on bytes", RB_I8, RB_AVX2, pairs_256},
+    {"SSSE3 on bytes", RB_I8, RB_SSSE3, pairs_128},
+    {"AVX-512 in f32", RB_F32, RB_AVX512F, f32_512},
+    {"256-bit FMA in f32", RB_F32, RB_FMA, f32_256},
+#endif
+    {"128-bit vectors in f32", RB_F32, 0, f32_128},
+};
+
+const struct rb_peak_loop *rb_peak_loop_for(enum rb_dtype dtype, uint32_t instruction_sets) {
+    if (dtype != RB_F32 && instruction_sets == 0)
+        return NULL;
+    const struct rb_peak_loop *loop = loops;
+    while ((loop->dtype != dtype && loop->dtype != RB_F32) ||
+           (loop->needs & ~instruction_sets) != 0)
+        loop++;
+    return loop;
+}
 
 /* Many short attempts, so that one of them meets the highest clock and no neighbour. */
 enum { PEAK_ATTEMPTS = 300, STREAM_ATTEMPTS = 3, STREAM_BYTES = 128 << 20 };

@@ -1,0 +1,192 @@
+#include "cli/exec.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "arena/verify.h"
+#include "base/error.h"
+#include "base/paths.h"
+#include "base/statistics.h"
+#include "base/units.h"
+#include "check/checker.h"
+#include "host/loading.h"
+#include "host/session.h"
+
+#define DEFAULT_SECONDS 1.0
+
+/* The harness's part, beside the worker. */
+struct driver {
+    const rb_job *job;
+    uint32_t threads, calls;
+    pid_t worker;
+    int channel;
+};
+
+static bool is_claimed(rb_session *session, const struct rb_problem *problem) {
+    const uint64_t missing = rb_features_needed(problem) & ~session->hello.loaded.features;
+    g_autofree char *names = rb_features_text(missing);
+    return missing == 0 ||
+           rb_fail(&session->failure, RB_CAUSE_DECLINED, "it does not claim %s", names);
+}
+
+static bool call_and_check(const rb_job *job, rb_session *session, const struct rb_case *c) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(rb_checker) checker = rb_checker_new(&job->checks);
+    rb_dataset *data = rb_checker_data(checker, c, &error);
+    if (data == NULL)
+        return rb_fail(&session->failure, RB_CAUSE_HARNESS, "%s", error->message);
+    if (!rb_arena_arrange(session->arena, &c->problem, (struct rb_arrangement){0},
+                          &session->failure))
+        return false;
+    rb_arena_load(session->arena, data, RB_FILL_NAN);
+    const struct rb_tolerances tolerances =
+        rb_tolerances_for(session->plugin, &job->checks.tolerances);
+    if (!rb_session_prepare(session) || !rb_session_forward(session) ||
+        (c->problem.pass == RB_TRAIN && !rb_session_backward(session)) ||
+        !rb_verify_call(session->arena, data, &tolerances, &session->failure))
+        return false;
+    rb_arena_load(session->arena, data, RB_FILL_NAN);
+    return true;
+}
+
+static bool keep_calling(rb_session *session, size_t calls, GArray *seconds) {
+    double left_s = calls == 0 ? DEFAULT_SECONDS : INFINITY;
+    const size_t wanted = calls == 0 ? SIZE_MAX : calls;
+    while (left_s > 0 && seconds->len < wanted) {
+        struct rb_round_totals totals;
+        rb_session_begin_round(
+            session, &(struct rb_round){.calls = MIN(wanted - seconds->len, RB_MOST_CALLS),
+                                        .most_seconds = left_s});
+        g_autoptr(GArray) times = rb_session_finish_round(session, &totals);
+        if (times == NULL)
+            return false;
+        for (size_t i = 0; i < times->len; i++)
+            g_array_append_val(seconds, g_array_index(times, struct rb_call_time, i).total_s);
+        left_s -= totals.wall_s;
+    }
+    return true;
+}
+
+static enum rb_exit explain(const char *label, const struct rb_failure *failure) {
+    const struct rb_error_record *error = &failure->error;
+    fprintf(stderr, "%s: %s\n", label, error->message);
+    if (error->backtrace != NULL)
+        fprintf(stderr, "%s\n", error->backtrace);
+    switch (failure->cause) {
+    case RB_CAUSE_HARNESS:
+        return RB_EXIT_HARNESS;
+    case RB_CAUSE_NOT_A_PLUGIN:
+        return RB_EXIT_USAGE;
+    case RB_CAUSE_DECLINED:
+        return RB_EXIT_NO_VERDICT;
+    default:
+        return RB_EXIT_WRONG;
+    }
+}
+
+static enum rb_exit run_case(const struct driver *driver) {
+    const struct rb_case *c = &g_array_index(driver->job->cases, struct rb_case, 0);
+    struct rb_plugin plugin = *rb_plugin_at(driver->job->plugins, 0);
+    /* A breakpoint takes as long as it takes. */
+    plugin.load_timeout = INFINITY;
+    g_autoptr(rb_arena) arena = rb_arena_new();
+    g_auto(rb_session) session = rb_session_for(&plugin, arena, RB_FOR_TIMING, driver->threads);
+    session.timeout = INFINITY;
+    session.guards.inputs = session.guards.bounds = true;
+    if (!rb_session_join(&session, driver->worker, driver->channel))
+        return explain(plugin.label, &session.failure);
+    rb_take_declarations(&plugin, &session.hello);
+
+    g_autoptr(GArray) seconds = g_array_new(FALSE, FALSE, sizeof(double));
+    if (!is_claimed(&session, &c->problem) || !call_and_check(driver->job, &session, c) ||
+        !keep_calling(&session, driver->calls, seconds) ||
+        !rb_session_close(&session, &(struct rb_holdings){0}))
+        return explain(plugin.label, &session.failure);
+    printf("%s: the values are right; the median of %u further calls is %s\n", plugin.label,
+           seconds->len, rb_format_seconds(rb_median((double *)seconds->data, seconds->len)).text);
+    return RB_EXIT_OK;
+}
+
+static void *drive(void *pointer) {
+    const struct driver *driver = pointer;
+    const struct rb_request request = {.op = RB_OP_EXIT, .exit_code = (int)run_case(driver)};
+    (void)fflush(stdout);
+    rb_send(driver->channel, &request, sizeof request);
+    return NULL;
+}
+
+static void move_descriptor(int descriptor, int number) {
+    if (descriptor != number) {
+        dup2(descriptor, number);
+        close(descriptor);
+    }
+}
+
+/* A second thread drives, so this stays one process and valgrind needs no flag. */
+static enum rb_exit serve_here(struct driver *driver, rb_command *command, GError **error) {
+    g_autofree char *path = rb_tree_path(RB_WORKER_LIBRARY);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *symbol = library != NULL ? dlsym(library, "rb_worker_main") : NULL;
+    if (symbol == NULL) {
+        (void)rb_system_failure(error, "%s", dlerror());
+        return RB_EXIT_HARNESS;
+    }
+    int (*worker_main)(char *const *words);
+    memcpy(&worker_main, &symbol, sizeof worker_main);
+    environ = g_steal_pointer(&command->environment);
+    GThread *thread = g_thread_new("driver", drive, driver);
+    const int code = worker_main(command->words + 1);
+    g_thread_join(thread);
+    return (enum rb_exit)code;
+}
+
+static enum rb_exit become_worker(struct driver *driver, const rb_command *command,
+                                  GError **error) {
+    const pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        close(RB_CHANNEL_FD);
+        /* If the worker crashes, the shell or the debugger says so. */
+        drive(driver);
+        _exit(0);
+    }
+    if (child > 0) {
+        if (command->library != NULL) /* NOLINTNEXTLINE(android-cloexec-open) */
+            move_descriptor(open(command->library, O_RDONLY), RB_LIBRARY_FD);
+        execvpe(command->words[0], command->words, command->environment);
+    }
+    (void)rb_system_failure(error, "cannot start %s: %s", command->words[0], g_strerror(errno));
+    return RB_EXIT_HARNESS;
+}
+
+/* The loader reads these only when a program starts. */
+static bool steers_loader(const GPtrArray *settings) {
+    for (size_t i = 0; i < settings->len; i++)
+        if (g_str_has_prefix(settings->pdata[i], "LD_"))
+            return true;
+    return false;
+}
+
+enum rb_exit rb_exec(const rb_job *job, uint32_t calls, GError **error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) {
+        (void)rb_system_failure(error, "cannot open a channel: %s", g_strerror(errno));
+        return RB_EXIT_HARNESS;
+    }
+    struct driver driver = {job, g_array_index(job->threads, uint32_t, 0), calls, getpid(),
+                            fcntl(ends[0], F_DUPFD_CLOEXEC, RB_LIBRARY_FD + 1)};
+    close(ends[0]);
+    move_descriptor(ends[1], RB_CHANNEL_FD);
+
+    const struct rb_plugin *plugin = rb_plugin_at(job->plugins, 0);
+    g_auto(rb_command) command = rb_worker_command(plugin, driver.threads, false, RB_FOREGROUND);
+    return command.library != NULL || steers_loader(plugin->env)
+               ? become_worker(&driver, &command, error)
+               : serve_here(&driver, &command, error);
+}

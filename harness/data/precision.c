@@ -1,0 +1,29 @@
+#include "data/precision.h"
+
+#include <float.h>
+#include <glib.h>
+
+/* Where the range is that of fp32, subnormals may be flushed. */
+static const struct rb_precision precisions[] = {
+    {"tf32", RB_F16, G_MAXINT, RB_FEATURE_MATH_TF32, 0x1p-11, FLT_MIN, FLT_MAX, 0x1p-16},
+    {"f16", RB_F16, 5, RB_FEATURE_MATH_F16, 0x1p-11, 0x1p-25, 65504, 0x1p-16},
+    {"bf16", RB_BF16, G_MAXINT, RB_FEATURE_MATH_BF16, 0x1p-8, FLT_MIN, FLT_MAX, 0x1p-13},
+    {"int8", RB_I8, 1, 0, 0x1p-22, FLT_MIN, FLT_MAX, 0x1p-13},
+};
+
+/* The coarsest that applies. */
+const struct rb_precision *rb_precision_of(enum rb_dtype dtype, uint64_t features) {
+    for (size_t i = G_N_ELEMENTS(precisions); i-- > 0;)
+        if (dtype == RB_F32 ? (features & precisions[i].math) != 0 : dtype == precisions[i].dtype)
+            return &precisions[i];
+    return NULL;
+}
+
+const struct rb_precision *rb_math_at(size_t index) {
+    return precisions[index].math != 0 ? &precisions[index] : NULL;
+}
+
+int rb_fitting_exponent(const struct rb_precision *precision, int exponent) {
+    return precision != NULL ? CLAMP(exponent, -precision->most_exponent, precision->most_exponent)
+                             : exponent;
+}

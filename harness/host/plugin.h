@@ -1,0 +1,72 @@
+/* An implementation as the harness knows it: its file, its settings and what it claims. */
+#ifndef RB_HOST_PLUGIN_H
+#define RB_HOST_PLUGIN_H
+
+#include "data/precision.h"
+#include "host/code.h"
+#include "judge/tolerance.h"
+#include "store/records.h"
+
+/* An implementation as the user named it, and what it says of itself once loaded. */
+
+/* Where a plugin was built aside, as one of two sides. All 0 if it was given ready. */
+struct rb_origin {
+    const char *checkout; /* The user's working tree. These three paths hold no links. */
+    const char *tree, *other_tree;
+    const char *folder;  /* The working directory's counterpart in the tree. */
+    rb_code *other_code; /* Borrowed. */
+    gint64 builds_began_us;
+};
+
+/* Its strings are interned. */
+struct rb_plugin {
+    const char *label;
+    const char *source;     /* NAME, PATH.so or PATH.py, as given. */
+    const char *path;       /* NULL for a revision that has no such plugin. */
+    const char *other_path; /* Of the other plugin, if there are two. */
+    struct rb_revision revision;
+    struct rb_origin origin;
+    GPtrArray *env;                  /* "VAR=VALUE" */
+    const struct rb_precision *math; /* As --math says; it becomes one of the features. */
+    const char *tolerance;           /* Its own, on top of the run's; or NULL. */
+    double load_timeout;             /* 0 for the default. */
+
+    rb_code *code; /* What its workers have loaded; NULL before rb_plugins_load. */
+    uint64_t features, conventions;
+    const char *version;
+    double load_s;
+    bool has_device;
+    bool reports_memory;
+    bool counts_memory;   /* Its worker can: not under a preloaded allocator. */
+    bool crashes_on_load; /* Then `version` says how. */
+};
+
+/* The file of the installed plugin or framework of that name, or NULL. Interned. */
+const char *rb_installed_plugin(const char *name);
+/* The names of those that run only when named. Free them. */
+GStrv rb_framework_names(void);
+/* By its extension. */
+bool rb_is_plugin_file(const char *path);
+
+/* Each spec is [LABEL=]NAME or [LABEL=]PATH; NULL means every one installed, less the frameworks.
+ * Gives struct rb_plugin, not yet loaded. */
+GArray *rb_plugins_find(const char *const *specs, GError **error);
+
+/* Without its code. */
+struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin);
+
+/* The run's, with what the plugin has declared. */
+struct rb_tolerances rb_tolerances_for(const struct rb_plugin *plugin,
+                                       const struct rb_tolerances *tolerances);
+
+static inline struct rb_plugin *rb_plugin_at(const GArray *plugins, size_t index) {
+    return &g_array_index(plugins, struct rb_plugin, index);
+}
+
+/* Settings of one implementation, each of the form LABEL:VALUE. */
+
+/* Those of --env, --math and --tolerance. Any list may be NULL. */
+bool rb_plugins_take_settings(GArray *plugins, char *const *env, char *const *math,
+                              char *const *tolerances, GError **error);
+
+#endif

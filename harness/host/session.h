@@ -1,0 +1,101 @@
+/* One plugin in one worker. The session remembers what the plugin has been told, and calls its
+ * hooks in the order that the header promises. A false return leaves the reason in `failure`. */
+#ifndef RB_HOST_SESSION_H
+#define RB_HOST_SESSION_H
+
+#include "arena/arena.h"
+#include "host/plugin.h"
+#include "host/process.h"
+
+enum rb_purpose {
+    RB_FOR_CHECKS, /* A dirty heap, and threads that sleep when idle. */
+    RB_FOR_TIMING,
+};
+
+/* What a session holds against its plugin. */
+struct rb_guards {
+    bool inputs, bounds, fp_mode;
+};
+
+typedef struct rb_session {
+    const struct rb_plugin *plugin;
+    rb_arena *arena;
+    enum rb_purpose purpose;
+    uint32_t threads;
+    double timeout; /* For each hook. */
+    struct rb_guards guards;
+    bool on_other_thread;  /* Each hook comes from a new thread. Needs RB_FEATURE_CONCURRENT. */
+    const size_t *cpus;    /* One for each thread; NULL leaves them to the scheduler. */
+    bool small_pages;      /* Its next worker gets no huge pages. */
+    uint32_t address_seed; /* For the next context that it opens. */
+
+    struct rb_session *host; /* Whose worker this context lives in; NULL for one's own. */
+    pid_t context_pid;       /* Of the worker that the context below is in. */
+    struct rb_process process;
+    uint64_t bound_serial; /* Of the arrangement that the worker has. */
+    struct rb_reply hello;
+    struct rb_failure failure;
+
+    struct {
+        bool open, planned, has_weights;
+        struct rb_problem problem;
+        uint64_t parameter_serial, weights_digest, weights_version;
+    } context;
+
+    /* Of the latest call of each. */
+    double load_s, open_s, plan_s, weights_s, forward_s, backward_s;
+    uint64_t own_allocations;
+    bool flush_to_zero;
+
+    bool has_started_threads; /* In any of its workers. */
+    double most_flops;        /* Of a call that a check has made. */
+} rb_session;
+
+rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
+                          uint32_t threads);
+/* A second context in the host's worker, for a plugin with RB_FEATURE_CONCURRENT. A failure of
+ * either ends both, and so does ending the second while its context is open. */
+rb_session rb_session_beside(rb_session *host, rb_arena *arena);
+
+/* Kills the worker. The session can be used again, and starts another. */
+void rb_session_end(rb_session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_session, rb_session_end)
+
+bool rb_session_start(rb_session *session);
+/* Instead, with a worker in the foreground. The channel stays the caller's. */
+bool rb_session_join(rb_session *session, pid_t worker, int channel);
+
+/* Whichever of start, open, plan and weights it takes to be ready for what is in the arena. */
+bool rb_session_prepare(rb_session *session);
+
+bool rb_session_forward(rb_session *session);
+bool rb_session_backward(rb_session *session);
+
+/* That many untimed calls: forward and, in training, backward. Each starts from the same tensors.
+ */
+bool rb_session_repeat(rb_session *session, size_t calls);
+/* The same on two prepared contexts of one worker at the same time, after each has been given its
+ * plan and a new version of its weights again, also at the same time. A failure is `session`'s. */
+bool rb_session_together(rb_session *session, rb_session *other, size_t calls);
+
+/* A timed round, in two halves so that several workers can be in one at once. The second gives
+ * a struct rb_call_time for each timed call, or NULL. */
+void rb_session_begin_round(rb_session *session, const struct rb_round *round);
+GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *totals);
+/* After a round that runs on. */
+bool rb_session_rest(rb_session *session);
+
+/* With `report`, which needs an open context, the usage has its resident bytes too. */
+bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);
+
+uint64_t rb_declared_bytes(const struct rb_report *report);
+
+/* What a context declared at its end, and what closing it gave back. */
+struct rb_holdings {
+    uint64_t declared_bytes;
+    int64_t freed_bytes;
+};
+
+bool rb_session_close(rb_session *session, struct rb_holdings *holdings);
+
+#endif

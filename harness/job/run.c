@@ -1,0 +1,187 @@
+#include "job/run.h"
+
+#include <stdio.h>
+
+#include "host/machine.h"
+#include "job/checking.h"
+#include "job/code_identity.h"
+#include "job/coverage.h"
+#include "job/job.h"
+#include "job/lanes.h"
+#include "job/messages.h"
+#include "job/recorder.h"
+#include "job/timing.h"
+
+/* One pass over a job's cases. A gate makes two: the corners, then its own cases. */
+struct pass {
+    const rb_job *job;
+    const rb_earlier *earlier;
+    rb_recorder *recorder;
+    bool of_corners;
+    uint64_t family;
+    bool failed; /* So far, in any pass or attempt. */
+
+    rb_checker *checker;
+    rb_lanes *lanes; /* NULL unless cases are checked side by side. */
+};
+
+static bool has_stopped(const struct pass *pass) {
+    return pass->job->fail_fast && pass->failed;
+}
+
+/* The entry that accepts a wrong side, unless the other side is wrong without one. */
+static const char *accepted_sides(const struct rb_result_record sides[2]) {
+    if (rb_result_is_fatal(&sides[0]) || rb_result_is_fatal(&sides[1]))
+        return NULL;
+    return sides[1].accepted != NULL ? sides[1].accepted : sides[0].accepted;
+}
+
+static void finish_comparison(const rb_job *job, struct rb_comparison_record *comparison,
+                              struct rb_result_record sides[2]) {
+    comparison->accepted = accepted_sides(sides);
+    rb_apply_accepted_growth(comparison);
+    rb_apply_status_rules(comparison, &job->gate);
+    if (comparison->verdict == RB_VERDICT_FIXED)
+        sides[0].accepted = rb_intern(RB_ACCEPTED_AS_FIXED);
+    if (job->build_warning != NULL)
+        rb_result_warn(&sides[1], job->build_warning);
+}
+
+static bool record_case(struct pass *pass, const struct rb_case *c,
+                        struct rb_result_record *results, struct rb_comparison_record *comparison,
+                        GError **error) {
+    const rb_job *job = pass->job;
+    if (!rb_record_code(job, pass->recorder, error))
+        return false;
+    for (size_t i = 0; i < job->plugins->len; i++) {
+        results[i].corner = pass->of_corners;
+        results[i].accepted = rb_known_accepts(job->known, &results[i]);
+    }
+    if (comparison != NULL) {
+        finish_comparison(job, comparison, results);
+        pass->failed |= job->regressions_fail && rb_comparison_is_fatal(comparison);
+    }
+    for (size_t i = 0; i < job->plugins->len; i++)
+        pass->failed |= rb_result_is_fatal(&results[i]);
+    for (size_t i = 0; i < job->plugins->len; i++)
+        if (rb_is_worth_recording(pass->earlier, job, c, &results[i]) &&
+            !rb_recorder_add_result(pass->recorder, &results[i], error))
+            return false;
+    return comparison == NULL || rb_recorder_add_comparison(pass->recorder, comparison, error);
+}
+
+/* Implementations are timed together even if a resumed file already has some of them. */
+static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError **error) {
+    const rb_job *job = pass->job;
+    const struct rb_case *c = rb_job_case(job, index);
+    g_autoptr(GArray) checked = pass->lanes != NULL
+                                    ? rb_lanes_take(pass->lanes, index, error)
+                                    : rb_check_case(job, pass->checker, c, threads, error);
+    if (checked == NULL)
+        return false;
+    struct rb_result_record *results = &g_array_index(checked, struct rb_result_record, 0);
+    struct rb_comparison_record record = {.case_id = results[0].case_id,
+                                          .name = c->name,
+                                          .file = c->file,
+                                          .file_digest = c->file_digest,
+                                          .threads = threads,
+                                          .family = pass->family};
+    rb_set_thresholds(&record, &job->gate, c);
+    struct rb_comparison_record *comparison = job->task == RB_TASK_COMPARE ? &record : NULL;
+    struct rb_accepted_growth accepted_growth;
+    if (comparison != NULL && rb_known_growth(job->known, c, &results[1], &accepted_growth))
+        record.accepted_growth = &accepted_growth;
+
+    const bool done = (job->task == RB_TASK_CHECK ||
+                       rb_time_case(job, pass->checker, c, results, comparison, error)) &&
+                      record_case(pass, c, results, comparison, error);
+    rb_comparison_record_clear(&record);
+    return done;
+}
+
+static struct rb_progress start_progress(const rb_job *job) {
+    double work = 0;
+    for (size_t i = 0; i < job->cases->len; i++)
+        work += rb_expected_seconds(job, rb_job_case(job, i)) * job->threads->len;
+    return rb_progress_start(job->cases->len, work);
+}
+
+static bool run_cases(struct pass *pass, GError **error) {
+    const rb_job *job = pass->job;
+    if (has_stopped(pass))
+        return true;
+    g_autoptr(rb_checker) checker = pass->checker = rb_checker_new(&job->checks);
+    G_GNUC_UNUSED g_autoptr(rb_lanes) lanes = pass->lanes = rb_lanes_start(job, pass->earlier);
+    struct rb_progress progress = start_progress(job);
+
+    bool going = true;
+    for (; going && !has_stopped(pass) && progress.done < job->cases->len; progress.done++) {
+        const struct rb_case *c = rb_job_case(job, progress.done);
+        for (size_t i = 0; going && !has_stopped(pass) && i < job->threads->len; i++) {
+            if (rb_earlier_has_case(pass->earlier, job, c, rb_job_threads(job, i))) {
+                progress.work -= rb_expected_seconds(job, c);
+                continue;
+            }
+            rb_progress_show(&progress, rb_intern_taking(rb_case_id(c)));
+            going = run_case(pass, progress.done, rb_job_threads(job, i), error);
+            progress.work_done += rb_expected_seconds(job, c);
+        }
+        rb_checker_finish_case(checker);
+    }
+    rb_progress_erase(&progress);
+    return going;
+}
+
+/* The candidate alone, on one thread: the `threads` check tries others. */
+static bool check_corners(struct pass *pass, GError **error) {
+    const rb_job *job = pass->job;
+    g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
+    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    rb_job corners = *job;
+    corners.checks.by_turns = job->corners->len >= RB_MANY_CASES;
+    rb_cases_keep_shard(job->corners, job->shard);
+    corners.task = RB_TASK_CHECK;
+    corners.cases = job->corners;
+    corners.plugins = g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
+    corners.threads = g_array_append_vals(threads, &(uint32_t){1}, 1);
+
+    struct pass corners_pass = *pass;
+    corners_pass.job = &corners;
+    corners_pass.of_corners = true;
+    const bool checked = run_cases(&corners_pass, error);
+    pass->failed = corners_pass.failed;
+    return checked;
+}
+
+rb_results *rb_job_run(rb_job *job, GError **error) {
+    job->memory = rb_available_memory();
+    if (!rb_some_case_fits(job, error))
+        return NULL;
+    rb_warn_of_too_many_threads(job);
+
+    g_auto(rb_recorder) recorder = {.results = rb_results_new()};
+    struct rb_run_record run = rb_describe_sweep(job);
+    g_autoptr(rb_earlier) earlier = rb_earlier_read(job, &run, recorder.results, error);
+    if (earlier == NULL || !rb_recorder_start(&recorder, job->out, job->out_mode, &run, error)) {
+        rb_run_record_clear(&run);
+        return NULL;
+    }
+    struct pass pass = {.job = job,
+                        .earlier = earlier,
+                        .recorder = &recorder,
+                        .family = (uint64_t)job->cases->len * job->threads->len,
+                        .failed = rb_earlier_has_failed(earlier)};
+    job->checks.by_turns = job->cases->len >= RB_MANY_CASES;
+    rb_cases_keep_shard(job->cases, job->shard);
+    if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
+        return NULL;
+
+    rb_print_stored_warnings(recorder.results);
+    if (has_stopped(&pass)) {
+        fputs("stopped at the first failure, by --fail-fast\n", stderr);
+    } else if (!job->is_step) {
+        rb_warn_of_untested_features(job, recorder.results);
+        rb_known_warn_of_unneeded(job->known, recorder.results);
+    }
+    return g_steal_pointer(&recorder.results);
+}
