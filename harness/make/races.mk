@@ -7,7 +7,7 @@ RACES_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -O1 -fsanitize=t
 	'-Dtarget_clones(...)='
 SEEN_LOCKS := g_mutex_lock g_mutex_unlock g_cond_wait g_async_queue_push g_async_queue_pop
 # Every thread interns all the time, so that lock, if it were seen, would hide most races.
-UNSEEN_OBJECTS := $(call objects_of,harness/base/intern.c harness/tests/races/glib_locks.c)
+UNSEEN_OBJECTS := $(call objects_of,harness/base/text.c harness/tests/races/glib_locks.c)
 RACES_OBJECTS = $(patsubst $(BUILD)/obj/harness/%,$(BUILD)/obj/races/%, \
 	$(filter-out $(UNSEEN_OBJECTS),$(call objects_of,harness/cli/*.c) $(HARNESS_OBJECTS)))
 
