@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save
 
-from .findings import BadInput, Findings, Layer
+from .findings import Findings
+from .layers import Layer
+from .messages import BadInput
 
 # At four bytes a character, this leaves room in a file name of 255.
 LONGEST_STEM = 56
@@ -29,16 +31,14 @@ def _paths(layers: list[Layer], folder: Path) -> list[Path]:
 
 
 def _encoded(layer: Layer) -> bytes:
-    tensors = {key: np.ascontiguousarray(value) for key, value in layer.tensors.items()}
+    named = layer.weights | layer.inputs | layer.outputs
+    tensors = {key: np.ascontiguousarray(value) for key, value in named.items()}
     # The library orders several metadata at random, and a file is known by its bytes.
     return bytes(save(tensors, {"case": layer.case}))
 
 
 def write_files(findings: Findings, folder: Path) -> list[Path]:
-    if not findings.layers:
-        raise BadInput(
-            "none of its RNN layers can be expressed" if findings.left_out else findings.if_none
-        )
+    findings.conclude()
     paths = _paths(findings.layers, folder)
     if os.path.lexists(folder) and not folder.is_dir():
         raise BadInput(f"nothing was written: {folder} is not a folder")

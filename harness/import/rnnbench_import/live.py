@@ -10,7 +10,8 @@ from pathlib import Path
 from torch import nn
 
 from .files import write_files
-from .findings import BadInput, Findings
+from .findings import Findings
+from .messages import BadInput
 from .recorder import Recorder
 
 

@@ -1,83 +1,45 @@
-"""Between named weights, PyTorch's modules and tensor files."""
+"""Between PyTorch and a layer: its tensors as arrays, and its outputs as expected values."""
 
-from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
-from export_pytorch import State, contents
+from export_pytorch import contents
 from torch import Tensor, nn
 
-from .findings import Findings, Inexpressible, note_conversion
+from .layers import BFLOAT16, Array, Layer, Tensors
+from .messages import Inexpressible
 
-CLASSES_BY_GATES: dict[int, type[nn.RNNBase]] = {1: nn.RNN, 3: nn.GRU, 4: nn.LSTM}
-FLOAT_TYPES = (torch.float32, torch.float16, torch.bfloat16, torch.float64)
-
-
-def _matrix_shape(weights: Mapping[str, Tensor], name: str) -> tuple[int, int]:
-    if name not in weights:
-        raise Inexpressible(f"its {name} is missing")
-    shape = weights[name].shape
-    if len(shape) != 2 or 0 in shape:
-        raise Inexpressible(f"its {name} has shape {list(shape)}, which is no matrix")
-    return shape[0], shape[1]
+CLASSES: dict[str, Any] = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn_tanh": nn.RNN, "rnn_relu": nn.RNN}
 
 
-def _empty_module(weights: Mapping[str, Tensor], nonlinearity: str) -> nn.RNNBase:
-    _, width = _matrix_shape(weights, "weight_ih_l0")
-    rows, hidden = _matrix_shape(weights, "weight_hh_l0")
-    options: dict[str, object] = {}
-    if "weight_hr_l0" in weights:
-        options["proj_size"], hidden = _matrix_shape(weights, "weight_hr_l0")
-    if rows % hidden != 0 or rows // hidden not in CLASSES_BY_GATES:
-        raise Inexpressible(
-            f"{rows} rows of weights for {hidden} units are not those of an RNN, GRU or LSTM"
-        )
-    if rows == hidden:
-        options["nonlinearity"] = nonlinearity
-    layers = 1
-    while f"weight_ih_l{layers}" in weights:
-        layers += 1
-    options["bias"] = any(name.startswith("bias") for name in weights)
-    options["bidirectional"] = any(name.endswith("_reverse") for name in weights)
-    construct: Callable[..., nn.RNNBase] = CLASSES_BY_GATES[rows // hidden]
+def array_of(name: str, tensor: Tensor) -> Array:
+    if tensor.dtype == torch.bfloat16:
+        return tensor.view(torch.int16).numpy().view(BFLOAT16)
     try:
-        return construct(width, hidden, layers, device="meta", **options)
-    except ValueError as error:
-        raise Inexpressible(str(error)) from error
+        return tensor.numpy()
+    except TypeError as error:
+        raise Inexpressible(f"its {name} is {tensor.dtype}") from error
 
 
-def module_of(weights: Mapping[str, Tensor], nonlinearity: str) -> nn.RNNBase:
-    """The nn.LSTM, nn.GRU or nn.RNN with those weights. A cell's, without _l0, make one layer."""
-    if all("_l" not in name for name in weights):
-        weights = {f"{name}_l0": values for name, values in weights.items()}
-    module = _empty_module(weights, nonlinearity)
-    wanted = module.state_dict()
-    for name in sorted(wanted.keys() ^ weights.keys()):
-        raise Inexpressible(
-            f"its {name} is missing"
-            if name in wanted
-            else f"its {name} does not fit its other weights"
-        )
-    for name, values in weights.items():
-        if values.dtype not in FLOAT_TYPES:
-            raise Inexpressible(f"its {name} is {values.dtype}; import it unquantized")
-        if values.is_meta or values.layout != torch.strided:
-            raise Inexpressible(f"its {name} holds no dense values")
-        if values.shape != wanted[name].shape:
-            raise Inexpressible(
-                f"its {name} has shape {list(values.shape)}, not {list(wanted[name].shape)}"
-            )
+def pytorch_outputs(layer: Layer) -> Tensors:
+    """In float64; none for a cell that torch.nn does not have."""
+    sizes, mode = layer.sizes, layer.keys["mode"]
+    if layer.options or mode not in CLASSES or layer.keys["dir"] not in ("fwd", "bi"):
+        return {}
+    if sizes.proj >= sizes.hidden:
+        return {}
+    options: dict[str, object] = {
+        "bias": "bias_ih_l0" in layer.weights,
+        "bidirectional": sizes.directions == 2,
+    }
+    if sizes.proj:
+        options["proj_size"] = sizes.proj
+    if sizes.gates == 1:
+        options["nonlinearity"] = mode.removeprefix("rnn_")
+    module = CLASSES[mode](sizes.input, sizes.hidden, sizes.layers, device="meta", **options)
+    weights = {name: torch.from_numpy(values) for name, values in layer.weights.items()}
     module.requires_grad_(False).load_state_dict(weights, assign=True)
-    return module
-
-
-def add_module(
-    findings: Findings,
-    name: str,
-    module: nn.RNNBase,
-    x: Tensor,
-    state: State | None,
-    lengths: Tensor | None = None,
-) -> None:
-    case, tensors = contents(module, x, state, lengths)
-    findings.add(name, case, {key: values.numpy() for key, values in tensors.items()})
-    note_conversion(name, {str(module.weight_hh_l0.dtype).removeprefix("torch.")})
+    inputs = {name: torch.from_numpy(values) for name, values in layer.inputs.items()}
+    state = [inputs[name] for name in ("h0", "c0") if name in inputs]
+    _, tensors = contents(module, inputs["x"], state, inputs.get("lengths"))
+    return {name: tensors[name].numpy() for name in ("y", "hn", "cn") if name in tensors}

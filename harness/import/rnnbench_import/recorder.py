@@ -15,8 +15,9 @@ from torch import Tensor, nn
 from torch.nn.modules.module import register_module_forward_pre_hook
 from torch.nn.utils.rnn import PackedSequence, pad_packed_sequence
 
-from .findings import Findings, note
-from .modules import add_module, module_of
+from .findings import Findings
+from .layers import Layer
+from .modules import array_of, pytorch_outputs
 
 LAYERS = (nn.LSTM, nn.GRU, nn.RNN)
 CELLS = (nn.LSTMCell, nn.GRUCell, nn.RNNCell)
@@ -34,57 +35,100 @@ def _parts(state: State | None) -> list[Tensor]:
 
 
 @dataclass
-class Steps:
-    """A cell's first calls, for as long as each takes the state that the last gave."""
+class Call:
+    """What a layer got in one call, or a cell in calls that each took the last one's state."""
 
     weights: dict[str, Tensor]
     initial: list[Tensor]
-    latest: list[Tensor] = field(default_factory=list)
-    inputs: list[Tensor] = field(default_factory=list)
-    ended: bool = False
+    steps: list[Tensor]
+    lengths: Tensor | None = None
+    latest: list[Tensor] = field(default_factory=list)  # Of a cell whose steps have not ended.
 
-    def add(self, x: Tensor, state: State | None, result: State) -> None:
-        if self.inputs and not self.ended:
-            given = _parts(state)
-            self.ended = not given or not all(map(torch.equal, given, self.latest))
-        if not self.ended:
-            self.inputs.append(_copy(x))
-            self.latest = _parts(result)
+    def is_blind(self) -> bool:
+        """One step from zeros does not depend on weight_hh, as at the start of a stream."""
+        return len(self.steps) == 1 and not any(part.any() for part in self.initial)
+
+    def layer(self, name: str, module: nn.Module) -> Layer:
+        x, states = torch.stack(self.steps), self.initial
+        if isinstance(module, CELLS):
+            states = [part.unsqueeze(0) for part in states]
+        if x.dim() == 2:
+            x, states = x.unsqueeze(1), [part.unsqueeze(1) for part in states]
+        inputs = dict(zip(("x", "h0", "c0"), (x, *states), strict=False))
+        if self.lengths is not None:
+            inputs["lengths"] = self.lengths
+        layer = Layer(
+            name,
+            {key: array_of(key, values) for key, values in self.weights.items()},
+            seq=x.shape[0],
+            batch=x.shape[1],
+            has_state=bool(states),
+            inputs={key: array_of(key, values) for key, values in inputs.items()},
+            run=pytorch_outputs,
+        )
+        if isinstance(module, (nn.RNN, nn.RNNCell)):
+            layer.keys["mode"] = f"rnn_{module.nonlinearity}"
+        if states and self.is_blind():
+            layer.inputs = {"x": layer.inputs["x"]}
+            layer.notes.append("its one step began from zeros, so its states are made up")
+        if isinstance(module, nn.RNNBase) and module.training and module.dropout > 0:
+            layer.notes.append("its dropout is not imported")
+        return layer
+
+
+def _weights(module: nn.Module) -> dict[str, Tensor]:
+    """Attributes, not state_dict(): pruning and weight norm keep other names there."""
+    if isinstance(module, nn.RNNBase):
+        return {name: _copy(getattr(module, name)) for name in module._flat_weights_names}
+    names = CELL_WEIGHTS if module.bias else CELL_WEIGHTS[:2]
+    return {f"{name}_l0": _copy(getattr(module, name)) for name in names}
 
 
 class Recorder:
     def __init__(self, model: nn.Module | None) -> None:
         """Without a model, it takes every module that is called."""
-        self._findings = Findings("called no RNN layer or cell of torch.nn")
         self._takes_all = model is None
         self._names: dict[nn.Module, str] = {}
-        self._called: set[nn.Module] = set()
-        self._steps: dict[nn.Module, Steps] = {}
+        self._calls: dict[nn.Module, Call] = {}
         self._lock = threading.RLock()
-        self._saving = False  # Saving a layer calls a copy of it.
         if model is not None:
             self._learn_names(model)
 
     def _learn_names(self, model: nn.Module, *_inputs: object) -> None:
         """An outer module is called first, so its names are the ones kept."""
         with self._lock:
-            if model not in self._names and not self._saving:
+            if model not in self._names:
                 for name, module in model.named_modules():
                     self._names.setdefault(module, name or type(module).__name__)
 
-    def _save_layer(
+    def _wants(self, module: nn.Module, state: State | None) -> bool:
+        """The first call is kept, or in place of a blind one the first that has a state."""
+        kept = self._calls.get(module)
+        return kept is None or (kept.is_blind() and any(part.any() for part in _parts(state)))
+
+    def _record_layer(
         self, module: nn.RNNBase, x: Tensor | PackedSequence, state: State | None
     ) -> None:
-        name, lengths = self._names[module], None
-        if isinstance(x, PackedSequence):
-            x, lengths = pad_packed_sequence(x, module.batch_first)
-        if x.numel() == 0:
+        if not self._wants(module, state):
             return
-        self._called.add(module)
-        with self._findings.attempt(name):
-            add_module(self._findings, name, module, x, state, lengths)
-            if module.training and module.dropout > 0:
-                note(name, "its dropout is not imported")
+        lengths = None
+        if isinstance(x, PackedSequence):
+            x, lengths = pad_packed_sequence(x)
+        elif module.batch_first and x.dim() == 3:
+            x = x.transpose(0, 1)
+        if x.numel() > 0:
+            self._calls[module] = Call(_weights(module), _parts(state), list(_copy(x)), lengths)
+
+    def _record_cell(self, cell: nn.Module, x: Tensor, state: State | None, result: State) -> None:
+        kept = self._calls.get(cell)
+        if kept is not None and kept.latest:
+            given = _parts(state)
+            goes_on = bool(given) and all(map(torch.equal, given, kept.latest))
+            kept.latest = _parts(result) if goes_on else []
+            if goes_on:
+                kept.steps.append(_copy(x))
+        if x.numel() > 0 and self._wants(cell, state):
+            self._calls[cell] = Call(_weights(cell), _parts(state), [_copy(x)], None, _parts(result))
 
     def _record(self, module: nn.Module, x: Any, state: Any, result: Any) -> None:
         if self._takes_all:
@@ -92,24 +136,16 @@ class Recorder:
         if module not in self._names:
             return
         if isinstance(module, nn.RNNBase):
-            if module not in self._called:
-                self._save_layer(module, x, state)
-        elif x.numel() > 0:
-            if module not in self._called:
-                names = CELL_WEIGHTS if module.bias else CELL_WEIGHTS[:2]
-                weights = {name: _copy(getattr(module, name)) for name in names}
-                self._steps[module] = Steps(weights, _parts(state))
-                self._called.add(module)
-            self._steps[module].add(x, state, result)
+            self._record_layer(module, x, state)
+        else:
+            self._record_cell(module, x, state, result)
 
     def _watched(self, forward: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(forward)
         def watched(module: nn.Module, input: Any, hx: Any = None) -> Any:
             result = forward(module, input, hx)
             with self._lock:
-                if not self._saving:
-                    with patch.object(self, "_saving", True):
-                        self._record(module, input, hx, result)
+                self._record(module, input, hx, result)
             return result
 
         return watched
@@ -125,21 +161,16 @@ class Recorder:
                 stack.enter_context(register_module_forward_pre_hook(self._learn_names))
             yield
 
-    def _save_cell(self, cell: nn.Module, steps: Steps) -> None:
-        module = module_of(steps.weights, getattr(cell, "nonlinearity", ""))
-        initial = [part.unsqueeze(0) for part in steps.initial]
-        x = torch.stack(steps.inputs)
-        add_module(self._findings, self._names[cell], module, x, initial)
-
     def finish(self) -> Findings:
-        for cell, steps in self._steps.items():
-            with self._findings.attempt(self._names[cell]):
-                self._save_cell(cell, steps)
+        findings = Findings()
+        findings.if_none = "called no RNN layer or cell of torch.nn"
         for module, name in self._names.items():
-            reason = None if module in self._called else _why_unseen(module)
-            if reason is not None:
-                self._findings.leave_out(name, reason)
-        return self._findings
+            if module in self._calls:
+                with findings.attempt(name):
+                    findings.add(self._calls[module].layer(name, module))
+            elif reason := _why_unseen(module):
+                findings.leave_out(name, reason)
+        return findings
 
 
 def _why_unseen(module: nn.Module) -> str | None:
@@ -151,5 +182,5 @@ def _why_unseen(module: nn.Module) -> str | None:
     if not LIKE_A_LAYER.search(kind) or any(map(_why_unseen, module.children())):
         return None
     if is_scripted:
-        return "TorchScript hides its calls; import the model's state_dict()"
+        return "TorchScript hides its calls; import its saved file"
     return f"{type(module).__module__}.{kind} is not one of torch.nn's float layers"

@@ -1,92 +1,64 @@
-"""Finds the RNN layers of a PyTorch checkpoint by the names of their weights."""
+"""Finds RNN layers among arrays that have PyTorch's names, in whatever file they lie."""
 
 import re
 from collections import defaultdict
-from pathlib import Path
+from collections.abc import Callable
 
-import torch
-from torch import Tensor, nn
+from .findings import Findings
+from .layers import Array, Layer, Tensors, as_f32
+from .messages import Inexpressible
 
-from .checkpoints import read_values
-from .findings import DEFAULT_BATCH, DEFAULT_SEQ, Findings, Inexpressible, note
-from .modules import add_module, module_of
-
+# Ports to NumPy shorten the names to w_ih and b_ih.
 WEIGHT = re.compile(
-    r"(?P<layer>.*?)(parametrizations\.)?"
-    r"(?P<name>(weight|bias)_(ih|hh|hr)(_l\d+(_reverse)?)?(_[a-z]+|\.original\d*)?)",
+    r"(?P<prefix>.*?)(parametrizations\.)?(?P<kind>weight|bias|(?<![a-zA-Z])[wb])"
+    r"(?P<matrix>_(ih|hh|hr))(?P<level>_l\d+(_reverse)?)?(?P<factor>_[a-z]+|\.original\d*)?",
     re.DOTALL,
 )
-PLAIN_NAME = re.compile(r"(weight|bias)_(ih|hh|hr)(_l\d+(_reverse)?)?")
-QUANTIZED = re.compile(
-    r"(?P<layer>.*?)\.?(_all_weight_values\.0\.param|_packed_weight_hh)\b.*", re.DOTALL
-)
 
 
-def _plain_weights(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """torch.nn.utils.prune keeps a weight as two factors."""
-    plain = dict(weights)
-    for name in weights:
-        stem = name.removesuffix("_mask")
-        factor = weights.get(f"{stem}_orig")
-        if stem != name and factor is not None and factor.shape == weights[name].shape:
-            plain[stem] = plain.pop(f"{stem}_orig") * plain.pop(name)
-    for name in plain:
-        if not PLAIN_NAME.fullmatch(name):
+def _weights(found: list[re.Match[str]], load: Callable[[str], Array]) -> Tensors:
+    factors: dict[str, dict[str | None, str]] = defaultdict(dict)
+    for key in found:
+        kind = "weight" if key["kind"].startswith("w") else "bias"
+        factors[kind + key["matrix"] + (key["level"] or "_l0")][key["factor"]] = key.string
+    weights = {}
+    for name, keys in factors.items():
+        if keys.keys() >= {"_orig", "_mask"}:  # As torch.nn.utils.prune keeps a weight.
+            weights[name] = as_f32(name, load(keys["_orig"])) * as_f32(name, load(keys["_mask"]))
+        elif keys.keys() == {None}:
+            weights[name] = load(keys[None])
+        else:
+            factor = next(key for factor, key in keys.items() if factor)
             raise Inexpressible(
-                f"the model's code computes its weights from {name}; import a script "
+                f"the model's code computes its weights from {factor}; import a script "
                 "that runs the model"
             )
-    return plain
+    return weights
 
 
-def _made_up_call(module: nn.RNNBase) -> tuple[Tensor, Tensor | tuple[Tensor, Tensor]]:
-    shape = (DEFAULT_SEQ, DEFAULT_BATCH, module.input_size)
-    x = torch.randn(shape, generator=torch.Generator().manual_seed(0))
-    cells = module.num_layers * (2 if module.bidirectional else 1)
-    h0 = torch.zeros(cells, DEFAULT_BATCH, module.proj_size or module.hidden_size)
-    c0 = torch.zeros(cells, DEFAULT_BATCH, module.hidden_size)
-    return x, (h0, c0) if isinstance(module, nn.LSTM) else h0
-
-
-def _note_other_tensors(name: str, prefix: str, values: dict[str, object]) -> None:
-    """They mark a cell of the model's own making, as one with layer normalisation."""
-    others = [
-        key.removeprefix(prefix)
-        for key, value in values.items()
-        if isinstance(value, Tensor)
-        and key.startswith(prefix)
-        and not WEIGHT.fullmatch(key)
-        and "_flat_weights" not in key
-    ]
-    if others:
-        note(name, f"it also has {others[0]}, so it may do more than was imported")
-
-
-def read_checkpoint(path: Path, nonlinearity: str) -> Findings:
-    findings = Findings("has no weights named as PyTorch's RNN layers name theirs")
-    values = read_values(path)
-    layers: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    quantized: dict[str, None] = {}
-    for key, value in values.items():
-        if found := QUANTIZED.fullmatch(key):
-            quantized[found["layer"] or path.stem] = None
-        elif (found := WEIGHT.fullmatch(key)) and isinstance(value, Tensor):
-            layers[found["layer"]][found["name"]] = value
-    for name in quantized:
-        findings.leave_out(name, "its weights are packed int8; import it unquantized")
-
-    for prefix, weights in layers.items():
-        name = prefix.rstrip("./_") or path.stem
-        # Only a pickled module has this.
-        known = str(values.get(f"{prefix}nonlinearity", nonlinearity))
+def add_state_dict(
+    findings: Findings,
+    model_name: str,
+    names: list[str],
+    load: Callable[[str], Array],
+    describe: Callable[[Layer, str], None] | None = None,
+) -> None:
+    """`describe` gets each layer with its names' prefix, to add what else the file says of it."""
+    layers: dict[str, list[re.Match[str]]] = defaultdict(list)
+    others = []
+    for name in names:
+        if found := WEIGHT.fullmatch(name):
+            layers[found["prefix"]].append(found)
+        elif "_flat_weights" not in name:
+            others.append(name)
+    for prefix, keys in layers.items():
+        name = prefix.rstrip("./_") or model_name
         with findings.attempt(name):
-            module = module_of(_plain_weights(weights), known or "tanh")
-            add_module(findings, name, module, *_made_up_call(module))
-            _note_other_tensors(name, prefix, values)
-            if isinstance(module, nn.RNN) and not known:
-                note(
-                    name,
-                    "weights do not tell tanh from ReLU; tanh is assumed, unless you "
-                    "give --nonlinearity relu",
-                )
-    return findings
+            layer = Layer(name, _weights(keys, load), assumed="torch.nn's own cell")
+            if describe is not None:
+                describe(layer, prefix)
+            # These mark a cell of the model's own making, as one with layer normalisation.
+            extra = [other.removeprefix(prefix) for other in others if other.startswith(prefix)]
+            if extra and layer.assumed:
+                layer.notes.append(f"it also has {extra[0]}, so it may do more than was imported")
+            findings.add(layer)
