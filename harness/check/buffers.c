@@ -1,88 +1,125 @@
-#include "check/buffers.h"
+/* Checks of how a kernel treats its buffers: what they held, where they lie, and their strides. */
+#include "check/checks.h"
 
-bool rb_check_outputs(struct rb_trial *trial) {
+static bool write_over_numbers(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, "into outputs that hold other numbers");
     step.c.problem.req = RB_WRITE;
     step.c.problem.final = step.dirty = true;
-    for (int call = 0; call < (trial->brief ? 1 : 2); call++)
-        if (!rb_trial_step(trial, &step))
+    return rb_trial_step(trial, &step);
+}
+
+static bool drop_final_states(struct rb_trial *trial) {
+    for (int call = 0; call < 2; call++)
+        if (!write_over_numbers(trial))
             return false;
     /* The final states' old buffers are now unmapped, so any use of them faults. */
-    step.doing = "with final=0 after final=1";
-    step.c.problem.final = step.dirty = false;
+    struct rb_step step = rb_plain_step(trial, "with final=0 after final=1");
+    step.c.problem.req = RB_WRITE;
+    step.c.problem.final = false;
     step.arrangement.move = RB_MOVE_DATA;
-    return trial->brief || rb_trial_step(trial, &step);
+    return rb_trial_step(trial, &step);
 }
+
+const struct rb_check rb_outputs_check = {"outputs",
+                                          "every output is written, and unwanted ones are not",
+                                          write_over_numbers,
+                                          {{drop_final_states, rb_small_form, true}},
+                                          .watches = RB_CAUSE_UNWRITTEN};
 
 /* With the req twice, then without it, since a plugin might remember it. */
-static bool check_req(struct rb_trial *trial, struct rb_case c, enum rb_req req,
-                      const char *doing) {
-    c.problem.req = req;
-    if (!rb_trial_step_as(trial, c, doing))
-        return false;
-    if (trial->brief || !rb_trial_claims(trial, &c))
-        return true;
-    if (!rb_trial_step_as(trial, c, doing))
-        return false;
+static bool repeat_and_drop(struct rb_trial *trial, rb_check_function *call_with_req,
+                            const char *doing) {
+    const size_t calls_before = trial->calls;
+    for (int call = 0; call < 2; call++)
+        if (!call_with_req(trial))
+            return false;
+    struct rb_case c = trial->c;
     c.problem.req = RB_WRITE;
-    return rb_trial_step_as(trial, c, rb_intern_printf("with req=write after a call %s", doing));
+    return trial->calls == calls_before || rb_trial_step_as(trial, c, doing);
 }
 
-bool rb_check_in_place(struct rb_trial *trial) {
+static bool call_in_place(struct rb_trial *trial) {
     struct rb_case c = trial->c;
     c.problem.state = c.problem.final = true;
-    return check_req(trial, c, RB_INPLACE, "with req=inplace");
+    c.problem.req = RB_INPLACE;
+    return rb_trial_step_as(trial, c, "with req=inplace");
 }
 
-bool rb_check_accumulate(struct rb_trial *trial) {
-    return check_req(trial, trial->c, RB_ADD, "with req=add");
+static bool stop_calling_in_place(struct rb_trial *trial) {
+    return repeat_and_drop(trial, call_in_place, "with req=write after a call with req=inplace");
+}
+
+const struct rb_check rb_in_place_check = {"inplace",
+                                           "final states on top of the initial ones",
+                                           call_in_place,
+                                           {{stop_calling_in_place, rb_small_form, true}}};
+
+static bool add(struct rb_trial *trial) {
+    struct rb_case c = trial->c;
+    c.problem.req = RB_ADD;
+    return rb_trial_step_as(trial, c, "with req=add");
+}
+
+static bool stop_adding(struct rb_trial *trial) {
+    return repeat_and_drop(trial, add, "with req=write after a call with req=add");
+}
+
+const struct rb_check rb_accumulate_check = {
+    "accumulate", "req=add onto non-zero outputs", add, {{stop_adding, rb_small_form, true}}};
+
+static bool step_laid_out(struct rb_trial *trial, enum rb_layout layout, uint32_t gap,
+                          const char *doing) {
+    struct rb_case c = trial->c;
+    c.problem.layout = layout;
+    c.problem.gap = gap != 0 ? gap : c.problem.gap;
+    return rb_trial_step_as(trial, c, doing);
+}
+
+static bool try_each_layout(struct rb_trial *trial) {
+    return step_laid_out(trial, RB_NTC, 0, "with layout=ntc") &&
+           step_laid_out(trial, RB_PADDED, 3, "with layout=padded and a gap of 3");
 }
 
 /* All in one context, since a plan's key may leave out the layout or the gap. */
-bool rb_check_layouts(struct rb_trial *trial) {
-    static const struct {
-        enum rb_layout layout;
-        uint32_t gap;
-        const char *doing;
-    } turns[] = {
-        {RB_NTC, 16, "with layout=ntc"},
-        {RB_PADDED, 3, "with layout=padded and a gap of 3"},
-        {RB_PADDED, 16, "with layout=padded"},
-        {RB_PADDED, 1, "with layout=padded and a gap of 1"},
-        {RB_TNC, 16, "with layout=tnc after other layouts"},
-    };
+static bool change_layouts(struct rb_trial *trial) {
     const size_t calls_before = trial->calls;
-    for (size_t i = 0; i < (trial->brief ? 2 : G_N_ELEMENTS(turns)); i++) {
-        struct rb_case c = trial->c;
-        c.problem.layout = turns[i].layout;
-        c.problem.gap = turns[i].gap;
-        const bool applies = turns[i].layout != RB_TNC || trial->calls > calls_before;
-        if (applies && !rb_trial_step_as(trial, c, turns[i].doing))
-            return false;
-    }
-    return true;
+    return try_each_layout(trial) && step_laid_out(trial, RB_PADDED, 0, "with layout=padded") &&
+           step_laid_out(trial, RB_PADDED, 1, "with layout=padded and a gap of 1") &&
+           (trial->calls == calls_before ||
+            step_laid_out(trial, RB_TNC, 0, "with layout=tnc after other layouts"));
 }
 
-/* In a context of its own, where that is cheap: a kernel may look at addresses only once. */
+const struct rb_check rb_layouts_check = {"layouts",
+                                          "batch-first tensors, and rows with gaps between them",
+                                          try_each_layout,
+                                          {{change_layouts, rb_small_form, true}}};
+
+/* The context ends there, since a kernel may look at addresses only once. */
 static bool step_placed(struct rb_trial *trial, enum rb_placement placement, const char *doing) {
     struct rb_step step = rb_plain_step(trial, doing);
     step.arrangement.placement = placement;
-    return rb_trial_step(trial, &step) && (trial->brief || rb_trial_close(trial, NULL));
+    return rb_trial_step(trial, &step) && rb_trial_close(trial, NULL);
 }
 
-bool rb_check_alignment(struct rb_trial *trial) {
-    struct rb_step aligned = rb_plain_step(trial, NULL);
-    const char *doing = "with every buffer one element off alignment";
-    if (!step_placed(trial, RB_PLACE_MISALIGNED, doing))
-        return false;
-    return trial->brief || (rb_trial_step(trial, &aligned) &&
-                            step_placed(trial, RB_PLACE_MISALIGNED,
-                                        rb_intern_printf("%s, after aligned ones", doing)));
+static bool misalign(struct rb_trial *trial) {
+    return step_placed(trial, RB_PLACE_MISALIGNED, "with every buffer one element off alignment");
 }
 
-bool rb_check_bounds(struct rb_trial *trial) {
-    const bool end_only = trial->brief && rb_call_cost(&trial->c.problem) > RB_SPARE_COST;
-    return (end_only ||
-            step_placed(trial, RB_PLACE_AT_START, "with a guard page before every buffer")) &&
+static bool misalign_later(struct rb_trial *trial) {
+    return rb_trial_begin(trial) &&
+           step_placed(trial, RB_PLACE_MISALIGNED,
+                       "with every buffer one element off alignment, after aligned ones");
+}
+
+const struct rb_check rb_alignment_check = {"alignment",
+                                            "buffers one element off alignment",
+                                            misalign,
+                                            {{misalign_later, rb_small_form, true}}};
+
+static bool check_bounds(struct rb_trial *trial) {
+    return step_placed(trial, RB_PLACE_AT_START, "with a guard page before every buffer") &&
            step_placed(trial, RB_PLACE_AT_END, "with a guard page after every buffer");
 }
+
+const struct rb_check rb_bounds_check = {"bounds", "guard pages on both sides of every buffer",
+                                         check_bounds, .watches = RB_CAUSE_OUT_OF_BOUNDS};

@@ -15,8 +15,8 @@
 #define MOST_SHRUNK_ALIKE 3
 
 enum { PROBE_WIDTH = 128, PROBE_SEQ = 4, PROBE_BATCH = 32, PROBE_CALLS = 3 };
-/* Beside its own, a large case holds this many other sets of weights, and of its other tensors. */
-enum { OTHER_WEIGHTS = 5, OTHER_TENSORS = 2 };
+/* Beside the case's own data, one check holds up to this many variations of it. */
+enum { VARIATIONS = 4 };
 
 struct rb_checker {
     struct rb_check_settings settings;
@@ -32,7 +32,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
         .settings = *settings,
         .workers = rb_workers_new(),
         .datasets = rb_datasets_new(),
-        .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .shrunk = g_hash_table_new(NULL, NULL),
     };
     return checker;
@@ -56,10 +56,8 @@ void rb_checker_dismiss(rb_checker *checker) {
 }
 
 uint64_t rb_checker_bytes(const struct rb_case *c, bool exhaustive) {
-    const uint64_t weights = rb_bytes_of(&c->problem, rb_parameter_count(&c->problem));
     return rb_size_sum(rb_dataset_peak_bytes(c, exhaustive),
-                       rb_size_product(OTHER_WEIGHTS, weights),
-                       rb_size_product(OTHER_TENSORS, rb_dataset_kept_bytes(c, exhaustive)));
+                       rb_size_product(VARIATIONS, rb_dataset_kept_bytes(c, exhaustive)));
 }
 
 static rb_dataset *data_of(rb_checker *checker, const struct rb_case *c, uint32_t inputs_draw,

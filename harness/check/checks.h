@@ -1,27 +1,58 @@
-/* The table of named checks. */
+/* The named checks. A check of a case makes a few calls on every case, at the case's own size. A
+ * check of a kernel makes many, once for each distinct small form. Most names have some of both. */
 #ifndef RB_CHECK_CHECKS_H
 #define RB_CHECK_CHECKS_H
 
-#include "check/settings.h"
-#include "model/failure.h"
+#include "check/trial.h"
 
-struct rb_trial;
+/* False when it has failed. If it makes no call, it did not apply. It starts in a new context. */
+typedef bool rb_check_function(struct rb_trial *trial);
 
-struct rb_named_check {
+struct rb_kernel_check {
+    rb_check_function *run;
+    struct rb_case (*form)(struct rb_case c);
+    bool at_any_size; /* Naming the check runs this on the case itself as well. */
+};
+
+enum { RB_MOST_KERNEL_CHECKS = 4 };
+
+struct rb_check {
     const char *name, *help;
-    /* False when it has failed. If it makes no call, it did not apply. */
-    bool (*run)(struct rb_trial *trial);
-    unsigned calls;        /* About how many calls of the case it makes in full. */
-    double own_size_flops; /* Up to this, its brief form runs on the case, not on a shorter one. */
-    bool of_training;      /* It applies to nothing else. */
+    rb_check_function *of_case; /* May be NULL. */
+    struct rb_kernel_check of_kernel[RB_MOST_KERNEL_CHECKS];
     enum rb_cause watches; /* Found in any check's calls, this is held against this check. */
-    /* Whether the case is one that is there for this check, and so never waits its turn. */
-    bool (*is_meant)(const struct rb_trial *trial);
     /* NULL: to every trial. It may leave a note that says why not. */
     bool (*applies)(const struct rb_trial *trial, const char **note);
 };
 
-extern const struct rb_named_check rb_checks[RB_CHECK_COUNT];
+extern const struct rb_check *const rb_checks[RB_CHECK_COUNT];
+
+extern const struct rb_check rb_values_check;
+extern const struct rb_check rb_repeat_check;
+extern const struct rb_check rb_weights_check;
+extern const struct rb_check rb_outputs_check;
+extern const struct rb_check rb_saturation_check;
+extern const struct rb_check rb_sparse_check;
+extern const struct rb_check rb_shapes_check;
+extern const struct rb_check rb_scales_check;
+extern const struct rb_check rb_zeros_check;
+extern const struct rb_check rb_rounding_check;
+extern const struct rb_check rb_in_place_check;
+extern const struct rb_check rb_accumulate_check;
+extern const struct rb_check rb_chunks_check;
+extern const struct rb_check rb_steps_check;
+extern const struct rb_check rb_padding_check;
+extern const struct rb_check rb_layouts_check;
+extern const struct rb_check rb_nonfinite_check;
+extern const struct rb_check rb_alternate_check;
+extern const struct rb_check rb_passes_check;
+extern const struct rb_check rb_alignment_check;
+extern const struct rb_check rb_bounds_check;
+extern const struct rb_check rb_threads_check;
+extern const struct rb_check rb_contexts_check;
+extern const struct rb_check rb_lifetime_check;
+extern const struct rb_check rb_memory_check;
+extern const struct rb_check rb_leaks_check;
 
 /* "values,bounds" or "all". */
 bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error);

@@ -1,9 +1,9 @@
-#include "check/contexts.h"
-
-#include "model/sizes.h"
+/* Checks a kernel that claims to be concurrent: two contexts at once, and hooks from any thread. */
+#include "check/checks.h"
 
 enum { FIRST, SECOND, BOTH };
-enum { ROUNDS = 8, BRIEF_ROUNDS = 3, FEWEST_CALLS = 2, MOST_CALLS = 40 };
+/* A race needs hooks that last long enough to overlap, and more than one chance. */
+enum { CALLS_OF_A_CASE = 2, CALLS_OF_A_ROUND = 16, ROUNDS = 8 };
 
 /* Two contexts in one worker, each with the step that it has loaded. */
 struct pair {
@@ -50,16 +50,14 @@ static bool call_by_turns(struct pair *pair, const struct rb_step *second) {
 
 /* Only the last call of each is seen, and at least one of those two ran beside the other context.
  */
-static bool call_together(struct pair *pair, const struct rb_step *second) {
+static bool call_together(struct pair *pair, const struct rb_step *second, size_t calls) {
     struct rb_trial *trial = pair->trial;
     if (!load_both(pair, second))
         return false;
     if (pair->declined)
         return true;
-    const size_t calls = (size_t)CLAMP(5 * RB_SPARE_COST / rb_call_cost(&trial->c.problem),
-                                       FEWEST_CALLS, MOST_CALLS);
     rb_workers_spread(pair->sessions[FIRST]);
-    rb_trial_hold_cpus(trial, BOTH);
+    rb_workers_hold_cpus(trial->workers, BOTH);
     if (!rb_trial_expect(turn_to(pair, FIRST),
                          rb_session_together(pair->sessions[FIRST], pair->sessions[SECOND], calls)))
         return false;
@@ -75,32 +73,32 @@ static bool outlive(struct pair *pair, size_t closed, const struct rb_step *step
            rb_trial_step(turn_to(pair, closed == FIRST ? SECOND : FIRST), step);
 }
 
-/* A race needs hooks that last long enough to overlap, and more than one chance. */
-static int rounds_for(const struct rb_trial *trial) {
-    if (!rb_trial_wants_teams(trial))
-        return 1;
-    if (!trial->brief)
-        return ROUNDS;
-    return rb_call_cost(&trial->c.problem) < RB_SPARE_COST ? BRIEF_ROUNDS : 1;
-}
-
-static bool check_pair(struct pair *pair) {
-    struct rb_trial *trial = pair->trial;
-    struct rb_step second = rb_plain_step(trial, "beside a second context with other weights");
+static bool race(struct pair *pair, int rounds, size_t calls) {
+    struct rb_step second =
+        rb_plain_step(pair->trial, "beside a second context with other weights");
     second.recipe.weights_draw = 1;
     if (!call_by_turns(pair, &second))
         return false;
     second.doing = "with a second context running at the same time";
-    for (int round = 0; round < (rounds_for(trial)); round++)
-        if (!call_together(pair, &second))
+    for (int round = 0; round < rounds; round++)
+        if (!call_together(pair, &second, calls))
             return false;
-    if (trial->brief)
-        return rb_trial_close(turn_to(pair, SECOND), NULL);
+    return true;
+}
 
+static bool race_once(struct pair *pair) {
+    pair->sessions[SECOND]->on_other_thread = true;
+    return race(pair, 1, CALLS_OF_A_CASE) && rb_trial_close(turn_to(pair, SECOND), NULL);
+}
+
+static bool race_and_outlive(struct pair *pair) {
+    struct rb_trial *trial = pair->trial;
+    if (!race(pair, rb_trial_wants_teams(trial) ? ROUNDS : 2, CALLS_OF_A_ROUND))
+        return false;
     /* Equal weights may share one copy, and a larger plan may move a shared buffer. */
     const struct rb_problem *p = &trial->c.problem;
-    second = (struct rb_step){.doing = "beside a second context with one more row",
-                              .c = rb_resized(trial->c, p->seq, p->batch + 1)};
+    struct rb_step second = {.doing = "beside a second context with one more row",
+                             .c = rb_resized(trial->c, p->seq, p->batch + 1)};
     if (!call_by_turns(pair, &second))
         return false;
     second.doing = "after the context beside it was closed";
@@ -110,12 +108,11 @@ static bool check_pair(struct pair *pair) {
 }
 
 /* Both start anew, so that their weights have the same version. */
-static bool check_two_contexts(struct rb_trial *trial) {
+static bool with_two_contexts(struct rb_trial *trial, bool (*check_pair)(struct pair *)) {
     rb_session *host = trial->session;
     if (!rb_trial_close(trial, NULL))
         return false;
     rb_session beside = rb_session_beside(host, trial->workers->second_arena);
-    beside.on_other_thread = trial->brief; /* Two questions for the price of one. */
     struct pair pair = {trial, {host, &beside}};
     const bool passed = check_pair(&pair);
     trial->session = host;
@@ -136,14 +133,27 @@ static bool check_other_threads(struct rb_trial *trial) {
     return passed;
 }
 
-bool rb_check_contexts(struct rb_trial *trial) {
-    if (trial->brief)
-        return check_two_contexts(trial);
-    if (!check_other_threads(trial) || !check_two_contexts(trial))
+static bool share_briefly(struct rb_trial *trial) {
+    return with_two_contexts(trial, race_once);
+}
+
+static bool share_at_length(struct rb_trial *trial) {
+    if (!check_other_threads(trial) || !with_two_contexts(trial, race_and_outlive))
         return false;
     /* Contexts may share a pool of threads too. */
     if (trial->threads > 1 || !rb_trial_wants_teams(trial))
         return true;
     rb_trial_use_threads(trial, 2);
-    return check_other_threads(trial) && check_two_contexts(trial);
+    return check_other_threads(trial) && with_two_contexts(trial, race_and_outlive);
 }
+
+static bool if_concurrent(const struct rb_trial *trial, const char **note) {
+    *note = "the plugin does not claim RB_FEATURE_CONCURRENT";
+    return (trial->plugin->features & RB_FEATURE_CONCURRENT) != 0;
+}
+
+const struct rb_check rb_contexts_check = {"contexts",
+                                           "two contexts at once, and hooks from other threads",
+                                           share_briefly,
+                                           {{share_at_length, rb_team_form, true}},
+                                           .applies = if_concurrent};

@@ -4,14 +4,16 @@
 #include "model/sizes.h"
 #include "oracle/generate.h"
 
-enum { FEWEST_SHARED_WEIGHTS = 1 << 14, SWEPT_FILE_SEED = 1 };
+enum { FEWEST_SHARED_WEIGHTS = 1 << 14, SWEPT_FILE_SEED = 1, MOST_SPARE_BYTES = 64 << 20 };
 
 struct rb_datasets {
     GHashTable *by_key;
+    const rb_dataset *first; /* It has borrowed from no other. */
+    uint64_t spare_bytes;    /* Of the others. */
 };
 
 rb_datasets *rb_datasets_new(void) {
-    rb_datasets *datasets = g_new(rb_datasets, 1);
+    rb_datasets *datasets = g_new0(rb_datasets, 1);
     datasets->by_key =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rb_dataset_free);
     return datasets;
@@ -24,6 +26,19 @@ void rb_datasets_free(rb_datasets *datasets) {
 
 void rb_datasets_forget(rb_datasets *datasets) {
     g_hash_table_remove_all(datasets->by_key);
+    *datasets = (rb_datasets){datasets->by_key};
+}
+
+static gboolean is_other(void *key, void *data, void *first) {
+    (void)key;
+    return data != first;
+}
+
+void rb_datasets_trim(rb_datasets *datasets) {
+    if (datasets->spare_bytes <= MOST_SPARE_BYTES)
+        return;
+    g_hash_table_foreach_remove(datasets->by_key, is_other, (void *)datasets->first);
+    datasets->spare_bytes = 0;
 }
 
 static bool fits_inputs_of(const rb_tensor_file *file, const struct rb_case *c) {
@@ -89,7 +104,17 @@ rb_dataset *rb_datasets_get(rb_datasets *datasets, const struct rb_case *c,
         data = rb_dataset_load(&plain, recipe, error);
     else
         data = rb_dataset_generate_sharing(&plain, recipe, find_lender(datasets, &plain, recipe));
-    if (data != NULL)
-        g_hash_table_insert(datasets->by_key, g_steal_pointer(&key), data);
+    if (data == NULL)
+        return NULL;
+    if (datasets->first == NULL)
+        datasets->first = data;
+    else
+        datasets->spare_bytes += rb_dataset_kept_bytes(c, recipe->exhaustive);
+    g_hash_table_insert(datasets->by_key, g_steal_pointer(&key), data);
     return data;
+}
+
+void rb_datasets_keep(rb_datasets *datasets, rb_dataset *data) {
+    datasets->spare_bytes += rb_dataset_kept_bytes(&data->c, true);
+    g_hash_table_insert(datasets->by_key, g_strdup_printf("%p", (void *)data), data);
 }

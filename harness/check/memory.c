@@ -1,21 +1,15 @@
 /* Leaks and undeclared memory. The worker counts every byte, so a leak of any size shows. What
  * makes one is that it never stops: libraries fill caches on first use, and that is no fault. */
-#include "check/memory.h"
-
-#include <math.h>
-
 #include "base/size.h"
 #include "base/units.h"
-#include "model/sizes.h"
+#include "check/checks.h"
 
 /* Growth has to last through this many windows, each twice as long as the one before. */
 enum { LEAK_WINDOWS = 6, CACHE_WINDOWS = 7 };
 /* Shapes to fill a cache come from a square of seq by batch. The large one overflows the largest
  * cache that passes, which is the size of oneDNN's own. */
-enum { CACHE_WIDTH = 2, SMALL_SQUARE = 16, LARGE_SQUARE = 34, LARGEST_CACHE = 1024 };
-enum { MOST_LEAK_CALLS = 16, AUDITED_SEQ = 8, AUDITED_BATCH = 512 };
-/* Larger weights take too long to pack again and again. */
-enum { FEWEST_CYCLED_BYTES = 64 << 10, MOST_CYCLED_BYTES = 6 << 20 };
+enum { SMALL_SQUARE = 16, LARGE_SQUARE = 34, LARGEST_CACHE = 1024 };
+enum { REPEATED_CALLS = 8, AUDITED_SEQ = 8, AUDITED_BATCH = 512 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
     const struct rb_step step = {
@@ -24,12 +18,10 @@ static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t wei
 }
 
 static bool repeat_calls(struct rb_trial *trial) {
-    const size_t calls =
-        (size_t)CLAMP(RB_SPARE_COST / 4 / rb_call_cost(&trial->c.problem), 2, MOST_LEAK_CALLS);
     if (!step_unjudged(trial, trial->c, 0))
         return false;
     return !trial->session->context.planned ||
-           rb_trial_expect(trial, rb_session_repeat(trial->session, calls));
+           rb_trial_expect(trial, rb_session_repeat(trial->session, REPEATED_CALLS));
 }
 
 /* Makes every buffer grow, which is where old ones get dropped. */
@@ -109,13 +101,6 @@ static bool large_cache_is_bounded(struct rb_trial *trial) {
                    rb_format_bytes((uint64_t)(held - full)).text, LARGEST_CACHE);
 }
 
-/* The case with every key at its default but the mode, the pass and the type. */
-static struct rb_case plainest(struct rb_case c) {
-    struct rb_case plain = rb_case_like(&c.problem, RB_KEY_BIT(RB_KEY_PASS));
-    plain.problem.input = plain.problem.hidden = plain.problem.seq = CACHE_WIDTH;
-    return plain;
-}
-
 /* A context that has seen its largest shape has no reason to grow with every smaller one. */
 static bool cache_is_bounded(struct rb_trial *trial) {
     int64_t before = -1, held = 0;
@@ -125,57 +110,63 @@ static bool cache_is_bounded(struct rb_trial *trial) {
         if (held <= before)
             return true;
     }
-    /* This takes thousands of plans, so one outcome stands for all cases of that mode and pass. */
-    return rb_trial_once(trial, "large cache", plainest(trial->c), large_cache_is_bounded);
+    return large_cache_is_bounded(trial);
 }
 
 static bool check_growth(struct rb_trial *trial) {
-    struct rb_case tiny = rb_resized(trial->c, 1, 1);
-    tiny.problem.lengths = false;
-    tiny.problem.input = tiny.problem.hidden = CACHE_WIDTH;
-    tiny.problem.proj = MIN(tiny.problem.proj, CACHE_WIDTH);
     return stays_flat(trial, change_shapes_and_weights, "changing shapes and weights") &&
-           rb_trial_close(trial, NULL) && stays_flat(trial, grow_and_close, "open and close") &&
-           rb_trial_once(trial, "cache", tiny, cache_is_bounded);
+           rb_trial_close(trial, NULL) && stays_flat(trial, grow_and_close, "open and close");
 }
 
 /* A pool of threads, and what each of them holds, exist only here. */
 static bool check_team(struct rb_trial *trial) {
-    return stays_flat(trial, repeat_calls, "repeated calls on 2 threads") &&
+    rb_trial_use_threads(trial, MAX(trial->threads, 2));
+    return stays_flat(trial, repeat_calls, "repeated calls on several threads") &&
            rb_trial_close(trial, NULL) &&
-           stays_flat(trial, change_weights_and_close, "open, new weights and close on 2 threads");
+           stays_flat(trial, change_weights_and_close,
+                      "open, new weights and close on several threads");
 }
 
-bool rb_check_leaks(struct rb_trial *trial) {
-    if (!stays_flat(trial, repeat_calls, "repeated calls"))
-        return false;
-    const uint64_t weight_bytes =
-        rb_bytes_of(&trial->c.problem, rb_parameter_count(&trial->c.problem));
-    /* Small weights are cycled where the check runs in full. */
-    if (trial->brief && (weight_bytes < FEWEST_CYCLED_BYTES || weight_bytes > MOST_CYCLED_BYTES))
-        return true;
-    if (!rb_trial_close(trial, NULL) ||
-        !stays_flat(trial, change_weights_and_close, "open, new weights and close") ||
-        (!trial->brief && !rb_trial_once(trial, "growth", rb_typical(trial->c), check_growth)))
-        return false;
-    if (trial->threads > 1)
-        return true;
-    rb_trial_use_threads(trial, 2);
-    const struct rb_case c = rb_trial_wants_teams(trial) ? trial->c : rb_typical(trial->c);
-    return rb_trial_once(trial, "team", c, check_team);
+static bool check_calls(struct rb_trial *trial) {
+    return stays_flat(trial, repeat_calls, "repeated calls");
+}
+
+static bool check_whole_life(struct rb_trial *trial) {
+    return stays_flat(trial, change_weights_and_close, "open, new weights and close");
+}
+
+static bool to_counted_memory(const struct rb_trial *trial, const char **note) {
+    *note = "memory cannot be counted under a preloaded allocator";
+    return trial->plugin->counts_memory;
+}
+
+static bool to_declared_memory(const struct rb_trial *trial, const char **note) {
+    *note = "the plugin has no report hook";
+    return trial->plugin->reports_memory && to_counted_memory(trial, note);
+}
+
+const struct rb_check rb_leaks_check = {"leaks",
+                                        "flat memory over calls, plans and contexts",
+                                        check_whole_life,
+                                        {{check_calls, rb_small_form, true},
+                                         {check_growth, rb_tiny_form},
+                                         {cache_is_bounded, rb_bare_form},
+                                         {check_team, rb_team_form, true}},
+                                        .applies = to_counted_memory};
+
+/* Every other check's closing is watched as well. */
+static bool audit_case(struct rb_trial *trial) {
+    return trial->calls > 0 || step_unjudged(trial, trial->c, 0);
 }
 
 /* A batch large enough for a small case's scratch to stand out from bookkeeping. */
 static bool audit_large_batch(struct rb_trial *trial) {
-    const struct rb_problem *p = &trial->c.problem;
-    const double batch = fmin(RB_SPARE_COST / 2 / rb_flops(p, AUDITED_SEQ), AUDITED_BATCH);
-    return step_unjudged(trial, rb_resized(trial->c, AUDITED_SEQ, (size_t)ceil(batch)), 0);
+    return step_unjudged(trial, rb_resized(trial->c, AUDITED_SEQ, AUDITED_BATCH), 0);
 }
 
-/* Every other check's closing is watched as well. */
-bool rb_check_memory(struct rb_trial *trial) {
-    if (trial->calls == 0 && !step_unjudged(trial, trial->c, 0))
-        return false;
-    return trial->brief || (rb_trial_close(trial, NULL) &&
-                            rb_trial_once(trial, "audit", rb_typical(trial->c), audit_large_batch));
-}
+const struct rb_check rb_memory_check = {"memory",
+                                         "declared memory against measured",
+                                         audit_case,
+                                         {{audit_large_batch, rb_tiny_form}},
+                                         .watches = RB_CAUSE_UNDECLARED_MEMORY,
+                                         .applies = to_declared_memory};

@@ -4,15 +4,15 @@
 
 #include "base/error.h"
 #include "base/rng.h"
-#include "check/variations.h"
 #include "model/cells.h"
 #include "model/keys.h"
 #include "model/sizes.h"
 
-/* Small enough for every check to run. */
+/* Small enough to check thousands. */
 #define MOST_FLOPS 4e6
 /* Of a call of a case with one or two sizes far past the others. */
 #define MOST_STRETCHED_COST 6e8
+#define MOST_LONG_LIVED_COST 5e6
 #define RANDOM_CASES_STREAM (UINT64_MAX - 1)
 #define ACTIVATIONS_STREAM (UINT64_MAX - 2)
 
@@ -131,15 +131,26 @@ static struct rb_case stretch(struct rb_case c, struct rb_rng *rng) {
     return c;
 }
 
+/* Of making one call and judging it, in operations. Beside its products, a call takes inputs and
+ * weights that have to be drawn, activates units, starts steps and binds each cell's tensors. */
+static double call_cost(const struct rb_problem *p) {
+    const double weight = 1e2, input = 1e3, unit = 4e3, step = 5e4, cell = 1e6;
+    const double cells = (double)(p->layers * rb_directions(p));
+    const double row = input * (double)(p->input + p->proj) + unit * cells * (double)p->hidden;
+    const double pass = (double)p->seq * (step * cells + (double)p->batch * row) +
+                        weight * (double)rb_parameter_count(p);
+    return rb_most_flops(p) + cell * cells + (p->pass == RB_TRAIN ? 2 : 1) * pass;
+}
+
 static struct rb_case draw_affordable_case(struct rb_rng *rng, uint64_t features) {
     const bool stretched = one_in(rng, STRETCHED_SHARE);
     for (;;) {
         struct rb_case c = draw_case(rng, features);
         if (stretched)
             c = stretch(c, rng);
-        else if (one_in(rng, LONG_LIVED_SHARE) && rb_call_cost(&c.problem) < RB_SPARE_COST / 4)
+        else if (one_in(rng, LONG_LIVED_SHARE) && call_cost(&c.problem) < MOST_LONG_LIVED_COST)
             c.lifetime = LONG_LIFE;
-        if (stretched ? rb_call_cost(&c.problem) <= MOST_STRETCHED_COST
+        if (stretched ? call_cost(&c.problem) <= MOST_STRETCHED_COST
                       : rb_most_flops(&c.problem) <= MOST_FLOPS)
             return c;
     }

@@ -40,7 +40,7 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
     const char *separator = " --checks ";
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
         if (checks & rb_check_bit(check)) {
-            g_string_append_printf(command, "%s%s", separator, rb_checks[check].name);
+            g_string_append_printf(command, "%s%s", separator, rb_checks[check]->name);
             separator = ",";
         }
     }

@@ -1,17 +1,8 @@
+/* Runs a trial's checks: those of the case on the case, and those of the kernel on its forms. */
 #include "check/runner.h"
 
 #include "check/checks.h"
 #include "check/dump.h"
-#include "model/sizes.h"
-
-/* A check that would cost more than this makes a few calls with the case's own weights, and runs in
- * full on a narrower case. */
-#define MOST_CHECK_COST 3e8
-/* However short a call is, it gives a gradient for every weight. */
-#define MOST_BRIEF_GRADIENTS 150000
-
-/* In a run that takes turns, a check runs in full on one case in this many. */
-enum { TURNS = 7 };
 
 struct run {
     struct rb_trial *trial;
@@ -19,19 +10,12 @@ struct run {
     struct rb_case own;
 };
 
-enum form {
-    IN_FULL,
-    BRIEFLY, /* Leaves the context open for the next check. */
-    BRIEFLY_AND_CLOSE,
-    NARROWED,
-};
-
 static enum rb_check_id check_to_blame(const struct rb_trial *trial, enum rb_check_id running) {
     /* A value left unwritten only after some history is that history's fault. */
     if (trial->failure.cause == RB_CAUSE_UNWRITTEN && running > RB_INPUTS)
         return running;
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if (rb_checks[check].watches == trial->failure.cause &&
+        if (rb_checks[check]->watches == trial->failure.cause &&
             (trial->watched & rb_check_bit(check)))
             return check;
     return running;
@@ -39,7 +23,7 @@ static enum rb_check_id check_to_blame(const struct rb_trial *trial, enum rb_che
 
 static void set_verdict(const struct run *run, enum rb_check_id check,
                         enum rb_check_verdict verdict, const char *note) {
-    run->verdicts->of[check] = (struct rb_check_record){rb_checks[check].name, verdict, note};
+    run->verdicts->of[check] = (struct rb_check_record){rb_checks[check]->name, verdict, note};
 }
 
 static bool record_finding(const struct run *run, enum rb_check_id running, struct rb_case c) {
@@ -48,7 +32,7 @@ static bool record_finding(const struct run *run, enum rb_check_id running, stru
     struct rb_finding *finding = &run->verdicts->findings[run->verdicts->finding_count++];
     *finding = (struct rb_finding){check, running, c, trial->failure};
     struct rb_error_record *error = &finding->failure.error;
-    error->check = rb_checks[check].name;
+    error->check = rb_checks[check]->name;
     if (trial->doing != NULL)
         error->message = rb_intern_printf("%s: %s", trial->doing, error->message);
     if (!rb_same_problem(&c.problem, &run->own.problem)) {
@@ -102,48 +86,26 @@ static void record_values(const struct run *run) {
         set_verdict(run, RB_VALUES, RB_CHECK_PASS, NULL);
 }
 
-/* A check's second form can only add to what its first has shown. */
-static void record_pass(const struct run *run, enum rb_check_id check, bool applied) {
-    const struct rb_check_record earlier = run->verdicts->of[check];
-    if (earlier.name != NULL && (earlier.verdict == RB_CHECK_PASS || !applied))
-        return;
+static enum rb_check_verdict verdict_on(const struct rb_judgement *judgement, bool applied) {
     if (!applied)
-        set_verdict(run, check, RB_CHECK_NOT_APPLICABLE, NULL);
-    else if (check == RB_VALUES)
+        return RB_CHECK_NOT_APPLICABLE;
+    return rb_judgement_is_vacuous(judgement) ? RB_CHECK_VACUOUS : RB_CHECK_PASS;
+}
+
+/* Each part of a check can only add to what the others have shown. */
+static void record_part(const struct run *run, enum rb_check_id check,
+                        enum rb_check_verdict verdict) {
+    const struct rb_check_record earlier = run->verdicts->of[check];
+    if (earlier.name != NULL &&
+        (earlier.verdict == RB_CHECK_PASS || verdict == RB_CHECK_NOT_APPLICABLE))
+        return;
+    if (check == RB_VALUES && verdict != RB_CHECK_NOT_APPLICABLE)
         record_values(run);
-    else if (rb_judgement_is_vacuous(&run->trial->judgement))
-        set_verdict(run, check, RB_CHECK_VACUOUS,
+    else if (verdict == RB_CHECK_VACUOUS)
+        set_verdict(run, check, verdict,
                     "the comparison could not fail: every expected value is zero or saturated");
     else
-        set_verdict(run, check, RB_CHECK_PASS, NULL);
-}
-
-static struct rb_case case_for(const struct run *run, enum rb_check_id check, enum form form) {
-    if (form == NARROWED)
-        return rb_narrowed(run->own);
-    if (form == IN_FULL || rb_most_flops(&run->own.problem) < rb_checks[check].own_size_flops)
-        return run->own;
-    struct rb_case c = run->own;
-    if (!rb_checks[check].of_training && rb_parameter_count(&c.problem) > MOST_BRIEF_GRADIENTS)
-        c.problem.pass = RB_INFER;
-    return rb_cut_short(c);
-}
-
-static bool attempt(const struct run *run, enum rb_check_id check, enum form form) {
-    struct rb_trial *trial = run->trial;
-    const struct rb_named_check *named = &rb_checks[check];
-    trial->c = case_for(run, check, form);
-    if (!rb_same_problem(&trial->c.problem, &run->own.problem))
-        trial->c.file = NULL;
-    trial->stands_in = !rb_same_problem(&trial->c.problem, &run->own.problem);
-    trial->brief = form == BRIEFLY || form == BRIEFLY_AND_CLOSE;
-    trial->judgement = (struct rb_judgement){0};
-    trial->doing = trial->note = NULL;
-    trial->loaded = NULL;
-    rb_trial_use_threads(trial, trial->threads);
-    if (form == NARROWED)
-        return rb_trial_once(trial, named->name, trial->c, named->run);
-    return named->run(trial) && (form == BRIEFLY || rb_trial_close(trial, NULL));
+        set_verdict(run, check, verdict, NULL);
 }
 
 static const char *reason_to_leave_out(const struct run *run) {
@@ -155,24 +117,35 @@ static const char *reason_to_leave_out(const struct run *run) {
     return NULL;
 }
 
-/* A failure that belongs to a watching check leaves this one undecided, so it runs again, with that
- * watch off. */
-static bool run_check(const struct run *run, enum rb_check_id check, enum form form) {
+static void turn_to(const struct run *run, struct rb_case c, bool stands_in) {
     struct rb_trial *trial = run->trial;
-    const char *reason = reason_to_leave_out(run);
-    if (reason != NULL) {
-        if (run->verdicts->of[check].name == NULL)
-            set_verdict(run, check, RB_CHECK_LEFT_OUT, reason);
-        return true;
-    }
-    while (!(trial->failed & rb_check_bit(check))) {
+    trial->c = c;
+    trial->stands_in = stands_in;
+    trial->judgement = (struct rb_judgement){0};
+    trial->doing = trial->note = NULL;
+    trial->loaded = NULL;
+    rb_datasets_trim(trial->datasets);
+    rb_trial_use_threads(trial, trial->threads);
+}
+
+/* Runs one part of a check on the case or on a form of it. False if the trial cannot go on.
+ *
+ * A failure that belongs to a watching check leaves this one undecided, so it runs again, with that
+ * watch off. */
+static bool run_part(const struct run *run, enum rb_check_id check, rb_check_function *part,
+                     const struct rb_case *form, enum rb_check_verdict *verdict) {
+    struct rb_trial *trial = run->trial;
+    *verdict = RB_CHECK_FAIL;
+    while (!(trial->failed & rb_check_bit(check)) && reason_to_leave_out(run) == NULL) {
         const size_t calls_before = trial->calls;
-        const bool passed = attempt(run, check, form);
+        turn_to(run, form != NULL ? *form : run->own, form != NULL);
+        const bool passed = part(trial) && rb_trial_close(trial, NULL);
         if (check == RB_VALUES)
             run->verdicts->values = trial->judgement;
         if (passed) {
             const bool watched = (trial->watched & rb_check_bit(check)) != 0;
-            record_pass(run, check, trial->calls > (watched ? 0 : calls_before));
+            *verdict = verdict_on(&trial->judgement, trial->calls > (watched ? 0 : calls_before));
+            record_part(run, check, *verdict);
             return true;
         }
         if (trial->failure.cause == RB_CAUSE_DECLINED || trial->failure.cause == RB_CAUSE_HARNESS) {
@@ -186,15 +159,86 @@ static bool run_check(const struct run *run, enum rb_check_id check, enum form f
     return true;
 }
 
+static struct rb_case with_widths_of(const struct rb_case *own, struct rb_case form) {
+    rb_copy_keys(&form.problem, &own->problem,
+                 RB_KEY_BIT(RB_KEY_INPUT) | RB_KEY_BIT(RB_KEY_HIDDEN) | RB_KEY_BIT(RB_KEY_PROJ));
+    return form;
+}
+
+static bool is_taken(const struct run *run, struct rb_case form) {
+    struct rb_trial *trial = run->trial;
+    if (rb_case_conflict(&form) != NULL || !rb_trial_claims(trial, &form))
+        return false;
+    turn_to(run, form, true);
+    bool declined = false;
+    const struct rb_step step = {.c = form, .recipe.inputs_only = true};
+    /* The check itself will meet any failure again, and report it. */
+    if (!rb_trial_load(trial, &step, &declined) || !rb_trial_close(trial, NULL)) {
+        rb_session_end(trial->session);
+        rb_arena_reset(trial->workers->arena);
+    }
+    return !declined;
+}
+
+/* A kernel of fixed sizes declines a small form, and is checked as deeply on a larger one. */
+static bool run_on_form(const struct run *run, enum rb_check_id check, size_t index) {
+    struct rb_trial *trial = run->trial;
+    const struct rb_kernel_check *part = &rb_checks[check]->of_kernel[index];
+    struct rb_case own = run->own;
+    own.file = NULL;
+    const struct rb_case form = part->form(own);
+    const struct rb_case choices[] = {form, with_widths_of(&own, form),
+                                      with_widths_of(&own, rb_small_form(own)), own};
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+        g_autofree char *id = rb_case_id(&choices[i]);
+        g_autofree char *key = g_strdup_printf("%u %zu %u %s %s", check, index, trial->threads, id,
+                                               trial->plugin->label);
+        const enum rb_check_verdict *earlier = g_hash_table_lookup(trial->passed, key);
+        if (earlier != NULL) {
+            record_part(run, check, *earlier);
+            return true;
+        }
+        if (!is_taken(run, choices[i]))
+            continue;
+        enum rb_check_verdict verdict;
+        if (!run_part(run, check, part->run, &choices[i], &verdict))
+            return false;
+        /* After any failure a watch may be off, so a pass says less than another case's would. */
+        if (trial->failed == 0)
+            g_hash_table_insert(trial->passed, g_steal_pointer(&key),
+                                g_memdup2(&verdict, sizeof verdict));
+        return true;
+    }
+    record_part(run, check, RB_CHECK_NOT_APPLICABLE);
+    return true;
+}
+
+static bool run_check(const struct run *run, enum rb_check_id id) {
+    const struct rb_check *check = rb_checks[id];
+    enum rb_check_verdict verdict;
+    if (check->of_case != NULL && !run_part(run, id, check->of_case, NULL, &verdict))
+        return false;
+    for (size_t i = 0; i < RB_MOST_KERNEL_CHECKS && check->of_kernel[i].run != NULL; i++) {
+        const struct rb_kernel_check *part = &check->of_kernel[i];
+        if (run->trial->settings.named && part->at_any_size &&
+            !run_part(run, id, part->run, NULL, &verdict))
+            return false;
+        if (!(run->trial->failed & rb_check_bit(id)) && reason_to_leave_out(run) == NULL &&
+            !run_on_form(run, id, i))
+            return false;
+    }
+    if (run->verdicts->of[id].name == NULL)
+        set_verdict(run, id, RB_CHECK_LEFT_OUT, reason_to_leave_out(run));
+    return true;
+}
+
 static rb_check_set applicable_checks(const struct run *run) {
     rb_check_set checks = 0;
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
         if (!(run->trial->settings.checks & rb_check_bit(check)))
             continue;
         const char *note = NULL;
-        const struct rb_named_check *named = &rb_checks[check];
-        if ((!named->of_training || run->own.problem.pass == RB_TRAIN) &&
-            (named->applies == NULL || named->applies(run->trial, &note)))
+        if (rb_checks[check]->applies == NULL || rb_checks[check]->applies(run->trial, &note))
             checks |= rb_check_bit(check);
         else
             set_verdict(run, check, RB_CHECK_NOT_APPLICABLE, note);
@@ -202,53 +246,14 @@ static rb_check_set applicable_checks(const struct run *run) {
     return checks;
 }
 
-static rb_check_set costly_checks(const struct run *run) {
-    const double call = rb_call_cost(&run->own.problem);
-    rb_check_set checks = 0;
-    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if (!run->trial->settings.insist && rb_checks[check].calls * call > MOST_CHECK_COST)
-            checks |= rb_check_bit(check);
-    return checks;
-}
-
-/* The checks that other cases of the run make in full, and this one briefly. */
-static rb_check_set waiting_checks(const struct rb_trial *trial) {
-    if (!trial->settings.by_turns || trial->settings.insist)
-        return 0;
-    const size_t turn = rb_trial_pick(trial, TURNS);
-    rb_check_set checks = 0;
-    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
-        const struct rb_named_check *named = &rb_checks[check];
-        if (named->calls > 0 && check % TURNS != turn &&
-            (named->is_meant == NULL || !named->is_meant(trial)))
-            checks |= rb_check_bit(check);
-    }
-    return checks;
-}
-
 bool rb_run_checks(struct rb_trial *trial, struct rb_verdicts *verdicts) {
     const struct run run = {trial, verdicts, trial->c};
-    const rb_check_set checks = applicable_checks(&run), costly = costly_checks(&run);
-    const rb_check_set waiting = waiting_checks(trial);
+    const rb_check_set checks = applicable_checks(&run);
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if (rb_checks[check].watches != RB_CAUSE_NONE)
+        if (rb_checks[check]->watches != RB_CAUSE_NONE)
             trial->watched |= checks & rb_check_bit(check);
-
-    /* The brief forms go on in the context of `values`, which spares each a first call. */
-    rb_check_set brief = checks & (costly | waiting), thorough = checks & ~waiting;
-    if (brief != 0) {
-        brief |= checks & RB_VALUES_ONLY;
-        thorough &= ~rb_check_bit(RB_VALUES);
-    }
-    for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++) {
-        const bool is_last = brief >> check == 1;
-        if ((brief & rb_check_bit(check)) &&
-            !run_check(&run, check, is_last ? BRIEFLY_AND_CLOSE : BRIEFLY))
-            return false;
-    }
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        if ((thorough & rb_check_bit(check)) &&
-            !run_check(&run, check, costly & rb_check_bit(check) ? NARROWED : IN_FULL))
+        if ((checks & rb_check_bit(check)) && !run_check(&run, check))
             return false;
     return true;
 }

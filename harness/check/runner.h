@@ -1,4 +1,4 @@
-/* Runs a trial's checks, each in a form that the case can afford. */
+/* Runs a trial's checks: those of the case on the case, and those of the kernel on its forms. */
 #ifndef RB_CHECK_RUNNER_H
 #define RB_CHECK_RUNNER_H
 

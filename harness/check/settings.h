@@ -21,6 +21,7 @@ enum rb_check_id {
     RB_IN_PLACE,
     RB_ACCUMULATE,
     RB_CHUNKS,
+    RB_STEPS,
     RB_PADDING,
     RB_LAYOUTS,
     RB_NONFINITE,
@@ -46,14 +47,10 @@ static inline rb_check_set rb_check_bit(enum rb_check_id check) {
     return UINT32_C(1) << check;
 }
 
-/* From this many cases on, a run takes turns. */
-enum { RB_MANY_CASES = 100 };
-
 struct rb_check_settings {
     uint64_t seed;
     rb_check_set checks;
-    bool insist;   /* Run the checks in full on the case itself, whatever that costs. */
-    bool by_turns; /* The run has so many cases that each gets only some of the checks in full. */
+    bool named; /* By --checks, so the checks of the kernel run at the case's own size too. */
     bool exhaustive, no_shrinking;
     struct rb_tolerances tolerances;
     const char *repeated_flags;     /* The shell words that a reproducer needs; may be NULL. */

@@ -1,7 +1,6 @@
-#include "check/shapes.h"
-
+/* Checks one context through many plans, since a kernel's caches may miss any change of shape. */
 #include "base/rng.h"
-#include "model/keys.h"
+#include "check/checks.h"
 
 enum { CROWD = 260, MOST_DRAWS = 1000, GROWTH = 16 };
 /* Enough for most threes of options to meet. */
@@ -95,10 +94,11 @@ static bool combine_options(struct rb_trial *trial) {
     static const enum rb_key_index options[] = {
         RB_KEY_DIR,   RB_KEY_LAYERS, RB_KEY_PROJ,   RB_KEY_PEEPHOLE, RB_KEY_BIAS,  RB_KEY_STATE,
         RB_KEY_FINAL, RB_KEY_REQ,    RB_KEY_LAYOUT, RB_KEY_LENGTHS,  RB_KEY_INPUT, RB_KEY_BATCH};
-    const struct rb_problem *plain = &trial->c.problem;
+    const struct rb_case first = rb_resized(trial->c, 3, 1);
+    const struct rb_problem *plain = &first.problem;
     struct rb_rng rng = rb_rng_new(trial->settings.seed, plain->mode);
     for (size_t combination = 0; combination < COMBINATIONS; combination++) {
-        struct rb_case c = trial->c;
+        struct rb_case c = first;
         for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
             const struct rb_key *key = rb_key_at(options[i]);
             uint64_t number =
@@ -118,39 +118,20 @@ static bool combine_options(struct rb_trial *trial) {
     return true;
 }
 
-/* The same for all cases of a mode, its activations, pass and type, but for those of whole vectors.
- */
-static struct rb_case without_options(struct rb_case c) {
-    c.problem.direction = RB_FWD;
-    c.problem.layers = 1;
-    c.problem.proj = 0;
-    c.problem.peephole = c.problem.lengths = false;
-    c.problem.hidden = c.problem.hidden % GROWTH == 0 ? GROWTH : 1;
-    return rb_resized(rb_typical(c), 3, 1);
+/* Large weights are often packed one way for a single row, and another way for more. */
+static bool change_batch(struct rb_trial *trial) {
+    const struct rb_case c = trial->c;
+    return step_reshaped(trial, rb_resized(c, c.problem.seq, c.problem.batch > 1 ? 1 : 2)) &&
+           step_reshaped(trial, c);
 }
 
-/* A run of a few cases is about those; a suite is about the kernel. */
-static bool try_combinations(struct rb_trial *trial) {
-    const bool is_wanted =
-        trial->settings.insist || (trial->settings.by_turns && trial->c.problem.dtype == RB_F32);
-    return !is_wanted ||
-           rb_trial_once(trial, "combinations", without_options(trial->c), combine_options);
-}
-
-bool rb_check_shapes(struct rb_trial *trial) {
+static bool change_shapes(struct rb_trial *trial) {
     const struct rb_case c = trial->c;
     const size_t seq = c.problem.seq, batch = c.problem.batch;
-    /* Large weights are often packed one way for a single row, and another way for more. */
-    if (trial->brief)
-        return step_reshaped(trial, rb_resized(c, seq, batch > 1 ? 1 : 2)) &&
-               step_reshaped(trial, c) && try_combinations(trial);
-
-    const struct rb_case swapped = rb_resized(c, batch, seq);
     const struct rb_case shapes[] = {
         rb_resized(c, seq, 1),
         c,
-        /* The same number of tokens, there and back. */
-        rb_call_cost(&swapped.problem) < RB_SPARE_COST + rb_call_cost(&c.problem) ? swapped : c,
+        rb_resized(c, batch, seq), /* The same number of tokens, there and back. */
         c,
         rb_resized(c, MIN(seq, 2), batch + 16),
         rb_resized(c, 2 * seq + 1, batch),
@@ -168,7 +149,13 @@ bool rb_check_shapes(struct rb_trial *trial) {
         return false;
     step.c = c;
     step.doing = "back in an earlier plan, with weights that changed since";
-    return rb_trial_step(trial, &step) && rb_trial_close(trial, NULL) &&
-           rb_trial_once(trial, "networks", rb_typical(c), change_network) &&
-           rb_trial_once(trial, "sizes", rb_typical(c), grow_each_size) && try_combinations(trial);
+    return rb_trial_step(trial, &step);
 }
+
+const struct rb_check rb_shapes_check = {"shapes",
+                                         "growing and shrinking shapes in one context",
+                                         change_batch,
+                                         {{change_shapes, rb_small_form, true},
+                                          {change_network, rb_tiny_form},
+                                          {grow_each_size, rb_tiny_form},
+                                          {combine_options, rb_bare_form}}};

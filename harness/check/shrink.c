@@ -24,7 +24,7 @@ static bool recurs(const struct search *search, const struct rb_case *c) {
     const struct rb_finding *finding = search->finding;
     /* The failed case's data sets stay for the implementations still to come. */
     g_autoptr(rb_datasets) datasets = rb_datasets_new();
-    g_autoptr(GHashTable) passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct rb_trial trial = {.settings = failed->settings,
                              .workers = failed->workers,
                              .datasets = datasets,
@@ -34,7 +34,7 @@ static bool recurs(const struct search *search, const struct rb_case *c) {
                              .c = *c,
                              .timeout = rb_timeout_for(&failed->settings, &c->problem)};
     trial.settings.checks = rb_checks_behind(finding);
-    trial.settings.insist = true;
+    trial.settings.named = true;
     trial.settings.dump_folder = NULL;
     if (finding->failure.cause == RB_CAUSE_HANG)
         trial.timeout = fmin(trial.timeout, 1 + rb_most_flops(&c->problem) / 1e8);
@@ -44,6 +44,7 @@ static bool recurs(const struct search *search, const struct rb_case *c) {
     const struct rb_finding *first = verdicts.findings;
     return rb_trial_claims(&trial, c) && rb_run_checks(&trial, &verdicts) &&
            verdicts.finding_count > 0 && first->check == finding->check &&
+           rb_same_problem(&first->c.problem, &c->problem) &&
            rb_failure_outcome(&first->failure) == rb_failure_outcome(&finding->failure);
 }
 

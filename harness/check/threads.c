@@ -1,10 +1,6 @@
-#include "check/threads.h"
-
+/* Checks a kernel on teams of threads of many sizes, however few CPUs there are. */
+#include "check/checks.h"
 #include "model/sizes.h"
-
-/* A large case gets as many teams at its own size as this pays for, but one up to the second. */
-#define TEAMS_COST 5e8
-#define MOST_TEAM_COST 1.5e9
 
 #define TINY_STEP_FLOPS 1e4
 enum { MOST_TINY_STEPS = 140 };
@@ -13,15 +9,9 @@ enum { MOST_TINY_STEPS = 140 };
 enum { MOST_KEPT_THREADS = 16 };
 enum { MOST_CALLS = 4 };
 
-/* In the order in which large cases give them up, last first. */
-static const uint32_t teams[] = {8, 3, 16, 4, 7, 33, 65};
-
-static const uint32_t small_teams[] = {3, 4, 8};
-
-/* Work that is worth a large team, and still cheap, also meets these: sizes that no grid of tiles
- * divides evenly, and sizes past a table of partial sums. */
-#define AWKWARD_TEAMS_COST 4e8
+/* Sizes that no grid of tiles divides evenly, and sizes past a table of partial sums. */
 static const uint32_t awkward_teams[] = {5, 7, 12, 16};
+static const uint32_t largest_teams[] = {16, 33, 65};
 
 static const char *on_threads(uint32_t threads) {
     return rb_intern_printf("on %u thread%s", threads, threads > 1 ? "s" : "");
@@ -67,40 +57,35 @@ static struct rb_case without_idle_steps(struct rb_case c) {
     return tiny ? rb_resized(c, MIN(p->seq, most), p->batch) : c;
 }
 
-static bool check_briefly(struct rb_trial *trial) {
-    const struct rb_case c = without_idle_steps(trial->c);
-    if (!rb_trial_close(trial, NULL))
-        return false;
-    const bool done_by_values = trial->threads == 2 && (trial->settings.checks & RB_VALUES_ONLY);
-    if (!done_by_values && !call_on(trial, c, 2, 1))
-        return false;
-    const double cost = rb_call_cost(&c.problem);
-    if (cost < RB_SPARE_COST)
-        return call_on(trial, c, small_teams[rb_trial_pick(trial, G_N_ELEMENTS(small_teams))], 1);
-    if (cost > MOST_TEAM_COST)
-        return true;
-    const size_t count = (size_t)CLAMP(TEAMS_COST / cost, 1, 2);
+static bool call_once_on_each(struct rb_trial *trial, struct rb_case c, const uint32_t *teams,
+                              size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (!call_on(trial, c, teams[i], 1))
-            return false;
-    for (size_t i = 0; cost < AWKWARD_TEAMS_COST && i < G_N_ELEMENTS(awkward_teams); i++)
-        if (rb_trial_wants_teams(trial) && !call_on(trial, c, awkward_teams[i], 1))
+        if (teams[i] != trial->threads && !call_on(trial, c, teams[i], 1))
             return false;
     return true;
 }
 
-bool rb_check_threads(struct rb_trial *trial) {
-    if (trial->brief)
-        return check_briefly(trial);
-    if (trial->threads > 1 && !call_on(trial, trial->c, 1, 1))
-        return false;
-    if (!call_on(trial, trial->c, 2, MOST_CALLS))
+static bool call_on_teams(struct rb_trial *trial) {
+    static const uint32_t teams[] = {1, 2, 3, 8};
+    const struct rb_case c = without_idle_steps(trial->c);
+    return call_once_on_each(trial, c, teams, G_N_ELEMENTS(teams)) &&
+           (!rb_trial_wants_teams(trial) ||
+            call_once_on_each(trial, c, awkward_teams, G_N_ELEMENTS(awkward_teams)));
+}
+
+static bool keep_calling_on_teams(struct rb_trial *trial) {
+    static const uint32_t teams[] = {3, 7, 8};
+    if (!call_on(trial, trial->c, 2, MOST_CALLS) || !call_on(trial, trial->c, 4, MOST_CALLS))
         return false;
     if (!rb_trial_wants_teams(trial))
-        return call_on(trial, trial->c, 3, 1) &&
-               call_on(trial, trial->c, rb_trial_pick(trial, 2) == 0 ? 4 : 8, 1);
+        return true;
     for (size_t i = 0; i < G_N_ELEMENTS(teams); i++)
-        if (!call_on(trial, trial->c, teams[i], teams[i] <= teams[0] ? MOST_CALLS : 1))
+        if (!call_on(trial, trial->c, teams[i], MOST_CALLS))
             return false;
-    return true;
+    return call_once_on_each(trial, trial->c, largest_teams, G_N_ELEMENTS(largest_teams));
 }
+
+const struct rb_check rb_threads_check = {"threads",
+                                          "1, 2 and 3 threads, and larger teams",
+                                          call_on_teams,
+                                          {{keep_calling_on_teams, rb_team_form, true}}};

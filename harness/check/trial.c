@@ -1,7 +1,7 @@
+/* The steps that checks are made of: load the data, call the kernel, judge what it gave. */
 #include "check/trial.h"
 
 #include "arena/verify.h"
-#include "base/rng.h"
 #include "base/units.h"
 #include "model/sizes.h"
 
@@ -9,11 +9,6 @@
 #define BOOKKEEPING_BYTES (64 << 10)
 #define BOOKKEEPING_BYTES_PER_LAYER (16 << 10)
 #define BOOKKEEPING_SHARE 0.1
-
-/* The threads of a shorter call hardly meet, even with the CPUs to themselves. */
-#define RACING_FLOPS 2e5
-
-enum { SHARED_SIZE = 17 };
 
 static bool watches(const struct rb_trial *trial, enum rb_check_id check) {
     return (trial->watched & rb_check_bit(check)) != 0;
@@ -32,15 +27,8 @@ const struct rb_precision *rb_trial_precision(const struct rb_trial *trial) {
     return rb_precision_of(trial->c.problem.dtype, trial->plugin->features);
 }
 
-size_t rb_trial_pick(const struct rb_trial *trial, size_t count) {
-    g_autofree char *id = rb_case_id(&trial->c);
-    struct rb_rng rng = rb_rng_new(trial->settings.seed, g_str_hash(id));
-    return rb_rng_below(&rng, count);
-}
-
 bool rb_trial_wants_teams(const struct rb_trial *trial) {
-    const struct rb_problem *p = &trial->c.problem;
-    return trial->settings.insist || MIN(p->batch, p->hidden) >= SHARED_SIZE;
+    return trial->settings.named || rb_has_work_for_teams(&trial->c.problem);
 }
 
 bool rb_trial_expect(struct rb_trial *trial, bool succeeded) {
@@ -66,7 +54,7 @@ static bool is_trial_case(const struct rb_trial *trial, const struct rb_case *c)
 rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     struct rb_recipe recipe = step->recipe;
     recipe.seed = trial->settings.seed;
-    recipe.exhaustive = trial->settings.exhaustive;
+    recipe.exhaustive |= trial->settings.exhaustive;
     recipe.threads = trial->threads;
     struct rb_case c = step->c;
     recipe.balanced = trial->c.data == RB_DATA_BALANCED && c.data != RB_DATA_BALANCED;
@@ -107,12 +95,6 @@ bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *dec
     return rb_trial_prepare(trial, declined);
 }
 
-void rb_trial_hold_cpus(const struct rb_trial *trial, uint32_t cpus) {
-    const bool may_race = trial->settings.insist || !trial->settings.by_turns ||
-                          rb_most_flops(&trial->session->arena->problem) >= RACING_FLOPS;
-    rb_workers_hold_cpus(trial->workers, may_race ? cpus : 1);
-}
-
 /* A kernel that did as much without starting a thread need not keep other checkers waiting. */
 static uint32_t cpus_for_call(rb_session *session) {
     const double flops = rb_most_flops(&session->arena->problem);
@@ -124,10 +106,10 @@ static uint32_t cpus_for_call(rb_session *session) {
 bool rb_trial_call(struct rb_trial *trial, enum rb_kind outputs) {
     rb_session *session = trial->session;
     trial->calls++;
-    rb_trial_hold_cpus(trial, cpus_for_call(session));
+    rb_workers_hold_cpus(trial->workers, cpus_for_call(session));
     const bool called =
         outputs == RB_KIND_OUTPUT ? rb_session_forward(session) : rb_session_backward(session);
-    rb_trial_hold_cpus(trial, 1);
+    rb_workers_hold_cpus(trial->workers, 1);
     if (!rb_trial_expect(trial, called))
         return false;
     return !watches(trial, RB_BOUNDS) || rb_arena_check_slack(session->arena, &trial->failure);
@@ -174,31 +156,6 @@ bool rb_trial_begin(struct rb_trial *trial) {
         rb_same_problem(&session->context.problem, &trial->c.problem))
         return true;
     return rb_trial_step_as(trial, trial->c, NULL);
-}
-
-bool rb_trial_once(struct rb_trial *trial, const char *name, struct rb_case c,
-                   bool (*part)(struct rb_trial *trial)) {
-    g_autofree char *id = rb_case_id(&c);
-    g_autofree char *key =
-        g_strdup_printf("%s %u %s %s", name, trial->session->threads, id, trial->plugin->label);
-    void *calls = NULL;
-    if (g_hash_table_lookup_extended(trial->passed, key, NULL, &calls)) {
-        trial->calls += GPOINTER_TO_SIZE(calls);
-        return true;
-    }
-    const struct rb_case own = trial->c;
-    const bool stood_in = trial->stands_in;
-    const size_t calls_before = trial->calls;
-    trial->c = c;
-    trial->stands_in = true;
-    const bool passed = part(trial) && rb_trial_close(trial, NULL);
-    trial->c = own;
-    trial->stands_in = stood_in;
-    /* A failed watch is off, so this pass says less than another case's would. */
-    if (passed && trial->failed == 0)
-        g_hash_table_insert(trial->passed, g_steal_pointer(&key),
-                            GSIZE_TO_POINTER(trial->calls - calls_before));
-    return passed;
 }
 
 bool rb_trial_close(struct rb_trial *trial, int64_t *held) {

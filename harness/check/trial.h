@@ -3,8 +3,8 @@
 #define RB_CHECK_TRIAL_H
 
 #include "check/datasets.h"
+#include "check/forms.h"
 #include "check/settings.h"
-#include "check/variations.h"
 #include "check/workers.h"
 #include "judge/compare.h"
 
@@ -12,13 +12,12 @@ struct rb_trial {
     struct rb_check_settings settings;
     rb_workers *workers;
     rb_datasets *datasets;
-    GHashTable *passed; /* What need not be tried again in this run: see rb_trial_once. */
+    GHashTable *passed; /* The verdict of each check of a kernel that has passed on a form. */
     const struct rb_plugin *plugin;
     uint32_t threads;
 
     struct rb_case c;
-    bool stands_in; /* `c` is a smaller form of the case that was asked for. */
-    bool brief;     /* The case is large: a check makes only its most telling calls. */
+    bool stands_in; /* `c` is a small form of the case that was asked for. */
     double timeout;
     rb_check_set failed, watched; /* `watched` failures count whichever check's call shows them. */
     size_t calls;
@@ -59,17 +58,11 @@ bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c);
 /* What the plugin may round to on this case; NULL for plain fp32. */
 const struct rb_precision *rb_trial_precision(const struct rb_trial *trial);
 
-/* Which of `count` variations this case gets, where all of them would cost too much. */
-size_t rb_trial_pick(const struct rb_trial *trial, size_t count);
-
 /* Whether the case gets every team of threads: it has rows and units enough for all to share. */
 bool rb_trial_wants_teams(const struct rb_trial *trial);
 
 /* Later steps run in the worker with that many threads. No context may be open. */
 void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads);
-
-/* Keeps other checkers off that many CPUs, if the loaded call is long enough to race. */
-void rb_trial_hold_cpus(const struct rb_trial *trial, uint32_t cpus);
 
 rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step);
 
@@ -80,9 +73,6 @@ bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step);
 bool rb_trial_step_as(struct rb_trial *trial, struct rb_case c, const char *doing);
 /* The plain step, unless the open context has just run the case. */
 bool rb_trial_begin(struct rb_trial *trial);
-/* Runs `part` on that case, unless a part of that name has passed on it before. */
-bool rb_trial_once(struct rb_trial *trial, const char *name, struct rb_case c,
-                   bool (*part)(struct rb_trial *trial));
 
 /* A step's pieces. Loading ends with rb_trial_prepare. */
 bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *declined);

@@ -17,8 +17,8 @@
 
 static bool choose_checks(rb_settings *settings, GError **error) {
     struct rb_check_settings *checks = &settings->job.checks;
-    checks->insist = settings->named_checks != 0;
-    if (checks->insist)
+    checks->named = settings->named_checks != 0;
+    if (checks->named)
         checks->checks = settings->named_checks;
     checks->checks &= ~settings->skipped_checks;
     if (settings->job.task != RB_TASK_CHECK) {

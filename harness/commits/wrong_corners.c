@@ -27,15 +27,13 @@ static rb_check_set failed_checks(const struct rb_result_record *result) {
     for (size_t i = 0; i < rb_length(result->errors); i++)
         for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
             if (g_strcmp0(g_array_index(result->errors, struct rb_error_record, i).check,
-                          rb_checks[check].name) == 0)
+                          rb_checks[check]->name) == 0)
                 failed |= rb_check_bit(check);
     return failed;
 }
 
-/* As a reproducer does: how deep a check goes otherwise depends on the other cases. */
-static rb_job checking_in_full(rb_job job, rb_check_set checks) {
+static rb_job checking_only(rb_job job, rb_check_set checks) {
     job.checks.checks = checks;
-    job.checks.insist = true;
     return job;
 }
 
@@ -52,7 +50,7 @@ bool rb_find_wrong_corners(rb_job job, GArray *corners, rb_wrong_corners *wrong,
         const rb_check_set checks = failed_checks(result_at(results, i));
         g_autoptr(GArray) one = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
         g_array_append_vals(one, &g_array_index(corners, struct rb_case, i), 1);
-        g_autoptr(rb_results) baseline = check_side(checking_in_full(job, checks), 0, one, error);
+        g_autoptr(rb_results) baseline = check_side(checking_only(job, checks), 0, one, error);
         if (baseline == NULL)
             return false;
         /* One that the baseline fails too is enough for the report to say so. */
@@ -84,7 +82,7 @@ static struct rb_comparison_record comparison_of(const struct rb_result_record *
 bool rb_compare_corners(rb_job job, rb_wrong_corners corners, GArray *comparisons, GError **error) {
     if (rb_length(corners.cases) == 0)
         return true;
-    job = checking_in_full(job, corners.checks);
+    job = checking_only(job, corners.checks);
     g_autoptr(rb_results) baseline = check_side(job, 0, corners.cases, error);
     g_autoptr(rb_results) candidate =
         baseline != NULL ? check_side(job, 1, corners.cases, error) : NULL;

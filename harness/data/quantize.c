@@ -57,6 +57,7 @@ struct rb_range rb_range_of(struct rb_levels state_levels) {
 #define CLIPPING_SCALE 400
 /* What `touch_ups` does to a scale. */
 #define TOUCHED 0.7F
+#define LONG_SUM 1000
 
 void rb_round_values(enum rb_dtype dtype, float *values, size_t count) {
     const float largest = (float)rb_precision_of(RB_F16, 0)->largest;
@@ -134,6 +135,37 @@ static void choose_parameter(const rb_dataset *data, size_t slot, const struct r
         values[at] *= TOUCHED;
 }
 
+/* Vectors take turns: all lowest, all highest, and a mix of the two. */
+static void push_to_extremes(const rb_dataset *data, size_t index, uint32_t draw) {
+    const struct rb_slot *slot = rb_slot_at(data->slots, index);
+    struct rb_levels levels = rb_levels_of(data, slot);
+    if (levels.scales == NULL)
+        return;
+    if (slot->dtype == RB_I8 && !data->c.problem.full_weights) {
+        levels.lowest = -RB_MOST_OF_SEVEN_BITS;
+        levels.highest = RB_MOST_OF_SEVEN_BITS;
+    }
+    const size_t width = slot->dims[slot->rank - 1], count = rb_dataset_count(data, index);
+    struct rb_rng rng = rb_rng_new(data->recipe.seed + draw, index);
+    for (size_t at = 0; at < count; at++) {
+        const size_t turn = (at / width + draw) % 3;
+        const bool is_high = turn == 2 ? rb_rng_below(&rng, 2) == 1 : turn == 1;
+        data->inputs[index][at] = is_high ? levels.highest : levels.lowest;
+    }
+    rb_from_levels(levels, data->inputs[index], count);
+}
+
+/* Raises the weights' scales until a sum of extreme products no longer saturates its gate, which
+ * would hide any error. Very long sums are smaller still: in fp32, equal terms all round alike. */
+static void scale_for_extremes(const rb_dataset *data, size_t slot) {
+    const struct rb_problem *p = &data->c.problem;
+    const bool projects = rb_slot_at(data->slots, slot)->role == RB_PROJ_SCALES;
+    const float terms = (float)(projects ? p->hidden : p->input + rb_state_width(p));
+    const float shrinking = MAX(1, terms / LONG_SUM) / (data->recipe.clipping ? 4 : 1);
+    for (size_t row = 0; row < rb_dataset_count(data, slot); row++)
+        data->inputs[slot][row] *= 1.5F * terms * shrinking / sqrtf((float)p->hidden);
+}
+
 void rb_fit_parameters(rb_dataset *data, const struct rb_recipe *recipe) {
     const size_t count = rb_slot_find(data->slots, RB_X, 0, 0);
     for (size_t i = 0; i < count; i++)
@@ -142,12 +174,25 @@ void rb_fit_parameters(rb_dataset *data, const struct rb_recipe *recipe) {
     for (size_t i = 0; i < count; i++)
         if (rb_is_quantization(rb_slot_at(data->slots, i)->role))
             choose_parameter(data, i, recipe);
-    for (size_t i = 0; i < count; i++)
+    const bool extreme = recipe->edit.kind == RB_EXTREME_LEVELS;
+    for (size_t i = 0; extreme && i < count; i++) {
+        const enum rb_role role = rb_slot_at(data->slots, i)->role;
+        if (role == RB_WEIGHT_SCALES || role == RB_PROJ_SCALES)
+            scale_for_extremes(data, i);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (extreme)
+            push_to_extremes(data, i, 0);
         fit(data, i);
+    }
 }
 
 void rb_fit_inputs(const rb_dataset *data) {
-    for (size_t i = rb_slot_find(data->slots, RB_X, 0, 0); i < data->slots->len; i++)
-        if (data->inputs[i] != NULL)
-            fit(data, i);
+    for (size_t i = rb_slot_find(data->slots, RB_X, 0, 0); i < data->slots->len; i++) {
+        if (data->inputs[i] == NULL)
+            continue;
+        if (data->recipe.edit.kind == RB_EXTREME_LEVELS)
+            push_to_extremes(data, i, data->recipe.inputs_draw);
+        fit(data, i);
+    }
 }

@@ -28,6 +28,8 @@ enum rb_edit_kind {
     RB_ZERO_LATE,  /* All but the first. */
     /* A third of x times 2^exponent, and again in the next third under negated weights. */
     RB_CANCEL_INPUTS,
+    /* In int8: weights, x and h0 hold nothing but their lowest and highest levels. */
+    RB_EXTREME_LEVELS,
 };
 
 /* A change to tensors that have been drawn. */

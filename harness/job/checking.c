@@ -19,7 +19,8 @@
 
 uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c) {
     const struct rb_problem *p = &c->problem;
-    /* A plugin is expected to hold two copies of the weights and every step's gates. */
+    /* A plugin is expected to hold two copies of the weights and every step's gates, and may widen
+     * them to fp32. */
     const uint64_t cells_kept = p->pass == RB_TRAIN ? 2 * p->layers * rb_directions(p) : 1;
     const uint64_t plugin_elements =
         rb_size_sum(rb_size_product(2, rb_parameter_count(p)),
@@ -28,7 +29,7 @@ uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c) {
     const uint64_t workers = timed ? job->plugins->len : 1;
     const uint64_t instances = timed ? MAX(job->timing.instances, 1) : 1;
     const uint64_t instance_bytes =
-        rb_size_sum(rb_tensor_bytes(p), rb_size_product(workers, rb_bytes_of(p, plugin_elements)));
+        rb_size_sum(rb_tensor_bytes(p), rb_size_product(workers, plugin_elements, sizeof(float)));
     return rb_size_sum(rb_checker_bytes(c, job->checks.exhaustive),
                        rb_size_product(instances, instance_bytes));
 }

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <string.h>
 
-#include "check/variations.h"
 #include "model/sizes.h"
 
 void rb_job_clear(rb_job *job) {
@@ -20,7 +19,9 @@ double rb_expected_seconds(const rb_job *job, const struct rb_case *c) {
     const double call = fmin(rb_most_flops(&c->problem) / 4e10, 20);
     if (job->task != RB_TASK_CHECK)
         return 1 + 20 * call;
-    return 0.04 + 4 * call + fmin(rb_call_cost(&c->problem) / 2e9, 1) + (double)c->lifetime / 5e4;
+    /* The checks make some dozens of calls, and draw and compare every element of each. */
+    return 0.05 + 40 * call + (double)rb_tensor_bytes(&c->problem) / 1e7 +
+           (double)c->problem.seq / 2e4 + (double)c->lifetime / 5e4;
 }
 
 /* Stored errors name the signal only in their messages. */

@@ -138,7 +138,6 @@ static bool check_corners(struct pass *pass, GError **error) {
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     rb_job corners = *job;
-    corners.checks.by_turns = job->corners->len >= RB_MANY_CASES;
     rb_cases_keep_shard(job->corners, job->shard);
     corners.task = RB_TASK_CHECK;
     corners.cases = job->corners;
@@ -171,7 +170,6 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
                         .recorder = &recorder,
                         .family = (uint64_t)job->cases->len * job->threads->len,
                         .failed = rb_earlier_has_failed(earlier)};
-    job->checks.by_turns = job->cases->len >= RB_MANY_CASES;
     rb_cases_keep_shard(job->cases, job->shard);
     if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
         return NULL;

@@ -214,28 +214,25 @@ rb_dataset *rb_dataset_generate_for(const struct rb_case *c, const struct rb_rec
     return data;
 }
 
-static struct rb_problem distinct_part(const struct rb_case *c, bool exhaustive) {
+/* Whatever its type, a data set holds inputs as fp32 and outputs as fp64. */
+static struct rb_problem kept_part(const struct rb_case *c, bool exhaustive) {
     struct rb_problem kept = c->problem;
+    kept.dtype = RB_F32;
     kept.batch = rb_distinct_rows(&kept, exhaustive || c->file != NULL);
     if (kept.lengths)
         kept.batch = MIN(c->problem.batch, kept.batch + kept.seq + 1);
     return kept;
 }
 
-static uint64_t parameter_bytes(const struct rb_problem *problem) {
-    return rb_bytes_of(problem, rb_parameter_count(problem));
-}
-
-/* Outputs are fp64. */
 uint64_t rb_dataset_kept_bytes(const struct rb_case *c, bool exhaustive) {
-    const struct rb_problem kept = distinct_part(c, exhaustive);
-    return rb_size_product(2, rb_tensor_bytes(&kept) - parameter_bytes(&kept));
+    const struct rb_problem kept = kept_part(c, exhaustive);
+    const uint64_t parameters = rb_parameter_bytes(&kept);
+    return rb_size_sum(parameters, rb_size_product(2, rb_tensor_bytes(&kept) - parameters));
 }
 
-/* Outputs exist twice while their noise is measured. */
+/* Outputs exist twice while their noise or their allowances are measured. */
 uint64_t rb_dataset_peak_bytes(const struct rb_case *c, bool exhaustive) {
-    const struct rb_problem kept = distinct_part(c, exhaustive);
-    return rb_size_sum(parameter_bytes(&kept),
-                       rb_size_product(2, rb_dataset_kept_bytes(c, exhaustive)),
+    const struct rb_problem kept = kept_part(c, exhaustive);
+    return rb_size_sum(rb_size_product(2, rb_dataset_kept_bytes(c, exhaustive)),
                        rb_oracle_bytes(&kept));
 }

@@ -24,8 +24,7 @@ rb_dataset *rb_dataset_adopt(const struct rb_case *c, float *const *inputs,
 rb_dataset *rb_dataset_generate_for(const struct rb_case *c, const struct rb_recipe *recipe,
                                     float *const *parameters, bool needs_fitting);
 
-/* Upper estimates of the memory that the case's data set keeps beside its parameters, and of all
- * that making it takes. */
+/* Upper estimates of the memory that the case's data set keeps, and of all that making it takes. */
 uint64_t rb_dataset_kept_bytes(const struct rb_case *c, bool exhaustive);
 uint64_t rb_dataset_peak_bytes(const struct rb_case *c, bool exhaustive);
 

@@ -181,10 +181,10 @@ Test(check, a_large_case_gets_every_check) {
                          "pass=train --out r.jsonl"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
-        cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check].name),
+        cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check]->name),
                      check == RB_LIFETIME || check == RB_ROUNDING ? RB_CHECK_NOT_APPLICABLE
                                                                   : RB_CHECK_PASS,
-                     "%s", rb_checks[check].name);
+                     "%s", rb_checks[check]->name);
     expect_exit(2, shell("rnnbench check --checks wieghts mode=gru hidden=2 seq=2"));
 }
 

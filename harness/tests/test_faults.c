@@ -248,7 +248,7 @@ ParameterizedTestParameters(faults, the_battery_catches) {
     /* The plugin is not instrumented, and one fault for each check takes the harness's paths. */
     static struct planted firsts[RB_CHECK_COUNT];
     for (size_t check = 0; check < RB_CHECK_COUNT; check++)
-        firsts[check] = *first_fault_for(rb_checks[check].name);
+        firsts[check] = *first_fault_for(rb_checks[check]->name);
     return cr_make_param_array(struct planted, firsts, RB_CHECK_COUNT);
 #else
     return cr_make_param_array(struct planted, planted, G_N_ELEMENTS(planted));
@@ -279,8 +279,8 @@ ParameterizedTest(struct planted *p, faults, the_battery_catches) {
 
 Test(faults, every_check_has_a_fault_that_it_is_first_to_catch) {
     for (size_t check = 0; check < RB_CHECK_COUNT; check++)
-        cr_expect_not_null(first_fault_for(rb_checks[check].name), "no fault for %s",
-                           rb_checks[check].name);
+        cr_expect_not_null(first_fault_for(rb_checks[check]->name), "no fault for %s",
+                           rb_checks[check]->name);
 }
 
 Test(faults, the_plugin_passes_corners_without_a_fault) {
