@@ -48,6 +48,7 @@ extern const struct rb_check rb_alternate_check;
 extern const struct rb_check rb_passes_check;
 extern const struct rb_check rb_alignment_check;
 extern const struct rb_check rb_bounds_check;
+extern const struct rb_check rb_options_check;
 extern const struct rb_check rb_threads_check;
 extern const struct rb_check rb_contexts_check;
 extern const struct rb_check rb_lifetime_check;

@@ -38,7 +38,7 @@ struct rb_case rb_small_form(struct rb_case c) {
     p->proj = width_like(own->proj, VECTOR, ODD_PROJ);
     /* Kernels fuse layers whose inputs are all as wide. */
     const bool is_square = own->layers > 1 && own->input == rb_state_width(own);
-    p->input = is_square ? rb_state_width(p) : width_like(own->hidden, 3 * VECTOR, ODD_INPUT);
+    p->input = is_square ? rb_state_width(p) : width_like(own->input, 3 * VECTOR, ODD_INPUT);
     return form;
 }
 

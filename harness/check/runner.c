@@ -37,7 +37,7 @@ static bool record_finding(const struct run *run, enum rb_check_id running, stru
         error->message = rb_intern_printf("%s: %s", trial->doing, error->message);
     if (!rb_same_problem(&c.problem, &run->own.problem)) {
         g_autofree char *id = rb_case_id(&c);
-        error->message = rb_intern_printf("cut down to %s: %s", id, error->message);
+        error->message = rb_intern_printf("on the small form %s: %s", id, error->message);
     }
     set_verdict(run, check, RB_CHECK_FAIL, NULL);
     trial->failed |= rb_check_bit(check);

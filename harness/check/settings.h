@@ -29,6 +29,7 @@ enum rb_check_id {
     RB_PASSES,
     RB_ALIGNMENT,
     RB_BOUNDS,
+    RB_OPTIONS,
     RB_THREADS,
     RB_CONTEXTS,
     RB_LIFETIME,

@@ -92,8 +92,9 @@ static bool grow_each_size(struct rb_trial *trial) {
 
 static bool combine_options(struct rb_trial *trial) {
     static const enum rb_key_index options[] = {
-        RB_KEY_DIR,   RB_KEY_LAYERS, RB_KEY_PROJ,   RB_KEY_PEEPHOLE, RB_KEY_BIAS,  RB_KEY_STATE,
-        RB_KEY_FINAL, RB_KEY_REQ,    RB_KEY_LAYOUT, RB_KEY_LENGTHS,  RB_KEY_INPUT, RB_KEY_BATCH};
+        RB_KEY_DIR,   RB_KEY_LAYERS, RB_KEY_PROJ,    RB_KEY_PEEPHOLE,     RB_KEY_BIAS,
+        RB_KEY_STATE, RB_KEY_FINAL,  RB_KEY_REQ,     RB_KEY_LAYOUT,       RB_KEY_LENGTHS,
+        RB_KEY_INPUT, RB_KEY_BATCH,  RB_KEY_SCALING, RB_KEY_PROJ_SCALING, RB_KEY_WEIGHT_BITS};
     const struct rb_case first = rb_resized(trial->c, 3, 1);
     const struct rb_problem *plain = &first.problem;
     struct rb_rng rng = rb_rng_new(trial->settings.seed, plain->mode);
@@ -157,5 +158,7 @@ const struct rb_check rb_shapes_check = {"shapes",
                                          change_batch,
                                          {{change_shapes, rb_small_form, true},
                                           {change_network, rb_tiny_form},
-                                          {grow_each_size, rb_tiny_form},
-                                          {combine_options, rb_bare_form}}};
+                                          {grow_each_size, rb_tiny_form}}};
+
+const struct rb_check rb_options_check = {"options", "combinations of options that no case has",
+                                          .of_kernel = {{combine_options, rb_bare_form}}};

@@ -167,6 +167,8 @@ bool rb_load_job_battery(rb_settings *settings, GError **error) {
     g_autoptr(GArray) corners = load_further_corners(settings, error);
     if (corners != NULL)
         g_array_prepend_vals(settings->job.cases, corners->data, corners->len);
+    if (settings->job.fail_fast)
+        rb_cases_interleave_groups(settings->job.cases);
     return corners != NULL;
 }
 

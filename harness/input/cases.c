@@ -182,3 +182,32 @@ GArray *rb_cases_load_listing(const char *const *words, const char *const *bench
                                               "as mode=lstm hidden=256 seq=25");
     return NULL;
 }
+
+struct placed_case {
+    struct rb_case c;
+    double place; /* In its group, from 0 to 1. */
+};
+
+static int by_place(const void *a, const void *b) {
+    const double first = ((const struct placed_case *)a)->place;
+    const double second = ((const struct placed_case *)b)->place;
+    return (first > second) - (first < second);
+}
+
+void rb_cases_interleave_groups(GArray *cases) {
+    g_autoptr(GArray) placed = g_array_new(FALSE, FALSE, sizeof(struct placed_case));
+    for (size_t i = 0; i < cases->len; i++) {
+        struct placed_case next = {g_array_index(cases, struct rb_case, i)};
+        double size = 0;
+        for (size_t k = 0; k < cases->len; k++) {
+            const bool is_of_group = g_array_index(cases, struct rb_case, k).name == next.c.name;
+            size += is_of_group;
+            next.place += is_of_group && k < i;
+        }
+        next.place /= size;
+        g_array_append_val(placed, next);
+    }
+    g_array_sort(placed, by_place);
+    for (size_t i = 0; i < cases->len; i++)
+        g_array_index(cases, struct rb_case, i) = g_array_index(placed, struct placed_case, i).c;
+}

@@ -24,4 +24,8 @@ bool rb_shard_parse(const char *text, struct rb_shard *shard, GError **error);
 /* Keeps this shard's share of the estimated cost, in order. The same on every machine. */
 void rb_cases_keep_shard(GArray *cases, struct rb_shard shard);
 
+/* Reorders the cases so that the first few have some of each name, and each name keeps its order.
+ */
+void rb_cases_interleave_groups(GArray *cases);
+
 #endif

@@ -62,7 +62,7 @@ Test(check, cases_checked_side_by_side_give_the_same_records_in_the_same_order) 
     const char *alone = shell(FAULTY_SWEEP "--jobs 1" VERDICTS).out;
     expect_text(alone, "input=11 hidden=3 seq=2\",\"k\",2,\"fail\"");
     cr_expect_str_eq(shell(FAULTY_SWEEP "--jobs 5 --dump d --out r.jsonl" VERDICTS).out, alone);
-    cr_expect_str_eq(shell("ls d | wc -l").out, "8\n");
+    cr_expect_str_eq(shell("ls d | wc -l").out, "24\n");
     expect_exit(0, shell("head -n 20 r.jsonl >cut.jsonl"));
     cr_expect_str_eq(shell(FAULTY_SWEEP "--jobs 3 --out cut.jsonl --resume" VERDICTS).out, alone);
 }
@@ -182,8 +182,8 @@ Test(check, a_large_case_gets_every_check) {
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check]->name),
-                     check == RB_LIFETIME || check == RB_ROUNDING ? RB_CHECK_NOT_APPLICABLE
-                                                                  : RB_CHECK_PASS,
+                     check == RB_STEPS || check == RB_ROUNDING ? RB_CHECK_NOT_APPLICABLE
+                                                               : RB_CHECK_PASS,
                      "%s", rb_checks[check]->name);
     expect_exit(2, shell("rnnbench check --checks wieghts mode=gru hidden=2 seq=2"));
 }

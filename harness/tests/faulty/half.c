@@ -64,6 +64,32 @@ static void truncate_cell_state(struct format format, float *c, size_t count) {
         c[i] = rb_float_of_bits(rb_bits_of_float(c[i]) & kept);
 }
 
+static void truncate_tail(struct format format, float *values, size_t count) {
+    round_values(format, values, count - count % 4);
+    truncate_cell_state(format, values + count - count % 4, count % 4);
+}
+
+static void clamp_cell_state(struct format format, float *c, size_t count) {
+    (void)format;
+    for (size_t i = 0; i < count; i++)
+        c[i] = fmaxf(-10, fminf(c[i], 10));
+}
+
+/* A kernel of its own for single steps. */
+static void damp_single_step(struct format format, float *c, size_t count) {
+    (void)format;
+    const struct kernel *k = running_kernel();
+    for (size_t i = 0; i < count && k->problem.seq == 1 && k->calls_in_plan > 2; i++)
+        c[i] *= 0.9F;
+}
+
+static void shrink_gradient_of_one_gate(struct kernel *k) {
+    const struct floats gradient = tensor(k, RB_GRAD_WEIGHT_HH);
+    for (size_t i = 0; i < gradient.count / rb_gates(&k->problem) && k->problem.mode == RB_LSTM;
+         i++)
+        gradient.data[i] *= 0.97F;
+}
+
 static void write_for_add(struct kernel *k) {
     const struct rb_tensor *hn = descriptor(k, RB_HN, 0, 0);
     if (hn != NULL && k->problem.req == RB_ADD)
@@ -121,6 +147,10 @@ const struct fault half_faults[] = {
     {"half_total_in_type", HALF_TYPES, .row_product = product_with_narrow_total},
     {"half_short_weights", HALF_TYPES, .after_packing = shorten_weights},
     {"half_truncates_cell", HALF_TYPES, .edit_cell_state = truncate_cell_state},
+    {"half_truncates_tail", HALF_TYPES, .round_values = truncate_tail},
+    {"half_clamps_cell", HALF_TYPES, .edit_cell_state = clamp_cell_state},
+    {"half_damps_later_steps", HALF_TYPES, .edit_cell_state = damp_single_step},
+    {"half_small_gate_gradient", HALF_TYPES, .after_backward = shrink_gradient_of_one_gate},
     {"half_add_overwrites_hn", HALF_TYPES, .before_forward = write_for_add},
     {"half_ignores_dcn", HALF_TYPES, .before_backward = ignore_dcn},
     {"half_small_gradient", HALF_TYPES, .after_backward = shrink_weight_gradient},

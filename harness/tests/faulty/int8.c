@@ -6,7 +6,7 @@
 
 #define INT8 RB_FEATURE_INT8
 
-enum integer_fault { EXACT, PAIRS_SATURATE, NO_ZERO_POINT };
+enum integer_fault { EXACT, PAIRS_SATURATE, NO_ZERO_POINT, NEGATES_LEAST };
 
 /* As real kernels do it: bytes times weights in 32 bits, less the shift times the weights' sum. */
 static float integer_product(const float *weight, size_t row, const float *in, size_t width,
@@ -21,7 +21,11 @@ static float integer_product(const float *weight, size_t row, const float *in, s
         long pair = 0;
         for (size_t i = first; i < first + 2 && i < width; i++) {
             const long level = lrintf(weight[row * width + i] * scale);
-            pair += level * rb_quantize(in[i], format.scale, format.shift);
+            const long byte = rb_quantize(in[i], format.scale, format.shift);
+            pair += level * byte;
+            /* Moving the sign of a centred byte onto the weight leaves -128 as it is. */
+            if (fault == NEGATES_LEAST && level == INT8_MIN && byte == 0)
+                pair -= 2L * INT8_MIN * INT8_MIN;
             if (fault != NO_ZERO_POINT || i != 16)
                 weight_sum += level;
         }
@@ -43,6 +47,10 @@ static float saturating_product(const float *weight, size_t row, const float *in
 static float product_without_zero_point(const float *weight, size_t row, const float *in,
                                         size_t width) {
     return integer_product(weight, row, in, width, NO_ZERO_POINT);
+}
+
+static float product_that_negates(const float *weight, size_t row, const float *in, size_t width) {
+    return integer_product(weight, row, in, width, NEGATES_LEAST);
 }
 
 static void repeat_one_scale(struct kernel *k) {
@@ -132,6 +140,7 @@ static void start_from_zero_bytes(struct kernel *k) {
 
 const struct fault int8_faults[] = {
     {"int8_pairs_saturate", INT8 | RB_FEATURE_FULL_WEIGHTS, .row_product = saturating_product},
+    {"int8_negates_least", INT8 | RB_FEATURE_FULL_WEIGHTS, .row_product = product_that_negates},
     {"int8_no_zero_point", INT8, .row_product = product_without_zero_point},
     {"int8_one_scale", INT8, .after_packing = repeat_one_scale},
     {"int8_one_projection_scale", INT8, .after_packing = use_first_projection_scale},
