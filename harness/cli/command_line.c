@@ -1,5 +1,7 @@
 #include "cli/command_line.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -21,23 +23,38 @@ static bool takes(const rb_settings *settings, const struct rb_flag *flag) {
 }
 
 /* Texts are taken as file names, which are bytes, so that they survive any locale. */
-static void add_option(GOptionContext *context, const struct rb_flag *flag, bool listed,
+static void add_option(GOptionContext *context, const struct rb_flag *flag,
                        struct occurrences *found) {
     const bool is_switch = flag->value == NULL;
     const GOptionEntry entries[] = {
         {.long_name = flag->name,
-         .flags = listed ? G_OPTION_FLAG_NONE : G_OPTION_FLAG_HIDDEN,
          .arg = is_switch ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
-         .arg_data = is_switch ? (void *)&found->switched_on : (void *)&found->texts,
-         .description = flag->help,
-         .arg_description = flag->value},
+         .arg_data = is_switch ? (void *)&found->switched_on : (void *)&found->texts},
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
+static gboolean print_help(const char *name G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
+                           void *help, GError **error G_GNUC_UNUSED) {
+    puts(help);
+    exit(EXIT_SUCCESS);
+}
+
+/* GLib's own help would list all the flags under one heading. */
+static void add_help(GOptionContext *context, const char *help) {
+    const GOptionEntry entries[] = {{.long_name = "help",
+                                     .short_name = 'h',
+                                     .flags = G_OPTION_FLAG_NO_ARG,
+                                     .arg = G_OPTION_ARG_CALLBACK,
+                                     .arg_data = G_GNUC_EXTENSION(void *) print_help},
+                                    {0}};
+    g_option_context_set_main_group(context, g_option_group_new("", "", "", (void *)help, NULL));
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
 /* Gives struct occurrences for each row of the table. */
-static GArray *split_words(rb_settings *settings, char *const *words, const char *usage,
+static GArray *split_words(rb_settings *settings, char *const *words, const char *help,
                            GError **error) {
     guint rows = 0;
     while (rb_flags[rows].name != NULL)
@@ -46,11 +63,13 @@ static GArray *split_words(rb_settings *settings, char *const *words, const char
     g_array_set_clear_func(found, clear_occurrences);
     g_array_set_size(found, rows);
 
-    g_autoptr(GOptionContext) context = g_option_context_new(usage);
-    g_option_context_set_help_enabled(context, usage != NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    if (help != NULL)
+        add_help(context, help);
     for (size_t i = 0; i < rows; i++)
         if ((rb_flags[i].verbs | rb_flags[i].ignored_by) & settings->verb)
-            add_option(context, &rb_flags[i], takes(settings, &rb_flags[i]),
+            add_option(context, &rb_flags[i],
                        &g_array_index(found, struct occurrences, i));
     const GOptionEntry rest[] = {{.long_name = G_OPTION_REMAINING,
                                   .arg = G_OPTION_ARG_FILENAME_ARRAY,
@@ -102,9 +121,9 @@ static bool read_flag(rb_settings *settings, const struct rb_flag *flag,
     return last == NULL || read_value(settings, flag, last, error);
 }
 
-bool rb_parse_command_line(rb_settings *settings, char *const *words, const char *usage,
+bool rb_parse_command_line(rb_settings *settings, char *const *words, const char *help,
                            GError **error) {
-    g_autoptr(GArray) found = split_words(settings, words, usage, error);
+    g_autoptr(GArray) found = split_words(settings, words, help, error);
     if (found == NULL)
         return false;
     for (size_t i = 0; i < found->len; i++)

@@ -4,8 +4,8 @@
 
 #include "cli/settings.h"
 
-/* `words` start with the command's name. Given `usage`, it answers --help and exits. */
-bool rb_parse_command_line(rb_settings *settings, char *const *words, const char *usage,
+/* `words` start with the command's name. Given `help`, it answers --help with it and exits. */
+bool rb_parse_command_line(rb_settings *settings, char *const *words, const char *help,
                            GError **error);
 
 /* The given flags that have the trait, as shell words; NULL if there are none. Interned. */

@@ -10,6 +10,7 @@
 #include "check/checks.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "cli/help.h"
 
 #define SIDES_HELP                                                                                 \
     "Compares candidate B with baseline A: two implementations, live, or two result files or\n"    \
@@ -24,7 +25,7 @@ static const struct command {
     enum rb_verb verb;
     enum rb_exit (*run)(rb_settings *settings, GError **error);
     const char *summary, *arguments, *help;
-    char *(*lists)(void); /* What --help shows before the flags; may be NULL. */
+    char *(*lists)(void); /* What --help shows after the flags; may be NULL. */
     const char *example;  /* The words after the command's name. */
 } commands[] = {
     {"run", RB_VERB_RUN, rb_command_run_or_check, "check, then time and record cases", "CASES...",
@@ -66,9 +67,11 @@ static const struct command {
      "[IMPLEMENTATION...]", "Lists implementations with their versions and features.",
      .example = "blas ./my.so"},
     {"import", RB_VERB_IMPORT, rb_command_import, "write a model's RNN layers as tensor files",
-     "MODEL [ARGUMENT...]",
-     "Writes the RNN layers of an ONNX model or a PyTorch checkpoint, with their weights, as "
-     "cases.\n"
+     "MODEL [KEY=VALUE...]",
+     "Writes a model's RNN layers, with their weights, as cases. It reads ONNX, PyTorch, Keras,\n"
+     "TFLite, .npz, and the JSON of RTNeural, GuitarML and Neural Amp Modeler.\n"
+     "The keys give seq and batch, and the cell of a file that holds only weights: mode, dir,\n"
+     "activation, gate_activation, clip and cell_clip.\n"
      "Given a Python script and its arguments, it runs it, and keeps what each layer really got.",
      .example = "model.onnx --out layers"},
     {"exec", RB_VERB_EXEC, rb_command_exec, "run one case in the foreground, for perf or gdb",
@@ -98,9 +101,12 @@ static enum rb_exit run_command(const struct command *command, char **words, GEr
     g_autofree char *example =
         g_strdup_printf("Example:\n  rnnbench %s %s", command->name, command->example);
     g_autofree char *usage =
-        g_strchomp(g_strjoin("\n\n", command->arguments, command->help, example, lists, NULL));
+        g_strdup_printf("Usage:\n  rnnbench %s [FLAGS] %s", command->name, command->arguments);
+    g_autofree char *flags = rb_flags_help(command->verb);
+    g_autofree char *help =
+        g_strchomp(g_strjoin("\n\n", usage, command->help, example, flags, lists, NULL));
     g_auto(rb_settings) settings = rb_default_settings(command->verb);
-    if (!rb_parse_command_line(&settings, words, usage, error))
+    if (!rb_parse_command_line(&settings, words, help, error))
         return RB_EXIT_USAGE;
     return command->run(&settings, error);
 }

@@ -44,7 +44,7 @@ def import_model(model: Path, arguments: list[str], nonlinearity: str, out: Path
         raise BadInput("is a folder; name the model's file")
     if not model.is_file():
         raise BadInput("not a regular file" if model.exists() else "no such file")
-    if model.suffix.lower() == ".py":
+    if model.suffix == ".py":
         from rnnbench_import.live import run_script
 
         if nonlinearity:

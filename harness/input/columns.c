@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "input/foreign_columns.h"
 #include "input/modifiers.h"
 
 enum { KEYS_IN_A_HEADER = 2, GUESSES_IN_A_HEADER = 3, LONGEST_HEADER = 100, SHORTEST_TYPO = 5 };
@@ -20,8 +21,7 @@ static bool starts_a_word(const char *text, const char *at) {
     return at > text && g_ascii_isupper(*at) && g_ascii_islower(at[-1]);
 }
 
-/* 'Hidden Size (H)', 'hiddenSize.h' and '--hidden-size h' are all hidden_size_h. */
-static char *name_of(const char *header) {
+char *rb_column_name(const char *header) {
     GString *name = g_string_new(NULL);
     bool after_gap = false;
     for (const char *at = header; *at != '\0' && name->len < LONGEST_HEADER;
@@ -64,9 +64,9 @@ static bool needs_exact_name(const struct rb_key *key) {
 
 /* The key of 'N', 'Hidden size (H)', '# layers', 'No. of layers', 'proj width' or 'with_bias'. */
 static const struct rb_key *guess_key(const char *header) {
-    g_autofree char *whole = name_of(header);
+    g_autofree char *whole = rb_column_name(header);
     g_autofree char *before_bracket = g_strndup(header, strcspn(header, "(["));
-    g_autofree char *name = name_of(before_bracket);
+    g_autofree char *name = rb_column_name(before_bracket);
     const struct rb_key *key = rb_key_find_loosely(name);
     if (key != NULL && key->type == RB_TYPE_PERCENT)
         return key;
@@ -117,6 +117,14 @@ bool rb_is_header(const GPtrArray *cells) {
     return keys >= KEYS_IN_A_HEADER || guesses >= GUESSES_IN_A_HEADER;
 }
 
+bool rb_some_mode_has(const rb_sweep *sweep, enum rb_key_index option) {
+    const GArray *modes = sweep->values[RB_KEY_MODE];
+    for (size_t i = 0; i < modes->len; i++)
+        if (!rb_mode_lacks((enum rb_mode)g_array_index(modes, struct rb_value, i).number, option))
+            return true;
+    return false;
+}
+
 static void clear_column(void *pointer) {
     struct rb_column *column = pointer;
     g_free(column->header);
@@ -124,12 +132,14 @@ static void clear_column(void *pointer) {
 }
 
 static struct rb_column named_column(const char *header, bool *present) {
-    struct rb_column column = {.header = g_strdup(header), .name = name_of(header)};
+    struct rb_column column = {.header = g_strdup(header), .name = rb_column_name(header)};
     const struct rb_key *key = rb_key_find(header);
     if (key != NULL && !(key->type == RB_TYPE_LABEL && present[key->index])) {
         column.use = RB_COLUMN_KEY;
         column.key = key;
         present[key->index] = true;
+    } else if (rb_is_foreign_column(column.name)) {
+        column.use = RB_COLUMN_FOREIGN;
     } else if (rb_is_modifier(column.name)) {
         column.use = RB_COLUMN_MODIFIER;
     }

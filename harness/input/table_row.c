@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "input/foreign_columns.h"
 #include "input/modifiers.h"
 #include "model/values.h"
 
@@ -57,7 +58,7 @@ static char *without_grouping(const char *cell) {
 static bool says_none(const struct rb_key *key, const char *cell) {
     const bool may_be_absent = key->index == RB_KEY_PROJ || key->index == RB_KEY_PEEPHOLE ||
                                key->subject == RB_ABOUT_ACTIVATIONS || key->type == RB_TYPE_PERCENT;
-    return may_be_absent && rb_spells("na n/a #n/a nan none null -", cell);
+    return may_be_absent && rb_spells(RB_NONE_SPELLINGS, cell);
 }
 
 static GArray *values_of(const struct rb_key *key, const char *cell, GError **error) {
@@ -199,14 +200,6 @@ static bool read_keys(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
     return true;
 }
 
-static bool some_mode_has(const rb_sweep *sweep, enum rb_key_index option) {
-    const GArray *modes = sweep->values[RB_KEY_MODE];
-    for (size_t i = 0; i < modes->len; i++)
-        if (!rb_mode_lacks((enum rb_mode)g_array_index(modes, struct rb_value, i).number, option))
-            return true;
-    return false;
-}
-
 /* A table of several kinds of cell fills these in for those that have no such choice, too. */
 static bool read_activations(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
                              GError **error) {
@@ -216,7 +209,7 @@ static bool read_activations(rb_sweep *sweep, GArray *columns, const GPtrArray *
         if (column->use != RB_COLUMN_KEY || column->key->subject != RB_ABOUT_ACTIVATIONS ||
             *cell == '\0' || says_none(column->key, cell))
             continue;
-        if (some_mode_has(sweep, column->key->index) && !set_key(sweep, column, cell, error))
+        if (rb_some_mode_has(sweep, column->key->index) && !set_key(sweep, column, cell, error))
             return false;
     }
     return true;
@@ -245,13 +238,15 @@ bool rb_table_row_read(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
         bool ok = true, applies = false;
         if (column->use == RB_COLUMN_MODIFIER)
             ok = rb_modify(sweep, column->name, cell, &applies, error);
+        else if (column->use == RB_COLUMN_FOREIGN)
+            ok = rb_check_foreign_cell(sweep, column, cell, error);
         else if (column->use == RB_COLUMN_SUSPECT)
             ok = check_suspect(column, cell, error);
         else if (*column->header == '\0')
             ok = check_unnamed(i, before_first_header, cell, error);
         if (!ok)
             return false;
-        column->passed_over |= !applies;
+        column->passed_over |= !applies && column->use != RB_COLUMN_FOREIGN;
     }
     return true;
 }

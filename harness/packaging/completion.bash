@@ -14,7 +14,7 @@ _rnnbench_implementations() {
 }
 
 _rnnbench_formats() {
-    _rnnbench_block Application report | sed -nE '/--format/{s/ *[^ ]+(.*)\(.*/\1/; s/,| or / /gp}'
+    _rnnbench_block '[A-Za-z]* flags:' report | sed -nE '/--format/{s/ *[^ ]+(.*)\(.*/\1/; s/,| or / /gp}'
 }
 
 _rnnbench_offer() {
@@ -80,7 +80,7 @@ _rnnbench() {
     elif [[ $previous == = ]]; then
         assigned=yes previous=${COMP_WORDS[COMP_CWORD - 2]}
     fi
-    flags=$(_rnnbench_block Application "$command" | awk '{ print $1 }')
+    flags=$(_rnnbench_block '[A-Za-z]* flags:' "$command" | awk '{ print $1 }')
     valued=$(awk -F = -v flag="$previous" '$1 == flag { print $2 }' <<<"$flags")
     if [[ $valued ]]; then
         _rnnbench_offer_flag_value "$valued"

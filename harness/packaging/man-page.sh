@@ -21,7 +21,7 @@ commands() {
     local name summary
     "$rnnbench" --help | grep '^  [a-z]' | while read -r name summary; do
         printf '.TP\n.B '
-        block Usage: "$name" | sed -E 's/^ +//; s/\[OPTION[^]]*\]/[FLAGS]/' | escape
+        block Usage: "$name" | sed -E 's/^ +//' | escape
         echo "${summary^}. For example:" | escape
         printf '.br\n'
         block Example: "$name" | sed -E 's/^ +//' | escape
@@ -32,7 +32,7 @@ commands() {
 flags_by_users() {
     local name
     for name in $("$rnnbench" --help | awk '/^  [a-z]/ { print $1 }'); do
-        block 'Application Options:' "$name" | sed -E "s/ +/ /g; s/^/$name\t/"
+        block '[A-Za-z]* flags:' "$name" | sed -E "s/ +/ /g; s/^/$name\t/"
     done | awk -F '\t' '
         $2 in users { users[$2] = users[$2] ", " $1; next }
         { users[$2] = $1; flag[++count] = $2 }

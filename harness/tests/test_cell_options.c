@@ -50,6 +50,32 @@ Test(cell_options, columns_that_only_look_like_them_are_ignored) {
     expect_ids("t.csv", "mode=lstm hidden=4 seq=2\n");
 }
 
+Test(cell_options, a_column_that_describes_another_network_is_an_error) {
+    static const char *const columns[][3] = {
+        {"layer_norm", "true", "FALSE"},
+        {"LayerNorm", "x", "-"},
+        {"use_cifg", "1", "0"},
+        {"input_forget", "yes", "no"},
+        {"proj_clip", "3", "0.0"},
+        {"zoneout", "0.1", "None"},
+        {"Residual connections", "WAHR", "FALSCH"},
+        {"activations", "\"Sigmoid, Relu, Relu\"", "\"Sigmoid, Tanh, Tanh\""},
+        {"fused_activation_function", "RELU", "TANH"},
+        {"inner_activation", "hard_sigmoid", "sigmoid"},
+        {"lstm_state_clip_max", "10", "NA"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        const char *header = columns[i][0], *other = columns[i][1], *usual = columns[i][2];
+        write_file("t.csv", rb_intern_printf("mode,hidden,seq,%s\nlstm,4,2,%s\n", header, other));
+        expect_refusal("t.csv", rb_intern_printf("column '%s' is", header));
+        write_file("t.csv", rb_intern_printf("mode,hidden,seq,%s\nlstm,4,2,%s\n", header, usual));
+        expect_ids("t.csv", "mode=lstm hidden=4 seq=2\n");
+    }
+    write_file("t.csv", "mode,hidden,seq,activations,layer_norm_ms,residual\n"
+ "RNN,4,2,Relu,1,1e-7\nLSTM,4,2,4096,1,0.5\n");
+    expect_ids("t.csv", "mode=rnn_relu hidden=4 seq=2\nmode=lstm hidden=4 seq=2\n");
+}
+
 static GArray *drawn_for(uint64_t features) {
     GArray *cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
     cr_assert(rb_add_random_cases(cases, 500, 7, features, &(rb_sweep){0}, NULL));

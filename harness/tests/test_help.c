@@ -34,3 +34,10 @@ Test(help, a_command_names_no_flag_that_it_does_not_take) {
         cr_expect_str_empty(foreign, "%s: %s", *name, foreign);
     }
 }
+
+Test(help, flags_are_grouped_and_the_common_ones_come_first) {
+    const char *const first = "grep -m 1 -A 1 ' flags:$' | cut -c 1-8";
+    cr_assert_str_eq(shell("rnnbench check --help | %s", first).out, "Common f\n  --impl\n");
+    cr_assert_str_eq(shell("rnnbench gate --help | %s", first).out, "Common f\n  --base\n");
+    expect_exit(0, shell("rnnbench gate -h | sed -n '/^Timing flags:/,/^$/p' | grep -e --budget"));
+}

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import importlib.util
 import itertools
+import multiprocessing
 import re
-import threading
+import signal
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -111,8 +112,6 @@ def _tensors(graph: onnx.GraphProto) -> Iterator[TensorProto]:
 
 class ProbedModel:
     def __init__(self, model: Model, wanted: dict[Place, list[str]]) -> None:
-        import onnxruntime
-
         proto = onnx.ModelProto()
         proto.CopyFrom(model.proto)
         entries = (entry for tensor in _tensors(proto.graph) for entry in tensor.external_data)
@@ -124,14 +123,12 @@ class ProbedModel:
         self._probes = _add_probes(proto.graph, (), wanted, names)
         proto.graph.output.extend(map(_output, self._probes.values()))
         self._session = _session(proto)
-        self.options = onnxruntime.RunOptions()
-        self.options.log_severity_level = 4
         self.failure = ""
 
     def run(self, feeds: Tensors) -> Reached | None:
         """None if the model failed."""
         try:
-            outputs = self._session.run(list(self._probes.values()), feeds, self.options)
+            outputs = self._session.run(list(self._probes.values()), feeds)
         except Exception as error:  # The library raises all kinds.
             self.failure = self.failure or first_line(error)
             return None
@@ -219,18 +216,37 @@ def _runs(
 def _run_all(model: Model, wanted: dict[Place, list[str]]) -> tuple[list[Reached], str]:
     """Gives the runs, and what to say of a node that none of them reached."""
     probed = ProbedModel(model, wanted)
-    deadline = threading.Timer(MOST_SECONDS, setattr, (probed.options, "terminate", True))
-    deadline.start()
-    try:
-        if model.samples:
-            runs = [run for run in [probed.run(model.samples)] if run is not None]
-        else:
-            runs = [run for one in _settings(model) for run in _runs(model, probed, wanted, one)]
-    finally:
-        deadline.cancel()
+    if model.samples:
+        runs = [run for run in [probed.run(model.samples)] if run is not None]
+    else:
+        runs = [run for one in _settings(model) for run in _runs(model, probed, wanted, one)]
     if runs:
         return runs, "it lies in a branch that the model did not take on made-up inputs"
     return [], f"ONNX Runtime cannot run the model: {probed.failure}"
+
+
+def _run_in_a_child(model: Model, wanted: dict[Place, list[str]]) -> tuple[list[Reached], str]:
+    """ONNX Runtime can crash on a model whose layers are still worth having."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def run() -> None:
+        signal.alarm(MOST_SECONDS)
+        try:
+            sender.send(_run_all(model, wanted))
+        except Exception as error:  # The library raises all kinds.
+            sender.send(([], f"ONNX Runtime cannot run the model: {first_line(error)}"))
+
+    child = context.Process(target=run, daemon=True)
+    with sender:
+        child.start()
+    try:
+        runs, why_not = receiver.recv()
+    except EOFError:
+        runs, why_not = [], f"ONNX Runtime crashed on the model, or took over {MOST_SECONDS} s"
+    receiver.close()
+    child.join()
+    return runs, why_not
 
 
 def observe(model: Model, wanted: dict[Place, list[str]]) -> dict[Place, Seen]:
@@ -239,10 +255,7 @@ def observe(model: Model, wanted: dict[Place, list[str]]) -> dict[Place, Seen]:
     runs: list[Reached] = []
     why_not = "install onnxruntime, so that import can run the model"
     if wanted and _has_runtime():
-        try:
-            runs, why_not = _run_all(model, wanted)
-        except Exception as error:  # The library raises all kinds.
-            why_not = f"ONNX Runtime cannot run the model: {first_line(error)}"
+        runs, why_not = _run_in_a_child(model, wanted)
     for run in runs:
         for place, values in run.items():
             seen[place].values = seen[place].values or values

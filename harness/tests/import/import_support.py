@@ -13,7 +13,7 @@ import import_command
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -39,6 +39,16 @@ class ImportTest(unittest.TestCase):
         found = [path.stem for path in Path("out").glob("*")]
         self.assertCountEqual(found, stems)
 
+    def assert_refuses_damage(self, path: str) -> None:
+        """Cut short anywhere, or of another format, the file is refused and nothing is written."""
+        content = Path(path).read_bytes()
+        cuts = [content[: len(content) * eighths // 8] for eighths in range(8)]
+        foreign = [b"\x89PNG\r\n\x1a\n" + bytes(range(256)), b"PK\x05\x06" + bytes(18)]
+        for damaged in (*cuts, content[:-5], *foreign):
+            Path(path).write_bytes(damaged)
+            self.assertRegex(self.run_import(path, code=2), "^rnnbench: .*: (cannot be read|has no)")
+        self.assertFalse(Path("out").exists())
+
     def assert_oracle_agrees(self) -> None:
         """Holds the expected values of every file against the naive plugin."""
         files = sorted(Path("out").glob("*"))
@@ -59,6 +69,12 @@ def tensors_of(stem: str) -> Tensors:
 def case_of(stem: str) -> str:
     with safe_open(path_of(stem), "np") as file:
         return str(file.metadata()["case"])
+
+
+def expect(stem: str, **outputs: Any) -> None:
+    """Puts a framework's outputs into a file, for assert_oracle_agrees."""
+    stored = {name: np.ascontiguousarray(values) for name, values in outputs.items()}
+    save_file(tensors_of(stem) | stored, path_of(stem), {"case": case_of(stem)})
 
 
 def assert_close(found: Any, wanted: Any) -> None:

@@ -64,6 +64,19 @@ class Live(ImportTest):
         assert_close(tensors_of("1")["hn"][0, 0], single)
         self.assert_oracle_agrees()
 
+    def test_a_stream_is_not_kept_at_its_states_of_zeros(self) -> None:
+        model = nn.ModuleDict({"stream": nn.GRU(2, 3), "once": nn.GRU(2, 3)})
+        x, zeros = torch.ones(1, 1, 2), torch.zeros(1, 1, 3)
+        with contextlib.redirect_stderr(io.StringIO()), capture(model, "out"), torch.no_grad():
+            _, first = model["stream"](x, zeros)
+            y, second = model["stream"](x, first)
+            model["stream"](x, second)
+            model["once"](x, zeros)
+        assert_close(tensors_of("stream")["h0"], first)
+        assert_close(tensors_of("stream")["y"], y)
+        self.assertTrue(tensors_of("once")["h0"].all())
+        self.assert_oracle_agrees()
+
     def test_subclasses_and_layers_that_are_not_seen(self) -> None:
         model = nn.ModuleDict({"sub": Doubling(2, 3), "idle": nn.GRU(2, 3), "own": HomemadeLSTM()})
         printed = io.StringIO()

@@ -1,5 +1,6 @@
 """Graphs as exporters other than PyTorch's write them, against ONNX Runtime's outputs."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,6 @@ import onnx
 import onnxruntime
 from import_support import ImportTest, Tensors, case_of, path_of, tensors_of
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.numpy import save_file
 
 SEQ, BATCH, WIDTH, HIDDEN = 5, 3, 4, 6
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
@@ -98,14 +98,16 @@ class Nodes(ImportTest):
                 tensors, case = tensors_of(name), case_of(name)
                 self.assertIn(f"mode={mode} ", case)
                 session = onnxruntime.InferenceSession("m.onnx")
-                y, tensors["hn"] = session.run(None, {"X": tensors["x"]})
-                tensors["y"] = y.transpose(0, 2, 1, 3).reshape(SEQ, BATCH, -1)
-                save_file(tensors, path_of(name), {"case": case})
+                y, hn = session.run(None, {"X": tensors["x"]})
+                np.testing.assert_array_equal(tensors["hn"], hn)
+                y = y.transpose(0, 2, 1, 3).reshape(SEQ, BATCH, -1)
+                np.testing.assert_array_equal(tensors["y"], y)
         self.assert_oracle_agrees()
 
     def assert_same_as_plain(self, path: str) -> None:
+        shutil.rmtree("out", ignore_errors=True)
         self.run_import(path)
-        self.run_import(save(layer("LSTM", "plain")))
+        self.run_import(save(layer("LSTM", "plain"), "plain.onnx"))
         self.assertEqual(Path(path_of("n")).read_bytes(), Path(path_of("plain")).read_bytes())
 
     def test_weights_that_other_nodes_compute(self) -> None:
@@ -133,6 +135,121 @@ class Nodes(ImportTest):
         self.assert_same_as_plain(path)
         Path("far/data").unlink()
         self.assertIn("'n': left out: cannot read", self.run_import(path, code=2))
+
+    def test_external_data_behind_links(self) -> None:
+        for folder in ("blobs", "snapshot"):
+            Path(folder).mkdir()
+        apart = {"save_as_external_data": True, "location": "data", "size_threshold": 0}
+        save(layer("LSTM"), "blobs/m.onnx", **apart)
+        Path("blobs/data").rename("blobs/0123")
+        Path("snapshot/data").symlink_to("../blobs/0123")
+        Path("snapshot/m.onnx").symlink_to("../blobs/m.onnx")
+        self.assert_same_as_plain("snapshot/m.onnx")
+        Path("blobs/m.onnx").rename("snapshot/m.onnx")
+        self.assertIn("with 'cp -L'", self.run_import("snapshot/m.onnx", code=2))
+
+    def test_states_that_are_inputs_are_not_zero(self) -> None:
+        graph = layer("LSTM")
+        graph.input.extend(value(name, list(take(graph, name).shape)) for name in "hc")
+        self.run_import(save(graph))
+        self.assertTrue(tensors_of("n")["h0"].all() and tensors_of("n")["c0"].all())
+        self.assert_oracle_agrees()
+
+    def test_inputs_with_their_values_beside_the_model(self) -> None:
+        graph = layer("LSTM")
+        given = {"X": np.ones((SEQ, BATCH, WIDTH), np.float32)}
+        given |= {name: take(graph, name) for name in "WRhc"}
+        given["c"] = np.zeros_like(given["c"])
+        graph.input.extend(value(name, list(given[name].shape)) for name in "WRhc")
+        self.assertIn("test_data_set_0", self.run_import(save(graph), code=2))
+        Path("test_data_set_0").mkdir()
+        for number, array in enumerate(given.values()):
+            onnx.save_tensor(numpy_helper.from_array(array), f"test_data_set_0/input_{number}.pb")
+        self.assertIn("its zeros are replaced", self.run_import("m.onnx"))
+        tensors = tensors_of("n")
+        np.testing.assert_array_equal(tensors["x"], given["X"])
+        np.testing.assert_array_equal(tensors["h0"], given["h"])
+        np.testing.assert_array_equal(tensors["weight_ih_l0"][:HIDDEN], given["W"][0, :HIDDEN])
+        self.assertTrue(tensors["c0"].all())
+
+    def test_a_loop_is_run_for_its_layers_sizes(self) -> None:
+        outer = layer("GRU")
+        outer.node[0].input[:] = ["turned", "W", "R"]
+        nodes = [
+            helper.make_node("Abs", ["sizes"], ["shape"]),
+            helper.make_node("Reshape", ["X", "shape"], ["turned"]),
+            outer.node[0],
+            helper.make_node("Identity", ["go"], ["on"]),
+        ]
+        count, go, on = (
+            helper.make_tensor_value_info(name, kind, [])
+            for name, kind in (
+                ("i", TensorProto.INT64),
+                ("go", TensorProto.BOOL),
+                ("on", TensorProto.BOOL),
+            )
+        )
+        body = helper.make_graph(nodes, "body", [count, go], [on, value("Y")])
+        constants = {"sizes": np.array([BATCH, SEQ, WIDTH]), "two": np.array(2), "yes": np.array(True)}
+        outer.initializer.extend(numpy_helper.from_array(item, key) for key, item in constants.items())
+        loop = helper.make_node("Loop", ["two", "yes"], ["Z"], body=body)
+        self.run_import(save(helper.make_graph([loop], "g", outer.input, [value("Z")], outer.initializer)))
+        self.assertIn(f"seq={BATCH} batch={SEQ}", case_of("n"))
+
+    def test_a_layer_in_both_branches_is_written_once(self) -> None:
+        outer, other = layer("LSTM"), layer("LSTM", "again")
+        branches = {
+            f"{side}_branch": helper.make_graph(graph.node, side, [], [value("Y")])
+            for side, graph in (("else", outer), ("then", other))
+        }
+        choice = helper.make_node("If", ["which"], ["Z"], **branches)
+        inputs = [*outer.input, helper.make_tensor_value_info("which", TensorProto.BOOL, [])]
+        graph = helper.make_graph([choice], "g", inputs, [value("Z")], outer.initializer)
+        self.assertIn("'again': it repeats 'n'", self.run_import(save(graph)))
+        self.assert_written("n")
+
+    def test_quantised_weights(self) -> None:
+        """As DequantizeLinear nodes, and in ONNX Runtime's own operator."""
+        fused, apart, plain = layer("LSTM"), layer("LSTM"), layer("LSTM")
+        fused.node[0].op_type, fused.node[0].domain = "DynamicQuantizeLSTM", "com.microsoft"
+        scale = np.linspace(0.005, 0.01, 4 * HIDDEN, dtype=np.float32)
+        zero = np.full(4 * HIDDEN, 128, np.uint8)
+        for name in "WR":
+            take(fused, name), take(apart, name)
+            steps = np.round(take(plain, name) / scale[:, None])
+            levels = (steps + 128).astype(np.uint8)
+            plain.initializer.append(numpy_helper.from_array(steps * scale[:, None], name))
+            names = [f"{name}_levels", f"{name}_scale", f"{name}_zero"]
+            apart.initializer.extend(map(numpy_helper.from_array, (levels, scale, zero), names))
+            apart.node.insert(0, helper.make_node("DequantizeLinear", names, [name], axis=1))
+            arrays = (levels.swapaxes(1, 2), scale[None], zero[None])
+            fused.initializer.extend(map(numpy_helper.from_array, arrays, [name, *names[1:]]))
+            fused.node[0].input.extend(names[1:])
+        self.run_import(save(plain))
+        wanted = Path(path_of("n")).read_bytes()
+        for graph in (apart, fused):
+            shutil.rmtree("out")
+            self.assertIn("dequantised", self.run_import(save(graph)))
+            self.assertEqual(Path(path_of("n")).read_bytes(), wanted)
+        tensors = tensors_of("n")
+        _, hn = onnxruntime.InferenceSession("m.onnx").run(None, {"X": tensors["x"]})
+        np.testing.assert_allclose(tensors["hn"], hn, atol=0.02)
+
+    def test_rough_outputs_are_not_expected_of_a_kernel(self) -> None:
+        """Behind closed output gates, ONNX Runtime's sigmoid has few digits left."""
+        graph = layer("LSTM")
+        bias = take(graph, "B").copy()
+        bias[0, HIDDEN : 2 * HIDDEN] = -14
+        graph.initializer.append(numpy_helper.from_array(bias, "B"))
+        self.assertIn("the oracle gives its expected values", self.run_import(save(graph)))
+        self.assert_oracle_agrees()
+
+    def test_advice_fits_the_exporter(self) -> None:
+        graph = layer("RNN")
+        graph.node[0].CopyFrom(helper.make_node("Tanh", ["X"], ["Y"]))
+        for producer, advice in (("tf2onnx", "Keras file"), ("pytorch", "PyTorch checkpoint")):
+            onnx.save(helper.make_model(graph, producer_name=producer), "m.onnx")
+            self.assertIn(advice, self.run_import("m.onnx", code=2))
 
     def test_batch_first(self) -> None:
         graph = layer("LSTM", layout=1)
@@ -167,10 +284,10 @@ class Nodes(ImportTest):
             ),
             "its W has shape [1, 24, 4], not [1, 18, any]": layer("GRU"),
             "its W is not known until": layer("LSTM"),
-            "com.microsoft.DynamicQuantizeLSTM is not": layer("LSTM", domain="com.microsoft"),
+            "com.microsoft.AttnLSTM is not": layer("LSTM", domain="com.microsoft"),
         }
         graph.node.extend(other.node[0] for other in reasons.values())
-        graph.node[5].input[1], graph.node[6].op_type = "given", "DynamicQuantizeLSTM"
+        graph.node[5].input[1], graph.node[6].op_type = "given", "AttnLSTM"
         for number, node in enumerate(graph.node[1:]):
             node.name = f"bad{number}"
             node.output[:] = [f"Y{number}"]
@@ -183,7 +300,7 @@ class Nodes(ImportTest):
         names = ["../../up", "/a/b", "A.B", "-x=1 $(y)\x1b[2J", "..", "é" * 300]
         graph = layer("RNN", names[0])
         for number, name in enumerate(names[1:]):
-            graph.node.append(layer("RNN", name).node[0])
+            graph.node.append(layer("RNN", name, clip=number + 1.0).node[0])
             graph.node[-1].output[:] = [f"Y{number}"]
         self.run_import(save(graph))
         self.assert_written("up", "a.b", "A.B-2", "x_1_y_2J", "layer", "é" * 56)
@@ -195,7 +312,6 @@ class Nodes(ImportTest):
         self.assertFalse(Path("elsewhere").exists())
 
     def test_what_is_no_model_is_refused(self) -> None:
-        for content in (b"", b"version https://git-lfs\n"):
-            Path("m.onnx").write_bytes(content)
-            self.assertIn("cannot be read as ONNX", self.run_import("m.onnx", code=2))
-        self.assertFalse(Path("out").exists())
+        self.assert_refuses_damage(save(layer("LSTM")))
+        Path("m.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
+        self.assertIn("git lfs pull", self.run_import("m.onnx", code=2))
