@@ -121,5 +121,8 @@ static bool check_bounds(struct rb_trial *trial) {
            step_placed(trial, RB_PLACE_AT_END, "with a guard page after every buffer");
 }
 
-const struct rb_check rb_bounds_check = {"bounds", "guard pages on both sides of every buffer",
-                                         check_bounds, .watches = RB_CAUSE_OUT_OF_BOUNDS};
+const struct rb_check rb_bounds_check = {"bounds",
+                                         "guard pages on both sides of every buffer",
+                                         check_bounds,
+                                         {{check_bounds, rb_small_form}},
+                                         .watches = RB_CAUSE_OUT_OF_BOUNDS};

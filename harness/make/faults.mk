@@ -31,3 +31,8 @@ $(FAULTY_PLUGINS):
 .PHONY: faulty-plugins
 faulty-plugins: $(FAULTY_PLUGINS)
 test: faulty-plugins
+
+# Each planted fault against the whole battery, where `make test` picks some of its cases.
+.PHONY: test-faults
+test-faults:
+	WHOLE_BATTERY=1 $(MAKE) test TEST_FLAGS="--filter 'planted/*'"

@@ -1,68 +1,15 @@
 /* bf16, f16 and int8, and kernels that round behind fp32 tensors. */
 #include <criterion/criterion.h>
-#include <criterion/parameterized.h>
 
-#include "base/sanitizer.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(precision);
 
 #define FAULTY "rnnbench check --no-shrink --impl k=$BUILT/tests/faulty.so --env k:FAULT=%s "
 
-/* Arrays, because Criterion copies each one to another process. */
-struct planted {
-    char fault[32], type[8];
-};
-
-#define HALVES(fault)                                                                              \
-    {fault, "bf16"}, {                                                                             \
-        fault, "f16"                                                                               \
-    }
-#define ALL_TYPES(fault)                                                                           \
-    HALVES(fault), {                                                                               \
-        fault, "int8"                                                                              \
-    }
-
-static struct planted planted[] = {
-    ALL_TYPES("narrow_loses_b_hh"),        ALL_TYPES("narrow_drops_tail"),
-    ALL_TYPES("narrow_one_element"),       ALL_TYPES("narrow_one_unit"),
-    ALL_TYPES("narrow_poor_tanh"),         ALL_TYPES("narrow_low_degree_tanh"),
-    ALL_TYPES("narrow_truncates"),         ALL_TYPES("narrow_writes_words"),
-    ALL_TYPES("narrow_reads_words"),       ALL_TYPES("narrow_stale_matrix"),
-    HALVES("half_sums_in_type"),           HALVES("half_total_in_type"),
-    HALVES("half_short_weights"),          HALVES("half_truncates_cell"),
-    HALVES("half_add_overwrites_hn"),      HALVES("half_ignores_dcn"),
-    HALVES("half_small_gradient"),         HALVES("half_gradient_tail"),
-    {"f16_rounds_as_bf16", "f16"},         {"f16_flushes_inputs", "f16"},
-    {"f16_flushes_results", "f16"},        {"int8_pairs_saturate", "int8"},
-    {"int8_no_zero_point", "int8"},        {"int8_one_scale", "int8"},
-    {"int8_one_projection_scale", "int8"}, {"int8_scales_by_gate", "int8"},
-    {"int8_assumes_shift", "int8"},        {"int8_stale_scales", "int8"},
-    {"int8_stale_quantization", "int8"},   {"int8_wraps", "int8"},
-    {"int8_clamps_from_one", "int8"},      {"int8_unrounded_state", "int8"},
-    {"int8_unrounded_projection", "int8"}, {"int8_unrounded_reset", "int8"},
-    {"int8_sum_shifts_twice", "int8"},     {"int8_pads_with_zero", "int8"},
-    {"int8_starts_from_zero", "int8"},
-};
-
 static void list_battery(const char *type) {
     expect_exit(0,
                 shell("rnnbench cases corners battery | grep -E 'dtype=(%s)' >typed.cases", type));
-}
-
-ParameterizedTestParameters(precision, the_battery_catches) {
-#if RB_ADDRESS_SANITIZER
-    /* The plugin is not instrumented, and one fault of each type takes the harness's paths. */
-    return cr_make_param_array(struct planted, planted, 3);
-#else
-    return cr_make_param_array(struct planted, planted, G_N_ELEMENTS(planted));
-#endif
-}
-
-ParameterizedTest(struct planted *p, precision, the_battery_catches) {
-    list_battery(p->type);
-    const struct outcome run = shell(FAULTY "typed.cases --fail-fast --jobs 1", p->fault);
-    cr_expect_eq(run.exit, 1, "%s in %s: %s%s", p->fault, p->type, run.out, run.err);
 }
 
 Test(precision, honest_ways_of_rounding_pass) {
@@ -70,9 +17,11 @@ Test(precision, honest_ways_of_rounding_pass) {
                                        "saturating_pairs"};
     list_battery("bf16|f16|int8");
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
-        expect_exit(0, shell(FAULTY "<(grep -Ev 'hidden=512|batch=1024' typed.cases) "
-                                    "--skip-checks threads,leaks,shapes,weights,repeat,bounds",
-                             rb_intern_printf("honest_%s", ways[i])));
+        expect_exit(
+            0, shell(FAULTY
+                     "<(grep -Ev 'hidden=512|batch=1024' typed.cases) "
+                     "--skip-checks threads,leaks,shapes,weights,repeat,bounds,lifetime,contexts",
+                     rb_intern_printf("honest_%s", ways[i])));
 }
 
 Test(precision, random_cases_of_each_type_pass) {

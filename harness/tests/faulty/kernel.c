@@ -130,6 +130,9 @@ static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_
         return rb_explain(why, RB_DECLINED, "too many layers");
     if (p->dtype == RB_F32 && (fault->features & NARROW_TYPES) != 0)
         return rb_explain(why, RB_DECLINED, "only narrow types");
+    const char *only_hidden = getenv("ONLY_HIDDEN");
+    if (only_hidden != NULL && p->hidden != strtoul(only_hidden, NULL, 10))
+        return rb_explain(why, RB_DECLINED, "its width is fixed");
     k->earlier_problem = k->problem;
     k->problem = *p;
     k->planned = p;
