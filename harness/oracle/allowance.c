@@ -30,10 +30,14 @@ struct rb_allowed rb_carried(const struct rb_rounding *rounding, struct rb_allow
     const double step = rounding->step, reach = 2 * x.allowance + QUANTIZING_ERROR * step;
     if (step == 0)
         return rb_stored(rounding, x);
-    if (quantized(rounding, x.value - reach) == quantized(rounding, x.value + reach))
-        return (struct rb_allowed){quantized(rounding, x.value), 0};
+    const double below = quantized(rounding, x.value - reach);
+    const double above = quantized(rounding, x.value + reach);
+    if (below == above)
+        return (struct rb_allowed){below, 0};
+    /* A gate of exactly a half makes many ties at once, and a kernel may take either side of each.
+     */
     if (reach < step / 2)
-        return (struct rb_allowed){quantized(rounding, x.value), step};
+        return (struct rb_allowed){(below + above) / 2, step};
     return (struct rb_allowed){rb_clamped(rounding->range, x.value), x.allowance + step / 2};
 }
 

@@ -101,3 +101,14 @@ Test(corners, every_possible_pair_of_traits_is_in_some_case) {
     }
     cr_expect_geq(pairs, 1544);
 }
+
+Test(corners, interleaving_reaches_every_group_of_the_battery_before_any_second_case) {
+    static const char *const suite[] = {RB_SOURCE_DIR "/cases/battery.cases", NULL};
+    g_autoptr(GArray) cases = rb_cases_load(suite, NULL, NULL);
+    rb_cases_interleave_groups(cases);
+    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < cases->len; i++)
+        if (g_hash_table_add(groups, (void *)g_array_index(cases, struct rb_case, i).name))
+            cr_expect_eq(g_hash_table_size(groups), i + 1);
+    cr_expect_gt(g_hash_table_size(groups), 10);
+}

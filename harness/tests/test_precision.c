@@ -1,6 +1,7 @@
 /* bf16, f16 and int8, and kernels that round behind fp32 tensors. */
 #include <criterion/criterion.h>
 
+#include "base/sanitizer.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(precision);
@@ -120,4 +121,20 @@ Test(precision, onednn_runs_bf16_where_the_cpu_can) {
         cr_skip_test("oneDNN's bf16 needs oneDNN and AVX-512");
     list_battery("bf16");
     expect_exit(0, shell("rnnbench check --impl onednn typed.cases"));
+}
+
+Test(precision, int8_may_take_either_side_of_many_ties) {
+    expect_exit(0, shell("rnnbench check --impl naive,blas --checks values --seed 25 "
+                         "mode=augru_classic dir=bi_sum input=3 hidden=59 seq=2 batch=3 dtype=int8 "
+                         "bias=0 state=0 data=pruned"));
+}
+
+Test(precision, a_narrow_case_is_refused_where_its_fp32_data_would_not_fit) {
+#if RB_ADDRESS_SANITIZER
+    cr_skip_test("the sanitizer's own mappings exceed any such limit");
+#endif
+    expect_text(expect_exit(2, shell("ulimit -v 1200000; rnnbench check --impl naive --force "
+                                     "mode=lstm hidden=3072 seq=1 dtype=int8"))
+                    .err,
+                "of memory");
 }
