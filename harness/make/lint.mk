@@ -4,7 +4,7 @@ sources_named = $(sort $(shell find harness impls cases $(1:%=-name '%' -o) -fal
 LINT_FILES ?= $(call sources_named,*.c *.h)
 # Frozen files stay as they were released.
 LINTED_FILES = $(filter-out harness/tests/frozen/%,$(LINT_FILES))
-SHELL_FILES = $(wildcard .ci/run) $(call sources_named,*.sh *.bash *.sbatch)
+SHELL_FILES = $(wildcard .ci/*) $(call sources_named,*.sh *.bash *.sbatch)
 PYTHON_FILES = $(call sources_named,*.py)
 
 LINT_JOBS ?= $(shell nproc)
