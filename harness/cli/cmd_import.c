@@ -7,8 +7,8 @@
 #include "base/paths.h"
 #include "base/words.h"
 #include "cli/commands.h"
-#include "model/sweep.h"
 #include "host/command.h"
+#include "model/sweep.h"
 
 static bool is_script(const char *path) {
     return g_strcmp0(strrchr(path, '.'), ".py") == 0;

@@ -69,8 +69,7 @@ static GArray *split_words(rb_settings *settings, char *const *words, const char
         add_help(context, help);
     for (size_t i = 0; i < rows; i++)
         if ((rb_flags[i].verbs | rb_flags[i].ignored_by) & settings->verb)
-            add_option(context, &rb_flags[i],
-                       &g_array_index(found, struct occurrences, i));
+            add_option(context, &rb_flags[i], &g_array_index(found, struct occurrences, i));
     const GOptionEntry rest[] = {{.long_name = G_OPTION_REMAINING,
                                   .arg = G_OPTION_ARG_FILENAME_ARRAY,
                                   .arg_data = &settings->arguments},

@@ -72,7 +72,7 @@ Test(cell_options, a_column_that_describes_another_network_is_an_error) {
         expect_ids("t.csv", "mode=lstm hidden=4 seq=2\n");
     }
     write_file("t.csv", "mode,hidden,seq,activations,layer_norm_ms,residual\n"
- "RNN,4,2,Relu,1,1e-7\nLSTM,4,2,4096,1,0.5\n");
+                        "RNN,4,2,Relu,1,1e-7\nLSTM,4,2,4096,1,0.5\n");
     expect_ids("t.csv", "mode=rnn_relu hidden=4 seq=2\nmode=lstm hidden=4 seq=2\n");
 }
 

@@ -15,8 +15,13 @@ def _step(keys: dict[str, str], w: Tensors, x: Array, h: Array, c: Array) -> tup
     bound = float(np.float32(keys.get("clip", 0))) or np.inf
 
     def gate(total: Array) -> Array:
-        total, slope = np.clip(total, -bound, bound), GATE_SLOPES.get(keys.get("gate_activation", ""))
-        return np.asarray(np.clip(slope * total + 0.5, 0, 1) if slope else np.tanh(total / 2) / 2 + 0.5)
+        total, slope = (
+            np.clip(total, -bound, bound),
+            GATE_SLOPES.get(keys.get("gate_activation", "")),
+        )
+        return np.asarray(
+            np.clip(slope * total + 0.5, 0, 1) if slope else np.tanh(total / 2) / 2 + 0.5
+        )
 
     def activate(total: Array, bound: float = bound) -> Array:
         is_relu = keys["mode"] == "rnn_relu" or keys.get("activation") == "relu"
@@ -68,7 +73,9 @@ def largest_error(layer: Layer, outputs: Tensors) -> float:
         for side in range(layer.sizes.directions):
             exact = _direction(layer, side)
             for name, values in outputs.items():
-                part = np.dsplit(values, layer.sizes.directions)[side] if name == "y" else values[side]
+                part = (
+                    np.dsplit(values, layer.sizes.directions)[side] if name == "y" else values[side]
+                )
                 rms = np.sqrt(np.mean(exact[name] ** 2))
                 errors.append(np.abs(part - exact[name]).max() / max(rms, 1e-30))
     return float(np.max(errors))

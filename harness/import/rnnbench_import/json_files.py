@@ -78,7 +78,10 @@ def read(path: Path, findings: Findings) -> None:
                     _add_rtneural_layer(findings, f"{name}.{value['type']}", value)
 
     def describe(layer: Layer, _prefix: str) -> None:
-        if values.get("model_data.unit_type") in ("LSTM", "GRU"):  # GuitarML names torch.nn's class.
+        if values.get("model_data.unit_type") in (
+            "LSTM",
+            "GRU",
+        ):  # GuitarML names torch.nn's class.
             layer.assumed = ""
 
     names = [name for name, value in values.items() if isinstance(value, list)]

@@ -199,7 +199,9 @@ class Node:
                 layer.notes.append("its batch grows with a dynamic size of the model's input")
 
     def _add_states(self, layer: Layer) -> None:
-        roles = {"h0": "initial_h", "c0": "initial_c"} if self._kind == "LSTM" else {"h0": "initial_h"}
+        roles = (
+            {"h0": "initial_h", "c0": "initial_c"} if self._kind == "LSTM" else {"h0": "initial_h"}
+        )
         layer.has_state = any(role in self._inputs for role in roles.values())
         if not layer.has_state:
             return

@@ -54,7 +54,8 @@ class Inert:
         self = super().__new__(cls)
         self.arguments, self.entries, self.state = arguments, [], None
         if cls.origin == "collections.OrderedDict" and arguments:  # As Python 2 wrote it.
-            self.arguments, self.entries = (), list(self.arguments[0])
+            self.entries = list(self.arguments[0])
+            self.arguments = ()
         return self
 
     def __call__(self, *arguments: object) -> Inert:

@@ -128,7 +128,9 @@ class Recorder:
             if goes_on:
                 kept.steps.append(_copy(x))
         if x.numel() > 0 and self._wants(cell, state):
-            self._calls[cell] = Call(_weights(cell), _parts(state), [_copy(x)], None, _parts(result))
+            self._calls[cell] = Call(
+                _weights(cell), _parts(state), [_copy(x)], None, _parts(result)
+            )
 
     def _record(self, module: nn.Module, x: Any, state: Any, result: Any) -> None:
         if self._takes_all:

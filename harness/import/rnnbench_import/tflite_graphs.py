@@ -36,7 +36,7 @@ class Record:
         return np.asarray(self._table.GetVectorAsNumpy(kind, offset) if offset else [])
 
     def text(self, field: int) -> str:
-        return self.numbers(field, types.Uint8Flags).tobytes().decode(errors="replace")
+        return str(self.numbers(field, types.Uint8Flags).tobytes(), errors="replace")
 
     def record(self, field: int) -> Record | None:
         offset = self._offset(field)

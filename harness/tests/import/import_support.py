@@ -46,7 +46,9 @@ class ImportTest(unittest.TestCase):
         foreign = [b"\x89PNG\r\n\x1a\n" + bytes(range(256)), b"PK\x05\x06" + bytes(18)]
         for damaged in (*cuts, content[:-5], *foreign):
             Path(path).write_bytes(damaged)
-            self.assertRegex(self.run_import(path, code=2), "^rnnbench: .*: (cannot be read|has no)")
+            self.assertRegex(
+                self.run_import(path, code=2), "^rnnbench: .*: (cannot be read|has no)"
+            )
         self.assertFalse(Path("out").exists())
 
     def assert_oracle_agrees(self) -> None:

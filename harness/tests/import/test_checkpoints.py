@@ -154,14 +154,19 @@ class Checkpoints(ImportTest):
         saved["itself"] = saved
         for protocol, is_zip in ((2, True), (4, True), (5, True), (4, False)):
             shutil.rmtree("out", ignore_errors=True)
-            torch.save(saved, "m.ckpt", pickle_protocol=protocol, _use_new_zipfile_serialization=is_zip)
+            torch.save(
+                saved, "m.ckpt", pickle_protocol=protocol, _use_new_zipfile_serialization=is_zip
+            )
             self.run_import("m.ckpt")
             self.assert_imported(model, "state_dict.")
 
     def test_weights_that_are_views_of_one_storage(self) -> None:
         model = nn.ModuleDict({"gru": nn.GRU(2, 3, bias=False)})
         flat = torch.randn(50)
-        weights = {"gru.weight_ih_l0": flat[2:20].view(2, 9).T, "gru.weight_hh_l0": flat[20:47].view(9, 3)}
+        weights = {
+            "gru.weight_ih_l0": flat[2:20].view(2, 9).T,
+            "gru.weight_hh_l0": flat[20:47].view(9, 3),
+        }
         model.load_state_dict(weights)
         torch.save(weights, "m.pt")
         self.run_import("m.pt")

@@ -39,8 +39,16 @@ def model(activation: str = "relu") -> dict[str, Any]:
     layers = [
         layer("InputLayer", "x", batch_input_shape=[2, 13, 1]),
         layer("Conv1D", "conv", kernel_size=[3], strides=[2], padding="valid"),
-        layer("LSTM", "first", activation=activation, recurrent_activation="hard_sigmoid", stateful=True),
-        layer("Bidirectional", "both", merge_mode="sum", layer=layer("GRU", "gru", reset_after=True)),
+        layer(
+            "LSTM",
+            "first",
+            activation=activation,
+            recurrent_activation="hard_sigmoid",
+            stateful=True,
+        ),
+        layer(
+            "Bidirectional", "both", merge_mode="sum", layer=layer("GRU", "gru", reset_after=True)
+        ),
         layer("Sequential", "inner", layers=inner),
     ]
     return layer("Sequential", "model", layers=layers)
@@ -85,7 +93,9 @@ class Keras(ImportTest):
             return np.clip(slope * x + 0.5, 0, 1)
 
         expect("first", y=keras_y("first", WEIGHTS["lstm"], 0, relu, gate))
-        expect("both", y=keras_y("both", WEIGHTS["forward"]) + keras_y("both", WEIGHTS["backward"], 1))
+        expect(
+            "both", y=keras_y("both", WEIGHTS["forward"]) + keras_y("both", WEIGHTS["backward"], 1)
+        )
         expect("inner.classic", y=keras_y("inner.classic", WEIGHTS["classic"], 1))
         expect("inner.plain", y=keras_y("inner.plain", WEIGHTS["plain"], 0, relu))
         self.assert_oracle_agrees()

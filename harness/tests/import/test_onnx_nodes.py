@@ -190,10 +190,18 @@ class Nodes(ImportTest):
             )
         )
         body = helper.make_graph(nodes, "body", [count, go], [on, value("Y")])
-        constants = {"sizes": np.array([BATCH, SEQ, WIDTH]), "two": np.array(2), "yes": np.array(True)}
-        outer.initializer.extend(numpy_helper.from_array(item, key) for key, item in constants.items())
+        constants = {
+            "sizes": np.array([BATCH, SEQ, WIDTH]),
+            "two": np.array(2),
+            "yes": np.array(True),
+        }
+        outer.initializer.extend(
+            numpy_helper.from_array(item, key) for key, item in constants.items()
+        )
         loop = helper.make_node("Loop", ["two", "yes"], ["Z"], body=body)
-        self.run_import(save(helper.make_graph([loop], "g", outer.input, [value("Z")], outer.initializer)))
+        self.run_import(
+            save(helper.make_graph([loop], "g", outer.input, [value("Z")], outer.initializer))
+        )
         self.assertIn(f"seq={BATCH} batch={SEQ}", case_of("n"))
 
     def test_a_layer_in_both_branches_is_written_once(self) -> None:

@@ -27,7 +27,9 @@ def build(builder: Any, value: Any) -> int:
         for item in reversed(items):
             builder.PrependUOffsetTRelative(item)
         return int(builder.EndVector())
-    offsets = {field: build(builder, item) for field, item in value.items() if not np.isscalar(item)}
+    offsets = {
+        field: build(builder, item) for field, item in value.items() if not np.isscalar(item)
+    }
     builder.StartObject(max(value, default=0) + 1)
     for field, item in value.items():
         if field in offsets:
