@@ -50,11 +50,11 @@ class Inert:
     entries: list[tuple[object, object]]
     state: object
 
-    def __new__(cls, *arguments: object, **_keywords: object) -> Inert:
+    def __new__(cls, *arguments: Any, **_keywords: object) -> Inert:
         self = super().__new__(cls)
         self.arguments, self.entries, self.state = arguments, [], None
         if cls.origin == "collections.OrderedDict" and arguments:  # As Python 2 wrote it.
-            self.entries = list(self.arguments[0])
+            self.entries = list(arguments[0])
             self.arguments = ()
         return self
 
