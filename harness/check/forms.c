@@ -78,5 +78,7 @@ struct rb_case rb_tiny_form(struct rb_case c) {
 }
 
 struct rb_case rb_bare_form(struct rb_case c) {
+    c.problem.activation = RB_TANH;
+    c.problem.gate_activation = RB_SIGMOID;
     return tiny(&c.problem, 0);
 }

@@ -19,7 +19,7 @@ struct rb_case rb_cell_form(struct rb_case c);
 struct rb_case rb_team_form(struct rb_case c);
 /* Its network with a few units, which leaves room for every size to grow. */
 struct rb_case rb_tiny_form(struct rb_case c);
-/* Its mode, activations, pass and type alone, for checks that take very many calls. */
+/* Its mode, pass and type alone, for checks that take very many calls. */
 struct rb_case rb_bare_form(struct rb_case c);
 
 #endif

@@ -4,7 +4,8 @@
 
 enum { CROWD = 260, MOST_DRAWS = 1000, GROWTH = 16 };
 /* Enough for most threes of options to meet. */
-enum { COMBINATIONS = 40 };
+enum { COMBINATIONS = 64 };
+#define USUAL_CLIP 0.9F
 
 static bool step_reshaped(struct rb_trial *trial, struct rb_case c) {
     g_autofree char *id = rb_case_id(&c);
@@ -90,27 +91,37 @@ static bool grow_each_size(struct rb_trial *trial) {
     return true;
 }
 
+/* A size has two values, which lie in different size classes. Clips are the rarer choice, since
+ * they would hide other faults. */
+static uint64_t draw_option(const struct rb_key *key, const struct rb_case *c, struct rb_rng *rng) {
+    if (key->type == RB_TYPE_CHOICE)
+        return rb_rng_below(rng, rb_choice_count(key));
+    if (key->type == RB_TYPE_BOUND)
+        return rb_rng_below(rng, 3) == 0 ? rb_bits_of_float(USUAL_CLIP) : 0;
+    const uint64_t is_other = rb_rng_below(rng, 2);
+    if (key->index == RB_KEY_PROJ)
+        return is_other * (c->problem.hidden / 2);
+    if (key->type != RB_TYPE_SIZE)
+        return is_other;
+    const uint64_t factor = key->index == RB_KEY_LAYERS || key->index == RB_KEY_SEQ ? 3 : 5;
+    return rb_key_get(key, c).number * (is_other ? factor : 1);
+}
+
+/* Of every key but those that make the form. */
 static bool combine_options(struct rb_trial *trial) {
-    static const enum rb_key_index options[] = {
-        RB_KEY_DIR,   RB_KEY_LAYERS, RB_KEY_PROJ,    RB_KEY_PEEPHOLE,     RB_KEY_BIAS,
-        RB_KEY_STATE, RB_KEY_FINAL,  RB_KEY_REQ,     RB_KEY_LAYOUT,       RB_KEY_LENGTHS,
-        RB_KEY_INPUT, RB_KEY_BATCH,  RB_KEY_SCALING, RB_KEY_PROJ_SCALING, RB_KEY_WEIGHT_BITS};
-    const struct rb_case first = rb_resized(trial->c, 3, 1);
-    const struct rb_problem *plain = &first.problem;
-    struct rb_rng rng = rb_rng_new(trial->settings.seed, plain->mode);
+    const rb_keys fixed =
+        RB_KEY_BIT(RB_KEY_MODE) | RB_KEY_BIT(RB_KEY_PASS) | RB_KEY_BIT(RB_KEY_DTYPE) |
+        (trial->c.problem.hidden > GROWTH ? RB_KEY_BIT(RB_KEY_INPUT) | RB_KEY_BIT(RB_KEY_HIDDEN)
+                                          : 0);
+    struct rb_rng rng = rb_rng_new(trial->settings.seed, trial->c.problem.mode);
     for (size_t combination = 0; combination < COMBINATIONS; combination++) {
-        struct rb_case c = first;
-        for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-            const struct rb_key *key = rb_key_at(options[i]);
-            uint64_t number =
-                rb_rng_below(&rng, key->type == RB_TYPE_CHOICE ? rb_choice_count(key) : 2);
-            if (options[i] == RB_KEY_PROJ)
-                number *= plain->hidden / 2;
-            else if (key->type == RB_TYPE_SIZE)
-                number = rb_key_get(key, &c).number * (number * 2 + 1);
+        struct rb_case c = rb_resized(trial->c, 1, 1);
+        for (enum rb_key_index index = 0; index < RB_KEY_DATA; index++) {
+            const struct rb_key *key = rb_key_at(index);
             struct rb_case next = c;
-            rb_key_set(key, &next, (struct rb_value){.number = number});
-            if (rb_case_conflict(&next) == NULL && rb_trial_claims(trial, &next))
+            rb_key_set(key, &next, (struct rb_value){.number = draw_option(key, &c, &rng)});
+            if (!(fixed & RB_KEY_BIT(index)) && rb_case_conflict(&next) == NULL &&
+                rb_trial_claims(trial, &next))
                 c = next;
         }
         if (!step_reshaped(trial, c))
@@ -137,6 +148,7 @@ static bool change_shapes(struct rb_trial *trial) {
         rb_resized(c, MIN(seq, 2), batch + 16),
         rb_resized(c, 2 * seq + 1, batch),
         rb_resized(c, 1, batch),
+        rb_resized(c, 1, 1), /* One frame of a stream often has code of its own. */
         c,
         with_options_flipped(trial),
     };
