@@ -10,6 +10,7 @@
 #define RB_SCRIPT_FOLDER "share/rnnbench/plots"
 #define RB_WORKER_FILE "libexec/rnnbench/worker"
 #define RB_WORKER_LIBRARY RB_WORKER_FILE ".so"
+#define RB_OBSERVER "libexec/rnnbench/observer.so"
 #define RB_PYTHON_HOST "share/rnnbench/python/run_plugin.py"
 #define RB_IMPORT_SCRIPT "share/rnnbench/import/import_command.py"
 

@@ -95,7 +95,7 @@ static double end_launch(struct runner *runner) {
 /* The machine's speed changes within a second, so both sides are set up before either is timed. */
 static void launch_both(struct runner runners[2], size_t first, double seconds[2]) {
     for (size_t turn = 0; turn < 2; turn++)
-        rb_launch_begin(&runners[first ^ turn].measurement);
+        rb_start_workers(&runners[first ^ turn].measurement, false);
     const rb_measurement *a = &runners[0].measurement, *b = &runners[1].measurement;
     if (memcmp(a->cpus, b->cpus, a->conditions.threads * sizeof *a->cpus) != 0)
         give_up("the two sides were given different CPUs");
@@ -108,7 +108,7 @@ static void launch_both(struct runner runners[2], size_t first, double seconds[2
 /* The bare loop runs on the launch's CPUs, just before and just after its rounds. */
 static void launch_against_bare(struct runner *runner, struct side side, double seconds[2]) {
     rb_measurement *measurement = &runner->measurement;
-    rb_launch_begin(measurement);
+    rb_start_workers(measurement, false);
     rb_unpin_all();
     struct rb_process bare = bare_start(path_of(side.plugins[0]), measurement->workload.data,
                                         measurement->cpus, side.threads);

@@ -49,14 +49,14 @@ const char *rb_caveats_of(const rb_settings *settings) {
     return caveats;
 }
 
-static const char *caveats_in(const struct rb_run_record *run) {
+const char *rb_caveats_in(const char *command) {
     static const struct {
         const char *name;
         enum rb_verb verb;
     } verbs[] = {{"run", RB_VERB_RUN},   {"check", RB_VERB_CHECK},   {"compare", RB_VERB_COMPARE},
                  {"gate", RB_VERB_GATE}, {"bisect", RB_VERB_BISECT}, {"history", RB_VERB_HISTORY}};
     g_auto(GStrv) words = NULL;
-    if (run->command == NULL || !g_shell_parse_argv(run->command, NULL, &words, NULL))
+    if (!g_shell_parse_argv(command, NULL, &words, NULL))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
         if (g_strcmp0(words[1], verbs[i].name) != 0)
@@ -66,12 +66,4 @@ static const char *caveats_in(const struct rb_run_record *run) {
             return rb_caveats_of(&settings);
     }
     return NULL;
-}
-
-void rb_recover_caveats(rb_results *results) {
-    for (guint i = 0; i < results->runs->len; i++) {
-        struct rb_run_record *run = results->runs->pdata[i];
-        if (run->caveats == NULL)
-            run->caveats = caveats_in(run);
-    }
 }

@@ -8,7 +8,7 @@
  * failures and a plugin's declarations are not among them: the records have those. */
 const char *rb_caveats_of(const rb_settings *settings);
 
-/* Gives the runs of an earlier release theirs, from their commands. */
-void rb_recover_caveats(rb_results *results);
+/* The same of a whole command line; NULL too if it is not understood. */
+const char *rb_caveats_in(const char *command);
 
 #endif

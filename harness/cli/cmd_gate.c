@@ -13,7 +13,7 @@
 #include "cli/repository_setup.h"
 #include "job/recorder.h"
 #include "job/run.h"
-#include "revisions/same_code.h"
+#include "revisions/given_plugins.h"
 #include "store/gaps.h"
 #include "verdict/caveats.h"
 #include "verdict/metrics.h"
@@ -192,7 +192,7 @@ static bool load_named_sides(rb_settings *settings, GError **error) {
         a->label = rb_intern_printf("%s-a", a->label);
         b->label = rb_intern_printf("%s-b", b->label);
     }
-    if (!rb_load_job_plugins(settings, error))
+    if (!rb_load_job_plugins(settings, error) || !rb_require_baseline_s_libraries(a, b, error))
         return false;
     if (rb_are_copies(a, b))
         add_caveats(job, "two sides that start with the same code");

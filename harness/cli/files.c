@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "cli/caveats.h"
+#include "store/upgrade.h"
 
 /* As many as Linux follows in one path. */
 enum { MOST_LINKS = 40 };
@@ -23,7 +24,7 @@ rb_results *rb_read_result_inputs(rb_settings *settings, char *const *paths, GEr
     }
     rb_results *results = rb_results_read_all(paths, error);
     if (results != NULL)
-        rb_recover_caveats(results);
+        rb_upgrade_caveats(results, rb_caveats_in);
     return results;
 }
 

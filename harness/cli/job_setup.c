@@ -64,7 +64,6 @@ static bool read_known(rb_settings *settings, GError **error) {
 bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) {
     rb_job *job = &settings->job;
     job->task = task;
-    job->began_us = g_get_real_time();
     job->caveats = rb_caveats_of(settings);
     job->defining_values = rb_defining_values(settings);
     job->checks.repeated_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_CHECK);

@@ -1,3 +1,4 @@
+/* Searches the commits between a good and a bad one for the first that shows the regression. */
 #include "commits/bisect.h"
 
 #include <stdio.h>

@@ -34,14 +34,12 @@ bool rb_use_builds(rb_job *job, const rb_project *project, const rb_build *basel
             (struct rb_origin){.checkout = without_links(project->repository.root),
                                .tree = tree,
                                .folder = folder != NULL ? folder : tree,
-                               .other_tree = without_links(builds[has_both ? 1 - own : own]->tree),
-                               .builds_began_us = job->began_us};
+                               .own = builds[own]->files,
+.other = builds[has_both ? 1 - own : own]->files};
     }
     if (!loader.load(loader.context, error))
         return false;
     for (size_t side = 0; side < 2; side++) {
-        rb_plugin_at(job->plugins, side)->origin.other_code =
-            rb_plugin_at(job->plugins, 1 - side)->code;
         rb_plugin_at(job->plugins, side)->revision = builds[side]->revision;
         if (builds[side]->plugin == NULL) {
             rb_plugin_at(job->plugins, side)->path = NULL;

@@ -1,3 +1,4 @@
+/* Measures each commit of a range against the first, and confirms the changes that it finds. */
 #include "commits/history.h"
 
 #include <stdio.h>

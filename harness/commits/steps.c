@@ -1,3 +1,4 @@
+/* One step of bisect or history: builds a commit, and compares it with another. */
 #include "commits/steps.h"
 
 #include <stdio.h>

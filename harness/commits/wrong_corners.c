@@ -1,3 +1,4 @@
+/* Lets a bisection follow a corner case that the bad commit gets wrong. */
 #include "commits/wrong_corners.h"
 
 #include "check/checks.h"

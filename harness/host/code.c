@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/rng.h"
 #include "base/text.h"
+#include "host/elf_file.h"
 #include "wire/protocol.h"
 
 /* Digests of libraries and modules. */
@@ -48,27 +49,20 @@ static void add_without(GChecksum *digest, const char *bytes, size_t size, const
     add_bytes(digest, bytes, size);
 }
 
-/* Those that are loaded, less the notes: debugging information, and so the build id, differ from
- * tree to tree. False unless the file is ELF with sections. */
-static bool add_sections(GChecksum *digest, const char *bytes, size_t size, const char *tree) {
-    ElfW(Ehdr) header;
-    if (size < sizeof header || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return false;
-    memcpy(&header, bytes, sizeof header);
-    if (header.e_shnum == 0 || header.e_shoff > size ||
-        header.e_shnum > (size - header.e_shoff) / sizeof(ElfW(Shdr)))
-        return false;
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        ElfW(Shdr) section;
-        memcpy(&section, bytes + header.e_shoff + i * sizeof section, sizeof section);
-        if (!(section.sh_flags & SHF_ALLOC) || section.sh_type == SHT_NOTE)
+/* Adds the sections that are loaded, less the notes: debugging information, and so the build id,
+ * differ from tree to tree. False unless the file is ELF with sections. */
+static bool add_sections(GChecksum *digest, GBytes *file, const char *tree) {
+    size_t index = 1;
+    for (struct rb_elf_section section; (section = rb_elf_section_at(file, index)).type != SHT_NULL;
+         index++) {
+        if (!(section.flags & SHF_ALLOC) || section.type == SHT_NOTE)
             continue;
-        if (section.sh_type == SHT_NOBITS)
-            g_checksum_update(digest, (const guchar *)&section.sh_size, sizeof section.sh_size);
-        else if (section.sh_offset <= size && section.sh_size <= size - section.sh_offset)
-            add_without(digest, bytes + section.sh_offset, section.sh_size, tree);
+        if (section.bytes != NULL)
+            add_without(digest, section.bytes, section.size, tree);
+        else
+            g_checksum_update(digest, (const guchar *)&section.size, sizeof section.size);
     }
-    return true;
+    return index > 1;
 }
 
 const char *rb_code_digest(const char *path, const char *tree) {
@@ -79,7 +73,8 @@ const char *rb_code_digest(const char *path, const char *tree) {
     const char *bytes = g_mapped_file_get_contents(file);
     const size_t size = g_mapped_file_get_length(file);
     const char *own_tree = rb_path_under(tree, path) != NULL ? tree : NULL;
-    if (size > 0 && !add_sections(digest, bytes, size, own_tree))
+    g_autoptr(GBytes) content = g_mapped_file_get_bytes(file);
+    if (size > 0 && !add_sections(digest, content, own_tree))
         add_without(digest, bytes, size, own_tree);
     return rb_intern_printf("%.*s", DIGITS, g_checksum_get_string(digest));
 }
@@ -90,6 +85,7 @@ const char *rb_code_digest(const char *path, const char *tree) {
 struct sighting {
     struct rb_loaded_file file;
     const char *stamp;
+    gint64 written_us;
 };
 
 struct rb_code {
@@ -140,7 +136,7 @@ static struct sighting look_at(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return sighting;
-    sighting.file.written_us = microseconds(status.st_mtim);
+    sighting.written_us = microseconds(status.st_mtim);
     sighting.stamp =
         rb_intern_printf("%ju %ju %jd %jd", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
                          (intmax_t)status.st_size, (intmax_t)microseconds(status.st_ctim));
@@ -148,6 +144,9 @@ static struct sighting look_at(const char *path) {
 }
 
 void rb_code_add(rb_code *code, const char *path) {
+    /* The harness preloads its observer by such a name. */
+    if (g_str_has_prefix(path, "/proc/"))
+        return;
     struct sighting sighting = look_at(path);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
     if (sighting.stamp == NULL ||
@@ -180,7 +179,7 @@ static struct rb_loaded_file read_once(const rb_code *code, struct sighting sigh
     struct rb_loaded_file file = sighting.file;
     const struct rb_loaded_file *known = g_hash_table_lookup(by_stamp, sighting.stamp);
     file.digest = known != NULL ? known->digest : rb_code_digest(file.path, code->tree);
-    file.generated = known != NULL ? known->generated : file.written_us >= code->created_us;
+    file.generated = known != NULL ? known->generated : sighting.written_us >= code->created_us;
     if (known == NULL && look_at(file.path).stamp != sighting.stamp)
         file.digest = NULL;
     else if (known == NULL)

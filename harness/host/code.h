@@ -25,7 +25,6 @@ struct rb_loaded_file {
     const char *digest;
     bool late;         /* Loading the plugin did not load it; a hook did. */
     bool generated;    /* It was written while workers ran, as by a just-in-time compiler. */
-    gint64 written_us; /* When it was last written, on the clock of g_get_real_time. */
 };
 
 /* Threads can share it. */

@@ -79,6 +79,8 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
     /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
     rb_command command = {.environment = rb_worker_environment(threads, for_checks, plugin->env)};
     command.environment = rb_search_own_tree(command.environment, &plugin->origin);
+    if (for_checks && plugin->origin.tree != NULL)
+        command.environment = rb_observe_reads(command.environment, plugin->origin.tree);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (g_str_has_suffix(plugin->path, ".py")) {
         /* Unbuffered, and with no __pycache__ left in the user's folders. */

@@ -11,11 +11,10 @@
 
 /* Where a plugin was built aside, as one of two sides. All 0 if it was given ready. */
 struct rb_origin {
-    const char *checkout; /* The user's working tree. These three paths hold no links. */
-    const char *tree, *other_tree;
-    const char *folder;  /* The working directory's counterpart in the tree. */
-    rb_code *other_code; /* Borrowed. */
-    gint64 builds_began_us;
+    const char *checkout; /* The user's working tree. These paths hold no links. */
+    const char *tree;
+    const char *folder; /* The working directory's counterpart in the tree. */
+    struct rb_tree *own, *other; /* The two sides' files, from revisions/tree.h. Borrowed. */
 };
 
 /* Its strings are interned. */

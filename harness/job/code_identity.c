@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "host/code.h"
 #include "job/job.h"
+#include "job/variables.h"
 #include "revisions/same_code.h"
 #include "store/code.h"
 #include "store/identity.h"
@@ -151,7 +152,16 @@ static bool is_unchanged(const rb_job *job, const struct rb_plugin *plugin,
     if (!call_again(job, plugin, earlier, in_any_attempt, now, error))
         return false;
     const char *unknown = file_unknown_to(in_any_attempt, now);
-    return unknown == NULL || refuse(job, now->label, unknown, error);
+    if (unknown != NULL)
+        return refuse(job, now->label, unknown, error);
+    const struct rb_run_record *first = earlier->runs->pdata[0];
+    const char *variable =
+        rb_changed_variable(first->variables, rb_describe_variables(), now, plugin->origin.tree);
+    return variable == NULL ||
+           rb_bad_input(error,
+                        "cannot resume %s: the variable %s has changed since, and the code of %s "
+                        "names it",
+                        job->out, rb_printable(variable), rb_printable(now->label));
 }
 
 bool rb_require_unchanged_code(const rb_job *job, const struct rb_run_record *run,

@@ -40,7 +40,6 @@ typedef struct rb_job {
 
     const char *defining_values; /* The flags that define results, as one interned text. */
     const char *caveats;         /* Those that loosen or narrow its verdict; may be NULL. */
-    gint64 began_us;             /* Before any build, on the clock of g_get_real_time. */
 } rb_job;
 
 void rb_job_clear(rb_job *job);

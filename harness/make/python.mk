@@ -20,3 +20,12 @@ $(WORKER_LIBRARY): $(LIBRARY_SOURCES:harness/%.c=$(BUILD)/obj/library/%.o)
 
 $(SHARE_DIR)/python/%.py: harness/python/%.py
 	@install -D -m 644 $< $@
+
+# The other preloaded library, which notes the files that a revision's build and workers read.
+OBSERVER := $(dir $(WORKER))observer.so
+SHARED_FILES += $(OBSERVER)
+
+$(OBSERVER): $(BUILD)/obj/library/observer/observer.o
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(call exact,$(CC) $(LIBRARY_FLAGS) $(LDFLAGS)) -shared -o $@ $^ -ldl

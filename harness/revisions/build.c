@@ -63,7 +63,10 @@ static GStrv environment_for(const rb_project *project, const rb_build *build, c
     environment = g_environ_setenv(environment, "SOURCE_DATE_EPOCH", "946684800", FALSE);
     /* Every tree has another path, which ccache would otherwise take for other code. */
     environment = g_environ_setenv(environment, "CCACHE_BASEDIR", build->tree, TRUE);
-    return g_environ_setenv(environment, "CCACHE_NOHASHDIR", "1", TRUE);
+    environment = g_environ_setenv(environment, "CCACHE_NOHASHDIR", "1", TRUE);
+    /* Otherwise ccache would not open a file that it has seen before, and the read would be missed. */
+    environment = g_environ_setenv(environment, "CCACHE_NOINODECACHE", "1", TRUE);
+    return rb_observe_reads(environment, build->tree);
 }
 
 /* `status` is as waitpid gives it. */
@@ -135,7 +138,9 @@ static rb_build *build_aside(const rb_project *project, struct rb_revision revis
     if (tree == NULL)
         return NULL;
     g_autoptr(rb_build) build = g_new(rb_build, 1);
-    *build = (rb_build){.revision = revision, .tree = tree};
+    *build = (rb_build){.revision = revision, .tree = tree, .files = rb_tree_new(tree, error)};
+    if (build->files == NULL)
+        return NULL;
     g_autoptr(GError) cause = NULL;
     const bool copied = of_working_tree
                             ? rb_copy_working_tree(project, tree, &build->revision.dirty, &cause)
@@ -144,8 +149,10 @@ static rb_build *build_aside(const rb_project *project, struct rb_revision revis
      * all. */
     if (!copied)
         rb_remove_tree(tree);
-    if (copied && make_plugin(project, build, &cause))
+    if (copied && make_plugin(project, build, &cause)) {
+        rb_tree_end_build(build->files);
         return g_steal_pointer(&build);
+    }
     if (!g_error_matches(cause, RB_ERROR, RB_ERROR_INPUT)) {
         g_propagate_prefixed_error(error, g_steal_pointer(&cause),
                                    "cannot build %s: ", rb_revision_title(&build->revision));
@@ -167,6 +174,8 @@ rb_build *rb_build_working_tree(const rb_project *project, GError **error) {
 }
 
 void rb_build_free(rb_build *build) {
+    g_clear_pointer(&build->files, rb_tree_free);
+    rb_cache_release(rb_log_of_reads(build->tree));
     rb_cache_release(build->tree);
     g_free(build);
 }

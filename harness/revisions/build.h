@@ -3,8 +3,7 @@
 #define RB_REVISIONS_BUILD_H
 
 #include "revisions/project.h"
-
-/* Builds a commit or the working tree aside, with the user's command. */
+#include "revisions/tree.h"
 
 /* Its text is interned. */
 typedef struct rb_build {
@@ -12,6 +11,7 @@ typedef struct rb_build {
     const char *failure; /* Why it did not build. */
     const char *log;     /* NULL if the command was never run. That of a failure outlives us. */
     const char *tree;
+    rb_tree *files; /* What that folder holds, and what the build read. */
     const char *plugin; /* NULL if it failed, or the tree has none. */
 } rb_build;
 

@@ -1,3 +1,4 @@
+/* A command's folder of builds, and the process that removes it and stops a running build however the command ends. */
 #include "revisions/cache.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Writes a commit's files and submodules into a folder, fetching what the user's clone lacks. */
 #include "revisions/checkout.h"
 
 #include <string.h>

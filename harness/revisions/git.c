@@ -1,3 +1,4 @@
+/* Runs git, and keeps credentials out of its command lines and of our messages. */
 #include "revisions/git.h"
 
 #include <errno.h>

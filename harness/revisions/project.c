@@ -1,3 +1,4 @@
+/* Turns --build and --plugin into paths within the user's repository. */
 #include "revisions/project.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Finds the user's repository, and resolves the names of its revisions. */
 #include "revisions/repository.h"
 
 #include <string.h>

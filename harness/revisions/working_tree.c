@@ -1,3 +1,4 @@
+/* Copies the user's working tree, with its uncommitted changes, into a folder for a build. */
 #include "revisions/working_tree.h"
 
 #include <errno.h>

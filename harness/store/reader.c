@@ -1,3 +1,4 @@
+/* Reads result files, and folders of them, into records. */
 #include <stdio.h>
 #include <string.h>
 
@@ -6,6 +7,7 @@
 #include "store/jsonl.h"
 #include "store/results.h"
 #include "store/schema.h"
+#include "store/upgrade.h"
 
 #define EXTENSION ".jsonl"
 
@@ -118,6 +120,7 @@ static bool read_file(rb_results *results, const char *path, GError **error) {
     if (end.torn_line > 0)
         fprintf(stderr, "rnnbench: warning: %s:%zu: skipped a torn last line\n", path,
                 end.torn_line);
+    rb_upgrade_results(results);
     return true;
 }
 

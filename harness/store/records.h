@@ -77,6 +77,7 @@ struct rb_run_record {
     struct rb_machine machine;
     GArray *impls;       /* struct rb_impl_record */
     const char *caveats; /* The flags that loosened or narrowed its verdict, with "; " between. */
+    const char *variables; /* "NAME:DIGEST" of the environment's, with spaces between. */
     const char *source;  /* The file that it was read from; not stored. */
 };
 
@@ -126,6 +127,7 @@ struct rb_long_run_record {
     uint32_t calls;      /* That every run made: a stall that is rarer may have been missed. */
     double worst_s;      /* The most that one call took in every run. */
     uint32_t worst_call; /* Which one that was, counted from the process's first. */
+    uint32_t last_call;  /* The last that every run made, counted likewise. */
     double ageing;       /* The median call of a run's last quarter over that of its first. */
     double allocations;  /* On the heap, in a call. */
 };

@@ -26,6 +26,7 @@
     {LONG_RUN(group, "long_calls", calls)},                                                        \
     {LONG_RUN(group, "worst_s", worst_s)},                                                         \
     {LONG_RUN(group, "worst_call", worst_call)},                                                   \
+    {LONG_RUN(group, "last_call", last_call)},                                                     \
     {LONG_RUN(group, "ageing", ageing)},                                                           \
     {LONG_RUN(group, "allocations", allocations)}
 /* clang-format on */
@@ -148,6 +149,7 @@ static const struct rb_field run_fields[] = {
     {PLAIN(planned)},
     {SPARSE(resumed)},
     {PLAIN(caveats)},
+    {PLAIN(variables)},
     {PLAIN(machine.host)},
     {PLAIN(machine.cpu)},
     {PLAIN(machine.arch)},

@@ -1,3 +1,4 @@
+/* Appends records to a result file, each as soon as it is known. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>

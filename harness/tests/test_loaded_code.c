@@ -115,7 +115,7 @@ Test(loaded_code, a_side_that_cannot_have_its_own_library_gives_no_verdict) {
     } ways[] = {
         {"", " -Wl,-rpath,$(cat $OUTSIDE/checkout)", "from your checkout"},
         {"", " -Wl,-rpath,$OUTSIDE", "compiled from k.c"},
-        {"cp libk.so $OUTSIDE &&", " -Wl,-rpath,$OUTSIDE && rm libk.so", "a build has written it"},
+        {"cp libk.so $OUTSIDE &&", " -Wl,-rpath,$OUTSIDE && rm libk.so", "build has written it"},
     };
     expect_exit(0, shell(LIBRARY "&& cp libk.so $OUTSIDE && " HARMLESS_EDIT));
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {

@@ -245,6 +245,16 @@ Test(timing, a_stall_that_a_stored_baseline_never_reached_is_not_held_against_a_
         0, RB_VERDICT_FASTER);
 }
 
+Test(timing, a_stall_in_the_last_call_of_a_long_run_is_red) {
+    store("a.jsonl", "", "");
+    g_autoptr(rb_results) steady = run("", "");
+    const uint32_t last = result_at(steady, 0)->time.long_run.last_call;
+    cr_expect_gt(last, result_at(steady, 0)->time.long_run.calls);
+    store("b.jsonl", rb_intern_printf("STALL_EVERY=%u STALL=2e-3", last), "");
+    expect_text(expect_exit(3, shell("rnnbench gate a.jsonl b.jsonl --metrics worst")).out,
+                rb_intern_printf("at call %u", last));
+}
+
 Test(timing, what_only_a_longer_run_meets_is_no_regression) {
     expect_text(expect_exit(4, gate("CALL=1e-3 STALL=0.02 STALL_EVERY=3000",
                                     "CALL=2e-4 STALL=0.02 STALL_EVERY=3000", ""))

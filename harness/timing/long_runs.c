@@ -67,6 +67,7 @@ struct rb_long_run_record rb_long_runs_record(const struct rb_long_runs *runs,
         /* Among few calls, each may have been under its run's median once. */
         .worst_s = fmax(worst, 1) * median_of(runs->medians),
         .worst_call = calls_before + 1 + call,
+        .last_call = calls_before + runs->least->len,
         .ageing = median_of(runs->ageing),
         .allocations = median_of(runs->allocations),
     };

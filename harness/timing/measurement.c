@@ -123,7 +123,7 @@ static void verify(rb_measurement *measurement, struct rb_timed_impl *contender,
 }
 
 /* Up to their first call. They get other addresses each time, but all the same luck with them. */
-static void start_workers(rb_measurement *measurement, bool small_pages) {
+void rb_start_workers(rb_measurement *measurement, bool small_pages) {
     choose_cpus(measurement);
     const uint32_t seed = (uint32_t)rb_rng_next(&measurement->order);
     for (size_t i = 0; i < measurement->contenders->len; i++) {
@@ -170,7 +170,7 @@ static struct rb_pilot *try_out_all(rb_measurement *measurement) {
 }
 
 bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
-    start_workers(measurement, false);
+    rb_start_workers(measurement, false);
     const size_t count = measurement->contenders->len;
     g_autofree struct rb_pilot *pilots = try_out_all(measurement);
     g_autoptr(GArray) in = g_array_new(FALSE, FALSE, sizeof(struct rb_pilot));
@@ -193,10 +193,6 @@ static void watch_machine(rb_measurement *measurement) {
     g_array_append_val(measurement->calibration_s, calibration);
     const bool preempted = rb_now() - wall > 2 * (rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - cpu);
     measurement->crowded_rounds += preempted || !rb_machine_has_room(cpu_count(measurement));
-}
-
-void rb_launch_begin(rb_measurement *measurement) {
-    start_workers(measurement, false);
 }
 
 static void time_round(rb_measurement *measurement, struct rb_timed_impl *contender,
@@ -222,7 +218,7 @@ bool rb_launch_finish(rb_measurement *measurement, GError **error) {
 }
 
 bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
-    rb_launch_begin(measurement);
+    rb_start_workers(measurement, false);
     rb_launch_time(measurement);
     return rb_launch_finish(measurement, error);
 }
@@ -277,7 +273,7 @@ static void end_long_run(rb_measurement *measurement, struct rb_timed_impl *cont
 }
 
 bool rb_measurement_long_run(rb_measurement *measurement, GError **error) {
-    start_workers(measurement, false);
+    rb_start_workers(measurement, false);
     const uint32_t turns = rb_timed_impl_at(measurement, 0)->plan.long_turns;
     /* The first call of a turn finds the caches cold. If turns ended at the same calls in every
      * run, that would pass for a stall of the kernel's own. */
@@ -292,7 +288,7 @@ bool rb_measurement_long_run(rb_measurement *measurement, GError **error) {
         return false;
     if (measurement->long_runs++ > 0)
         return true;
-    start_workers(measurement, true);
+    rb_start_workers(measurement, true);
     take_turns(measurement, recount_pages, draw_round(measurement));
     return end_workers(measurement, error);
 }

@@ -43,7 +43,7 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error);
 bool rb_measurement_long_run(rb_measurement *measurement, GError **error);
 
 /* A launch in steps, between which all workers are stopped. */
-void rb_launch_begin(rb_measurement *measurement);
+void rb_start_workers(rb_measurement *measurement, bool small_pages);
 void rb_launch_time(rb_measurement *measurement);
 bool rb_launch_finish(rb_measurement *measurement, GError **error);
 

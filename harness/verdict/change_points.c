@@ -1,3 +1,4 @@
+/* Finds the commits of a history at which a case may have changed. */
 #include "verdict/change_points.h"
 
 #include "base/groups.h"

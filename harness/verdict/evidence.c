@@ -1,3 +1,4 @@
+/* Confidence intervals for the ratio of two sides' times, at each interim look. */
 #include "verdict/evidence.h"
 
 /* That of files that do not record theirs. */

@@ -1,3 +1,4 @@
+/* The table of metrics: how each is read from a result, shown, limited and explained. */
 #include "verdict/metrics.h"
 
 #include "base/error.h"
@@ -14,13 +15,11 @@
 /* A call that grows by less is within what an interrupt adds, and misses nobody's deadline. */
 #define LEAST_STALL_SECONDS 50e-6
 
+/* Stored runs of the same code differ by less than this in their numbers of calls. */
+#define LONGER_RUN_FACTOR 1.5
+
 static GArray *shared(GArray *samples) {
     return samples != NULL ? g_array_ref(samples) : NULL;
-}
-
-/* Files from before set-up was sampled have only its parts. */
-static double setup_of(const struct rb_time_record *time) {
-    return time->setup_s > 0 ? time->setup_s : time->plan_s + time->weights_s + time->first_call_s;
 }
 
 struct rb_side_record rb_side_of(const struct rb_result_record *result) {
@@ -30,7 +29,7 @@ struct rb_side_record rb_side_of(const struct rb_result_record *result) {
         .status = result->status,
         .median_s = result->time.median_s,
         .mean_s = result->time.mean_s,
-        .setup_s = setup_of(&result->time),
+        .setup_s = result->time.setup_s,
         .long_run = result->time.long_run,
         .declared = memory->declared,
         .unmeasured = memory->unmeasured,
@@ -41,26 +40,6 @@ struct rb_side_record rb_side_of(const struct rb_result_record *result) {
         .samples_s = shared(result->time.samples_s),
         .launches = shared(result->time.launches),
     };
-}
-
-void rb_count_as_without_plans(struct rb_side_record *side, const struct rb_result_record *result) {
-    const struct rb_time_record *time = &result->time;
-    if (result->plan.rounds == 0)
-        return;
-    side->measured_bytes -= MIN(result->memory.static_bytes, side->measured_bytes);
-    side->cache_bytes = side->declared ? side->cache_bytes : side->measured_bytes;
-    side->setup_s = time->plan_s + time->weights_s + time->first_call_s;
-
-    g_clear_pointer(&side->launches, g_array_unref);
-    for (size_t i = 0; i < rb_length(time->launches); i++) {
-        const struct rb_launches *all = &g_array_index(time->launches, struct rb_launches, i);
-        if (all->samples == NULL)
-            continue;
-        g_autoptr(GArray) samples = g_array_copy(all->samples);
-        for (size_t k = 0; g_str_equal(all->metric, "setup") && k < samples->len; k++)
-            g_array_index(samples, double, k) *= side->setup_s / time->setup_s;
-        rb_launches_add(&side->launches, all->metric, samples);
-    }
 }
 
 static double if_positive(double value) {
@@ -105,7 +84,8 @@ static const char *format_count(double count) {
     return rb_intern_printf("%.*g", count < 1000 ? 3 : 15, count < 1000 ? count : round(count));
 }
 
-/* One that comes now and then is a fraction, which moves a little with the length of the run. */
+/* An allocation in only some calls gives a fraction, which moves a little with the length of the
+ * run; so the count may grow by half of itself, and at most by half an allocation. */
 static const char *allocations_exceed(const struct rb_comparison_record *comparison) {
     const double before = comparison->baseline.long_run.allocations;
     const double after = comparison->candidate.long_run.allocations;
@@ -143,6 +123,36 @@ static const char *memory_exceeds(const struct rb_comparison_record *comparison)
     return grown;
 }
 
+/* Ageing is named if it explains over half of the growth. */
+static const char *detail_of_mean(const struct rb_comparison_record *comparison, double ratio) {
+    const struct rb_long_run_record *a = &comparison->baseline.long_run;
+    const struct rb_long_run_record *b = &comparison->candidate.long_run;
+    if (!(log(b->ageing / a->ageing) > log(ratio) / 2))
+        return NULL;
+    return rb_intern_printf("as calls slow with age (%s over %u calls)",
+                            rb_format_change(b->ageing).text, b->calls);
+}
+
+/* A longer run meets more stalls and more ageing even in the same code. */
+static const char *excuse_for_mean(const struct rb_comparison_record *comparison) {
+    return comparison->candidate.long_run.calls >
+                   LONGER_RUN_FACTOR * comparison->baseline.long_run.calls
+               ? "but over far more calls than the baseline's"
+               : NULL;
+}
+
+static const char *detail_of_worst(const struct rb_comparison_record *comparison,
+                                   double ratio G_GNUC_UNUSED) {
+    return rb_intern_printf("at call %u", comparison->candidate.long_run.worst_call);
+}
+
+/* The baseline might stall at that call too. */
+static const char *excuse_for_worst(const struct rb_comparison_record *comparison) {
+    return comparison->candidate.long_run.worst_call > comparison->baseline.long_run.last_call
+               ? "which the baseline's runs did not reach"
+               : NULL;
+}
+
 const struct rb_metric rb_metrics[] = {
     [RB_METRIC_TIME] =
         {
@@ -169,6 +179,8 @@ const struct rb_metric rb_metrics[] = {
             .red_words = "a slower mean call",
             .follows_time = true,
             .sampling = {.source = RB_FROM_LONG_RUNS, .weight = 1, .bound_slack = 0.15},
+            .detail = detail_of_mean,
+            .excuse = excuse_for_mean,
         },
     /* It has no interval, and so no part in the chance of a false alarm. */
     [RB_METRIC_WORST] =
@@ -183,8 +195,11 @@ const struct rb_metric rb_metrics[] = {
             .red_words = "a slower worst call",
             .follows_time = true,
             .sampling = {.source = RB_FROM_LONG_RUNS,
+                         .is_upper_bound = true,
                          .extra_share = 1,
                          .least_change = LEAST_STALL_SECONDS},
+            .detail = detail_of_worst,
+            .excuse = excuse_for_worst,
         },
     [RB_METRIC_SETUP] =
         {

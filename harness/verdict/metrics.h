@@ -32,6 +32,7 @@ struct rb_sampling {
     enum rb_source source;
     bool by_round; /* Its samples are the rounds; else one for each launch, stored by its name. */
     bool trimmed;  /* The highest and lowest launches are left out. */
+    bool is_upper_bound; /* Its value is the most that was seen, and has no interval. */
     double weight; /* Its part in the chance of a false alarm. */
     /* The limit is the threshold plus `extra_share`, or `least_change` if that is more. */
     double extra_share, least_change;
@@ -55,6 +56,10 @@ struct rb_metric {
     /* A metric is sampled, or else exact: then `exceeds` says how it is over its limit, if so. */
     struct rb_sampling sampling;
     const char *(*exceeds)(const struct rb_comparison_record *comparison);
+    /* Either may be NULL, and give NULL. The first adds to the words for a growth by that ratio. The
+     * second says why such a growth need not be the candidate's fault, which makes it inconclusive. */
+    const char *(*detail)(const struct rb_comparison_record *comparison, double ratio);
+    const char *(*excuse)(const struct rb_comparison_record *comparison);
 };
 
 extern const struct rb_metric rb_metrics[];
@@ -98,10 +103,6 @@ bool rb_is_red_in(const struct rb_comparison_record *comparison, const struct rb
 
 /* The names of those that it found over their limits, with commas between; or NULL. */
 const char *rb_red_metrics(const struct rb_comparison_record *comparison);
-
-/* Results from before there were plans count neither loading nor `open` as set-up, and no static
- * data as memory. Takes these out of a side that is compared with such a result. */
-void rb_count_as_without_plans(struct rb_side_record *side, const struct rb_result_record *result);
 
 /* A side as a result has it. The samples are shared, so clear it. */
 struct rb_side_record rb_side_of(const struct rb_result_record *result);

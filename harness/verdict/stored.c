@@ -2,13 +2,11 @@
  * again. */
 #include "verdict/stored.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "store/matching.h"
 #include "store/summary.h"
+#include "store/upgrade.h"
 #include "wording/names.h"
 
 /* Between two runs a shared machine can change by this much in ways that the calibration loop does
@@ -190,6 +188,7 @@ static bool compare_pair(const struct gate *gate, struct rb_pair pair, GArray *c
         .family = gate->family,
     };
     rb_set_sides(&comparison, a, b);
+    rb_count_alike(&comparison, a, b);
     rb_set_thresholds(&comparison, gate->settings, case_for(gate, either));
     judge(&comparison, a, b, gate->no_times);
     rb_explain_sides(&comparison, reason_of(gate, a), reason_of(gate, b));
@@ -236,37 +235,6 @@ bool rb_compare_stored(const rb_results *baseline, const rb_results *candidate,
 
 /* Judges a live gate's file again. */
 
-/* The percentage that a command gave with that flag, or else `preset`. */
-static double percentage_in(const char *command, const char *flag, double preset) {
-    g_auto(GStrv) words = NULL;
-    if (command == NULL || !g_shell_parse_argv(command, NULL, &words, NULL))
-        return preset;
-    const char *with_value = rb_intern_printf("%s=", flag);
-    double fraction = preset;
-    for (char **word = words; *word != NULL; word++) {
-        if (g_str_has_prefix(*word, with_value))
-            (void)rb_percent_parse(*word + strlen(with_value), &fraction, NULL);
-        else if (g_str_equal(*word, flag) && word[1] != NULL)
-            (void)rb_percent_parse(word[1], &fraction, NULL);
-    }
-    return fraction;
-}
-
-/* Files keep 15 digits. */
-static bool differ(double a, double b) {
-    return fabs(a - b) > 1e-12 * fmax(a, b);
-}
-
-/* A record without metrics is from before own thresholds were marked. There, one that its command
- * did not give is the case's. */
-static void mark_own_thresholds(struct rb_comparison_record *comparison) {
-    const char *command = comparison->run->command;
-    comparison->own_threshold |=
-        differ(comparison->threshold, percentage_in(command, "--threshold", RB_DEFAULT_THRESHOLD));
-    comparison->own_memory_threshold |=
-        differ(comparison->memory_threshold, percentage_in(command, "--memory-threshold", 0));
-}
-
 static rb_metric_set metrics_judged(const struct rb_comparison_record *comparison) {
     rb_metric_set set = 0;
     for (size_t id = 0; id < rb_metric_count; id++)
@@ -276,8 +244,6 @@ static rb_metric_set metrics_judged(const struct rb_comparison_record *compariso
 
 static void rejudge(struct rb_comparison_record *comparison,
                     const struct rb_gate_settings *settings) {
-    if (comparison->metrics == NULL)
-        mark_own_thresholds(comparison);
     if (settings->threshold >= 0 && !comparison->own_threshold)
         comparison->threshold = settings->threshold;
     if (settings->memory_threshold.share >= 0 && !comparison->own_memory_threshold) {

@@ -1,3 +1,4 @@
+/* Arranges stored results by commit, for following each case over time. */
 #include "verdict/timeline.h"
 
 #include "base/groups.h"

@@ -1,13 +1,12 @@
+/* Judges a comparison: each metric against its limit, and then the case by its worst metric. */
 #include "verdict/verdict.h"
 
 #include "base/text.h"
 #include "base/units.h"
 
-/* Fewer can agree by luck where noise has long tails, so they decide only when time is up. */
+/* Where noise has long tails, fewer launches can all look slower by chance. A red verdict on fewer
+ * stands only if the time for the case is up. */
 enum { FEWEST_LAUNCHES_FOR_RED = 8 };
-
-/* Stored runs of the same code differ by less in their numbers of calls. */
-#define LONGER_RUN_FACTOR 1.5
 
 enum pairing { PAIRED, TIMED_APART, UNTIMED };
 
@@ -35,11 +34,6 @@ void rb_set_sides(struct rb_comparison_record *comparison, const struct rb_resul
     rb_side_record_clear(&comparison->candidate);
     comparison->baseline = rb_side_of(baseline);
     comparison->candidate = rb_side_of(candidate);
-    if (rb_result_is_timed(baseline) && rb_result_is_timed(candidate) &&
-        (baseline->plan.rounds == 0 || candidate->plan.rounds == 0)) {
-        rb_count_as_without_plans(&comparison->baseline, baseline);
-        rb_count_as_without_plans(&comparison->candidate, candidate);
-    }
     comparison->rounds = baseline->time.rounds;
     const struct rb_result_record *timed = rb_result_is_timed(candidate) ? candidate : baseline;
     comparison->cold = timed->time.cold;
@@ -91,10 +85,13 @@ static double share_of(const struct rb_comparison_record *comparison,
     return metric->sampling.weight / fmax(weights, metric->sampling.weight);
 }
 
-static const char *change_text(const struct rb_metric *metric, double before, double after) {
-    return rb_intern_printf("%s %s, from %s to %s", metric->name,
-                            rb_format_change(after / before).text, metric->format(before),
-                            metric->format(after));
+static const char *change_text(const struct rb_comparison_record *comparison,
+                               const struct rb_metric *metric, double before, double after) {
+    const char *change = rb_intern_printf("%s %s, from %s to %s", metric->name,
+                                          rb_format_change(after / before).text,
+                                          metric->format(before), metric->format(after));
+    return rb_joined(change, ", ",
+                     metric->detail != NULL ? metric->detail(comparison, after / before) : NULL);
 }
 
 static const char *why_red(const struct rb_comparison_record *comparison,
@@ -102,15 +99,8 @@ static const char *why_red(const struct rb_comparison_record *comparison,
     /* Every report has the two medians beside the reason already. */
     if (metric == &rb_metrics[RB_METRIC_TIME])
         return rb_joined(metric->name, " ", rb_format_change(exp(evidence.centre)).text);
-    const char *change =
-        change_text(metric, exp(evidence.baseline), exp(evidence.baseline + evidence.centre));
-    const struct rb_long_run_record *a = &comparison->baseline.long_run;
-    const struct rb_long_run_record *b = &comparison->candidate.long_run;
-    if (metric != &rb_metrics[RB_METRIC_MEAN] ||
-        !(log(b->ageing / a->ageing) > evidence.centre / 2))
-        return change;
-    return rb_intern_printf("%s, as calls slow with age (%s over %u calls)", change,
-                            rb_format_change(b->ageing).text, b->calls);
+    return change_text(comparison, metric, exp(evidence.baseline),
+                       exp(evidence.baseline + evidence.centre));
 }
 
 static const char *why_undecided(const struct rb_comparison_record *comparison,
@@ -157,7 +147,8 @@ static double limit_for(const struct rb_comparison_record *comparison,
     return 1 + fmax(share, sampling->least_change / baseline_s);
 }
 
-/* Slower has to be shown, and so has not slower. Faster is not slower, and clearly so. */
+/* Red needs the whole interval over the limit, and a pass needs it under the limit; else the metric
+ * is inconclusive. A pass is "faster" if it gains more than the limit, and its interval is under 1. */
 static struct rb_metric_record judge_evidence(const struct rb_comparison_record *comparison,
                                               const struct rb_metric *metric,
                                               struct rb_evidence evidence, enum pairing pairing) {
@@ -206,7 +197,7 @@ static struct rb_metric_record judge_by_looks(const struct rb_comparison_record 
     return record;
 }
 
-/* Too few long runs for an interval pass if none of them raises a suspicion. */
+/* With too few long runs for an interval, the metric passes if no run is over the limit. */
 static struct rb_metric_record screen_long_runs(const struct rb_comparison_record *comparison,
                                                 const struct rb_metric *metric) {
     const size_t runs = rb_paired_launches(comparison, metric);
@@ -226,61 +217,54 @@ static struct rb_metric_record screen_long_runs(const struct rb_comparison_recor
     return record;
 }
 
-/* The machine can only add to a call, so on any number of runs the candidate's worst is at most
- * what was seen. The baseline's is at least its median, until there are enough runs to know it. */
-static struct rb_metric_record judge_worst(const struct rb_comparison_record *comparison,
-                                           const struct rb_metric *metric, double drift) {
+/* For a metric without an interval. The machine can only add time to a call, so the candidate's
+ * true value is at most what was seen. The baseline's is at least its median call, which stands in
+ * until there are enough runs to know it. */
+static struct rb_metric_record judge_upper_bound(const struct rb_comparison_record *comparison,
+                                                 const struct rb_metric *metric) {
     const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
     const bool is_known = rb_paired_launches(comparison, metric) >= RB_RUNS_FOR_WORST;
-    const double before = is_known ? a->long_run.worst_s : a->median_s, after = b->long_run.worst_s;
+    const double before = is_known ? metric->read(a) : a->median_s, after = metric->read(b);
     const double ratio = is_known ? after / before : 0;
     struct rb_metric_record record = {
         .name = metric->name,
         .verdict = RB_VERDICT_SAME,
         .ratio = {ratio, ratio, ratio},
-        .limit = limit_for(comparison, metric, before) * (1 + drift),
+        .limit = limit_for(comparison, metric, before) * (1 + comparison->drift),
     };
-    if (after <= record.limit * before)
+    if (!(after > record.limit * before))
         return record;
     const size_t runs = rb_metric_samples(metric, b)->len;
-    record.reason = rb_intern_printf("%s, at call %u", change_text(metric, before, after),
-                                     b->long_run.worst_call);
-    record.verdict = RB_VERDICT_INCONCLUSIVE;
+    record.reason = change_text(comparison, metric, before, after);
     record.unsettled = runs < RB_RUNS_TO_CONFIRM;
+    record.verdict = record.unsettled ? RB_VERDICT_INCONCLUSIVE : metric->red;
     if (record.unsettled)
         record.reason = rb_intern_printf("%s, but in only %zu long runs", record.reason, runs);
-    else if (b->long_run.worst_call > a->long_run.calls)
-        record.reason = rb_joined(record.reason, ", ", "which the baseline's runs did not reach");
-    else
-        record.verdict = metric->red;
     return record;
 }
 
 static struct rb_metric_record judge_sampled(const struct rb_comparison_record *comparison,
                                              const struct rb_metric *metric, enum pairing pairing,
                                              uint32_t candidate_rounds) {
-    if (metric == &rb_metrics[RB_METRIC_WORST])
-        return judge_worst(comparison, metric, comparison->drift);
+    if (metric->sampling.is_upper_bound)
+        return judge_upper_bound(comparison, metric);
     if (pairing == TIMED_APART)
         return judge_evidence(comparison, metric,
                               rb_unpaired_evidence(comparison, candidate_rounds, metric,
                                                    share_of(comparison, metric)),
                               pairing);
     const bool has_few_long_runs = metric->sampling.source == RB_FROM_LONG_RUNS &&
-                                   comparison->baseline.long_run.calls > 0 &&
                                    rb_paired_launches(comparison, metric) < RB_RUNS_TO_CONFIRM;
     return has_few_long_runs ? screen_long_runs(comparison, metric)
                              : judge_by_looks(comparison, metric);
 }
 
-/* A longer run meets more stalls and more ageing even in the same code. */
-static void excuse_longer_run(const struct rb_comparison_record *comparison,
-                              struct rb_metric_record *mean) {
-    if (rb_verdict_is_red(mean->verdict) &&
-        comparison->candidate.long_run.calls >
-            LONGER_RUN_FACTOR * comparison->baseline.long_run.calls) {
-        mean->verdict = RB_VERDICT_INCONCLUSIVE;
-        mean->reason = rb_joined(mean->reason, ", ", "but over far more calls than the baseline's");
+static void apply_excuse(const struct rb_comparison_record *comparison,
+                         const struct rb_metric *metric, struct rb_metric_record *record) {
+    const char *excuse = metric->excuse != NULL ? metric->excuse(comparison) : NULL;
+    if (excuse != NULL && rb_verdict_is_red(record->verdict)) {
+        record->verdict = RB_VERDICT_INCONCLUSIVE;
+        record->reason = rb_joined(record->reason, ", ", excuse);
     }
 }
 
@@ -312,8 +296,7 @@ static void judge_metrics(struct rb_comparison_record *comparison, enum pairing 
         } else {
             record = judge_exact(comparison, metric);
         }
-        if (id == RB_METRIC_MEAN)
-            excuse_longer_run(comparison, &record);
+        apply_excuse(comparison, metric, &record);
         g_array_append_val(comparison->metrics, record);
     }
 }
@@ -383,11 +366,11 @@ void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candida
     judge_timed(comparison, TIMED_APART, candidate_rounds);
 }
 
-/* Once a case is red, the rest only fills in its figures: the ratio of the times, and a worst call
- * that is the kernel's own. */
+/* Once a case is red, more samples are taken only to confirm that, and for two figures of its
+ * report: the ratio of the times, and a worst call that is not just the machine's stall. */
 static bool matters_after_red(const struct rb_comparison_record *comparison, size_t id,
                               const struct rb_metric_record *record) {
-    if (id == RB_METRIC_WORST)
+    if (rb_metrics[id].sampling.is_upper_bound)
         return rb_paired_launches(comparison, &rb_metrics[id]) < RB_RUNS_FOR_WORST;
     return id == RB_METRIC_TIME || rb_verdict_is_red(record->verdict);
 }

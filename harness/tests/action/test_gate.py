@@ -71,6 +71,12 @@ class Gate(ActionTest):
         self.assert_base(self.tip)
         self.run_command("git", "-C", "inner", "status")
 
+    def test_a_base_that_is_both_a_tag_and_a_branch_is_refused(self) -> None:
+        self.run_command("git", "branch", "both")
+        self.run_command("git", "tag", "both")
+        self.assert_refused("both a tag and a branch", INPUT_BASE="both")
+        self.assert_base(self.env["GITHUB_SHA"], INPUT_BASE="refs/heads/both")
+
     def test_inputs_stay_text(self) -> None:
         build = 'cc "$(touch ran)" -o my.so\nstrip my.so'
         words = self.gate(

@@ -127,12 +127,23 @@ Test(python_imports, what_pip_compiled_from_the_checkout_gives_no_verdict) {
     expect_text(expect_exit(4, shell("%s", gate)).err, "_k.so in place of its own");
 }
 
-Test(python_imports, an_installed_copy_s_further_files_give_no_verdict) {
+Test(python_imports, an_installed_copy_s_generated_module_is_trusted_until_a_template_may_differ) {
     write_file("src/mylib/__init__.py", "from . import built\n" RIGHT);
     expect_exit(0,
                 shell("cp -r src/mylib $SITE && echo >$SITE/mylib/built.py && git -c user.name=t "
                       "-c user.email=t@example.invalid -c commit.gpgsign=false commit -qam two"));
-    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "built.py in place of");
+    expect_exit(0, shell("echo words >README && " GATE "--plugin bench/eager.py"));
+    expect_text(expect_exit(4, shell("echo >built.py.in && " GATE "--plugin bench/eager.py")).err,
+                "built.py in place of its own built.py.in");
+}
+
+Test(python_imports, an_unrelated_installed_package_may_have_the_name_of_the_project_s) {
+    expect_exit(0, shell("mkdir $SITE/mylib"));
+    write_file("../site-packages/mylib/__init__.py", RIGHT);
+    write_file("src/mylib/__init__.py", "def draw(figure): figure.show()\n");
+    expect_exit(0, shell("git -c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false "
+                         "commit -qam two && echo '# More.' >>src/mylib/__init__.py && " GATE
+                         "--plugin bench/eager.py"));
 }
 
 Test(python_imports, what_pip_copied_from_any_folder_of_the_checkout_must_be_up_to_date) {

@@ -1,0 +1,261 @@
+/* Whether a plugin's file runs the code that came with it: the libraries on its run path or beside
+ * it, the modules of its project, and its own functions. Nothing is known of how it was built. */
+#include "revisions/given_plugins.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "host/elf_file.h"
+#include "host/search_paths.h"
+#include "revisions/tree.h"
+
+/* The folder that a module is imported from: the one above its outermost package. */
+static const char *import_root(const char *path) {
+    const char *packages = g_strrstr(path, "-packages/");
+    if (packages != NULL)
+        return rb_intern_printf("%.*s-packages", (int)(packages - path), path);
+    const char *folder = rb_folder_of(path);
+    while (rb_holds(folder, "__init__.py") && folder != rb_folder_of(folder))
+        folder = rb_folder_of(folder);
+    return folder;
+}
+
+/* NULL unless that code has loaded the file, by whatever name. Else its digest then. */
+static const char *digest_as_loaded(rb_code *code, const char *path) {
+    g_autoptr(GArray) files = rb_code_files(code, NULL);
+    const char *real = rb_real_path(path);
+    for (size_t i = rb_length(files); i-- > 0;)
+        if (rb_real_path(g_array_index(files, struct rb_loaded_file, i).path) == real)
+            return g_array_index(files, struct rb_loaded_file, i).digest;
+    return NULL;
+}
+
+/* The folder of the project that a plugin lies in, or else the plugin's own. */
+static const char *project_of(const char *plugin) {
+    for (const char *folder = rb_folder_of(plugin); folder != rb_folder_of(folder);
+         folder = rb_folder_of(folder))
+        if (rb_holds(folder, ".git") || rb_holds(folder, "pyproject.toml") || rb_holds(folder, "setup.py"))
+            return folder;
+    return rb_folder_of(plugin);
+}
+
+/* Of a/bench/p.py and b/bench/p.py, a path under b has its twin under a. Else NULL. */
+static const char *twin_of(const char *path, const char *plugin, const char *other_plugin) {
+    const char *own = rb_folder_of(plugin), *other = rb_folder_of(other_plugin);
+    while (own != other && g_str_equal(strrchr(own, '/'), strrchr(other, '/'))) {
+        own = rb_folder_of(own);
+        other = rb_folder_of(other);
+    }
+    const char *within = rb_path_under(other, path);
+    return within != NULL && !rb_is_in_environment(path, other) ? rb_joined(own, "/", within)
+                                                                : NULL;
+}
+
+/* The system's libraries and a conda environment's are no plugin's own. */
+static bool is_shared_folder(const char *folder) {
+    return rb_holds(folder, "libc.so.6") || rb_holds(folder, "../conda-meta");
+}
+
+static void add_run_path(GPtrArray *folders, const char *library) {
+    g_autoptr(GPtrArray) run_path = rb_elf_run_path(library);
+    for (guint i = 0; i < run_path->len; i++)
+        g_ptr_array_add(folders, (char *)rb_real_path(run_path->pdata[i]));
+}
+
+/* The plugin's run path, and then those of the libraries that it has loaded from there. */
+static GPtrArray *run_path_of(const struct rb_plugin *plugin) {
+    GPtrArray *folders = g_ptr_array_new();
+    add_run_path(folders, plugin->path);
+    g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
+    for (size_t i = 0; folders->len > 0 && i < rb_length(files); i++) {
+        const char *path = g_array_index(files, struct rb_loaded_file, i).path;
+        if (g_ptr_array_find(folders, rb_real_path(rb_folder_of(path)), NULL))
+            add_run_path(folders, path);
+    }
+    return folders;
+}
+
+/* Where the plugin's own library of that "/NAME" would be: on its run path, or else beside it. */
+static const char *own_library(const char *name, const char *plugin, const GPtrArray *run_path) {
+    for (guint i = 0; i < run_path->len; i++)
+        if (rb_holds(run_path->pdata[i], name))
+            return is_shared_folder(run_path->pdata[i]) ? NULL
+                                                        : rb_joined(run_path->pdata[i], "", name);
+    return rb_joined(rb_folder_of(plugin), "", name);
+}
+
+/* A package's __init__.py stands for all its code, since a module that one copy lacks, or a library
+ * that it opens, may be what decides. */
+static bool differs_from(const char *own, const struct rb_loaded_file *file) {
+    return rb_code_digest(own, NULL) != file->digest ||
+           (g_str_has_suffix(own, "/__init__.py") &&
+            rb_digest_of_folder(rb_real_path(rb_folder_of(own)), rb_is_code) !=
+                rb_digest_of_folder(rb_real_path(rb_folder_of(file->path)), rb_is_code));
+}
+
+/* A file that came with a plugin that was given ready, and that the loaded one stands in for; or
+ * NULL. */
+static const char *passed_over_for(const struct rb_loaded_file *file,
+                                   const struct rb_plugin *plugin, const GPtrArray *run_path) {
+    const char *own = rb_real_path(plugin->path), *real = rb_real_path(file->path),
+               *project = project_of(own);
+    const char *root = rb_is_module(file->path) ? import_root(file->path) : rb_folder_of(file->path);
+    const char *name = file->path + strlen(root);
+    const bool is_foreign_module = rb_is_module(file->path) && (rb_path_under(project, real) == NULL ||
+                                                             rb_is_in_environment(real, project));
+    const char *const places[] = {
+        plugin->other_path != NULL ? twin_of(real, own, rb_real_path(plugin->other_path)) : NULL,
+        rb_is_library(name) ? own_library(name, own, run_path) : NULL,
+        is_foreign_module ? rb_joined(rb_folder_of(own), "", name) : NULL,
+        is_foreign_module ? rb_joined(project, "", name) : NULL,
+        is_foreign_module ? rb_joined(project, "/src", name) : NULL,
+        is_foreign_module ? rb_joined(project, "/python", name) : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        if (places[i] != NULL && rb_holds(places[i], NULL) && !rb_holds(root, "os.py") &&
+            differs_from(places[i], file) && digest_as_loaded(plugin->code, places[i]) == NULL)
+            return places[i];
+    return NULL;
+}
+
+/* With --env the user has said where this plugin's code is to come from. */
+static bool has_own_search_path(const struct rb_plugin *plugin) {
+    for (guint i = 0; i < plugin->env->len; i++)
+        if (g_regex_match_simple("^(LD_LIBRARY_PATH|LD_PRELOAD|PYTHONPATH|RNNBENCH_PYTHON)=",
+                                 plugin->env->pdata[i], G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
+bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, GError **error) {
+    if (has_own_search_path(plugin))
+        return true;
+    g_autoptr(GPtrArray) run_path = run_path_of(plugin);
+    for (guint i = 0; i < files->len; i++) {
+        const struct rb_loaded_file *file = &g_array_index(files, struct rb_loaded_file, i);
+        const char *own = passed_over_for(file, plugin, run_path);
+        if (own != NULL)
+            return rb_no_verdict(
+                error, "%s loads %s in place of its own %s; choose with --env %s:%s=FOLDER",
+                rb_printable(plugin->label), rb_printable(file->path), rb_printable(own),
+                rb_printable(plugin->label), rb_is_module(own) ? "PYTHONPATH" : "LD_LIBRARY_PATH");
+    }
+    return true;
+}
+
+/* The plugin, and the libraries that it has loaded from its project or from its run path. Those
+ * that come before libc were preloaded, and nothing shadows them. */
+static GPtrArray *own_libraries(const struct rb_plugin *plugin) {
+    const char *own = rb_real_path(plugin->path);
+    const char *project = plugin->origin.tree != NULL ? plugin->origin.tree : project_of(own);
+    g_autoptr(GPtrArray) run_path = run_path_of(plugin);
+    g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
+    GPtrArray *libraries = g_ptr_array_new();
+    g_ptr_array_add(libraries, (char *)own);
+    bool is_after_libc = false;
+    for (size_t i = 0; i < rb_length(files); i++) {
+        const char *path = g_array_index(files, struct rb_loaded_file, i).path;
+        const char *real = rb_real_path(path), *folder = rb_real_path(rb_folder_of(path));
+        if (is_after_libc && real != own && !is_shared_folder(folder) &&
+            !rb_is_in_environment(real, project) &&
+            (rb_path_under(project, real) != NULL || g_ptr_array_find(run_path, folder, NULL)))
+            g_ptr_array_add(libraries, (char *)real);
+        is_after_libc |= g_str_has_suffix(path, "/libc.so.6");
+    }
+    return libraries;
+}
+
+/* The worker stands in for these on purpose, to count memory and to place threads. */
+#define STAND_INS                                                                                  \
+    "^((m|c|re|p?v|aligned_)alloc|free|(posix_)?memalign|malloc_usable_size|m(re|un)?map(64)?|"    \
+    "pthread_create|pthread_getaffinity_np|sched_getaffinity|dlclose)$"
+
+/* This process has the same libc and libm as its workers, so it asks its own. */
+static bool is_shadowed(const char *name) {
+    void *libm = dlopen(LIBM_SO, RTLD_LAZY);
+    if (libm == NULL)
+        return false;
+    /* The search goes on in libc, which libm needs. */
+    const bool is_defined = dlsym(libm, name) != NULL;
+    dlclose(libm);
+    return is_defined && !g_regex_match_simple(STAND_INS, name, G_REGEX_RAW, 0);
+}
+
+static bool is_called(const char *name, const GPtrArray *libraries) {
+    for (guint i = 0; i < libraries->len; i++) {
+        g_autoptr(GHashTable) references = rb_elf_references(libraries->pdata[i]);
+        if (g_hash_table_contains(references, name))
+            return true;
+    }
+    return false;
+}
+
+bool rb_require_own_functions(const struct rb_plugin *plugin, GError **error) {
+    /* In Python, libm comes first for the plugin's users too. */
+    if (rb_is_module(plugin->path))
+        return true;
+    g_autoptr(GPtrArray) libraries = own_libraries(plugin);
+    for (guint i = 0; i < libraries->len; i++) {
+        g_autoptr(GHashTable) exports = rb_elf_exports(libraries->pdata[i]);
+        g_autoptr(GList) names = g_hash_table_get_keys(exports);
+        for (const GList *name = names; name != NULL; name = name->next)
+            if (is_shadowed(name->data) && is_called(name->data, libraries))
+                return rb_no_verdict(error,
+                                     "%s would call the C library's %s in place of the one in %s; "
+                                     "rename it, make it static, or link it into its caller with "
+                                     "-Wl,-Bsymbolic",
+                                     rb_printable(plugin->label), rb_printable(name->data),
+                                     rb_printable(libraries->pdata[i]));
+    }
+    return true;
+}
+
+static const char *digest_of_start(const struct rb_plugin *plugin) {
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
+    for (size_t i = 0; i < rb_length(files); i++)
+        g_checksum_update(
+            digest, (const guchar *)g_array_index(files, struct rb_loaded_file, i).digest, -1);
+    for (guint i = 0; i < plugin->env->len; i++)
+        g_checksum_update(digest, plugin->env->pdata[i], -1);
+    return rb_intern(g_checksum_get_string(digest));
+}
+
+bool rb_are_copies(const struct rb_plugin *a, const struct rb_plugin *b) {
+    return a->path != b->path && a->math == b->math && !a->crashes_on_load && !b->crashes_on_load &&
+           digest_of_start(a) == digest_of_start(b);
+}
+
+static bool was_written_after(const char *path, const char *other) {
+    struct stat a, b;
+    if (stat(path, &a) != 0 || stat(other, &b) != 0)
+        return false;
+    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
+}
+
+bool rb_require_baseline_s_libraries(const struct rb_plugin *baseline,
+                                     const struct rb_plugin *candidate, GError **error) {
+    const char *saved = rb_real_path(baseline->path);
+    if (saved == rb_real_path(candidate->path) || rb_is_module(saved) || has_own_search_path(baseline))
+        return true;
+    /* A shipped plugin is meant to run whichever library is installed. */
+    if (!rb_is_plugin_file(baseline->source))
+        return true;
+    g_autoptr(GPtrArray) libraries = own_libraries(candidate);
+    /* The first is the candidate itself. */
+    for (guint i = 1; i < libraries->len; i++) {
+        const char *library = libraries->pdata[i];
+        if (digest_as_loaded(baseline->code, library) != NULL && was_written_after(library, saved))
+            return rb_no_verdict(
+                error,
+                "both sides load %s, which was rebuilt after %s was made; keep the baseline's "
+                "library too, and choose it with --env %s:LD_LIBRARY_PATH=FOLDER. If they are "
+                "meant to share it, name its folder there",
+                rb_printable(library), rb_printable(baseline->path), rb_printable(baseline->label));
+    }
+    return true;
+}

@@ -1,0 +1,216 @@
+/* The files of a revision that was built aside, and the log of reads that observer/ writes. */
+#include "revisions/tree.h"
+
+#include <fts.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "host/code.h"
+#include "host/search_paths.h"
+
+const char *rb_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return rb_intern(slash != NULL ? slash + 1 : path);
+}
+
+const char *rb_folder_of(const char *path) {
+    return rb_intern_taking(g_path_get_dirname(path));
+}
+
+const char *rb_real_path(const char *path) {
+    const char *real = rb_intern_taking(realpath(path, NULL));
+    return real != NULL ? real : path;
+}
+
+bool rb_holds(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool has_extension(const char *path, const char *const *extensions) {
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && g_strv_contains(extensions, dot + 1);
+}
+
+bool rb_is_library(const char *path) {
+    return strstr(path, ".so") != NULL &&
+           g_regex_match_simple("\\.so(\\.\\d+)*$", path, G_REGEX_RAW, 0);
+}
+
+bool rb_is_module(const char *path) {
+    return g_str_has_suffix(path, ".py");
+}
+
+bool rb_is_code(const char *path) {
+    return rb_is_module(path) || rb_is_library(path);
+}
+
+bool rb_is_compiled(const char *path) {
+    return rb_is_library(path) || has_extension(path, RB_WORDS("a", "o"));
+}
+
+bool rb_is_include_file(const char *path) {
+    return has_extension(path, RB_WORDS("h", "hh", "hpp", "hxx", "cuh", "inc", "inl", "ipp"));
+}
+
+bool rb_is_source(const char *path) {
+    return rb_is_include_file(path) ||
+           has_extension(path, RB_WORDS("c", "cc", "cpp", "cxx", "cu", "s", "S", "rs", "ispc"));
+}
+
+bool rb_is_document(const char *path) {
+    return has_extension(path, RB_WORDS("md", "rst", "html", "png", "svg", "pdf")) ||
+           g_regex_match_simple("^(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(LOG|S)|NEWS)",
+                                rb_name_of(path), G_REGEX_RAW, 0);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+GPtrArray *rb_files_in(const char *folder, bool (*is_wanted)(const char *name)) {
+    GPtrArray *paths = g_ptr_array_new();
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
+    if (walk == NULL)
+        return paths;
+    for (FTSENT *entry; (entry = fts_read(walk)) != NULL;) {
+        if (g_str_equal(entry->fts_name, ".git"))
+            fts_set(walk, entry, FTS_SKIP);
+        else if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
+                 is_wanted(entry->fts_path))
+            g_ptr_array_add(paths, (char *)rb_intern(entry->fts_path));
+    }
+    fts_close(walk);
+    return paths;
+}
+
+const char *rb_digest_of_folder(const char *folder, bool (*is_wanted)(const char *name)) {
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GPtrArray) paths = rb_files_in(folder, is_wanted);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        const char *line = rb_joined(path + strlen(folder), " ", rb_code_digest(path, NULL));
+        g_checksum_update(digest, (const guchar *)line, -1);
+    }
+    return rb_intern(g_checksum_get_string(digest));
+}
+
+/* By ctime, since installers keep a file's mtime. */
+gint64 rb_changed_us(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    return status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
+}
+
+rb_tree *rb_tree_new(const char *root, GError **error) {
+    const char *observer = rb_intern_taking(rb_tree_path(RB_OBSERVER));
+    if (!rb_holds(observer, NULL)) {
+        (void)rb_system_failure(error, "%s is missing; install rnnbench again", observer);
+        return NULL;
+    }
+    if (!g_file_set_contents(rb_log_of_reads(root), "", 0, error))
+        return NULL;
+    rb_tree *tree = g_new(rb_tree, 1);
+    *tree = (rb_tree){
+        .root = root,
+        .began_us = g_get_real_time(),
+        .by_name = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .reads = g_hash_table_new(NULL, NULL),
+        .loads = g_hash_table_new(NULL, NULL),
+        .outside_reads = g_ptr_array_new(),
+    };
+    return tree;
+}
+
+void rb_tree_free(rb_tree *tree) {
+    g_hash_table_unref(tree->by_name);
+    g_hash_table_unref(tree->reads);
+    g_hash_table_unref(tree->loads);
+    g_ptr_array_unref(tree->outside_reads);
+    g_clear_pointer(&tree->files, g_ptr_array_unref);
+    g_clear_pointer(&tree->definitions, g_hash_table_unref);
+    g_free(tree);
+}
+
+static const char *key_of(const char *path) {
+    const char *name = rb_name_of(path);
+    if (!rb_is_library(name) && !g_str_has_suffix(name, ".a"))
+        return name;
+    const char *end = rb_is_library(name) ? g_strrstr(name, ".so") : strrchr(name, '.');
+    return rb_intern_printf("%.*s.so", (int)(end - name), name);
+}
+
+/* A build may fill a virtual environment in its folder with other projects' files. */
+static bool is_the_project_s(const char *path) {
+    return strstr(path, "/site-packages/") == NULL;
+}
+
+void rb_tree_end_build(rb_tree *tree) {
+    tree->built_us = g_get_real_time();
+    tree->files = rb_files_in(tree->root, is_the_project_s);
+    for (guint i = 0; i < tree->files->len; i++) {
+        char *key = (char *)key_of(tree->files->pdata[i]);
+        if (!g_hash_table_contains(tree->by_name, key))
+            g_hash_table_insert(tree->by_name, key, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(tree->by_name, key), tree->files->pdata[i]);
+    }
+    rb_tree_update_reads(tree);
+}
+
+const GPtrArray *rb_tree_files_named(const rb_tree *tree, const char *path) {
+    static const GPtrArray none;
+    const GPtrArray *files = g_hash_table_lookup(tree->by_name, key_of(path));
+    return files != NULL ? files : &none;
+}
+
+bool rb_differs_between(const char *path, const rb_tree *tree, const rb_tree *other) {
+    const char *twin = rb_joined(other->root, "/", rb_path_under(tree->root, path));
+    return rb_code_digest(path, tree->root) != rb_code_digest(twin, other->root);
+}
+
+/* Python opens a/__pycache__/m.TAG.pyc in place of a/m.py. */
+static const char *source_of(const char *path) {
+    const char *cache = g_str_has_suffix(path, ".pyc") ? g_strrstr(path, "/__pycache__/") : NULL;
+    if (cache == NULL)
+        return rb_intern(path);
+    const char *name = rb_name_of(path);
+    return rb_intern_printf("%.*s/%.*s.py", (int)(cache - path), path, (int)strcspn(name, "."),
+                            name);
+}
+
+static void add_read(rb_tree *tree, const char *path) {
+    if (g_hash_table_contains(tree->reads, path))
+        return;
+    const bool is_outside = rb_path_under(tree->root, path) == NULL &&
+                            !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/sys/") &&
+                            g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    /* Other files, as a model's weights, may be large, and matter only if the tree has the name. */
+    const bool may_matter = is_outside && (rb_is_compiled(path) || rb_is_source(path) ||
+                                           rb_is_module(path) ||
+                                           rb_tree_files_named(tree, path)->len > 0);
+    const char *digest = may_matter ? rb_code_digest(path, NULL) : NULL;
+    g_hash_table_insert(tree->reads, (char *)path, (char *)digest);
+    if (digest != NULL)
+        g_ptr_array_add(tree->outside_reads, (char *)path);
+}
+
+void rb_tree_update_reads(rb_tree *tree) {
+    FILE *log = fopen(rb_log_of_reads(tree->root), "re");
+    if (log == NULL)
+        return;
+    g_autofree char *path = NULL;
+    size_t room = 0;
+    (void)fseek(log, tree->log_position, SEEK_SET);
+    /* A worker may be in the middle of the last one. */
+    for (ssize_t size; (size = getdelim(&path, &room, '\0', log)) > 0 && path[size - 1] == '\0';
+         tree->log_position += size)
+        add_read(tree, source_of(path));
+    (void)fclose(log);
+}

@@ -1,0 +1,153 @@
+/* A revision that is built aside gets no verdict if its build or its workers take a version of one
+ * of its files from elsewhere, and keeps its verdict if they take another project's. */
+#include <unistd.h>
+
+#include "tests/support.h"
+
+/* naive, and then the function `finish`. */
+static const char plugin_source[] =
+    "#include <dlfcn.h>\n#include <rnnbench.h>\n"
+    "void finish(float *y);\n"
+    "static struct rb_impl naive, impl;\n"
+    "static enum rb_status forward(void *c, const struct rb_call *call, struct rb_reason *why) {\n"
+    "    enum rb_status status = naive.forward(c, call, why);\n"
+    "    finish(rb_find(call, RB_Y, 0, 0));\n"
+    "    return status;\n}\n"
+    "const struct rb_impl *rnnbench_impl(void) {\n"
+    "    void *entry = dlsym(dlopen(\"" RB_BUILD_DIR "/lib/rnnbench/naive.so\", RTLD_NOW),\n"
+    "                        \"rnnbench_impl\");\n"
+    "    impl = naive = *((const struct rb_impl *(*)(void))entry)();\n"
+    "    impl.forward = forward;\n"
+    "    return &impl;\n}\n";
+
+#define COMMIT                                                                                     \
+    "git add -A && git -c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false "    \
+    "commit -qm next"
+
+static void enter_project(void) {
+    enter_scratch();
+    g_setenv("RNNBENCH_CACHE", rb_intern_taking(g_canonicalize_filename("cache", NULL)), TRUE);
+    g_setenv("OUTSIDE", rb_intern_taking(g_canonicalize_filename("outside", NULL)), TRUE);
+    write_file("p.c", plugin_source);
+    expect_exit(0, shell("mkdir outside && git init -q -b main repo && "
+                         "cc -c -fPIC -I$SOURCE/harness/include p.c -o outside/plugin.o"));
+    cr_assert(chdir("repo") == 0);
+    write_file("k.c", "void finish(float *y) {}\n");
+    write_file(".gitignore", "*.so\n*.jsonl\n");
+    expect_exit(0, shell(COMMIT));
+}
+
+TestSuite(own_files, .init = enter_project, .fini = leave_scratch, .timeout = TEST_SECONDS);
+
+#define LINK "cc -shared -fPIC $OUTSIDE/plugin.o -o p.so -ldl "
+#define WRONG "echo 'void finish(float *y) { *y = 9; }' >"
+#define FLAGS " --checks values mode=gru seq=2 hidden=4 "
+#define COMPARING " --no-corners --metrics memory --budget 0.01" FLAGS
+
+static struct outcome gate(const char *before, const char *build) {
+    return shell("%s && rnnbench gate --base main --plugin p.so --build '%s'" COMPARING, before,
+                 build);
+}
+
+static void expect_refusal(struct outcome outcome, const char *cause) {
+    expect_text(expect_exit(4, outcome).err, cause);
+}
+
+Test(own_files, an_installed_header_may_stand_in_only_while_it_is_equal) {
+    expect_exit(0, shell("mkdir include && mv k.c include/k.h && cp include/k.h $OUTSIDE && "
+                         "echo '#include <k.h>' >k.c && " COMMIT));
+    expect_exit(0, gate("echo words >README", "CPATH=$OUTSIDE " LINK "k.c"));
+    expect_refusal(gate(WRONG "include/k.h", "CPATH=$OUTSIDE " LINK "k.c"),
+                   "outside/k.h in place of its own include/k.h");
+    expect_refusal(gate(COMMIT, "CPATH=$OUTSIDE " LINK "k.c"), "outside/k.h");
+    expect_exit(1, gate("true", "CPATH=$OUTSIDE " LINK "-Iinclude k.c"));
+}
+
+Test(own_files, another_project_s_header_may_have_the_name_and_the_licence_of_a_changed_one) {
+    write_file("util.h", "/* Free to use for any purpose. */\nint count_rows(int matrix);\n");
+    write_file("../outside/util.h", "/* Free to use for any purpose. */\nint log_level(void);\n");
+    expect_exit(0, gate("sed -i '1i #include <util.h>' k.c", LINK "-I$OUTSIDE k.c"));
+}
+
+Test(own_files, an_unused_copy_of_a_dependency_may_differ_from_the_installed_one) {
+    expect_exit(0, gate("mkdir third_party && echo 'int dep(void);' >third_party/dep.h && "
+                        "echo 'long dep(void);' >$OUTSIDE/dep.h && " COMMIT,
+                        LINK "-include $OUTSIDE/dep.h k.c"));
+}
+
+Test(own_files, an_installed_archive_gives_no_verdict_once_its_sources_differ) {
+    expect_exit(0, shell("cc -c -fPIC k.c -o ../k.o && ar rc $OUTSIDE/libk.a ../k.o"));
+    expect_exit(0, gate("echo words >README", LINK "-L$OUTSIDE -lk"));
+    expect_refusal(gate(WRONG "k.c", LINK "-L$OUTSIDE -lk"), "compiled from k.c");
+    expect_refusal(gate("true", "cc -c -fPIC k.c && ar rc libk.a k.o && " LINK "-L$OUTSIDE -L. -lk"),
+                   "in place of its own libk.a");
+}
+
+Test(own_files, an_object_that_only_the_first_build_compiles_gives_no_verdict) {
+    const char *compile = "cc -c -fPIC k.c -o $OUTSIDE/k.o; " LINK "$OUTSIDE/k.o";
+    expect_refusal(gate(WRONG "k.c", rb_joined("test -e $OUTSIDE/k.o ||", " ", compile)),
+                   "compiled from k.c");
+    expect_exit(1, gate("true", compile));
+}
+
+Test(own_files, a_source_from_another_worktree_gives_no_verdict) {
+    expect_refusal(gate("export SRC=$PWD && git worktree add -q -b next ../next && cd ../next "
+                        "&& " WRONG "k.c",
+                        LINK "$SRC/k.c"),
+                   "repo/k.c in place of its own k.c");
+}
+
+Test(own_files, the_checkout_s_path_in_a_script_gives_no_verdict_once_the_file_differs) {
+    expect_exit(0, gate("echo \"" LINK "$PWD/k.c\" >build.sh && " COMMIT, "sh build.sh"));
+    expect_refusal(gate("echo 'int more;' >>k.c", "sh build.sh"), "k.c from your checkout");
+}
+
+Test(own_files, a_worker_that_reads_a_changed_file_of_the_checkout_gives_no_verdict) {
+    write_file("k.c", rb_intern_printf("#include <stdio.h>\nvoid finish(float *y) { "
+                                       "fclose(fopen(\"%s/tile\", \"r\")); }\n",
+                                       rb_intern_taking(g_get_current_dir())));
+    expect_exit(0, gate("echo 8 >tile && " COMMIT, LINK "k.c"));
+    expect_refusal(gate("echo 9 >tile", LINK "k.c"), "tile from your checkout");
+}
+
+Test(own_files, a_stripped_library_is_known_by_its_functions) {
+    const char *build = LINK "$OUTSIDE/cached.so";
+    expect_exit(0, gate("cc -s -shared -fPIC k.c -o $OUTSIDE/cached.so && "
+                        "echo 'int other(void) { return 0; }' >other.c",
+                        build));
+    expect_refusal(gate(WRONG "k.c", build), "compiled from k.c");
+}
+
+Test(own_files, a_build_may_make_a_dependency_in_an_outside_cache) {
+    write_file("../outside/dep.c", "int dep(void) { return 1; }\n");
+    expect_exit(0, gate("echo 'int dep(void); int use(void) { return dep(); }' >>k.c",
+                        "test -e $OUTSIDE/dep.so || cc -shared -fPIC $OUTSIDE/dep.c -o "
+                        "$OUTSIDE/dep.so; " LINK "k.c -Wl,--no-as-needed $OUTSIDE/dep.so"));
+}
+
+Test(own_files, a_baseline_that_was_saved_without_its_library_gives_no_verdict) {
+    const char *library = "cc -shared -fPIC k.c -o libk.so";
+    const char *command = "rnnbench gate ./old.so ./p.so" COMPARING;
+    expect_exit(0, shell("%s && " LINK "-L. -lk -Wl,-rpath,$PWD && cp p.so old.so && %s", library,
+                         command));
+    expect_refusal(shell("echo 'int more;' >>k.c && %s && %s", library, command), "was rebuilt");
+    expect_exit(0, shell("%s --env old:LD_LIBRARY_PATH=.", command));
+}
+
+Test(own_files, resume_refuses_a_changed_variable_only_if_the_code_names_it) {
+    write_file("k.c", "#include <stdlib.h>\nchar *tile;\n"
+                      "void finish(float *y) { tile = getenv(\"KERNEL_TILE\"); }\n");
+    const char *resume = "rnnbench check --impl ./p.so --out r.jsonl --resume" FLAGS;
+    expect_exit(0, shell(LINK "k.c && KERNEL_TILE=8 MY_TOKEN=1 %s", resume));
+    expect_no_text(read_file("r.jsonl"), "MY_TOKEN");
+    expect_exit(0, shell("KERNEL_TILE=8 UNRELATED_SETTING=1 TERM=other %s", resume));
+    expect_text(expect_exit(2, shell("KERNEL_TILE=4 %s", resume)).err, "KERNEL_TILE");
+    expect_text(expect_exit(2, shell("%s", resume)).err, "KERNEL_TILE");
+}
+
+Test(own_files, make_gate_refuses_a_base_that_is_both_a_tag_and_a_branch) {
+    const char *script = "$SOURCE/harness/make/gate.sh false", *rest = "make '' out naive";
+    expect_text(expect_exit(2, shell("git tag main && %s main %s", script, rest)).err, "ambiguous");
+    /* This repository has no plugin to gate. */
+    expect_exit(4, shell("%s refs/heads/main %s", script, rest));
+}
