@@ -17,8 +17,8 @@
 
 static bool choose_checks(rb_settings *settings, GError **error) {
     struct rb_check_settings *checks = &settings->job.checks;
-    checks->insist = settings->named_checks != 0;
-    if (checks->insist)
+    checks->named = settings->named_checks != 0;
+    if (checks->named)
         checks->checks = settings->named_checks;
     checks->checks &= ~settings->skipped_checks;
     if (settings->job.task != RB_TASK_CHECK) {
@@ -166,6 +166,8 @@ bool rb_load_job_battery(rb_settings *settings, GError **error) {
     g_autoptr(GArray) corners = load_further_corners(settings, error);
     if (corners != NULL)
         g_array_prepend_vals(settings->job.cases, corners->data, corners->len);
+    if (settings->job.fail_fast)
+        rb_cases_interleave_groups(settings->job.cases);
     return corners != NULL;
 }
 
