@@ -101,12 +101,14 @@ const char *rb_digest_of_folder(const char *folder, bool (*is_wanted)(const char
     return rb_intern(g_checksum_get_string(digest));
 }
 
-/* By ctime, since installers keep a file's mtime. */
+/* By ctime, since installers keep a file's mtime. But a package manager that makes one more hard
+ * link to a file changes its ctime too. */
 gint64 rb_changed_us(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0)
         return 0;
-    return status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
+    const struct timespec time = status.st_nlink > 1 ? status.st_mtim : status.st_ctim;
+    return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
 rb_tree *rb_tree_new(const char *root, GError **error) {

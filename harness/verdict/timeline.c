@@ -1,4 +1,4 @@
-/* Arranges stored results by commit, for following each case over time. */
+/* Gathers the commits of one bisection, or of one history, from the runs that stored them. */
 #include "verdict/timeline.h"
 
 #include "base/groups.h"
