@@ -67,16 +67,18 @@ static const char *objection_to_place(const struct side *side, struct outside_fi
                : NULL;
 }
 
-/* A project may carry a copy of a dependency, and yet use the installed one. */
+/* A dependency can resemble the project: in its Makefile or config.h, or because the project carries
+ * a copy of it and yet uses the installed one. */
 static bool may_be_a_dependency(const struct side *side, const char *relative, const char *path) {
     const bool is_system_file = matches("^/(usr/(?!local/)|lib(64)?/)", path);
     const bool is_used_too =
         g_hash_table_contains(side->own->reads, rb_joined(side->own->root, "/", relative));
-    if (is_used_too && !rb_is_compiled(path) && (is_system_file || rb_is_module(path)))
+    if (is_changed(side, relative))
+        return is_used_too && !rb_is_compiled(path) && (is_system_file || !rb_is_source(path));
+    if (matches("(?i)(^|/)_?((third|3rd)[-_]?party|vendor(ed)?|extern(al)?s?|deps)/", relative))
         return true;
-    return !is_changed(side, relative) &&
-           ((is_system_file && !rb_is_compiled(path)) ||
-            matches("(?i)(^|/)_?((third|3rd)[-_]?party|vendor(ed)?|extern(al)?s?|deps)/", relative));
+    return !rb_is_compiled(path) &&
+           (is_used_too || is_system_file || !(rb_is_source(path) || rb_is_module(path)));
 }
 
 /* Many Python packages have an extension module called _C or _core, with the same entry point. */
@@ -121,20 +123,44 @@ static const char *in_place_of(const char *relative) {
 static const char *objection_to_version(const struct side *side, struct outside_file file) {
     bool has_equal = false;
     const char *own = passed_over_for(side, file, false, &has_equal);
-    if (own != NULL)
-        return in_place_of(own);
-    /* A cache that keeps one product for each version of the sources serves each side well. */
+    return own != NULL ? in_place_of(own) : NULL;
+}
+
+static bool holds_copy_of(const rb_tree *tree, struct outside_file file) {
+    for (guint i = 0; i < tree->files->len; i++)
+        if (rb_is_compiled(tree->files->pdata[i]) &&
+            rb_code_digest(tree->files->pdata[i], tree->root) == file.digest)
+            return true;
+    return false;
+}
+
+/* A linker only looks at a shared library, which counts once it is loaded or copied. */
+static bool is_only_looked_at(struct outside_file file) {
+    return !file.is_loaded && rb_is_library(file.path);
+}
+
+/* One compiled file cannot serve two sides whose sources for it differ. */
+static const char *objection_to_sharing(const struct side *side, struct outside_file file) {
     GHashTable *of_other = file.is_loaded ? side->other->loads : side->other->reads;
-    if (has_equal || !rb_is_compiled(file.path) ||
-        g_hash_table_lookup(of_other, file.path) != file.digest)
+    if (!rb_is_compiled(file.path) || g_hash_table_lookup(of_other, file.path) != file.digest)
         return NULL;
     g_autoptr(GPtrArray) sources = rb_sources_of(file.path, side->own);
-    for (guint i = 0; i < sources->len; i++)
+    const char *changed = NULL;
+    for (guint i = 0; changed == NULL && i < sources->len; i++)
         if (rb_differs_between(sources->pdata[i], side->own, side->other))
-            return rb_intern_printf(
-                "as the other side does, but it is compiled from %s, in which they differ; have --build make it in its own folder or, if the plugin compiles it, give each side a cache of its own with --env",
-                rb_printable(within(side->own, sources->pdata[i])));
-    return NULL;
+            changed = sources->pdata[i];
+    if (changed == NULL)
+        return NULL;
+    /* If the side has compiled those sources to the same code, the change has no effect. */
+    const bool is_harmless = holds_copy_of(side->own, file)
+                                 ? g_hash_table_contains(side->own->reads, sources->pdata[0])
+                                 : is_only_looked_at(file);
+    if (is_harmless)
+        return NULL;
+    return rb_intern_printf("as the other side does, but it is compiled from %s, in which they "
+                            "differ; have --build make it in its own folder or, if the plugin "
+                            "compiles it, give each side a cache of its own with --env",
+                            rb_printable(within(side->own, changed)));
 }
 
 static bool is_of_installed_copy(const struct side *side, const char *path) {
@@ -205,16 +231,17 @@ static const char *objection_to(const struct side *side, struct outside_file fil
         g_hash_table_lookup(side->own->reads, file.path) != file.digest)
         return "and the other side's build has written it; --build must write only within its own "
                "folder";
-    /* What a side writes for itself comes from other reads, which are judged. A linker only looks at
-     * a shared library: it counts once it is loaded. */
+    /* What a side writes for itself comes from other reads, which are judged. */
     const gint64 until_us = file.is_loaded ? side->own->built_us : G_MAXINT64;
-    const bool is_own_product = changed_us >= side->own->began_us && changed_us <= until_us;
-    if (is_own_product || (!file.is_loaded && rb_is_library(file.path)))
+    if ((changed_us >= side->own->began_us && changed_us <= until_us) || rb_is_document(file.path))
         return NULL;
+    if (is_only_looked_at(file))
+        return objection_to_sharing(side, file);
     if (rb_is_code(file.path) && is_of_installed_copy(side, file.path))
-        return objection_to_installed_copy(side, file);
-    return rb_is_module(file.path) || rb_is_document(file.path) ? NULL
-                                                                : objection_to_version(side, file);
+        objection = objection_to_installed_copy(side, file);
+    else if (!rb_is_module(file.path))
+        objection = objection_to_version(side, file);
+    return objection != NULL ? objection : objection_to_sharing(side, file);
 }
 
 static bool require_own(const struct rb_plugin *plugin, const struct side *side,

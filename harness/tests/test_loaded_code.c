@@ -114,7 +114,7 @@ Test(loaded_code, a_side_that_cannot_have_its_own_library_gives_no_verdict) {
         const char *before, *after, *cause;
     } ways[] = {
         {"", " -Wl,-rpath,$(cat $OUTSIDE/checkout)", "from your checkout"},
-        {"", " -Wl,-rpath,$OUTSIDE", "in place of its own libk.so"},
+        {"", " -Wl,-rpath,$OUTSIDE", "outside/libk.so"},
         {"cp libk.so $OUTSIDE &&", " -Wl,-rpath,$OUTSIDE && rm libk.so", "build has written it"},
     };
     expect_exit(0, shell(LIBRARY "&& cp libk.so $OUTSIDE && " HARMLESS_EDIT));

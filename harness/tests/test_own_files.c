@@ -90,6 +90,21 @@ Test(own_files, an_object_that_only_the_first_build_compiles_gives_no_verdict) {
     expect_exit(1, gate("true", compile));
 }
 
+Test(own_files, a_library_that_the_build_only_copies_gives_no_verdict_once_its_sources_differ) {
+    const char *copy = "cp $OUTSIDE/ready.so p.so";
+    expect_exit(0, gate(LINK "k.c && mv p.so $OUTSIDE/ready.so && echo words >README", copy));
+    expect_refusal(gate(WRONG "k.c", copy), "compiled from k.c");
+}
+
+Test(own_files, a_dependency_s_makefile_and_config_may_resemble_the_project_s) {
+    expect_exit(0, gate("echo 'all: ; @true' >Makefile && echo '#define HAVE_A 1' >config.h && "
+                        "echo 'all: ; @true 2' >$OUTSIDE/Makefile && " COMMIT " && "
+                        "echo '#define HAVE_A 1 /* Too. */' >$OUTSIDE/config.h && "
+                        "echo '# More.' >>Makefile",
+                        "make -C $OUTSIDE && make && " LINK
+                        "-include config.h -include $OUTSIDE/config.h k.c"));
+}
+
 Test(own_files, a_source_from_another_worktree_gives_no_verdict) {
     expect_refusal(gate("export SRC=$PWD && git worktree add -q -b next ../next && cd ../next "
                         "&& " WRONG "k.c",

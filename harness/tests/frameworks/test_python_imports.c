@@ -172,7 +172,7 @@ Test(python_imports, an_installed_copy_is_known_by_the_project_s_name) {
         shell("mkdir $SITE/mylib $SITE/my_kernels-1.dist-info && git mv src/mylib kernels && "
               "echo mylib/__init__.py,, >$SITE/my_kernels-1.dist-info/RECORD && git -c user.name=t "
               "-c user.email=t@example.invalid -c commit.gpgsign=false commit -qam two"));
-    write_file("../site-packages/mylib/__init__.py", "# Older.\n" RIGHT);
+    write_file("../site-packages/mylib/__init__.py", "an = older = text = unlike = today = 0\n" RIGHT);
     expect_exit(0, shell(GATE "--plugin bench/eager.py"));
     write_file("pyproject.toml", "[project]\nname = \"my-kernels\"\n");
     expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
