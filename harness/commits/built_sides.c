@@ -35,7 +35,7 @@ bool rb_use_builds(rb_job *job, const rb_project *project, const rb_build *basel
                                .tree = tree,
                                .folder = folder != NULL ? folder : tree,
                                .own = builds[own]->files,
-.other = builds[has_both ? 1 - own : own]->files};
+                               .other = builds[has_both ? 1 - own : own]->files};
     }
     if (!loader.load(loader.context, error))
         return false;

@@ -23,8 +23,8 @@ const char *rb_path_under(const char *folder, const char *path);
 struct rb_loaded_file {
     const char *path; /* Absolute, as the worker named it: links are not resolved. */
     const char *digest;
-    bool late;         /* Loading the plugin did not load it; a hook did. */
-    bool generated;    /* It was written while workers ran, as by a just-in-time compiler. */
+    bool late;      /* Loading the plugin did not load it; a hook did. */
+    bool generated; /* It was written while workers ran, as by a just-in-time compiler. */
 };
 
 /* Threads can share it. */

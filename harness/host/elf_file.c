@@ -117,7 +117,8 @@ GHashTable *rb_elf_sources(const char *path) {
 
 static void add_exports(GHashTable *names, GBytes *file) {
     const bool is_linked = section_of_type(file, SHT_DYNSYM).type != SHT_NULL;
-    const struct rb_elf_section symbols = section_of_type(file, is_linked ? SHT_DYNSYM : SHT_SYMTAB);
+    const struct rb_elf_section symbols =
+        section_of_type(file, is_linked ? SHT_DYNSYM : SHT_SYMTAB);
     const struct rb_elf_section versions = section_of_type(file, SHT_GNU_versym);
     ElfW(Sym) symbol;
     for (size_t i = 0; read_entry(symbols, i, &symbol, sizeof symbol); i++) {

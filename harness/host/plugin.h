@@ -13,7 +13,7 @@
 struct rb_origin {
     const char *checkout; /* The user's working tree. These paths hold no links. */
     const char *tree;
-    const char *folder; /* The working directory's counterpart in the tree. */
+    const char *folder;          /* The working directory's counterpart in the tree. */
     struct rb_tree *own, *other; /* The two sides' files, from revisions/tree.h. Borrowed. */
 };
 

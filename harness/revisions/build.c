@@ -64,7 +64,8 @@ static GStrv environment_for(const rb_project *project, const rb_build *build, c
     /* Every tree has another path, which ccache would otherwise take for other code. */
     environment = g_environ_setenv(environment, "CCACHE_BASEDIR", build->tree, TRUE);
     environment = g_environ_setenv(environment, "CCACHE_NOHASHDIR", "1", TRUE);
-    /* Otherwise ccache would not open a file that it has seen before, and the read would be missed. */
+    /* Otherwise ccache would not open a file that it has seen before, and the read would be missed.
+     */
     environment = g_environ_setenv(environment, "CCACHE_NOINODECACHE", "1", TRUE);
     return rb_observe_reads(environment, build->tree);
 }

@@ -11,7 +11,7 @@ typedef struct rb_build {
     const char *failure; /* Why it did not build. */
     const char *log;     /* NULL if the command was never run. That of a failure outlives us. */
     const char *tree;
-    rb_tree *files; /* What that folder holds, and what the build read. */
+    rb_tree *files;     /* What that folder holds, and what the build read. */
     const char *plugin; /* NULL if it failed, or the tree has none. */
 } rb_build;
 

@@ -1,4 +1,5 @@
-/* A command's folder of builds, and the process that removes it and stops a running build however the command ends. */
+/* A command's folder of builds, and the process that removes it and stops a running build however
+ * the command ends. */
 #include "revisions/cache.h"
 
 #include <errno.h>

@@ -38,7 +38,8 @@ static const char *digest_as_loaded(rb_code *code, const char *path) {
 static const char *project_of(const char *plugin) {
     for (const char *folder = rb_folder_of(plugin); folder != rb_folder_of(folder);
          folder = rb_folder_of(folder))
-        if (rb_holds(folder, ".git") || rb_holds(folder, "pyproject.toml") || rb_holds(folder, "setup.py"))
+        if (rb_holds(folder, ".git") || rb_holds(folder, "pyproject.toml") ||
+            rb_holds(folder, "setup.py"))
             return folder;
     return rb_folder_of(plugin);
 }
@@ -103,10 +104,12 @@ static const char *passed_over_for(const struct rb_loaded_file *file,
                                    const struct rb_plugin *plugin, const GPtrArray *run_path) {
     const char *own = rb_real_path(plugin->path), *real = rb_real_path(file->path),
                *project = project_of(own);
-    const char *root = rb_is_module(file->path) ? import_root(file->path) : rb_folder_of(file->path);
+    const char *root =
+        rb_is_module(file->path) ? import_root(file->path) : rb_folder_of(file->path);
     const char *name = file->path + strlen(root);
-    const bool is_foreign_module = rb_is_module(file->path) && (rb_path_under(project, real) == NULL ||
-                                                             rb_is_in_environment(real, project));
+    const bool is_foreign_module =
+        rb_is_module(file->path) &&
+        (rb_path_under(project, real) == NULL || rb_is_in_environment(real, project));
     const char *const places[] = {
         plugin->other_path != NULL ? twin_of(real, own, rb_real_path(plugin->other_path)) : NULL,
         rb_is_library(name) ? own_library(name, own, run_path) : NULL,
@@ -240,7 +243,8 @@ static bool was_written_after(const char *path, const char *other) {
 bool rb_require_baseline_s_libraries(const struct rb_plugin *baseline,
                                      const struct rb_plugin *candidate, GError **error) {
     const char *saved = rb_real_path(baseline->path);
-    if (saved == rb_real_path(candidate->path) || rb_is_module(saved) || has_own_search_path(baseline))
+    if (saved == rb_real_path(candidate->path) || rb_is_module(saved) ||
+        has_own_search_path(baseline))
         return true;
     /* A shipped plugin is meant to run whichever library is installed. */
     if (!rb_is_plugin_file(baseline->source))

@@ -200,8 +200,8 @@ static bool holds_for_most(const GPtrArray *modules, const rb_tree *tree,
     for (guint i = 0; i < modules->len; i++) {
         struct stat status;
         if (stat(modules->pdata[i], &status) == 0)
-            balance += MIN(status.st_size, FULL_WEIGHT_BYTES) *
-                       (holds(tree, modules->pdata[i]) ? 1 : -1);
+            balance +=
+                MIN(status.st_size, FULL_WEIGHT_BYTES) * (holds(tree, modules->pdata[i]) ? 1 : -1);
     }
     return balance > 0;
 }

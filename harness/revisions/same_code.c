@@ -67,18 +67,20 @@ static const char *objection_to_place(const struct side *side, struct outside_fi
                : NULL;
 }
 
-/* A dependency can resemble the project: in its Makefile or config.h, or because the project carries
- * a copy of it and yet uses the installed one. */
-static bool may_be_a_dependency(const struct side *side, const char *relative, const char *path) {
-    const bool is_system_file = matches("^/(usr/(?!local/)|lib(64)?/)", path);
+/* A dependency can resemble the project: in its Makefile or config.h, or because the project
+ * carries a copy of it and yet uses the installed one. */
+static bool may_be_a_dependency(const struct side *side, const char *relative,
+                                struct outside_file file) {
+    const bool is_system_file = matches("^/(usr/(?!local/)|lib(64)?/)", file.path);
+    const bool is_program_text = rb_is_source(file.path) || rb_is_module(file.path);
     const bool is_used_too =
-        g_hash_table_contains(side->own->reads, rb_joined(side->own->root, "/", relative));
+        g_hash_table_contains(file.is_loaded ? side->own->loads : side->own->reads,
+                              rb_joined(side->own->root, "/", relative));
     if (is_changed(side, relative))
-        return is_used_too && !rb_is_compiled(path) && (is_system_file || !rb_is_source(path));
+        return is_used_too && !rb_is_compiled(file.path) && (is_system_file || !is_program_text);
     if (matches("(?i)(^|/)_?((third|3rd)[-_]?party|vendor(ed)?|extern(al)?s?|deps)/", relative))
         return true;
-    return !rb_is_compiled(path) &&
-           (is_used_too || is_system_file || !(rb_is_source(path) || rb_is_module(path)));
+    return !rb_is_compiled(file.path) && (is_used_too || is_system_file || !is_program_text);
 }
 
 /* Many Python packages have an extension module called _C or _core, with the same entry point. */
@@ -104,7 +106,7 @@ static const char *passed_over_for(const struct side *side, struct outside_file 
                 g_str_equal(relative, side->plugin) ||
                 (rb_is_library(file.path) && are_extensions_of_two_packages(file.path, path)) ||
                 !(by_name_alone || rb_are_versions(file.path, path)) ||
-                may_be_a_dependency(side, relative, file.path))
+                may_be_a_dependency(side, relative, file))
                 continue;
             if (is_changed(side, relative) && (!by_name_alone || rb_are_versions(file.path, path)))
                 return relative;
@@ -267,9 +269,13 @@ bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GE
     rb_tree_update_reads(side.own);
     for (guint i = 0; i < files->len; i++) {
         const struct rb_loaded_file *file = &g_array_index(files, struct rb_loaded_file, i);
+        g_hash_table_insert(side.own->loads, (char *)rb_real_path(file->path),
+                            (char *)file->digest);
+    }
+    for (guint i = 0; i < files->len; i++) {
+        const struct rb_loaded_file *file = &g_array_index(files, struct rb_loaded_file, i);
         const struct outside_file loaded = {rb_real_path(file->path), file->digest, true,
                                             file->generated};
-        g_hash_table_insert(side.own->loads, (char *)loaded.path, (char *)loaded.digest);
         if (!require_own(plugin, &side, loaded, error))
             return false;
     }

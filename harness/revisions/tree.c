@@ -194,9 +194,9 @@ static void add_read(rb_tree *tree, const char *path) {
                             !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/sys/") &&
                             g_file_test(path, G_FILE_TEST_IS_REGULAR);
     /* Other files, as a model's weights, may be large, and matter only if the tree has the name. */
-    const bool may_matter = is_outside && (rb_is_compiled(path) || rb_is_source(path) ||
-                                           rb_is_module(path) ||
-                                           rb_tree_files_named(tree, path)->len > 0);
+    const bool may_matter =
+        is_outside && (rb_is_compiled(path) || rb_is_source(path) || rb_is_module(path) ||
+                       rb_tree_files_named(tree, path)->len > 0);
     const char *digest = may_matter ? rb_code_digest(path, NULL) : NULL;
     g_hash_table_insert(tree->reads, (char *)path, (char *)digest);
     if (digest != NULL)

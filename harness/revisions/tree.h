@@ -9,15 +9,15 @@
 typedef struct rb_tree {
     const char *root;
     gint64 began_us, built_us; /* Around its build, on the clock of g_get_real_time. */
-    GHashTable *by_name;       /* A GPtrArray of paths for each file name; see rb_tree_files_named. */
-    GPtrArray *files;          /* What the build left, less .git and installed packages. */
-    GHashTable *reads;         /* For each path that was read, its digest then if it lies outside. */
-    GPtrArray *outside_reads;  /* Those that lie outside, in order. */
-    GHashTable *loads; /* The digest of each file that its workers have loaded as code. */
+    GHashTable *by_name; /* A GPtrArray of paths for each file name; see rb_tree_files_named. */
+    GPtrArray *files;    /* What the build left, less .git and installed packages. */
+    GHashTable *reads;   /* For each path that was read, its digest then if it lies outside. */
+    GPtrArray *outside_reads; /* Those that lie outside, in order. */
+    GHashTable *loads;        /* The digest of each file that its workers have loaded as code. */
     long log_position;
     guint reads_judged;        /* How many of those revisions/same_code.c has passed, */
     const char *judged_beside; /* and with which tree as the other side. */
-    GHashTable *definitions; /* Kept by revisions/resemblance.c. */
+    GHashTable *definitions;   /* Kept by revisions/resemblance.c. */
 } rb_tree;
 
 /* Call it before anything is written to that folder, and the next once the build is over. */

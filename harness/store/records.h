@@ -75,10 +75,10 @@ struct rb_run_record {
     uint64_t planned; /* Results that this shard has when it is complete, or comparisons. */
     bool resumed;     /* It goes on from the runs before it in its file. */
     struct rb_machine machine;
-    GArray *impls;       /* struct rb_impl_record */
-    const char *caveats; /* The flags that loosened or narrowed its verdict, with "; " between. */
+    GArray *impls;         /* struct rb_impl_record */
+    const char *caveats;   /* The flags that loosened or narrowed its verdict, with "; " between. */
     const char *variables; /* "NAME:DIGEST" of the environment's, with spaces between. */
-    const char *source;  /* The file that it was read from; not stored. */
+    const char *source;    /* The file that it was read from; not stored. */
 };
 
 static inline struct rb_impl_record *rb_impl_at(const struct rb_run_record *run, size_t index) {

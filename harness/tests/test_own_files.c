@@ -79,8 +79,9 @@ Test(own_files, an_installed_archive_gives_no_verdict_once_its_sources_differ) {
     expect_exit(0, shell("cc -c -fPIC k.c -o ../k.o && ar rc $OUTSIDE/libk.a ../k.o"));
     expect_exit(0, gate("echo words >README", LINK "-L$OUTSIDE -lk"));
     expect_refusal(gate(WRONG "k.c", LINK "-L$OUTSIDE -lk"), "compiled from k.c");
-    expect_refusal(gate("true", "cc -c -fPIC k.c && ar rc libk.a k.o && " LINK "-L$OUTSIDE -L. -lk"),
-                   "in place of its own libk.a");
+    expect_refusal(
+        gate("true", "cc -c -fPIC k.c && ar rc libk.a k.o && " LINK "-L$OUTSIDE -L. -lk"),
+        "in place of its own libk.a");
 }
 
 Test(own_files, an_object_that_only_the_first_build_compiles_gives_no_verdict) {

@@ -33,7 +33,7 @@ struct rb_sampling {
     bool by_round; /* Its samples are the rounds; else one for each launch, stored by its name. */
     bool trimmed;  /* The highest and lowest launches are left out. */
     bool is_upper_bound; /* Its value is the most that was seen, and has no interval. */
-    double weight; /* Its part in the chance of a false alarm. */
+    double weight;       /* Its part in the chance of a false alarm. */
     /* The limit is the threshold plus `extra_share`, or `least_change` if that is more. */
     double extra_share, least_change;
     /* A metric that the machine's own stalls disturb passes with its estimate under the limit and
@@ -56,8 +56,9 @@ struct rb_metric {
     /* A metric is sampled, or else exact: then `exceeds` says how it is over its limit, if so. */
     struct rb_sampling sampling;
     const char *(*exceeds)(const struct rb_comparison_record *comparison);
-    /* Either may be NULL, and give NULL. The first adds to the words for a growth by that ratio. The
-     * second says why such a growth need not be the candidate's fault, which makes it inconclusive. */
+    /* Either may be NULL, and give NULL. The first adds to the words for a growth by that ratio.
+     * The second says why such a growth need not be the candidate's fault, which makes it
+     * inconclusive. */
     const char *(*detail)(const struct rb_comparison_record *comparison, double ratio);
     const char *(*excuse)(const struct rb_comparison_record *comparison);
 };

@@ -148,7 +148,8 @@ static double limit_for(const struct rb_comparison_record *comparison,
 }
 
 /* Red needs the whole interval over the limit, and a pass needs it under the limit; else the metric
- * is inconclusive. A pass is "faster" if it gains more than the limit, and its interval is under 1. */
+ * is inconclusive. A pass is "faster" if it gains more than the limit, and its interval is under 1.
+ */
 static struct rb_metric_record judge_evidence(const struct rb_comparison_record *comparison,
                                               const struct rb_metric *metric,
                                               struct rb_evidence evidence, enum pairing pairing) {

@@ -105,6 +105,7 @@ Test(python_imports, an_installed_copy_gives_no_verdict_unless_it_is_the_revisio
     for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++)
         expect_text(expect_exit(4, shell(GATE "--plugin %s", plugins[i])).err,
                     "site-packages/mylib/__init__.py in place of its own");
+    expect_exit(4, shell(GATE "--build 'cat src/mylib/*.py' --plugin %s", plugins[0]));
 }
 
 Test(python_imports, an_ignored_module_gives_no_verdict_unless_it_is_in_an_environment) {
@@ -141,9 +142,10 @@ Test(python_imports, an_unrelated_installed_package_may_have_the_name_of_the_pro
     expect_exit(0, shell("mkdir $SITE/mylib"));
     write_file("../site-packages/mylib/__init__.py", RIGHT);
     write_file("src/mylib/__init__.py", "def draw(figure): figure.show()\n");
-    expect_exit(0, shell("git -c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false "
-                         "commit -qam two && echo '# More.' >>src/mylib/__init__.py && " GATE
-                         "--plugin bench/eager.py"));
+    expect_exit(0,
+                shell("git -c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false "
+                      "commit -qam two && echo '# More.' >>src/mylib/__init__.py && " GATE
+                      "--plugin bench/eager.py"));
 }
 
 Test(python_imports, what_pip_copied_from_any_folder_of_the_checkout_must_be_up_to_date) {
@@ -172,7 +174,8 @@ Test(python_imports, an_installed_copy_is_known_by_the_project_s_name) {
         shell("mkdir $SITE/mylib $SITE/my_kernels-1.dist-info && git mv src/mylib kernels && "
               "echo mylib/__init__.py,, >$SITE/my_kernels-1.dist-info/RECORD && git -c user.name=t "
               "-c user.email=t@example.invalid -c commit.gpgsign=false commit -qam two"));
-    write_file("../site-packages/mylib/__init__.py", "an = older = text = unlike = today = 0\n" RIGHT);
+    write_file("../site-packages/mylib/__init__.py",
+               "an = older = text = unlike = today = 0\n" RIGHT);
     expect_exit(0, shell(GATE "--plugin bench/eager.py"));
     write_file("pyproject.toml", "[project]\nname = \"my-kernels\"\n");
     expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err, "in place of its own");
