@@ -9,7 +9,8 @@
 #include "verdict/metrics.h"
 #include "wording/names.h"
 
-/* After these, a step goes by its estimate. The confirmation exposes one that was wrong. */
+/* A step that is undecided after this many launches goes by its estimated ratio. If that was wrong,
+ * the culprit fails its confirmation, and the search is repeated in full. */
 enum { STEP_LAUNCHES = 27 };
 
 struct search {
@@ -44,7 +45,7 @@ static struct rb_commit_record *add(struct search *search, const char *id, GErro
     return rb_resolve(search->repository, id, &commit->revision, error) ? commit : NULL;
 }
 
-/* The search goes on with its own record. */
+/* Stores a copy, because the search still needs the record. */
 static bool record(const struct search *search, const struct rb_commit_record *commit,
                    GError **error) {
     struct rb_commit_record copy = *commit;
@@ -70,7 +71,8 @@ static GArray *stored_comparisons(const struct search *search, const char *id) {
     return NULL;
 }
 
-/* Only what can show the symptoms. Memory stands in for no metric, since it needs no sampling. */
+/* A step measures only the cases and metrics that were red. If those are all wrong results, it asks
+ * for memory, the metric that costs least. */
 static struct rb_commit_step step_for(const struct search *search, const GPtrArray *symptoms,
                                       size_t most_launches) {
     const struct rb_comparison_record *worst = symptoms->pdata[0];
@@ -140,7 +142,8 @@ static GStrv candidates(const struct search *search, GError **error) {
     return rb_bisection_candidates(search->repository, bad->revision.commit, good, error);
 }
 
-/* Commits that do not build come in stretches, so each further one is left further behind. */
+/* Tests commits until none is left. Broken commits come in stretches, so after each skipped one the
+ * search leaps twice as far. */
 static bool narrow(struct search *search, GError **error) {
     for (size_t leap = 0;;) {
         g_auto(GStrv) ids = candidates(search, error);
@@ -159,7 +162,7 @@ static bool narrow(struct search *search, GError **error) {
     }
 }
 
-/* Of a merge, the first that descends from GOOD, or the first that does not. NULL if none. */
+/* The commit's first parent that descends from GOOD, or its first that does not. NULL if none. */
 static const char *parent_that(const struct search *search, const char *id, bool descends) {
     const char *parent = NULL;
     for (unsigned number = 1; (parent = rb_parent_of(search->repository, id, number)) != NULL;
@@ -202,7 +205,8 @@ static bool search_again_in_full(struct search *search, GError **error) {
             confirm(search, error));
 }
 
-/* Commits that GOOD has and a branch lacks would be taken for that branch's losses. */
+/* The search stays out of a branch that began before GOOD: it lacks GOOD's gains, which would look
+ * like regressions. */
 static const char *advice_on_merge(const struct search *search, const char *id) {
     const char *tip = parent_that(search, id, false);
     const char *fork = tip != NULL ? rb_merge_base(search->repository, search->good, tip) : NULL;

@@ -8,8 +8,8 @@
 #include "store/code.h"
 #include "verdict/change_points.h"
 
-/* A ratio to the anchor only has to raise a suspicion. A change too near the threshold to be shown
- * in the second number of launches is not named. */
+/* A few launches against the anchor are enough to suspect a change. It is reported only if a gate
+ * against the commit before shows it within CONFIRMING_LAUNCHES. */
 enum { SURVEY_LAUNCHES = 12, CONFIRMING_LAUNCHES = 40 };
 
 static rb_timeline *only_timeline(const GPtrArray *timelines) {
@@ -42,7 +42,7 @@ static GArray *new_batches(void) {
     return batches;
 }
 
-/* The commit's cases that the anchor did not pass, by the commits that stand in for it. */
+/* The commit's cases that the anchor did not pass, grouped by the first commit that did. */
 static GArray *find_later_cases(const rb_timeline *timeline,
                                 const struct rb_commit_record *commit) {
     GArray *batches = new_batches();
@@ -57,7 +57,8 @@ static GArray *find_later_cases(const rb_timeline *timeline,
     return batches;
 }
 
-/* A case that was wrong for a while goes back further than the others. */
+/* The cases that may have changed, grouped by the last commit that timed them. That lies further
+ * back for a case that was wrong for a while. */
 static GArray *find_suspicions(const rb_timeline *timeline, const struct rb_commit_record *commit) {
     GArray *batches = new_batches();
     for (size_t i = 0; i < rb_length(commit->against_anchor); i++) {
@@ -89,7 +90,7 @@ static GArray *compare_with_earlier(const rb_stepper *stepper, const struct batc
     return outcome.comparisons;
 }
 
-/* Their times take the place of the comparisons with the anchor, which have none. */
+/* Times the cases that the anchor did not pass against the first commit that did. */
 static bool time_later_cases(const rb_stepper *stepper, const rb_timeline *timeline,
                              struct rb_commit_record *commit, GError **error) {
     g_autoptr(GArray) batches = find_later_cases(timeline, commit);
@@ -143,7 +144,7 @@ static bool measure(const rb_stepper *stepper, const rb_results *results,
     return true;
 }
 
-/* As under other flags in the environment, or another compiler. */
+/* Whether the anchor built to other code back then, as under other CFLAGS or another compiler. */
 static bool had_another_anchor(const rb_results *results, const struct rb_commit_record *commit) {
     const struct rb_run_record *now = results->runs->pdata[results->runs->len - 1];
     return rb_difference_of_builds(rb_impl_at(now, 0), rb_impl_at(commit->run, 0)) != NULL;

@@ -63,7 +63,7 @@ static const char *obstacle_in(const rb_project *project, const rb_build *build)
     return build->plugin == NULL ? rb_lacks_plugin(project, build) : NULL;
 }
 
-/* Those of the cases that the comparisons are of; all if they are NULL. Free them. */
+/* The cases that these comparisons are about, or all cases if they are NULL. Free them. */
 static GArray *cases_among(const GArray *cases, const GPtrArray *comparisons) {
     GArray *taken = g_array_new(FALSE, FALSE, sizeof(struct rb_case));
     for (size_t i = 0; i < rb_length(cases); i++) {
@@ -92,7 +92,7 @@ static void label_by_commit(GArray *comparisons, const GArray *plugins) {
     }
 }
 
-/* The command's job, as one that stores nothing. */
+/* A copy of the command's job that writes no file. */
 static rb_job job_for_step(const rb_job *whole) {
     rb_job job = *whole;
     job.corners = NULL;
@@ -136,7 +136,7 @@ static GArray *compare(const rb_job *whole, struct rb_commit_step step, GError *
     return g_array_ref(results->comparisons);
 }
 
-/* Sets the obstacle, or else makes the builds the job's sides. */
+/* Makes the builds the job's sides, or says in `obstacle` why they cannot be compared. */
 static bool prepare(const rb_stepper *stepper, const rb_build *baseline, const rb_build *candidate,
                     const char **obstacle, GError **error) {
     *obstacle = obstacle_in(stepper->project, candidate);
@@ -178,7 +178,8 @@ bool rb_check_corners_at(const rb_stepper *stepper, const char *commit, rb_wrong
             rb_find_wrong_corners(job_for_step(stepper->job), stepper->job->corners, wrong, error));
 }
 
-/* A history measures again what another build of its anchor has made void. */
+/* Whether this command may add to the earlier run's file. If the anchor now builds to other code, a
+ * bisection may not, while a history measures its commits again. */
 static bool continues(const rb_job *job, const struct rb_run_record *run,
                       const struct rb_run_record *earlier, GError **error) {
     if (earlier->sweep != run->sweep || rb_anchor_of(earlier).commit != rb_anchor_of(run).commit)

@@ -5,7 +5,7 @@
 #include "job/job.h"
 #include "job/run.h"
 
-/* One fault may fail hundreds, and each is checked at every step. */
+/* One fault may fail hundreds of corners, too many to check at every step. */
 enum { MOST_CORNERS = 5 };
 
 /* The results of one side, on one thread: one for each case, in their order. */

@@ -46,11 +46,10 @@ bool rb_record_code(const rb_job *job, rb_recorder *recorder, GError **error) {
     return true;
 }
 
-/* What a plugin loads at once is simply compared. What it loads only in a hook is looked for where
- * it was, and then in some calls: a name may by now lead to another file, or a data file or a
- * variable to other results. */
+/* Whether --resume may go on. Code that loads with the plugin is compared by its digests. Code that
+ * only a hook loads shows only in calls, so some stored cases are run again. */
 
-/* Of the stored passes, spread over all of them. */
+/* How many stored passes --resume checks again, spread evenly over all of them. */
 enum { PASSES_CHECKED_AGAIN = 32 };
 
 static bool refuse(const rb_job *job, const char *label, const char *what, GError **error) {

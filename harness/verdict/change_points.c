@@ -8,7 +8,8 @@
 #include "verdict/verdict.h"
 #include "wording/names.h"
 
-/* Of a metric's limit. Both ratios carry noise, and a needless suspicion costs only time. */
+/* A step of this share of a metric's limit is suspected. It is under 1 because both ratios carry
+ * noise, and a needless suspicion costs only time. */
 #define SUSPICIOUS_SHARE (2.0 / 3)
 
 const struct rb_comparison_record *rb_last_timed(const rb_timeline *timeline, uint64_t position,

@@ -1,7 +1,7 @@
 /* Confidence intervals for the ratio of two sides' times, at each interim look. */
 #include "verdict/evidence.h"
 
-/* That of files that do not record theirs. */
+/* The launches before the first look, for a comparison that does not say. */
 enum { UNRECORDED_FIRST_LOOK = 8 };
 
 /* The chance that any lower bound of a whole gate, at any look, lies above the truth. */

@@ -39,7 +39,8 @@ bool rb_separate_sides(rb_results *baseline, rb_results *candidate) {
     return true;
 }
 
-/* Of runs that are oldest first; NULL if none has the label. With a verb, only its runs count. */
+/* The latest of these runs, which are oldest first, that has the label; or NULL. With a verb, only
+ * its runs count. */
 static const struct rb_run_record *latest_with(const GPtrArray *runs, const char *label,
                                                const char *verb) {
     for (guint i = runs->len; i-- > 0;) {
