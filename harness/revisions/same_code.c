@@ -141,12 +141,26 @@ static bool is_only_looked_at(struct outside_file file) {
     return !file.is_loaded && rb_is_library(file.path);
 }
 
+/* Adds the files that the side has read in its tree and that are no code, as a Makefile. */
+static void add_other_inputs(GPtrArray *paths, const rb_tree *tree) {
+    for (guint i = 0; i < tree->files->len; i++) {
+        const char *path = tree->files->pdata[i];
+        if (g_hash_table_contains(tree->reads, path) && !rb_is_source(path) &&
+            !rb_is_compiled(path) && !rb_is_document(path))
+            g_ptr_array_add(paths, (char *)path);
+    }
+}
+
 /* One compiled file cannot serve two sides whose sources for it differ. */
 static const char *objection_to_sharing(const struct side *side, struct outside_file file) {
     GHashTable *of_other = file.is_loaded ? side->other->loads : side->other->reads;
     if (!rb_is_compiled(file.path) || g_hash_table_lookup(of_other, file.path) != file.digest)
         return NULL;
     g_autoptr(GPtrArray) sources = rb_sources_of(file.path, side->own);
+    /* An object file in a shared build folder also depends on the flags in the build's own files.
+     */
+    if (sources->len > 0 && g_str_has_suffix(file.path, ".o"))
+        add_other_inputs(sources, side->own);
     const char *changed = NULL;
     for (guint i = 0; changed == NULL && i < sources->len; i++)
         if (rb_differs_between(sources->pdata[i], side->own, side->other))

@@ -91,6 +91,13 @@ Test(own_files, an_object_that_only_the_first_build_compiles_gives_no_verdict) {
     expect_exit(1, gate("true", compile));
 }
 
+Test(own_files, an_object_in_a_shared_folder_gives_no_verdict_once_the_makefile_differs) {
+    write_file("Makefile", "$(OUTSIDE)/k.o: ; cc -c -fPIC -O1 k.c -o $@\n");
+    const char *build = "make && " LINK "$OUTSIDE/k.o";
+    expect_exit(0, gate(COMMIT " && echo words >README", build));
+    expect_refusal(gate("sed -i s/O1/O0/ Makefile", build), "compiled from Makefile");
+}
+
 Test(own_files, a_library_that_the_build_only_copies_gives_no_verdict_once_its_sources_differ) {
     const char *copy = "cp $OUTSIDE/ready.so p.so";
     expect_exit(0, gate(LINK "k.c && mv p.so $OUTSIDE/ready.so && echo words >README", copy));
