@@ -1,10 +1,11 @@
+/* Lets a bisection follow a corner case that the bad commit gets wrong. */
 #include "commits/wrong_corners.h"
 
 #include "check/checks.h"
 #include "job/job.h"
 #include "job/run.h"
 
-/* One fault may fail hundreds, and each is checked at every step. */
+/* One fault may fail hundreds of corners, too many to check at every step. */
 enum { MOST_CORNERS = 5 };
 
 /* The results of one side, on one thread: one for each case, in their order. */
