@@ -92,7 +92,7 @@ Test(caveats, the_corner_line_counts_failures_and_accepted_ones_are_a_caveat) {
 static void build_with(const char *folder, const char *flags) {
     expect_exit(
         0, shell("B=$PWD/%s; env -u MAKEFLAGS make -s -j2 -C $SOURCE BUILD=$B SANITIZE= "
-                 "CC=cc CPPFLAGS= LDFLAGS= %s --eval \"$B/judge: $B/obj/harness/oracle/judge.o; "
+                 "CC=cc CPPFLAGS= LDFLAGS= %s --eval \"$B/judge: $B/obj/harness/judge/compare.o; "
                  "\\$(LINK_HARNESS) -Wl,--unresolved-symbols=ignore-all\" "
                  "$B/judge $B/libexec/rnnbench/worker{,.so}",
                  folder, flags));
