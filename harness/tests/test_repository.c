@@ -198,9 +198,9 @@ Test(repository, a_history_of_an_earlier_release_still_grows) {
 }
 
 Test(repository, bisect_finds_the_wrong_corner_that_made_the_gate_red) {
-    commit("100 - - fault=dcn_ignored - -");
+    commit("100 - - fault=third_layer_state - -");
     const char *flags = "--build '" BUILD "' --plugin k.so --metrics memory "
-                        "--memory-threshold 1MiB mode=gru hidden=8 seq=3";
+                        "--memory-threshold 1MiB --skip-checks options mode=gru hidden=8 seq=3";
     expect_exit(0, shell(SET_UP "rnnbench gate --base c1 --no-corners %s", flags));
     expect_exit(4, shell(SET_UP "rnnbench bisect c1 main --no-corners %s", flags));
     expect_text(expect_exit(0, shell(SET_UP "rnnbench bisect c1 main %s", flags)).out,

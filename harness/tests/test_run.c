@@ -90,7 +90,7 @@ Test(run, resumes_after_a_torn_line) {
 }
 
 Test(run, resumes_after_a_full_disk_that_tore_no_line) {
-    expect_text(expect_exit(5, shell("ulimit -f 8; " SWEEP)).err, "r.jsonl");
+    expect_text(expect_exit(5, shell("ulimit -f 16; " SWEEP)).err, "r.jsonl");
     cr_expect(g_str_has_suffix(read_file("r.jsonl"), "}\n"));
     expect_resume_to_finish();
 }
