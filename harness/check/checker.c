@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/size.h"
+#include "check/conveniences.h"
 #include "check/reproduce.h"
 #include "check/runner.h"
 #include "check/shrink.h"
@@ -124,6 +125,12 @@ double rb_checker_estimate_call(rb_checker *checker, const struct rb_case *c,
     rb_arena_reset(checker->workers->arena);
     rb_unpin_all();
     return isfinite(best) ? best * rb_most_flops(full) / rb_most_flops(&probe.problem) : 0;
+}
+
+const char *rb_checker_words_that_run(rb_checker *checker, const struct rb_case *c,
+                                      const struct rb_plugin *plugin, uint32_t threads) {
+    return rb_words_that_run(checker->workers, plugin, threads,
+                             rb_timeout_for(&checker->settings, &c->problem), c);
 }
 
 static const char *command_for(const struct rb_trial *trial, const struct rb_finding *finding,

@@ -38,4 +38,8 @@ void rb_checker_finish_case(rb_checker *checker);
 /* Ends all workers, so that none holds memory or runs while something is timed. */
 void rb_checker_dismiss(rb_checker *checker);
 
+/* See rb_words_that_run. */
+const char *rb_checker_words_that_run(rb_checker *checker, const struct rb_case *c,
+                                      const struct rb_plugin *plugin, uint32_t threads);
+
 #endif

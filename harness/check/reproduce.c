@@ -50,6 +50,8 @@ const char *rb_reproducer(const char *verb, const struct rb_check_settings *sett
         g_string_append_printf(command, " %s", settings->repeated_run_flags);
     if (threads != 1)
         g_string_append_printf(command, " --threads %u", threads);
+    if (c == NULL)
+        return rb_intern(command->str);
     if (c->file != NULL) {
         rb_append_shell_word(command,
                              rb_intern_printf("%s%s", c->file[0] == '-' ? "./" : "", c->file));

@@ -5,7 +5,8 @@
 #include "host/plugin.h"
 #include "model/case.h"
 
-/* An interned shell command that runs the case again, with those checks if there are any. */
+/* An interned shell command that runs the case again, with those checks if there are any.
+ * Without a case, it ends where the case would stand. */
 const char *rb_reproducer(const char *verb, const struct rb_check_settings *settings,
                           const struct rb_plugin *plugin, uint32_t threads, rb_check_set checks,
                           const struct rb_case *c);

@@ -3,6 +3,7 @@
 
 #include "arena/verify.h"
 #include "base/units.h"
+#include "check/slow_teams.h"
 #include "model/sizes.h"
 
 /* What a context may hold beyond what it declares: its own structs and its libraries' handles. */
@@ -127,7 +128,7 @@ static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step,
     return rb_trial_call(trial, outputs) && (step->unjudged || rb_trial_judge(trial, outputs));
 }
 
-bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
+static bool take_step(struct rb_trial *trial, const struct rb_step *step) {
     if (!rb_trial_claims(trial, &step->c))
         return true;
     bool declined = false;
@@ -144,6 +145,10 @@ bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
           rb_trial_prepare(trial, &declined)))
         return false;
     return call_and_judge(trial, step, RB_KIND_BACKWARD_OUTPUT);
+}
+
+bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
+    return take_step(trial, step) || rb_passes_given_time(trial, step, take_step);
 }
 
 bool rb_trial_step_as(struct rb_trial *trial, struct rb_case c, const char *doing) {

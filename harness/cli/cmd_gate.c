@@ -11,6 +11,7 @@
 #include "cli/files.h"
 #include "cli/job_setup.h"
 #include "cli/repository_setup.h"
+#include "job/coverage.h"
 #include "job/recorder.h"
 #include "job/run.h"
 #include "revisions/same_code.h"
@@ -255,7 +256,7 @@ static enum rb_exit exit_code(const rb_results *results, bool gating, bool waive
     const struct rb_summary summary = rb_summarize(results);
     if (summary.exit == RB_EXIT_WRONG || (gating && summary.exit == RB_EXIT_REGRESSION))
         return summary.exit;
-    if (is_cut_short(results) || summary.unmet > 0)
+    if (is_cut_short(results) || summary.unmet > 0 || summary.barely_tested != NULL)
         return RB_EXIT_NO_VERDICT;
     if (summary.exit != RB_EXIT_NO_VERDICT)
         return RB_EXIT_OK;
@@ -272,5 +273,6 @@ enum rb_exit rb_command_compare_or_gate(rb_settings *settings, GError **error) {
     g_autoptr(rb_results) results = compare_sides(settings, error);
     if (results == NULL || !rb_write_job_reports(settings, results, error))
         return RB_EXIT_HARNESS;
+    rb_suggest_fitted_battery(&settings->job, results);
     return exit_code(results, settings->verb == RB_VERB_GATE, settings->allow_inconclusive);
 }

@@ -37,10 +37,10 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
     if (job->plugins == NULL || !baseline_is_a_plugin(settings, error) ||
         !rb_load_job_plugins(settings, error))
         return RB_EXIT_USAGE;
-    const bool battery = !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
-                         settings->random_cases == 0;
-    const bool loaded = battery ? rb_load_job_battery(settings, error)
-                                : rb_load_job_cases(settings, settings->arguments, error);
+    job->battery |= !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
+                    settings->random_cases == 0;
+    const bool loaded = job->battery ? rb_load_job_battery(settings, error)
+                                     : rb_load_job_cases(settings, settings->arguments, error);
     if (!loaded || !rb_withdraw_outputs(settings, error))
         return RB_EXIT_USAGE;
 
@@ -50,7 +50,8 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
     (void)fflush(stdout); /* So that these come last in a log. */
     if (timing)
         fprintf(stderr, "results are in %s\n", job->out);
-    if (battery)
-        rb_print_coverage(job, results);
+    if (job->battery)
+        rb_print_coverage(job, results, settings->details);
+    rb_suggest_fitted_battery(job, results);
     return rb_summarize(results).exit;
 }

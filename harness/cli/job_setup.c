@@ -13,6 +13,7 @@
 #include "host/loading.h"
 #include "host/plugin.h"
 #include "input/suites.h"
+#include "job/fitting.h"
 #include "store/identity.h"
 
 static bool choose_checks(rb_settings *settings, GError **error) {
@@ -160,7 +161,27 @@ static GArray *load_further_corners(rb_settings *settings, GError **error) {
     return corners;
 }
 
+/* The battery varies the steps, so case words need not give any. */
+static bool load_fitted_battery(rb_settings *settings, GError **error) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **word = settings->arguments; *word != NULL; word++)
+        g_strv_builder_add(builder, *word);
+    g_auto(rb_sweep) given = {0};
+    if (settings->benchdnn == NULL && read_partial_case(settings->arguments, &given) &&
+        given.values[RB_KEY_SEQ] == NULL)
+        g_strv_builder_add(builder, "seq=5");
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    if (!rb_load_job_cases(settings, words, error))
+        return false;
+    rb_fit_battery(settings->job.cases);
+    return true;
+}
+
 bool rb_load_job_battery(rb_settings *settings, GError **error) {
+    if (settings->random_cases > 0)
+        return rb_bad_input(error, "--battery cannot be combined with --random");
+    if (settings->arguments[0] != NULL || settings->benchdnn != NULL)
+        return load_fitted_battery(settings, error);
     settings->job.cases = load_suite(settings, "battery", error);
     if (settings->job.cases == NULL)
         return false;

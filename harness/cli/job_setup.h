@@ -15,7 +15,7 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error);
 /* From CASES, --benchdnn and --random, which keeps to what the loaded plugins claim. */
 bool rb_load_job_cases(rb_settings *settings, char *const *case_words, GError **error);
 
-/* The suites corners and battery, in place of CASES. */
+/* The battery fitted to CASES; without any, the suites corners and battery. */
 bool rb_load_job_battery(rb_settings *settings, GError **error);
 
 /* Those that a gate checks its candidate on, unless its flags leave them out. */

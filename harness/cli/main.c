@@ -32,7 +32,8 @@ static const struct command {
      "Without --out, the results go to a new file in ./results.",
      rb_checks_help, .example = "--impl blas,onednn mode=lstm hidden=128,256 seq=25"},
     {"check", RB_VERB_CHECK, rb_command_run_or_check, "check correctness only", "[CASES...]",
-     "Checks every case on every implementation. Without CASES it runs the whole battery.",
+     "Checks every case on every implementation. Without CASES it runs the whole battery.\n"
+     "For a kernel of fixed sizes, --battery fits the battery to CASES.",
      rb_checks_help, .example = "--impl ./my.so --fail-fast"},
     {"compare", RB_VERB_COMPARE, rb_command_compare_or_gate,
      "A/B two implementations or two result files", "A B [CASES...]", SIDES_HELP, rb_comparing_help,

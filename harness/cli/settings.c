@@ -40,6 +40,8 @@ const struct rb_flag rb_flags[] = {
 
     {"benchdnn", "FILE", "Add the cases of a benchdnn batch file",
      SWEEPING | TRACKING | RB_VERB_CASES, INTO(benchdnn, rb_read_texts), .traits = RB_FLAG_ADDS_UP},
+    {"battery", NULL, "Fit the battery to the widths, type and options of CASES", RB_VERB_CHECK,
+     INTO(job.battery, rb_read_switch)},
     {"random", "N", "Add N random cases", SWEEPING, INTO(random_cases, rb_read_count),
      .most = MOST_RANDOM_CASES},
     {"seed", "N", "Seeds data, ragged lengths and random cases (default 1)", CALLING,

@@ -1,6 +1,7 @@
 #include "commits/wrong_corners.h"
 
 #include "check/checks.h"
+#include "job/fitting.h"
 #include "job/job.h"
 #include "job/run.h"
 
@@ -37,13 +38,8 @@ static rb_job checking_only(rb_job job, rb_check_set checks) {
     return job;
 }
 
-bool rb_find_wrong_corners(rb_job job, GArray *corners, rb_wrong_corners *wrong, GError **error) {
-    *wrong = (rb_wrong_corners){.cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case))};
-    if (rb_length(corners) == 0)
-        return true;
-    g_autoptr(rb_results) results = check_side(job, 1, corners, error);
-    if (results == NULL)
-        return false;
+static bool add_wrong_ones(rb_job job, const GArray *corners, const rb_results *results,
+                           rb_wrong_corners *wrong, GError **error) {
     for (size_t i = 0; i < results->results->len && wrong->cases->len < MOST_CORNERS; i++) {
         if (!rb_result_is_fatal(result_at(results, i)))
             continue;
@@ -60,6 +56,20 @@ bool rb_find_wrong_corners(rb_job job, GArray *corners, rb_wrong_corners *wrong,
         }
     }
     return true;
+}
+
+bool rb_find_wrong_corners(rb_job job, GArray *corners, rb_wrong_corners *wrong, GError **error) {
+    *wrong = (rb_wrong_corners){.cases = g_array_new(FALSE, FALSE, sizeof(struct rb_case))};
+    if (rb_length(corners) == 0)
+        return true;
+    g_autoptr(rb_results) results = check_side(job, 1, corners, error);
+    if (results == NULL || !add_wrong_ones(job, corners, results, wrong, error))
+        return false;
+    g_autoptr(GArray) fitted = rb_fit_corners(job.cases, corners, results);
+    if (fitted->len == 0)
+        return true;
+    g_autoptr(rb_results) more = check_side(job, 1, fitted, error);
+    return more != NULL && add_wrong_ones(job, fitted, more, wrong, error);
 }
 
 static struct rb_comparison_record comparison_of(const struct rb_result_record *baseline,

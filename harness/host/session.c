@@ -247,8 +247,11 @@ static bool open_context(rb_session *session) {
     return session->context.open;
 }
 
-static bool plan(rb_session *session) {
-    const struct rb_request request = {.op = RB_OP_PLAN, .plan = session->arena->problem};
+bool rb_session_plan(rb_session *session, const struct rb_problem *problem) {
+    forget_lost_context(session);
+    if (!session->context.open && !open_context(session))
+        return false;
+    const struct rb_request request = {.op = RB_OP_PLAN, .plan = *problem};
     session->context.problem = request.plan;
     session->context.has_weights = false;
     session->context.planned = call_hook(session, "plan", request, &session->plan_s);
@@ -283,11 +286,9 @@ static bool give_weights(rb_session *session) {
 bool rb_session_prepare(rb_session *session) {
     const rb_arena *arena = session->arena;
     forget_lost_context(session);
-    if (!session->context.open && !open_context(session))
-        return false;
     if (!(session->context.planned &&
           rb_same_problem(&session->context.problem, &arena->problem)) &&
-        !plan(session))
+        !rb_session_plan(session, &arena->problem))
         return false;
     if (session->bound_serial != arena->serial && !bind_tensors(session))
         return false;

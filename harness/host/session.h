@@ -65,6 +65,9 @@ bool rb_session_start(rb_session *session);
 /* Instead, with a worker in the foreground. The channel stays the caller's. */
 bool rb_session_join(rb_session *session, pid_t worker, int channel);
 
+/* Starts and opens if need be, and plans. It needs no tensors. */
+bool rb_session_plan(rb_session *session, const struct rb_problem *problem);
+
 /* Whichever of start, open, plan and weights it takes to be ready for what is in the arena. */
 bool rb_session_prepare(rb_session *session);
 

@@ -34,8 +34,10 @@ static struct rb_case swept_case(const void *source, uint64_t position) {
 bool rb_collector_add_file_sweep(rb_collector *collector, const struct rb_case *own,
                                  const rb_sweep *sweep, GError **error) {
     /* fp32 weights can still be rounded or quantised in any way. */
-    const rb_keys decided = rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_DATA) |
+    rb_keys decided = rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_DATA) |
                             (own->problem.dtype != RB_F32 ? rb_keys_about(RB_ABOUT_TYPE) : 0);
+    if (!own->problem.bias) /* It can be given biases of zero. */
+        decided &= ~RB_KEY_BIT(RB_KEY_BIAS);
     for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
         if (sweep->values[i] != NULL && (decided & RB_KEY_BIT(i)))
             return rb_bad_input(error,

@@ -226,7 +226,8 @@ float *rb_tensor_file_input(const rb_tensor_file *file, const struct rb_slot *sl
         return slot->axes != RB_AXES_ROWS ? rb_stored_values(file->content, array, slot->role)
                                           : NULL;
     const bool is_initial_state = slot->kind == RB_KIND_INPUT && slot->axes == RB_AXES_STATES;
-    return is_initial_state ? g_new0(float, rb_slot_elements(slot)) : NULL;
+    const bool is_bias = slot->role == RB_BIAS_IH || slot->role == RB_BIAS_HH;
+    return is_initial_state || is_bias ? g_new0(float, rb_slot_elements(slot)) : NULL;
 }
 
 double *rb_tensor_file_expected(const rb_tensor_file *file, const struct rb_slot *slot) {

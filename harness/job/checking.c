@@ -81,6 +81,7 @@ void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,
             /* The first one alone, so that a report has few reasons to list. */
             g_autofree char *features = rb_features_text(unclaimed & -unclaimed);
             results[i].status = RB_UNSUPPORTED;
+            results[i].unclaimed = rb_intern(features);
             results[i].reason = rb_intern_printf("the plugin does not claim %s", features);
         } else if (refusal != NULL) {
             results[i].status = RB_SKIPPED;
@@ -110,6 +111,13 @@ static GArray *blank_results(const rb_job *job, const struct rb_case *c, uint32_
     return results;
 }
 
+static void find_words_that_run(rb_checker *checker, const struct rb_case *c,
+                                const struct rb_plugin *plugin, struct rb_result_record *result) {
+    result->runs_with = rb_checker_words_that_run(checker, c, plugin, result->threads);
+    if (result->runs_with != NULL)
+        result->reason = rb_joined(result->reason, "; the case runs with ", result->runs_with);
+}
+
 GArray *rb_check_case(const rb_job *job, rb_checker *checker, const struct rb_case *c,
                       uint32_t threads, GError **error) {
     g_autoptr(GArray) all = blank_results(job, c, threads);
@@ -123,5 +131,8 @@ GArray *rb_check_case(const rb_job *job, rb_checker *checker, const struct rb_ca
         if (rb_tensor_bytes(&c->problem) > LARGE_TENSOR_BYTES)
             rb_checker_dismiss(checker);
     }
+    for (size_t i = 0; i < job->plugins->len; i++)
+        if (results[i].status == RB_UNSUPPORTED && memory_refusal(job, c) == NULL)
+            find_words_that_run(checker, c, rb_plugin_at(job->plugins, i), &results[i]);
     return g_steal_pointer(&all);
 }

@@ -20,6 +20,7 @@ typedef struct rb_job {
     GArray *corners; /* The same, to check the candidate on before any timing; may be NULL. */
     GArray *plugins; /* struct rb_plugin; to compare, the baseline and then the candidate. */
     bool plugins_were_named;
+    bool battery;    /* Its cases are the battery, or one fitted to the user's. */
     GArray *threads; /* uint32_t */
     struct rb_shard shard;
     struct rb_check_settings checks;

@@ -182,6 +182,7 @@ struct rb_run_record rb_describe_sweep(const rb_job *job) {
     struct rb_run_record run = rb_new_run_record(job);
     run.seed = job->checks.seed;
     run.sweep = sweep_digest(job);
+    run.battery = job->battery || job->corners != NULL;
     run.shard_index = job->shard.index;
     run.shard_count = job->shard.count;
     run.planned = (uint64_t)shard_cases->len * job->threads->len *

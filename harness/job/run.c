@@ -6,6 +6,7 @@
 #include "job/checking.h"
 #include "job/code_identity.h"
 #include "job/coverage.h"
+#include "job/fitting.h"
 #include "job/job.h"
 #include "job/lanes.h"
 #include "job/messages.h"
@@ -133,14 +134,13 @@ static bool run_cases(struct pass *pass, GError **error) {
 }
 
 /* The candidate alone, on one thread: the `threads` check tries others. */
-static bool check_corners(struct pass *pass, GError **error) {
+static bool check_candidate(struct pass *pass, GArray *cases, GError **error) {
     const rb_job *job = pass->job;
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     rb_job corners = *job;
-    rb_cases_keep_shard(job->corners, job->shard);
     corners.task = RB_TASK_CHECK;
-    corners.cases = job->corners;
+    corners.cases = cases;
     corners.plugins = g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
     corners.threads = g_array_append_vals(threads, &(uint32_t){1}, 1);
 
@@ -150,6 +150,15 @@ static bool check_corners(struct pass *pass, GError **error) {
     const bool checked = run_cases(&corners_pass, error);
     pass->failed = corners_pass.failed;
     return checked;
+}
+
+static bool check_corners(struct pass *pass, GError **error) {
+    const rb_job *job = pass->job;
+    rb_cases_keep_shard(job->corners, job->shard);
+    if (!check_candidate(pass, job->corners, error))
+        return false;
+    g_autoptr(GArray) fitted = rb_fit_corners(job->cases, job->corners, pass->recorder->results);
+    return check_candidate(pass, fitted, error);
 }
 
 rb_results *rb_job_run(rb_job *job, GError **error) {

@@ -3,8 +3,8 @@
 MAN_PAGE := $(BUILD)/share/man/man1/rnnbench.1
 PKG_CONFIG_FILE := $(BUILD)/lib/pkgconfig/rnnbench.pc
 COMPLETION := $(BUILD)/share/bash-completion/completions/rnnbench
-HEADER := $(BUILD)/include/rnnbench.h
-PACKAGING_FILES := $(MAN_PAGE) $(PKG_CONFIG_FILE) $(COMPLETION) $(HEADER)
+HEADERS := $(patsubst harness/%,$(BUILD)/%,$(wildcard harness/include/*.h))
+PACKAGING_FILES := $(MAN_PAGE) $(PKG_CONFIG_FILE) $(COMPLETION) $(HEADERS)
 DIST := $(BUILD)/rnnbench-$(VERSION).tar.gz
 
 .PHONY: install install-gate uninstall dist test-install
@@ -23,7 +23,7 @@ $(PKG_CONFIG_FILE): harness/packaging/rnnbench.pc.in Makefile
 $(COMPLETION): harness/packaging/completion.bash
 	@install -D -m 644 $< $@
 
-$(HEADER): harness/include/rnnbench.h
+$(HEADERS): $(BUILD)/%: harness/%
 	@install -D -m 644 $< $@
 
 in_tree = $(patsubst $(BUILD)/%,%,$(1))
@@ -40,10 +40,10 @@ install install-gate uninstall: export INSTALL_TREE = \
 
 # `make install-gate` is for a job that gates a plugin of its own: it has none of ours, and so needs
 # neither OpenBLAS nor oneDNN.
-install-gate: INSTALLED_DATA = $(call in_tree,$(SHARED_FILES) $(HEADER) $(PKG_CONFIG_FILE))
+install-gate: INSTALLED_DATA = $(call in_tree,$(SHARED_FILES) $(HEADERS) $(PKG_CONFIG_FILE))
 # Rules that are read later add to SHARED_FILES.
 .SECONDEXPANSION:
-install-gate: $(RNNBENCH) $(WORKER) $(HEADER) $(PKG_CONFIG_FILE) $$(SHARED_FILES)
+install-gate: $(RNNBENCH) $(WORKER) $(HEADERS) $(PKG_CONFIG_FILE) $$(SHARED_FILES)
 install: all
 install install-gate:
 	@for file in $(INSTALLED_PROGRAMS); do \

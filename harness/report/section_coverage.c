@@ -171,9 +171,42 @@ static int by_urgency(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
+static const void *impl_without_claim(const void *remark) {
+    return ((const struct remark *)remark)->result->unclaimed != NULL ? remark_impl(remark) : NULL;
+}
+
+static const void *unclaimed_feature(const void *remark) {
+    return ((const struct remark *)remark)->result->unclaimed;
+}
+
+static const void *words_that_run(const void *remark) {
+    return ((const struct remark *)remark)->result->runs_with;
+}
+
+/* All that one implementation does not claim becomes one remark. */
+static void merge_unclaimed(GArray *not_run) {
+    enum { MOST_WORDS = 3 };
+    g_autoptr(GPtrArray) remarks = rb_pointers_to(not_run);
+    g_autoptr(GPtrArray) impls = rb_group_by(remarks, impl_without_claim);
+    for (guint i = 0; i < impls->len; i++) {
+        const GPtrArray *group = impls->pdata[i];
+        if (rb_count_distinct(group, remark_why) == 1)
+            continue;
+        const char *why = rb_joined("the plugin does not claim", " ",
+                                    rb_list_distinct(group, unclaimed_feature));
+        g_autoptr(GPtrArray) remedies = rb_distinct(group, words_that_run);
+        for (guint k = 0; k < MIN(remedies->len, MOST_WORDS); k++)
+            why = rb_joined(why, k == 0 ? "; some run with " : " or ",
+                            words_that_run(remedies->pdata[k]));
+        for (guint k = 0; k < group->len; k++)
+            ((struct remark *)group->pdata[k])->why = why;
+    }
+}
+
 void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most_notes) {
     g_auto(remarks_by_kind) all = remarks_on(overview);
     g_array_sort(all.not_run, by_urgency);
+    merge_unclaimed(all.not_run);
     g_array_append_vals(all.accepted, all.warnings->data, all.warnings->len);
     g_array_append_vals(all.accepted, all.not_run->data, all.not_run->len);
     for (guint i = 0; i < all.on_checks->len; i++) {

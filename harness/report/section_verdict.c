@@ -92,6 +92,10 @@ const char *rb_headline(const rb_overview *overview) {
             return rb_intern_printf("INCONCLUSIVE: %s", counts);
         if (summary->unmet > 0)
             return rb_intern_printf("NO VERDICT, by --strict: %s", counts);
+        if (summary->barely_tested != NULL && summary->idle_impls == NULL)
+            return rb_intern_printf("NO VERDICT, %s ran too little of the %s: %s",
+                                    rb_printable(summary->barely_tested),
+                                    compared ? "corners" : "battery", counts);
         if (summary->idle_impls != NULL &&
             summary->outcomes[RB_PASS] + summary->accepted_results > 0)
             return rb_intern_printf("NO VERDICT, %s ran no case: %s",

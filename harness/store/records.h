@@ -73,6 +73,7 @@ struct rb_run_record {
     const char *sweep; /* The same for all shards of one sweep. */
     uint32_t shard_index, shard_count;
     uint64_t planned; /* Results that this shard has when it is complete, or comparisons. */
+    bool battery;     /* It checks a battery or corners, of which a plugin must take enough. */
     bool resumed;     /* It goes on from the runs before it in its file. */
     struct rb_machine machine;
     GArray *impls;       /* struct rb_impl_record */
@@ -183,6 +184,10 @@ struct rb_result_record {
     double error_share;   /* The values check's worst error over its limit; negative if unknown. */
     struct rb_accuracy accuracy;
     GArray *warnings; /* const char *; see rb_result_warn. */
+
+    /* If it is unsupported. */
+    const char *unclaimed; /* The first feature that the plugin lacks; NULL if it declined. */
+    const char *runs_with; /* The case words that would make it run, or NULL. */
 
     /* The rest is there only when timed. */
     struct rb_plan plan;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "store/identity.h"
+#include "store/scope.h"
 
 /* The cases' own noise is independent and adds in quadrature. Drift moves them all together, so it
  * stays whole. */
@@ -39,7 +40,7 @@ static enum rb_exit worst_of(const struct rb_summary *summary, bool compared) {
                                        verdicts[RB_VERDICT_FIXED] + summary->accepted_regressions
                                  : summary->outcomes[RB_PASS] + summary->accepted_results;
     if (good == 0 || verdicts[RB_VERDICT_INCONCLUSIVE] || summary->unmet ||
-        summary->idle_impls != NULL)
+        summary->idle_impls != NULL || summary->barely_tested != NULL)
         return RB_EXIT_NO_VERDICT;
     return RB_EXIT_OK;
 }
@@ -64,11 +65,12 @@ GPtrArray *rb_idle_impls(const GPtrArray *results) {
     return labels;
 }
 
-static const char *idle_impls(const GPtrArray *results) {
-    g_autoptr(GPtrArray) labels = rb_idle_impls(results);
+/* Frees the labels. */
+static const char *with_commas(GPtrArray *labels) {
     const char *text = NULL;
     for (guint i = 0; i < labels->len; i++)
         text = rb_joined(text, ", ", labels->pdata[i]);
+    g_ptr_array_unref(labels);
     return text;
 }
 
@@ -113,8 +115,12 @@ static bool is_from_a_gate(const GPtrArray *results) {
 }
 
 static struct rb_summary summarize(const GPtrArray *results, const GPtrArray *comparisons,
-                                   const char *idle) {
-    struct rb_summary summary = {.idle_impls = idle};
+                                   bool is_whole) {
+    struct rb_summary summary = {0};
+    if (is_whole) {
+        summary.idle_impls = with_commas(rb_idle_impls(results));
+        summary.barely_tested = with_commas(rb_barely_tested_impls(results));
+    }
     for (guint i = 0; results != NULL && i < results->len; i++)
         count_result(&summary, results->pdata[i]);
     const bool compared = comparisons != NULL && comparisons->len > 0;
@@ -127,11 +133,11 @@ static struct rb_summary summarize(const GPtrArray *results, const GPtrArray *co
 }
 
 struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons) {
-    return summarize(results, comparisons, results != NULL ? idle_impls(results) : NULL);
+    return summarize(results, comparisons, results != NULL);
 }
 
 struct rb_summary rb_summarize_selection(const GPtrArray *results, const GPtrArray *comparisons) {
-    return summarize(results, comparisons, NULL);
+    return summarize(results, comparisons, false);
 }
 
 struct rb_summary rb_summarize(const rb_results *results) {

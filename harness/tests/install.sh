@@ -50,7 +50,7 @@ cd "$scratch/clone"
 succeeds make install PREFIX="$prefix"
 succeeds make install PREFIX=/usr DESTDIR="$destdir"
 succeeds diff -r "$prefix" "$destdir/usr"
-for file in include/rnnbench.h lib/pkgconfig/rnnbench.pc lib/rnnbench/{naive,blas}.so \
+for file in include/rnnbench{,_glue}.h lib/pkgconfig/rnnbench.pc lib/rnnbench/{naive,blas}.so \
     share/man/man1/rnnbench.1 share/bash-completion/completions/rnnbench; do
     succeeds test -s "$prefix/$file"
 done
@@ -96,7 +96,7 @@ succeeds diff <(git ls-files | sed 's,^,./,' | sort) <(files_in "$scratch/unpack
 
 step "the installed tree runs and plots with the checkout gone"
 mkdir "$scratch/elsewhere"
-cp impls/example/example.c "$scratch/elsewhere"
+cp impls/example/*.c "$scratch/elsewhere"
 cd "$scratch/elsewhere"
 rm -rf "$scratch/clone"
 PATH=$prefix/bin:$PATH
@@ -111,6 +111,9 @@ step "the example plugin builds from the installed header and passes"
 succeeds eval "cc -O2 -shared -fPIC $(PKG_CONFIG_PATH=$prefix/lib/pkgconfig \
     pkg-config --cflags rnnbench) example.c -o example.so -lm"
 succeeds rnnbench check --impl ./example.so corners
+succeeds eval "cc -O2 -shared -fPIC $(PKG_CONFIG_PATH=$prefix/lib/pkgconfig \
+    pkg-config --cflags rnnbench) keras_lstm.c -o keras_lstm.so -lm"
+succeeds rnnbench check --impl ./keras_lstm.so mode=lstm layers=2 dir=bi hidden=5 seq=3
 
 step "the action's own installation gates a plugin"
 succeeds env RUNNER_TEMP="$scratch" GITHUB_PATH=/dev/null GITHUB_ENV=/dev/null \

@@ -1,0 +1,16 @@
+/* Tells a call that is slow, because its team has more threads than it gets CPUs, from one that
+ * hangs. On a busy machine that can be any team. A kernel that starts its team for each row can take a thousand times as long there. */
+#ifndef RB_CHECK_SLOW_TEAMS_H
+#define RB_CHECK_SLOW_TEAMS_H
+
+#include <stdbool.h>
+
+struct rb_step;
+struct rb_trial;
+
+typedef bool rb_step_taker(struct rb_trial *trial, const struct rb_step *step);
+
+/* After `take` has failed on the step: true if it was only slow, and passed when given the time. */
+bool rb_passes_given_time(struct rb_trial *trial, const struct rb_step *step, rb_step_taker *take);
+
+#endif

@@ -1,0 +1,15 @@
+/* The battery for a kernel that takes only some sizes: it keeps the widths, type and options of the
+ * user's cases, and varies the rest. */
+#ifndef RB_JOB_FITTING_H
+#define RB_JOB_FITTING_H
+
+#include "store/results.h"
+
+/* Appends the battery of each network among the cases. */
+void rb_fit_battery(GArray *cases);
+
+/* A cheaper form of that, for those of a gate's cases that its corners did little for: `checked`
+ * has the corners' results, and may have others. Free it. */
+GArray *rb_fit_corners(const GArray *cases, const GArray *corners, const rb_results *checked);
+
+#endif
