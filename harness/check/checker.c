@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/size.h"
 #include "check/conveniences.h"
+#include "check/diagnosis.h"
 #include "check/reproduce.h"
 #include "check/runner.h"
 #include "check/shrink.h"
@@ -23,6 +24,7 @@ struct rb_checker {
     struct rb_check_settings settings;
     rb_workers *workers;
     rb_datasets *datasets; /* The current case's, shared by all implementations. */
+    struct rb_diagnosis *diagnosis;
     GHashTable *passed;    /* For the trials. */
     GHashTable *shrunk;    /* How many failures of each implementation and check were shrunk. */
 };
@@ -32,6 +34,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
     *checker = (rb_checker){
         .settings = *settings,
         .workers = rb_workers_new(),
+        .diagnosis = rb_diagnosis_new(),
         .datasets = rb_datasets_new(),
         .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .shrunk = g_hash_table_new(NULL, NULL),
@@ -41,6 +44,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
 
 void rb_checker_free(rb_checker *checker) {
     rb_workers_free(checker->workers);
+    g_free(checker->diagnosis);
     rb_datasets_free(checker->datasets);
     g_hash_table_unref(checker->passed);
     g_hash_table_unref(checker->shrunk);
@@ -206,6 +210,7 @@ static void record(rb_checker *checker, const struct rb_trial *trial,
 bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plugin *plugin,
               uint32_t threads, struct rb_result_record *result, GError **error) {
     struct rb_trial trial = trial_for(checker, c, plugin, threads);
+    trial.diagnosis = checker->diagnosis;
     struct rb_verdicts verdicts = {0};
     const bool ran = rb_run_checks(&trial, &verdicts);
     const bool broken = !ran && trial.failure.cause == RB_CAUSE_HARNESS;

@@ -2,6 +2,7 @@
 #include "check/runner.h"
 
 #include "check/checks.h"
+#include "check/diagnosis.h"
 #include "check/dump.h"
 
 struct run {
@@ -29,6 +30,8 @@ static void set_verdict(const struct run *run, enum rb_check_id check,
 static bool record_finding(const struct run *run, enum rb_check_id running, struct rb_case c) {
     struct rb_trial *trial = run->trial;
     const enum rb_check_id check = check_to_blame(trial, running);
+    rb_diagnose(trial, running);
+    const struct rb_trial as_it_failed = *trial;
     struct rb_finding *finding = &run->verdicts->findings[run->verdicts->finding_count++];
     *finding = (struct rb_finding){check, running, c, trial->failure};
     struct rb_error_record *error = &finding->failure.error;
@@ -51,6 +54,9 @@ static bool record_finding(const struct run *run, enum rb_check_id running, stru
     /* Neither the worker's heap nor the arena can be trusted now. */
     rb_session_end(trial->session);
     rb_arena_reset(trial->workers->arena);
+    if (rb_repeat_afresh(as_it_failed, running, &finding->failure, &finding->c))
+        *finding = (struct rb_finding){check == running ? RB_VALUES : check, RB_VALUES, finding->c,
+                                       finding->failure};
     return dumped;
 }
 

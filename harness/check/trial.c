@@ -148,7 +148,12 @@ static bool take_step(struct rb_trial *trial, const struct rb_step *step) {
 }
 
 bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
-    return take_step(trial, step) || rb_passes_given_time(trial, step, take_step);
+    const bool passed = take_step(trial, step) || rb_passes_given_time(trial, step, take_step);
+    if (trial->diagnosis != NULL) {
+        trial->diagnosis->has_step = !passed && trial->failure.cause != RB_CAUSE_DECLINED;
+        trial->diagnosis->step = *step;
+    }
+    return passed;
 }
 
 bool rb_trial_step_as(struct rb_trial *trial, struct rb_case c, const char *doing) {

@@ -23,6 +23,8 @@ struct rb_trial {
     size_t calls;
     struct rb_errors errors; /* On the case's own data. */
 
+    struct rb_diagnosis *diagnosis; /* NULL where nobody reads why a check failed. */
+
     /* Of the running check. */
     rb_session *session;
     struct rb_failure failure;
@@ -48,6 +50,13 @@ struct rb_step {
     bool own_file; /* The data is the tensor file's, although the case differs. */
     bool dirty;    /* Outputs start as plausible numbers instead of NaN. */
     bool unjudged; /* Only what is watched counts. */
+};
+
+/* What check/diagnosis.h works from. */
+struct rb_diagnosis {
+    double slip_budget; /* For all cases of a checker. */
+    bool has_step;      /* The running check failed in that step. */
+    struct rb_step step;
 };
 
 /* The step that runs the case as it is. */

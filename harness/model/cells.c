@@ -48,6 +48,7 @@ static void describe_lstm(rb_graph *graph, const struct rb_problem *p) {
     graph->next[RB_STATE_C] = next_c;
     graph->keeping_gate = F;
     graph->admitting_gate = I;
+    graph->gate_letters = "ifgo";
 }
 
 static void describe_gru(rb_graph *graph, const struct rb_problem *p) {
@@ -64,6 +65,7 @@ static void describe_gru(rb_graph *graph, const struct rb_problem *p) {
         attends ? rb_multiply(graph, rb_one_minus(graph, rb_attention(graph)), z) : z;
     graph->next[RB_STATE_H] = rb_blend(graph, update, n, h);
     graph->keeping_gate = Z;
+    graph->gate_letters = "rzn";
 }
 
 static const struct rb_cell_kind kinds[] = {

@@ -56,6 +56,7 @@ typedef struct rb_graph {
     rb_term next[RB_MOST_STATES]; /* Each state after the step. */
     /* The state lasts while the first is open and the second is shut. Either may be RB_NO_GATE. */
     size_t keeping_gate, admitting_gate;
+    const char *gate_letters; /* One for each gate; NULL if it has only one. */
 } rb_graph;
 
 static inline bool rb_is_elementwise(const struct rb_node *node) {

@@ -55,6 +55,7 @@ struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise)
         struct rb_cell *cell = &net.cells[i];
         cell->layer = i / rb_directions(p);
         cell->direction = i % rb_directions(p);
+        cell->reversed = p->direction == RB_REV || cell->direction == 1;
         cell->weight_ih = parameter(data, RB_WEIGHT_IH, cell);
         cell->weight_hh = parameter(data, RB_WEIGHT_HH, cell);
         cell->weight_hr = parameter(data, RB_WEIGHT_HR, cell);

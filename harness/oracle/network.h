@@ -10,6 +10,7 @@
 
 struct rb_cell {
     size_t layer, direction;
+    bool reversed; /* It walks from the last step to the first. */
     struct rb_matrix weight_ih, weight_hh, weight_hr;
     const float *bias_ih, *bias_hh, *peephole;
 
@@ -62,8 +63,7 @@ static inline size_t rb_width_of_node(const struct rb_problem *problem,
 /* The place in the input of the cell's nth step. */
 static inline size_t rb_cell_time(const struct rb_network *net, const struct rb_cell *cell,
                                   size_t nth) {
-    const bool reverse = net->problem->direction == RB_REV || cell->direction == 1;
-    return reverse ? net->problem->seq - 1 - nth : nth;
+    return cell->reversed ? net->problem->seq - 1 - nth : nth;
 }
 
 static inline bool rb_row_is_live(const struct rb_network *net, size_t time, size_t row) {

@@ -31,7 +31,7 @@ Test(narrow_scope, the_fitted_battery_keeps_the_network_and_varies_the_rest) {
                                          "data=pruned", "data=lasting", "lifetime=66000"};
     for (size_t i = 0; i < G_N_ELEMENTS(varied); i++)
         expect_text(read_file("r.jsonl"), varied[i]);
-    expect_exit(1, shell(FIXED "FAULT=many_rows " CHECK_WRAPPED "--battery" OWN
+    expect_exit(1, shell(FIXED "FAULT=late_steps " CHECK_WRAPPED "--battery" OWN
                                "--checks values --no-shrink --fail-fast"));
     expect_text(expect_exit(2, shell(CHECK_WRAPPED "--battery --random 3")).err, "--random");
 }
@@ -67,8 +67,8 @@ Test(narrow_scope, what_is_not_claimed_takes_one_line) {
 Test(narrow_scope, a_gate_fits_its_corners_to_its_cases) {
     static const char *const own = "mode=gru input=2 hidden=13 seq=3 batch=2";
     const char *red =
-        expect_exit(1, shell("HIDDEN=13 " GATE "--env b:FAULT=many_rows --fail-fast %s", own)).out;
-    expect_text(red, "mode=gru input=2 hidden=13 seq=3 batch=127");
+        expect_exit(1, shell("HIDDEN=13 " GATE "--env b:FAULT=late_steps --fail-fast %s", own)).out;
+    expect_text(red, "mode=gru input=2 hidden=13 seq=127 batch=2");
     expect_exit(0, shell("HIDDEN=13 SEQ=3 BATCH=2 " GATE "%s", own));
 }
 

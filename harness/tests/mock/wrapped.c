@@ -100,7 +100,7 @@ static void spoil_step(const struct rb_step_layer *layer, const struct rb_step *
     for (size_t k = p->hidden - p->hidden % VECTOR; has("tail") && k < p->hidden; k++)
         step->h[k] *= 0.9F;
     if ((has("from_step_3") && nth >= 3) || (has("upper_layers") && layer->input != p->input) ||
-        (has("single_row") && p->batch == 1) || (has("many_rows") && p->batch > 100))
+        (has("single_row") && p->batch == 1) || (has("late_steps") && nth >= 100))
         for (size_t k = 0; k < p->hidden; k++)
             step->h[k] += 0.1F;
     if (has("slow"))
