@@ -20,17 +20,17 @@ static void add_sentence(struct rb_failure *failure, const char *start, const ch
         failure->error.message = rb_intern_printf("%s. %s%s", failure->error.message, start, rest);
 }
 
-/* The words for the slip, if it is to look for one, or else NULL. `pattern` gets the pattern's. */
-static const char *examine(const struct rb_trial *trial, bool tries_slips, const char **pattern) {
+/* False if the failure is no wrong value that can be looked at. `held` keeps the values. */
+static bool read_outputs(const struct rb_trial *trial, GPtrArray *held,
+                         struct rb_wrong_outputs *outputs) {
     const rb_dataset *data = trial->loaded;
-    *pattern = NULL;
     if (!has_failed_step(trial) || trial->failure.error.tensor == NULL ||
         data->recipe.poison.place != RB_POISON_NOTHING)
-        return NULL;
+        return false;
     const rb_arena *arena = trial->session->arena;
     const enum rb_kind kind = rb_slot_at(data->slots, trial->judgement.worst.slot)->kind;
-    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autofree const float **actual = g_new0(const float *, data->slots->len);
+    const float **actual = g_new0(const float *, data->slots->len);
+    g_ptr_array_add(held, g_bytes_new_take(actual, data->slots->len * sizeof *actual));
     for (size_t slot = 0; slot < data->slots->len; slot++) {
         if (rb_slot_at(data->slots, slot)->kind != kind)
             continue;
@@ -38,25 +38,35 @@ static const char *examine(const struct rb_trial *trial, bool tries_slips, const
         g_ptr_array_add(held, rb_decode(&tensor, data));
         actual[slot] = g_bytes_get_data(held->pdata[held->len - 1], NULL);
     }
-    const struct rb_tolerances tolerances =
-        rb_tolerances_for(trial->plugin, &trial->settings.tolerances);
-    const struct rb_wrong_outputs outputs = {data,
-                                             actual,
-                                             &arena->problem,
-                                             rb_trial_precision(trial) != NULL,
-                                             trial->judgement.worst,
-                                             &tolerances};
-    const char *slip = tries_slips ? rb_find_slip(&outputs, &trial->diagnosis->slip_budget) : NULL;
-    if (slip == NULL)
-        *pattern = rb_error_pattern(&outputs);
-    return slip;
+    *outputs = (struct rb_wrong_outputs){
+        .data = data,
+        .actual = actual,
+        .problem = &arena->problem,
+        .rounds = rb_trial_precision(trial) != NULL,
+        .worst = trial->judgement.worst,
+        .tolerances = rb_tolerances_for(trial->plugin, &trial->settings.tolerances)};
+    return true;
+}
+
+static bool name_slip(const struct rb_trial *trial, enum rb_slip_scope scope,
+                      struct rb_failure *failure) {
+    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    struct rb_wrong_outputs outputs;
+    if (!read_outputs(trial, held, &outputs))
+        return false;
+    const char *slip = rb_find_slip(&outputs, scope, &trial->diagnosis->slip_budget);
+    add_sentence(failure, "Likely cause: ", slip);
+    return slip != NULL;
 }
 
 /* What earlier calls left behind can look like a slip, so a variation waits for its repeat. */
 void rb_diagnose(struct rb_trial *trial, enum rb_check_id running) {
-    const char *pattern = NULL;
-    add_sentence(&trial->failure, "Likely cause: ", examine(trial, running == RB_VALUES, &pattern));
-    add_sentence(&trial->failure, "Errors: ", pattern);
+    if (running == RB_VALUES && name_slip(trial, RB_ANY_SLIP, &trial->failure))
+        return;
+    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    struct rb_wrong_outputs outputs;
+    if (read_outputs(trial, held, &outputs))
+        add_sentence(&trial->failure, "Errors: ", rb_error_pattern(&outputs));
 }
 
 /* A hang would take its whole deadline again, and the other causes are about no single call. */
@@ -89,7 +99,6 @@ static bool fails_by_itself(struct rb_trial *trial, struct rb_case c, struct rb_
 static void tell_of_history(struct rb_trial *trial, struct rb_step step,
                             struct rb_failure *failure) {
     const enum rb_cause cause = step_afresh(trial, step);
-    const char *pattern = NULL;
     if (cause == RB_CAUSE_NONE) {
         add_sentence(failure, "The same call is right in a fresh process, so ",
                      trial->session->threads > 1
@@ -98,7 +107,7 @@ static void tell_of_history(struct rb_trial *trial, struct rb_step step,
                            "stale copy");
     } else if (is_about_a_call(cause)) {
         add_sentence(failure, "It fails in a fresh process too, so ", "earlier calls do not matter");
-        add_sentence(failure, "Likely cause: ", examine(trial, true, &pattern));
+        (void)name_slip(trial, RB_HIDDEN_SLIP, failure);
     }
 }
 

@@ -115,9 +115,9 @@ static double left_by(struct search *search, const struct rb_slip *slip) {
 }
 
 /* Of slips that are the same on this problem, the first in the list has the simplest words. */
-static const char *best_slip(struct search *search) {
+static const char *best_slip(struct search *search, enum rb_slip_scope scope) {
     g_autoptr(GArray) slips =
-        rb_usual_slips(search->outputs->problem, largest_cell(search->outputs));
+        rb_usual_slips(search->outputs->problem, scope, largest_cell(search->outputs));
     const char *words = NULL;
     double least = INFINITY;
     for (size_t i = 0; i < slips->len && least > RB_DEFAULT_TOLERANCE; i++) {
@@ -131,7 +131,7 @@ static const char *best_slip(struct search *search) {
     return words;
 }
 
-const char *rb_find_slip(const struct rb_wrong_outputs *outputs, double *budget) {
+const char *rb_find_slip(const struct rb_wrong_outputs *outputs, enum rb_slip_scope scope, double *budget) {
     const rb_dataset *data = outputs->data;
     if (rb_slot_at(data->slots, outputs->worst.slot)->kind != RB_KIND_OUTPUT ||
         !isfinite(outputs->worst.actual) || outputs->worst.padding)
@@ -147,7 +147,7 @@ const char *rb_find_slip(const struct rb_wrong_outputs *outputs, double *budget)
     search.errors = errors;
     search.error = misfit_of(errors);
     const bool is_explicable = isfinite(search.error.rms) && search.error.largest > 0;
-    const char *words = is_explicable ? best_slip(&search) : NULL;
+    const char *words = is_explicable ? best_slip(&search, scope) : NULL;
     *budget = fmin(*budget, search.budget);
     return words;
 }

@@ -10,7 +10,7 @@ struct rb_wrong_outputs {
     const struct rb_problem *problem; /* Unlike the data's, it has the call's `req` and layout. */
     bool rounds;                /* The kernel may round or approximate, so all is a little off. */
     struct rb_element worst;
-    const struct rb_tolerances *tolerances;
+    struct rb_tolerances tolerances;
 };
 
 /* An element of a step or state of one batch row. Without a batch axis, `outer` and `row` are 0. */

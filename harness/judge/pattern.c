@@ -40,11 +40,11 @@ static double share_at(const struct rb_wrong_outputs *outputs, size_t slot, size
                        size_t row, size_t unit) {
     const rb_dataset *data = outputs->data;
     const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
-    if (outputs->tolerances->empty_rows_zero && tensor->axes == RB_AXES_STATES &&
+    if (outputs->tolerances.empty_rows_zero && tensor->axes == RB_AXES_STATES &&
         rb_row_length(data, row) == 0)
         return 0;
     double limit = rb_plain_limit(rb_dataset_part(data, slot, outer),
-                                  outputs->tolerances->of_role[tensor->role]);
+                                  outputs->tolerances.of_role[tensor->role]);
     if (outputs->rounds || slot == outputs->worst.slot)
         limit = fmax(limit, (outputs->rounds ? ROUNDING_MARGIN : 1) * outputs->worst.limit);
     const size_t kept = rb_dataset_offset(data, rb_dataset_extent(data, slot), outer, row);
@@ -209,5 +209,5 @@ const char *rb_error_pattern(const struct rb_wrong_outputs *outputs) {
     const char *words = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         words = rb_joined(words, "; ", parts[i]);
-    return words;
+    return *words != '\0' ? words : NULL;
 }

@@ -67,13 +67,17 @@ static void add_states(const struct list *list) {
     both->swaps_initial_states = both->swaps_final_states = true;
 }
 
-static void add_sequences(const struct list *list) {
+static void add_axes(const struct list *list) {
     const struct rb_problem *p = list->problem;
     const char *taken = p->layout == RB_NTC ? "time-major" : "batch-first";
     struct rb_slip *both = add(list, rb_intern_printf("it takes x and y to be %s", taken));
     both->x_axes = both->y_axes = true;
     add(list, rb_intern_printf("it takes x to be %s", taken))->x_axes = true;
     add(list, rb_intern_printf("it writes y %s", taken))->y_axes = true;
+}
+
+static void add_directions(const struct list *list) {
+    const struct rb_problem *p = list->problem;
     if (p->direction == RB_REV || p->direction == RB_BI)
         add(list, "it writes the reverse direction's outputs last step first")
             ->keeps_walked_order = true;
@@ -86,7 +90,7 @@ static void add_sequences(const struct list *list) {
         return;
     }
     add(list, "it walks forward in the reverse direction too")->turns[1] = true;
-    both = add(list, "it walks in reverse in direction 0, and forward in direction 1");
+    struct rb_slip *both = add(list, "it walks in reverse in direction 0, and forward in direction 1");
     both->turns[0] = both->turns[1] = true;
 }
 
@@ -255,8 +259,13 @@ static void add_layouts(const struct list *list, enum rb_mode mode, bool transpo
     }
 }
 
-GArray *rb_usual_slips(const struct rb_problem *problem, float largest_cell) {
+GArray *rb_usual_slips(const struct rb_problem *problem, enum rb_slip_scope scope, float largest_cell) {
     const struct list list = {g_array_new(FALSE, FALSE, sizeof(struct rb_slip)), problem};
+    if (scope == RB_HIDDEN_SLIP) {
+        add_axes(&list);
+        add_clamps(&list, largest_cell);
+        return list.slips;
+    }
     const enum rb_mode mode = problem->mode;
     add_layouts(&list, mode, false);
     add_biases(&list);
@@ -265,7 +274,8 @@ GArray *rb_usual_slips(const struct rb_problem *problem, float largest_cell) {
     if (other_gru(mode) != mode)
         add_layouts(&list, other_gru(mode), false);
     add_transpositions_in_orders(&list, 0, 1);
-    add_sequences(&list);
+    add_axes(&list);
+    add_directions(&list);
     add_clamps(&list, largest_cell);
     add_layouts(&list, mode, true);
     if (other_gru(mode) != mode)

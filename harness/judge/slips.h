@@ -44,8 +44,15 @@ struct rb_slip {
 /* The slip that changes nothing. */
 struct rb_slip rb_no_slip(const struct rb_problem *problem);
 
+enum rb_slip_scope {
+    RB_ANY_SLIP,
+    /* For a variation of a case whose values were right: only what takes other data or another
+     * layout to show. On extreme data, other faults can give the same values as the rest do. */
+    RB_HIDDEN_SLIP,
+};
+
 /* struct rb_slip: those that can happen on the problem, single ones first. `largest_cell` is the
  * largest final c that the kernel gave, or 0. */
-GArray *rb_usual_slips(const struct rb_problem *problem, float largest_cell);
+GArray *rb_usual_slips(const struct rb_problem *problem, enum rb_slip_scope scope, float largest_cell);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/sanitizer.h"
 #include "base/text.h"
 #include "check/checks.h"
+#include "tests/planted_slips.h"
 #include "tests/support.h"
 
 /* What most faults need. */
@@ -345,6 +346,7 @@ ParameterizedTest(struct planted *p, planted, the_battery_catches) {
     g_autoptr(rb_results) results = read_results("r.jsonl");
     const struct rb_result_record *last = result_at(results, results->results->len - 1);
     cr_assert(has_error_of(last, p->check), "%s: %s", p->fault, last->reason);
+    expect_no_other_slip(p->fault, read_file("r.jsonl"));
     /* The first error names the fault, so each check must come first for one. */
     if (g_str_equal(first_fault_for(p->check)->fault, p->fault))
         cr_expect(g_str_has_prefix(last->reason, p->check), "%s: %s", p->fault, last->reason);
