@@ -25,8 +25,8 @@ struct rb_checker {
     rb_workers *workers;
     rb_datasets *datasets; /* The current case's, shared by all implementations. */
     struct rb_diagnosis *diagnosis;
-    GHashTable *passed;    /* For the trials. */
-    GHashTable *shrunk;    /* How many failures of each implementation and check were shrunk. */
+    GHashTable *passed; /* For the trials. */
+    GHashTable *shrunk; /* How many failures of each implementation and check were shrunk. */
 };
 
 rb_checker *rb_checker_new(const struct rb_check_settings *settings) {

@@ -24,7 +24,8 @@ static bool change(struct rb_case *c, unsigned chosen, GString *words) {
         const uint64_t old = rb_key_get(key, c).number;
         const uint64_t number = conveniences[i].two_way ? !old : key->preset;
         /* A file's weights stay as they are, but can be given biases of zero. */
-        const bool keeps_weights = key->subject == RB_ABOUT_CALL || (key->index == RB_KEY_BIAS && !old);
+        const bool keeps_weights =
+            key->subject == RB_ABOUT_CALL || (key->index == RB_KEY_BIAS && !old);
         if (number == old || (c->file != NULL && !keeps_weights))
             return false;
         rb_key_set(key, c, (struct rb_value){.number = number});

@@ -106,7 +106,8 @@ static void tell_of_history(struct rb_trial *trial, struct rb_step step,
                          : "this is left over from earlier calls: look for a kept pointer or a "
                            "stale copy");
     } else if (is_about_a_call(cause)) {
-        add_sentence(failure, "It fails in a fresh process too, so ", "earlier calls do not matter");
+        add_sentence(failure, "It fails in a fresh process too, so ",
+                     "earlier calls do not matter");
         (void)name_slip(trial, RB_HIDDEN_SLIP, failure);
     }
 }

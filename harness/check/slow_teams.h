@@ -1,5 +1,6 @@
 /* Tells a call that is slow, because its team has more threads than it gets CPUs, from one that
- * hangs. On a busy machine that can be any team. A kernel that starts its team for each row can take a thousand times as long there. */
+ * hangs. On a busy machine that can be any team. A kernel that starts its team for each row can
+ * take a thousand times as long there. */
 #ifndef RB_CHECK_SLOW_TEAMS_H
 #define RB_CHECK_SLOW_TEAMS_H
 

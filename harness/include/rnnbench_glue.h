@@ -332,8 +332,8 @@ static inline void rb_walker_walk(const struct rb_walker *walker, const struct r
     for (size_t i = 0; i < length; i++) {
         const size_t t = p->direction == RB_REV || direction == 1 ? length - 1 - i : i;
         const float attention = call->attention != NULL ? call->attention[t * p->batch + row] : 0;
-        const struct rb_step step = {
-            input + t * input_stride, walker->h, walker->c, walker->scratch, attention, i == 0};
+        const struct rb_step step = {input + t * input_stride, walker->h, walker->c,
+                                     walker->scratch,          attention, i == 0};
         (*rb_walked_kernel())->step(&walker->layers[index], &step);
         rb_walker_put(output + t * output_width, walker->h, width,
                       p->direction == RB_BI_SUM && direction == 1);

@@ -35,7 +35,7 @@ bool rb_collector_add_file_sweep(rb_collector *collector, const struct rb_case *
                                  const rb_sweep *sweep, GError **error) {
     /* fp32 weights can still be rounded or quantised in any way. */
     rb_keys decided = rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_DATA) |
-                            (own->problem.dtype != RB_F32 ? rb_keys_about(RB_ABOUT_TYPE) : 0);
+                      (own->problem.dtype != RB_F32 ? rb_keys_about(RB_ABOUT_TYPE) : 0);
     if (!own->problem.bias) /* It can be given biases of zero. */
         decided &= ~RB_KEY_BIT(RB_KEY_BIAS);
     for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)

@@ -141,7 +141,8 @@ static const char *words_taken(const struct rb_plugin *plugin, const GPtrArray *
             *threads = result->threads;
             return result->case_id;
         }
-        if (words == NULL && result->runs_with != NULL && rb_case_parse(result->case_id, &c, NULL) &&
+        if (words == NULL && result->runs_with != NULL &&
+            rb_case_parse(result->case_id, &c, NULL) &&
             rb_sweep_read(&others, result->runs_with, NULL)) {
             c = rb_sweep_over(c, &others, 0);
             words = rb_intern_taking(rb_case_id(&c));
@@ -163,7 +164,8 @@ void rb_suggest_fitted_battery(const rb_job *job, const rb_results *results) {
         uint32_t threads = rb_job_threads(job, 0);
         const char *words = words_taken(plugin, latest, &threads);
         (void)fflush(stdout);
-        fprintf(stderr, "For a verdict on %s, fit the battery to the sizes that it takes%s:\n"
+        fprintf(stderr,
+                "For a verdict on %s, fit the battery to the sizes that it takes%s:\n"
                 "  %s --battery %s\n",
                 rb_printable(plugin->label),
                 job->corners != NULL ? ", and then gate with --no-corners" : "",

@@ -117,7 +117,8 @@ static void fit_network(const struct fitting *fitting, const struct rb_case *giv
 }
 
 static const void *network_of(const void *c) {
-    const struct rb_case network = {.problem = rb_resized(*(const struct rb_case *)c, 1, 1).problem};
+    const struct rb_case network = {.problem =
+                                        rb_resized(*(const struct rb_case *)c, 1, 1).problem};
     return rb_intern_taking(rb_case_id(&network));
 }
 

@@ -13,6 +13,8 @@
 #define EXPLAINED_FACTOR 4
 
 #define LEAST_BUDGET 5e7
+/* Of the budget, for one run on the whole sample. */
+#define SAMPLE_SHARE 0.05
 /* In operations, beside the products. */
 #define COST_PER_RUN 5e4
 #define COST_PER_GATE 100
@@ -40,15 +42,25 @@ static struct misfit misfit_of(const GArray *differences) {
     return (struct misfit){isnan(squares) ? NAN : largest, sqrt(squares / differences->len)};
 }
 
-/* The worst element's row, and then others from all over the batch. */
-static struct rb_sample sample_of(const struct rb_wrong_outputs *outputs) {
+static double cost_per_token(const struct rb_problem *problem) {
+    struct rb_problem p = *problem;
+    p.pass = RB_INFER;
+    const size_t gates = p.layers * rb_directions(&p) * rb_gates(&p) * p.hidden;
+    return rb_flops(&p, 1) + COST_PER_GATE * (double)gates;
+}
+
+/* The worst element's row, and then others from all over the batch, as far as the budget goes. */
+static struct rb_sample sample_of(const struct rb_wrong_outputs *outputs, double budget) {
     const rb_dataset *data = outputs->data;
-    const struct rb_extent extent = rb_dataset_extent(data, outputs->worst.slot);
-    const size_t first = outputs->worst.index / extent.width % extent.batch;
-    const size_t wanted = MIN(extent.batch, RB_MOST_REPLAYED_ROWS);
-    struct rb_sample sample = {.steps = data->c.problem.seq};
+    const struct rb_problem *p = outputs->problem;
+    const size_t tokens = (size_t)(SAMPLE_SHARE * budget / cost_per_token(p));
+    const size_t wanted = CLAMP(tokens / p->seq, 1, MIN(p->batch, RB_MOST_REPLAYED_ROWS));
+    const size_t first = outputs->worst.index / rb_dataset_extent(data, outputs->worst.slot).width;
+    struct rb_sample sample = {.steps = p->seq};
+    if (p->direction == RB_FWD)
+        sample.steps = MIN(p->seq, MAX(tokens, SCREENED_STEPS));
     for (size_t i = 0; i < wanted; i++) {
-        const size_t row = (first + i * extent.batch / wanted) % extent.batch;
+        const size_t row = (first + i * p->batch / wanted) % p->batch;
         if (rb_row_length(data, row) > 0)
             sample.rows[sample.count++] = row;
     }
@@ -69,13 +81,10 @@ static float largest_cell(const struct rb_wrong_outputs *outputs) {
 /* NULL if that would cost more than is left. */
 static GArray *replay(struct search *search, const struct rb_sample *sample,
                       const struct rb_slip *slip) {
-    struct rb_problem p = search->outputs->data->c.problem;
-    p.pass = RB_INFER;
-    const size_t tokens = sample->count * sample->steps;
-    const size_t gates = p.layers * rb_directions(&p) * rb_gates(&p) * p.hidden;
-    double cost = COST_PER_RUN + rb_flops(&p, tokens) + COST_PER_GATE * (double)tokens * (double)gates;
+    const struct rb_problem *p = search->outputs->problem;
+    double cost = COST_PER_RUN + (double)(sample->count * sample->steps) * cost_per_token(p);
     if (slip->transposition != RB_AS_GIVEN)
-        cost += COST_PER_TRANSPOSED_WEIGHT * (double)rb_parameter_count(&p);
+        cost += COST_PER_TRANSPOSED_WEIGHT * (double)rb_parameter_count(p);
     if (cost > search->budget)
         return NULL;
     search->budget -= cost;
@@ -131,12 +140,13 @@ static const char *best_slip(struct search *search, enum rb_slip_scope scope) {
     return words;
 }
 
-const char *rb_find_slip(const struct rb_wrong_outputs *outputs, enum rb_slip_scope scope, double *budget) {
+const char *rb_find_slip(const struct rb_wrong_outputs *outputs, enum rb_slip_scope scope,
+                         double *budget) {
     const rb_dataset *data = outputs->data;
     if (rb_slot_at(data->slots, outputs->worst.slot)->kind != RB_KIND_OUTPUT ||
         !isfinite(outputs->worst.actual) || outputs->worst.padding)
         return NULL;
-    struct search search = {outputs, sample_of(outputs),
+    struct search search = {outputs, sample_of(outputs, fmax(*budget, LEAST_BUDGET)),
                             .most_left = outputs->rounds ? MOST_LEFT_BY_ROUNDING : MOST_LEFT,
                             .budget = fmax(*budget, LEAST_BUDGET)};
     const struct rb_slip none = rb_no_slip(&data->c.problem);

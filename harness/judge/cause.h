@@ -10,6 +10,7 @@
 
 /* The words for that slip, or NULL if none does. It takes what it spends from `budget`, and makes a
  * short search even when that is used up. */
-const char *rb_find_slip(const struct rb_wrong_outputs *outputs, enum rb_slip_scope scope, double *budget);
+const char *rb_find_slip(const struct rb_wrong_outputs *outputs, enum rb_slip_scope scope,
+                         double *budget);
 
 #endif

@@ -8,7 +8,7 @@ struct rb_wrong_outputs {
     const rb_dataset *data;
     const float *const *actual; /* By slot; NULL but for the outputs of the pass that failed. */
     const struct rb_problem *problem; /* Unlike the data's, it has the call's `req` and layout. */
-    bool rounds;                /* The kernel may round or approximate, so all is a little off. */
+    bool rounds; /* The kernel may round or approximate, so all is a little off. */
     struct rb_element worst;
     struct rb_tolerances tolerances;
 };
@@ -18,7 +18,8 @@ static inline double rb_output_at(const struct rb_wrong_outputs *outputs, size_t
                                   size_t row, size_t unit) {
     const struct rb_extent extent = rb_dataset_extent(outputs->data, slot);
     const size_t at = (outer * extent.batch + row) * extent.width + unit;
-    const double start = outputs->problem->req == RB_ADD ? rb_pattern(outputs->data, slot, outer, at) : 0;
+    const double start =
+        outputs->problem->req == RB_ADD ? rb_pattern(outputs->data, slot, outer, at) : 0;
     return outputs->actual[slot][at] - start;
 }
 

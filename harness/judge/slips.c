@@ -10,7 +10,8 @@ struct list {
 };
 
 struct rb_slip rb_no_slip(const struct rb_problem *problem) {
-    return (struct rb_slip){.graph = rb_cell_graph(problem), .stored = {0, 1, 2, 3}, .bias_ih.ih = 1, .bias_hh.hh = 1};
+    return (struct rb_slip){
+        .graph = rb_cell_graph(problem), .stored = {0, 1, 2, 3}, .bias_ih.ih = 1, .bias_hh.hh = 1};
 }
 
 /* For the caller to edit, until the next one is added. */
@@ -52,7 +53,8 @@ static void add_biases(const struct list *list) {
 static void add_states(const struct list *list) {
     const struct rb_problem *p = list->problem;
     const bool has_two = rb_cell_traits(p->mode)->has_cell_state;
-    if (p->state)
+    /* In one step of one unit, a dropped column of W_hh would look the same. */
+    if (p->state && (p->seq > 1 || rb_state_width(p) > 1))
         add(list, "it ignores h0, and starts from zeros")->ignores[RB_STATE_H] = true;
     if (p->state && has_two) {
         add(list, "it ignores c0, and starts from zeros")->ignores[RB_STATE_C] = true;
@@ -79,8 +81,8 @@ static void add_axes(const struct list *list) {
 static void add_directions(const struct list *list) {
     const struct rb_problem *p = list->problem;
     if (p->direction == RB_REV || p->direction == RB_BI)
-        add(list, "it writes the reverse direction's outputs last step first")
-            ->keeps_walked_order = true;
+        add(list, "it writes the reverse direction's outputs last step first")->keeps_walked_order =
+            true;
     if (p->direction == RB_BI)
         add(list, "it exchanges the two directions' halves of y")->swaps_halves = true;
     if (rb_directions(p) == 1) {
@@ -90,7 +92,8 @@ static void add_directions(const struct list *list) {
         return;
     }
     add(list, "it walks forward in the reverse direction too")->turns[1] = true;
-    struct rb_slip *both = add(list, "it walks in reverse in direction 0, and forward in direction 1");
+    struct rb_slip *both =
+        add(list, "it walks in reverse in direction 0, and forward in direction 1");
     both->turns[0] = both->turns[1] = true;
 }
 
@@ -259,7 +262,8 @@ static void add_layouts(const struct list *list, enum rb_mode mode, bool transpo
     }
 }
 
-GArray *rb_usual_slips(const struct rb_problem *problem, enum rb_slip_scope scope, float largest_cell) {
+GArray *rb_usual_slips(const struct rb_problem *problem, enum rb_slip_scope scope,
+                       float largest_cell) {
     const struct list list = {g_array_new(FALSE, FALSE, sizeof(struct rb_slip)), problem};
     if (scope == RB_HIDDEN_SLIP) {
         add_axes(&list);

@@ -28,7 +28,8 @@ struct rb_slip {
 
     enum rb_transposition transposition;
     bool transposes[RB_ROLE_COUNT];
-    size_t stored[RB_MOST_GATES]; /* The library's order of gates, which a transposition mixes up. */
+    size_t
+        stored[RB_MOST_GATES]; /* The library's order of gates, which a transposition mixes up. */
     struct rb_bias_mix bias_ih, bias_hh;
     float keeping_bias; /* Added to that of the gate that keeps the state. */
 
@@ -53,6 +54,7 @@ enum rb_slip_scope {
 
 /* struct rb_slip: those that can happen on the problem, single ones first. `largest_cell` is the
  * largest final c that the kernel gave, or 0. */
-GArray *rb_usual_slips(const struct rb_problem *problem, enum rb_slip_scope scope, float largest_cell);
+GArray *rb_usual_slips(const struct rb_problem *problem, enum rb_slip_scope scope,
+                       float largest_cell);
 
 #endif

@@ -192,8 +192,8 @@ static void merge_unclaimed(GArray *not_run) {
         const GPtrArray *group = impls->pdata[i];
         if (rb_count_distinct(group, remark_why) == 1)
             continue;
-        const char *why = rb_joined("the plugin does not claim", " ",
-                                    rb_list_distinct(group, unclaimed_feature));
+        const char *why =
+            rb_joined("the plugin does not claim", " ", rb_list_distinct(group, unclaimed_feature));
         g_autoptr(GPtrArray) remedies = rb_distinct(group, words_that_run);
         for (guint k = 0; k < MIN(remedies->len, MOST_WORDS); k++)
             why = rb_joined(why, k == 0 ? "; some run with " : " or ",

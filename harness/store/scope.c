@@ -36,7 +36,8 @@ static bool took_too_little(const GPtrArray *results) {
     for (size_t i = 0; i < results->len; i++) {
         const struct rb_result_record *result = results->pdata[i];
         taken += result->status != RB_UNSUPPORTED;
-        declined += result->status == RB_UNSUPPORTED && result->unclaimed == NULL && !result->corner;
+        declined +=
+            result->status == RB_UNSUPPORTED && result->unclaimed == NULL && !result->corner;
     }
     return taken < LEAST_CASES || (double)taken < LEAST_SHARE_TAKEN * (double)(taken + declined);
 }

@@ -23,9 +23,9 @@ struct rb_summary {
     size_t vacuous;    /* Of the skipped: no wrong answer could have been told from a right one. */
     size_t unmeasured; /* Inconclusive comparisons that have no ratio at all. */
     size_t unmet;      /* Cases that --strict required, and that were not compared. */
-    const char *idle_impls;  /* Those that were required and ran no case, with commas; or NULL. */
+    const char *idle_impls;    /* Those that were required and ran no case, with commas; or NULL. */
     const char *barely_tested; /* Those that took too little of a battery, likewise. */
-    struct rb_ratio geomean; /* Over the comparisons that have a ratio. */
+    struct rb_ratio geomean;   /* Over the comparisons that have a ratio. */
     /* The worst of: wrong, a regression, no verdict, fine. */
     enum rb_exit exit;
 };

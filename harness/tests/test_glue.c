@@ -36,11 +36,11 @@ Test(glue, every_cell_and_option_is_right_in_every_form_of_the_parameters) {
 Test(glue, an_order_that_does_not_name_each_gate_once_is_an_error) {
     static const char *const orders[] = {"ifg", "iffo", "ifxo", "igco", "ifgoi"};
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
-        expect_text(expect_exit(1, shell("GATES=%s " CHECK_WRAPPED
-                                         "mode=lstm hidden=2 seq=2 --no-shrink",
-                                         orders[i]))
-                        .out,
-                    "lstm_gates must have each of");
+        expect_text(
+            expect_exit(1, shell("GATES=%s " CHECK_WRAPPED "mode=lstm hidden=2 seq=2 --no-shrink",
+                                 orders[i]))
+                .out,
+            "lstm_gates must have each of");
 }
 
 Test(glue, matrices_of_any_type_are_copied_and_a_gru_keeps_its_last_bias_apart) {

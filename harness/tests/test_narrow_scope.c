@@ -59,7 +59,8 @@ Test(narrow_scope, a_battery_that_was_nearly_all_declined_gives_no_verdict_but_a
 Test(narrow_scope, what_is_not_claimed_takes_one_line) {
     const char *cases = "mode=lstm,rnn_relu hidden=2 seq=2 pass=infer,train dtype=f32,bf16";
     const char *brief = expect_exit(0, shell(CHECK_WRAPPED "--checks values %s", cases)).out;
-    expect_text(brief, "on 7 cases: the plugin does not claim dtype=bf16, pass=train, mode=rnn_relu");
+    expect_text(brief,
+                "on 7 cases: the plugin does not claim dtype=bf16, pass=train, mode=rnn_relu");
     expect_text(shell(CHECK_WRAPPED "--checks values --details %s", cases).out,
                 "the plugin does not claim pass=train\n");
 }
@@ -86,8 +87,8 @@ static const char *reason_in(const char *variables, const char *words) {
 }
 
 Test(narrow_scope, a_lack_of_a_convenience_names_the_words_that_run) {
-    const char *plain = rb_intern_printf("UNCLAIMED=%" G_GUINT64_FORMAT,
-                                         RB_FEATURE_NO_STATE | RB_FEATURE_NO_BIAS);
+    const char *plain =
+        rb_intern_printf("UNCLAIMED=%" G_GUINT64_FORMAT, RB_FEATURE_NO_STATE | RB_FEATURE_NO_BIAS);
     cr_expect_str_eq(reason_in(plain, OWN "state=0"),
                      "the plugin does not claim state=0; the case runs with state=1");
     expect_text(reason_in(plain, OWN "state=0 bias=0"), "runs with state=1 bias=1");
@@ -105,7 +106,7 @@ Test(narrow_scope, a_lack_of_a_convenience_names_the_words_that_run) {
 /* The slow kernel sleeps for 4 ms in each row, which is twice the deadline in all. */
 Test(narrow_scope, a_kernel_that_is_slow_on_a_team_has_not_hung) {
     const char *check = CHECK_WRAPPED "--timeout 0.5 --checks values --no-shrink "
-"mode=gru hidden=2 seq=1 batch=256";
+                                      "mode=gru hidden=2 seq=1 batch=256";
     expect_exit(0, shell("FAULT=slow %s --threads 2", check));
     expect_text(expect_exit(1, shell("FAULT=slow %s", check)).out, "did not return");
     expect_text(expect_exit(1, shell("FAULT=hang %s --threads 2", check)).out, "did not return");

@@ -204,13 +204,13 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
 }
 
 const struct rb_impl *rnnbench_impl(void) {
-    static struct rb_step_kernel kernel = {
-        .features = RB_FEATURE_RNN_TANH | RB_FEATURE_LSTM | RB_FEATURE_GRU |
-                    RB_FEATURE_GRU_CLASSIC | RB_FEATURE_AUGRU | RB_FEATURE_AUGRU_CLASSIC |
-                    RB_FEATURE_PROJ | RB_FEATURE_PEEPHOLE,
-        .step = take_step,
-        .decline = decline,
-        .prepare = spoil_biases};
+    static struct rb_step_kernel kernel = {.features = RB_FEATURE_RNN_TANH | RB_FEATURE_LSTM |
+                                                       RB_FEATURE_GRU | RB_FEATURE_GRU_CLASSIC |
+                                                       RB_FEATURE_AUGRU | RB_FEATURE_AUGRU_CLASSIC |
+                                                       RB_FEATURE_PROJ | RB_FEATURE_PEEPHOLE,
+                                           .step = take_step,
+                                           .decline = decline,
+                                           .prepare = spoil_biases};
     const char *gates = getenv("GATES");
     fault = getenv("FAULT");
     transposed = setting("TRANSPOSED");
