@@ -31,6 +31,7 @@ struct search {
     const GArray *errors; /* Against the right answer. */
     struct misfit error;
     double most_left, budget;
+    double left_at_worst; /* By the latest run. */
 };
 
 static struct misfit misfit_of(const GArray *differences) {
@@ -88,7 +89,7 @@ static GArray *replay(struct search *search, const struct rb_sample *sample,
     if (cost > search->budget)
         return NULL;
     search->budget -= cost;
-    return rb_replay(search->outputs, sample, slip);
+    return rb_replay(search->outputs, sample, slip, &search->left_at_worst);
 }
 
 static bool survives_screening(struct search *search, const struct rb_slip *slip) {
@@ -118,7 +119,11 @@ static double left_by(struct search *search, const struct rb_slip *slip) {
     if (differences == NULL)
         return INFINITY;
     const struct misfit left = misfit_of(differences);
-    const bool fits = left.largest <= search->most_left * search->error.largest &&
+    /* What a kernel has declared, such as a clamp, may differ most from the oracle, and is not what
+     * it failed for. */
+    const struct rb_element *worst = &search->outputs->worst;
+    const bool fits = fabs(search->left_at_worst) <= fabs(worst->actual - worst->expected) / 2 &&
+                      left.largest <= search->most_left * search->error.largest &&
                       left.rms <= search->most_left * search->error.rms;
     return fits && !could_be_luck(search, left.rms) ? left.rms : INFINITY;
 }

@@ -7,6 +7,7 @@ struct replay {
     const struct rb_wrong_outputs *outputs;
     const struct rb_sample *sample;
     const struct rb_slip *slip;
+    double *at_worst;
     GPtrArray *copies; /* To be freed at the end. */
 };
 
@@ -129,6 +130,11 @@ static void add_difference(const struct replay *replay, GArray *differences, siz
     const double actual = rb_output_at(replay->outputs, slot, place.outer, place.row, unit);
     const double share = (actual - replayed) / fmax(rms, RB_FAINTEST);
     g_array_append_val(differences, share);
+    const struct rb_extent extent = rb_dataset_extent(replay->outputs->data, slot);
+    const struct rb_element *worst = &replay->outputs->worst;
+    if (slot == worst->slot &&
+        (place.outer * extent.batch + place.row) * extent.width + unit == worst->index)
+        *replay->at_worst = actual - replayed;
 }
 
 static void compare_y(const struct replay *replay, const struct rb_network *net,
@@ -167,9 +173,10 @@ static void compare_state(const struct replay *replay, const struct rb_network *
 }
 
 GArray *rb_replay(const struct rb_wrong_outputs *outputs, const struct rb_sample *sample,
-                  const struct rb_slip *slip) {
+                  const struct rb_slip *slip, double *at_worst) {
+    *at_worst = 0;
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);
-    const struct replay replay = {outputs, sample, slip, copies};
+    const struct replay replay = {outputs, sample, slip, at_worst, copies};
     const rb_dataset *data = outputs->data;
     g_autofree float **inputs = g_memdup2(data->inputs, data->slots->len * sizeof *inputs);
     for (size_t slot = 0; slot < data->slots->len; slot++)

@@ -14,8 +14,9 @@ struct rb_sample {
 };
 
 /* The kernel's values less the oracle's, each as a share of the RMS of its tensor: one double for
- * each element of the sample's y, and then of its final states. Free it. */
+ * each element of the sample's y, and then of its final states. Free it. `at_worst` gets that
+ * difference itself at the worst element, or 0 if the sample lacks it. */
 GArray *rb_replay(const struct rb_wrong_outputs *outputs, const struct rb_sample *sample,
-                  const struct rb_slip *slip);
+                  const struct rb_slip *slip, double *at_worst);
 
 #endif
