@@ -1,34 +1,53 @@
-/* Times a small part of a call that missed its deadline, and repeats the call if that explains it.
- */
+/* Times small parts of a call that missed its deadline, to see whether that explains it. */
 #include "check/slow_teams.h"
 
 #include "check/trial.h"
 
-/* The pilot run has this many times fewer steps, and rows. */
-enum { PILOT_DIVISOR = 16 };
+/* Each pilot run has this many times the steps and rows of the one before. */
+enum { GROWTH = 16, FIRST_DIVISOR = GROWTH * GROWTH * GROWTH };
+/* A pilot run that takes this share of the deadline is long enough to predict from. */
+#define TELLING_SHARE 0.005
 /* How much longer than predicted a call may take on a busy machine. */
 #define NOISE_FACTOR 10
+/* On a team that the user did not ask for, a call of more deadlines than this is not worth making.
+ * The pilot runs, which are judged, stand for it. */
+#define MOST_DEADLINES 3
 
 static double latest_call_seconds(const struct rb_trial *trial, const struct rb_step *step) {
     const rb_session *session = trial->session;
     return session->forward_s + (step->c.problem.pass == RB_TRAIN ? session->backward_s : 0);
 }
 
-/* 0 if the pilot run fails too. Without a smaller form to run, it is the deadline that was missed.
+/* Of two calls, since the first also starts the threads. NaN if one fails, and 0 if declined. */
+static double pilot_seconds(struct rb_trial *trial, const struct rb_step *pilot,
+                            rb_step_taker *take) {
+    const size_t calls = trial->calls;
+    double least = INFINITY;
+    for (int call = 0; call < 2; call++) {
+        if (!take(trial, pilot))
+            return NAN;
+        least = fmin(least, latest_call_seconds(trial, pilot));
+    }
+    return trial->calls > calls ? least : 0;
+}
+
+/* NaN if a pilot run fails too. Without a smaller form to run, it is the deadline that was missed.
  */
 static double predicted_seconds(struct rb_trial *trial, const struct rb_step *step,
                                 rb_step_taker *take) {
     const struct rb_problem *p = &step->c.problem;
-    const size_t seq = MAX(p->seq / PILOT_DIVISOR, 1), batch = MAX(p->batch / PILOT_DIVISOR, 1);
-    const struct rb_step pilot = {.c = rb_resized(step->c, seq, batch), .unjudged = true};
-    const size_t calls = trial->calls;
-    /* The first call also starts the threads. */
-    for (int call = 0; call < 2; call++)
-        if (!take(trial, &pilot))
-            return 0;
-    if (trial->calls == calls)
-        return trial->session->timeout;
-    return latest_call_seconds(trial, step) * (double)(p->seq * p->batch) / (double)(seq * batch);
+    const double timeout = trial->session->timeout;
+    double predicted = timeout;
+    for (size_t divisor = FIRST_DIVISOR; divisor > 1; divisor /= GROWTH) {
+        const size_t seq = MAX(p->seq / divisor, 1), batch = MAX(p->batch / divisor, 1);
+        const struct rb_step pilot = {.c = rb_resized(step->c, seq, batch)};
+        const double seconds = pilot_seconds(trial, &pilot, take);
+        if (seconds != 0)
+            predicted = seconds * (double)(p->seq * p->batch) / (double)(seq * batch);
+        if (isnan(seconds) || seconds > TELLING_SHARE * timeout)
+            break;
+    }
+    return predicted;
 }
 
 bool rb_passes_given_time(struct rb_trial *trial, const struct rb_step *step, rb_step_taker *take) {
@@ -38,6 +57,11 @@ bool rb_passes_given_time(struct rb_trial *trial, const struct rb_step *step, rb
     const struct rb_failure hang = trial->failure;
     const double timeout = session->timeout;
     const double predicted = predicted_seconds(trial, step, take);
+    const struct rb_problem *p = &step->c.problem;
+    /* The prediction is too high if the team starts once for each step, whatever the rows. */
+    const double at_least = predicted / (double)MIN(MIN(p->seq, p->batch), FIRST_DIVISOR);
+    if (session->threads != trial->threads && at_least > MOST_DEADLINES * timeout)
+        return true;
     if (NOISE_FACTOR * predicted > timeout) {
         session->timeout = NOISE_FACTOR * predicted;
         const bool passed = take(trial, step);
@@ -48,5 +72,6 @@ bool rb_passes_given_time(struct rb_trial *trial, const struct rb_step *step, rb
     }
     trial->failure = hang;
     trial->doing = step->doing;
+    trial->judgement = (struct rb_judgement){0};
     return false;
 }

@@ -68,7 +68,7 @@ static void note_y(struct profiles *all, const rb_dataset *data, size_t step, si
     note(all->steps, nth, share);
     /* Above one layer, each direction gets the errors of both. */
     if (p->direction == RB_BI && p->layers == 1)
-        note(all->directions, unit / width, share);
+        note(all->directions, reversed ? 1 : 0, share);
 }
 
 static void note_tensor(struct profiles *all, const struct rb_wrong_outputs *outputs, size_t slot) {
@@ -104,7 +104,7 @@ static void note_first_units(struct profiles *all, const struct rb_wrong_outputs
         const size_t length = rb_row_length(data, row), nth = all->first_nth;
         for (size_t unit = 0; nth < length && unit < rb_output_width(p); unit++) {
             const bool reversed = p->direction == RB_REV || unit >= width;
-            note(all->units, unit % width,
+            note(all->units, unit >= width ? unit - width : unit,
                  share_at(outputs, y, reversed ? length - 1 - nth : nth, row, unit));
         }
     }

@@ -200,7 +200,7 @@ Test(sweeps, check_without_cases_runs_the_corners_and_the_battery) {
     write_file("corners", ONE_CASE);
     write_file("script", "wrong 8\n");
     const struct outcome outcome =
-        expect_exit(1, shell("rnnbench check --checks values --out r.jsonl --impl" MOCK));
+        expect_exit(1, shell("rnnbench check --checks values --details --out r.jsonl --impl" MOCK));
     expect_text(outcome.err, "mode=lstm");
     expect_text(outcome.err, "concurrent");
     g_autoptr(rb_results) results = read_results("r.jsonl");

@@ -52,12 +52,13 @@ static void multiply(float *to, const float *matrix, size_t rows, size_t first, 
 static void step_lstm(const struct rb_step_layer *layer, const struct rb_step *step, float *sums) {
     const size_t units = layer->hidden, proj = layer->problem->proj;
     float *out = proj != 0 ? sums + 4 * units : step->h, *c = step->c;
+    const float forget_bias = has("forget_bias") ? 1 : 0;
     for (size_t k = 0; k < units; k++) {
         float peep[3] = {0};
         for (size_t i = 0; layer->peephole != NULL && i < 3; i++)
             peep[i] = layer->peephole[i * units + k];
         const float i = sigmoid(sums[LSTM_I * units + k] + peep[0] * c[k]);
-        const float f = sigmoid(sums[LSTM_F * units + k] + peep[1] * c[k] + has("forget_bias"));
+        const float f = sigmoid(sums[LSTM_F * units + k] + peep[1] * c[k] + forget_bias);
         c[k] = f * c[k] + i * squash(sums[LSTM_G * units + k]);
         if (has("cell_clamped"))
             c[k] = fmaxf(-10, fminf(10, c[k]));
