@@ -1,3 +1,4 @@
+/* Gathers the commits of one bisection, or of one history, from the runs that stored them. */
 #include "verdict/timeline.h"
 
 #include "base/groups.h"
