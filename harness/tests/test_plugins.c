@@ -110,6 +110,22 @@ Test(plugins, blas_is_right_however_its_team_divides_a_layer) {
                           "batch=3,9 layout=ntc,padded pass=train");
 }
 
+Test(plugins, blas_is_right_however_it_slices_a_product) {
+    const char *cores = "Haswell";
+#ifdef __x86_64__
+    cores = __builtin_cpu_supports("avx512vl") ? "Haswell SkylakeX"
+            : __builtin_cpu_supports("avx2")   ? cores
+                                               : "Prescott";
+#endif
+    expect_exit(
+        0,
+        shell(
+            "for core in %s; do OPENBLAS_CORETYPE=$core rnnbench check --impl blas --checks values "
+            "--exhaustive mode=gru input=401 hidden=131 seq=2 batch=2,7,8,11,12,32,33 pass=train "
+            "|| exit; done",
+            cores));
+}
+
 Test(plugins, blas_names_a_better_core_only_for_old_kernels) {
     cr_expect_str_eq(better_core("Prescott", LEVEL_AVX2), "Haswell");
     cr_expect_str_eq(better_core("PRESCOTT", LEVEL_AVX512), "SkylakeX");

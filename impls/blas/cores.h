@@ -1,8 +1,9 @@
-/* Whether OpenBLAS's kernels suit the CPU. A release that does not know a CPU falls back, in
- * silence, to kernels that can be five times slower. */
+/* What OpenBLAS's kernels can do, and whether they suit the CPU. A release that does not know a CPU
+ * falls back, in silence, to kernels that can be five times slower. */
 #ifndef BLAS_CORES_H
 #define BLAS_CORES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <strings.h>
 
@@ -44,6 +45,12 @@ static inline const char *better_core(const char *core, enum vector_level cpu) {
         if (strcasecmp(core, old_cores[i].name) == 0 && old_cores[i].level < cpu)
             return cpu == LEVEL_AVX512 ? "SkylakeX" : "Haswell";
     return NULL;
+}
+
+/* Whether it multiplies small matrices without copying them first. OpenBLAS has no query for it. */
+static inline bool core_has_small_kernels(const char *core) {
+    return strcasecmp(core, "SkylakeX") == 0 || strcasecmp(core, "Cooperlake") == 0 ||
+           strcasecmp(core, "SapphireRapids") == 0;
 }
 
 #endif
