@@ -32,7 +32,9 @@ shape(s) = Shapes[(Slot[s] + Slot[s] / |Palette|) % |Shapes| + 1]
 
 # Each script sets width and height, and then says @begin_picture.
 entry_width(text) = 36 + letter_width * strlen(text)
-header = 92 + line_height * int((sum [s = 1:series] entry_width(Series[s])) / (narrow ? 200 : 540))
+# The key has room for a few entries beside the series. A picture with more sets `further_keys`.
+key_width = (sum [s = 1:series] entry_width(Series[s])) + (exists("further_keys") ? 80 * further_keys : 0)
+header = 92 + line_height * int(key_width / (narrow ? 200 : 540))
 footer = 18 + line_height * caption_lines
 across(pixels) = real(pixels) / width
 up(pixels) = real(pixels) / height

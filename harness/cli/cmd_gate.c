@@ -220,7 +220,7 @@ static rb_results *compare_live(rb_settings *settings, GError **error) {
                                                : load_named_sides(settings, error);
     if (!loaded || !rb_load_job_corners(settings, error) || !rb_withdraw_outputs(settings, error))
         return NULL;
-    job->regressions_fail = settings->verb == RB_VERB_GATE;
+    job->regressions_fail = job->explains = settings->verb == RB_VERB_GATE;
     return rb_job_run(job, error);
 }
 

@@ -19,6 +19,9 @@
 #include "host/session.h"
 
 #define DEFAULT_SECONDS 1.0
+#define BURST_SECONDS 200e-6
+
+enum { PILOT_CALLS = 16 };
 
 /* The harness's part, beside the worker. */
 struct driver {
@@ -55,22 +58,39 @@ static bool call_and_check(const rb_job *job, rb_session *session, const struct 
     return true;
 }
 
-static bool keep_calling(rb_session *session, size_t calls, GArray *seconds) {
+/* Short calls come in bursts, so that a profiler sees the kernel and not the clock. A device needs
+ * its copies around each call. */
+static size_t burst_after(const rb_session *session, const GArray *seconds) {
+    if (session->hello.loaded.has_device)
+        return 0;
+    const double latest_s =
+        seconds->len > 0 ? g_array_index(seconds, double, seconds->len - 1) : BURST_SECONDS;
+    return (size_t)CLAMP(BURST_SECONDS / latest_s, 1, RB_MOST_CALLS);
+}
+
+/* Gives the calls that it made, or 0 after a failure. `seconds` gets the mean of each burst. */
+static size_t keep_calling(rb_session *session, size_t calls, GArray *seconds) {
     double left_s = calls == 0 ? DEFAULT_SECONDS : INFINITY;
     const size_t wanted = calls == 0 ? SIZE_MAX : calls;
-    while (left_s > 0 && seconds->len < wanted) {
+    size_t made = 0;
+    while (left_s > 0 && made < wanted) {
+        const size_t burst = MIN(burst_after(session, seconds), wanted - made),
+                     each = MAX(burst, 1);
+        const size_t most = made == 0 ? PILOT_CALLS : RB_MOST_CALLS;
         struct rb_round_totals totals;
-        rb_session_begin_round(
-            session, &(struct rb_round){.calls = MIN(wanted - seconds->len, RB_MOST_CALLS),
-                                        .most_seconds = left_s});
+        rb_session_begin_round(session,
+                               &(struct rb_round){.calls = MIN((wanted - made) / each, most),
+                                                  .most_seconds = left_s,
+                                                  .burst = burst});
         g_autoptr(GArray) times = rb_session_finish_round(session, &totals);
         if (times == NULL)
-            return false;
+            return 0;
         for (size_t i = 0; i < times->len; i++)
             g_array_append_val(seconds, g_array_index(times, struct rb_call_time, i).total_s);
+        made += times->len * each;
         left_s -= totals.wall_s;
     }
-    return true;
+    return made;
 }
 
 static enum rb_exit explain(const char *label, const struct rb_failure *failure) {
@@ -104,12 +124,14 @@ static enum rb_exit run_case(const struct driver *driver) {
     rb_take_declarations(&plugin, &session.hello);
 
     g_autoptr(GArray) seconds = g_array_new(FALSE, FALSE, sizeof(double));
-    if (!is_claimed(&session, &c->problem) || !call_and_check(driver->job, &session, c) ||
-        !keep_calling(&session, driver->calls, seconds) ||
-        !rb_session_close(&session, &(struct rb_holdings){0}))
+    const size_t calls =
+        is_claimed(&session, &c->problem) && call_and_check(driver->job, &session, c)
+            ? keep_calling(&session, driver->calls, seconds)
+            : 0;
+    if (calls == 0 || !rb_session_close(&session, &(struct rb_holdings){0}))
         return explain(plugin.label, &session.failure);
-    printf("%s: the values are right; the median of %u further calls is %s\n", plugin.label,
-           seconds->len, rb_format_seconds(rb_median((double *)seconds->data, seconds->len)).text);
+    printf("%s: the values are right; the median of %zu further calls is %s\n", plugin.label, calls,
+           rb_format_seconds(rb_median((double *)seconds->data, seconds->len)).text);
     return RB_EXIT_OK;
 }
 

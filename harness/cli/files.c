@@ -162,7 +162,7 @@ bool rb_pictures_spare_inputs(const rb_settings *settings, const char *folder, G
         const char *path = resolved(settings->inputs->pdata[i]);
         g_autofree char *its_folder = g_path_get_dirname(path);
         if (g_str_equal(its_folder, resolved(folder)) &&
-            g_regex_match_simple("\\.(png|svg|dat|plt)$", path, G_REGEX_RAW, 0))
+            g_regex_match_simple("\\.(png|svg|dat|plt|folded)$", path, G_REGEX_RAW, 0))
             return rb_bad_input(error, "a picture could replace the input %s; draw elsewhere",
                                 (const char *)settings->inputs->pdata[i]);
     }

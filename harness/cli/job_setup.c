@@ -14,6 +14,7 @@
 #include "host/plugin.h"
 #include "input/suites.h"
 #include "job/fitting.h"
+#include "pictures/plot.h"
 #include "store/identity.h"
 
 static bool choose_checks(rb_settings *settings, GError **error) {
@@ -201,11 +202,35 @@ bool rb_load_job_corners(rb_settings *settings, GError **error) {
     return settings->job.corners != NULL;
 }
 
+/* Beside the result file, or where `run` puts one. */
+static const char *profile_folder(const rb_job *job) {
+    if (job->out != NULL && g_file_test(job->out, G_FILE_TEST_IS_REGULAR)) {
+        const size_t extension = g_str_has_suffix(job->out, ".jsonl") ? strlen(".jsonl") : 0;
+        return rb_intern_printf("%.*s-profile", (int)(strlen(job->out) - extension), job->out);
+    }
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    return rb_intern_taking(g_date_time_format(now, "results/%Y%m%d-%H%M%S-profile"));
+}
+
+/* The verdict stands whatever becomes of these files. */
+static void write_profiles(const rb_job *job, const rb_overview *overview) {
+    const char *folder = profile_folder(job);
+    g_autoptr(GError) error = NULL;
+    (void)fflush(stdout);
+    if (!rb_plot_profiles(overview, folder, &error))
+        fprintf(stderr, "warning: %s\n", error->message);
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+        fprintf(stderr, "profiles are in %s\n", folder);
+}
+
 bool rb_write_job_reports(const rb_settings *settings, const rb_results *results, GError **error) {
     g_autoptr(rb_overview) overview =
         rb_overview_new(results, (struct rb_overview_options){.baseline = settings->baseline});
-    return rb_write_report(settings, overview, settings->format, NULL, error) &&
-           (settings->markdown == NULL ||
+    if (!rb_write_report(settings, overview, settings->format, NULL, error))
+        return false;
+    if (settings->job.profiles)
+        write_profiles(&settings->job, overview);
+    return (settings->markdown == NULL ||
             rb_write_report(settings, overview, RB_FORMAT_MARKDOWN, settings->markdown, error)) &&
            (settings->junit == NULL ||
             rb_write_report(settings, overview, RB_FORMAT_JUNIT, settings->junit, error));

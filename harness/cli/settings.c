@@ -94,6 +94,8 @@ const struct rb_flag rb_flags[] = {
 
     {"budget", "SECONDS", "Timing for each case", TIMING | TRACKING, .ignored_by = RB_VERB_CHECK,
      INTO(job.timing.budget, rb_read_seconds), .traits = RB_FLAG_REPRODUCES_RUN},
+    {"profile", NULL, "Also show the time by function, and write a picture and folded stacks",
+     TIMING, INTO(job.profiles, rb_read_switch), .traits = RB_FLAG_LIVE_ONLY},
     {"calls", "N", "After the first (default: as many as take a second)", RB_VERB_EXEC,
      INTO(calls, rb_read_count), .most = MOST_CALLS},
     {"cache", "warm|cold", "Time the steady state (default), or evict the weights before each call",

@@ -188,7 +188,9 @@ static bool confirm(const struct search *search, GError **error) {
     const char *parent = parent_that(search, culprit->revision.commit, true);
     while (find(search, parent) != NULL && find(search, parent)->mark == RB_MARK_SKIPPED)
         parent = parent_that(search, parent, true);
-    return gate(search, parent, culprit, step_for(search, search->symptoms, 0), error);
+    struct rb_commit_step step = step_for(search, search->symptoms, 0);
+    step.explains = true;
+    return gate(search, parent, culprit, step, error);
 }
 
 /* An unconfirmed culprit may come of a step that went by its estimate. */

@@ -118,6 +118,7 @@ static GArray *compare(const rb_job *whole, struct rb_commit_step step, GError *
     rb_job job = job_for_step(whole);
     job.cases = cases;
     job.most_launches = step.most_launches;
+    job.explains = step.explains;
     if (step.metrics != 0)
         job.gate.metrics = step.metrics;
     if (step.values_only)

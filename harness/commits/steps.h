@@ -19,6 +19,7 @@ struct rb_commit_step {
     rb_metric_set metrics;           /* None leaves the job's. */
     size_t most_launches;            /* 0 goes on to a verdict, as does any with --budget. */
     bool values_only;                /* The other checks have been made, or are not the question. */
+    bool explains;                   /* What is slower is profiled. */
     const rb_wrong_corners *corners; /* Further cases, which are only checked; may be NULL. */
 };
 

@@ -361,6 +361,10 @@ bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb
     return true;
 }
 
+bool rb_session_ask_for_samples(rb_session *session) {
+    return call_hook(session, "the worker", (struct rb_request){.op = RB_OP_SAMPLES}, NULL);
+}
+
 uint64_t rb_declared_bytes(const struct rb_report *report) {
     return rb_size_sum(report->weights_bytes, report->scratch_bytes, report->workspace_bytes);
 }

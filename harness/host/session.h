@@ -91,6 +91,9 @@ bool rb_session_rest(rb_session *session);
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);
 
+/* The samples of a profiled worker then follow on its channel, as wire/samples.h says. */
+bool rb_session_ask_for_samples(rb_session *session);
+
 uint64_t rb_declared_bytes(const struct rb_report *report);
 
 /* What a context declared at its end, and what closing it gave back. */

@@ -52,6 +52,28 @@ static size_t last_level_cache(const char *cpu_folder) {
     }
 }
 
+size_t rb_cache_bytes(const char *sysfs, const GArray *cpus, unsigned level) {
+    struct rb_cpu_set counted = {0}; /* Each cache by the first CPU that has it. */
+    size_t bytes = 0;
+    for (size_t i = 0; i < cpus->len; i++) {
+        const size_t cpu = g_array_index(cpus, size_t, i);
+        for (unsigned index = 0;; index++) {
+            g_autofree char *folder =
+                g_strdup_printf("%s/devices/system/cpu/cpu%zu/cache/index%u", sysfs, cpu, index);
+            g_autofree char *type = read_text(folder, "type");
+            const size_t owner = first_number(folder, "shared_cpu_list", cpu) % RB_MOST_CPUS;
+            if (*type == '\0')
+                break;
+            if (first_number(folder, "level", 0) != level ||
+                g_str_has_prefix(type, "Instruction") || rb_cpu_set_has(&counted, owner))
+                continue;
+            rb_cpu_set_add(&counted, owner);
+            bytes += first_number(folder, "size", 0) << 10; /* As in "48K". */
+        }
+    }
+    return bytes;
+}
+
 static size_t node_of(const char *cpu_folder) {
     g_autoptr(GDir) entries = g_dir_open(cpu_folder, 0, NULL);
     for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;)

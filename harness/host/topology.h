@@ -27,4 +27,7 @@ GArray *rb_topology_read(const char *sysfs, const struct rb_cpu_set *allowed);
  * are taken. */
 GArray *rb_choose_cpus(const GArray *topology, size_t teams, size_t threads, size_t preferred);
 
+/* The bytes of all the data caches of that level, from 1, that those size_t CPUs have. */
+size_t rb_cache_bytes(const char *sysfs, const GArray *cpus, unsigned level);
+
 #endif

@@ -30,6 +30,8 @@ typedef struct rb_job {
     bool force;      /* Run implementations that look too slow. */
     bool fail_fast;
     bool regressions_fail;
+    bool profiles;        /* Every case. */
+    bool explains;        /* The worst slow-downs are profiled at the end. */
     uint32_t jobs;        /* Cases to check at once; 0 for the default. */
     uint64_t memory;      /* The bytes available when the job starts to run. */
     size_t most_launches; /* Of a comparison without a budget; 0 goes on to a verdict. */
@@ -47,6 +49,12 @@ void rb_job_clear(rb_job *job);
 
 /* For the case on one thread count. Only its proportions matter. */
 double rb_expected_seconds(const rb_job *job, const struct rb_case *c);
+
+/* A gate and a step spend no time on them, and with cold caches they would count the evicting. */
+static inline bool rb_job_wants_counters(const rb_job *job) {
+    return job->task != RB_TASK_CHECK && !job->regressions_fail && !job->is_step &&
+           !job->timing.cold;
+}
 
 static inline const struct rb_case *rb_job_case(const rb_job *job, size_t index) {
     return &g_array_index(job->cases, struct rb_case, index);

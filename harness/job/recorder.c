@@ -2,6 +2,7 @@
  * file. */
 #include "job/recorder.h"
 
+#include "host/counters.h"
 #include "host/machine.h"
 #include "job/variables.h"
 #include "store/identity.h"
@@ -190,6 +191,8 @@ struct rb_run_record rb_describe_sweep(const rb_job *job) {
     run.planned = (uint64_t)shard_cases->len * job->threads->len *
                   (job->task == RB_TASK_COMPARE ? 1 : job->plugins->len);
     run.impls = impl_records(job, shard_cases);
+    if (job->task == RB_TASK_RUN || job->profiles)
+        run.machine.no_counters = rb_why_no_counters();
     if (job->task == RB_TASK_RUN)
         run.machine.roofs = measure_roofs(job);
     return run;

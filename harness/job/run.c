@@ -10,6 +10,7 @@
 #include "job/job.h"
 #include "job/lanes.h"
 #include "job/messages.h"
+#include "job/profiling.h"
 #include "job/recorder.h"
 #include "job/timing.h"
 
@@ -95,6 +96,8 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
 
     const bool done = (job->task == RB_TASK_CHECK ||
                        rb_time_case(job, pass->checker, c, results, comparison, error)) &&
+                      (!job->profiles || job->task == RB_TASK_CHECK ||
+                       rb_profile_case(job, pass->checker, c, results, comparison, error)) &&
                       record_case(pass, c, results, comparison, error);
     rb_comparison_record_clear(&record);
     return done;
@@ -181,6 +184,8 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
                         .failed = rb_earlier_has_failed(earlier)};
     rb_cases_keep_shard(job->cases, job->shard);
     if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
+        return NULL;
+    if (job->explains && !rb_explain_slow_cases(job, &recorder, error))
         return NULL;
 
     rb_print_stored_warnings(recorder.results);

@@ -55,6 +55,7 @@ static struct rb_time_record time_record(const rb_measurement *measurement,
         .calibration_s = quantile_of(measurement->calibration_s, 0.5),
         .rounds = per_launch,
         .samples_s = g_array_ref(rounds),
+        .counters = contender->counters,
     };
 }
 
@@ -105,6 +106,7 @@ void rb_record_timing(const rb_measurement *measurement, const struct rb_timed_i
     result->gflops = 1e-9 * result->flops * calls_per_s;
     result->tokens_per_s = (double)result->tokens * calls_per_s;
     result->tensor_bytes = rb_tensor_bytes(&measurement->workload.problem);
+    result->least_work = rb_least_work(&measurement->workload.problem, result->tokens);
     const char *kernel = contender->report.kernel;
     result->kernel = *kernel != '\0' ? rb_intern(kernel) : NULL;
     result->excess_cpus = result->time.cpus_used > CPU_TIME_SLACK * measurement->conditions.threads;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "check/reproduce.h"
+#include "host/counters.h"
 #include "job/sampling.h"
 #include "job/timed_record.h"
 #include "verdict/verdict.h"
@@ -143,14 +144,15 @@ double rb_long_run_seconds(double budget, size_t implementations) {
     return room > 0 ? fmin(room, RB_LONG_RUN_SECONDS) : RB_LONG_RUN_SECONDS;
 }
 
-static struct rb_conditions conditions_for(const rb_job *job, const struct rb_case *c,
-                                           uint32_t threads) {
+struct rb_conditions rb_conditions_for(const rb_job *job, const struct rb_case *c,
+                                       uint32_t threads) {
     const rb_check_set checks = job->checks.checks;
     return (struct rb_conditions){
         .threads = threads,
         .settings = job->timing,
         .varying_lengths = c->varying_lengths,
         .compares = job->task == RB_TASK_COMPARE,
+        .counts = rb_job_wants_counters(job) && rb_why_no_counters() == NULL,
         .long_run_s = rb_long_run_seconds(job->timing.budget, job->plugins->len),
         .guards = {.inputs = checks & rb_check_bit(RB_INPUTS),
                    .bounds = checks & rb_check_bit(RB_BOUNDS),
@@ -164,7 +166,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
                   GError **error) {
     g_auto(rb_measurement) measurement = rb_measurement_new(
         (struct rb_workload){.problem = c->problem, .tolerances = &job->checks.tolerances},
-        conditions_for(job, c, results[0].threads));
+        rb_conditions_for(job, c, results[0].threads));
     for (size_t i = 0; i < job->plugins->len; i++)
         if (results[i].status == RB_PASS)
             rb_measurement_enter(&measurement, rb_plugin_at(job->plugins, i));

@@ -3,6 +3,7 @@
 #define RB_JOB_TIMING_H
 
 #include "job/job.h"
+#include "timing/measurement.h"
 
 /* `results` has one entry for each plugin. With `comparison`, whose thresholds and family are set,
  * sampling ends as soon as it has a verdict, or has spent its budget. */
@@ -12,5 +13,9 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
 
 /* Only a --budget that has no room for them shortens the long runs. */
 double rb_long_run_seconds(double budget, size_t implementations);
+
+/* Those that the job times the case under. */
+struct rb_conditions rb_conditions_for(const rb_job *job, const struct rb_case *c,
+                                       uint32_t threads);
 
 #endif

@@ -33,3 +33,8 @@ bench-frameworks: all
 # GATES, REAL_GATES, PARTS, SLOWDOWN and GATE_FLAGS vary it. LOGS is a folder for what each gate prints.
 calibrate: benchmarks
 	@harness/bench/calibrate.sh $(abspath $(BUILD))
+
+# Whether a red gate names the function that changed. It needs jq and perf.
+.PHONY: bench-causes
+bench-causes: all
+	@harness/bench/causes.sh $(abspath $(BUILD))

@@ -12,7 +12,7 @@ INEXACT_FLAGS := -ffast-math -funsafe-math-optimizations -ffinite-math-only -fas
 exact = $(filter-out $(INEXACT_FLAGS) -O%,$(1)) \
 	$(patsubst -Ofast,-O3,$(lastword -O0 $(filter -O%,$(1)))) -fno-fast-math -ffp-contract=off
 
-HARNESS_PARTS := base model input data oracle judge wire store arena host timing check wording \
+HARNESS_PARTS := base model input data oracle judge wire store arena host timing profile check wording \
 	verdict overview report pictures revisions job commits
 HARNESS_PACKAGES := glib-2.0 jansson
 HARNESS_CFLAGS = -Iharness -DRB_VERSION='"$(VERSION)"' $(call pkg_cflags,$(HARNESS_PACKAGES))
@@ -45,5 +45,6 @@ $(SHARE_DIR)/%: %
 $(call objects_of,harness/data/*.c harness/oracle/*.c harness/judge/*.c): \
 	OBJECT_CFLAGS = -O3 -ffp-contract=fast
 # The calibration loops must not depend on the user's optimisation level.
-$(BUILD)/obj/harness/timing/calibration.o $(BUILD)/obj/harness/timing/roof.o: \
+$(BUILD)/obj/harness/timing/calibration.o $(BUILD)/obj/harness/timing/roof.o \
+	$(BUILD)/obj/harness/timing/bandwidth.o: \
 	 OBJECT_CFLAGS = -O3 -ffp-contract=fast -fno-sanitize=all

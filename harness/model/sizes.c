@@ -117,6 +117,25 @@ double rb_flops(const struct rb_problem *problem, uint64_t tokens) {
     return (double)rb_flop_count(problem, 1) * (double)tokens;
 }
 
+struct rb_least_work rb_least_work(const struct rb_problem *problem, uint64_t tokens) {
+    const double cells = (double)(problem->layers * rb_directions(problem));
+    const double element_bytes = (double)rb_dtype_bytes(rb_role_type(problem, RB_WEIGHT_HH));
+    const double recurrent = (double)role_elements(problem, RB_WEIGHT_HH);
+    const double passes = problem->pass == RB_TRAIN ? 2 : 1;
+    /* Without an initial state, a row's first step multiplies zeros, which a kernel may skip. */
+    const double skipped = problem->state ? 0 : 1;
+    const double rows = (double)(tokens < problem->batch ? tokens : problem->batch);
+    const double steps = passes * ((double)tokens / (double)problem->batch - skipped);
+    return (struct rb_least_work){
+        .flops = rb_flops(problem, tokens) - skipped * rows * recurrent * (4 * passes - 2),
+        .weight_bytes =
+            element_bytes * ((double)matrix_elements(problem) - (steps > 0 ? 0 : recurrent)),
+        .step_bytes =
+            element_bytes * (recurrent + (double)role_elements(problem, RB_WEIGHT_HR)) / cells,
+        .further_steps = steps > 1 ? cells * (steps - 1) : 0,
+    };
+}
+
 bool rb_sizes_overflow(const struct rb_problem *problem) {
     const struct rb_mxnet_sizes mxnet = rb_mxnet_sizes(problem);
     /* Reports give MXNet's counts in bytes. */

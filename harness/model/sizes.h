@@ -29,6 +29,16 @@ static inline double rb_most_flops(const struct rb_problem *problem) {
     return rb_flops(problem, problem->seq * problem->batch);
 }
 
+/* What no kernel can avoid in a call, whatever its blocking. */
+struct rb_least_work {
+    double flops;
+    double weight_bytes; /* Read once. */
+    /* Each step needs the one before, so a cell's recurrent weights are read again in each. */
+    double step_bytes, further_steps;
+};
+
+struct rb_least_work rb_least_work(const struct rb_problem *problem, uint64_t tokens);
+
 /* rb_flops as an exact count. */
 uint64_t rb_flop_count(const struct rb_problem *problem, uint64_t tokens);
 

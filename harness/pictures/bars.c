@@ -1,6 +1,7 @@
 /* One figure for each case and implementation: throughput, times, error. */
 #include "base/groups.h"
 #include "base/text.h"
+#include "overview/roofs.h"
 #include "pictures/kinds.h"
 #include "pictures/quantities.h"
 
@@ -30,6 +31,8 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
         const char *status = result->status != RB_PASS ? rb_outcome_name(result->status) : NULL;
         if (result->excess_cpus)
             status = "on extra CPUs";
+        else if (status == NULL && quantity->remark != NULL)
+            status = quantity->remark(result);
         const char *figure =
             isnan(reading.value) ? NULL : rb_format_quantity(quantity, reading.value);
         RB_ADD_LINE(picture, rb_joined(figure, ", ", status), row, i + 1, reading.value,
@@ -45,6 +48,7 @@ static void add_pictures(const struct rb_gallery *gallery, const GPtrArray *resu
         return;
     if (limit > 0)
         rb_widen(&span, limit);
+    span.most = fmax(span.most, quantity->full_scale);
     g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);
     g_autoptr(GArray) labels = rb_labels_of(rows);
     const bool spread = rows->len * impls->len <= MOST_BARS;
@@ -86,6 +90,37 @@ void rb_picture_other_times(const struct rb_gallery *gallery, const GPtrArray *r
         if (rb_metric_is_sampled(quantity.metric) && !quantity.metric->follows_time)
             add_pictures(gallery, results, rows, &quantity, 0);
     }
+}
+
+static bool has_roof(const struct rb_result_record *result) {
+    return rb_own_roof(result).bound != NULL;
+}
+
+static struct rb_reading read_roof_share(const struct rb_result_record *result) {
+    const double percent = has_roof(result) ? 100 * rb_own_roof(result).share : NAN;
+    return (struct rb_reading){percent, percent, percent};
+}
+
+static const char *format_percent(double percent) {
+    return rb_share_text(percent / 100);
+}
+
+static const char *bound_of(const struct rb_result_record *result) {
+    return rb_own_roof(result).bound;
+}
+
+void rb_picture_roof_shares(const struct rb_gallery *gallery, const GPtrArray *results) {
+    static const struct rb_quantity roof_share = {
+        .name = "roof",
+        .title = "Share of its own roof, higher is better",
+        .axis = "share of the roof (%)",
+        .read = read_roof_share,
+        .format = format_percent,
+        .remark = bound_of,
+        .full_scale = 105,
+    };
+    g_autoptr(GPtrArray) rows = rb_rows_of(results, has_roof);
+    add_pictures(gallery, results, rows, &roof_share, 0);
 }
 
 static bool has_share(const struct rb_result_record *result) {

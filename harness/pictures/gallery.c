@@ -10,8 +10,12 @@ static int by_label(const void *a, const void *b) {
     return g_strcmp0(rb_result_impl(*(void *const *)a), rb_result_impl(*(void *const *)b));
 }
 
+/* The palette has two blues and two oranges, which are hard to tell apart in thin or pale bars. */
+static const guint similar_slot[PALETTE_SIZE] = {4, 1, 2, 5, 0, 3, 6};
+enum { DISTINCT_HUES = 5 };
+
 /* A label's colour follows from the label, so it is the same in every report. Only one that would
- * share a colour moves on to the next. */
+ * share a colour, or while there are others a hue, moves on to the next. */
 static GHashTable *assign_slots(const GPtrArray *results) {
     GHashTable *slots = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);
@@ -21,7 +25,8 @@ static GHashTable *assign_slots(const GPtrArray *results) {
         const char *label = rb_result_impl(impls->pdata[i]);
         guint slot = i;
         if (i < PALETTE_SIZE) {
-            for (slot = g_str_hash(label) % PALETTE_SIZE; taken[slot];)
+            for (slot = g_str_hash(label) % PALETTE_SIZE;
+                 taken[slot] || (i < DISTINCT_HUES && taken[similar_slot[slot]]);)
                 slot = (slot + 1) % PALETTE_SIZE;
             taken[slot] = true;
         }
@@ -59,6 +64,8 @@ GPtrArray *rb_pictures_of(const rb_overview *overview) {
         rb_picture_other_times(&gallery, latest->pdata[i]);
         rb_picture_history(&gallery, all->pdata[i]);
         rb_picture_rooflines(&gallery, latest->pdata[i]);
+        rb_picture_roof_shares(&gallery, latest->pdata[i]);
+        rb_picture_profiles(&gallery, latest->pdata[i]);
         rb_picture_errors(&gallery, latest->pdata[i]);
     }
     return gallery.pictures;

@@ -13,6 +13,8 @@ void rb_picture_memory(const struct rb_gallery *gallery, const GPtrArray *result
 void rb_picture_types(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_errors(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_rooflines(const struct rb_gallery *gallery, const GPtrArray *results);
+void rb_picture_roof_shares(const struct rb_gallery *gallery, const GPtrArray *results);
+void rb_picture_profiles(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results);
 
 /* The comparisons of one pair of sides, worst first. */

@@ -1,3 +1,4 @@
+/* Cache memory by part, as declared, with what was measured. */
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -7,9 +8,6 @@
 enum { MOST_BARS = 90 };
 
 #define MIB 1048576.0
-/* A small case's measured memory is mostly a library's fixed cost. Past this multiple of the
- * formula it does not stretch the axis, and is marked at the edge. */
-#define LARGEST_MULTIPLE 2.5
 
 /* What MXNet would keep: for training, its workspace and reserve too. */
 static double mxnet_bytes(const struct rb_result_record *result) {
@@ -20,31 +18,28 @@ static double mxnet_bytes(const struct rb_result_record *result) {
 }
 
 static double largest_figure(const struct rb_result_record *result) {
-    return fmax(mxnet_bytes(result),
-                (double)MAX(result->memory.cache_bytes, result->memory.measured_bytes));
+    return (double)MAX(result->memory.cache_bytes, result->memory.measured_bytes);
+}
+
+/* The largest among the implementations of a case. */
+static double largest_in(const GPtrArray *results) {
+    double most = 1024;
+    for (guint i = 0; i < results->len; i++)
+        most = fmax(most, largest_figure(results->pdata[i]));
+    return most;
 }
 
 struct scale {
-    bool
-        relative; /* To MXNet's formula, because the cases' sizes are too far apart for one axis. */
+    bool by_row; /* Each case has its own, because their sizes are too far apart for one axis. */
     double most;
 };
 
-static struct scale choose_scale(const GPtrArray *results) {
-    struct rb_span formulas = RB_EMPTY_SPAN, sizes = {0, 1024}, multiples = {0, 1};
-    for (guint i = 0; i < results->len; i++) {
-        const struct rb_result_record *result = results->pdata[i];
-        if (rb_result_is_timed(result)) {
-            rb_widen(&formulas, mxnet_bytes(result));
-            rb_widen(&sizes, largest_figure(result));
-            rb_widen(&multiples, (double)result->memory.cache_bytes / mxnet_bytes(result));
-            if (largest_figure(result) < LARGEST_MULTIPLE * mxnet_bytes(result))
-                rb_widen(&multiples, largest_figure(result) / mxnet_bytes(result));
-        }
-    }
-    if (rb_span_is_wide(formulas))
-        return (struct scale){true, multiples.most};
-    return (struct scale){false, sizes.most / MIB};
+static struct scale choose_scale(const GPtrArray *rows) {
+    struct rb_span sizes = RB_EMPTY_SPAN;
+    for (guint i = 0; i < rows->len; i++)
+        rb_widen(&sizes, largest_in(rows->pdata[i]));
+    return rb_span_is_wide(sizes) ? (struct scale){true, 100}
+                                  : (struct scale){false, sizes.most / MIB};
 }
 
 static void add_points(struct rb_picture *picture, guint row, const GPtrArray *results,
@@ -58,7 +53,7 @@ static void add_points(struct rb_picture *picture, guint row, const GPtrArray *r
             continue;
         }
         const struct rb_memory_record *memory = &result->memory;
-        const double unit = scale.relative ? mxnet_bytes(result) : MIB;
+        const double unit = scale.by_row ? largest_in(results) / 100 : MIB;
         const uint64_t measured = rb_measured_bytes(memory);
         const char *text = rb_intern_printf(
             "%s / %s", memory->declared ? rb_format_bytes(memory->cache_bytes).text : "-",
@@ -75,7 +70,7 @@ void rb_picture_memory(const struct rb_gallery *gallery, const GPtrArray *result
         return;
     g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);
     g_autoptr(GArray) labels = rb_labels_of(rows);
-    const struct scale scale = choose_scale(results);
+    const struct scale scale = choose_scale(rows);
     struct rb_page page = {.total = rows->len, .most = MAX(MOST_BARS / MAX(impls->len, 2), 1)};
     const struct rb_heading heading = {"memory",
                                        "memory",
@@ -86,9 +81,11 @@ void rb_picture_memory(const struct rb_gallery *gallery, const GPtrArray *result
     while (rb_turn_page(&page)) {
         struct rb_picture *picture = rb_add_picture(gallery, heading);
         rb_set_words(picture, "axis",
-                     scale.relative ? "cache memory (multiples of MXNet's formula)"
-                                    : "cache memory (MiB)");
+                     scale.by_row ? "cache memory (% of the most in its case)"
+                                  : "cache memory (MiB)");
         rb_set_number(picture, "most", scale.most);
+        rb_set_number(picture, "mxnet", false);
+        rb_set_number(picture, "further_keys", 4);
         rb_add_impl_series(picture, gallery, impls);
         rb_add_rows(picture, labels, &page, true);
         rb_begin_block(

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "pictures/folded.h"
 #include "pictures/gallery.h"
 #include "pictures/gnuplot.h"
 
@@ -36,19 +37,44 @@ static bool write_picture(const struct rb_picture *picture, const char *folder, 
            write_image(picture, folder, "svg", error);
 }
 
+static bool make_folder(const char *folder, GError **error) {
+    return g_mkdir_with_parents(folder, 0777) == 0 ||
+           rb_system_failure(error, "cannot create %s: %s", folder, g_strerror(errno));
+}
+
+static bool write_stacks(const rb_overview *overview, const char *folder, GError **error) {
+    g_autoptr(GString) text = rb_folded_stacks(overview);
+    return text->len == 0 || (make_folder(folder, error) &&
+                              g_file_set_contents(rb_joined(folder, "/", "profile.folded"),
+                                                  text->str, (gssize)text->len, error));
+}
+
+bool rb_plot_profiles(const rb_overview *overview, const char *folder, GError **error) {
+    if (!write_stacks(overview, folder, error))
+        return false;
+    g_autoptr(GPtrArray) pictures = rb_pictures_of(overview);
+    for (guint i = 0; i < pictures->len; i++) {
+        const struct rb_picture *picture = pictures->pdata[i];
+        if (g_str_has_prefix(picture->name, "profile") &&
+            !(make_folder(folder, error) && write_picture(picture, folder, error)))
+            return false;
+    }
+    return true;
+}
+
 bool rb_plot(const rb_overview *overview, const char *folder, size_t *pictures_drawn,
              GError **error) {
     g_autoptr(GPtrArray) pictures = rb_pictures_of(overview);
     *pictures_drawn = pictures->len;
-    if (pictures->len > 0 && g_mkdir_with_parents(folder, 0777) != 0)
-        return rb_system_failure(error, "cannot create %s: %s", folder, g_strerror(errno));
+    if (pictures->len > 0 && !make_folder(folder, error))
+        return false;
     for (guint i = 0; i < pictures->len; i++) {
         const struct rb_picture *picture = pictures->pdata[i];
         if (!write_picture(picture, folder, error))
             return false;
         puts(rb_picture_path(picture, folder, "png"));
     }
-    return true;
+    return write_stacks(overview, folder, error);
 }
 
 static void clear_image(void *image) {

@@ -12,4 +12,7 @@ bool rb_plot(const rb_overview *overview, const char *folder, size_t *pictures_d
 /* A struct rb_image for every picture, the most telling first. It leaves no file behind. */
 GArray *rb_draw_images(const rb_overview *overview, GError **error);
 
+/* Only the pictures of profiles, and their folded stacks. */
+bool rb_plot_profiles(const rb_overview *overview, const char *folder, GError **error);
+
 #endif

@@ -18,6 +18,8 @@ struct rb_quantity {
     const struct rb_metric *metric;
     struct rb_reading (*read)(const struct rb_result_record *result);
     const char *(*format)(double value);
+    const char *(*remark)(const struct rb_result_record *result); /* After the figure; optional. */
+    double full_scale; /* The axis reaches at least this far. */
 };
 
 extern const struct rb_quantity rb_throughput, rb_latency;

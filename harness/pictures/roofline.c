@@ -1,44 +1,16 @@
-#include <string.h>
-
+/* The roofline, with a slope for each level of cache and each case's own roof. */
 #include "base/groups.h"
 #include "base/text.h"
-#include "overview/accuracy.h"
+#include "overview/roofs.h"
 #include "pictures/kinds.h"
 #include "pictures/quantities.h"
 
-enum { MOST_NAMED = 16, LONGEST_NAME = 36 };
+enum { MOST_NAMED = 24, LONGEST_NAME = 60, NUMBERS_ACROSS = 36 };
 
-static bool declares_math(const struct rb_result_record *result, const char *type) {
-    const GArray *impls = result->run->impls;
-    for (size_t i = 0; i < rb_length(impls); i++) {
-        const struct rb_impl_record *impl = &g_array_index(impls, struct rb_impl_record, i);
-        if (impl->label == result->impl && impl->features != NULL)
-            return strstr(impl->features, rb_intern_printf("math=%s", type)) != NULL;
-    }
-    return false;
-}
-
-/* An f32 case is under a narrow type's roof if its implementation multiplies in that type. */
-static const struct rb_roof *roof_of(const struct rb_result_record *result) {
-    const GArray *roofs = result->run->machine.roofs;
-    const char *dtype = rb_result_dtype(result);
-    const bool is_f32 = g_str_equal(dtype, "f32");
-    const struct rb_roof *found = NULL;
-    for (size_t i = 0; i < rb_length(roofs); i++) {
-        const struct rb_roof *roof = &g_array_index(roofs, struct rb_roof, i);
-        const bool of_type =
-            roof->dtype == NULL
-                ? is_f32
-                : roof->dtype == dtype || (is_f32 && declares_math(result, roof->dtype));
-        if (of_type && roof->threads == result->threads &&
-            isnormal(roof->gflops / roof->gbytes_per_s) && roof->gflops > 0)
-            found = roof;
-    }
-    return found;
-}
-
+/* Files from before the caches were measured have only the tensors' bytes. */
 static double intensity(const struct rb_result_record *result) {
-    return result->flops / (double)result->tensor_bytes;
+    const struct rb_own_roof own = rb_own_roof(result);
+    return own.bound != NULL ? own.flops_per_byte : result->flops / (double)result->tensor_bytes;
 }
 
 /* The roof is that of one instance's threads. */
@@ -48,10 +20,14 @@ static double rate(const struct rb_result_record *result) {
 
 /* Each run measured what the machine can do at least. */
 static struct rb_roof highest_roof(const GPtrArray *results) {
-    struct rb_roof highest = *roof_of(results->pdata[0]);
+    struct rb_roof highest = *rb_roof_of(results->pdata[0]);
     for (guint i = 1; i < results->len; i++) {
-        highest.gflops = fmax(highest.gflops, roof_of(results->pdata[i])->gflops);
-        highest.gbytes_per_s = fmax(highest.gbytes_per_s, roof_of(results->pdata[i])->gbytes_per_s);
+        const struct rb_roof *roof = rb_roof_of(results->pdata[i]);
+        highest.gflops = fmax(highest.gflops, roof->gflops);
+        highest.gbytes_per_s = fmax(highest.gbytes_per_s, roof->gbytes_per_s);
+        for (size_t level = 0; level < RB_CACHE_LEVELS; level++)
+            highest.caches[level].gbytes_per_s =
+                fmax(highest.caches[level].gbytes_per_s, roof->caches[level].gbytes_per_s);
     }
     return highest;
 }
@@ -64,7 +40,7 @@ static const void *if_several_instances(const void *result) {
 static const void *threads_if_drawable(const void *item) {
     const struct rb_result_record *result = item;
     const bool drawable = rb_result_is_timed(result) && !result->excess_cpus &&
-                          roof_of(result) != NULL &&
+                          rb_roof_of(result) != NULL &&
                           isfinite(log(intensity(result)) + log(result->gflops));
     return drawable ? rb_counted(result->threads, "thread") : NULL;
 }
@@ -75,22 +51,50 @@ static int by_intensity(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* Names stand upright under their points; one moves right if the one before is in its way. */
+/* Each case has a number under its points, and its name beside the plot. Numbers that would overlap
+ * move right, and then left again where they would leave the plot. */
 static void add_names(struct rb_picture *picture, const GPtrArray *cases, const GArray *labels,
                       struct rb_span x) {
-    const double step = pow(x.most / x.least, 1.0 / 64);
+    const double step = pow(x.most / x.least, 1.0 / NUMBERS_ACROSS);
     double place = 0;
-    rb_begin_block(picture, "names", "FLOP per byte, label");
+    glong longest = 0;
+    rb_begin_block(
+        picture, "names",
+        "FLOP per byte of its number, and of its lowest point, that point's GFLOP/s, label");
     for (guint i = 0; i < cases->len; i++) {
-        place = fmax(intensity(rb_first_of(cases, i)), place * step);
-        RB_ADD_LINE(picture,
-                    rb_wrapped(g_array_index(labels, struct rb_label, i).text, LONGEST_NAME, 1),
-                    place);
+        const GPtrArray *results = cases->pdata[i];
+        const struct rb_result_record *lowest = results->pdata[0];
+        for (guint k = 1; k < results->len; k++)
+            lowest = rate(results->pdata[k]) < rate(lowest) ? results->pdata[k] : lowest;
+        place = fmin(fmax(intensity(results->pdata[0]), place * step),
+                     x.most / pow(step, cases->len - i));
+        const char *label = g_array_index(labels, struct rb_label, i).text;
+        const char *name =
+            rb_wrapped(*label != '\0' ? label : rb_result_title(lowest), LONGEST_NAME, 1);
+        longest = MAX(longest, g_utf8_strlen(name, -1));
+        RB_ADD_LINE(picture, name, place, intensity(lowest), rate(lowest));
     }
+    rb_set_number(picture, "label_length", (double)longest);
+}
+
+static void add_slopes(struct rb_picture *picture, const struct rb_roof *roof, struct rb_span *x) {
+    rb_begin_block(picture, "slopes", "GB/s, label");
+    size_t slopes = 0;
+    for (size_t level = 0; level <= RB_CACHE_LEVELS; level++) {
+        const double bandwidth = rb_bandwidth_of(roof, level);
+        if (!(bandwidth > 0))
+            continue;
+        RB_ADD_LINE(picture,
+                    rb_joined(rb_level_name(level), " ", rb_three_digits(bandwidth, " GB/s")),
+                    bandwidth);
+        rb_widen(x, roof->gflops / bandwidth);
+        slopes++;
+    }
+    rb_set_number(picture, "slopes", (double)slopes);
 }
 
 static const void *roof_type(const void *result) {
-    const char *dtype = roof_of(result)->dtype;
+    const char *dtype = rb_roof_of(result)->dtype;
     return dtype != NULL ? dtype : "f32";
 }
 
@@ -118,29 +122,31 @@ static void add_roofline(const struct rb_gallery *gallery, const GPtrArray *resu
     rb_add_impl_series(picture, gallery, impls);
 
     struct rb_span x = RB_EMPTY_SPAN, y = RB_EMPTY_SPAN;
-    rb_widen(&x, roof.gflops / roof.gbytes_per_s);
+    add_slopes(picture, &roof, &x);
     rb_widen(&y, roof.gflops);
-    rb_begin_block(picture, "points", "implementation, FLOP per byte, GFLOP/s, case");
+    rb_begin_block(picture, "points", "implementation, FLOP per byte, GFLOP/s, its own roof, case");
     for (guint i = 0; i < results->len; i++) {
         const struct rb_result_record *result = results->pdata[i];
+        const struct rb_own_roof own = rb_own_roof(result);
         rb_widen(&x, intensity(result));
         rb_widen(&y, rate(result));
         RB_ADD_LINE(picture, rb_printable(rb_result_title(result)), rb_series_of(impls, result),
-                    intensity(result), rate(result));
+                    intensity(result), rate(result), own.bound != NULL ? own.gflops : NAN);
     }
-    x = (struct rb_span){x.least / 3, x.most * 3};
+    x = (struct rb_span){x.least / 3, x.most * 2};
     const bool named = cases->len <= MOST_NAMED;
     if (named)
         add_names(picture, cases, labels, x);
     rb_set_number(picture, "peak", roof.gflops);
-    rb_set_words(picture, "instructions",
-                 roof.instructions != NULL ? rb_intern_printf(" (%s)", roof.instructions) : "");
-    rb_set_number(picture, "bandwidth", roof.gbytes_per_s);
-    rb_set_number(picture, "named", named);
+    rb_begin_block(picture, "peak", "label");
+    rb_add_line(picture, NULL, 0,
+                rb_joined(rb_joined("peak", " ", rb_three_digits(roof.gflops, " GFLOP/s")), ", ",
+                          rb_wrapped(roof.instructions, LONGEST_NAME, 1)));
+    rb_set_number(picture, "named", named ? cases->len : 0);
     rb_set_number(picture, "x_least", x.least);
     rb_set_number(picture, "x_most", x.most);
-    rb_set_number(picture, "least", y.least / (named ? 3 * sqrt(y.most / y.least) : 3));
-    rb_set_number(picture, "most", y.most * 2);
+    rb_set_number(picture, "least", y.least / 1.5 / pow(y.most / y.least, 0.2));
+    rb_set_number(picture, "most", y.most * 1.2 * pow(y.most / y.least, 0.08));
 }
 
 void rb_picture_rooflines(const struct rb_gallery *gallery, const GPtrArray *results) {

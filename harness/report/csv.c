@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "overview/roofs.h"
 #include "report/formats.h"
 #include "store/schema.h"
 #include "verdict/metrics.h"
@@ -89,6 +90,11 @@ static const struct column {
     PART("time", "allocations"),
     PREFIXED("baseline", "worst_s"),
     PREFIXED("candidate", "worst_s"),
+    TOP("roof_share"),
+    TOP("roof_bound"),
+    PART("counters", "cycles"),
+    PART("counters", "instructions"),
+    PART("counters", "cache_misses"),
 };
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
@@ -176,6 +182,10 @@ static void append_result(const struct sheet *sheet, const struct rb_result_reco
         warnings = rb_joined(warnings, "; ",
                              rb_printable(g_array_index(result->warnings, const char *, i)));
     json_object_set_new(object, "warnings", json_string(warnings));
+    const struct rb_own_roof roof = rb_own_roof(result);
+    if (roof.bound != NULL)
+        json_object_update_new(
+            object, json_pack("{sfss}", "roof_share", roof.share, "roof_bound", roof.bound));
     /* A comparison has these at the top. */
     json_object_set(object, "cold", json_object_get(json_object_get(object, "time"), "cold"));
     json_object_set(object, "instances",

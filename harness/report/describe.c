@@ -19,6 +19,7 @@ rb_document *rb_describe(const rb_overview *overview, size_t most_in_full) {
         rb_describe_types(sections[RB_SECTION_TYPES],
                           &g_array_index(machines, struct rb_standings, i), SIZE_MAX);
     rb_describe_speed(sections[RB_SECTION_SPEED], overview);
+    rb_describe_profiles(sections[RB_SECTION_PROFILES], overview, true, SIZE_MAX);
     rb_describe_memory(sections[RB_SECTION_MEMORY], overview);
     rb_describe_history(sections[RB_SECTION_HISTORY], overview, SIZE_MAX);
     rb_describe_outcomes(sections[RB_SECTION_CHECKS], overview, SIZE_MAX);
@@ -41,9 +42,11 @@ rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brevity 
         const struct rb_standings *standings = &g_array_index(machines, struct rb_standings, i);
         rb_describe_types(sections[RB_SECTION_TYPES], standings, limits.cases);
         rb_brief_speed(sections[RB_SECTION_SPEED], standings, limits.cases);
+        rb_brief_roofs(sections[RB_SECTION_SPEED], standings, limits.other_rows);
         rb_brief_long_runs(sections[RB_SECTION_SPEED], standings, limits.other_rows);
         rb_brief_memory(sections[RB_SECTION_MEMORY], standings, limits.other_rows);
     }
+    rb_describe_profiles(sections[RB_SECTION_PROFILES], overview, false, limits.other_rows);
     rb_describe_history(sections[RB_SECTION_HISTORY], overview, limits.other_rows);
     if (machines->len == 0 && overview->comparisons->len == 0)
         rb_describe_outcomes(sections[RB_SECTION_CHECKS], overview, limits.other_rows);

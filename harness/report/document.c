@@ -23,8 +23,8 @@ void rb_document_free(rb_document *document) {
 
 const char *rb_section_name(enum rb_section section) {
     static const char *const names[RB_SECTION_COUNT] = {
-        "Verdict", "Answer", "Failures",     "Comparisons", "Commits", "Types",
-        "Speed",   "Memory", "Earlier runs", "Checks",      "Notes",   "Runs"};
+        "Verdict",  "Answer", "Failures",     "Comparisons", "Commits", "Types", "Speed",
+        "Profiles", "Memory", "Earlier runs", "Checks",      "Notes",   "Runs"};
     return names[section];
 }
 

@@ -129,6 +129,7 @@ void rb_describe_answer(GArray *section, const rb_overview *overview, const GArr
     for (guint i = 0; i < pairs->len; i++) {
         describe_times(section, rb_overview_machine(overview, rb_run_of(rb_first_of(pairs, i))),
                        pairs->pdata[i]);
+        rb_describe_main_cause(section, pairs->pdata[i]);
         describe_error_change(section, pairs->pdata[i], true);
         describe_error_change(section, pairs->pdata[i], false);
         describe_revisions(section, rb_first_of(pairs, i));

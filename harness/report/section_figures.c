@@ -4,6 +4,7 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "overview/roofs.h"
 #include "report/sections.h"
 #include "report/wording.h"
 #include "verdict/metrics.h"
@@ -17,6 +18,8 @@ static const char *bytes(uint64_t value) {
 }
 
 static const char *rate(double value) {
+    if (value >= 999.5e6)
+        return rb_three_digits(value / 1e9, "G");
     if (value >= 999.5e3)
         return rb_three_digits(value / 1e6, "M");
     return value >= 999.5 ? rb_three_digits(value / 1e3, "k") : rb_three_digits(value, "");
@@ -86,6 +89,35 @@ static void add_long_run_rows(GArray *rows, const GPtrArray *results) {
     }
 }
 
+static void add_roof_rows(GArray *rows, const GPtrArray *results) {
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        const struct rb_own_roof roof = rb_own_roof(result);
+        const struct rb_row row = {
+            .cells = {rb_result_title(result), result->impl,
+                      rb_intern_printf("%u", result->threads),
+                      rb_three_digits(result->gflops / rb_instances(result), ""),
+                      rb_three_digits(roof.gflops, ""), rb_share_text(roof.share), roof.bound}};
+        if (roof.bound != NULL)
+            g_array_append_val(rows, row);
+    }
+}
+
+static void add_counter_rows(GArray *rows, const GPtrArray *results) {
+    for (guint i = 0; i < results->len; i++) {
+        const struct rb_result_record *result = results->pdata[i];
+        const struct rb_counters *counters = &result->time.counters;
+        const struct rb_row row = {
+            .cells = {rb_result_title(result), result->impl,
+                      rb_intern_printf("%u", result->threads), rate(counters->cycles),
+                      rate(counters->instructions),
+                      rb_three_digits(counters->instructions / counters->cycles, ""),
+                      rate(counters->cache_misses)}};
+        if (counters->cycles > 0)
+            g_array_append_val(rows, row);
+    }
+}
+
 static void add_memory_rows(GArray *rows, const GPtrArray *results) {
     bool first = true;
     for (guint i = 0; i < results->len; i++) {
@@ -142,6 +174,21 @@ static void describe_timed(GArray *section, const rb_overview *overview, const c
     }
 }
 
+static const void *why_no_counters(const void *run) {
+    return ((const struct rb_run_record *)run)->machine.no_counters;
+}
+
+void rb_describe_counters(GArray *section, const rb_overview *overview, bool in_full) {
+    const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">cycles", ">instructions",
+                                            ">in a cycle", ">cache misses"}};
+    if (in_full)
+        describe_timed(section, overview, "Hardware counters for a call", titles, add_counter_rows);
+    if (rb_count_distinct(overview->runs, why_no_counters) > 0)
+        rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
+                     rb_intern_printf("Hardware counters are not available: %s.",
+                                      rb_list_distinct(overview->runs, why_no_counters)));
+}
+
 void rb_describe_speed(GArray *section, const rb_overview *overview) {
     const struct rb_row titles = {.cells = {"case", "impl", ">threads", ">median", ">95% interval",
                                             ">min", ">p95", ">mean", ">GFLOP/s", ">tokens/s",
@@ -150,6 +197,9 @@ void rb_describe_speed(GArray *section, const rb_overview *overview) {
     const struct rb_row long_runs = {.cells = {"case", "impl", ">threads", ">calls", ">worst",
                                                ">at call", ">change with age", ">allocations"}};
     describe_timed(section, overview, "Long runs", long_runs, add_long_run_rows);
+    const struct rb_row roofs = {
+        .cells = {"case", "impl", ">threads", ">GFLOP/s", ">its roof", ">share", "bound by"}};
+    describe_timed(section, overview, "Roofs", roofs, add_roof_rows);
 }
 
 void rb_describe_memory(GArray *section, const rb_overview *overview) {

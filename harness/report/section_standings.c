@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "overview/accuracy.h"
+#include "overview/roofs.h"
 #include "report/sections.h"
 #include "report/wording.h"
 #include "verdict/metrics.h"
@@ -147,14 +148,8 @@ static const char *allocations_cell(const struct rb_standings *standings G_GNUC_
     return count != NULL ? count : "-";
 }
 
-/* Nothing, unless a result has some of that metric. */
-static void brief_metric(GArray *section, const struct rb_standings *standings, size_t most_rows,
-                         enum rb_metric_id id, const char *heading, cell_writer *write) {
-    bool has_any = false;
-    for (guint i = 0; i < standings->results->len; i++)
-        has_any |= rb_metric_value(&rb_metrics[id], standings->results->pdata[i]) > 0;
-    if (!has_any)
-        return;
+static void brief_cells(GArray *section, const struct rb_standings *standings, size_t most_rows,
+                        const char *heading, cell_writer *write) {
     g_autoptr(GArray) labels = rb_labels_of(standings->rows);
     (void)rb_tell_apart(labels);
     rb_add_block(section, RB_BLOCK_HEADING, RB_TONE_PLAIN,
@@ -168,11 +163,39 @@ static void brief_metric(GArray *section, const struct rb_standings *standings, 
     }
 }
 
+/* Nothing, unless a result has some of that metric. */
+static void brief_metric(GArray *section, const struct rb_standings *standings, size_t most_rows,
+                         enum rb_metric_id id, const char *heading, cell_writer *write) {
+    bool has_any = false;
+    for (guint i = 0; i < standings->results->len; i++)
+        has_any |= rb_metric_value(&rb_metrics[id], standings->results->pdata[i]) > 0;
+    if (has_any)
+        brief_cells(section, standings, most_rows, heading, write);
+}
+
 void rb_brief_long_runs(GArray *section, const struct rb_standings *standings, size_t most_rows) {
     brief_metric(section, standings, most_rows, RB_METRIC_WORST,
                  "Slowest steady call / calls in a long run", worst_cell);
     brief_metric(section, standings, most_rows, RB_METRIC_ALLOCATIONS,
                  "Heap allocations in a steady call", allocations_cell);
+}
+
+static const char *roof_cell(const struct rb_standings *standings G_GNUC_UNUSED,
+                             const GPtrArray *row G_GNUC_UNUSED,
+                             const struct rb_result_record *result) {
+    const struct rb_own_roof roof = rb_own_roof(result);
+    return roof.bound != NULL
+               ? rb_intern_printf("%s of %-10s", rb_share_text(roof.share), roof.bound)
+               : "-";
+}
+
+void rb_brief_roofs(GArray *section, const struct rb_standings *standings, size_t most_rows) {
+    bool has_any = false;
+    for (guint i = 0; i < standings->results->len; i++)
+        has_any |= rb_own_roof(standings->results->pdata[i]).bound != NULL;
+    if (has_any)
+        brief_cells(section, standings, most_rows, "Share of its own roof, and what sets that roof",
+                    roof_cell);
 }
 
 static const char *memory_cell(const struct rb_standings *standings G_GNUC_UNUSED,

@@ -30,6 +30,7 @@ void rb_describe_runs(GArray *section, const rb_overview *overview, size_t most_
 void rb_brief_failures(GArray *section, const rb_overview *overview, size_t most_in_full);
 void rb_brief_comparisons(GArray *section, const rb_overview *overview, size_t most_rows);
 void rb_brief_speed(GArray *section, const struct rb_standings *standings, size_t most_rows);
+void rb_brief_roofs(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_long_runs(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_memory(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most_notes);
@@ -39,6 +40,13 @@ void rb_describe_outcomes(GArray *section, const rb_overview *overview, size_t m
 void rb_describe_types(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_describe_commits(GArray *section, const rb_timeline *timeline, size_t most_rows);
 void rb_describe_history(GArray *section, const rb_overview *overview, size_t most_rows);
+
+/* What profiles and counters found. With `in_full`, every function and every count. */
+void rb_describe_profiles(GArray *section, const rb_overview *overview, bool in_full,
+                          size_t most_rows);
+void rb_describe_counters(GArray *section, const rb_overview *overview, bool in_full);
+/* A sentence on the function that grew most, if one did. */
+void rb_describe_main_cause(GArray *section, const GPtrArray *comparisons);
 
 /* Every failed check with its message, then the commands that reproduce them. */
 void rb_describe_errors(GArray *section, const struct rb_result_record *result);

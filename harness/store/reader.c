@@ -94,6 +94,31 @@ static bool read_code(struct reader *reader, const json_t *object, GError **erro
     return valid;
 }
 
+static void swap_causes(struct rb_causes *a, struct rb_causes *b) {
+    const struct rb_causes first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* They belong to the file's latest comparison of that case. */
+static bool read_causes(const struct reader *reader, const json_t *object, GError **error) {
+    struct rb_comparison_record found = {0};
+    const bool valid = rb_from_json(&rb_causes_mapping, object, &found, error);
+    const GArray *comparisons = reader->results->comparisons;
+    for (size_t i = valid ? comparisons->len : 0; i-- > 0;) {
+        struct rb_comparison_record *c =
+            &g_array_index(comparisons, struct rb_comparison_record, i);
+        if (c->run->source == reader->path && c->case_id == found.case_id &&
+            c->file_digest == found.file_digest && c->threads == found.threads) {
+            swap_causes(&c->causes, &found.causes);
+            swap_causes(&c->setup_causes, &found.setup_causes);
+            break;
+        }
+    }
+    rb_comparison_record_clear(&found);
+    return valid;
+}
+
 static bool read_record(const json_t *object, void *reader, GError **error) {
     const char *type = json_string_value(json_object_get(object, "type"));
     if (type == NULL)
@@ -102,6 +127,8 @@ static bool read_record(const json_t *object, void *reader, GError **error) {
         return read_run(reader, object, error);
     if (strcmp(type, rb_code_mapping.type) == 0)
         return read_code(reader, object, error);
+    if (strcmp(type, rb_causes_mapping.type) == 0)
+        return read_causes(reader, object, error);
     const rb_results *results = ((struct reader *)reader)->results;
     if (strcmp(type, rb_result_mapping.type) == 0)
         return read_into(results->results, &rb_result_mapping, reader, object, error);

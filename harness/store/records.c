@@ -101,10 +101,14 @@ void rb_result_record_clear(struct rb_result_record *result) {
     g_clear_pointer(&result->errors, g_array_unref);
     g_clear_pointer(&result->warnings, g_array_unref);
     rb_time_record_clear(&result->time);
+    g_clear_pointer(&result->profile.functions, g_array_unref);
+    g_clear_pointer(&result->profile.stacks, g_array_unref);
 }
 
 void rb_comparison_record_clear(struct rb_comparison_record *comparison) {
     g_clear_pointer(&comparison->metrics, g_array_unref);
+    g_clear_pointer(&comparison->causes.functions, g_array_unref);
+    g_clear_pointer(&comparison->setup_causes.functions, g_array_unref);
     rb_side_record_clear(&comparison->baseline);
     rb_side_record_clear(&comparison->candidate);
 }

@@ -11,8 +11,17 @@
 #include "base/text.h"
 #include "model/failure.h"
 #include "model/sizes.h"
+#include "store/profile_records.h"
 
 #define RB_SCHEMA 1
+
+enum { RB_CACHE_LEVELS = 3 };
+
+/* All 0 for a level that the machine lacks, and in files that do not say. */
+struct rb_cache_level {
+    uint64_t bytes; /* Of all the threads' caches together. */
+    double gbytes_per_s;
+};
 
 /* What the machine reached on plain loops with that many threads. */
 struct rb_roof {
@@ -20,13 +29,15 @@ struct rb_roof {
     double gflops, gbytes_per_s;
     const char *dtype;        /* As in a case; NULL for f32. */
     const char *instructions; /* Those that reached `gflops`. */
+    struct rb_cache_level caches[RB_CACHE_LEVELS];
 };
 
 struct rb_machine {
     const char *host, *cpu, *arch, *kernel;
     uint32_t cpus; /* Within the affinity mask and the cgroup's quota. */
     uint64_t memory_bytes;
-    GArray *roofs; /* struct rb_roof */
+    GArray *roofs;           /* struct rb_roof */
+    const char *no_counters; /* Why hardware counters, which were wanted, cannot be read. */
 };
 
 /* What a plugin was built from. All 0 if it was given ready. */
@@ -125,12 +136,14 @@ struct rb_plan {
 
 /* What an implementation's long runs show together. All 0 if it had none. */
 struct rb_long_run_record {
-    uint32_t calls;      /* That every run made: a stall that is rarer may have been missed. */
-    double worst_s;      /* The most that one call took in every run. */
-    uint32_t worst_call; /* Which one that was, counted from the process's first. */
-    uint32_t last_call;  /* The last that every run made, counted likewise. */
-    double ageing;       /* The median call of a run's last quarter over that of its first. */
-    double allocations;  /* On the heap, in a call. */
+    uint32_t calls;        /* That every run made: a stall that is rarer may have been missed. */
+    double worst_s;        /* The most that one call took in every run. */
+    uint32_t worst_call;   /* Which one that was, counted from the process's first. */
+    uint32_t worst_count;  /* How many calls were about as slow, with that one, */
+    uint32_t worst_period; /* and how far apart they came; 0 unless that was regular. */
+    uint32_t last_call;    /* The last that every run made, counted likewise. */
+    double ageing;         /* The median call of a run's last quarter over that of its first. */
+    double allocations;    /* On the heap, in a call. */
 };
 
 struct rb_time_record {
@@ -149,6 +162,7 @@ struct rb_time_record {
     GArray *samples_s;    /* double, [launch][round]. NULL if the result was not timed. */
     GArray *launches;     /* struct rb_launches */
     struct rb_long_run_record long_run;
+    struct rb_counters counters;
 };
 
 static inline void rb_time_record_clear(struct rb_time_record *time) {
@@ -196,6 +210,8 @@ struct rb_result_record {
     struct rb_time_record time;
     double flops, gflops, tokens_per_s;
     uint64_t tokens, tensor_bytes;
+    struct rb_least_work least_work;
+    struct rb_profile_record profile;
     struct rb_memory_record memory;
     const char *kernel;
     bool flush_to_zero;
@@ -275,6 +291,7 @@ struct rb_comparison_record {
     uint32_t first_look; /* The launches before the first verdict; 0 in files that do not say. */
     uint32_t rounds;     /* Per launch. */
     struct rb_side_record baseline, candidate;
+    struct rb_causes causes, setup_causes;
 };
 
 /* In the order of their enums, ending with NULL. */

@@ -51,6 +51,8 @@ bool rb_write_run(rb_writer *writer, const struct rb_run_record *run, GError **e
 bool rb_write_result(rb_writer *writer, const struct rb_result_record *result, GError **error);
 bool rb_write_comparison(rb_writer *writer, const struct rb_comparison_record *comparison,
                          GError **error);
+bool rb_write_causes(rb_writer *writer, const struct rb_comparison_record *comparison,
+                     GError **error);
 bool rb_write_commit(rb_writer *writer, const struct rb_commit_record *commit, GError **error);
 /* The implementation's code from that index on, which its run's record did not yet have. */
 bool rb_write_code(rb_writer *writer, const struct rb_impl_record *impl, size_t first,

@@ -26,6 +26,8 @@
     {LONG_RUN(group, "long_calls", calls)},                                                        \
     {LONG_RUN(group, "worst_s", worst_s)},                                                         \
     {LONG_RUN(group, "worst_call", worst_call)},                                                   \
+    {LONG_RUN(group, "worst_count", worst_count)},                                                 \
+    {LONG_RUN(group, "worst_period", worst_period)},                                               \
     {LONG_RUN(group, "last_call", last_call)},                                                     \
     {LONG_RUN(group, "ageing", ageing)},                                                           \
     {LONG_RUN(group, "allocations", allocations)}
@@ -93,9 +95,15 @@ static bool has_ratio(const void *comparison) {
 }
 
 #define RECORD struct rb_roof
-static const struct rb_field roof_fields[] = {{PLAIN(threads)},      {PLAIN(gflops)},
-                                              {PLAIN(gbytes_per_s)}, {PLAIN(dtype)},
-                                              {PLAIN(instructions)}, {0}};
+/* clang-format off */
+#define CACHE_LEVEL(level)                                                                         \
+    {RENAMED("l" #level ".bytes", caches[(level) - 1].bytes), .sparse = true},                     \
+    {RENAMED("l" #level ".gbytes_per_s", caches[(level) - 1].gbytes_per_s), .sparse = true}
+/* clang-format on */
+static const struct rb_field roof_fields[] = {
+    {PLAIN(threads)}, {PLAIN(gflops)},       {PLAIN(gbytes_per_s)},
+    {PLAIN(dtype)},   {PLAIN(instructions)}, CACHE_LEVEL(1),
+    CACHE_LEVEL(2),   CACHE_LEVEL(3),        {0}};
 static const struct rb_mapping roof_mapping = {NULL, sizeof(RECORD), roof_fields, NULL};
 #undef RECORD
 
@@ -157,6 +165,7 @@ static const struct rb_field run_fields[] = {
     {PLAIN(machine.kernel)},
     {PLAIN(machine.cpus)},
     {PLAIN(machine.memory_bytes)},
+    {PLAIN(machine.no_counters)},
     {ARRAY(machine.roofs, RB_FIELD_LIST, roof_mapping)},
     {ARRAY(impls, RB_FIELD_LIST, impl_mapping)},
     {0},
@@ -196,6 +205,21 @@ static const struct rb_mapping error_mapping = {NULL, sizeof(RECORD), error_fiel
 static const struct rb_field launches_fields[] = {{VALUES(samples, RB_FIELD_REALS)}, {0}};
 static const struct rb_mapping launches_mapping = {NULL, sizeof(RECORD), launches_fields,
                                                    rb_launches_clear};
+#undef RECORD
+
+#define RECORD struct rb_time_spent
+static const struct rb_field time_spent_fields[] = {
+    {PLAIN(name), .required = true}, {PLAIN(seconds)}, {0}};
+static const struct rb_mapping time_spent_mapping = {NULL, sizeof(RECORD), time_spent_fields, NULL};
+#undef RECORD
+
+#define RECORD struct rb_function_change
+static const struct rb_field change_fields[] = {{PLAIN(name), .required = true},
+                                                {PLAIN(baseline_s)},
+                                                {PLAIN(candidate_s)},
+                                                {PLAIN(error_s)},
+                                                {0}};
+static const struct rb_mapping change_mapping = {NULL, sizeof(RECORD), change_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_result_record
@@ -253,6 +277,16 @@ static const struct rb_field result_fields[] = {
     {PLAIN(tokens), .written_if = is_timed},
     {PLAIN(tokens_per_s), .written_if = is_timed},
     {PLAIN(tensor_bytes), .written_if = is_timed},
+    {SPARSE(least_work.flops)},
+    {SPARSE(least_work.weight_bytes)},
+    {SPARSE(least_work.step_bytes)},
+    {SPARSE(least_work.further_steps)},
+    {RENAMED("counters.cycles", time.counters.cycles), .sparse = true},
+    {RENAMED("counters.instructions", time.counters.instructions), .sparse = true},
+    {RENAMED("counters.cache_misses", time.counters.cache_misses), .sparse = true},
+    {PLAIN(profile.obstacle)},
+    {ARRAY(profile.functions, RB_FIELD_LIST, time_spent_mapping)},
+    {ARRAY(profile.stacks, RB_FIELD_LIST, time_spent_mapping)},
     {PLAIN(memory.cache_bytes), .written_if = has_cache_memory},
     {PLAIN(memory.declared), .written_if = has_memory},
     {PLAIN(memory.weights_bytes), .written_if = has_memory},
@@ -288,6 +322,14 @@ static const struct rb_mapping metric_mapping = {NULL, sizeof(RECORD), metric_fi
 #undef RECORD
 
 #define RECORD struct rb_comparison_record
+/* NOLINTBEGIN(bugprone-macro-parentheses): `group` is the start of a member's name. */
+/* clang-format off */
+#define CAUSES(group)                                                                              \
+    {SPARSE(group.launches)},                                                                      \
+    {PLAIN(group.obstacle)},                                                                       \
+    {ARRAY(group.functions, RB_FIELD_LIST, change_mapping)}
+/* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 static const struct rb_field comparison_fields[] = {
     {RENAMED("case", case_id), .required = true},
     {PLAIN(name)},
@@ -344,10 +386,22 @@ static const struct rb_field comparison_fields[] = {
     {SPARSE(candidate.accuracy.rms_error)},
     {SAMPLES(candidate.samples_s, rounds)},
     {ARRAY(candidate.launches, RB_FIELD_NAMED, launches_mapping)},
+    CAUSES(causes),
+    CAUSES(setup_causes),
     {0},
 };
 const struct rb_mapping rb_comparison_mapping = {"comparison", sizeof(RECORD), comparison_fields,
                                                  (GDestroyNotify)rb_comparison_record_clear};
+
+static const struct rb_field causes_fields[] = {
+    {RENAMED("case", case_id), .required = true},
+    {PLAIN(file_digest)},
+    {PLAIN(threads), .preset = 1},
+    CAUSES(causes),
+    CAUSES(setup_causes),
+    {0},
+};
+const struct rb_mapping rb_causes_mapping = {"causes", sizeof(RECORD), causes_fields, NULL};
 #undef RECORD
 
 #define RECORD struct rb_commit_record

@@ -10,4 +10,8 @@ extern const struct rb_mapping rb_run_mapping, rb_result_mapping, rb_comparison_
 /* Of a struct rb_impl_record that has only its label, and code to add to the run's. */
 extern const struct rb_mapping rb_code_mapping;
 
+/* Of a struct rb_comparison_record that is stored already: its case, and what profiles then found.
+ */
+extern const struct rb_mapping rb_causes_mapping;
+
 #endif

@@ -106,6 +106,11 @@ bool rb_write_comparison(rb_writer *writer, const struct rb_comparison_record *c
     return write_record(writer, &rb_comparison_mapping, comparison, error);
 }
 
+bool rb_write_causes(rb_writer *writer, const struct rb_comparison_record *comparison,
+                     GError **error) {
+    return write_record(writer, &rb_causes_mapping, comparison, error);
+}
+
 bool rb_write_commit(rb_writer *writer, const struct rb_commit_record *commit, GError **error) {
     return write_record(writer, &rb_commit_mapping, commit, error);
 }

@@ -32,12 +32,6 @@ static void sum_squares(const float *values, size_t count) {
     keep(sums);
 }
 
-double rb_reading_seconds(const float *values, size_t count) {
-    const double start = rb_now();
-    sum_squares(values, count);
-    return rb_now() - start;
-}
-
 double rb_calibration_seconds(void) {
     static _Alignas(64) float weights[CALIBRATION_FLOATS];
     memset(weights, 0x3c, sizeof weights);

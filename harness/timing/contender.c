@@ -4,7 +4,10 @@
 
 #include "arena/verify.h"
 #include "base/statistics.h"
+#include "host/counters.h"
 #include "host/cpus.h"
+
+#define COUNTED_SECONDS 0.02
 
 struct rb_timed_impl rb_timed_impl_new(rb_session *sessions, size_t instances) {
     struct rb_timed_impl contender = {
@@ -200,6 +203,20 @@ void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_rou
     const struct outcome *first = &g_array_index(outcomes, struct outcome, 0);
     append_times(contender->long_calls_s, first);
     contender->long_allocations += first->totals.allocations;
+}
+
+void rb_timed_impl_count(struct rb_timed_impl *contender, double call_s) {
+    /* A burst leaves out the copies that a device needs, and the processor does not do its work. */
+    if (contender->sessions[0].plugin->has_device)
+        return;
+    const struct rb_round round = {.calls = 1,
+                                   .most_seconds = INFINITY,
+                                   .burst =
+                                       (size_t)CLAMP(COUNTED_SECONDS / call_s, 1, RB_MOST_CALLS)};
+    g_autoptr(rb_counting) counting = rb_counting_start(contender->sessions[0].process.pid);
+    g_autoptr(GArray) outcomes = run_round(contender, round, 1);
+    if (outcomes != NULL)
+        contender->counters = rb_counting_read(counting, (double)round.burst);
 }
 
 struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *contender) {

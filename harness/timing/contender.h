@@ -48,6 +48,7 @@ struct rb_timed_impl {
     GArray *long_calls_s; /* Of the long run that is under way. */
     uint64_t long_allocations;
 
+    struct rb_counters counters;
     struct rb_report report;
     struct rb_usage usage; /* Of the first long run, with pages as counted without huge ones. */
 };
@@ -74,6 +75,9 @@ struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *contender,
 void rb_timed_impl_time(struct rb_timed_impl *contender, const struct rb_round *round);
 /* The same as the next part of a long run. */
 void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_round *round);
+
+/* Reads the hardware counters over some more calls, of about that many seconds each. */
+void rb_timed_impl_count(struct rb_timed_impl *contender, double call_s);
 
 /* What the first worker holds, and its report. */
 struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *contender);

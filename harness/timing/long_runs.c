@@ -2,8 +2,10 @@
 
 #include "base/statistics.h"
 
-/* Of a stall that comes again and again, the first is the one to name. */
+/* Of a stall that comes again and again, the first is the one to name. A later call is the same
+ * stall if it has half of the worst call's excess. */
 #define ALIKE_STALL_SHARE 0.9
+#define REPEATED_STALL_SHARE 0.5
 
 static GArray *no_values(void) {
     return g_array_new(FALSE, FALSE, sizeof(double));
@@ -54,21 +56,41 @@ static double median_of(const GArray *values) {
     return rb_median((const double *)values->data, values->len);
 }
 
+/* Finds the calls that are about as slow as the worst, and whether they come regularly. */
+static void find_stalls(const GArray *least, double worst, uint32_t calls_before,
+                        struct rb_long_run_record *record) {
+    const double *calls = (const double *)least->data;
+    uint32_t first = 0;
+    while (calls[first] < ALIKE_STALL_SHARE * worst)
+        first++;
+    record->worst_call = calls_before + 1 + first;
+    record->worst_count = 1;
+    bool is_regular = true;
+    for (uint32_t call = first + 1, last = first; call < least->len; call++) {
+        if (calls[call] - 1 < REPEATED_STALL_SHARE * (worst - 1))
+            continue;
+        is_regular &= last == first || call - last == record->worst_period;
+        record->worst_period = call - last;
+        record->worst_count++;
+        last = call;
+    }
+    if (!is_regular || record->worst_count * record->worst_period < least->len - first)
+        record->worst_period = 0;
+}
+
 struct rb_long_run_record rb_long_runs_record(const struct rb_long_runs *runs,
                                               uint32_t calls_before) {
     if (runs->means->len == 0)
         return (struct rb_long_run_record){0};
     const double worst = largest_of(runs->least);
-    uint32_t call = 0;
-    while (g_array_index(runs->least, double, call) < ALIKE_STALL_SHARE * worst)
-        call++;
-    return (struct rb_long_run_record){
+    struct rb_long_run_record record = {
         .calls = runs->least->len,
         /* Among few calls, each may have been under its run's median once. */
         .worst_s = fmax(worst, 1) * median_of(runs->medians),
-        .worst_call = calls_before + 1 + call,
         .last_call = calls_before + runs->least->len,
         .ageing = median_of(runs->ageing),
         .allocations = median_of(runs->allocations),
     };
+    find_stalls(runs->least, worst, calls_before, &record);
+    return record;
 }

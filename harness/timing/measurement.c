@@ -183,6 +183,11 @@ bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
     for (size_t i = 0; i < count; i++)
         rb_timed_impl_at(measurement, i)->plan =
             rb_plan_for(pilots[i], (const struct rb_pilot *)in->data, in->len, needs);
+    for (size_t i = 0; conditions->counts && i < count; i++) {
+        restore_inputs(measurement);
+        if (rb_timed_impl_is_in(rb_timed_impl_at(measurement, i)))
+            rb_timed_impl_count(rb_timed_impl_at(measurement, i), pilots[i].call_s);
+    }
     return end_workers(measurement, error);
 }
 

@@ -13,6 +13,7 @@ struct rb_conditions {
     struct rb_timing_settings settings;
     bool varying_lengths;
     bool compares; /* Two implementations. */
+    bool counts;   /* The pilot run reads the hardware counters. */
     double long_run_s;
     struct rb_guards guards;
     double timeout;

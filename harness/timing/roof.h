@@ -1,4 +1,4 @@
-/* The most that the machine can compute, and stream from memory. */
+/* The most that the machine can compute, and read from each cache and from memory. */
 #ifndef RB_TIMING_ROOF_H
 #define RB_TIMING_ROOF_H
 
@@ -19,8 +19,6 @@ struct rb_peak_loop {
 /* The widest loop that sums products of the type in 32 bits, or else that of fp32, to which a
  * kernel must then widen. NULL for a narrow type on an architecture that has no loops here. */
 const struct rb_peak_loop *rb_peak_loop_for(enum rb_dtype dtype, uint32_t instruction_sets);
-
-/* The most that the machine can compute, and stream from memory. */
 
 /* In fp32, with each thread on a CPU of its own, as a kernel's are. */
 struct rb_roof rb_measure_roof(uint32_t threads);

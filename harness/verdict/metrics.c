@@ -143,7 +143,13 @@ static const char *excuse_for_mean(const struct rb_comparison_record *comparison
 
 static const char *detail_of_worst(const struct rb_comparison_record *comparison,
                                    double ratio G_GNUC_UNUSED) {
-    return rb_intern_printf("at call %u", comparison->candidate.long_run.worst_call);
+    const struct rb_long_run_record *run = &comparison->candidate.long_run;
+    const char *later = NULL;
+    if (run->worst_period > 0)
+        later = rb_joined("then every", " ", rb_counted(run->worst_period, "call"));
+    else if (run->worst_count > 1)
+        later = rb_counted(run->worst_count - 1, "later call");
+    return rb_joined(rb_intern_printf("at call %u", run->worst_call), " and ", later);
 }
 
 /* The baseline might stall at that call too. */

@@ -39,6 +39,7 @@ enum rb_op {
     RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each timed call. */
     RB_OP_REST,     /* Ends a round that runs on. */
     RB_OP_MEASURE,
+    RB_OP_SAMPLES, /* See wire/samples.h. */
     RB_OP_CLOSE,
     /* Followed by the new worker's CPUs, in words, and by a channel, on which it sends its pid and
      * then a reply. */
@@ -65,6 +66,9 @@ struct rb_round {
     bool runs_on;          /* After its reply the calls go on, untimed, until the next request. */
     uint64_t lengths_seed; /* Gives each call lengths of its own, unless it is 0. */
     size_t stack_offset;   /* Where in a page the calls' stack starts. */
+    /* Unless it is 0, each "call" is the mean of that many, with none of the worker's own work
+     * between them: the inputs stay the same. For outside profilers and counters. */
+    size_t burst;
 };
 
 struct rb_request {

@@ -3,11 +3,13 @@
 #include <alloca.h>
 #include <math.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
 #include "worker/eviction.h"
 #include "worker/heap.h"
+#include "worker/sampler.h"
 #include "worker/threads.h"
 #include "worker/variation.h"
 
@@ -65,7 +67,9 @@ static enum rb_status time_pass(struct caller *caller, enum rb_hook hook,
         rb_evict_weights(&context->tensors);
     const uint64_t allocations = rb_heap_allocations();
     const double start = rb_now();
+    atomic_store_explicit(&rb_sampler_in_hook, true, memory_order_relaxed);
     const enum rb_status status = rb_context_compute(context, hook, call, why);
+    atomic_store_explicit(&rb_sampler_in_hook, false, memory_order_relaxed);
     const double elapsed = rb_now() - start;
     caller->allocations += rb_heap_allocations() - allocations;
     /* A call that is quicker than the clock still needs a time above zero. */
@@ -108,6 +112,24 @@ static enum rb_status call_varied(struct caller *caller, struct rb_call_time *ti
     return status;
 }
 
+static enum rb_status call_in_burst(struct caller *caller, size_t calls, struct rb_call_time *time,
+                                    struct rb_reason *why) {
+    const struct rb_context *context = caller->context;
+    const bool trains = context->problem.pass == RB_TRAIN;
+    enum rb_status status = RB_OK;
+    const double start = rb_now();
+    for (size_t call = 0; call < calls && status == RB_OK; call++) {
+        status = rb_context_compute(context, RB_HOOK_FORWARD, &caller->forward, why);
+        if (status == RB_OK && trains)
+            status = rb_context_compute(context, RB_HOOK_BACKWARD, &caller->backward, why);
+        if (context->tensors.carried_bytes > 0)
+            rb_tensors_restore(&context->tensors);
+    }
+    *time = (struct rb_call_time){.total_s = (rb_now() - start) / (double)calls};
+    give_sign_of_life(caller);
+    return status;
+}
+
 /* The process's totals so far, to be subtracted from later ones. */
 static struct rb_round_totals totals_now(void) {
     struct rusage usage;
@@ -140,7 +162,9 @@ static enum rb_status make_calls(struct caller *caller, const struct rb_round *r
            (totals->calls == 0 || caller->last_call_end - start.wall_s < round->most_seconds)) {
         if (round->lengths_seed != 0)
             totals->tokens += rb_redraw_lengths(caller->context, caller->lengths_seed++);
-        status = call_varied(caller, &times[totals->calls++], why);
+        struct rb_call_time *time = &times[totals->calls++];
+        status = round->burst > 0 ? call_in_burst(caller, round->burst, time, why)
+                                  : call_varied(caller, time, why);
     }
     subtract(totals, &start);
     totals->allocations = caller->allocations;
@@ -162,8 +186,10 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
     double warm_up_s = 0;
     for (size_t call = 0; call < totals->calls; call++)
         warm_up_s += times[call].total_s;
+    rb_sampler_start(RB_PHASE_CALLS);
     if (status == RB_OK)
         status = make_calls(&caller, round, round->calls, totals, times, why);
+    rb_sampler_stop(RB_PHASE_CALLS);
     totals->warm_up_s = warm_up_s;
     totals->busy_threads = rb_threads_spread();
     return status;

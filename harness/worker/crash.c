@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "worker/sampler.h"
+
 /* The handler's own, and the kernel's return from it. */
 enum { HANDLER_FRAMES = 2, STACK_BYTES = 256 << 10 };
 
@@ -74,6 +76,7 @@ static void name_frames(void *const *addresses, int count, struct rb_crash *cras
 /* Not all of this is safe in a handler, but the process is lost anyway. */
 static void on_fatal_signal(int signal, siginfo_t *info, void *saved) {
     (void)saved;
+    rb_sampler_abandon_unwinding();
     const bool has_address =
         (signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL;
     if (has_address && allow_write((uintptr_t)info->si_addr))

@@ -11,6 +11,7 @@
 #include "worker/forks.h"
 #include "worker/fpmode.h"
 #include "worker/requests.h"
+#include "worker/sampler.h"
 #include "worker/threads.h"
 #include "worker/usage.h"
 
@@ -42,6 +43,7 @@ bool rb_worker_begin(const char *placement) {
     (void)signal(SIGTTOU, SIG_IGN);
     rb_report_crashes(contexts);
     rb_threads_use_cpus(placement);
+    rb_sampler_prepare();
     return true;
 }
 
@@ -74,7 +76,9 @@ int rb_worker_main(char *const *words) {
         return MISUSED;
     rb_usage_before_load();
     const double start = rb_now();
+    rb_sampler_start(RB_PHASE_SETUP);
     const struct rb_offer offer = rb_load_library(words[0]);
+    rb_sampler_stop(RB_PHASE_SETUP);
     load_s = rb_now() - start;
     return rb_worker_serve(offer, NULL);
 }

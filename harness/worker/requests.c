@@ -15,6 +15,7 @@
 #include "worker/limits.h"
 #include "worker/loaded.h"
 #include "worker/mappings.h"
+#include "worker/sampler.h"
 #include "worker/threads.h"
 #include "worker/usage.h"
 
@@ -127,6 +128,7 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
         reply->closed.freed_bytes = close_context(context);
         return RB_OK;
     case RB_OP_BIND:
+    case RB_OP_SAMPLES:
     case RB_OP_FORK:
     case RB_OP_EXIT:
         break;
@@ -140,7 +142,9 @@ static void *run_task(void *pointer) {
     struct rb_reason why = {"it gave no reason"};
     task->context->transfer_s = 0;
     const double start = rb_now();
+    rb_sampler_start(RB_PHASE_SETUP);
     const enum rb_status status = call_plugin(task, &why);
+    rb_sampler_stop(RB_PHASE_SETUP);
     reply->seconds = rb_now() - start - task->context->transfer_s;
     rb_check_fp_mode(reply);
     if (status != RB_OK) {
@@ -249,6 +253,8 @@ bool rb_serve(struct rb_context contexts[RB_MOST_CONTEXTS], const struct rb_requ
     rb_report_libraries();
     if (!rb_send(RB_CHANNEL_FD, reply, sizeof *reply))
         return false;
+    if (request->op == RB_OP_SAMPLES)
+        return rb_sampler_send();
     if (request->op != RB_OP_ROUND || reply->kind != RB_REPLY_OK)
         return true;
     if (!rb_send(RB_CHANNEL_FD, call_times.memory,

@@ -15,6 +15,7 @@
 #include "base/cpu_set.h"
 #include "base/sanitizer.h"
 #include "worker/limits.h"
+#include "worker/sampler.h"
 
 /* A thread is busy if it has worked this share of what the busiest has. */
 #define BUSY_SHARE 0.25
@@ -81,12 +82,12 @@ size_t rb_list_threads(pid_t threads[RB_MOST_THREADS]) {
 }
 
 /* The clock that pthread_getcpuclockid would give, had we the thread's handle. */
-static double cpu_seconds_of(pid_t thread) {
+double rb_cpu_seconds_of(pid_t thread) {
     return rb_clock_seconds((clockid_t)(~(unsigned)thread << 3 | 6));
 }
 
 static struct known_thread look_at(pid_t id) {
-    struct known_thread thread = {.id = id, .cpu_s = cpu_seconds_of(id), .seat = seat_count};
+    struct known_thread thread = {.id = id, .cpu_s = rb_cpu_seconds_of(id), .seat = seat_count};
     thread.recent_s = thread.cpu_s;
     for (size_t i = 0; i < known_count; i++) {
         if (known[i].id == id) {
@@ -187,11 +188,17 @@ static void leave_seat(void *pointer) {
     free(pointer);
 }
 
+static void end_thread(void *start) {
+    rb_sampler_remove_thread();
+    leave_seat(start);
+}
+
 static void *run_seated(void *pointer) {
     struct start *start = pointer;
     void *volatile result = NULL;
     TEMP_FAILURE_RETRY(sem_wait(&start->seated));
-    pthread_cleanup_push(leave_seat, start);
+    pthread_cleanup_push(end_thread, start);
+    rb_sampler_add_thread();
     result = start->routine(start->argument);
     pthread_cleanup_pop(true);
     return result;

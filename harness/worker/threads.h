@@ -20,6 +20,7 @@ void rb_threads_begin_hook(void);
 /* Separates the threads that have worked most since the last call, and gives how many were busy. */
 uint32_t rb_threads_spread(void);
 
+double rb_cpu_seconds_of(pid_t thread);
 bool rb_has_started_threads(void);
 size_t rb_list_threads(pid_t threads[RB_MOST_THREADS]);
 
