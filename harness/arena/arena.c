@@ -1,3 +1,4 @@
+/* Places a problem's tensors in shared memory, fills them, and explains stray accesses. */
 #include "arena/arena.h"
 
 #include <errno.h>
@@ -78,7 +79,7 @@ static struct rb_binding describe(const struct rb_slot *slot, const struct rb_pr
     const struct rb_element_type *type = rb_element_type(slot->dtype);
     const bool spoilt =
         is_overwritten_state(slot, req) || (req == RB_ADD && slot->kind == RB_KIND_OUTPUT);
-    /* The attention has to stay within its range. */
+    /* Only inputs with three axes vary, since the attention has to stay within its range. */
     const bool varies = slot->kind == RB_KIND_INPUT && slot->rank == 3;
     return (struct rb_binding){
         .tensor = tensor,
@@ -127,7 +128,7 @@ static size_t place(const GArray *slots, const struct rb_problem *problem,
         }
         bindings[i].offset =
             end + rb_arena_margin() + offset_in_page(arrangement.placement, i, &bindings[i]);
-        /* In coarse steps, so that small tensors keep their pages from one shape to the next. */
+        /* Offsets advance in coarse steps, so that small tensors keep their pages across shapes. */
         end = rb_round_up(bindings[i].offset + bindings[i].bytes, rb_arena_margin()) +
               rb_arena_margin();
     }
@@ -250,7 +251,7 @@ void rb_arena_load(rb_arena *arena, const rb_dataset *data, enum rb_fill fill) {
     }
 }
 
-/* For a byte within the tensor's span. */
+/* Reports a write to the byte at `offset`, which lies within the tensor's span. */
 static bool blame_write(const rb_arena *arena, size_t slot, size_t offset, const char *writer,
                         struct rb_failure *failure) {
     bool in_gap = false;

@@ -8,13 +8,13 @@
 #include "wire/protocol.h"
 
 enum rb_placement {
-    RB_PLACE_ALIGNED,    /* To 64 bytes. */
-    RB_PLACE_MISALIGNED, /* One element past that. */
+    RB_PLACE_ALIGNED,    /* Aligned to 64 bytes. */
+    RB_PLACE_MISALIGNED, /* One element past such a boundary. */
     RB_PLACE_AT_START,   /* Right after a guard page. */
-    RB_PLACE_AT_END,     /* Right before one. */
+    RB_PLACE_AT_END,     /* Ending right before a guard page. */
 };
 
-/* What moves goes where no tensor of the unmoved arrangement lies. */
+/* Which tensors move. They go to addresses that the unmoved arrangement does not use. */
 enum rb_move { RB_MOVE_NOTHING, RB_MOVE_DATA, RB_MOVE_ALL };
 
 struct rb_arrangement {
@@ -31,9 +31,9 @@ typedef struct rb_arena {
     struct rb_arrangement arrangement;
     GArray *slots;
     struct rb_binding *bindings; /* By slot. */
-    uint64_t serial;             /* Rises when any tensor moves, */
-    uint64_t parameter_serial;   /* and this when a parameter does. */
-    uint64_t weights_digest;     /* Of the parameters in place; 0 if there are none. */
+    uint64_t serial;             /* Rises when any tensor moves. */
+    uint64_t parameter_serial;   /* Rises when a parameter moves. */
+    uint64_t weights_digest;     /* Of the parameters now in the arena; 0 if there are none. */
 } rb_arena;
 
 rb_arena *rb_arena_new(void);
@@ -52,13 +52,13 @@ bool rb_arena_move_back(rb_arena *arena, struct rb_failure *failure);
 /* Trusts nothing that is in the arena any more, and gives a large one's memory back. */
 void rb_arena_reset(rb_arena *arena);
 
-/* After a plugin has written to what it should only read: the next load puts all of it right. */
+/* Makes the next load rewrite all inputs. Call it after a plugin has written to them. */
 void rb_arena_distrust_inputs(rb_arena *arena);
 
 /* Gets every tensor ready for a call. With RB_ADD, outputs get the pattern whatever `fill` is. */
 void rb_arena_load(rb_arena *arena, const rb_dataset *data, enum rb_fill fill);
 
-/* Only the parameters, from a data set of any seq and batch. */
+/* Loads only the parameters, from a data set of any seq and batch. */
 void rb_arena_load_parameters(rb_arena *arena, const rb_dataset *data);
 
 /* The slot's descriptor, with its address in this process. */

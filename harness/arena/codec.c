@@ -1,3 +1,4 @@
+/* Converts dense floats to and from a plugin's element types and strides, and marks the gaps. */
 #include "arena/codec.h"
 
 #include <string.h>
@@ -37,7 +38,7 @@ static char *vector_at(const struct rb_tensor *tensor, size_t vector) {
     return (char *)tensor->data + vector_offset(tensor, vector);
 }
 
-/* Of the gap after any vector but the last. */
+/* The byte offset of the gap after a vector, which must not be the last. */
 static size_t gap_offset(const struct rb_tensor *tensor, struct vectors all, size_t vector) {
     return vector_offset(tensor, vector) + all.width * all.type->bytes;
 }
@@ -101,7 +102,7 @@ void rb_encode_input(const struct rb_tensor *tensor, const rb_dataset *data, siz
     mark_gaps(tensor);
 }
 
-/* Writes the low bytes of `bits` to every element, doubling what is done. */
+/* Writes the low bytes of `bits` to every element, by copying ever larger filled parts. */
 static void repeat_bits(char *elements, struct vectors all, uint32_t bits) {
     const uint32_t low_first = GUINT32_TO_LE(bits);
     const size_t bytes = all.width * all.type->bytes;

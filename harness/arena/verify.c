@@ -1,3 +1,4 @@
+/* Decodes the outputs in the arena, has them judged, and words the failure. */
 #include "arena/verify.h"
 
 #include "judge/rounded.h"

@@ -1,3 +1,4 @@
+/* Judges the outputs that a call has left in the arena. */
 #ifndef RB_ARENA_VERIFY_H
 #define RB_ARENA_VERIFY_H
 
