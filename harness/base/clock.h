@@ -1,3 +1,4 @@
+/* Reads clocks in seconds. rb_now is the monotonic one. */
 #ifndef RB_BASE_CLOCK_H
 #define RB_BASE_CLOCK_H
 

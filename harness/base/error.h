@@ -10,7 +10,7 @@
 enum rb_error_code {
     RB_ERROR_INPUT,      /* Bad usage or input. */
     RB_ERROR_SYSTEM,     /* The harness could not do its job; so is any error of another domain. */
-    RB_ERROR_NO_VERDICT, /* What runs is not the code that the verdict would be about. */
+    RB_ERROR_NO_VERDICT, /* The code that ran is not the code that was meant to be judged. */
 };
 
 /* Each sets the error and yields false, for `return rb_bad_input(error, ...)`. */

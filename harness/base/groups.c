@@ -1,3 +1,4 @@
+/* Groups the items of an array by a key, and lists or counts the distinct keys. */
 #include "base/groups.h"
 
 #include "base/text.h"

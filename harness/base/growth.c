@@ -1,3 +1,4 @@
+/* Parses an allowed growth: a percentage, or a number of bytes with its unit. */
 #include "base/growth.h"
 
 #include <math.h>
@@ -7,7 +8,7 @@
 #include "base/suggest.h"
 #include "base/units.h"
 
-/* A lone letter is binary, as in sort and Slurm. */
+/* A unit of one letter, such as K, is a power of 1024, as in sort and Slurm. */
 static const struct {
     const char *name;
     double bytes;

@@ -1,3 +1,4 @@
+/* A limit on how much a size may grow, as in --memory-threshold. */
 #ifndef RB_BASE_GROWTH_H
 #define RB_BASE_GROWTH_H
 

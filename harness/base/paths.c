@@ -1,3 +1,4 @@
+/* Finds the tree that the running program belongs to, and lists the files of a folder. */
 #include "base/paths.h"
 
 #include <string.h>

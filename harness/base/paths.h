@@ -1,10 +1,11 @@
+/* Where rnnbench's own files lie, in a build tree and in an installed one. */
 #ifndef RB_BASE_PATHS_H
 #define RB_BASE_PATHS_H
 
 #include <glib.h>
 
 #define RB_PLUGIN_FOLDER "lib/rnnbench"
-/* Its plugins run only when they are named. */
+/* The plugins in this folder run only when they are named. */
 #define RB_FRAMEWORK_FOLDER RB_PLUGIN_FOLDER "/frameworks"
 #define RB_SUITE_FOLDER "share/rnnbench/cases"
 #define RB_SCRIPT_FOLDER "share/rnnbench/plots"

@@ -1,3 +1,4 @@
+/* Quantiles, trimmed means, and confidence intervals from Student's t distribution. */
 #include "base/statistics.h"
 
 #include <glib.h>

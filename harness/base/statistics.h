@@ -1,3 +1,4 @@
+/* Statistics of a sample of doubles, as pure functions. */
 #ifndef RB_BASE_STATISTICS_H
 #define RB_BASE_STATISTICS_H
 

@@ -1,3 +1,4 @@
+/* Ranks the valid words by their edit distance from a mistyped one. */
 #include "base/suggest.h"
 
 #include <glib.h>
@@ -39,7 +40,7 @@ size_t rb_edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
-/* As 'rnn' does rnn_tanh, and 'lstm' VANILLA_LSTM. */
+/* Whether the word abbreviates the choice, as 'rnn' does rnn_tanh and 'lstm' VANILLA_LSTM. */
 static bool abbreviates(const char *word, const char *choice) {
     const size_t length = strlen(word), whole = strlen(choice);
     if (length < SHORTEST_ABBREVIATION || length >= whole)

@@ -4,7 +4,8 @@
 
 #include <stddef.h>
 
-/* Insertions, deletions, replacements and swaps between the words' first 64 bytes, in any case. */
+/* The insertions, deletions, replacements and swaps between two words. It ignores letter case and
+ * all but the first 64 bytes. */
 size_t rb_edit_distance(const char *a, const char *b);
 
 struct rb_suggestion {

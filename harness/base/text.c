@@ -1,9 +1,9 @@
-/* Interned text, which needs no freeing and compares with ==, and small operations on it. */
+/* The table of interned strings, and helpers that join, shorten and escape text. */
 #include "base/text.h"
 
 #include "base/units.h"
 
-/* Not g_intern_string, whose memory grows with the square of the number of texts. */
+/* g_intern_string is avoided because its memory grows with the square of the number of texts. */
 const char *rb_intern(const char *text) {
     static GMutex lock;
     static GStringChunk *texts;

@@ -4,17 +4,15 @@
 
 #include <glib.h>
 
-/* Records and cases hold interned text, which nobody has to free. */
+/* All results are interned. Records and cases hold only such text. */
 
 /* Equal texts give the same pointer, and NULL gives NULL. */
 const char *rb_intern(const char *text);
 const char *rb_intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 const char *rb_intern_vprintf(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
 
-/* Frees `text`, which may be NULL. */
+/* Interns `text`, which may be NULL, and frees it. */
 const char *rb_intern_taking(char *text);
-
-/* Small pieces of text. All results are interned, so they need no freeing and compare with ==. */
 
 /* Valid UTF-8 on one line, with control characters spelled out as in C. NULL gives "". */
 const char *rb_printable(const char *text);

@@ -1,4 +1,4 @@
-/* Figures as people read and type them. */
+/* Formats seconds, bytes and ratios with their units, and parses percentages. */
 #include "base/units.h"
 
 #include <glib.h>

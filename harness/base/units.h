@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Figures as people read them. The text lives as long as the returned value. */
+/* The text of a formatted figure lives as long as the returned value. */
 
 struct rb_figure {
     char text[32];
