@@ -1,3 +1,4 @@
+/* Forks a process that sets a plugin up, and times its calls in a plain loop on request. */
 #include "bench/bare.h"
 
 #include <alloca.h>
@@ -115,7 +116,7 @@ struct rb_process bare_start(const char *path, const rb_dataset *data, const siz
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         bind_threads(cpus, threads);
         const struct loop loop = set_up(path, data, threads);
-        /* Every fork would otherwise have this process's luck with its stack. */
+        /* Shifts the stack, or every fork would inherit this process's stack alignment. */
         __attribute__((unused)) char *volatile gap = alloca(stack_shift);
         serve(ends[1], &loop);
     }

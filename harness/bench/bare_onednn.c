@@ -29,7 +29,8 @@ struct operation {
 
 struct layer {
     struct operation forward, backward;
-    struct operation export[2]; /* The gradients of weight_ih and weight_hh, to PyTorch's order. */
+    /* Reorders the gradients of weight_ih and weight_hh to PyTorch's order. */
+    struct operation export[2];
 };
 
 struct bare {

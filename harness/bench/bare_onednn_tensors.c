@@ -1,3 +1,4 @@
+/* Describes tensors to oneDNN, and copies parameters into its order of gates. */
 #include "bare_onednn_tensors.h"
 
 #include <dnnl_debug.h>

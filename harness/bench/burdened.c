@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 
-/* Between two readings of the clock so far apart, something else had the CPU. */
+/* If two readings of the clock are this far apart, something else had the CPU. */
 #define OFF_CPU_SECONDS 50e-6
 
 static const struct rb_impl *inner;

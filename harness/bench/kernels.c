@@ -74,7 +74,7 @@ static void start(struct runner *runner, struct side side, rb_dataset *data, GPt
     require_no(error);
 }
 
-/* As oneDNN does with bf16 on a CPU without it. */
+/* Whether the plugin declines the case, as oneDNN does bf16 on a CPU without it. */
 static bool declines(const struct runner *runner) {
     return rb_timed_impl_at(&runner->measurement, 0)->failure.cause == RB_CAUSE_DECLINED;
 }
@@ -192,7 +192,7 @@ static void bench_plugins(const struct rb_case *c) {
         if (has_onednn())
             compare("onednn / bare <= 1.03", c, (struct side){{ONEDNN}, threads},
                     (struct side){{"bench/bare_onednn.so"}, threads, true}, 1.03);
-        /* In the other types blas also converts, which its GEMMs are no measure of. */
+        /* In other types blas also converts values, so its GEMMs alone are no fair reference. */
         if (c->problem.dtype == RB_F32)
             compare("blas / its GEMMs <= 1.10", c, (struct side){{BLAS}, threads},
                     (struct side){{"bench/gemms_only.so"}, threads}, 1.10);

@@ -16,11 +16,11 @@ enum regression {
     TRAFFIC,        /* Each call copies the weights before it uses them. */
     ALLOCATION,     /* Scratch moves from plan into each call. */
     BARRIERS,       /* The threads meet after each block, and not once in a product. */
-    FALSE_SHARING,  /* Their counters of work lose their padding. */
+    FALSE_SHARING,  /* The threads' counters of work lose their padding. */
     BACKWARD,       /* The loops of a weight gradient are in the wrong order. */
-    PERIODIC_STALL, /* The weights are packed again in every 64th call, */
-    RANDOM_STALL,   /* in one of 64 at random, */
-    SPIKE,          /* or in every 900th. */
+    PERIODIC_STALL, /* The weights are packed again in every 64th call. */
+    RANDOM_STALL,   /* The same in one call of 64, at random. */
+    SPIKE,          /* The same in every 900th call. */
     AGEING,         /* Each call searches a log of all the calls before it. */
     TUNING,         /* open tries out block sizes. */
     STATIC_TABLE,   /* open fills a static table. */
@@ -44,7 +44,7 @@ struct packed {
 
 static enum regression regression;
 
-/* It has one context at a time. */
+/* The state is global, so there can be only one context at a time. */
 static struct {
     int threads;
     size_t hidden, tokens, calls;

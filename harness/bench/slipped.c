@@ -34,7 +34,8 @@ enum { LANES = 8, GATES = 4, SUMS = 2 * GATES, UNITS = 2 * LANES, PANEL = SUMS *
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t mask __attribute__((vector_size(LANES * sizeof(float))));
 
-/* It has one context at a time, and a batch of 1. A panel holds all gates of UNITS units. */
+/* The state is global, so there is one context at a time. The batch is 1. A panel holds all gates
+ * of UNITS units. */
 static struct {
     size_t input, hidden, seq, panels;
     int threads;
@@ -184,7 +185,7 @@ static void walk(const float *x) {
 
 static float *tensor(const struct rb_call *call, enum rb_role role) {
     float *data = rb_find(call, role, 0, 0);
-    if (data == NULL) /* It claims no case that lacks one. */
+    if (data == NULL) /* The plugin claims no case that lacks a tensor. */
         abort();
     return data;
 }
