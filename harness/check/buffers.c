@@ -26,7 +26,7 @@ const struct rb_check rb_outputs_check = {"outputs",
                                           {{drop_final_states, rb_small_form, true}},
                                           .watches = RB_CAUSE_UNWRITTEN};
 
-/* With the req twice, then without it, since a plugin might remember it. */
+/* Calls twice with the req and then without it, since a plugin might remember the req. */
 static bool repeat_and_drop(struct rb_trial *trial, rb_check_function *call_with_req,
                             const char *doing) {
     const size_t calls_before = trial->calls;
@@ -94,7 +94,7 @@ const struct rb_check rb_layouts_check = {"layouts",
                                           try_each_layout,
                                           {{change_layouts, rb_small_form, true}}};
 
-/* The context ends there, since a kernel may look at addresses only once. */
+/* Closes the context after the step, since a kernel may look at addresses only once. */
 static bool step_placed(struct rb_trial *trial, enum rb_placement placement, const char *doing) {
     struct rb_step step = rb_plain_step(trial, doing);
     step.arrangement.placement = placement;

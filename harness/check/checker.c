@@ -1,3 +1,4 @@
+/* Checks one case on one implementation: runs the trial, shrinks failures, fills the result. */
 #include "check/checker.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@
 #include "model/sizes.h"
 #include "oracle/generate.h"
 
-/* One fault fails hundreds of cases, and they all shrink to the same few. */
+/* Only so many like failures are shrunk: one fault fails hundreds of cases in the same way. */
 #define MOST_SHRUNK_ALIKE 3
 
 enum { PROBE_WIDTH = 128, PROBE_SEQ = 4, PROBE_BATCH = 32, PROBE_CALLS = 3 };
@@ -25,7 +26,7 @@ struct rb_checker {
     rb_workers *workers;
     rb_datasets *datasets; /* The current case's, shared by all implementations. */
     struct rb_diagnosis *diagnosis;
-    GHashTable *passed; /* For the trials. */
+    GHashTable *passed; /* The checks of a kernel that have passed, shared by all trials. */
     GHashTable *shrunk; /* How many failures of each implementation and check were shrunk. */
 };
 

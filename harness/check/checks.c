@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-/* For checks that watch the others' calls: there has to be one. */
+/* Makes sure that there has been a call, for checks that only watch the other checks' calls. */
 static bool make_a_call(struct rb_trial *trial) {
     return trial->calls > 0 ||
            rb_trial_step(trial, &(struct rb_step){.c = trial->c, .unjudged = true});

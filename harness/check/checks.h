@@ -5,7 +5,8 @@
 
 #include "check/trial.h"
 
-/* False when it has failed. If it makes no call, it did not apply. It starts in a new context. */
+/* Returns false if the check has failed. One that makes no call did not apply. Each starts in a new
+ * context. */
 typedef bool rb_check_function(struct rb_trial *trial);
 
 struct rb_kernel_check {
@@ -20,8 +21,9 @@ struct rb_check {
     const char *name, *help;
     rb_check_function *of_case; /* May be NULL. */
     struct rb_kernel_check of_kernel[RB_MOST_KERNEL_CHECKS];
-    enum rb_cause watches; /* Found in any check's calls, this is held against this check. */
-    /* NULL: to every trial. It may leave a note that says why not. */
+    /* A failure with this cause is blamed on this check, whichever check made the call. */
+    enum rb_cause watches;
+    /* Whether the check applies to the trial; NULL if it always does. It may note why not. */
     bool (*applies)(const struct rb_trial *trial, const char **note);
 };
 
@@ -55,7 +57,7 @@ extern const struct rb_check rb_lifetime_check;
 extern const struct rb_check rb_memory_check;
 extern const struct rb_check rb_leaks_check;
 
-/* "values,bounds" or "all". */
+/* Parses "values,bounds" or "all". */
 bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error);
 
 /* A line for each check. Free it. */

@@ -36,7 +36,7 @@ static size_t passes_of(const struct rb_trial *trial) {
 
 static const enum rb_kind outputs_of_pass[] = {RB_KIND_OUTPUT, RB_KIND_BACKWARD_OUTPUT};
 
-/* Every hook of one comes between two hooks of the other. */
+/* Alternates the contexts, so that every hook of one comes between two hooks of the other. */
 static bool call_by_turns(struct pair *pair, const struct rb_step *second) {
     if (!load_both(pair, second))
         return false;
@@ -107,7 +107,7 @@ static bool race_and_outlive(struct pair *pair) {
            outlive(pair, SECOND, &first);
 }
 
-/* Both start anew, so that their weights have the same version. */
+/* Opens both contexts afresh, so that their weights have the same version. */
 static bool with_two_contexts(struct rb_trial *trial, bool (*check_pair)(struct pair *)) {
     rb_session *host = trial->session;
     if (!rb_trial_close(trial, NULL))
@@ -116,7 +116,7 @@ static bool with_two_contexts(struct rb_trial *trial, bool (*check_pair)(struct 
     struct pair pair = {trial, {host, &beside}};
     const bool passed = check_pair(&pair);
     trial->session = host;
-    trial->loaded = NULL; /* One context's tensors would not replay a failure. */
+    trial->loaded = NULL; /* A dump of one context's tensors would not replay the failure. */
     rb_session_end(&beside);
     rb_arena_reset(beside.arena);
     return passed && rb_trial_close(trial, NULL);

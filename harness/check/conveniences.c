@@ -3,10 +3,12 @@
 
 #include "host/cpus.h"
 
-/* A plugin that declines for another reason, such as a width, would be asked in vain. */
+/* Limits the search, which is in vain if the plugin declines for another reason, such as a
+ * width. */
 enum { MOST_PLANS = 16 };
 
-/* A library may lack either value of those that are `two_way`. The others go to their default. */
+/* An option that a library may not offer. One that is `two_way` is tried with its other value, and
+ * the rest with their defaults. */
 static const struct convenience {
     enum rb_key_index key;
     bool two_way;
@@ -15,7 +17,7 @@ static const struct convenience {
     {RB_KEY_LAYOUT},      {RB_KEY_LENGTHS},     {RB_KEY_SCALING, true}, {RB_KEY_WEIGHT_BITS},
 };
 
-/* Changes those whose bits are set, and adds their words. False if one cannot be changed. */
+/* Changes the options in the mask `chosen`, and appends their words. False if one cannot change. */
 static bool change(struct rb_case *c, unsigned chosen, GString *words) {
     for (size_t i = 0; i < G_N_ELEMENTS(conveniences); i++) {
         if ((chosen >> i & 1) == 0)

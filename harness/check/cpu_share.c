@@ -1,3 +1,4 @@
+/* A count of free CPUs that checkers take from and give back to, first come first served. */
 #include "check/cpu_share.h"
 
 void rb_cpu_pool_init(struct rb_cpu_pool *pool, uint32_t size) {
@@ -24,7 +25,8 @@ void rb_cpu_share_hold(struct rb_cpu_share *share, uint32_t cpus) {
     share->held = cpus;
     if (cpus == 0)
         return;
-    /* Held while waiting, so that those who want one CPU cannot starve one who wants three. */
+    /* The queue stays locked while waiting, so that requests for one CPU cannot starve one for
+     * three. */
     g_mutex_lock(&pool->queue);
     g_mutex_lock(&pool->lock);
     while (pool->free < share->held)

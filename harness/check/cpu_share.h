@@ -21,7 +21,7 @@ struct rb_cpu_share {
 void rb_cpu_pool_init(struct rb_cpu_pool *pool, uint32_t size);
 void rb_cpu_pool_clear(struct rb_cpu_pool *pool);
 
-/* Gives back what it holds, then waits its turn for that many, or for all that there are. */
+/* Releases the CPUs that it holds, then waits for `cpus` of them, or for all if there are fewer. */
 void rb_cpu_share_hold(struct rb_cpu_share *share, uint32_t cpus);
 
 #endif

@@ -1,3 +1,4 @@
+/* A cache of data sets, each drawn from a recipe or read from a tensor file. */
 #include "check/datasets.h"
 
 #include "input/tensor_file.h"
@@ -8,8 +9,8 @@ enum { FEWEST_SHARED_WEIGHTS = 1 << 14, SWEPT_FILE_SEED = 1, MOST_SPARE_BYTES = 
 
 struct rb_datasets {
     GHashTable *by_key;
-    const rb_dataset *first; /* It has borrowed from no other. */
-    uint64_t spare_bytes;    /* Of the others. */
+    const rb_dataset *first; /* It has borrowed no parameters from another. */
+    uint64_t spare_bytes;    /* The size of all data sets but the first. */
 };
 
 rb_datasets *rb_datasets_new(void) {

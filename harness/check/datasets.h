@@ -10,7 +10,7 @@ rb_datasets *rb_datasets_new(void);
 void rb_datasets_free(rb_datasets *datasets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_datasets, rb_datasets_free)
 void rb_datasets_forget(rb_datasets *datasets);
-/* Where they have grown large, forgets all but the first, which is usually the case's own. */
+/* If the data sets have grown large, forgets all but the first, usually the case's own. */
 void rb_datasets_trim(rb_datasets *datasets);
 
 /* From the case's tensor file if it has one, else drawn by the recipe. Valid until forgotten. */

@@ -69,13 +69,14 @@ void rb_diagnose(struct rb_trial *trial, enum rb_check_id running) {
         add_sentence(&trial->failure, "Errors: ", rb_error_pattern(&outputs));
 }
 
-/* A hang would take its whole deadline again, and the other causes are about no single call. */
+/* Whether a failure is worth repeating. A hang would take its whole deadline again, and the other
+ * causes left out concern no single call. */
 static bool is_about_a_call(enum rb_cause cause) {
     return cause == RB_CAUSE_WRONG || cause == RB_CAUSE_UNWRITTEN || cause == RB_CAUSE_CRASH ||
            cause == RB_CAUSE_OUT_OF_BOUNDS;
 }
 
-/* NONE if it passed. */
+/* Repeats the step in a new worker. Gives the cause of its failure, or RB_CAUSE_NONE. */
 static enum rb_cause step_afresh(struct rb_trial *trial, struct rb_step step) {
     rb_session_end(trial->session);
     rb_arena_reset(trial->workers->arena);

@@ -12,9 +12,9 @@ struct rb_diagnosis *rb_diagnosis_new(void);
  * the case's own values, the slip that gives them. */
 void rb_diagnose(struct rb_trial *trial, enum rb_check_id running);
 
-/* Must follow that, with a copy of the trial as it failed. Repeats a failed variation in a new
- * worker, and adds to `failure` what that shows. True if the variation was another case that fails
- * by itself: `failure` and `c` are then that case's. */
+/* Call this after rb_diagnose, with a copy of the trial as it failed. It repeats a failed variation
+ * in a new worker, and adds what that shows to `failure`. True if the variation was another case
+ * that fails by itself: `failure` and `c` are then that case's. */
 bool rb_repeat_afresh(struct rb_trial trial, enum rb_check_id running, struct rb_failure *failure,
                       struct rb_case *c);
 

@@ -1,3 +1,4 @@
+/* Collects a failed call's inputs, expected values and actual values into a tensor file. */
 #include "check/dump.h"
 
 #include <errno.h>
@@ -5,7 +6,7 @@
 #include "data/quantize.h"
 #include "input/tensor_file.h"
 
-/* Labels are the user's text, so only a tamed form of one goes into a file name. */
+/* Labels are the user's text, so they are sanitised before they go into a file name. */
 static char *unused_path(const struct rb_trial *trial, const char *check) {
     g_autofree char *label = g_strcanon(g_strndup(trial->plugin->label, 64),
                                         G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
@@ -40,7 +41,7 @@ static double *expected_values(const rb_dataset *data, size_t slot) {
     return values;
 }
 
-/* Without what req=add started from, so that it compares with the expected values. */
+/* The output less what req=add started from, so that it compares with the expected values. */
 static float *actual_values(const rb_arena *arena, const rb_dataset *data, size_t slot) {
     const struct rb_tensor tensor = rb_arena_tensor(arena, slot);
     float *values = g_bytes_unref_to_data(rb_decode(&tensor, data), &(size_t){0});
@@ -89,7 +90,7 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
     struct rb_case c = data->c;
     c.problem.req = arena->problem.req;
     c.problem.layout = arena->problem.layout;
-    c.row_lengths = NULL; /* The tensor says them. */
+    c.row_lengths = NULL; /* The lengths are stored as a tensor instead. */
     c.problem.lengths = false;
     const char *const metadata[] = {"source", ("rnnbench " RB_VERSION " fp64 oracle"),
                                     "impl",   trial->plugin->label,
@@ -99,7 +100,7 @@ bool rb_dump(struct rb_trial *trial, struct rb_error_record *error) {
     if (g_mkdir_with_parents(trial->settings.dump_folder, 0777) != 0)
         return rb_fail(&trial->failure, RB_CAUSE_HARNESS, "cannot create %s: %s",
                        trial->settings.dump_folder, g_strerror(errno));
-    static GMutex naming; /* Two lanes must not find the same name unused. */
+    static GMutex naming; /* Two threads must not pick the same unused name. */
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&naming);
     g_autofree char *path = unused_path(trial, error->check);
     g_autoptr(GError) cause = NULL;

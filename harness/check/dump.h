@@ -1,3 +1,4 @@
+/* Saves a failed call, so that it can be inspected and replayed. */
 #ifndef RB_CHECK_DUMP_H
 #define RB_CHECK_DUMP_H
 

@@ -5,10 +5,10 @@
 /* Powers of two: what trained weights reach; past fp16; past int32; where squares leave fp32. */
 enum { NEAR = 5, FAR = 20, FARTHER = 40, FARTHEST = 70 };
 
-/* An edit, and the most that the case may be for its result to be well conditioned. */
+/* An edit, and the largest case on which its result is still well conditioned. */
 struct variation {
     struct rb_edit edit;
-    size_t most_seq, most_layers; /* 0 for any. */
+    size_t most_seq, most_layers; /* 0 means no limit. */
     bool forward_only;
     const char *doing;
 };
@@ -47,7 +47,7 @@ static GArray *groups_of(const struct rb_problem *problem) {
     return groups;
 }
 
-/* Narrow types go only as far as their range. */
+/* Limits the exponent to the range of the problem's type. */
 static int fitted(const struct rb_problem *problem, int exponent) {
     return rb_fitting_exponent(rb_precision_of(problem->dtype, 0), exponent);
 }

@@ -1,10 +1,10 @@
-/* The small forms of a case, on which the checks of a kernel run. */
+/* Chooses the sizes and options of each small form of a case. */
 #include "check/forms.h"
 
-/* What is a multiple of a vector stays one, for kernels that take nothing else. No two sizes of a
- * form are equal unless the case's are, so that none can stand in for another. */
+/* A size that is a multiple of VECTOR stays one, for kernels that take nothing else. No two sizes
+ * of a form are equal unless the case's are, so that a kernel that confuses them fails. */
 enum { VECTOR = 16, ODD_HIDDEN = 19, ODD_INPUT = 21, ODD_PROJ = 9, TINY_HIDDEN = 7 };
-/* Odd, so that whole tensors have a tail too. */
+/* Steps and rows are odd, so that whole tensors have a tail too. */
 enum { STEPS = 5, ROWS = 3, LAYERS = 2 };
 /* The largest team has 65 threads. */
 enum { FEWEST_TO_SHARE = 17, TEAM_ROWS = 67, TEAM_HIDDEN = 37 };

@@ -11,15 +11,15 @@ struct rb_case rb_resized(struct rb_case c, size_t seq, size_t batch);
 /* Whether the case has rows and units enough for a large team of threads to share. */
 bool rb_has_work_for_teams(const struct rb_problem *problem);
 
-/* Every option of the case. Of its sizes, only whether each is 1, and whether it has a tail. */
+/* Keeps every option of the case. Of each size it keeps only whether it is 1 or has a tail. */
 struct rb_case rb_small_form(struct rb_case c);
-/* The same for its cell alone: one direction, and no option that concerns only the call. */
+/* The small form of the cell alone: one direction, and no option that concerns only the call. */
 struct rb_case rb_cell_form(struct rb_case c);
-/* That again, but with work for every team if the case has work for teams. */
+/* The cell form, with enough work for every team of threads if the case itself has that. */
 struct rb_case rb_team_form(struct rb_case c);
-/* Its network with a few units, which leaves room for every size to grow. */
+/* The case's network with a few units, which leaves room for every size to grow. */
 struct rb_case rb_tiny_form(struct rb_case c);
-/* Its mode, pass and type alone, for checks that take very many calls. */
+/* Only the case's mode, pass and type, for checks that take very many calls. */
 struct rb_case rb_bare_form(struct rb_case c);
 
 #endif

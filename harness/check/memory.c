@@ -1,5 +1,5 @@
-/* Leaks and undeclared memory. The worker counts every byte, so a leak of any size shows. What
- * makes one is that it never stops: libraries fill caches on first use, and that is no fault. */
+/* Checks for leaks and undeclared memory. The worker counts every byte, so a leak of any size
+ * shows. Growth is a leak only if it never stops: libraries may fill caches on first use. */
 #include "base/size.h"
 #include "base/units.h"
 #include "check/checks.h"
@@ -24,7 +24,7 @@ static bool repeat_calls(struct rb_trial *trial) {
            rb_trial_expect(trial, rb_session_repeat(trial->session, REPEATED_CALLS));
 }
 
-/* Makes every buffer grow, which is where old ones get dropped. */
+/* Makes every buffer grow, since that is when a kernel may lose the old ones. */
 static bool grow(struct rb_trial *trial, uint32_t weights_draw) {
     const struct rb_case small = trial->c;
     struct rb_case large = rb_resized(small, small.problem.seq + 1, small.problem.batch + 1);
@@ -118,7 +118,7 @@ static bool check_growth(struct rb_trial *trial) {
            rb_trial_close(trial, NULL) && stays_flat(trial, grow_and_close, "open and close");
 }
 
-/* A pool of threads, and what each of them holds, exist only here. */
+/* Checks with several threads, since a thread pool and its buffers exist only then. */
 static bool check_team(struct rb_trial *trial) {
     rb_trial_use_threads(trial, MAX(trial->threads, 2));
     return stays_flat(trial, repeat_calls, "repeated calls on several threads") &&
@@ -154,7 +154,7 @@ const struct rb_check rb_leaks_check = {"leaks",
                                          {check_team, rb_team_form, true}},
                                         .applies = to_counted_memory};
 
-/* Every other check's closing is watched as well. */
+/* Memory is audited whenever a context closes, so a call is needed only if there has been none. */
 static bool audit_case(struct rb_trial *trial) {
     return trial->calls > 0 || step_unjudged(trial, trial->c, 0);
 }

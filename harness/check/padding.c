@@ -3,7 +3,7 @@
 
 enum { SORTED_STEPS = 5, SORTED_ROWS = 35 };
 
-/* Lengths that fall but for one rise, before row `rise`; with 0, they only fall. */
+/* Calls with lengths that fall, but for one rise before row `rise`. With 0 they only fall. */
 static bool step_nearly_sorted(struct rb_trial *trial, size_t rise) {
     struct rb_step step = {.c = rb_resized(trial->c, SORTED_STEPS, SORTED_ROWS)};
     g_autoptr(GString) lengths = g_string_new(NULL);
@@ -83,7 +83,7 @@ static bool step_poisoned(struct rb_trial *trial, struct rb_case c, struct rb_po
     return rb_trial_step(trial, &step);
 }
 
-/* The middle row then has a neighbour on each side. */
+/* At least three rows, so that the middle one has a neighbour on each side. */
 static struct rb_case with_three_rows(struct rb_case c) {
     return rb_resized(c, c.problem.seq, MAX(c.problem.batch, 3));
 }

@@ -1,3 +1,4 @@
+/* Draws the modes, sizes and options of random cases, with a bias towards boundary values. */
 #include "check/random.h"
 
 #include <string.h>
@@ -8,15 +9,15 @@
 #include "model/keys.h"
 #include "model/sizes.h"
 
-/* Small enough to check thousands. */
+/* Keeps a case small enough that thousands can be checked. */
 #define MOST_FLOPS 4e6
-/* Of a call of a case with one or two sizes far past the others. */
+/* The most that a call may cost, in a case with one or two sizes far larger than the rest. */
 #define MOST_STRETCHED_COST 6e8
 #define MOST_LONG_LIVED_COST 5e6
 #define RANDOM_CASES_STREAM (UINT64_MAX - 1)
 #define ACTIVATIONS_STREAM (UINT64_MAX - 2)
 
-/* Draws in a row that bring no new case. */
+/* Drawing gives up after this many draws in a row that bring no new case. */
 enum { MOST_VAIN_DRAWS = 10000 };
 enum {
     NARROW_SHARE = 4,
@@ -104,7 +105,7 @@ static struct rb_case draw_case(struct rb_rng *rng, uint64_t features) {
     return c;
 }
 
-/* Next to a power of two, from 2^7 to 2^16. */
+/* Draws a size next to a power of two, from 2^7 to 2^16. */
 static size_t draw_limit(struct rb_rng *rng, size_t most) {
     const size_t powers = MIN(g_bit_storage(most), 17) - 7;
     return MIN(most, ((size_t)128 << rb_rng_below(rng, powers)) + rb_rng_below(rng, 3) - 1);
@@ -131,8 +132,8 @@ static struct rb_case stretch(struct rb_case c, struct rb_rng *rng) {
     return c;
 }
 
-/* Of making one call and judging it, in operations. Beside its products, a call takes inputs and
- * weights that have to be drawn, activates units, starts steps and binds each cell's tensors. */
+/* The operations of making one call and judging it. Beside its products, a call has to draw inputs
+ * and weights, activate units, start steps and bind each cell's tensors. */
 static double call_cost(const struct rb_problem *p) {
     const double weight = 1e2, input = 1e3, unit = 4e3, step = 5e4, cell = 1e6;
     const double cells = (double)(p->layers * rb_directions(p));
@@ -191,8 +192,8 @@ static uint64_t draw_option(struct rb_rng *rng, const struct rb_key *key) {
     return 1 + rb_rng_below(rng, rb_choice_count(key) - 1);
 }
 
-/* These come from a stream of their own, so that a seed draws the same cases in all else whether a
- * plugin claims them or not. */
+/* The activations are drawn from a random stream of their own, so that a seed gives cases that are
+ * otherwise the same whether a plugin claims activations or not. */
 static struct rb_case with_activations(struct rb_case c, struct rb_rng *rng, uint64_t features,
                                        const rb_sweep *given) {
     if (!one_in(rng, ACTIVATIONS_SHARE))

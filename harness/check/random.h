@@ -1,3 +1,4 @@
+/* Random cases, for --random. */
 #ifndef RB_CHECK_RANDOM_H
 #define RB_CHECK_RANDOM_H
 

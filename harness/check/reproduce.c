@@ -1,3 +1,4 @@
+/* Builds and quotes the shell commands that reproduce a failure. */
 #include "check/reproduce.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Shell commands that run a case again. */
 #ifndef RB_CHECK_REPRODUCE_H
 #define RB_CHECK_REPRODUCE_H
 

@@ -125,9 +125,9 @@ const struct rb_check rb_alternate_check = {"alternate",
                                             alternate, .applies = to_training};
 
 enum {
-    JUDGED_CALLS = 1100, /* Later ones are judged only where a counter may wrap. */
+    JUDGED_CALLS = 1100, /* Later calls are judged only where a counter may wrap. */
     ROUND_NUMBER = 10000,
-    MOST_CHANGES = 300, /* Of weights, of shape or of context: past a count of 8 bits. */
+    MOST_CHANGES = 300, /* Changes of weights, shape or context: enough to wrap an 8-bit counter. */
     SHAPES_PER_ROW = 20,
     /* Odd, so that data differs from that of a power of two calls before. */
     DRAWS = 3,
@@ -175,7 +175,7 @@ static bool keep_changing_weights(struct rb_trial *trial, size_t changes, bool r
     return rb_trial_close(trial, NULL);
 }
 
-/* There and back, which meets both what a cache has kept and what it has dropped. */
+/* Goes through the shapes and back, to meet both what a cache has kept and what it has dropped. */
 static bool keep_planning(struct rb_trial *trial, size_t shapes) {
     const struct rb_case small = rb_small_form(trial->c);
     for (size_t plan = 0; plan < 2 * shapes; plan++) {

@@ -2,7 +2,8 @@
 #include "check/checks.h"
 #include "oracle/oracle.h"
 
-/* In half ulps of 1. Honest kernels stay near 0.1; one that truncates has 0.7 or more. */
+/* The largest systematic error (gain), in half ulps of 1. Honest kernels stay near 0.1; one that
+ * truncates has 0.7 or more. */
 #define MOST_GAIN 0.3
 /* A gradient has been through several times as many roundings. */
 #define MOST_GRADIENT_GAIN 1.5
@@ -31,7 +32,7 @@ static struct rb_case probe_form(struct rb_case c) {
     return probe;
 }
 
-/* On values that the precision holds, so that only the kernel's own roundings count. */
+/* A step on inputs that the precision holds exactly, so that only the kernel's roundings count. */
 static struct rb_step exact_step(const struct rb_trial *trial, const char *doing) {
     struct rb_step step = rb_plain_step(trial, doing);
     step.c.data = RB_DATA_NORMAL;
@@ -63,7 +64,7 @@ static bool holds(struct span span, size_t index) {
 }
 
 struct gain {
-    double share; /* By which the kernel's values are too large: the slope of error on value. */
+    double share; /* The share by which the values are too large: the slope of error on value. */
     double standard_error;
 };
 
@@ -114,7 +115,7 @@ static bool has_no_gain(struct rb_trial *trial, struct block block) {
         is_gradient ? "truncation, or a lost term" : "truncation, or a coarse activation");
 }
 
-/* Tails have code of their own. */
+/* Also judges the tails by themselves, since kernels have separate code for them. */
 static bool has_no_gain_anywhere(struct rb_trial *trial, struct block whole) {
     struct block last_rows = whole, last_columns = whole;
     last_rows.rows = tail_of(whole.rows);

@@ -1,4 +1,4 @@
-/* Runs a trial's checks: those of the case on the case, and those of the kernel on its forms. */
+/* The loop over a trial's checks: which form each runs on, and which one a failure is blamed on. */
 #include "check/runner.h"
 
 #include "check/checks.h"
@@ -12,7 +12,7 @@ struct run {
 };
 
 static enum rb_check_id check_to_blame(const struct rb_trial *trial, enum rb_check_id running) {
-    /* A value left unwritten only after some history is that history's fault. */
+    /* If a value is left unwritten only after earlier calls, the check that made them is blamed. */
     if (trial->failure.cause == RB_CAUSE_UNWRITTEN && running > RB_INPUTS)
         return running;
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
@@ -46,7 +46,8 @@ static bool record_finding(const struct run *run, enum rb_check_id running, stru
     trial->failed |= rb_check_bit(check);
     trial->watched &= ~rb_check_bit(check);
 
-    /* A file could not say which of its values are not to be judged. */
+    /* Poisoned data is not dumped: a file could not say which of its values are not to be
+     * judged. */
     const bool replayable =
         trial->loaded != NULL && trial->loaded->recipe.poison.place == RB_POISON_NOTHING;
     const bool dumped = trial->settings.dump_folder == NULL || !replayable ||
@@ -134,10 +135,9 @@ static void turn_to(const struct run *run, struct rb_case c, bool stands_in) {
     rb_trial_use_threads(trial, trial->threads);
 }
 
-/* Runs one part of a check on the case or on a form of it. False if the trial cannot go on.
- *
- * A failure that belongs to a watching check leaves this one undecided, so it runs again, with that
- * watch off. */
+/* Runs one part of a check on the case or on a form of it. False if the trial cannot go on. If a
+ * failure is blamed on another check, which watches all calls, this one is still undecided, so it
+ * runs again with that watch off. */
 static bool run_part(const struct run *run, enum rb_check_id check, rb_check_function *part,
                      const struct rb_case *form, enum rb_check_verdict *verdict) {
     struct rb_trial *trial = run->trial;
@@ -209,7 +209,7 @@ static bool run_on_form(const struct run *run, enum rb_check_id check, size_t in
         enum rb_check_verdict verdict;
         if (!run_part(run, check, part->run, &choices[i], &verdict))
             return false;
-        /* After any failure a watch may be off, so a pass says less than another case's would. */
+        /* After a failure some watch may be off, so such a pass is not reused for other cases. */
         if (trial->failed == 0)
             g_hash_table_insert(trial->passed, g_steal_pointer(&key),
                                 g_memdup2(&verdict, sizeof verdict));

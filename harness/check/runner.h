@@ -5,15 +5,16 @@
 #include "check/trial.h"
 
 struct rb_finding {
-    enum rb_check_id check;  /* The one that failed, */
-    enum rb_check_id during; /* the one whose calls showed it, */
-    struct rb_case c;        /* and the form of the case that this ran on. */
+    enum rb_check_id check;  /* The check that failed. */
+    enum rb_check_id during; /* The check whose calls showed the failure. */
+    struct rb_case c;        /* The form of the case that those ran on. */
     struct rb_failure failure;
 };
 
-/* Starts as zeros. */
+/* What the checks of one trial found. Initialise it with zeros. */
 struct rb_verdicts {
-    struct rb_check_record of[RB_CHECK_COUNT];  /* Without a name if it was not asked for. */
+    /* A check that was not asked for has no name here. */
+    struct rb_check_record of[RB_CHECK_COUNT];
     struct rb_finding findings[RB_CHECK_COUNT]; /* In the order found. */
     size_t finding_count;
     struct rb_judgement values;

@@ -1,3 +1,4 @@
+/* The default settings of the checks, and a timeout that scales with the case. */
 #include "check/settings.h"
 
 #include "model/sizes.h"

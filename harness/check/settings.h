@@ -4,8 +4,8 @@
 
 #include "judge/tolerance.h"
 
-/* In running order. The first to fail names the fault, so a check comes before those that happen to
- * do what it does. */
+/* The checks in running order. The first to fail names the fault, so a specific check comes before
+ * those that would meet the same fault by the way. */
 enum rb_check_id {
     RB_VALUES,
     RB_INPUTS,
@@ -51,13 +51,15 @@ static inline rb_check_set rb_check_bit(enum rb_check_id check) {
 struct rb_check_settings {
     uint64_t seed;
     rb_check_set checks;
-    bool named; /* By --checks, so the checks of the kernel run at the case's own size too. */
+    /* --checks named them, so the checks of the kernel run at the case's own size too. */
+    bool named;
     bool exhaustive, no_shrinking;
     struct rb_tolerances tolerances;
-    const char *repeated_flags;     /* The shell words that a reproducer needs; may be NULL. */
-    const char *repeated_run_flags; /* Those that one of a timed call needs as well. */
-    double timeout;                 /* For each hook; 0 scales it with the case. */
-    const char *dump_folder;        /* May be NULL. */
+    const char *repeated_flags; /* The shell words that a reproducer needs; may be NULL. */
+    /* The further words that the reproducer of a timed call needs. */
+    const char *repeated_run_flags;
+    double timeout;          /* For each hook; 0 scales it with the case. */
+    const char *dump_folder; /* May be NULL. */
 };
 
 /* Every check, the default tolerances and seed 1. */

@@ -3,7 +3,7 @@
 #include "check/checks.h"
 
 enum { CROWD = 260, MOST_DRAWS = 1000, GROWTH = 16 };
-/* Enough for most threes of options to meet. */
+/* Enough for most triples of options to occur together. */
 enum { COMBINATIONS = 64 };
 #define USUAL_CLIP 0.9F
 
@@ -56,7 +56,7 @@ static struct rb_case with_key_changed(const struct rb_trial *trial, struct rb_c
     return c;
 }
 
-/* One thing at a time, since a cache's key may leave out any one. */
+/* Changes one key at a time, since a cache's key may leave out any one. */
 static bool change_network(struct rb_trial *trial) {
     static const enum rb_key_index keys[] = {
         RB_KEY_INPUT,  RB_KEY_HIDDEN,          RB_KEY_PROJ,       RB_KEY_PEEPHOLE,  RB_KEY_DIR,
@@ -75,7 +75,7 @@ static bool change_network(struct rb_trial *trial) {
     return step_reshaped(trial, trial->c);
 }
 
-/* Each in a new context, where nothing larger has left room for it. */
+/* Grows each size in a new context, where no larger plan has left room for it. */
 static bool grow_each_size(struct rb_trial *trial) {
     static const enum rb_key_index sizes[] = {RB_KEY_INPUT, RB_KEY_HIDDEN, RB_KEY_PROJ, RB_KEY_SEQ,
                                               RB_KEY_BATCH};
@@ -107,7 +107,7 @@ static uint64_t draw_option(const struct rb_key *key, const struct rb_case *c, s
     return rb_key_get(key, c).number * (is_other ? factor : 1);
 }
 
-/* Of every key but those that make the form. */
+/* Tries combinations of all keys but those that define the form. */
 static bool combine_options(struct rb_trial *trial) {
     const rb_keys fixed =
         RB_KEY_BIT(RB_KEY_MODE) | RB_KEY_BIT(RB_KEY_PASS) | RB_KEY_BIT(RB_KEY_DTYPE) |

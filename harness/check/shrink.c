@@ -1,3 +1,4 @@
+/* Reduces a failing case one key at a time, for as long as the failure recurs. */
 #include "check/shrink.h"
 
 #include <math.h>
@@ -101,7 +102,7 @@ static bool shrink_size(struct search *search, enum rb_key_index key) {
 
 static bool try_default(struct search *search, enum rb_key_index key) {
     const struct rb_key *facts = rb_key_at(key);
-    if (facts->required || facts->least > 0) /* Those are the mode and the sizes. */
+    if (facts->required || facts->least > 0) /* The mode and the sizes have no default. */
         return false;
     return try_case(search, with_key(search->smallest, key, facts->preset));
 }

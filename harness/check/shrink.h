@@ -1,9 +1,10 @@
+/* Finds a smaller case that fails in the same way. */
 #ifndef RB_CHECK_SHRINK_H
 #define RB_CHECK_SHRINK_H
 
 #include "check/runner.h"
 
-/* The checks that it takes to get the finding again. */
+/* The checks that have to run to reproduce the finding. */
 rb_check_set rb_checks_behind(const struct rb_finding *finding);
 
 /* Looks for the smallest case on which the trial's finding recurs in a fresh worker. False if it

@@ -18,7 +18,8 @@ static double latest_call_seconds(const struct rb_trial *trial, const struct rb_
     return session->forward_s + (step->c.problem.pass == RB_TRAIN ? session->backward_s : 0);
 }
 
-/* Of two calls, since the first also starts the threads. NaN if one fails, and 0 if declined. */
+/* Times a pilot run with two calls, since the first also starts the threads. NaN if one fails, and
+ * 0 if the plugin declines. */
 static double pilot_seconds(struct rb_trial *trial, const struct rb_step *pilot,
                             rb_step_taker *take) {
     const size_t calls = trial->calls;
@@ -31,8 +32,8 @@ static double pilot_seconds(struct rb_trial *trial, const struct rb_step *pilot,
     return trial->calls > calls ? least : 0;
 }
 
-/* NaN if a pilot run fails too. Without a smaller form to run, it is the deadline that was missed.
- */
+/* Predicts the call's time from pilot runs. NaN if one of those fails too; the missed deadline if
+ * there is no smaller form to run. */
 static double predicted_seconds(struct rb_trial *trial, const struct rb_step *step,
                                 rb_step_taker *take) {
     const struct rb_problem *p = &step->c.problem;

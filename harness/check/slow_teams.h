@@ -11,7 +11,8 @@ struct rb_trial;
 
 typedef bool rb_step_taker(struct rb_trial *trial, const struct rb_step *step);
 
-/* After `take` has failed on the step: true if it was only slow, and passed when given the time. */
+/* Call this after `take` has failed on the step. True if it was only slow, and passed with more
+ * time. */
 bool rb_passes_given_time(struct rb_trial *trial, const struct rb_step *step, rb_step_taker *take);
 
 #endif

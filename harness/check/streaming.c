@@ -133,7 +133,7 @@ const struct rb_check rb_chunks_check = {"chunks", "a sequence fed in chunks equ
  * of one wide call, which the oracle computes at once. */
 struct calls {
     struct rb_case wide;
-    size_t *batch_row; /* For each distinct row, the first that repeats it. */
+    size_t *batch_row; /* For each distinct row, the first batch row that repeats it. */
     float **tensors;   /* By slot. */
 };
 

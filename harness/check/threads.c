@@ -31,7 +31,8 @@ static bool call_on(struct rb_trial *trial, struct rb_case c, uint32_t threads, 
     for (unsigned call = 0; call < calls; call++) {
         struct rb_step step = {.c = c, .doing = on_threads(threads)};
         if (call == 0) {
-            /* A last share that is rounded up runs over the end. */
+            /* If the last thread's share is rounded up, it runs over the end, so a guard page goes
+             * there. */
             step.arrangement.placement = threads == 2 ? RB_PLACE_AT_END : RB_PLACE_ALIGNED;
         } else if (call == 1) {
             step.doing = rb_intern_printf("%s, with new weights", step.doing);

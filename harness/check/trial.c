@@ -96,7 +96,7 @@ bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *dec
     return rb_trial_prepare(trial, declined);
 }
 
-/* A kernel that did as much without starting a thread need not keep other checkers waiting. */
+/* The CPUs to reserve. One is enough if the kernel has made as large a call without threads. */
 static uint32_t cpus_for_call(rb_session *session) {
     const double flops = rb_most_flops(&session->arena->problem);
     const bool works_alone = !session->has_started_threads && flops <= session->most_flops;

@@ -19,19 +19,20 @@ struct rb_trial {
     struct rb_case c;
     bool stands_in; /* `c` is a small form of the case that was asked for. */
     double timeout;
-    rb_check_set failed, watched; /* `watched` failures count whichever check's call shows them. */
+    /* `watched` checks fail whichever check's call shows the fault. */
+    rb_check_set failed, watched;
     size_t calls;
     struct rb_errors errors; /* On the case's own data. */
 
     struct rb_diagnosis *diagnosis; /* NULL where nobody reads why a check failed. */
 
-    /* Of the running check. */
+    /* The session that the running check uses. */
     rb_session *session;
     struct rb_failure failure;
     struct rb_judgement judgement;
     const char *doing;  /* What the current step is, for messages; NULL for the plain case. */
     rb_dataset *loaded; /* The data behind the latest call. */
-    const char *note;   /* What a pass has to say for itself. */
+    const char *note;   /* A remark to record with a pass. */
 };
 
 enum rb_backward {
@@ -49,12 +50,12 @@ struct rb_step {
     enum rb_backward backward;
     bool own_file; /* The data is the tensor file's, although the case differs. */
     bool dirty;    /* Outputs start as plausible numbers instead of NaN. */
-    bool unjudged; /* Only what is watched counts. */
+    bool unjudged; /* The outputs are not judged; only watched faults count. */
 };
 
 /* What check/diagnosis.h works from. */
 struct rb_diagnosis {
-    double slip_budget; /* For all cases of a checker. */
+    double slip_budget; /* Shared by all cases of a checker. */
     bool has_step;      /* The running check failed in that step. */
     struct rb_step step;
 };
@@ -75,15 +76,15 @@ void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads);
 
 rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step);
 
-/* The rest is false when the check has failed. */
+/* The functions below return false when the check has failed. */
 
 /* A step that the plugin has not claimed, or declines, is passed over. */
 bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step);
 bool rb_trial_step_as(struct rb_trial *trial, struct rb_case c, const char *doing);
-/* The plain step, unless the open context has just run the case. */
+/* Runs the plain step, unless the open context has just run the case. */
 bool rb_trial_begin(struct rb_trial *trial);
 
-/* A step's pieces. Loading ends with rb_trial_prepare. */
+/* The parts of a step, for checks that need them apart. Loading ends with rb_trial_prepare. */
 bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *declined);
 bool rb_trial_prepare(struct rb_trial *trial, bool *declined);
 bool rb_trial_call(struct rb_trial *trial, enum rb_kind outputs);

@@ -3,7 +3,7 @@
 #include "check/checks.h"
 #include "check/hints.h"
 
-/* Seeded data stands for any, so other data may take its place. A tensor file's does not. */
+/* Seeded data is only an example, so other data may replace it. A tensor file's data may not. */
 static bool retry_with_balanced_data(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, "with data=balanced");
     step.c.data = RB_DATA_BALANCED;
@@ -55,7 +55,7 @@ static bool saturate_once(struct rb_trial *trial) {
     return saturate(trial, 0);
 }
 
-/* A few units do not meet every offset in one draw. */
+/* Repeats with other draws, since a few units do not meet every offset in one. */
 static bool saturate_again(struct rb_trial *trial) {
     return saturate(trial, 1) && saturate(trial, 2) && saturate(trial, 3);
 }
@@ -68,7 +68,7 @@ const struct rb_check rb_saturation_check = {"saturation",
 static bool check_sparse(struct rb_trial *trial) {
     struct rb_step step = rb_plain_step(trial, "with zero states, and zeros and outliers in x");
     step.recipe.sparse = true;
-    /* After dense data, since a shortcut for zeros may leave old values behind. */
+    /* Dense data goes first, since a shortcut for zeros may leave old values behind. */
     return rb_trial_begin(trial) && rb_trial_step(trial, &step);
 }
 

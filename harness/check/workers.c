@@ -1,3 +1,4 @@
+/* Keeps a worker for each plugin and thread count, and moves them between CPUs. */
 #include "check/workers.h"
 
 #include "host/cpus.h"

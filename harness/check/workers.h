@@ -7,14 +7,15 @@
 
 typedef struct rb_workers {
     rb_arena *arena, *second_arena; /* The second is for a second context in one worker. */
-    GPtrArray *sessions;            /* They live from case to case, until they misbehave. */
-    struct rb_cpu_share *share;     /* NULL unless other checkers work beside these. */
+    GPtrArray *sessions; /* Sessions last from case to case, until their plugin misbehaves. */
+    struct rb_cpu_share *share; /* NULL unless other checkers work beside these. */
 } rb_workers;
 
 rb_workers *rb_workers_new(void);
 void rb_workers_free(rb_workers *workers);
 
-/* Also moves the calling thread and that worker to the CPUs that suit so many threads. */
+/* Gives the plugin's session for that many threads, and moves its worker and the calling thread to
+ * suitable CPUs. */
 rb_session *rb_workers_enter(rb_workers *workers, const struct rb_plugin *plugin, uint32_t threads);
 
 /* Lets that worker use every CPU, however few threads it was told to use. */
