@@ -15,7 +15,7 @@ static bool loosens_tolerance(const rb_settings *settings) {
     return false;
 }
 
-/* As it was typed, or NULL if it was not. */
+/* The flag's value as it was typed, or NULL if the flag was not given. */
 static const char *flag_text(const rb_settings *settings, const char *name) {
     const char *value = g_hash_table_lookup(settings->typed, name);
     return value != NULL ? rb_joined(rb_intern_printf("--%s", name), " ", value) : NULL;

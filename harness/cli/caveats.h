@@ -8,7 +8,7 @@
  * failures and a plugin's declarations are not among them: the records have those. */
 const char *rb_caveats_of(const rb_settings *settings);
 
-/* The same of a whole command line; NULL too if it is not understood. */
+/* The caveats of a whole command line; NULL if it has none or cannot be parsed. */
 const char *rb_caveats_in(const char *command);
 
 #endif

@@ -1,3 +1,4 @@
+/* The cases command, and the lists of keys and suites in its help. */
 #include <stdio.h>
 
 #include "cli/commands.h"

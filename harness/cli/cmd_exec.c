@@ -1,3 +1,4 @@
+/* The exec command: loads one plugin and one case, and hands them to cli/exec.c. */
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/exec.h"

@@ -49,7 +49,7 @@ static rb_results *read_side(rb_settings *settings, char *path, GError **error) 
     return rb_read_result_inputs(settings, (char *[]){path, NULL}, error);
 }
 
-/* Says whether a run is incomplete or a shard missing. */
+/* Warns of incomplete runs and missing shards, and returns whether there are any. */
 static bool warn_of_gaps(const rb_results *results) {
     g_autoptr(GPtrArray) gaps = rb_find_gaps(results, results->runs, true);
     for (size_t i = 0; i < gaps->len; i++)
@@ -62,7 +62,8 @@ static bool is_cut_short(const rb_results *results) {
     return gaps->len > 0;
 }
 
-/* One that stopped before its first comparison still has a verdict, if not a good one. */
+/* A live comparison that stopped before its first case counts too: it has a verdict, if a bad
+ * one. */
 static bool holds_live_comparison(const rb_results *results) {
     for (size_t i = 0; results->results->len > 0 && i < results->runs->len; i++)
         if (rb_run_compares(results->runs->pdata[i]))
@@ -224,7 +225,8 @@ static rb_results *compare_live(rb_settings *settings, GError **error) {
     return rb_job_run(job, error);
 }
 
-/* A folder that has an implementation's name goes by the other side. */
+/* Compares live or stored sides. A word that names both a folder and an implementation is taken to
+ * be of the same kind as the other side. */
 static rb_results *compare_sides(rb_settings *settings, GError **error) {
     if (settings->base != NULL)
         return compare_live(settings, error);
@@ -250,8 +252,8 @@ static rb_results *compare_sides(rb_settings *settings, GError **error) {
     return NULL;
 }
 
-/* A waiver, or `compare`, lets pass what was measured and stayed undecided, never what was not
- * measured. */
+/* A waiver, or `compare`, lets a case pass that was measured and stayed undecided, but never one
+ * that was not measured. */
 static enum rb_exit exit_code(const rb_results *results, bool gating, bool waived) {
     const struct rb_summary summary = rb_summarize(results);
     if (summary.exit == RB_EXIT_WRONG || (gating && summary.exit == RB_EXIT_REGRESSION))

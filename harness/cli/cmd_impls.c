@@ -1,3 +1,4 @@
+/* The impls command: lists implementations and what they claim. */
 #include <stdio.h>
 
 #include "base/units.h"

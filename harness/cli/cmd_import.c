@@ -1,4 +1,4 @@
-/* The formats' own libraries are Python's, so this process becomes the user's interpreter. */
+/* The import command. The formats' own libraries are Python's, so it executes the user's Python. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@ static bool is_script(const char *path) {
     return g_strcmp0(strrchr(path, '.'), ".py") == 0;
 }
 
-/* The Python gets each key with one value, both spelt as in an id. */
+/* The Python script gets each key with one value, both spelt as in an id. */
 static bool add_case_keys(GStrvBuilder *builder, char *const *words, GError **error) {
     const rb_keys allowed = rb_keys_about(RB_ABOUT_ACTIVATIONS) | RB_KEY_BIT(RB_KEY_MODE) |
                             RB_KEY_BIT(RB_KEY_DIR) | RB_KEY_BIT(RB_KEY_SEQ) |

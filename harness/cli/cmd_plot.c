@@ -1,3 +1,4 @@
+/* The plot command: draws pictures from result files. */
 #include <stdio.h>
 
 #include "base/text.h"

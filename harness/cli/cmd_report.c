@@ -1,3 +1,4 @@
+/* The report command: renders result files in one of the formats. */
 #include <stdio.h>
 
 #include "base/text.h"

@@ -47,7 +47,7 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
     g_autoptr(rb_results) results = rb_job_run(job, error);
     if (results == NULL || !rb_write_job_reports(settings, results, error))
         return RB_EXIT_HARNESS;
-    (void)fflush(stdout); /* So that these come last in a log. */
+    (void)fflush(stdout); /* So that the lines below come last in a log. */
     if (timing)
         fprintf(stderr, "results are in %s\n", job->out);
     if (job->battery)

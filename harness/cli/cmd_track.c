@@ -37,12 +37,12 @@ static rb_build *build_anchor(rb_settings *settings, const rb_project *project,
     return NULL;
 }
 
-/* "./k.so" is "k.so". */
+/* Makes the path canonical, so that "./k.so" equals "k.so". */
 static const char *plain_path(const char *path) {
     return path != NULL ? rb_intern_taking(g_canonicalize_filename(path, NULL)) : NULL;
 }
 
-/* A file has --build and --plugin only in its command line. */
+/* A result file records --build and --plugin only in its command line, so that is parsed. */
 static bool builds_alike(const rb_settings *settings, const char *command) {
     g_auto(GStrv) words = NULL;
     g_auto(rb_settings) earlier = rb_default_settings(settings->verb);

@@ -1,3 +1,4 @@
+/* Parses flags with GLib from the table of flags, and spells them out again for reproducers. */
 #include "cli/command_line.h"
 
 #include <stdio.h>
@@ -158,7 +159,8 @@ const char *rb_given_flag_with(const rb_settings *settings, enum rb_flag_trait t
     return NULL;
 }
 
-/* Stored sweeps rest on these bits, so they go by the age of a metric and not by its row. */
+/* Stored digests of sweeps include these bits, so metrics are numbered in the order in which they
+ * were introduced, and not by their rows in the table. */
 static rb_metric_set as_stored(rb_metric_set metrics) {
     static const size_t oldest_first[] = {RB_METRIC_TIME,   RB_METRIC_MEAN,  RB_METRIC_SETUP,
                                           RB_METRIC_MEMORY, RB_METRIC_WORST, RB_METRIC_ALLOCATIONS};

@@ -1,4 +1,5 @@
-/* Each gets its parsed command line. With `error` set, the exit code is unused. */
+/* The entry point of each command. Each gets its parsed command line. If it sets `error`, its exit
+ * code is unused. */
 #ifndef RB_CLI_COMMANDS_H
 #define RB_CLI_COMMANDS_H
 

@@ -1,3 +1,4 @@
+/* Runs a worker in the user's own process, and sends it the requests that the harness would. */
 #include "cli/exec.h"
 
 #include <dlfcn.h>
@@ -23,7 +24,7 @@
 
 enum { PILOT_CALLS = 16 };
 
-/* The harness's part, beside the worker. */
+/* The thread that plays the harness's part, in the worker's own process. */
 struct driver {
     const rb_job *job;
     uint32_t threads, calls;
@@ -113,7 +114,7 @@ static enum rb_exit explain(const char *label, const struct rb_failure *failure)
 static enum rb_exit run_case(const struct driver *driver) {
     const struct rb_case *c = &g_array_index(driver->job->cases, struct rb_case, 0);
     struct rb_plugin plugin = *rb_plugin_at(driver->job->plugins, 0);
-    /* A breakpoint takes as long as it takes. */
+    /* There is no deadline, since the user may stop at a breakpoint. */
     plugin.load_timeout = INFINITY;
     g_autoptr(rb_arena) arena = rb_arena_new();
     g_auto(rb_session) session = rb_session_for(&plugin, arena, RB_FOR_TIMING, driver->threads);
@@ -150,7 +151,8 @@ static void move_descriptor(int descriptor, int number) {
     }
 }
 
-/* A second thread drives, so this stays one process and valgrind needs no flag. */
+/* Serves as the worker while a second thread sends the requests. There is thus only one process,
+ * and valgrind needs no flag to follow it. */
 static enum rb_exit serve_here(struct driver *driver, rb_command *command, GError **error) {
     g_autofree char *path = rb_tree_path(RB_WORKER_LIBRARY);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -187,7 +189,7 @@ static enum rb_exit become_worker(struct driver *driver, const rb_command *comma
     return RB_EXIT_HARNESS;
 }
 
-/* The loader reads these only when a program starts. */
+/* Whether any setting is for the dynamic loader, which reads them only when a program starts. */
 static bool steers_loader(const GPtrArray *settings) {
     for (size_t i = 0; i < settings->len; i++)
         if (g_str_has_prefix(settings->pdata[i], "LD_"))

@@ -1,3 +1,4 @@
+/* Tells whether two paths are one file, and empties outputs that would otherwise go stale. */
 #include "cli/files.h"
 
 #include <errno.h>
@@ -103,7 +104,7 @@ static void add_inputs(rb_settings *settings, char *const *paths) {
 }
 
 bool rb_withdraw_outputs(rb_settings *settings, GError **error) {
-    /* The cases may not have been read yet. */
+    /* The cases may not have been read yet, so their files are added here. */
     add_inputs(settings, settings->arguments);
     add_inputs(settings, settings->benchdnn);
     if (!rb_outputs_are_distinct(settings, error))

@@ -13,12 +13,13 @@ bool rb_outputs_are_distinct(const rb_settings *settings, GError **error);
 /* The same for the pictures that would be drawn into a folder. */
 bool rb_pictures_spare_inputs(const rb_settings *settings, const char *folder, GError **error);
 
-/* Empties the files that the command is to replace, so that no earlier verdict outlasts its
- * failure. For when the command line has been found good; it checks that they are distinct. */
+/* Empties the files that the command is to replace, so that no earlier verdict survives if it
+ * fails. Call it once the command line is known to be valid. It checks that the files are
+ * distinct. */
 bool rb_withdraw_outputs(rb_settings *settings, GError **error);
 
-/* There is no verdict if the folder, which the results were read from, has a later file that holds
- * no run. Any other path passes. */
+/* Fails with no verdict if the folder that the results were read from has a later file that holds
+ * no run. A path that is not a folder passes. */
 bool rb_has_no_empty_run(const char *folder, const rb_results *results, GError **error);
 
 /* For a run that could not begin: an earlier build must not remain its folder's latest. The path

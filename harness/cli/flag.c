@@ -1,3 +1,4 @@
+/* A parser for each type of value that a flag can take. */
 #include "cli/flag.h"
 
 #include <inttypes.h>

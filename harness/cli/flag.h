@@ -44,13 +44,15 @@ struct rb_flag {
      * FORMAT, a|b, or the heading of a list in the help, as CHECK is of "Checks:". */
     const char *value;
     const char *help;
-    unsigned verbs;      /* enum rb_verb */
-    unsigned ignored_by; /* These accept it, so that scripts can share flags, and do not list it. */
+    unsigned verbs; /* enum rb_verb */
+    /* These commands accept it, so that scripts can share flags, but do not list it. */
+    unsigned ignored_by;
     rb_flag_reader *read;
-    size_t offset, size;    /* Of its field in struct rb_settings. */
-    uint32_t most;          /* Of a count. */
-    unsigned traits;        /* enum rb_flag_trait */
-    size_t labelled_offset; /* Unless 0, of a GStrv that takes the texts that start with LABEL: */
+    size_t offset, size; /* Of its field in struct rb_settings. */
+    uint32_t most;       /* The largest count that it takes. */
+    unsigned traits;     /* enum rb_flag_trait */
+    /* Unless it is 0, the offset of a GStrv that takes the values of the form LABEL:VALUE. */
+    size_t labelled_offset;
 };
 
 rb_flag_reader rb_read_switch;     /* bool */

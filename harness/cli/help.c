@@ -1,3 +1,4 @@
+/* The groups in which --help lists the flags, and their layout. */
 #include "cli/help.h"
 
 #include <string.h>

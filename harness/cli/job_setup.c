@@ -1,3 +1,4 @@
+/* Loads a job's plugins and cases from the settings, and writes its reports at the end. */
 #include "cli/job_setup.h"
 
 #include <stdio.h>
@@ -88,7 +89,8 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error) {
         return false;
     if (rb_plugins_load(job->plugins, job->checks.timeout, settings->load_timeout, error))
         return true;
-    /* Otherwise the outputs stay until the cases are found good. Steps have begun theirs. */
+    /* Outputs are normally emptied only once the cases are valid; a failure here empties them too.
+     * Bisect and history have already begun to write theirs. */
     if (!(settings->verb & (RB_VERB_BISECT | RB_VERB_HISTORY)))
         (void)rb_withdraw_outputs(settings, NULL);
     if (settings->verb & (RB_VERB_RUN | RB_VERB_CHECK))
@@ -149,7 +151,7 @@ static void *key_of_case(const GArray *cases, size_t index) {
     return (void *)rb_identity_key(rb_case_identity(c, 0, NULL, 0));
 }
 
-/* Those that the job does not have among its own cases. */
+/* Loads the corners that are not among the job's own cases. */
 static GArray *load_further_corners(rb_settings *settings, GError **error) {
     g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < settings->job.cases->len; i++)
@@ -202,7 +204,7 @@ bool rb_load_job_corners(rb_settings *settings, GError **error) {
     return settings->job.corners != NULL;
 }
 
-/* Beside the result file, or where `run` puts one. */
+/* The folder for profiles: beside the result file, or where `run` would put one. */
 static const char *profile_folder(const rb_job *job) {
     if (job->out != NULL && g_file_test(job->out, G_FILE_TEST_IS_REGULAR)) {
         const size_t extension = g_str_has_suffix(job->out, ".jsonl") ? strlen(".jsonl") : 0;
@@ -212,7 +214,7 @@ static const char *profile_folder(const rb_job *job) {
     return rb_intern_taking(g_date_time_format(now, "results/%Y%m%d-%H%M%S-profile"));
 }
 
-/* The verdict stands whatever becomes of these files. */
+/* A failure to write these files does not change the verdict. */
 static void write_profiles(const rb_job *job, const rb_overview *overview) {
     const char *folder = profile_folder(job);
     g_autoptr(GError) error = NULL;

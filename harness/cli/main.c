@@ -1,3 +1,4 @@
+/* The table of commands, the top-level help, and main. */
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>

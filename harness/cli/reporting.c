@@ -1,3 +1,4 @@
+/* Reads and filters result files for report and plot, and writes a report. */
 #include "cli/reporting.h"
 
 #include <stdio.h>

@@ -7,7 +7,7 @@
 /* Reads the files and folders among the arguments, and takes the key=value words as a filter. */
 rb_results *rb_read_reported_results(rb_settings *settings, rb_filter *filter, GError **error);
 
-/* What report and plot show of those. It warns on stderr of all that is incomplete. */
+/* The overview that report and plot show. It warns on stderr of anything that is incomplete. */
 rb_overview *rb_stored_overview(const rb_settings *settings, const rb_results *results,
                                 const rb_filter *filter, GError **error);
 

@@ -1,3 +1,4 @@
+/* Opens the user's repository, and builds --base and the working tree for a gate. */
 #include "cli/repository_setup.h"
 
 #include <stdio.h>
@@ -93,7 +94,8 @@ bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **er
     if (!rb_use_builds(job, project, baseline, candidate, rb_loader_for(settings), error))
         return false;
     job->build_warning = rb_warning_about_builds(job, project, baseline, candidate);
-    /* The build will be gone when a reproducer is run, so that names the user's own. */
+    /* The build will be gone when a reproducer is run, so the reproducer names the user's own
+     * file. */
     rb_plugin_at(job->plugins, 1)->source = project->own_plugin;
     return true;
 }

@@ -1,3 +1,4 @@
+/* The table of flags, with their help texts and defaults. */
 #include "cli/settings.h"
 
 enum { MOST_THREADS = 1024, MOST_RANDOM_CASES = 100000, MOST_CALLS = 100000000 };

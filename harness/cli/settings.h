@@ -26,13 +26,13 @@ typedef struct rb_settings {
     bool details;
     const char *baseline;
     const char *markdown, *junit;
-    const char *out; /* Of report, plot and import; the pictures of history. */
+    const char *out; /* --out of report, plot and import; the folder for history's pictures. */
 
     GHashTable *typed; /* The text of each flag that was given, by its name. */
     GPtrArray *inputs; /* The paths of the files that the command has read so far. */
 } rb_settings;
 
-/* As they are without any flag. */
+/* The settings of a command that is given no flags. */
 rb_settings rb_default_settings(enum rb_verb verb);
 
 void rb_settings_clear(rb_settings *settings);
