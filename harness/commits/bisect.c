@@ -18,9 +18,9 @@ struct search {
     const struct rb_repository *repository;
     const char *good;
     GPtrArray *visited;  /* struct rb_commit_record *, BAD first. */
-    GPtrArray *symptoms; /* Those that the earliest commit known to be bad has. */
+    GPtrArray *symptoms; /* The symptoms of the earliest commit that is known to be bad. */
     size_t most_launches;
-    rb_wrong_corners corners; /* At BAD. */
+    rb_wrong_corners corners; /* The corners that BAD gets wrong. */
     rb_recorder *recorder;
 };
 
@@ -193,7 +193,8 @@ static bool confirm(const struct search *search, GError **error) {
     return gate(search, parent, culprit, step, error);
 }
 
-/* An unconfirmed culprit may come of a step that went by its estimate. */
+/* Repeats the search without estimates, since one of those may have led to an unconfirmed
+ * culprit. */
 static bool search_again_in_full(struct search *search, GError **error) {
     const struct rb_commit_record *culprit = earliest_bad(search);
     search->most_launches = 0;
@@ -237,7 +238,7 @@ static bool conclude(const struct search *search, GError **error) {
                                  step_for(search, all_symptoms, STEP_LAUNCHES), error) &&
                             record(search, bad, error)))
         return false;
-    /* Last, so that a file with a culprit is complete. */
+    /* The culprit is recorded last, so that a file that has one is complete. */
     culprit->mark = RB_MARK_CULPRIT;
     culprit->reason = advice_on_merge(search, culprit->revision.commit);
     return record(search, culprit, error);

@@ -16,7 +16,8 @@ bool rb_use_builds(rb_job *job, const rb_project *project, const rb_build *basel
     const rb_build *const builds[] = {baseline, candidate};
     const char *const labels[] = {rb_joined(project->label, "", RB_BASE_SUFFIX), project->label};
     const char *specs[3] = {NULL};
-    /* The other's file stands in for a missing one until the flags for its label are applied. */
+    /* If one side lacks the plugin, the other's file stands in until the flags have been
+     * applied. */
     for (size_t side = 0; side < 2; side++)
         specs[side] = rb_joined(labels[side], "=",
                                 builds[builds[side]->plugin != NULL ? side : 1 - side]->plugin);

@@ -5,7 +5,7 @@
 #include "job/job.h"
 #include "revisions/build.h"
 
-/* The candidate has the project's label, and the baseline that with this after it. */
+/* The candidate has the project's label, and the baseline has that label with this suffix. */
 #define RB_BASE_SUFFIX "-base"
 
 /* Loads the plugins that the job has, with what the command line says about them. */

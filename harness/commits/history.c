@@ -83,7 +83,7 @@ static GArray *compare_with_earlier(const rb_stepper *stepper, const struct batc
     struct rb_step_outcome outcome;
     if (!rb_take_step(stepper, batch->earlier, commit, step, &outcome, error))
         return NULL;
-    /* If the commit were recorded without them, a change would be lost for good. */
+    /* Recording the commit without these comparisons would lose a change for good. */
     if (outcome.obstacle != NULL)
         (void)rb_bad_input(error, "cannot gate %.9s against %.9s, which was measured before: %s",
                            commit, batch->earlier, outcome.obstacle);

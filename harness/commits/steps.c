@@ -36,7 +36,7 @@ static rb_build *build_or_blame(const rb_stepper *stepper, struct rb_revision re
     return rb_build_commit(stepper->project, revision, error);
 }
 
-/* The stepper owns it. */
+/* Builds the commit unless its build is held already. The stepper owns the result. */
 static const rb_build *build_of(const rb_stepper *stepper, const char *commit, GError **error) {
     struct rb_revision revision;
     if (!rb_resolve(&stepper->project->repository, commit, &revision, error))

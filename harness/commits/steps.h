@@ -10,16 +10,16 @@ typedef struct rb_stepper {
     rb_job *job; /* With its cases. */
     const rb_project *project;
     struct rb_plugin_loader loader;
-    const rb_build *anchor; /* It has the plugin. */
+    const rb_build *anchor; /* A build that has the plugin. */
     GPtrArray *builds;      /* rb_build *, of the other commits that were used last. */
 } rb_stepper;
 
 struct rb_commit_step {
     const GPtrArray *cases;          /* Comparisons whose cases to take; NULL takes all. */
-    rb_metric_set metrics;           /* None leaves the job's. */
-    size_t most_launches;            /* 0 goes on to a verdict, as does any with --budget. */
+    rb_metric_set metrics;           /* The empty set keeps the job's metrics. */
+    size_t most_launches;            /* With 0, or with --budget, it goes on to a verdict. */
     bool values_only;                /* The other checks have been made, or are not the question. */
-    bool explains;                   /* What is slower is profiled. */
+    bool explains;                   /* Cases that are slower get profiled. */
     const rb_wrong_corners *corners; /* Further cases, which are only checked; may be NULL. */
 };
 

@@ -50,7 +50,8 @@ static bool add_wrong_ones(rb_job job, const GArray *corners, const rb_results *
         g_autoptr(rb_results) baseline = check_side(checking_only(job, checks), 0, one, error);
         if (baseline == NULL)
             return false;
-        /* One that the baseline fails too is enough for the report to say so. */
+        /* A corner that the baseline fails too is kept only if it is the first: one is enough for
+         * the report to say so. */
         if (wrong->cases->len == 0 || !rb_outcome_is_wrong(result_at(baseline, 0)->status)) {
             g_array_append_vals(wrong->cases, one->data, 1);
             wrong->checks |= checks;

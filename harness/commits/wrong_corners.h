@@ -10,10 +10,10 @@ typedef struct rb_wrong_corners {
     rb_check_set checks;
 } rb_wrong_corners;
 
-/* In both, `job` is a comparison that stores nothing, and gives the sides and the settings. */
+/* In both functions, `job` is a comparison that stores nothing. It gives the sides and settings. */
 
-/* Of the candidate, and if possible new since the baseline. `corners` may be NULL. Free the cases.
- */
+/* Finds corners that the candidate gets wrong, preferring those that the baseline gets right.
+ * `corners` may be NULL. Free the cases. */
 bool rb_find_wrong_corners(rb_job job, GArray *corners, rb_wrong_corners *wrong, GError **error);
 
 /* Checks both sides, and appends a struct rb_comparison_record for each corner. */
