@@ -1,3 +1,4 @@
+/* Expands a data set's distinct rows into the inputs and lengths of the whole batch. */
 #include "data/dataset.h"
 
 #include <float.h>

@@ -26,7 +26,7 @@ typedef struct rb_dataset {
     struct rb_case c;
     GArray *slots;
     size_t rows;
-    size_t *row_of; /* [batch] */
+    size_t *row_of; /* [batch]: the distinct row that each row repeats. */
     /* [batch]: each repeat scales its incoming gradients, and so its outgoing ones, by its own
      * factor. Equal terms would all round the same way in a parameter's gradient, unlike any real
      * batch's. */
@@ -36,7 +36,8 @@ typedef struct rb_dataset {
     uint64_t tokens;
     uint64_t weights_digest;
     struct rb_recipe recipe;
-    bool parameters_as_drawn; /* By the recipe's first draw, and not nudged since. */
+    /* They are the recipe's first draw, and have not been nudged since. */
+    bool parameters_as_drawn;
     bool parameters_borrowed; /* They belong to another data set. */
 
     /* By slot; NULL where they do not apply. */
@@ -44,8 +45,9 @@ typedef struct rb_dataset {
     double **expected;
     struct rb_part **parts;
 
-    rb_role_set from_file;           /* The outputs whose expected values are a tensor file's. */
-    double *replaced[RB_ROLE_COUNT]; /* The oracle's own values for those of forward. */
+    rb_role_set from_file; /* The outputs whose expected values are a tensor file's. */
+    /* The oracle's own values for forward's outputs among those. */
+    double *replaced[RB_ROLE_COUNT];
 
     GHashTable *judged; /* What rb_judge_rounded has found for the outputs that it has seen. */
     const struct rb_precision *noise_precision; /* That of the noisy runs so far. */
@@ -59,12 +61,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_dataset, rb_dataset_free)
 /* One step or state of one batch row of an input, counted [outer][batch], or all of a parameter.
  * It may lie in `scratch`, which has room for it. */
 const float *rb_dataset_vector(const rb_dataset *data, size_t slot, size_t vector, float *scratch);
-/* All of those, one after the other. Free it. */
+/* All of a slot's vectors, one after the other. Free it. */
 float *rb_dataset_input(const rb_dataset *data, size_t slot);
 /* Writes the steps of every batch row. */
 void rb_dataset_lengths(const rb_dataset *data, int32_t *lengths);
 
-/* Whether an input or the right answer is too large for a kernel of that precision, or NULL. */
+/* Whether an input or the right answer is too large for a kernel of `precision`, which may be
+ * NULL. */
 bool rb_dataset_overflows(const rb_dataset *data, const struct rb_precision *precision);
 
 /* The oracle's values for an output of forward, whatever a file expects. */

@@ -1,4 +1,4 @@
-/* Draws the inputs and parameters of a case from its seed, as its `data` key asks. */
+/* The distributions of inputs and parameters, for each value of the `data` key. */
 #include "data/draw.h"
 
 #include <math.h>
@@ -83,7 +83,7 @@ static void fill_parameter(const rb_dataset *data, size_t index, const struct rb
         values[row * width] += saturating_offset(p, rb_has_relu(&graph), &rng);
 }
 
-/* A share, which is now and then at either end of its range. */
+/* Draws an attention from 0 to 1, which is now and then exactly 0 or 1. */
 static double draw_attention(struct rb_rng *rng) {
     const double value = 1.2 * rb_rng_unit(rng) - 0.1;
     return CLAMP(value, 0, 1);
@@ -93,7 +93,8 @@ static double draw_input(const struct rb_case *c, const struct rb_slot *slot, si
                          size_t unit, struct rb_rng *rng) {
     if (slot->role == RB_ATTENTION)
         return draw_attention(rng);
-    /* It is for very wide inputs, and this is several times faster to draw. */
+    /* Balanced data is for very wide inputs, and this is several times faster than a normal
+     * draw. */
     if (c->data == RB_DATA_BALANCED)
         return rb_rng_signed(rng) + rb_rng_signed(rng) + rb_rng_signed(rng);
     const double value = rb_rng_normal(rng);
@@ -211,7 +212,7 @@ static void sweep_row(const struct rb_slot *slot, struct gate_row row) {
         row.values[0] = swept ? sweeps[which].slope : 0;
 }
 
-/* However many are taken, they lie evenly over the range: the index's bits in reverse. */
+/* A van der Corput sequence: however many values are taken, they lie evenly over the range. */
 static float swept_value(size_t index) {
     double fraction = 0;
     for (int bit = 1; index > 0; index /= 2, bit++)

@@ -1,3 +1,4 @@
+/* The scalings and the patterns of zeros that checks apply to drawn tensors. */
 #include "data/edits.h"
 
 #include "base/rng.h"
@@ -31,7 +32,7 @@ static struct grid grid_of(const rb_dataset *data, size_t index) {
                          extent.rows};
 }
 
-/* The same for every tensor, so that a unit loses its row in all of its matrices. */
+/* The hash is the same for every tensor, so that a unit loses its row in all of its matrices. */
 static size_t hash_below(uint64_t seed, uint64_t place, size_t count) {
     struct rb_rng rng = rb_rng_new(seed, place);
     return rb_rng_below(&rng, count);
@@ -74,12 +75,13 @@ static void scale(struct grid grid, struct rb_edit edit, int sign, uint64_t seed
             grid.values[row * grid.columns + column] *= factors[column];
 }
 
-/* The largest power of two of which that many fit. It holds whole blocks of every smaller one. */
+/* The largest power of two of which `blocks` fit in `size`. It holds whole blocks of every smaller
+ * power. */
 static size_t block_size(size_t size, size_t blocks) {
     return size < blocks ? 1 : (size_t)1 << (g_bit_storage(size / blocks) - 1);
 }
 
-/* One in five, and a long aligned run. */
+/* Prunes one line in five, and one long aligned run of lines. */
 static bool is_pruned_line(size_t line, size_t lines, uint64_t seed) {
     return lines > 1 && (hash_below(seed, line, 5) == 0 || line / block_size(lines, 4) == 1);
 }
@@ -118,7 +120,7 @@ static enum mark column_mark(struct grid grid, enum rb_edit_kind kind, size_t co
     return kind == RB_ZERO_BLOCKS ? block_mark(column, grid.columns, 2) : KEEP;
 }
 
-/* By multiplying, so that zeros come with both signs. */
+/* Zeroes by multiplying, so that zeros come with both signs. */
 static void zero_marked(struct grid grid, enum rb_edit_kind kind, uint64_t seed) {
     g_autofree enum mark *columns = g_new(enum mark, grid.columns);
     for (size_t column = 0; column < grid.columns; column++)

@@ -1,3 +1,4 @@
+/* The table of precisions, and which of them applies to a problem and a plugin. */
 #include "data/precision.h"
 
 #include <float.h>
@@ -11,7 +12,7 @@ static const struct rb_precision precisions[] = {
     {"int8", RB_I8, 1, 0, 0x1p-22, FLT_MIN, FLT_MAX, 0x1p-13},
 };
 
-/* The coarsest that applies. */
+/* If several precisions apply, the coarsest wins. */
 const struct rb_precision *rb_precision_of(enum rb_dtype dtype, uint64_t features) {
     for (size_t i = G_N_ELEMENTS(precisions); i-- > 0;)
         if (dtype == RB_F32 ? (features & precisions[i].math) != 0 : dtype == precisions[i].dtype)

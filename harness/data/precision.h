@@ -18,18 +18,18 @@ struct rb_precision {
     int most_exponent;   /* Tensors can be scaled by this power of two, and stay within range. */
     uint64_t math;       /* The feature bit that declares it behind fp32 tensors, if one does. */
     double unit;         /* Half an ulp of 1. int8 has that of the fp32 between its roundings. */
-    double least;        /* Half an ulp where that stops shrinking. */
+    double least;        /* Half an ulp of a subnormal. */
     double largest;      /* Past this, a value overflows. */
     double activation;   /* How far a sigmoid or a tanh may be off before it is rounded. */
 };
 
-/* Of a problem on a plugin with these features. NULL for plain fp32. */
+/* The precision of a problem on a plugin with these features. NULL for plain fp32. */
 const struct rb_precision *rb_precision_of(enum rb_dtype dtype, uint64_t features);
 
 /* Those that can be declared, the finest first. NULL past the last. */
 const struct rb_precision *rb_math_at(size_t index);
 
-/* As near to that power of two as tensors can be scaled. `precision` may be NULL. */
+/* The exponent nearest to that one by which tensors can be scaled. `precision` may be NULL. */
 int rb_fitting_exponent(const struct rb_precision *precision, int exponent);
 
 /* The most that rounding a value of this size changes it. */

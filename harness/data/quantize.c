@@ -1,5 +1,4 @@
-/* Fits fp32 values to the narrow types: the levels and scales of int8, and the values that bf16
- * and f16 hold. */
+/* Chooses the scales of int8, and rounds drawn values to int8, bf16 or f16. */
 #include "data/quantize.h"
 
 #include <math.h>
@@ -55,7 +54,7 @@ struct rb_range rb_range_of(struct rb_levels state_levels) {
 /* x and h share one scale. This gives them about +-2, and the other about +-0.3. */
 #define USUAL_SCALE 60
 #define CLIPPING_SCALE 400
-/* What `touch_ups` does to a scale. */
+/* The factor by which the recipe's `touch_ups` change a scale. */
 #define TOUCHED 0.7F
 #define LONG_SUM 1000
 

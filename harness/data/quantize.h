@@ -16,10 +16,10 @@ struct rb_levels {
 
 /* The data set gives the quantisation parameters alone, so the slot may be of another shape. */
 struct rb_levels rb_levels_of(const rb_dataset *data, const struct rb_slot *slot);
-/* Those of x, h and y, which have one scale. */
+/* The levels of x, h and y, which share one scale. */
 struct rb_levels rb_state_levels(const rb_dataset *data);
 
-/* In place, from the tensor's first value. The first rounds and clamps. */
+/* Both convert in place, from the tensor's first value on. rb_to_levels rounds and clamps. */
 void rb_to_levels(struct rb_levels levels, float *values, size_t count);
 void rb_from_levels(struct rb_levels levels, float *values, size_t count);
 
@@ -40,7 +40,7 @@ static inline double rb_clamped(struct rb_range range, double value) {
 void rb_fit_parameters(rb_dataset *data, const struct rb_recipe *recipe);
 void rb_fit_inputs(const rb_dataset *data);
 
-/* For bf16 or f16; other types leave them as they are. Too large a value becomes the largest. */
+/* Rounds to bf16 or f16, saturating at the largest value. With other types it does nothing. */
 void rb_round_values(enum rb_dtype dtype, float *values, size_t count);
 
 #endif

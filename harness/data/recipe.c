@@ -1,3 +1,4 @@
+/* Compares recipes, and spells one as the key of a cached data set. */
 #include "data/recipe.h"
 
 #include <glib.h>

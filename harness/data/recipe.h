@@ -14,7 +14,7 @@ enum rb_edit_kind {
     /* These multiply by 2^exponent. The first four divide the weights that come next by as much,
      * so that the gates see what they saw before. */
     RB_SCALE_INPUT,
-    RB_SCALE_CHANNELS, /* Each channel of x by a power of its own, up to that. */
+    RB_SCALE_CHANNELS, /* Each channel of x by a power of its own, up to 2^exponent. */
     RB_SCALE_STATE,
     RB_SCALE_PROJECTION,
     RB_SCALE_ROLES,
@@ -45,13 +45,13 @@ enum rb_poison_place { RB_POISON_NOTHING, RB_POISON_ROW, RB_POISON_PADDING };
 struct rb_poison {
     enum rb_poison_place place;
     size_t row;
-    bool infinite; /* Else NaN. */
+    bool infinite; /* The poison is infinity, and not NaN. */
 };
 
 struct rb_recipe {
     uint64_t seed;
     bool exhaustive;  /* No repeated rows. */
-    uint32_t threads; /* For the oracle, whose answers do not depend on it; 0 is 1. */
+    uint32_t threads; /* The oracle's threads, which do not change its answers. 0 means 1. */
     bool inputs_only; /* Nothing will be judged, so spare the oracle. */
 
     uint32_t weights_draw;

@@ -1,10 +1,11 @@
+/* Decides how many rows of a batch are distinct, and which of them each other row repeats. */
 #include "data/rows.h"
 
 #include "model/sizes.h"
 
-/* The oracle does this much in some tens of milliseconds. */
+/* The oracle does this many FLOPs in some tens of milliseconds. */
 #define FREE_FLOPS 3e8
-/* And this many inputs and activations in a few. */
+/* It handles this many inputs and activations in a few milliseconds. */
 #define FREE_VALUES 30000
 #define FEWEST_ROWS 4
 

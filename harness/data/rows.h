@@ -1,3 +1,4 @@
+/* A large batch repeats a few distinct rows, so that the oracle has to compute only those. */
 #ifndef RB_DATA_ROWS_H
 #define RB_DATA_ROWS_H
 
@@ -7,7 +8,8 @@
 /* How many distinct rows a batch of equal lengths gets. */
 size_t rb_distinct_rows(const struct rb_problem *problem, bool exhaustive);
 
-/* The same for a variation of a case's data. Its own data has met every row. */
+/* Fewer distinct rows, for a variation of a case's data. The case's own data has tested every
+ * row. */
 size_t rb_few_distinct_rows(const struct rb_problem *problem);
 
 /* Sets rows, row_of, gradient_scale, copies, lengths and tokens for about `wanted` distinct rows.
