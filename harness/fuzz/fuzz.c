@@ -1,3 +1,4 @@
+/* What the fuzz targets share: assertions on errors and cases, and a driver for text readers. */
 #include "fuzz/fuzz.h"
 
 #include "base/error.h"

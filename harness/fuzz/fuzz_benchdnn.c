@@ -1,3 +1,4 @@
+/* Fuzzes the reader of benchdnn batch files and logs. */
 #include <string.h>
 
 #include "fuzz/fuzz.h"

@@ -1,3 +1,4 @@
+/* Fuzzes the reader of CSV tables. */
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

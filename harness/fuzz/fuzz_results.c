@@ -1,3 +1,4 @@
+/* Fuzzes the reader of result files. */
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,3 +1,4 @@
+/* Fuzzes the parser of tensor files. */
 #include "fuzz/fuzz.h"
 #include "input/tensor_file.h"
 
