@@ -1,3 +1,4 @@
+/* Asks addr2line for the function and source line of each frame, and caches the answers. */
 #include "host/backtrace.h"
 
 #include <inttypes.h>
@@ -32,7 +33,7 @@ static const char *describe_frame(const char *file, const char *symbol, uintptr_
     return rb_intern_printf("%s%s(%s+%s)", function, *function != '\0' ? " " : "", name, address);
 }
 
-/* One fault crashes hundreds of workers in the same place. */
+/* Answers are cached, since one fault crashes hundreds of workers in the same place. */
 static const char *frame_text(const struct rb_frame *frame) {
     static GMutex lock;
     static GHashTable *described;

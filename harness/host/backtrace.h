@@ -1,3 +1,4 @@
+/* The backtrace of a worker's crash, as text. */
 #ifndef RB_HOST_BACKTRACE_H
 #define RB_HOST_BACKTRACE_H
 

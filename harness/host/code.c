@@ -1,4 +1,4 @@
-/* The files of code that a worker has loaded, each known by a digest of its content. */
+/* Computes digests of libraries and modules, and collects the files that workers report. */
 #include "host/code.h"
 
 #include <link.h>
@@ -38,7 +38,8 @@ static void add_bytes(GChecksum *digest, const char *bytes, size_t size) {
     g_checksum_update(digest, (const guchar *)bytes, (gssize)size);
 }
 
-/* The paths of all trees are equally long, so one that is compiled in moves nothing. */
+/* Adds the bytes, less each occurrence of the tree's path. The paths of all trees are equally long,
+ * so one that is compiled in shifts nothing else. */
 static void add_without(GChecksum *digest, const char *bytes, size_t size, const char *tree) {
     for (const char *found;
          tree != NULL && size > 0 && (found = memmem(bytes, size, tree, strlen(tree))) != NULL;) {

@@ -5,8 +5,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* A digest of what a file of code does when it is loaded. */
-
 /* Interned; NULL if the file cannot be read. Two builds of the same sources get the same digest:
  * it leaves out debugging information and, in a file under `tree`, that folder's path. `tree` may
  * be NULL. */
@@ -38,7 +36,7 @@ void rb_code_unref(rb_code *code);
 void rb_code_add(rb_code *code, const char *path);
 /* Takes the path that follows a worker's RB_NOTICE_CODE. Without `code` it is dropped. */
 void rb_code_receive(rb_code *code, int channel);
-/* Files that come from now on are late. */
+/* Marks the end of loading: files that are reported from now on are `late`. */
 void rb_code_end_loading(rb_code *code);
 
 /* A copy of the struct rb_loaded_files, in the order of loading, so that a later call only appends.

@@ -1,4 +1,4 @@
-/* The command and the environment that start a plugin's worker. */
+/* Builds a worker's command line, and clears the threading variables from its environment. */
 #include "host/command.h"
 
 #include "base/paths.h"
@@ -6,11 +6,11 @@
 #include "host/search_paths.h"
 #include "wire/protocol.h"
 
-/* By prefix, since new variables keep coming. */
+/* The variables that steer threading runtimes, matched by prefix since new ones keep coming. */
 #define THREADING                                                                                  \
     "^(OMP_|GOMP_|KMP_|MKL_(DYNAMIC|DOMAIN_NUM)|BLIS_.*_NT=|(MKL|OPENBLAS|GOTO|BLIS|TBB)_NUM_"     \
     "THREADS)"
-/* These decide whether a plugin works at all, or only have it tell more. */
+/* These are kept, since they decide whether a plugin works at all, or only make it log more. */
 #define KEPT "^[A-Z]*_(STACKSIZE|DISPLAY_|TOOL|DEBUG|DUPLICATE_LIB_OK|TARGET_|DEFAULT_DEVICE)"
 #define PLACING "^(OMP_PROC_BIND|OMP_PLACES|GOMP_CPU_AFFINITY|KMP_AFFINITY|KMP_HW_SUBSET)="
 
@@ -67,7 +67,8 @@ static GStrv for_python(GStrv environment, bool for_checks) {
     g_autofree char *preload =
         g_strdup_printf("/proc/self/fd/%d %s", RB_LIBRARY_FD, preloaded != NULL ? preloaded : "");
     environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
-    /* All forks of one parent share it, so a random one would favour a side throughout. */
+    /* All forks of one parent share the hash seed, so a random one would favour a side
+     * throughout. */
     environment = g_environ_setenv(environment, "PYTHONHASHSEED", "0", FALSE);
     /* Python's own pools would hide a small leak, and pass for a large one. */
     return for_checks ? g_environ_setenv(environment, "PYTHONMALLOC", "malloc", FALSE)

@@ -15,8 +15,6 @@ GStrv rb_worker_environment(uint32_t threads, bool passive, const GPtrArray *set
 /* Whether the settings have a runtime place its own threads. */
 bool rb_settings_place_threads(const GPtrArray *settings);
 
-/* What starts a plugin's worker. */
-
 typedef struct rb_command {
     GStrv words, environment;
     const char *placement; /* The last of the words. */

@@ -1,3 +1,4 @@
+/* Opens a perf event for each counter and each thread of a worker, and sums them. */
 #include "host/counters.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@ struct rb_counting {
     GArray *descriptors[EVENT_COUNT]; /* int, for each thread; negative where it was refused. */
 };
 
-/* User space alone, which the usual perf_event_paranoid of 2 allows. */
+/* Counts in user space alone, which the usual perf_event_paranoid of 2 allows. */
 static int open_counter(enum event event, pid_t thread) {
     static const uint64_t configs[EVENT_COUNT] = {
         PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CACHE_MISSES};

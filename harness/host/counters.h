@@ -6,7 +6,7 @@
 
 #include "store/profile_records.h"
 
-/* NULL if they can be read here. */
+/* Why the counters cannot be read here, or NULL if they can. */
 const char *rb_why_no_counters(void);
 
 typedef struct rb_counting rb_counting;
@@ -16,7 +16,7 @@ rb_counting *rb_counting_start(pid_t process);
 void rb_counting_free(rb_counting *counting);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_counting, rb_counting_free)
 
-/* The counts so far, over `calls`. One that could not be had for every thread is 0. */
+/* The counts so far, divided by `calls`. A count that is missing for any thread is 0. */
 struct rb_counters rb_counting_read(const rb_counting *counting, double calls);
 
 #endif

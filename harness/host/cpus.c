@@ -1,3 +1,4 @@
+/* Keeps the set of allowed CPUs, picks CPUs for teams of threads, and pins threads. */
 #include "host/cpus.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 
 static GArray *listed_by_user;
 
-/* As it was before anything was pinned. */
+/* The affinity mask as it was before anything was pinned. */
 static struct rb_cpu_set *allowed_cpus(void) {
     static struct rb_cpu_set allowed;
     static gsize known;

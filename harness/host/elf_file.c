@@ -18,7 +18,7 @@ struct rb_elf_target rb_elf_target_of(const char *path) {
     g_autoptr(GBytes) file = map_file(path);
     size_t size = 0;
     const char *bytes = g_bytes_get_data(file, &size);
-    Elf32_Ehdr header; /* Both classes start alike. */
+    Elf32_Ehdr header; /* The 32-bit and 64-bit headers start alike. */
     if (size < sizeof header || memcmp(bytes, ELFMAG, SELFMAG) != 0)
         return (struct rb_elf_target){.machine = EM_NONE};
     memcpy(&header, bytes, sizeof header);

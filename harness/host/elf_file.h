@@ -23,7 +23,7 @@ struct rb_elf_section {
     uint64_t flags;
 };
 
-/* Of a file in memory. The first has index 1, and past the last the type is SHT_NULL. */
+/* A section of a file in memory. The first has index 1, and past the last the type is SHT_NULL. */
 struct rb_elf_section rb_elf_section_at(GBytes *file, size_t index);
 
 /* The set of the source files of a library, an object file or an archive of those, without

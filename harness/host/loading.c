@@ -60,7 +60,7 @@ bool rb_plugins_load(GArray *plugins, double timeout, double load_timeout, GErro
                     error, "two implementations are labelled '%s'; write LABEL=%s for one",
                     rb_plugin_at(plugins, i)->label, rb_plugin_at(plugins, i)->source);
 
-    /* They hold the code of earlier plugins, whose paths may have been used again. */
+    /* The parents hold the code of earlier plugins, whose paths may have been used again. */
     rb_end_parents();
     for (size_t i = 0; i < plugins->len; i++)
         rb_plugin_at(plugins, i)->code = code_for(plugins, i);

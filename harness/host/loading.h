@@ -1,3 +1,4 @@
+/* Loads plugins for the first time, to learn what they claim. */
 #ifndef RB_HOST_LOADING_H
 #define RB_HOST_LOADING_H
 

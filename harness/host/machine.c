@@ -1,5 +1,4 @@
-/* What this process really has of the machine, which in a container is less than what the host
- * has. */
+/* Reads the CPU's name, the free memory and the cgroup's limits from /proc and /sys. */
 #include "host/machine.h"
 
 #include <glib.h>
@@ -95,7 +94,7 @@ static char *find_in_file(const char *path, const char *pattern) {
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* Infinite if it is not there, as limits that are not set are. */
+/* Infinite if the number is not there, like a limit that is not set. */
 static double number_in_file(const char *folder, const char *file, const char *pattern) {
     g_autofree char *path = g_build_filename(folder, file, NULL);
     g_autofree char *text = find_in_file(path, pattern);

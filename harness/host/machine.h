@@ -6,8 +6,6 @@
 #include "host/cpus.h"
 #include "store/records.h"
 
-/* What the control groups of this process allow it, in version 1 or 2. */
-
 /* Infinite where nothing is set. */
 struct rb_cgroup_limits {
     double cpus, memory_bytes;
@@ -16,9 +14,7 @@ struct rb_cgroup_limits {
 /* `root` stands for "/", so that a test can describe a machine. */
 struct rb_cgroup_limits rb_cgroup_limits(const char *root);
 
-/* What this process really has, which in a container is less than what the host has. */
-
-/* Within what is free, the cgroup's limit and ulimit -v. */
+/* The bytes that are free, within the cgroup's limit and ulimit -v. */
 uint64_t rb_available_memory(void);
 
 /* Whether, at this instant, other processes leave that many CPUs alone. */
@@ -27,7 +23,7 @@ bool rb_machine_has_room(size_t cpus);
 /* How many processes the kernel has killed for want of memory. */
 double rb_memory_kills(void);
 
-/* Without roofs. */
+/* Describes the machine, without measuring its roofs. */
 struct rb_machine rb_describe_machine(void);
 
 #endif

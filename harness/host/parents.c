@@ -1,3 +1,4 @@
+/* The table of fork servers, called parents, by their command and environment. */
 #include "host/parents.h"
 
 #include <sys/prctl.h>
@@ -27,7 +28,7 @@ void rb_keep_parent(const rb_command *command, struct rb_process *process, doubl
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (parents == NULL) {
         parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, end_parent);
-        /* Their workers are orphaned, to become children of this process. */
+        /* A parent orphans the workers that it forks. This makes them children of this process. */
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     }
     const struct parent parent = {*process, load_s};

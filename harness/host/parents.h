@@ -1,6 +1,6 @@
-/* Processes that have loaded a slow plugin, and fork a fresh worker for each launch. There is one
- * for each command and environment, whatever the CPUs, and it lives until plugins are loaded anew.
- */
+/* Fork servers, called parents: processes that have loaded a slow plugin, and fork a fresh worker
+ * for each launch. There is one for each command and environment, whatever the CPUs, and it lives
+ * until plugins are loaded anew. */
 #ifndef RB_HOST_PARENTS_H
 #define RB_HOST_PARENTS_H
 

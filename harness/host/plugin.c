@@ -1,4 +1,4 @@
-/* An implementation as the harness knows it: its file, its settings and what it claims. */
+/* Finds plugins by name or path, and gives each the settings that name its label. */
 #include "host/plugin.h"
 
 #include <string.h>
@@ -174,7 +174,7 @@ static bool take_tolerance(struct rb_plugin *plugin, const char *value) {
     return true;
 }
 
-/* A label may hold a colon itself, so each is tried in turn. */
+/* A label may hold a colon itself, so each plugin's label is tried in turn. */
 static bool give(GArray *plugins, const char *setting,
                  bool (*take)(struct rb_plugin *, const char *)) {
     for (size_t i = 0; i < plugins->len; i++) {

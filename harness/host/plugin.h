@@ -7,9 +7,7 @@
 #include "judge/tolerance.h"
 #include "store/records.h"
 
-/* An implementation as the user named it, and what it says of itself once loaded. */
-
-/* Where a plugin was built aside, as one of two sides. All 0 if it was given ready. */
+/* Where a plugin was built, if rnnbench built it as one of two sides. Otherwise all 0. */
 struct rb_origin {
     const char *checkout; /* The user's working tree. These paths hold no links. */
     const char *tree;
@@ -42,19 +40,19 @@ struct rb_plugin {
 
 /* The file of the installed plugin or framework of that name, or NULL. Interned. */
 const char *rb_installed_plugin(const char *name);
-/* The names of those that run only when named. Free them. */
+/* The names of the plugins that run only when named. Free them. */
 GStrv rb_framework_names(void);
-/* By its extension. */
+/* Whether the path has a plugin's extension. */
 bool rb_is_plugin_file(const char *path);
 
 /* Each spec is [LABEL=]NAME or [LABEL=]PATH; NULL means every one installed, less the frameworks.
  * Gives struct rb_plugin, not yet loaded. */
 GArray *rb_plugins_find(const char *const *specs, GError **error);
 
-/* Without its code. */
+/* The plugin's record, without its files of code. */
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin);
 
-/* The run's, with what the plugin has declared. */
+/* The run's tolerances, adjusted by what the plugin has declared. */
 struct rb_tolerances rb_tolerances_for(const struct rb_plugin *plugin,
                                        const struct rb_tolerances *tolerances);
 

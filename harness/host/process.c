@@ -1,3 +1,4 @@
+/* Spawns, forks, pauses and kills workers, and waits for their replies under a deadline. */
 #include "host/process.h"
 
 #include <errno.h>
@@ -41,7 +42,7 @@ bool rb_process_spawn(struct rb_process *process, const rb_command *command,
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (command->folder != NULL)
         posix_spawn_file_actions_addchdir_np(&files, command->folder);
-    /* Stdout is for data, and not the plugin's. */
+    /* Stdout is kept for the harness's data, so what a plugin prints goes to stderr. */
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);

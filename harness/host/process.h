@@ -11,7 +11,7 @@
 struct rb_process {
     pid_t pid; /* 0 when there is none. */
     int channel;
-    const char *refused;   /* What a limit of the machine has kept from it, or NULL. */
+    const char *refused;   /* What a limit of the machine has refused it, or NULL. */
     struct rb_crash crash; /* What it said of its own death. */
     const char *traceback; /* Of the exception behind its failure, or NULL. */
     bool in_foreground;    /* It is the user's process, and not the harness's to end. */
@@ -36,7 +36,7 @@ void rb_process_resume(const struct rb_process *process);
 /* Moves the worker's main thread to the CPUs that this thread has now. */
 void rb_process_follow(const struct rb_process *process);
 
-/* Takes along anything that the plugin has forked. */
+/* Kills the worker, and anything that the plugin has forked. */
 void rb_process_kill(struct rb_process *process);
 
 #endif

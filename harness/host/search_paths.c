@@ -1,5 +1,5 @@
-/* Paths in variables and commands are changed here. Those that only Python's interpreter knows are
- * changed within it, by rnnbench_host/imports.py. */
+/* Redirects paths in variables and commands from the checkout to a revision's tree. Those that only
+ * Python's interpreter knows are redirected within it, by rnnbench_host/imports.py. */
 #include "host/search_paths.h"
 
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 
 /* These name where tools keep their own files, even if that is within the checkout. */
 #define NOT_OF_A_REVISION "CACHE|^(HOME|TMPDIR|TMP|TEMP)$"
-/* As a shell spells it. */
+/* The ways in which a shell spells the home folder. */
 #define HOME "~|\\$HOME|\\$\\{HOME\\}"
 
 static bool matches(const char *pattern, const char *text) {
@@ -135,7 +135,7 @@ static const char *move_entries(const char *value, const char *separators, bool 
         const char *own = is_path ? counterpart(origin, original) : NULL;
         if (own != NULL && !exists(own, NULL))
             own = NULL;
-        if (**entry == '$') /* As $ORIGIN, which the loader expands. */
+        if (**entry == '$') /* An entry such as $ORIGIN, which the loader expands. */
             moved = rb_joined(moved, ":", *entry);
         else
             moved = rb_joined(
@@ -176,7 +176,7 @@ const char *rb_log_of_reads(const char *tree) {
     return rb_joined(tree, "", ".reads");
 }
 
-/* By a descriptor of ours, because LD_PRELOAD cannot hold a path with a space. */
+/* The observer's path under /proc, because LD_PRELOAD cannot hold a path with a space. */
 static const char *observer_path(void) {
     static const char *path;
     if (g_once_init_enter(&path)) {

@@ -1,3 +1,4 @@
+/* Turns each operation on a session into requests to its worker, and replies into failures. */
 #include "host/session.h"
 
 #include <string.h>
@@ -27,7 +28,7 @@ static struct rb_process *process_of(rb_session *session) {
     return session->host != NULL ? &session->host->process : &session->process;
 }
 
-/* The other context of a worker may have brought its end. */
+/* The worker's other context may have ended the worker, and this context with it. */
 static void forget_lost_context(rb_session *session) {
     if (session->context_pid == process_of(session)->pid)
         return;
@@ -72,7 +73,8 @@ static void explain_touch(rb_session *session, const char *activity) {
     failure->error.backtrace = backtrace;
 }
 
-/* Always false. Once the machine has refused a worker something, any failure may follow from it. */
+/* Always returns false. Once the machine has refused a worker something, any failure may follow
+ * from that. */
 static bool give_up(rb_session *session) {
     const char *refused = process_of(session)->refused;
     if (refused != NULL)

@@ -12,7 +12,8 @@ enum rb_purpose {
     RB_FOR_TIMING,
 };
 
-/* What a session holds against its plugin. */
+/* Which side effects count as failures: written inputs, stray accesses, a changed floating-point
+ * mode. */
 struct rb_guards {
     bool inputs, bounds, fp_mode;
 };
@@ -29,8 +30,9 @@ typedef struct rb_session {
     bool small_pages;      /* Its next worker gets no huge pages. */
     uint32_t address_seed; /* For the next context that it opens. */
 
-    struct rb_session *host; /* Whose worker this context lives in; NULL for one's own. */
-    pid_t context_pid;       /* Of the worker that the context below is in. */
+    /* The session whose worker this context lives in; NULL if it has its own. */
+    struct rb_session *host;
+    pid_t context_pid; /* Of the worker that the context below is in. */
     struct rb_process process;
     uint64_t bound_serial; /* Of the arrangement that the worker has. */
     struct rb_reply hello;
@@ -42,7 +44,7 @@ typedef struct rb_session {
         uint64_t parameter_serial, weights_digest, weights_version;
     } context;
 
-    /* Of the latest call of each. */
+    /* The time of the latest call of each. */
     double load_s, open_s, plan_s, weights_s, forward_s, backward_s;
     uint64_t own_allocations;
     bool flush_to_zero;
@@ -62,7 +64,7 @@ void rb_session_end(rb_session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_session, rb_session_end)
 
 bool rb_session_start(rb_session *session);
-/* Instead, with a worker in the foreground. The channel stays the caller's. */
+/* Uses a worker in the foreground instead of starting one. The channel stays the caller's. */
 bool rb_session_join(rb_session *session, pid_t worker, int channel);
 
 /* Starts and opens if need be, and plans. It needs no tensors. */
@@ -85,7 +87,7 @@ bool rb_session_together(rb_session *session, rb_session *other, size_t calls);
  * a struct rb_call_time for each timed call, or NULL. */
 void rb_session_begin_round(rb_session *session, const struct rb_round *round);
 GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *totals);
-/* After a round that runs on. */
+/* Ends the untimed calls that follow a round with `runs_on`. */
 bool rb_session_rest(rb_session *session);
 
 /* With `report`, which needs an open context, the usage has its resident bytes too. */

@@ -1,3 +1,4 @@
+/* Reads cores, caches and NUMA nodes from sysfs, and picks each team's CPUs greedily. */
 #include "host/topology.h"
 
 #include <stdint.h>
@@ -53,7 +54,7 @@ static size_t last_level_cache(const char *cpu_folder) {
 }
 
 size_t rb_cache_bytes(const char *sysfs, const GArray *cpus, unsigned level) {
-    struct rb_cpu_set counted = {0}; /* Each cache by the first CPU that has it. */
+    struct rb_cpu_set counted = {0}; /* A cache is counted at the first CPU that has it. */
     size_t bytes = 0;
     for (size_t i = 0; i < cpus->len; i++) {
         const size_t cpu = g_array_index(cpus, size_t, i);
@@ -68,7 +69,7 @@ size_t rb_cache_bytes(const char *sysfs, const GArray *cpus, unsigned level) {
                 g_str_has_prefix(type, "Instruction") || rb_cpu_set_has(&counted, owner))
                 continue;
             rb_cpu_set_add(&counted, owner);
-            bytes += first_number(folder, "size", 0) << 10; /* As in "48K". */
+            bytes += first_number(folder, "size", 0) << 10; /* The size is in KiB, as in "48K". */
         }
     }
     return bytes;
@@ -125,7 +126,7 @@ struct choice {
     struct rb_cpu_set caches, nodes;
 };
 
-/* Compared field by field: the less, the better. */
+/* The costs of taking a CPU, compared in this order. Less is better. */
 enum { SHARED_CPU, SHARED_CORE, SMALL_CORE, NEW_NODE, NEW_CACHE, DISTANCE, COST_COUNT };
 
 struct cost {

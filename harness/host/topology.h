@@ -6,7 +6,7 @@
 
 #include "base/cpu_set.h"
 
-/* A core and a cache go by the first CPU that has it. */
+/* A core or a cache is identified by the first CPU that has it. */
 struct rb_cpu {
     size_t number;
     size_t core, cache, node;
