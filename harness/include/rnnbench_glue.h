@@ -117,8 +117,8 @@ struct rb_step_layer {
     float *weight_ih, *weight_hh, *weight_hr; /* The last is NULL without projection. */
     float *bias, *bias_hh; /* b_ih and b_hh; with `summed_biases`, their sum and NULL. */
     const float *peephole; /* As in rnnbench.h, or NULL. */
-    void *object;          /* For `prepare` to set: the library's own layer, */
-    size_t object_bytes;   /* and the memory that it holds. */
+    void *object;          /* For `prepare` to set: the library's own layer. */
+    size_t object_bytes;   /* For `prepare` to set: the memory that `object` holds. */
 };
 
 struct rb_step {
@@ -150,8 +150,8 @@ struct rb_step_kernel {
      RB_FEATURE_NO_STATE | RB_FEATURE_NO_FINAL | RB_FEATURE_ADD | RB_FEATURE_INPLACE |             \
      RB_FEATURE_LENGTHS | RB_FEATURE_NTC | RB_FEATURE_PADDED)
 
-/* From here to rb_step_impl, all is its own. Each buffer is a block of its own, so that the checks
- * see a kernel write past it. */
+/* Everything from here to rb_step_impl is internal. Each buffer is allocated by itself, so that the
+ * checks see a kernel write past it. */
 
 struct rb_walker {
     struct rb_problem problem;
