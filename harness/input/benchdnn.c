@@ -14,7 +14,7 @@
 struct batch {
     struct rb_benchdnn_file file;
     rb_benchdnn_options options;
-    GPtrArray *folders; /* Of the files so far, interned. */
+    GPtrArray *folders; /* The folders of the files read so far, interned. */
     size_t includes, bytes;
 };
 
@@ -71,7 +71,7 @@ static bool take_word(struct source *source, GString *word) {
     return word->len > 0;
 }
 
-/* As benchdnn looks: the path as given, then beside each earlier file. */
+/* Searches as benchdnn does: the path as given, then beside each earlier file. */
 static char *find_include(const struct batch *batch, const char *name) {
     if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return g_strdup(name);

@@ -1,3 +1,4 @@
+/* Maps benchdnn's memory tags and strides to values of the `layout` key. */
 #include "input/benchdnn_layouts.h"
 
 #include <string.h>

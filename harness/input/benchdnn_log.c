@@ -1,3 +1,4 @@
+/* Picks benchdnn commands and oneDNN's verbose lines out of a pasted log. */
 #include "input/benchdnn_log.h"
 
 #include <string.h>
@@ -23,7 +24,8 @@ static GRegex *compiled(const char *pattern) {
     return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
 }
 
-/* The first branch passes over a batch file's comments. Docker's "#7 1.234 " is none. */
+/* Whether the text is a log. The pattern's first branch skips a batch file's comments, which
+ * Docker's prefix "#7 1.234 " is not. */
 bool rb_benchdnn_is_log(const char *text) {
     return g_regex_match_simple("(?<!\\S)#(?!\\d+ \\d+\\.\\d+ ).*(*SKIP)(*FAIL)|" VERBOSE "|" RESULT
                                 "|(?<!\\S)run: --|/benchdnn --|(?<!\\S)benchdnn --",
@@ -65,7 +67,7 @@ static GPtrArray *command_in(const struct log *log, const char *line, bool *has_
     return command;
 }
 
-/* Each starts from benchdnn's defaults. Those of other drivers have no descriptor of an RNN. */
+/* Each command starts from benchdnn's defaults. Those of other drivers have no RNN descriptor. */
 static bool read_command(const struct log *log, const char *line, GError **error) {
     bool has_descriptor = false;
     g_autoptr(GPtrArray) command = command_in(log, line, &has_descriptor);
@@ -101,7 +103,7 @@ static bool read_line(struct log *log, GString *line, GError **error) {
     return read_command(log, line->str, error);
 }
 
-/* With the lines that a backslash continues it on. */
+/* The length of a line, including the lines that a backslash continues it on. */
 static size_t line_length(const char *text) {
     size_t length = strcspn(text, "\n");
     while (length > 0 && text[length - 1] == '\\' && text[length] == '\n')

@@ -1,3 +1,4 @@
+/* Keeps benchdnn's current options, and expands each descriptor into cases with them. */
 #include "input/benchdnn_options.h"
 
 #include <string.h>
@@ -125,7 +126,8 @@ static bool expand_descriptor(struct rb_benchdnn_file *file, const rb_benchdnn_o
         }
         if (!rb_case_validate(&c, error))
             return false;
-        /* For the other cells, a layout would change the ids that stored results have. */
+        /* Only cells with attention get a layout. For the others it would change the ids of stored
+         * results. */
         if (rb_cell_traits(c.problem.mode)->attends) {
             rb_benchdnn_layouts_add(file->collector, options->layouts, c);
             file->has_attention = true;

@@ -24,11 +24,11 @@ typedef struct rb_benchdnn_options {
 void rb_benchdnn_options_reset(rb_benchdnn_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_benchdnn_options, rb_benchdnn_options_reset)
 
-/* Any word but --batch=FILE. */
+/* Reads any word but --batch=FILE. */
 bool rb_benchdnn_read_word(struct rb_benchdnn_file *file, rb_benchdnn_options *options,
                            const char *word, GError **error);
 
-/* For each problem that has become a case. `values` has one for each option. */
+/* Call this for each problem that has become a case. `values` has one for each option. */
 void rb_benchdnn_mark_differences(struct rb_benchdnn_file *file, const uint32_t *values);
 void rb_benchdnn_note_differences(const struct rb_benchdnn_file *file);
 

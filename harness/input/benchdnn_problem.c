@@ -1,3 +1,4 @@
+/* Parses benchdnn's option values and problem descriptors, and maps them to a case. */
 #include "input/benchdnn_problem.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ const char *const rb_benchdnn_option_names[RB_OPTION_COUNT] = {
     [RB_OPTION_PROP] = "--prop",
 };
 
-/* Odd values of a truth are true. */
+/* The spellings of a boolean. Those at odd indices mean true. */
 static const char *const truths[] = {"false", "true", "0", "1", NULL};
 static const char *const scalings[] = {"common", "per_oc", "none", NULL};
 const char *const rb_benchdnn_fpmaths[] = {"strict", "tf32", "f16", "bf16", "any", NULL};
@@ -158,7 +159,7 @@ bool rb_descriptor_parse(const char *word, struct rb_descriptor *descriptor, GEr
     }
     d.name = *cursor == 'n' ? unquoted_label(cursor + 1) : NULL;
     d.slc = d.slc != 0 ? d.slc : d.sic;
-    if (d.dlc != 0 && d.dhc == 0) /* dic was then the hidden size. */
+    if (d.dlc != 0 && d.dhc == 0) /* In such old descriptors, dic is the hidden size. */
         d.dhc = d.dic;
     d.dhc = d.dhc != 0 ? d.dhc : d.sic;
     d.dic = d.dic != 0 ? d.dic : d.dhc;

@@ -1,5 +1,5 @@
-/* The fields differ in number from one version and setting to the next, and the line that names
- * them is seldom pasted. So each is found by what it says. */
+/* Parses a line of ONEDNN_VERBOSE. Its fields differ from one version and setting to the next, and
+ * the line that names them is seldom pasted, so each is recognised by its content. */
 #include "input/benchdnn_verbose.h"
 
 #include <string.h>

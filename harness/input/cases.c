@@ -1,3 +1,4 @@
+/* Sends each argument to the reader of its format: a file, a suite or key=value words. */
 #include "input/cases.h"
 
 #include <stdio.h>
@@ -74,7 +75,7 @@ static bool add_file(rb_collector *collector, const char *path, GError **error) 
     const char *advice = is_file(path) ? rb_advice_on_other_format(path) : NULL;
     if (advice == NULL)
         return add_text_file(collector, path, reader, error);
-    /* Cases may have any name, so the extension only explains a failure. */
+    /* Files of cases may have any name, so the extension is used only to explain a failure. */
     return add_text_file(collector, path, reader, NULL) ||
            rb_bad_input(error, "%s: %s", path, advice);
 }
@@ -185,7 +186,7 @@ GArray *rb_cases_load_listing(const char *const *words, const char *const *bench
 
 struct placed_case {
     struct rb_case c;
-    double place; /* In its group, from 0 to 1. */
+    double place; /* Its position in its group, from 0 to 1. */
 };
 
 static int by_place(const void *a, const void *b) {

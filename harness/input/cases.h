@@ -9,12 +9,11 @@
  * Gives struct rb_case in input order, each once; what was left out is noted on stderr. */
 GArray *rb_cases_load(const char *const *words, const char *const *benchdnn_files, GError **error);
 
-/* The same, and adds the interned path of every file that it read, includes too, to `files_read`.
- */
+/* As rb_cases_load, and adds the interned path of each file read, includes too, to `files_read`. */
 GArray *rb_cases_load_listing(const char *const *words, const char *const *benchdnn_files,
                               GPtrArray *files_read, GError **error);
 
-/* What a sweep is split into. `index` counts from 1. */
+/* One of the parts that a sweep is split into. `index` counts from 1. */
 struct rb_shard {
     uint32_t index, count;
 };

@@ -1,3 +1,4 @@
+/* Adds cases without duplicates, limits their number, and notes what was left out. */
 #include "input/collector.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@
 #include "base/size.h"
 #include "model/limits.h"
 
-/* Explicit lengths make an id as long as many. Each this many bytes count as one more case. */
+/* Explicit lengths can make one id as long as many, so every so many bytes count as a case. */
 enum { LENGTHS_BYTES_PER_CASE = 256 };
 
 struct tally {

@@ -7,7 +7,7 @@
 typedef struct rb_collector {
     GArray *cases;    /* struct rb_case */
     GHashTable *seen; /* Their ids and the digests of their files. */
-    uint64_t spent;   /* Of RB_MAX_CASES. */
+    uint64_t spent;   /* Counts towards RB_MAX_CASES. */
     GArray *left_out; /* Counts by reason, in order of first appearance. */
     GString *notes;
     GPtrArray *files_read; /* Interned paths. */

@@ -1,3 +1,4 @@
+/* Matches a table's headers to case keys, by their exact names and then by guessing. */
 #include "input/columns.h"
 
 #include <string.h>
@@ -57,7 +58,8 @@ static char *without_words(const char *name, const char *first, const char *last
     return g_strjoinv("_", words + begin);
 }
 
-/* 'grad_clip', 'Clip (s)' and 'output_activation' are something else. */
+/* These keys are never guessed: 'grad_clip', 'Clip (s)' and 'output_activation' mean other
+ * things. */
 static bool needs_exact_name(const struct rb_key *key) {
     return key->subject == RB_ABOUT_ACTIVATIONS;
 }
@@ -146,7 +148,7 @@ static struct rb_column named_column(const char *header, bool *present) {
     return column;
 }
 
-/* Of 'model' and 'type', both are read, for only their cells can tell which is the mode. */
+/* If there are both 'model' and 'type', both are read: only their cells tell which is the mode. */
 static void guess_columns(GArray *columns, bool *present) {
     size_t guesses[RB_KEY_COUNT] = {0};
     for (size_t i = 0; i < columns->len; i++) {
@@ -168,7 +170,7 @@ static void guess_columns(GArray *columns, bool *present) {
     }
 }
 
-/* Passing over a column 'bacth' would run every row at the default batch. */
+/* Refuses a misspelt key, since ignoring 'bacth' would run every row at the default batch. */
 static bool check_spelling(const char *header, GStrv spellings, const bool *present,
                            GError **error) {
     for (size_t i = 0; spellings[i] != NULL; i++) {

@@ -20,7 +20,7 @@ struct rb_column {
     char *header;
     char *name; /* The header's words in lower case, with '_' between them. */
     enum rb_column_use use;
-    const struct rb_key *key;   /* Of the three uses that name one. */
+    const struct rb_key *key;   /* For the three uses that concern a key. */
     bool has_rival;             /* Another column is guessed to give the same key. */
     bool was_read, passed_over; /* In any row so far. */
 };

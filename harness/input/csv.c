@@ -56,7 +56,7 @@ static bool holds_nothing(const GPtrArray *cells) {
     return true;
 }
 
-/* As in tables that were joined end to end. */
+/* Whether the row repeats the header, as in tables that were joined end to end. */
 static bool repeats_header(const struct table *table) {
     for (size_t i = 0; i < table->columns->len; i++)
         if (strcmp(cell_at(table->cells, i), rb_column_at(table->columns, i)->header) != 0)
@@ -163,7 +163,7 @@ static bool scan(rb_collector *collector, const char *path, const char *text, co
     return table.has_header;
 }
 
-/* The one under which some row names keys, or "". */
+/* The separator under which some row names keys, or "". */
 static const char *find_separator(const char *text) {
     const char *separator = ",;\t|";
     while (*separator != '\0' && !scan(NULL, "", text, separator, NULL))

@@ -1,3 +1,4 @@
+/* Matches file extensions, and has advice for formats that are mistaken for cases. */
 #include "input/extensions.h"
 
 #include <glib.h>

@@ -1,3 +1,4 @@
+/* Applies a sweep to a tensor file's case, and refuses the keys that its weights fix. */
 #include "input/file_sweep.h"
 
 #include "base/error.h"
@@ -36,7 +37,7 @@ bool rb_collector_add_file_sweep(rb_collector *collector, const struct rb_case *
     /* fp32 weights can still be rounded or quantised in any way. */
     rb_keys decided = rb_keys_about(RB_ABOUT_NETWORK) | rb_keys_about(RB_ABOUT_DATA) |
                       (own->problem.dtype != RB_F32 ? rb_keys_about(RB_ABOUT_TYPE) : 0);
-    if (!own->problem.bias) /* It can be given biases of zero. */
+    if (!own->problem.bias) /* Weights without biases can be given biases of zero. */
         decided &= ~RB_KEY_BIT(RB_KEY_BIAS);
     for (enum rb_key_index i = 0; i < RB_KEY_COUNT; i++)
         if (sweep->values[i] != NULL && (decided & RB_KEY_BIT(i)))

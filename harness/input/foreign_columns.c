@@ -1,3 +1,4 @@
+/* The table of column names, such as layer_norm, that describe unsupported networks. */
 #include "input/foreign_columns.h"
 
 #include <string.h>
@@ -9,9 +10,9 @@
 
 /* The names are those of TFLite, ONNX, Keras, TensorFlow and MXNet. */
 static const struct feature {
-    const char *pattern; /* Of the whole name, but for a use_ or the like before it. */
-    /* Values that mean the usual network, beside no, 0 and none. NULL for all but yes, where the
-     * name could also be that of a result. */
+    const char *pattern; /* Matches the whole name, after any prefix such as use_. */
+    /* The values that mean the usual network, beside no, 0 and none. NULL means every value but
+     * yes, and is for names that a column of results could have too. */
     const char *usual;
     /* The key that does this under its own name, which the column's name does not prove. */
     enum rb_key_index key;
@@ -55,7 +56,7 @@ static bool is_usual(const struct feature *feature, const char *cell) {
     if (feature->usual == NULL)
         return !rb_spells(RB_YES_SPELLINGS, cell);
     if (feature->key == RB_KEY_ACTIVATION && g_ascii_isdigit(*cell))
-        return true; /* A count of activations, or their size. */
+        return true; /* The cell is a count of activations, or their size. */
     g_autofree char *words = rb_column_name(cell);
     return rb_spells(RB_NO_SPELLINGS " " RB_NONE_SPELLINGS, cell) ||
            cell[strspn(cell, "0.,")] == '\0' || rb_spells(feature->usual, cell) ||

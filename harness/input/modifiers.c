@@ -1,3 +1,4 @@
+/* The table of columns, such as reset_after, that change the value of another column's key. */
 #include "input/modifiers.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Parses, validates and writes the safetensors container. */
 #include "input/safetensors.h"
 
 #include <errno.h>
@@ -85,7 +86,7 @@ static int by_position(const void *left, const void *right, void *arrays) {
     return (a->data > b->data) - (a->data < b->data);
 }
 
-/* The format forbids unused bytes too, but those change no value and have always been accepted. */
+/* Refuses arrays that overlap. The format also forbids unused bytes, but those do no harm. */
 static bool check_overlaps(rb_safetensors *file, GError **error) {
     g_ptr_array_sort_with_data(file->names, by_position, file->arrays);
     for (size_t i = 1; i < file->names->len; i++) {

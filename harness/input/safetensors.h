@@ -20,7 +20,7 @@ enum rb_stored_type {
 struct rb_array {
     enum rb_stored_type type;
     uint32_t rank;
-    size_t dims[3];   /* 1 past the rank. */
+    size_t dims[3];   /* The dimensions past the rank are 1. */
     const void *data; /* Not aligned when read from a file. */
 };
 
@@ -37,7 +37,7 @@ typedef struct rb_safetensors {
 } rb_safetensors;
 
 const char *rb_stored_type_name(enum rb_stored_type type);
-/* Past the last type, if none has that name. */
+/* Gives a value past the last type if none has that name. */
 enum rb_stored_type rb_stored_type_named(const char *name);
 uint64_t rb_array_bytes(const struct rb_array *array);
 

@@ -1,3 +1,4 @@
+/* Decodes a tensor file's arrays to floats, and validates the scales of int8. */
 #include "input/stored_values.h"
 
 #include <math.h>

@@ -5,11 +5,11 @@
 #include "input/safetensors.h"
 #include "model/slots.h"
 
-/* Holds an int8 file, whose shapes are right, to what its problem promises a plugin. Weights that
- * need eight bits set `full_weights`. */
+/* Checks that an int8 file, whose shapes are right, keeps what its problem promises a plugin.
+ * Weights that need eight bits set `full_weights`. */
 bool rb_check_quantization(const rb_safetensors *file, struct rb_problem *problem, GError **error);
 
-/* Of an array of the file, which is of an element type. Free them. */
+/* The values of one of the file's arrays, as floats. Free them. */
 float *rb_stored_values(const rb_safetensors *file, const struct rb_array *array,
                         enum rb_role role);
 

@@ -1,3 +1,4 @@
+/* Lists and finds the installed case files. */
 #include "input/suites.h"
 
 #include <string.h>

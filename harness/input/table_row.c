@@ -1,3 +1,4 @@
+/* Undoes a spreadsheet's formatting of a row's cells, and sets the keys of a sweep from them. */
 #include "input/table_row.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 #include "input/modifiers.h"
 #include "model/values.h"
 
-/* 1,760: a list of two, or one number with a thousands separator? */
+/* Whether the cell is ambiguous like 1,760: a list of two, or one number with a separator. */
 static bool looks_grouped(const char *cell) {
     size_t digits = strspn(cell, "0123456789");
     if (digits == 0 || digits > 3 || cell[digits] != ',')
@@ -54,7 +55,7 @@ static char *without_grouping(const char *cell) {
     return g_string_free(text, FALSE);
 }
 
-/* Only where "none" has one meaning. A batch of NA is unknown, not 1. */
+/* Whether the cell says "none", for keys where that has one meaning. A batch of NA is unknown. */
 static bool says_none(const struct rb_key *key, const char *cell) {
     const bool may_be_absent = key->index == RB_KEY_PROJ || key->index == RB_KEY_PEEPHOLE ||
                                key->subject == RB_ABOUT_ACTIVATIONS || key->type == RB_TYPE_PERCENT;
@@ -200,7 +201,8 @@ static bool read_keys(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
     return true;
 }
 
-/* A table of several kinds of cell fills these in for those that have no such choice, too. */
+/* Reads the activations. A table of several modes fills these in even for those that have no
+ * choice. */
 static bool read_activations(rb_sweep *sweep, GArray *columns, const GPtrArray *cells,
                              GError **error) {
     for (size_t i = 0; i < MIN(columns->len, cells->len); i++) {

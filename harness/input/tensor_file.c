@@ -1,3 +1,4 @@
+/* Validates a safetensors file against the case that it names; reads and writes its tensors. */
 #include "input/tensor_file.h"
 
 #include <errno.h>
@@ -22,7 +23,7 @@ static const struct rb_array *find(const rb_tensor_file *file, const char *name)
     return g_hash_table_lookup(file->content->arrays, name);
 }
 
-/* Of the first layer and direction, for a parameter. */
+/* The role's array; for a parameter, that of the first layer and direction. */
 static const struct rb_array *find_role(const rb_tensor_file *file, enum rb_role role) {
     const struct rb_slot slot = {.role = role, .axes = rb_role_facts(role).axes};
     return find(file, rb_slot_name(&slot).text);

@@ -17,7 +17,8 @@ rb_tensor_file *rb_tensor_file_parse(GBytes *bytes, GError **error);
 void rb_tensor_file_close(rb_tensor_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_tensor_file, rb_tensor_file_close)
 
-/* With `file` set, and bias, state and row_lengths following from the tensors present. */
+/* The file's case, with `file` set. Its bias, state and row_lengths follow from the tensors
+ * present. */
 struct rb_case rb_tensor_file_case(const rb_tensor_file *file);
 
 /* For rb_case.file_digest. It reads the whole file, so opening does not do it. Interned. */

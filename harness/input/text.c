@@ -1,3 +1,4 @@
+/* Reads a file of limited size, validates its UTF-8 and normalises its line ends. */
 #include "input/text.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Text files, as the readers of cases get them. */
 #ifndef RB_INPUT_TEXT_H
 #define RB_INPUT_TEXT_H
 
@@ -7,7 +8,7 @@
  * for messages. Free it. */
 char *rb_text_decode(const char *name, const char *bytes, size_t size, GError **error);
 
-/* The same from a file or pipe of up to RB_MAX_TEXT_BYTES. */
+/* Reads and decodes a file or pipe of up to RB_MAX_TEXT_BYTES. */
 char *rb_text_read(const char *path, GError **error);
 
 /* Where the first line starts that is neither blank nor a # comment. */
