@@ -1,5 +1,4 @@
-/* Decides which implementations get a case, before anything is allocated, and checks it on
- * those. */
+/* Skips a case where it is unsupported, too large or too slow, and checks it everywhere else. */
 #include "job/checking.h"
 
 #include <math.h>
@@ -13,7 +12,8 @@
 #define QUICK_FLOPS 3e8
 /* One call may take this long. */
 #define MOST_SECONDS 20
-/* Timing takes dozens of calls, so there it may take only this long if it is also far behind. */
+/* Timing takes dozens of calls, so `run` also skips a kernel whose call takes longer than this, if
+ * it is LAGGARD_FACTOR times as slow as the fastest. */
 #define LAGGARD_SECONDS 0.25
 #define LAGGARD_FACTOR 8
 
@@ -78,7 +78,7 @@ void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,
         const uint64_t unclaimed =
             rb_features_needed(&c->problem) & ~rb_plugin_at(job->plugins, i)->features;
         if (unclaimed != 0) {
-            /* The first one alone, so that a report has few reasons to list. */
+            /* Only the first missing feature is named, so that a report has few reasons to list. */
             g_autofree char *features = rb_features_text(unclaimed & -unclaimed);
             results[i].status = RB_UNSUPPORTED;
             results[i].unclaimed = rb_intern(features);

@@ -5,8 +5,6 @@
 
 #include "job/job.h"
 
-/* Decides, before anything is allocated, which implementations get a case at all. */
-
 /* An estimate in bytes, for the harness and the workers together. */
 uint64_t rb_memory_needed(const rb_job *job, const struct rb_case *c);
 
@@ -16,8 +14,6 @@ bool rb_some_case_fits(const rb_job *job, GError **error);
 /* Marks results, one for each plugin, as unsupported or skipped. The others keep RB_PASS. */
 void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,
               struct rb_result_record *results);
-
-/* Admits and checks one case on every implementation. */
 
 /* A struct rb_result_record for each plugin, or NULL if the harness failed. */
 GArray *rb_check_case(const rb_job *job, rb_checker *checker, const struct rb_case *c,

@@ -1,4 +1,4 @@
-/* Ties a job's records to the code that its workers loaded. */
+/* Records the files of code that workers load, and verifies on --resume that they are unchanged. */
 #include "job/code_identity.h"
 
 #include "base/error.h"
@@ -9,8 +9,6 @@
 #include "revisions/same_code.h"
 #include "store/code.h"
 #include "store/identity.h"
-
-/* From the workers' loaded files to a run's records of code. */
 
 bool rb_update_code(struct rb_impl_record *impl, const struct rb_plugin *plugin, GError **error) {
     if (plugin->code == NULL || plugin->path == NULL)
@@ -76,7 +74,7 @@ static const char *file_unknown_to(const struct rb_impl_record *other,
     return NULL;
 }
 
-/* The latest that ran, by the keys of their identities. */
+/* The latest results that ran, by the keys of their identities. */
 static GHashTable *results_that_ran(const rb_results *earlier, const char *label) {
     GHashTable *results = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < earlier->results->len; i++) {

@@ -5,8 +5,6 @@
 #include "job/job.h"
 #include "job/recorder.h"
 
-/* Puts the code that a job's workers have loaded into its records. */
-
 /* Adds to the record what the plugin has loaded since. There is no verdict if a file has changed
  * meanwhile, or if a build has loaded code that is not its own. */
 bool rb_update_code(struct rb_impl_record *impl, const struct rb_plugin *plugin, GError **error);
@@ -17,8 +15,8 @@ bool rb_record_code(const rb_job *job, rb_recorder *recorder, GError **error);
 
 /* Whether the implementations are still the code that a result file's records belong to. */
 
-/* Bad input, with the name of a file that differs, unless they are. `run` describes the job, with
- * its code, and `earlier` holds the attempts at the same sweep. */
+/* Fails as bad input, naming a file that differs, if the code has changed. `run` describes the job,
+ * with its code, and `earlier` holds the attempts at the same sweep. */
 bool rb_require_unchanged_code(const rb_job *job, const struct rb_run_record *run,
                                const rb_results *earlier, GError **error);
 

@@ -1,3 +1,4 @@
+/* Counts the cases, features and checks that each plugin ran, and prints them. */
 #include "job/coverage.h"
 
 #include <stdio.h>
@@ -10,7 +11,7 @@
 #include "store/scope.h"
 #include "store/summary.h"
 
-/* The checks try these on any case. */
+/* The checks try these features on any case. */
 #define OPTIONS                                                                                    \
     (RB_FEATURE_NO_BIAS | RB_FEATURE_NO_STATE | RB_FEATURE_NO_FINAL | RB_FEATURE_ADD |             \
      RB_FEATURE_INPLACE | RB_FEATURE_LENGTHS)
@@ -19,7 +20,7 @@
 struct coverage {
     size_t ran, unclaimed, declined, skipped;
     uint64_t ran_features, declined_features;
-    const char *groups; /* How many ran of each. */
+    const char *groups; /* How many cases of each group ran. */
     const char *checks; /* Those that passed or failed at least once, with spaces between. */
 };
 

@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-/* Of what a plugin claims and the cases asked for, but was never run. */
+/* Warns of features that a plugin claims and the cases asked for, but that were never run. */
 void rb_warn_of_untested_features(const rb_job *job, const rb_results *results);
 
 /* How many cases each plugin ran. The details are the groups, features and checks that were tried,

@@ -13,11 +13,11 @@
 #define MOST_CORNER_COST 3e8
 /* Above this, a case first gives up the user's steps or rows, where it does not vary those. */
 #define MOST_KEPT_SIZE_COST 5e8
-/* A long life copies the weights and compares the outputs this many times at most. */
+/* The `lifetime` check copies the weights and compares the outputs at most this many times. */
 #define COST_PER_JUDGED_BYTE 10
 enum { MOST_JUDGED_CALLS = 1100 };
 
-/* On and around the usual blocks, and past counters of 8, 12 and 16 bits. */
+/* Sizes on and around the usual block sizes, and past counters of 8, 12 and 16 bits. */
 static const size_t sizes[] = {1,  2,  3,  4,  5,   7,   8,   9,   15,  16,   17,   31,   32,
                                33, 63, 64, 65, 127, 129, 255, 256, 257, 1027, 4099, 65539};
 
@@ -164,7 +164,7 @@ static GHashTable *balances_of(const GArray *corners, const rb_results *checked)
         void *kind = g_hash_table_lookup(kinds, result->case_id);
         if (kind == NULL || result->unclaimed != NULL)
             continue;
-        g_hash_table_remove(kinds, result->case_id); /* A resumed file may have it twice. */
+        g_hash_table_remove(kinds, result->case_id); /* A resumed file may have a case twice. */
         const int balance = GPOINTER_TO_INT(g_hash_table_lookup(balances, kind));
         g_hash_table_insert(balances, kind,
                             GINT_TO_POINTER(balance + (result->status == RB_UNSUPPORTED ? -1 : 1)));

@@ -8,8 +8,8 @@
 /* Appends the battery of each network among the cases. */
 void rb_fit_battery(GArray *cases);
 
-/* A cheaper form of that, for those of a gate's cases that its corners did little for: `checked`
- * has the corners' results, and may have others. Free it. */
+/* A cheaper battery, for those of a gate's cases that the corners hardly covered. `checked` has the
+ * corners' results, and may have others. Free it. */
 GArray *rb_fit_corners(const GArray *cases, const GArray *corners, const rb_results *checked);
 
 #endif

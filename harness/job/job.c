@@ -1,4 +1,4 @@
-/* A sweep of cases over implementations: what check, run, compare and gate have in common. */
+/* Estimates how long a case takes, and tells kinds of failure apart. */
 #include "job/job.h"
 
 #include <math.h>

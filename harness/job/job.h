@@ -9,15 +9,13 @@
 #include "timing/settings.h"
 #include "verdict/stored.h"
 
-/* A sweep of cases over implementations: what check, run, compare and gate have in common. */
-
 enum rb_task { RB_TASK_CHECK, RB_TASK_RUN, RB_TASK_COMPARE };
 
 typedef struct rb_job {
     enum rb_task task;
     const char *verb, *command;
     GArray *cases;   /* struct rb_case, of all shards until the job runs. */
-    GArray *corners; /* The same, to check the candidate on before any timing; may be NULL. */
+    GArray *corners; /* Cases to check the candidate on before any timing; may be NULL. */
     GArray *plugins; /* struct rb_plugin; to compare, the baseline and then the candidate. */
     bool plugins_were_named;
     bool battery;    /* Its cases are the battery, or one fitted to the user's. */
@@ -30,19 +28,19 @@ typedef struct rb_job {
     bool force;      /* Run implementations that look too slow. */
     bool fail_fast;
     bool regressions_fail;
-    bool profiles;        /* Every case. */
+    bool profiles;        /* Every case is profiled. */
     bool explains;        /* The worst slow-downs are profiled at the end. */
     uint32_t jobs;        /* Cases to check at once; 0 for the default. */
     uint64_t memory;      /* The bytes available when the job starts to run. */
-    size_t most_launches; /* Of a comparison without a budget; 0 goes on to a verdict. */
-    bool is_step;         /* Of bisect or history, which keep only its comparisons. */
+    size_t most_launches; /* For a comparison without a budget; 0 goes on to a verdict. */
+    bool is_step;         /* It is a step of bisect or history, which keep only its comparisons. */
     const char
         *build_warning; /* A warning to store with each of the candidate's results; or NULL. */
     const char *out;
     enum rb_open_mode out_mode; /* Appending resumes. */
 
     const char *defining_values; /* The flags that define results, as one interned text. */
-    const char *caveats;         /* Those that loosen or narrow its verdict; may be NULL. */
+    const char *caveats;         /* The flags that loosen or narrow its verdict; may be NULL. */
 } rb_job;
 
 void rb_job_clear(rb_job *job);
@@ -50,7 +48,8 @@ void rb_job_clear(rb_job *job);
 /* For the case on one thread count. Only its proportions matter. */
 double rb_expected_seconds(const rb_job *job, const struct rb_case *c);
 
-/* A gate and a step spend no time on them, and with cold caches they would count the evicting. */
+/* A gate and a step spend no time on hardware counters. With cold caches, the counts would include
+ * the eviction. */
 static inline bool rb_job_wants_counters(const rb_job *job) {
     return job->task != RB_TASK_CHECK && !job->regressions_fail && !job->is_step &&
            !job->timing.cold;
@@ -69,7 +68,7 @@ static inline uint32_t rb_job_threads(const rb_job *job, size_t index) {
 /* Its worker died of a signal that other processes send, such as SIGKILL. */
 bool rb_error_is_kill(const struct rb_error_record *error);
 
-/* Nothing else went wrong. */
+/* Whether the result is a crash whose only errors are such kills. */
 bool rb_was_killed(const struct rb_result_record *result);
 
 /* Wrong, or for a comparison red, and not accepted. */

@@ -1,3 +1,4 @@
+/* Reads the files of --known, and matches their entries against results. */
 #include "job/known.h"
 
 #include <stdio.h>
@@ -10,7 +11,7 @@
 #include "model/limits.h"
 #include "store/identity.h"
 
-/* Each is tried on every result. */
+/* A limit is needed because every entry is tried on every result. */
 enum { MOST_ENTRIES = 10000 };
 
 struct rb_known {

@@ -6,7 +6,7 @@
 #include "store/results.h"
 #include "verdict/metrics.h"
 
-/* Wherever one is taken, NULL accepts nothing. */
+/* Every function accepts NULL for it, which accepts no failure. */
 typedef struct rb_known rb_known;
 
 /* From a NULL-terminated list of files. */
@@ -17,7 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_known, rb_known_free)
 /* If entries describe all of a wrong result's errors, the title of the first error's. Else NULL. */
 const char *rb_known_accepts(const rb_known *known, const struct rb_result_record *result);
 
-/* The most that any entries allow the candidate with that result. False if none concerns it. */
+/* The largest growth that the entries accept for this candidate result. False if none concerns
+ * it. */
 bool rb_known_growth(const rb_known *known, const struct rb_case *c,
                      const struct rb_result_record *result,
                      struct rb_accepted_growth *accepted_growth);

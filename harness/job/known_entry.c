@@ -1,3 +1,4 @@
+/* Parses one line of a --known file, and tests whether it describes a result. */
 #include "job/known_entry.h"
 
 #include <string.h>
@@ -54,7 +55,7 @@ static const struct own_key {
     [RB_KNOWN_TENSOR] = {"tensor"},
 };
 
-/* In any letter case, and in the plural too. RB_KNOWN_KEY_COUNT for another word. */
+/* Finds a key in any letter case, singular or plural. RB_KNOWN_KEY_COUNT for any other word. */
 static enum rb_known_key find_own_key(const char *word) {
     enum rb_known_key key = 0;
     while (key < RB_KNOWN_KEY_COUNT && g_ascii_strcasecmp(word, own_keys[key].name) != 0 &&

@@ -21,7 +21,7 @@ struct rb_known_entry {
     rb_sweep cases;
     bool open;                        /* The case keys that it leaves out may have any value. */
     GStrv values[RB_KNOWN_KEY_COUNT]; /* NULL for any value. */
-    bool is_regression;               /* Then it has an accepted growth, and accepts no failure. */
+    bool is_regression; /* If so, it has an accepted growth, and accepts no failure. */
     struct rb_accepted_growth accepted_growth;
 };
 
@@ -34,7 +34,7 @@ void rb_known_entry_clear(struct rb_known_entry *entry);
 bool rb_known_entry_concerns(const struct rb_known_entry *entry, const struct rb_case *c,
                              const struct rb_result_record *result);
 
-/* Whether it describes that one of the errors of a result that it concerns. */
+/* Whether the entry describes that error of a result, which it must concern. */
 bool rb_known_entry_describes(const struct rb_known_entry *entry,
                               const struct rb_result_record *result, size_t error_index);
 

@@ -1,3 +1,4 @@
+/* Deals cases out to threads that check them in parallel, and hands the results back in order. */
 #include "job/lanes.h"
 
 #include "base/size.h"
@@ -67,7 +68,7 @@ static void *run_lane(void *pointer) {
     return NULL;
 }
 
-/* As many as can each hold the largest case. */
+/* As many lanes as there are jobs or CPUs, as long as each has memory for the largest case. */
 static uint32_t lanes_for(const rb_job *job) {
     uint64_t count = job->jobs != 0 ? job->jobs : MIN(rb_available_cpus(), MOST_DEFAULT_LANES);
     count = MIN(count, job->cases->len);

@@ -8,7 +8,7 @@
 
 typedef struct rb_lanes rb_lanes;
 
-/* Starts on all that earlier attempts left. NULL if the job has to go one case at a time. */
+/* Starts on the cases that earlier attempts left. NULL if the job has to go one case at a time. */
 rb_lanes *rb_lanes_start(const rb_job *job, const rb_earlier *earlier);
 
 /* Waits for the case's results on its next thread count, as rb_check_case gives them. */

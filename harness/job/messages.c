@@ -1,4 +1,4 @@
-/* What stderr hears while a job runs: its progress, and warnings about its conditions. */
+/* Prints warnings about a job's conditions, and the progress line with the time left. */
 #include "job/messages.h"
 
 #include <stdio.h>

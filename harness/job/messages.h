@@ -7,11 +7,9 @@
 
 #include "job/job.h"
 
-/* What stderr hears about the conditions that a job runs in. */
-
 void rb_warn_of_too_many_threads(const rb_job *job);
 
-/* Each distinct one once. */
+/* Prints each distinct warning once. */
 void rb_print_stored_warnings(const rb_results *results);
 
 /* Tells stderr how far a long job is: on one line of a terminal, or now and then in a log. */

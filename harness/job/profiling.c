@@ -1,3 +1,4 @@
+/* Sets the time budgets of profiles, and picks the slow-downs that a gate explains. */
 #include "job/profiling.h"
 
 #include <string.h>
@@ -7,7 +8,8 @@
 #include "profile/profiler.h"
 #include "verdict/metrics.h"
 
-/* Of a red gate: for its launches, and in all. Finding the functions' names takes the rest. */
+/* A red gate's time for profiling: for its launches, and in all. Naming functions takes the
+ * rest. */
 #define GATE_LAUNCH_SECONDS 6.5
 #define GATE_SECONDS 9.0
 enum { MOST_EXPLAINED = 3, MOST_STACK_BYTES = 1 << 20 };
@@ -22,7 +24,7 @@ static bool is_slower_in(const struct rb_comparison_record *comparison, enum rb_
     return rb_is_red_in(comparison, &rb_metrics[id]);
 }
 
-/* Without its data and deadlines. */
+/* A request that still lacks its data and deadlines. */
 static struct rb_profile_request request_for(const rb_job *job, const struct rb_case *c,
                                              const struct rb_comparison_record *comparison,
                                              enum rb_phase phase) {
@@ -194,7 +196,7 @@ static struct rb_profile_request request_about(const rb_job *job, const struct q
     return request_for(job, question->c, question->comparison, question->phase);
 }
 
-/* The worst that fit in the time together, and have no answer from --profile or an earlier run. */
+/* Chooses the worst slow-downs that fit in the time together, and that have no profile yet. */
 static GPtrArray *choose(const rb_job *job, GArray *questions) {
     GPtrArray *chosen = g_ptr_array_new();
     size_t answered = 0;

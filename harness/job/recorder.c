@@ -1,5 +1,4 @@
-/* Records a command: the record that opens it, and each later one, in memory and in the result
- * file. */
+/* Describes a run and its sweep, and appends records to memory and to the result file. */
 #include "job/recorder.h"
 
 #include "host/counters.h"
@@ -148,7 +147,7 @@ static GArray *impl_records(const rb_job *job, const GArray *shard_cases) {
 static const struct narrow_type {
     const char *name;
     enum rb_dtype dtype;
-    uint64_t math; /* Lets a plugin multiply fp32 tensors in the type. */
+    uint64_t math; /* The feature that lets a plugin multiply fp32 tensors in the type. */
 } narrow_types[] = {
     {"bf16", RB_BF16, RB_FEATURE_MATH_BF16}, {"f16", RB_F16, RB_FEATURE_MATH_F16}, {"int8", RB_I8}};
 

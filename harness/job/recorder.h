@@ -6,8 +6,6 @@
 #include "job/job.h"
 #include "store/results.h"
 
-/* Keeps each record of a command in memory, for its reports, and writes it to the result file. */
-
 typedef struct rb_recorder {
     rb_results *results; /* The caller provides it, with any records that are being resumed. */
     rb_writer *writer;   /* NULL without a file. */
@@ -25,13 +23,11 @@ bool rb_recorder_add_comparison(rb_recorder *recorder, struct rb_comparison_reco
                                 GError **error);
 bool rb_recorder_add_commit(rb_recorder *recorder, struct rb_commit_record *commit, GError **error);
 
-/* The record that opens a command's results. */
-
-/* With what any command can say of itself. */
+/* The record that opens a run, with the fields that every command has. */
 struct rb_run_record rb_new_run_record(const rb_job *job);
 
-/* With the sweep and the job's shard of it. The job must still have the cases of all shards.
- * The implementations have no code yet: see rb_update_code. */
+/* The same with the sweep and the job's shard of it. The job must still have the cases of all
+ * shards. The implementations have no code yet: see rb_update_code. */
 struct rb_run_record rb_describe_sweep(const rb_job *job);
 
 #endif

@@ -40,8 +40,8 @@ static bool continues(const rb_job *job, const struct rb_run_record *run,
                         job->out, earlier->command != NULL ? earlier->command : "something else");
 }
 
-/* What the moment decided is done again: a killed worker, or a case that was not admitted. Any
- * other failure stands, or repeating a command would wash out the rare ones. */
+/* Whether a stored result is kept. One that depended on the moment is redone: a killed worker, or a
+ * case that was not admitted. Other failures stand, or resuming would wash out the rare ones. */
 static bool stands(const rb_job *job, const struct rb_result_record *result) {
     if (rb_was_killed(result) || (result->status == RB_SKIPPED && result->checks == NULL))
         return false;

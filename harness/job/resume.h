@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-/* It never changes, so threads can share it. */
+/* What earlier attempts have done. It never changes, so threads can share it. */
 typedef struct rb_earlier rb_earlier;
 
 /* Gives `run` its implementations' code. Adds the records of the job's file to `results` if the job

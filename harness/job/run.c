@@ -1,3 +1,4 @@
+/* The main loop of check, run, compare and gate. */
 #include "job/run.h"
 
 #include <stdio.h>

@@ -4,7 +4,8 @@
 
 #include "job/job.h"
 
-/* Leaves the job with its own shard. Gives its records, those of earlier attempts included. */
+/* Runs the job, and leaves it only its own shard's cases. Gives all records, earlier attempts'
+ * too. */
 rb_results *rb_job_run(rb_job *job, GError **error);
 
 #endif

@@ -1,9 +1,10 @@
+/* The loop that takes launches and long runs until there is a verdict or the budget is spent. */
 #include "job/sampling.h"
 
 #include "verdict/verdict.h"
 
 #define DEFAULT_SECONDS 120
-/* The default stretches to this many, or a long call could never get a verdict. */
+/* The default budget stretches to this many launches, or a long call could never get a verdict. */
 enum { FEWEST_DEFAULT_LAUNCHES = 12, FEWEST_LAUNCHES = 2 };
 
 static bool is_spent(struct rb_budget budget, size_t samples, double seconds) {

@@ -4,11 +4,11 @@
 
 #include "verdict/metrics.h"
 
-/* Real workers, or a simulation. */
+/* A source of samples: real workers, or a simulation. */
 struct rb_sampler {
     /* One launch or one long run of both sides. False if there can be no more. */
     bool (*take)(void *context, enum rb_source source);
-    /* From all that has been taken. */
+    /* Judges the comparison from all samples so far. */
     void (*judge)(void *context, struct rb_comparison_record *comparison);
     double (*now)(void *context);
     void *context;
@@ -17,7 +17,7 @@ struct rb_sampler {
 /* All zeros are the default. */
 struct rb_budget {
     double seconds;
-    size_t launches; /* In place of the default's seconds. */
+    size_t launches; /* If not 0, a limit in place of the default's seconds. */
 };
 
 /* False if the sampler gave up, which leaves the comparison to be judged. */

@@ -1,3 +1,4 @@
+/* Summarises the samples of a timed implementation, and warns of what disturbed them. */
 #include "job/timed_record.h"
 
 #include "model/sizes.h"

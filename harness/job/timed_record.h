@@ -5,11 +5,11 @@
 #include "store/records.h"
 #include "timing/measurement.h"
 
-/* Replaces those of an earlier look. */
+/* Sets the result's timing fields, replacing those of an earlier interim analysis. */
 void rb_record_timing(const rb_measurement *measurement, const struct rb_timed_impl *contender,
                       struct rb_result_record *result);
 
-/* Once, when the measurement is over. */
+/* Adds the warnings. Call it once, when the measurement is over. */
 void rb_record_warnings(const rb_measurement *measurement, const struct rb_timed_impl *contender,
                         struct rb_result_record *result);
 

@@ -1,3 +1,4 @@
+/* Drives the measurement of one case: to a budget for `run`, to a verdict for a comparison. */
 #include "job/timing.h"
 
 #include "base/clock.h"
@@ -74,7 +75,7 @@ struct live_comparison {
     rb_measurement *measurement;
     struct rb_result_record *results;
     GError **error;
-    bool has_failed; /* The harness has. */
+    bool has_failed; /* The harness itself has failed. */
 };
 
 static bool take_sample(void *context, enum rb_source source) {
@@ -118,8 +119,7 @@ static bool has_stall_to_confirm(const rb_measurement *measurement) {
     return false;
 }
 
-/* For `run`. A stall is confirmed as in a gate, so that a gate on the stored result can trust it.
- */
+/* Samples for `run`. A stall is confirmed as in a gate, so that a gate on the file can trust it. */
 static bool sample(const rb_job *job, rb_measurement *measurement, GError **error) {
     const double budget = job->timing.budget, start = rb_now();
     for (size_t runs = 0; runs < RB_RUNS_FOR_WORST ||

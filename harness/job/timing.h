@@ -14,7 +14,7 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
 /* Only a --budget that has no room for them shortens the long runs. */
 double rb_long_run_seconds(double budget, size_t implementations);
 
-/* Those that the job times the case under. */
+/* The conditions under which the job times the case. */
 struct rb_conditions rb_conditions_for(const rb_job *job, const struct rb_case *c,
                                        uint32_t threads);
 

@@ -1,5 +1,5 @@
-/* Most variables that differ between two attempts at a sweep mean nothing to a kernel. One counts
- * if its name is written in a library or module that the implementation loads. */
+/* Records digests of environment variables, and finds a changed one that matters. Most mean nothing
+ * to a kernel, so one counts only if its name occurs in code that the implementation loads. */
 #include "job/variables.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@
     "CI|GITLAB|BUILD|JOB|JENKINS|GIT|CONDA|RNNBENCH)_.*)$|TOKEN|SECRET|PASS|KEY|CRED|AUTH|_URL|"   \
     "(?i:proxy)|\\W"
 
-/* Enough to notice a change, and too few to confirm a guess at a long value. */
+/* Digits of a value's digest: enough to notice a change, too few to confirm a guess at a secret. */
 enum { DIGITS = 6 };
 
 const char *rb_describe_variables(void) {
@@ -32,7 +32,7 @@ const char *rb_describe_variables(void) {
     return text;
 }
 
-/* As a string of C's, which ends in a NUL, or in a module's quotes. */
+/* Whether the file has the text as a C string, ending in NUL, or in a module between quotes. */
 static bool has_string(GMappedFile *file, const char *text, bool is_module) {
     const char *const bytes = g_mapped_file_get_contents(file);
     const size_t size = g_mapped_file_get_length(file);
