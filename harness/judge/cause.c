@@ -7,15 +7,16 @@
 /* A slip may leave this share of the error, since the kernel can be inexact as well. */
 #define MOST_LEFT 0.02
 #define MOST_LEFT_BY_ROUNDING 0.25
-/* Nor may the fit be luck: this bounds that share to the power of the values that it explains. */
+/* The fit must not be luck: the share left, to the power of the values explained, stays under
+ * this. */
 #define MOST_CHANCE 1e-8
 /* An explained value was off by this many times what is left. */
 #define EXPLAINED_FACTOR 4
 
 #define LEAST_BUDGET 5e7
-/* Of the budget, for one run on the whole sample. */
+/* The share of the budget that one run on the whole sample may take. */
 #define SAMPLE_SHARE 0.05
-/* In operations, beside the products. */
+/* The cost of a run in operations, beside its products. */
 #define COST_PER_RUN 5e4
 #define COST_PER_GATE 100
 #define COST_PER_TRANSPOSED_WEIGHT 20
@@ -28,10 +29,10 @@ struct misfit {
 struct search {
     const struct rb_wrong_outputs *outputs;
     struct rb_sample sample;
-    const GArray *errors; /* Against the right answer. */
+    const GArray *errors; /* The kernel's errors against the right answer. */
     struct misfit error;
     double most_left, budget;
-    double left_at_worst; /* By the latest run. */
+    double left_at_worst; /* What the latest run left unexplained at the worst element. */
 };
 
 static struct misfit misfit_of(const GArray *differences) {
@@ -95,7 +96,8 @@ static GArray *replay(struct search *search, const struct rb_sample *sample,
 static bool survives_screening(struct search *search, const struct rb_slip *slip) {
     struct rb_sample first_row = search->sample;
     first_row.count = 1;
-    /* Otherwise the first outputs depend on the last inputs. */
+    /* Only a forward walk can be cut short: in others, the first outputs depend on the last
+     * inputs. */
     if (search->outputs->data->c.problem.direction == RB_FWD && !slip->turns[0])
         first_row.steps = MIN(first_row.steps, SCREENED_STEPS);
     g_autoptr(GArray) differences = replay(search, &first_row, slip);
@@ -103,7 +105,8 @@ static bool survives_screening(struct search *search, const struct rb_slip *slip
            misfit_of(differences).largest <= search->most_left * search->error.largest;
 }
 
-/* The final h repeats a step of y, so values count half. */
+/* Whether so good a fit could be chance. Values count half, since the final h repeats a step of
+ * y. */
 static bool could_be_luck(const struct search *search, double left) {
     double explained = 0;
     for (size_t i = 0; i < search->errors->len; i++)

@@ -8,8 +8,8 @@
 /* The operations that all searches of a run may share: a few seconds' worth. */
 #define RB_SLIP_BUDGET 1e10
 
-/* The words for that slip, or NULL if none does. It takes what it spends from `budget`, and makes a
- * short search even when that is used up. */
+/* Describes the slip that gives these outputs, or returns NULL if none does. It subtracts what it
+ * spends from `budget`, and makes a short search even when that is used up. */
 const char *rb_find_slip(const struct rb_wrong_outputs *outputs, enum rb_slip_scope scope,
                          double *budget);
 

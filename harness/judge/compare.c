@@ -1,5 +1,4 @@
-/* Compares what a kernel gave with the right answers: element by element against limits, and as
- * a whole for its accuracy. */
+/* The comparison of each element with its limit, and the error statistics of a whole output. */
 #include "judge/compare.h"
 
 #include <math.h>
@@ -14,7 +13,8 @@
 
 float rb_pattern(const rb_dataset *data, size_t slot, size_t outer, size_t index) {
     const struct rb_part *part = rb_dataset_part(data, slot, outer);
-    /* By slot too, or one output could be copied to another that has the same answer. */
+    /* The slot is hashed in too, or one output could be copied to another that has the same
+     * answer. */
     const uint32_t hash = (uint32_t)(index + slot * UINT32_C(40503)) * UINT32_C(2654435761);
     const double size = (0.5 + hash * 0x1p-32) * fmax(part->rms, RB_FAINTEST);
     float value = (float)(hash & 0x10000 ? -size : size);

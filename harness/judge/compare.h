@@ -6,8 +6,6 @@
 #include "data/dataset.h"
 #include "judge/tolerance.h"
 
-/* Compares every element that a plugin gave with the data set's. */
-
 /* The pattern is what an output holds before it is added to: non-zero, and on the scale of the
  * right answer. Vectors count as in rb_dataset_vector. */
 float rb_pattern(const rb_dataset *data, size_t slot, size_t outer, size_t index);
@@ -25,7 +23,7 @@ struct rb_judgement {
     struct rb_element worst;
     size_t wrong;            /* Elements over the limit, in the worst element's part. */
     size_t elements;         /* In that part. */
-    size_t parts, vacuous;   /* Judged, and of those the ones that could not have failed. */
+    size_t parts, vacuous;   /* The parts judged, and those of them that could not have failed. */
     size_t rounding_limited; /* Parts that passed only by their conditioned limit. */
     size_t ill_conditioned;  /* Of those, the ones for which that is too wide to mean anything. */
 };
@@ -54,7 +52,7 @@ void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulat
 
 /* As shares of the RMS of the right values. */
 struct rb_errors {
-    bool measured; /* Not if that is zero or overflows. */
+    bool measured; /* False if that RMS is zero or overflows. */
     double largest, rms;
     double gain; /* By this share the kernel's values are too large, on average. */
 };

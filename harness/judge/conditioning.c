@@ -1,10 +1,11 @@
+/* Derives error limits from runs of the oracle with injected rounding noise. */
 #include "judge/conditioning.h"
 
 #include "judge/tolerance.h"
 #include "model/sizes.h"
 #include "oracle/oracle.h"
 
-/* An honest kernel's error over the worst of the noisy runs. */
+/* An honest kernel's error may be this many times the worst of the noisy runs. */
 #define NOISE_HEADROOM 4
 #define RMS_NOISE_HEADROOM 3
 /* In half ulps of 1: for bf16, 25% and 2% of a gradient's RMS. */
@@ -72,7 +73,7 @@ static struct rb_noise noise_for(const rb_dataset *data, int run) {
      * state may stall where it would have underflowed. */
     if (run % 4 == 2)
         return (struct rb_noise){noise.rng, .of_states = precision, .rows = data->rows};
-    /* Below 1, so that what underflows in the type does so on the grid too. */
+    /* The scale is below 1, so that what underflows in the type does so on the scaled grid too. */
     noise.grid = run == 0 ? 1 : 1 - rb_rng_unit(&noise.rng) / 2;
     if (rb_dataset_type(data) != precision->dtype)
         noise.weight_error = precision->unit * rb_rng_signed(&noise.rng) / 2;

@@ -21,7 +21,7 @@ struct rb_limits {
 /* The same two for the gradients of a kernel that rounds to a narrower type. */
 struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,
                                           const struct rb_part *part, double tolerance);
-/* Without `in_full` they are cheaper, and may be too tight. */
+/* Without `in_full` the limits are cheaper to compute, and may be too tight. */
 struct rb_limits rb_conditioned_gradient_limits(rb_dataset *data,
                                                 const struct rb_precision *precision,
                                                 const struct rb_part *part, double tolerance,

@@ -66,7 +66,7 @@ static void note_y(struct profiles *all, const rb_dataset *data, size_t step, si
         all->first_step = step;
     }
     note(all->steps, nth, share);
-    /* Above one layer, each direction gets the errors of both. */
+    /* With more than one layer, each direction gets the errors of both. */
     if (p->direction == RB_BI && p->layers == 1)
         note(all->directions, reversed ? 1 : 0, share);
 }

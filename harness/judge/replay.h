@@ -8,9 +8,9 @@
 enum { RB_MOST_REPLAYED_ROWS = 8 };
 
 struct rb_sample {
-    size_t rows[RB_MOST_REPLAYED_ROWS]; /* Of the batch. None is empty. */
+    size_t rows[RB_MOST_REPLAYED_ROWS]; /* Indices of batch rows, none of which is empty. */
     size_t count;
-    size_t steps; /* The first so many. With fewer than all, the final states are left out. */
+    size_t steps; /* Steps from the first. With fewer than all, the final states are left out. */
 };
 
 /* The kernel's values less the oracle's, each as a share of the RMS of its tensor: one double for

@@ -1,3 +1,4 @@
+/* Compares y, hn and cn of a narrow type with per-element limits from the oracle's allowances. */
 #include "judge/rounded.h"
 
 #include "judge/conditioning.h"
@@ -17,10 +18,10 @@ struct comparison {
     struct rb_rounding rounding;
     rb_bounds *bounds;
     double factor;
-    bool with_file; /* Its values stand for the oracle's, and have been rounded as well. */
+    bool with_file; /* The file's values replace the oracle's, and have been rounded as well. */
 };
 
-/* Of the live elements of y. */
+/* The errors of the elements of y that are not padding. */
 struct spread {
     size_t elements, loose, far_off;
     double errors, roundings; /* Sums of squares. */
@@ -213,7 +214,8 @@ static struct rb_judgement conclude(const struct comparison *comparison,
 static struct rb_judgement judge(struct comparison *comparison) {
     const rb_dataset *data = comparison->data;
     struct findings findings = {0};
-    /* Otherwise y is not the state. */
+    /* If y was added to, or is the sum of two directions, it is not the state and cannot be fed
+     * back. */
     if (!comparison->accumulated && data->c.problem.direction != RB_BI_SUM)
         compare_with_feedback(comparison, &findings);
     else
@@ -258,7 +260,8 @@ void rb_judge_rounded(rb_dataset *data, const struct rb_precision *precision,
     g_auto(rb_bounds) bounds = {0};
     struct comparison comparison = {
         data, actual, accumulated, tolerances, rb_rounding_on(data, precision), &bounds};
-    /* Most calls on one data set give the same outputs, and the limits cost an oracle's run. */
+    /* Verdicts are cached: most calls on one data set give the same outputs, and limits are
+     * costly. */
     g_autoptr(GBytes) key = key_of(&comparison);
     struct rb_judgement *found = g_hash_table_lookup(data->judged, key);
     if (found == NULL) {

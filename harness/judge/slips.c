@@ -14,7 +14,7 @@ struct rb_slip rb_no_slip(const struct rb_problem *problem) {
         .graph = rb_cell_graph(problem), .stored = {0, 1, 2, 3}, .bias_ih.ih = 1, .bias_hh.hh = 1};
 }
 
-/* For the caller to edit, until the next one is added. */
+/* Adds a slip, which the caller may edit until the next one is added. */
 static struct rb_slip *add(const struct list *list, const char *words) {
     struct rb_slip slip = rb_no_slip(list->problem);
     slip.words = rb_intern(words);

@@ -1,3 +1,4 @@
+/* The default tolerances, and the parser of --tolerance. */
 #include "judge/tolerance.h"
 
 #include <string.h>

@@ -10,7 +10,7 @@
 
 struct rb_tolerances {
     double of_role[RB_ROLE_COUNT];
-    /* The rest is one implementation's. */
+    /* The fields below belong to one implementation. */
     uint64_t math;        /* Its features, which say what it rounds to behind fp32 tensors. */
     bool empty_rows_zero; /* RB_CONVENTION_EMPTY_ROW_ZERO */
 };
