@@ -1,3 +1,4 @@
+/* A case's defaults, its id, and the rules for which keys can be combined. */
 #include "model/case.h"
 
 #include "base/error.h"
@@ -6,7 +7,7 @@
 #include "model/sizes.h"
 #include "model/values.h"
 
-/* One cache line of fp32, as a framework pads. The checks try other gaps too. */
+/* The gap is one cache line of fp32, as a framework would pad. The checks try other gaps too. */
 enum { DEFAULT_GAP = 16 };
 
 struct rb_case rb_case_defaults(void) {

@@ -8,7 +8,7 @@
 #include "model/case_fields.h"
 #include "model/keys.h"
 
-/* Every default, with the required keys still 0. */
+/* A case with every default, and with the required keys still 0. */
 struct rb_case rb_case_defaults(void);
 
 /* The same, but with that problem's mode, activations and type, and its values of `more` keys. */
@@ -23,7 +23,7 @@ struct rb_case rb_case_data_alone(struct rb_case c);
 const char *rb_case_conflict(const struct rb_case *c);
 /* Why the mode can have no value of that key but 0, or NULL if it can. */
 const char *rb_mode_lacks(enum rb_mode mode, enum rb_key_index option);
-/* Only the conflicts of its type with its other keys. */
+/* As rb_case_conflict, but only for conflicts between the type and the other keys. */
 const char *rb_type_conflict(const struct rb_problem *p);
 
 /* Fails on a conflict and on sizes that overflow 64 bits. */
@@ -47,7 +47,7 @@ struct rb_row_lengths_summary {
 
 struct rb_row_lengths_summary rb_row_lengths_summary(const char *row_lengths);
 
-/* Real steps as far as the case itself tells: ragged rows count as full. */
+/* The number of steps in all rows, as far as the case itself tells: ragged rows count as full. */
 uint64_t rb_case_most_tokens(const struct rb_case *c);
 
 /* The RB_FEATURE_ bits that a plugin must claim to be sent the problem. */

@@ -4,7 +4,7 @@
 
 #include <rnnbench.h>
 
-/* harness/docs/checks.md says what each holds. */
+/* The kinds of data. harness/docs/checks.md says what each holds. */
 enum rb_data {
     RB_DATA_NORMAL,
     RB_DATA_SATURATED,
@@ -24,7 +24,7 @@ struct rb_case {
     bool varying_lengths; /* Ragged rows get other lengths in every timed call. */
     /* "4:2:0", or NULL: then the rows are full or, with problem.lengths, ragged by the seed. */
     const char *row_lengths;
-    size_t lifetime; /* The calls that the check of that name makes in one context. */
+    size_t lifetime; /* The calls that the `lifetime` check makes in one context. */
 
     /* The rest is not part of the id. */
     const char *name;        /* NULL without a label. */

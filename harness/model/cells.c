@@ -1,3 +1,4 @@
+/* The equations of each kind of cell, written once as a graph, and the table of modes. */
 #include "model/cells.h"
 
 #include <glib.h>
@@ -10,7 +11,7 @@ static rb_term activate(rb_graph *graph, rb_term x, bool relu) {
     return relu ? rb_clamp(graph, x, 0, INFINITY) : rb_tanh(graph, x);
 }
 
-/* A share from 0 to 1. */
+/* The activation of a gate, which gives a share from 0 to 1. */
 static rb_term gate(rb_graph *graph, const struct rb_problem *p, rb_term sum) {
     const rb_term x = clip(graph, sum, p->clip);
     if (p->gate_activation == RB_SIGMOID)
@@ -99,7 +100,8 @@ rb_graph rb_cell_graph(const struct rb_problem *problem) {
     return graph;
 }
 
-/* Whether the option, which is all that the problem has beside its mode, adds any such node. */
+/* Whether the option adds a node with that operation. The problem has only a mode and that
+ * option. */
 static bool adds(struct rb_problem option, enum rb_operation operation) {
     const rb_graph with = rb_cell_graph(&option);
     const rb_graph without = rb_cell_graph(&(struct rb_problem){.mode = option.mode});
@@ -121,7 +123,7 @@ static struct rb_cell_traits find_traits(enum rb_mode mode) {
     };
 }
 
-/* Found once, since every tensor of every case asks. */
+/* The traits are computed once, since every tensor of every case asks for them. */
 const struct rb_cell_traits *rb_cell_traits(enum rb_mode mode) {
     static struct rb_cell_traits traits[G_N_ELEMENTS(kinds)];
     static gsize found;

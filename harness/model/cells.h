@@ -6,7 +6,7 @@
 #include "model/graph.h"
 
 struct rb_cell_kind {
-    const char *spellings; /* With spaces between, the proper one first. */
+    const char *spellings; /* Separated by spaces, with the canonical one first. */
     uint64_t feature;
     void (*describe)(rb_graph *graph, const struct rb_problem *problem);
 };
@@ -20,7 +20,7 @@ uint64_t rb_mode_features(void);
 /* One step of the problem's cell, with its options. */
 rb_graph rb_cell_graph(const struct rb_problem *problem);
 
-/* The tensors and options that a mode's description makes use of. */
+/* Which tensors and options a mode's graph uses. */
 struct rb_cell_traits {
     bool has_cell_state, attends;
     bool takes_projection, takes_peepholes;

@@ -1,3 +1,4 @@
+/* Sets a failure's cause and message, and maps a cause to a result's status. */
 #include "model/failure.h"
 
 bool rb_fail(struct rb_failure *failure, enum rb_cause cause, const char *format, ...) {

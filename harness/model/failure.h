@@ -11,7 +11,7 @@ enum rb_outcome { RB_PASS, RB_FAIL, RB_CRASH, RB_TIMEOUT, RB_UNSUPPORTED, RB_SKI
 
 struct rb_error_record {
     const char *check;
-    const char *message;   /* Complete by itself. */
+    const char *message;   /* It can be understood without the other fields. */
     const char *backtrace; /* Of a crash: a frame on each line. */
     const char *tensor;    /* NULL unless an element was wrong; then the figures below hold. */
     int64_t layer, direction, step, row, unit; /* Negative where the tensor has no such axis. */
@@ -41,7 +41,7 @@ struct rb_failure {
     struct rb_error_record error; /* Its message and, for a wrong value, the element. */
 };
 
-/* Always false. */
+/* Sets the failure, and always returns false. */
 bool rb_fail(struct rb_failure *failure, enum rb_cause cause, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 

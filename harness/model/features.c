@@ -33,7 +33,7 @@ static const struct feature {
     {RB_FEATURE_FULL_WEIGHTS, RB_KEY_WEIGHT_BITS, true},
 };
 
-/* These belong to no case. They let the checks try more. */
+/* No case needs these features. They let the checks try more. */
 static const struct {
     uint64_t bit;
     const char *name;

@@ -1,3 +1,4 @@
+/* The constructors of a cell graph's nodes, and queries on a finished graph. */
 #include "model/graph.h"
 
 #include <glib.h>

@@ -42,7 +42,7 @@ struct rb_node {
     enum rb_operation operation;
     rb_term operands[RB_MOST_OPERANDS]; /* Earlier nodes; 0 where it has fewer. */
     size_t index;
-    bool apart; /* Of a recurrent product: a kernel cannot make it together with its neighbours'. */
+    bool apart; /* For a recurrent product: a kernel cannot fuse it with its neighbours'. */
     double slope, offset;
     double least, most;
 };
@@ -67,7 +67,7 @@ static inline bool rb_is_relu(const struct rb_node *node) {
     return node->operation == RB_NODE_CLAMP && isinf(node->most);
 }
 
-/* How many of its nodes do that. */
+/* How many of the graph's nodes have that operation. */
 size_t rb_graph_count(const rb_graph *graph, enum rb_operation operation);
 
 /* Neighbouring gates that multiply the same vector share one product, as in a kernel. This gives

@@ -1,3 +1,4 @@
+/* The table of case keys, with their spellings, ranges and defaults. */
 #include "model/keys.h"
 
 #include <string.h>

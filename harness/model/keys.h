@@ -49,7 +49,7 @@ typedef uint64_t rb_keys;
 /* What a key decides. */
 enum rb_key_subject {
     RB_ABOUT_NETWORK,     /* Which parameters there are, and what they mean. */
-    RB_ABOUT_TYPE,        /* How they are stored. */
+    RB_ABOUT_TYPE,        /* How the parameters are stored. */
     RB_ABOUT_ACTIVATIONS, /* What a cell makes of its sums, with any parameters. */
     RB_ABOUT_CALL,        /* What a call takes and gives, with any parameters. */
     RB_ABOUT_DATA,        /* This one and the next are no part of the problem. */
@@ -70,7 +70,7 @@ enum rb_key_type {
 #define RB_NO_SPELLINGS "0 false no off f n falsch faux falso onwaar"
 #define RB_YES_SPELLINGS "1 true yes on t y wahr vrai verdadero verdadeiro vero waar"
 
-/* A list of spellings has spaces between them and the proper one first. */
+/* One key. A list of spellings is separated by spaces, with the canonical one first. */
 struct rb_key {
     enum rb_key_index index;
     enum rb_key_subject subject;
@@ -82,7 +82,7 @@ struct rb_key {
     const char *const *choices;  /* The spellings of value 0, 1, ...; then NULL. */
     const char *(*choice_from_table)(uint64_t number); /* In place of `choices`. */
     uint64_t least, most;                              /* Of a size. */
-    uint64_t preset;                                   /* Ids omit it, so it must never change. */
+    uint64_t preset; /* The default. Ids omit it, so it must never change. */
     const char *help;
 };
 
@@ -106,7 +106,7 @@ bool rb_spells(const char *spellings, const char *word);
 const struct rb_key *rb_key_find(const char *word);
 const struct rb_key *rb_key_find_loosely(const char *word);
 
-/* Of all keys, less the loose ones. Free them. */
+/* The spellings of all keys, less the loose ones. Free them. */
 GStrv rb_key_spellings(void);
 
 /* 0 for a key that takes no named values. */
@@ -115,7 +115,7 @@ bool rb_choice_parse(const struct rb_key *key, const char *word, uint64_t *numbe
 struct rb_word rb_choice_name(const struct rb_key *key, uint64_t number);
 
 void rb_key_set(const struct rb_key *key, struct rb_case *c, struct rb_value value);
-/* For keys of the id. */
+/* The key's value in the case. The key must be part of the id. */
 struct rb_value rb_key_get(const struct rb_key *key, const struct rb_case *c);
 
 rb_keys rb_keys_about(enum rb_key_subject subject);

@@ -1,3 +1,4 @@
+/* The table of layouts, with their spellings and feature bits. */
 #include "model/layouts.h"
 
 #include <glib.h>

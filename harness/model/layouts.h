@@ -5,7 +5,7 @@
 #include <rnnbench.h>
 
 struct rb_layout_kind {
-    const char *spellings; /* With spaces between, the proper one first. */
+    const char *spellings; /* Separated by spaces, with the canonical one first. */
     uint64_t feature;      /* 0 for RB_TNC, which every plugin takes. */
 };
 

@@ -1,4 +1,4 @@
-/* Input past these is refused at once. docs/cases.md lists them. */
+/* Limits on the size of input, past which it is refused at once. docs/cases.md lists them. */
 #ifndef RB_MODEL_LIMITS_H
 #define RB_MODEL_LIMITS_H
 
@@ -6,7 +6,7 @@
 
 enum {
     RB_MAX_LAYERS = 1024,
-    RB_MAX_SIZE = INT32_MAX, /* Of one key, so that a row's length fits its I32. */
+    RB_MAX_SIZE = INT32_MAX, /* The largest size, so that a row's length fits an int32. */
     RB_MAX_THREADS = 1024,
     RB_MAX_CASES = 250000, /* Of one command, those left out or repeated included. */
     RB_MAX_LINE_BYTES = 1 << 20,
@@ -17,7 +17,7 @@ enum {
     RB_MAX_HEADER_BYTES = 8 << 20, /* Of a tensor file. */
 };
 
-/* Of clip and cell_clip, unless they are 0. */
+/* The range of clip and cell_clip, unless they are 0. */
 #define RB_LEAST_BOUND 1e-6
 #define RB_MOST_BOUND 1e30
 

@@ -71,7 +71,7 @@ static char *take_value(const char **cursor, const struct rb_key *key, GError **
     while (!is_label && end[-1] == ',' && !at_next_key_or_end(skip_spaces(end)))
         end = end_of_word(skip_spaces(end), "#");
     *cursor = end;
-    /* As between Python's keyword arguments. */
+    /* A comma may separate words, as it does Python's keyword arguments. */
     const char *next = skip_spaces(end);
     if (!is_label && end > start && end[-1] == ',' && *next != '\0' && *next != '#')
         end--;

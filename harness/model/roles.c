@@ -1,3 +1,4 @@
+/* The table of tensor roles, and the shape that each has in a given problem. */
 #include "model/roles.h"
 
 #include <glib.h>

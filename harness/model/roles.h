@@ -31,7 +31,7 @@ struct rb_role_facts {
 
 struct rb_shape {
     uint32_t rank;
-    size_t dims[3]; /* 1 past the rank. */
+    size_t dims[3]; /* The dimensions past the rank are 1. */
 };
 
 struct rb_role_facts rb_role_facts(enum rb_role role);

@@ -1,3 +1,4 @@
+/* Formulas for a problem's parameters, bytes and FLOPs, and for MXNet's buffer sizes. */
 #include "model/sizes.h"
 
 #include "base/size.h"
@@ -67,7 +68,7 @@ static uint64_t elements_in(struct rb_shape shape) {
     return rb_size_product(shape.dims[0], shape.dims[1], shape.dims[2]);
 }
 
-/* Of all the problem's tensors that have the role. */
+/* The elements of all the problem's tensors that have the role. */
 static uint64_t role_elements(const struct rb_problem *p, enum rb_role role) {
     if (!rb_has_role(p, role))
         return 0;

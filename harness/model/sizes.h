@@ -24,7 +24,7 @@ uint64_t rb_tensor_bytes(const struct rb_problem *problem);
  * times forward. */
 double rb_flops(const struct rb_problem *problem, uint64_t tokens);
 
-/* With every row full. */
+/* rb_flops with every row full. */
 static inline double rb_most_flops(const struct rb_problem *problem) {
     return rb_flops(problem, problem->seq * problem->batch);
 }
@@ -42,7 +42,7 @@ struct rb_least_work rb_least_work(const struct rb_problem *problem, uint64_t to
 /* rb_flops as an exact count. */
 uint64_t rb_flop_count(const struct rb_problem *problem, uint64_t tokens);
 
-/* Whether any count on this page is RB_TOO_LARGE. */
+/* Whether any count in this header is RB_TOO_LARGE for the problem. */
 bool rb_sizes_overflow(const struct rb_problem *problem);
 
 #endif

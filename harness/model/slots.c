@@ -1,3 +1,4 @@
+/* Lists a problem's tensors, one slot for each role, layer and direction, and names them. */
 #include "model/slots.h"
 
 static void add_roles(GArray *slots, const struct rb_problem *problem, enum rb_kind kind,

@@ -14,7 +14,7 @@ struct rb_slot {
     enum rb_dtype dtype;
     size_t layer, direction;
     uint32_t rank;
-    size_t dims[3]; /* 1 past the rank. */
+    size_t dims[3]; /* The dimensions past the rank are 1. */
 };
 
 struct rb_slot_name {
@@ -38,7 +38,7 @@ static inline size_t rb_slot_elements(const struct rb_slot *slot) {
     return slot->dims[0] * slot->dims[1] * slot->dims[2];
 }
 
-/* When it is dense, as in a tensor file. */
+/* The slot's size when it is dense, as in a tensor file. */
 static inline size_t rb_slot_bytes(const struct rb_slot *slot) {
     return rb_slot_elements(slot) * rb_element_type(slot->dtype)->bytes;
 }

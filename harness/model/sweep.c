@@ -1,3 +1,4 @@
+/* Stores a list of values for each key, and enumerates their combinations. */
 #include "model/sweep.h"
 
 #include "base/error.h"

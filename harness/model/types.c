@@ -1,3 +1,4 @@
+/* The table of element types, with their conversions to and from float. */
 #include "model/types.h"
 
 #include <string.h>

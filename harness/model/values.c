@@ -1,3 +1,4 @@
+/* Parses the value of a key: a size, a range, a choice, a bound, lengths or a label. */
 #include "model/values.h"
 
 #include <float.h>
@@ -70,7 +71,7 @@ static bool append_sizes(GArray *values, const struct rb_key *key, const char *i
                             "%s cannot be '%s': it takes whole numbers and ranges such as 1..3, "
                             "8..64+8 or 64..1024*2",
                             name.text, rb_excerpt(item).text);
-    /* Or 1,024 would run as 1 and 24. */
+    /* A leading zero after a comma is refused, or 1,024 would run as 1 and 24. */
     if (values->len > 0 && item[0] == '0' && g_ascii_isdigit(item[1]))
         return rb_bad_input(error, "%s has ',%s': write numbers without thousands separators",
                             name.text, rb_excerpt(item).text);
