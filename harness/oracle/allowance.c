@@ -1,6 +1,7 @@
+/* How rounding error propagates through storing, activations, blends and matrix products. */
 #include "oracle/allowance.h"
 
-/* Quantising takes fp32 arithmetic on levels of up to 255. In steps. */
+/* The error of quantising, in levels: it takes fp32 arithmetic on values of up to 255. */
 #define QUANTIZING_ERROR 0x1p-14
 /* Up to this allowance, an activation's slope is a good guide to its change. */
 #define SMALL_ALLOWANCE 0.125

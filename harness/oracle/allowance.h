@@ -19,8 +19,8 @@ struct rb_allowed {
 /* How a kernel may round on one data set. */
 struct rb_rounding {
     const struct rb_precision *precision;
-    bool of_weights; /* They are not exact in that precision. */
-    double step;     /* Between the levels of an int8 state; else 0. */
+    bool of_weights; /* The weights are not exact in that precision. */
+    double step;     /* The distance between the levels of an int8 state; else 0. */
     struct rb_range range;
 };
 
@@ -43,10 +43,10 @@ static inline struct rb_allowed rb_times(struct rb_allowed a, struct rb_allowed 
                                                       (fabs(b.value) + b.allowance) * a.allowance};
 }
 
-/* A tensor's element, which needs no allowance if the precision holds it. */
+/* An element of a given tensor, which needs no allowance if the precision holds it. */
 struct rb_allowed rb_given(const struct rb_rounding *rounding, double value);
 
-/* A value at one of the places where int8 quantises. Other types store it. */
+/* Rounds a value at one of the places where int8 quantises. For other types it is rb_stored. */
 struct rb_allowed rb_carried(const struct rb_rounding *rounding, struct rb_allowed x);
 
 struct rb_allowed rb_allowed_sigmoid(const struct rb_rounding *rounding, struct rb_allowed x);
@@ -66,7 +66,7 @@ struct rb_limit {
     double rounding, beyond; /* The last rounding, and what the allowance adds to it. */
 };
 
-/* With `factor` times the allowance. */
+/* The limit of an output that may be `factor` allowances off. */
 struct rb_limit rb_limit_of(const struct rb_rounding *rounding, struct rb_allowed x, double factor);
 
 #endif

@@ -1,3 +1,4 @@
+/* The oracle's matrix products, and the noise that models a kernel's rounding in them. */
 #include "oracle/arithmetic.h"
 
 #include <glib.h>

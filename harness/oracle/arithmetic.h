@@ -23,7 +23,7 @@ struct rb_noise {
 struct rb_matrix {
     const float *values;
     size_t rows, columns;
-    uint32_t threads; /* As many may share its rows in a large product. */
+    uint32_t threads; /* This many threads may share its rows in a large product. */
     bool squared;     /* rb_add_product takes the square of each weight. */
 };
 
@@ -38,7 +38,7 @@ static inline struct rb_vectors rb_from_unit(struct rb_vectors vectors, size_t u
     return vectors;
 }
 
-/* The first `width` units of each. */
+/* Copies the first `width` units of each vector. */
 static inline void rb_copy_vectors(struct rb_vectors to, struct rb_vectors from, size_t width) {
     for (size_t i = 0; i < to.count; i++)
         for (size_t unit = 0; unit < width; unit++)
@@ -71,9 +71,9 @@ static inline double rb_summed_onto(struct rb_noise *noise, double value, size_t
     return value * (1 + roundings * RB_FP32_ROUNDING * rb_rng_signed(&noise->rng));
 }
 
-/* Vector libraries bound these two by the ulp of 1, not of the result. Those that clamp a rational
- * function also stop short of saturation, always on the same side, so that error does not average
- * out: Eigen's tanh ends 4 ulp below 1. */
+/* Adds the error of a sigmoid or tanh, which vector libraries bound by the ulp of 1, not of the
+ * result. Those that clamp a rational function also stop short of saturation, always on the same
+ * side, so that error does not average out: Eigen's tanh ends 4 ulp below 1. */
 static inline double rb_activated(struct rb_noise *noise, double value, double least) {
     if (noise == NULL)
         return value;
@@ -90,7 +90,7 @@ static inline double rb_noisy_sigmoid(struct rb_noise *noise, double x) {
     return rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
 }
 
-/* Through exp(), which is far faster, wherever that loses no more than a few bits. */
+/* Computes tanh through exp(), which is far faster, wherever that loses only a few bits. */
 static inline double rb_exact_tanh(double x) {
     return fabs(x) < 1.0 / 32 ? tanh(x) : 1 - 2 / (1 + exp(2 * x));
 }

@@ -17,7 +17,7 @@ struct walk {
     size_t block_size;
 
     /* [seq][rows][...] */
-    double *da, *du;               /* Of all gates' input products, and recurrent ones. */
+    double *da, *du; /* The gradients of all gates' input products, and of their recurrent ones. */
     double *trails[RB_MOST_NODES]; /* Of a projection or a peephole; else NULL. */
     double *dattention;            /* Summed over all cells. */
     double *repeats;               /* How much each step counts in the batch; 0 for padding. */
@@ -52,7 +52,7 @@ static void back_through_recurrent(const struct walk *walk, rb_term term, size_t
         rb_add_transposed_product(net->noise, d_in, weights, du);
         return;
     }
-    /* Its terms are summed by themselves, which rounds less than onto a gradient. */
+    /* The product's terms are summed apart, which rounds less than adding each onto a gradient. */
     memset(walk->spare, 0, d_in.count * d_in.stride * sizeof(double));
     rb_add_transposed_product(net->noise, rb_step_of(net, walk->spare, 0, d_in.stride), weights,
                               du);

@@ -1,3 +1,4 @@
+/* Walks each cell through time, carrying an error allowance beside every value. */
 #include "oracle/bounds.h"
 
 #include "oracle/operations.h"
@@ -11,7 +12,7 @@ struct walk {
     struct rb_allowed *nodes[RB_MOST_NODES];   /* As rb_compute_allowed has them. */
     struct rb_allowed *states[RB_MOST_STATES]; /* As the kernel carries them. */
     const struct rb_allowed *from_input;       /* W_ih x + b_ih, of all gates. */
-    struct rb_allowed *product;                /* The latest one with W_hh. */
+    struct rb_allowed *product;                /* The latest product with W_hh. */
     rb_term product_term;                      /* Its first node. */
 };
 
@@ -81,8 +82,9 @@ static void compute_node(struct walk *walk, rb_term term, size_t time) {
     }
 }
 
-/* The kernel's y where that is right, so that one wrong element does not shift the blame to those
- * after it. Its own state may be finer than its y, by up to an ulp. */
+/* The state to go on from: the kernel's y where that is right, so that one wrong element does not
+ * shift the blame to those after it. The kernel's own state may be finer than its y, by up to an
+ * ulp. */
 static struct rb_allowed fed_back(const struct rb_rounding *rounding, struct rb_allowed h, double y,
                                   double least_limit) {
     const struct rb_limit limit = rb_limit_of(rounding, h, RB_FED_FACTOR);
@@ -171,7 +173,7 @@ void rb_bounds_find(rb_bounds *bounds, const rb_dataset *data, const struct rb_r
     const struct rb_problem *p = net.problem;
     const size_t states = net.cell_count * net.rows, outputs = net.steps * rb_output_width(p);
     rb_bounds_clear(bounds);
-    /* Rows without a step keep these. */
+    /* Rows without a step keep their initial states. */
     for (enum rb_state state = 0; state < net.graph.state_count; state++)
         bounds->of_role[rb_final_role(state)] =
             given_values(rounding, net.states[state], states * rb_width_of_state(p, state));

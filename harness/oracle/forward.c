@@ -25,7 +25,7 @@ static void clamp_to_levels(const struct rb_network *net, double *values, size_t
         values[at] = rb_clamped(net->range, values[at]);
 }
 
-/* What becomes of values that are kept as h is. */
+/* Rounds and clamps values in the way that h is stored. */
 static void store(const struct rb_network *net, double *values, size_t count) {
     clamp_to_levels(net, values, count);
     if (net->noise == NULL)

@@ -1,3 +1,4 @@
+/* A blocked, vectorised and threaded product of fp32 weights and fp64 vectors. */
 #include "oracle/gemm.h"
 
 #include <glib.h>
@@ -8,7 +9,7 @@
 /* A block's sums fill most of 16 registers, or of 32 wide ones. */
 enum { BLOCK_VECTORS = 4, BLOCK_ROWS = 3, WIDE_BLOCK_ROWS = 6 };
 enum { THREAD_MULTIPLICATIONS = 1 << 22, MOST_THREADS = 16 };
-/* Shorter rows do not repay adding up more lanes. */
+/* For shorter rows, wide vectors do not repay the cost of adding up their lanes. */
 enum { LONG_ROW = 64 };
 
 struct block {

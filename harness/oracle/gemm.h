@@ -4,7 +4,7 @@
 
 #include "oracle/arithmetic.h"
 
-/* As many vectors stay in the cache while a matrix passes by. */
+/* This many vectors stay in the cache while a matrix passes by. */
 enum { RB_CACHED_VECTORS = 32 };
 
 /* out[i] += matrix in[i] */

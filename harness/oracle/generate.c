@@ -1,3 +1,4 @@
+/* Draws or adopts a data set's inputs, redraws degenerate ones, and runs the oracle on them. */
 #include "oracle/generate.h"
 
 #include <float.h>
@@ -13,7 +14,7 @@
 /* Tiny ReLU networks are often dead, or blow up; another draw usually is neither. */
 #define MOST_DRAWS 1000
 #define DRAWING_FLOPS 1e8
-/* Past these, some element may overflow. */
+/* Past these RMS values, some element may overflow. */
 #define MOST_RMS 1e30
 #define MOST_F16_RMS 1e4
 #define ROW_ORDER_STREAM UINT64_MAX
@@ -49,7 +50,7 @@ static uint64_t digest_value(uint64_t digest, const float *value) {
     return (digest ^ bits) * UINT64_C(0x100000001b3);
 }
 
-/* In four chains, so that no multiplication waits for the last. */
+/* Hashes in four independent chains, so that no multiplication waits for the one before. */
 static uint64_t digest_values(uint64_t digest, const float *values, size_t count) {
     uint64_t chains[4] = {1, 2, 3, 4};
     const size_t whole = count - count % G_N_ELEMENTS(chains);
@@ -63,7 +64,8 @@ static uint64_t digest_values(uint64_t digest, const float *values, size_t count
     return digest;
 }
 
-/* Of shapes and values alone: the same weights keep their version in another mode or direction. */
+/* Hashes shapes and values alone, so that weights keep their version in another mode or
+ * direction. */
 static void digest_weights(rb_dataset *data) {
     uint64_t digest = 0;
     for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++) {
@@ -131,7 +133,7 @@ bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,
            rb_recipes_share_weights(&data->recipe, recipe);
 }
 
-/* NULL gives them back. */
+/* Points the data set at the lender's parameters. A NULL lender gives them back. */
 static void borrow_parameters(rb_dataset *data, const rb_dataset *lender) {
     for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++)
         data->inputs[i] = lender != NULL ? lender->inputs[i] : NULL;
@@ -205,7 +207,7 @@ rb_dataset *rb_dataset_generate_for(const struct rb_case *c, const struct rb_rec
         data->inputs[i] = parameters[i];
     if (needs_fitting)
         rb_fit_parameters(data, recipe);
-    data->parameters_borrowed = true; /* So that they are not drawn. */
+    data->parameters_borrowed = true; /* This keeps them from being drawn. */
     rb_fill_inputs(data, recipe);
     data->parameters_borrowed = false;
     rb_oracle_run(data, NULL, data->expected);

@@ -1,3 +1,4 @@
+/* Allocates the oracle's network, and moves inputs and outputs between it and a data set. */
 #include "oracle/network.h"
 
 static struct rb_matrix parameter(const rb_dataset *data, enum rb_role role,

@@ -16,7 +16,8 @@ struct rb_cell {
 
     /* The rest is by node, and for training. */
     double *tape[RB_MOST_NODES]; /* [seq][rows][...], if a gradient needs its values; else NULL. */
-    /* Of a clamp: how far from a bound its operand must be for every kernel to take one side. */
+    /* For each clamp node: how far its operand must be from a bound for every right kernel to land
+     * on the same side. */
     double kink_margins[RB_MOST_NODES];
 };
 
@@ -25,8 +26,9 @@ struct rb_network {
     const struct rb_problem *problem;
     rb_graph graph; /* It may be edited before a pass, and so may the cells' parameters. */
     struct rb_noise *noise;
-    struct rb_range range; /* Of what int8 quantises, which the oracle clamps and does not round. */
-    size_t rows, steps;    /* steps is seq * rows */
+    /* The range of what int8 quantises, which the oracle clamps and does not round. */
+    struct rb_range range;
+    size_t rows, steps; /* steps is seq * rows */
     size_t gate_width, state_width, cell_count;
     struct rb_cell *cells;
     double **sequences;             /* [layers + 1]: each layer's input, then the last's output. */

@@ -1,3 +1,4 @@
+/* Three rules for each element-wise operation: its value, its gradient and its allowance. */
 #include "oracle/operations.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ static double clamped(const struct rb_node *clamp, double x) {
 
 /* Values. */
 
-/* Each may be the sum that the other's terms are added onto. */
+/* A kernel may add either product's terms onto the other's sum, so each gets that noise. */
 static double gate_sum(const struct rb_elements *elements, double input, double recurrent) {
     struct rb_noise *noise = elements->net->noise;
     const double first = rb_summed_onto(noise, input, elements->net->state_width);

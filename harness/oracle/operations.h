@@ -19,7 +19,7 @@ static inline struct rb_elements rb_all_elements(const struct rb_network *net,
     return (struct rb_elements){net, cell, term, time, 0, net->rows * net->problem->hidden};
 }
 
-/* From its operands' values, with the network's noise. */
+/* Computes the elements from their operands' values, with the network's noise. */
 void rb_compute_values(const struct rb_elements *elements);
 
 /* Sets the nodes whose values rb_add_gradients and the matrices' gradients read, and no others. */

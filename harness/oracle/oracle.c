@@ -1,11 +1,12 @@
+/* Runs the oracle's passes on a data set, and estimates the memory that they take. */
 #include "oracle/oracle.h"
 
 #include "base/size.h"
 #include "oracle/operations.h"
 #include "oracle/passes.h"
 
-/* In vectors of all gates, for each step: what forward holds, what backward does, and the pass
- * with allowances. */
+/* Memory for each step, in vectors of all gates: what forward holds, what backward holds, and what
+ * the pass with allowances holds. */
 enum { FORWARD_VECTORS = 2, BACKWARD_VECTORS = 3, ALLOWANCE_VECTORS = 6 };
 
 void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outputs) {

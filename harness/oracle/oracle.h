@@ -12,7 +12,7 @@ void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outp
 /* The oracle's working memory when every row of the problem is distinct. */
 uint64_t rb_oracle_bytes(const struct rb_problem *problem);
 
-/* Whether it has gradients that jump, as ReLU's does at zero. */
+/* Whether the problem has gradients that jump, as ReLU's does at zero. */
 bool rb_has_kinks(const struct rb_problem *problem);
 
 /* Two right kernels disagree wherever a value is within rounding of such a kink. This nudges the

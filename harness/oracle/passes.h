@@ -4,7 +4,7 @@
 
 #include "oracle/network.h"
 
-/* Once for each network. In training it leaves the cells' tapes and kink margins. */
+/* Call it once for each network. In training it leaves the cells' tapes and kink margins. */
 void rb_network_forward(struct rb_network *net);
 void rb_network_backward(const struct rb_network *net, double **outputs);
 
