@@ -1,3 +1,4 @@
+/* Finds the worst errors of each element type, and pairs results with their f32 forms. */
 #include "overview/accuracy.h"
 
 #include "base/groups.h"

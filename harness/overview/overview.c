@@ -1,3 +1,4 @@
+/* Filters the records, keeps the latest of each case, and adds timelines, gaps and a summary. */
 #include "overview/overview.h"
 
 #include "base/groups.h"
@@ -146,7 +147,8 @@ static bool has_an_answer(const rb_timeline *timeline) {
     return false;
 }
 
-/* Alone, they decide the exit code: a regression is what they are there to find. */
+/* If there are no other records, the last timeline decides the exit code. It is OK once it has an
+ * answer, since finding a regression is what it is for. */
 static void add_timelines(rb_overview *overview, const rb_results *results) {
     GPtrArray *timelines = overview->timelines = rb_timelines_of(results);
     if (overview->records == 0 && timelines->len > 0)

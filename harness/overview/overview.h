@@ -36,7 +36,7 @@ rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_optio
 void rb_overview_free(rb_overview *overview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_overview, rb_overview_free)
 
-/* The name where machines need telling apart, else "". */
+/* The machine's name if there are several to tell apart, else "". */
 const char *rb_overview_machine(const rb_overview *overview, const struct rb_run_record *run);
 
 /* "run 2", by its place among the overview's runs. */
@@ -55,6 +55,7 @@ const void *rb_result_case(const void *result); /* Equal for times that can be c
 const void *rb_result_case_and_threads(const void *result);
 const void *rb_result_impl(const void *result);
 const void *rb_timed_result_machine(const void *result);
-const void *rb_comparison_sides(const void *comparison); /* And its machine. */
+/* Equal for comparisons of the same sides on the same machine. */
+const void *rb_comparison_sides(const void *comparison);
 
 #endif

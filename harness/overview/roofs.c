@@ -1,3 +1,4 @@
+/* Computes a result's roofline bound from its FLOPs, its bytes and the machine's peaks. */
 #include "overview/roofs.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "store/records.h"
 
-/* What its run measured for its threads and the type that it multiplies in; or NULL. */
+/* The roof that the result's run measured for its threads and its type of product; or NULL. */
 const struct rb_roof *rb_roof_of(const struct rb_result_record *result);
 
 /* Levels count from 0, and main memory is the one after the caches. */

@@ -1,5 +1,4 @@
-/* Results in rows, one for each case and thread count, and how the implementations stand against
- * each other in them. */
+/* Groups results into rows, and finds the baseline, the fastest and the mean speed-ups. */
 #include "overview/standings.h"
 
 #include "base/groups.h"

@@ -6,8 +6,6 @@
 #include "overview/overview.h"
 #include "wording/labels.h"
 
-/* Results in rows: one for each case and thread count, across the implementations. */
-
 /* The results by case and thread count, less the groups in which none is `wanted`. */
 GPtrArray *rb_rows_of(const GPtrArray *results, bool wanted(const struct rb_result_record *));
 
@@ -18,30 +16,28 @@ GArray *rb_labels_of(const GPtrArray *groups);
 const struct rb_result_record *rb_result_from(const GPtrArray *results,
                                               const struct rb_result_record *impl);
 
-/* How the implementations that were timed on one machine stand against each other. */
-
 /* An implementation is given as any of its results. */
 struct rb_standings {
     const rb_overview *overview;
     GPtrArray *results;
     GPtrArray *rows; /* As rb_rows_of gives them. */
     GPtrArray *impls;
-    /* The one that was asked for, or else the first of those that timed the most cases. NULL if it
-     * timed nothing here, or has no rival. */
+    /* The baseline that was asked for, or else the first of those that timed the most cases. NULL
+     * if it timed nothing here, or has no rival. */
     const struct rb_result_record *baseline;
 };
 
 /* A struct rb_standings for each machine on which something was timed. */
 GArray *rb_standings_of(const rb_overview *overview);
 
-/* The name where machines need telling apart, else "". */
+/* The machine's name if there are several to tell apart, else "". */
 const char *rb_standings_machine(const struct rb_standings *standings);
 
 /* Whether its time may be set against others: it took no more CPUs than it was given, and no other
  * run found it wrong. The result may be NULL. */
 bool rb_competes(const rb_overview *overview, const struct rb_result_record *result);
 
-/* NULL unless at least two in the row compete. */
+/* The row's fastest result. NULL unless at least two in the row compete. */
 const struct rb_result_record *rb_fastest_in(const rb_overview *overview, const GPtrArray *row);
 
 /* Whether the intervals of their medians overlap. */

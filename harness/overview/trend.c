@@ -1,3 +1,4 @@
+/* Sorts timed results by the dates of their commits, and tells real changes from drift. */
 #include "overview/trend.h"
 
 #include "base/groups.h"
@@ -7,7 +8,7 @@
 /* Stored times differ by this much from one day to the next. */
 #define DAILY_DRIFT 0.25
 
-/* A comparison's sides are labelled for that comparison alone. */
+/* A comparison's results are left out, since their labels hold for that comparison alone. */
 static bool belongs(const struct rb_result_record *result) {
     return rb_result_is_timed(result) && !rb_run_compares(result->run);
 }
