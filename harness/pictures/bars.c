@@ -82,7 +82,7 @@ void rb_picture_speeds(const struct rb_gallery *gallery, const GPtrArray *result
     add_pictures(gallery, results, rows, &rb_latency, 0);
 }
 
-/* Those that `latency` does not show already. */
+/* Draws the times that the `latency` picture does not show already. */
 void rb_picture_other_times(const struct rb_gallery *gallery, const GPtrArray *results) {
     g_autoptr(GPtrArray) rows = rb_rows_of(results, rb_result_is_timed);
     for (size_t id = RB_METRIC_TIME + 1; id < rb_metric_count; id++) {

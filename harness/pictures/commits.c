@@ -8,7 +8,7 @@
 
 enum { MOST_ROWS = 70 };
 
-/* Counted from 1. Their slots are places in the palette of plots/style.gp. */
+/* Series count from 1. Their slots are places in the palette of plots/style.gp. */
 enum series { ONE_CASE = 1, ALL_CASES, MARKED };
 
 static double percent(double ratio) {

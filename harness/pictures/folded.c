@@ -1,3 +1,4 @@
+/* Writes the stored stacks of each profile, one line for each. */
 #include "pictures/folded.h"
 
 static const char *as_frame(const char *text) {

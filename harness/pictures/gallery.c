@@ -1,10 +1,11 @@
+/* Assigns the implementations their colours, and collects every kind of picture. */
 #include "pictures/gallery.h"
 
 #include "base/groups.h"
 #include "base/text.h"
 #include "pictures/kinds.h"
 
-enum { PALETTE_SIZE = 7 }; /* That of plots/style.gp. */
+enum { PALETTE_SIZE = 7 }; /* As in plots/style.gp. */
 
 static int by_label(const void *a, const void *b) {
     return g_strcmp0(rb_result_impl(*(void *const *)a), rb_result_impl(*(void *const *)b));
@@ -14,8 +15,8 @@ static int by_label(const void *a, const void *b) {
 static const guint similar_slot[PALETTE_SIZE] = {4, 1, 2, 5, 0, 3, 6};
 enum { DISTINCT_HUES = 5 };
 
-/* A label's colour follows from the label, so it is the same in every report. Only one that would
- * share a colour, or while there are others a hue, moves on to the next. */
+/* A label's colour follows from the label, so it is the same in every report. A label moves on to
+ * the next colour only if its own is taken, or if a similar one is and others are free. */
 static GHashTable *assign_slots(const GPtrArray *results) {
     GHashTable *slots = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) impls = rb_distinct(results, rb_result_impl);

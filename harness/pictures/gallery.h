@@ -1,3 +1,4 @@
+/* Decides which pictures a set of records gets. */
 #ifndef RB_PICTURES_GALLERY_H
 #define RB_PICTURES_GALLERY_H
 

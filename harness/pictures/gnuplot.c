@@ -1,3 +1,4 @@
+/* Writes a picture's script and data to files, and runs gnuplot on them. */
 #include "pictures/gnuplot.h"
 
 #include <errno.h>

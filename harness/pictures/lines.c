@@ -1,3 +1,4 @@
+/* Groups points into panels and lines, and writes their data and axes. */
 #include "pictures/lines.h"
 
 #include "base/groups.h"
@@ -41,7 +42,7 @@ static void add_line(struct rb_picture *picture, guint panel, guint series, cons
     double first = NAN;
     for (guint i = 0; i < points->len; i++) {
         if (i + 1 < points->len && x_at(points, i + 1) == x_at(points, i))
-            continue; /* The latest of several stands for them. */
+            continue; /* Of several points at one x, only the latest is drawn. */
         struct rb_reading reading =
             rb_read_quantity(lines->quantity, ((const struct rb_point *)points->pdata[i])->result);
         first = isnan(first) ? reading.value : first;

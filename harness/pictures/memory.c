@@ -30,7 +30,7 @@ static double largest_in(const GPtrArray *results) {
 }
 
 struct scale {
-    bool by_row; /* Each case has its own, because their sizes are too far apart for one axis. */
+    bool by_row; /* Each case has its own axis, because their sizes are too far apart for one. */
     double most;
 };
 

@@ -1,3 +1,4 @@
+/* Helpers that build a picture: pages, captions, settings and quoted blocks of data. */
 #include "pictures/picture.h"
 
 #include <math.h>
@@ -16,7 +17,7 @@ bool rb_turn_page(struct rb_page *page) {
     page->first += page->count;
     if (page->first >= page->total || page->number == MOST_PAGES)
         return false;
-    /* Pages of equal length leave no stub at the end. */
+    /* Pages get equal lengths, so that the last is not nearly empty. */
     const guint pages_left = pages_needed(page) - page->number++;
     page->count = (page->total - page->first + pages_left - 1) / pages_left;
     return true;

@@ -7,7 +7,7 @@
 #include "wording/labels.h"
 
 struct rb_picture {
-    const char *name; /* Of its files; never from the records. */
+    const char *name; /* The name of its files; never taken from the records. */
     const char *title;
     const char *script; /* "bars" stands for bars.gp. */
     bool has_rows;      /* The script continues rows.gp. */
@@ -46,7 +46,7 @@ const char *rb_caption(const rb_overview *overview, const GPtrArray *runs, const
 const char *rb_results_caption(const rb_overview *overview, const GPtrArray *results);
 
 void rb_set_number(struct rb_picture *picture, const char *variable, double value);
-/* Only for the program's own words. */
+/* Sets a variable of the script. Pass only the program's own words, never text from records. */
 void rb_set_words(struct rb_picture *picture, const char *variable, const char *words);
 
 /* Starts a block of the data file, which scripts find by its name. */

@@ -1,3 +1,4 @@
+/* Draws each picture of the gallery, as files in a folder or as images in memory. */
 #include "pictures/plot.h"
 
 #include <errno.h>

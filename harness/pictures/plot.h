@@ -1,3 +1,4 @@
+/* Draws the pictures of an overview, for the plot command and for HTML reports. */
 #ifndef RB_PICTURES_PLOT_H
 #define RB_PICTURES_PLOT_H
 

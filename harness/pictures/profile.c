@@ -7,7 +7,7 @@
 
 enum { MOST_FUNCTIONS = 8, LONGEST_NAME = 60 };
 
-/* Of its call; a shorter function gets no row of its own. */
+/* A function with less than this share of its call gets no row of its own. */
 #define LEAST_SHARE 0.02
 
 static bool has_profile(const struct rb_result_record *result) {

@@ -1,3 +1,4 @@
+/* Reads a result's metrics as figures for an axis, and formats them. */
 #include "pictures/quantities.h"
 
 #include "base/text.h"

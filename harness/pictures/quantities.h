@@ -14,7 +14,7 @@ struct rb_reading {
 struct rb_quantity {
     const char *name, *title, *axis;
     bool may_be_logarithmic;
-    /* It is a metric, or else has these two functions. */
+    /* A quantity is a metric, or else has the two functions below. */
     const struct rb_metric *metric;
     struct rb_reading (*read)(const struct rb_result_record *result);
     const char *(*format)(double value);
@@ -43,7 +43,7 @@ static inline void rb_widen(struct rb_span *span, double value) {
         *span = (struct rb_span){fmin(span->least, value), fmax(span->most, value)};
 }
 
-/* Past this, the small figures of a linear axis cannot be told from zero. */
+/* Whether the span is so wide that its small figures would look like zero on a linear axis. */
 static inline bool rb_span_is_wide(struct rb_span span) {
     return span.least > 0 && span.most > 30 * span.least;
 }

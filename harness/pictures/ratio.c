@@ -1,3 +1,4 @@
+/* Each comparison's ratio of times with its interval, coloured by its verdict. */
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"

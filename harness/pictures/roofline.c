@@ -18,7 +18,8 @@ static double rate(const struct rb_result_record *result) {
     return result->gflops / rb_instances(result);
 }
 
-/* Each run measured what the machine can do at least. */
+/* A measured roof is a lower bound on what the machine can do, so the highest of all runs is
+ * taken. */
 static struct rb_roof highest_roof(const GPtrArray *results) {
     struct rb_roof highest = *rb_roof_of(results->pdata[0]);
     for (guint i = 1; i < results->len; i++) {
