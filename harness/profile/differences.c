@@ -1,3 +1,4 @@
+/* Tallies each function's time by launch, and tests the paired differences of two sides. */
 #include "profile/differences.h"
 
 #include <math.h>

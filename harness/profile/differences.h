@@ -8,7 +8,7 @@
 typedef struct rb_tally {
     size_t launches;
     double sample_s;     /* What one sample adds to a function's mean over the launches. */
-    GHashTable *seconds; /* For each interned name, its double in a call of each launch. */
+    GHashTable *seconds; /* For each interned name, its seconds per call in each launch. */
 } rb_tally;
 
 rb_tally rb_tally_new(size_t launches, double sample_s);

@@ -1,3 +1,4 @@
+/* Plans and runs the sampled launches of a profile, and scales samples to the time of a call. */
 #include "profile/profiler.h"
 
 #include <stdlib.h>
@@ -60,8 +61,8 @@ double rb_least_profile_seconds(const struct rb_profile_request *request) {
            (WORKER_SECONDS + request->setup_s + calls_s);
 }
 
-/* The plugin with an environment that has its workers sampled. Free that. The user's own settings
- * come last, and so win. */
+/* A copy of the plugin whose environment has its workers sampled. Free that environment. The user's
+ * own settings come last, and so win. */
 static struct rb_plugin sampled(const struct rb_plugin *plugin,
                                 const struct rb_profile_request *request) {
     /* Code generators that write a perf map when they are asked to. */
@@ -87,7 +88,7 @@ struct profiler {
     GPtrArray *launches[2]; /* For each side, a GArray of struct rb_stack from each launch. */
 };
 
-/* Of its first instance. Gives the obstacle, if any. */
+/* Collects the samples of the side's first instance. Gives the obstacle, if any. */
 static const char *collect(struct profiler *profiler, size_t side) {
     struct rb_timed_impl *contender = rb_timed_impl_at(&profiler->measurement, side);
     rb_session *session = &contender->sessions[0];
@@ -161,7 +162,7 @@ static const char *launch_all(struct profiler *profiler) {
         const char *obstacle = launch(profiler);
         if (obstacle != NULL)
             return obstacle;
-        /* The first may have had to start an interpreter, which says nothing of the others. */
+        /* The first launch may have had to start an interpreter, so its time predicts nothing. */
         if (done > 0)
             launch_s = rb_now() - start;
         else if (isinf(request->deadline))

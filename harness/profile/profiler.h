@@ -22,20 +22,20 @@ struct rb_profile_request {
     double timed_s;         /* What the phase took when it was timed, all of them together. */
     double resolution;      /* The share of the time that a change must have to be found. */
     bool with_stacks;
-    /* On the clock of rb_now. After the first it takes no more launches than it must; before the
-     * second it gives up what it must. */
+    /* Both are on the clock of rb_now. After the soft deadline only the fewest launches are taken.
+     * To meet the other, the profile is cut down or given up. */
     double soft_deadline, deadline;
 };
 
 typedef struct rb_profiles {
-    const char *obstacle; /* If there is one, the rest is empty. */
+    const char *obstacle; /* Why there is no profile. If it is set, the rest is empty. */
     rb_tally functions[2], stacks[2];
 } rb_profiles;
 
 /* What the fewest launches will take. */
 double rb_least_profile_seconds(const struct rb_profile_request *request);
 
-/* Whatever goes wrong is an obstacle: the plugins have been judged already. */
+/* Reports whatever goes wrong as an obstacle, not a failure: the plugins are already judged. */
 rb_profiles rb_profile(const struct rb_profile_request *request, rb_symbols *symbols);
 void rb_profiles_clear(rb_profiles *profiles);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_profiles, rb_profiles_clear)

@@ -1,3 +1,4 @@
+/* Fetches a worker's samples, trims their stacks, and charges each to a function. */
 #include "profile/stacks.h"
 
 #include <glib/gstdio.h>
@@ -80,7 +81,7 @@ static size_t depth_to_keep(const struct address_space *space, const struct rb_s
     return depth;
 }
 
-/* The runtimes spin before they sleep. */
+/* Whether the thread was waiting. Spinning counts, since runtimes spin before they sleep. */
 static bool is_waiting(const struct address_space *space, const struct rb_sample *sample) {
     for (size_t i = 0; i < sample->depth && owner_at(space, sample->frames[i]) != RB_OF_PLUGIN; i++)
         if (owner_at(space, sample->frames[i]) == RB_OF_OPENMP)
@@ -142,7 +143,7 @@ static GArray *stacks_of(const struct address_space *space, GArray *samples, rb_
     return stacks;
 }
 
-/* Code generators and perf have agreed on this place, whatever TMPDIR says. */
+/* The path of a worker's perf map. Code generators and perf use this place whatever TMPDIR says. */
 static char *perf_map_of(pid_t worker) {
     return g_strdup_printf("/tmp/perf-%d.map", worker);
 }
@@ -180,7 +181,7 @@ static const struct rb_place *frame_at(const struct rb_stack *stack, size_t inde
     return stack->places->pdata[index];
 }
 
-/* Within the C library, free is __GI___libc_free. */
+/* Strips glibc's internal prefixes: within it, free is __GI___libc_free. */
 static const char *public_name(const char *name) {
     static const char *const prefixes[] = {"__GI_", "__libc_", "__"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
@@ -188,7 +189,7 @@ static const char *public_name(const char *name) {
     return name;
 }
 
-/* From that index outwards; NULL if there is none. */
+/* The innermost named frame from that index outwards; NULL if there is none. */
 static const char *innermost_named(const struct rb_stack *stack, size_t index) {
     for (; index < stack->places->len; index++)
         if (frame_at(stack, index)->owner == RB_OF_PLUGIN && !frame_at(stack, index)->is_nameless)

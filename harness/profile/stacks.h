@@ -20,7 +20,7 @@ struct rb_stack {
  * that has failed. */
 GArray *rb_fetch_stacks(rb_session *session, rb_symbols *symbols, double period_s);
 
-/* A profiled worker's code generators are asked to write one. */
+/* Removes the perf map that a profiled worker's code generators were asked to write. */
 void rb_remove_perf_map(pid_t worker);
 
 /* Both need the symbols to be resolved, and give interned text. */

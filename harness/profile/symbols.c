@@ -1,3 +1,4 @@
+/* Runs nm, addr2line and c++filt, parses their output, and reads perf maps. */
 #include "profile/symbols.h"
 
 #include <inttypes.h>
@@ -102,7 +103,7 @@ const struct rb_place *rb_place_in_file(rb_symbols *symbols, const char *path, u
     return new_place(file->places, GSIZE_TO_POINTER(address), owner);
 }
 
-/* Folded stacks have ";" between their frames. */
+/* Makes a name safe as a frame: folded stacks have ";" between their frames. */
 static const char *as_frame(const char *name) {
     char *frame = g_strdup(rb_shortened(rb_printable(name), LONGEST_NAME));
     return rb_intern_taking(g_strdelimit(frame, ";", ','));
@@ -215,7 +216,7 @@ static void list_symbols(struct file *file) {
         extend_to_next(file->symbols);
 }
 
-/* Without a version, or what a compiler adds to its copies: .cold, .isra.0, ._omp_fn.1, .avx2. */
+/* The symbol without its version, or the suffix of a compiler's copy: .cold, .isra.0, .avx2. */
 static const char *source_name(const char *symbol) {
     const size_t length = g_str_has_prefix(symbol, "_Z") && strstr(symbol, "..") != NULL
                               ? strlen(symbol) /* Rust's older mangling has dots within. */
@@ -260,8 +261,8 @@ enum debug_outcome { HAS_NO_LINES, HAS_LINES, OUT_OF_TIME };
 static enum debug_outcome ask_addr2line(const struct file *file, size_t first, size_t count,
                                         double deadline) {
     g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func(g_free);
-    /* Each twice: the first time that it meets an inlined static function of C++, addr2line gives
-     * the name of the function around it. */
+    /* Each address is asked twice: the first time that addr2line meets an inlined static function
+     * of C++, it gives the name of the function around it. */
     for (size_t i = 2 * first; i < 2 * MIN(first + count, file->unnamed->len); i++)
         g_ptr_array_add(addresses, g_strdup_printf("%" PRIxPTR,
                                                    g_array_index(file->unnamed, uintptr_t, i / 2)));

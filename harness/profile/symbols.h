@@ -9,7 +9,7 @@
 
 /* Whose code it is. */
 enum rb_owner {
-    RB_OF_PLUGIN, /* Or of a library that does its work. */
+    RB_OF_PLUGIN, /* The plugin's, or that of a library that does its work. */
     RB_OF_SYSTEM, /* The C and C++ runtimes. */
     RB_OF_OPENMP,
     RB_OF_WORKER,
