@@ -1,3 +1,4 @@
+/* The plugin hooks that forward each call to a Python object, with its tensors as arrays. */
 #include "python/bridge.h"
 
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static enum rb_status outcome(PyObject *result, struct rb_reason *why) {
         Py_DecRef(result);
         return RB_OK;
     }
-    /* Through sys.excepthook, to rb_python_explain. */
+    /* This goes through sys.excepthook to rb_python_explain. */
     PyErr_PrintEx(0);
     *why = exception;
     return RB_FAILED;
