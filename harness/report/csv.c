@@ -10,7 +10,7 @@
 #include "verdict/timeline.h"
 #include "wording/names.h"
 
-/* A column's field is in the record, or in its part `group`. */
+/* A column shows a field of the record, or of the record's nested object `group`. */
 static const struct column {
     const char *title, *group, *field;
 } columns[] = {

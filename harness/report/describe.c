@@ -1,3 +1,4 @@
+/* Lists the sections that make up a full report and a brief one. */
 #include "report/describe.h"
 
 static rb_document *begin_document(const rb_overview *overview, const GArray *standings) {

@@ -1,3 +1,4 @@
+/* Turns an overview into a document. */
 #ifndef RB_REPORT_DESCRIBE_H
 #define RB_REPORT_DESCRIBE_H
 

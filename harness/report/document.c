@@ -1,3 +1,4 @@
+/* Adds lines, headings and tables to the sections of a document. */
 #include "report/document.h"
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* Each format appends a whole report to `out`. */
+/* The formats of a report. Each function appends a whole report to `out`. */
 #ifndef RB_REPORT_FORMATS_H
 #define RB_REPORT_FORMATS_H
 

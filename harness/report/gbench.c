@@ -49,7 +49,8 @@ void rb_render_gbench(GString *out, const rb_overview *overview) {
         const struct rb_result_record *result = overview->results->pdata[i];
         if (!rb_result_is_timed(result))
             continue;
-        /* The id outlives a change of label. Only cases that share one need more. */
+        /* Entries are named by id, which outlives a change of label, or by title if cases share an
+         * id. */
         const char *conditions = rb_result_conditions(result);
         const char *name =
             entry_name(overview, result, rb_joined(result->case_id, " ", conditions));

@@ -7,7 +7,7 @@
 
 enum {
     MOST_BYTES = 62000,   /* A comment holds 65,536 characters; the rest is for notes on cuts. */
-    SECTION_FLOOR = 2500, /* What each later section can count on. */
+    SECTION_FLOOR = 2500, /* The bytes that are reserved for each later section. */
     MOST_SUMMARY_BYTES = 3990,
     UNDER_HEADING = 400,
     LONGEST_HEADLINE = 300,
@@ -16,7 +16,7 @@ enum {
 };
 
 static bool needs_backslash(const char *text, const char *c) {
-    if (*c == '_') /* Inside a word, as in rnn_tanh, it is plain. */
+    if (*c == '_') /* Inside a word, as in rnn_tanh, it needs no escape. */
         return c == text || !g_ascii_isalnum(c[-1]) || !g_ascii_isalnum(c[1]);
     const bool starts_list = (c == text && strchr("-+=", *c) != NULL && !g_ascii_isdigit(c[1])) ||
                              (c > text && c == text + strspn(text, G_CSET_DIGITS) &&
@@ -96,7 +96,7 @@ static bool append_if_it_fits(GString *out, size_t limit, const struct rb_block 
     return true;
 }
 
-/* Gives the lines that did not fit. */
+/* Appends as much as fits, and returns the number of lines that did not. */
 static size_t append_section(GString *out, const GArray *section, guint first, size_t limit) {
     size_t cut = 0;
     for (guint i = first; i < section->len; i++) {

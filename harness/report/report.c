@@ -1,3 +1,4 @@
+/* Picks the renderer for a format, and writes its output to a file or to stdout. */
 #include "report/report.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ static bool write_text(const char *path, const GString *text, GError **error) {
     if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
         return g_file_set_contents(path, text->str, (gssize)text->len, error);
 
-    /* That would put a file in the place of a link or a device, such as /dev/stdout. */
+    /* Writes in place, since renaming would replace a link or a device, such as /dev/stdout. */
     FILE *file = fopen(path, "we");
     const bool written = file != NULL && fputs(text->str, file) >= 0;
     if (file == NULL || fclose(file) != 0 || !written)

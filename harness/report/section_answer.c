@@ -29,7 +29,7 @@ static void describe_times(GArray *section, const char *machine, const GPtrArray
                                   rb_list_distinct(comparisons, threshold_text)));
 }
 
-/* Of the errors that grew, or else of those that shrank. */
+/* Describes the errors that grew if `grew` is set, and else those that shrank. */
 static void describe_error_change(GArray *section, const GPtrArray *comparisons, bool grew) {
     const struct rb_comparison_record *most = NULL;
     size_t count = 0;

@@ -48,7 +48,7 @@ static const char *change_in(const struct rb_metric *metric,
         return allocations_in(comparison);
     if (rb_metric_is_sampled(metric) && judged != NULL && judged->ratio.value > 0)
         return rb_intern(rb_format_change(judged->ratio.value).text);
-    /* It passed on too few runs to tell it from the machine's stalls. */
+    /* `worst` passed on too few runs to tell the slowest call from the machine's stalls. */
     if (metric == &rb_metrics[RB_METRIC_WORST] && !isnan(metric->read(b)))
         return rb_joined("at most", " ", metric->format(metric->read(b)));
     if (rb_metric_is_sampled(metric))

@@ -17,7 +17,7 @@ static void add_remark(GArray *remarks, struct remark remark) {
     g_array_append_val(remarks, remark);
 }
 
-/* Remarks that differ only in their figures are one. */
+/* Remarks that differ only in their figures are of one kind. */
 static const void *remark_kind(const void *item) {
     const struct remark *remark = item;
     return rb_joined(remark->what, " ", rb_without_figures(remark->why));

@@ -1,3 +1,4 @@
+/* Each failure, with its messages and the commands that reproduce it. */
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/sections.h"

@@ -35,7 +35,7 @@ static GArray *begin_rows(const struct table *table) {
     return rb_rows_new(titles);
 }
 
-/* For a result that has its figures. */
+/* Writes the cell of a result that has its figures. */
 typedef const char *cell_writer(const struct rb_standings *standings, const GPtrArray *row,
                                 const struct rb_result_record *result);
 
@@ -163,7 +163,7 @@ static void brief_cells(GArray *section, const struct rb_standings *standings, s
     }
 }
 
-/* Nothing, unless a result has some of that metric. */
+/* Adds a table of the metric, unless no result has any of it. */
 static void brief_metric(GArray *section, const struct rb_standings *standings, size_t most_rows,
                          enum rb_metric_id id, const char *heading, cell_writer *write) {
     bool has_any = false;

@@ -9,9 +9,9 @@
 /* The most that a brief section shows. */
 struct rb_brevity {
     size_t cases;       /* Rows of a table of speeds. */
-    size_t comparisons; /* Rows of a table of them. */
-    size_t other_rows;  /* Those of any other table. */
-    size_t failures;    /* Given in full. */
+    size_t comparisons; /* Rows of a table of comparisons. */
+    size_t other_rows;  /* Rows of any other table. */
+    size_t failures;    /* Failures that are given in full. */
     size_t notes;
 };
 
@@ -35,7 +35,7 @@ void rb_brief_long_runs(GArray *section, const struct rb_standings *standings, s
 void rb_brief_memory(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most_notes);
 
-/* These serve for both. */
+/* These serve both forms, with a limit on their rows. */
 void rb_describe_outcomes(GArray *section, const rb_overview *overview, size_t most_rows);
 void rb_describe_types(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_describe_commits(GArray *section, const rb_timeline *timeline, size_t most_rows);
@@ -53,7 +53,7 @@ void rb_describe_errors(GArray *section, const struct rb_result_record *result);
 
 /* "PASS: 3 passed, ..." */
 const char *rb_headline(const rb_overview *overview);
-/* What stands right under it: "Rests on: --tolerance 0.5". NULL if nothing does. */
+/* The line under the headline: "Rests on: --tolerance 0.5". NULL if there are no caveats. */
 const char *rb_caveat_line(const rb_overview *overview);
 
 /* What a bisection or a history comes to: in a line, and in sentences. */

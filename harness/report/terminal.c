@@ -1,3 +1,4 @@
+/* Renders a document as plain text, with tables and lines fitted to the terminal's width. */
 #include <string.h>
 
 #include "base/groups.h"
@@ -146,7 +147,7 @@ void rb_render_table(GString *out, const rb_overview *overview, bool details, bo
             g_string_append_c(out, '\n');
         print_section(&page, document->sections[section]);
     }
-    /* It has scrolled out of sight. */
+    /* The verdict has scrolled out of sight, so it is repeated. */
     if (count_lines(out->str) > SCREEN_LINES) {
         g_string_append_c(out, '\n');
         const GArray *verdict = document->sections[RB_SECTION_VERDICT];

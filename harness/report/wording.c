@@ -1,3 +1,4 @@
+/* Phrases for ratios, intervals, statuses and comparisons. */
 #include "report/wording.h"
 
 #include "base/text.h"

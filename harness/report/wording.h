@@ -23,7 +23,7 @@ const char *rb_in_cases(size_t count, size_t total);
 /* Of one pair of sides: "b is 2.00x as fast as a; more memory". NULL without times. */
 const char *rb_comparison_sentence(const GPtrArray *comparisons);
 
-/* Before the time of a row's fastest. */
+/* The mark before the fastest time in a row. */
 #define RB_BEST_MARK "*"
 
 /* "fail", or where another run found otherwise, "fail in run 2". */
