@@ -6,7 +6,7 @@
 #include "store/records.h"
 
 enum rb_mark {
-    RB_MARK_MEASURED, /* By a history. */
+    RB_MARK_MEASURED, /* A history has measured it. */
     RB_MARK_SKIPPED,  /* It did not build, or could not show what a bisection looks for. */
     RB_MARK_GOOD,
     RB_MARK_BAD,

@@ -1,3 +1,4 @@
+/* Parses the key=value words of a filter, and matches records against them. */
 #include "store/filter.h"
 
 #include <string.h>

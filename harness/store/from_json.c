@@ -1,3 +1,4 @@
+/* Fills a record from a JSON object, by its table of fields. */
 #include <math.h>
 #include <stdint.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Finds incomplete runs, missing shards, and shards that ran different builds. */
 #include "store/gaps.h"
 
 #include <inttypes.h>

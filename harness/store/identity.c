@@ -1,3 +1,4 @@
+/* The keys that identify results, and the rules by which a later record replaces an earlier. */
 #include "store/identity.h"
 
 #include <inttypes.h>
@@ -52,7 +53,7 @@ static bool has_word(const char *case_id, const char *word) {
 bool rb_seed_decides_work(struct rb_identity identity) {
     if (identity.file != NULL)
         return false;
-    /* A batch of one has only the row that is always full. */
+    /* Ragged lengths vary with the seed only in a batch of several: one row is always full. */
     const bool has_short_rows = strstr(identity.case_id, " batch=") != NULL;
     return has_word(identity.case_id, "lengths=varying") ||
            (has_short_rows && has_word(identity.case_id, "lengths=ragged"));
@@ -190,7 +191,8 @@ static bool comparison_replaces(const void *later_comparison, const void *earlie
     return !failed || later->candidate.status != RB_SKIPPED;
 }
 
-/* A later `check` does not replace a timed result, nor a `run` the finding of a `check`. */
+/* The key of results that can replace each other. A later `check` does not replace a timed result,
+ * nor a `run` the finding of a `check`. */
 static const void *result_rivals(const void *item) {
     const struct rb_result_record *result = item;
     return rb_intern_printf("%p %p %p %u %d", (const void *)result->run->verb,

@@ -18,7 +18,7 @@ struct rb_identity {
 struct rb_identity rb_result_identity(const struct rb_result_record *result);
 struct rb_identity rb_comparison_identity(const struct rb_comparison_record *comparison);
 
-/* Of the result that a case will have or, without `impl`, of its comparison. */
+/* The identity of the result that a case will have or, without `impl`, of its comparison. */
 struct rb_identity rb_case_identity(const struct rb_case *c, uint64_t seed, const char *impl,
                                     uint32_t threads);
 
@@ -35,7 +35,7 @@ bool rb_seed_decides_work(struct rb_identity identity);
 const char *rb_machine_name(const struct rb_run_record *run);
 const void *rb_run_machine(const void *run); /* The same, as a key for rb_group_by. */
 
-/* Whether their times can be compared. */
+/* Whether two runs had the same kind of CPU, so that their times can be compared. */
 bool rb_same_cpu(const struct rb_run_record *a, const struct rb_run_record *b);
 
 /* Negative if `a` started first, 0 if the records cannot tell. */

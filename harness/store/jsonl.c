@@ -1,3 +1,4 @@
+/* Parses a file line by line, and tells a torn last line from a corrupt one. */
 #include "store/jsonl.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ bool rb_jsonl_read(const char *path, rb_jsonl_visitor *visit, void *context,
             return rb_bad_input(error, "%s:%zu: the line is longer than the limit of %d MiB", path,
                                 number, RB_MAX_RECORD_MIB);
         const off_t bytes = (off_t)line->len + ended;
-        /* An editor may add one, and joining files leaves it on any line. */
+        /* An editor may add a byte-order mark, and joining files leaves it on any line. */
         if (g_str_has_prefix(line->str, RB_BYTE_ORDER_MARK))
             g_string_erase(line, 0, strlen(RB_BYTE_ORDER_MARK));
         if (strspn(line->str, " \t\r") < line->len) {

@@ -10,7 +10,7 @@ typedef bool rb_jsonl_visitor(const json_t *object, void *context, GError **erro
 
 struct rb_jsonl_end {
     size_t torn_line;   /* The number of a last line that was cut short, or 0. */
-    off_t intact_bytes; /* Everything before it. */
+    off_t intact_bytes; /* The length of everything before that line. */
     bool lacks_newline; /* The intact part stops right after a whole record. */
 };
 

@@ -30,7 +30,7 @@ struct rb_field {
     bool required;
     bool sparse;                            /* Left out when it is false, 0 or its preset. */
     bool (*written_if)(const void *record); /* NULL: always. */
-    double preset;                          /* Of a U32 or REAL that a file leaves out. */
+    double preset;                          /* The value of a U32 or REAL that a file leaves out. */
     const char *const *names;               /* ENUM; ends with NULL. */
     size_t rounds_at;                 /* SAMPLES: the uint32_t that holds a launch's length. */
     const struct rb_mapping *element; /* LIST and NAMED */

@@ -1,3 +1,4 @@
+/* Pairs the baseline's stored results with the candidate's, by case, data and conditions. */
 #include "store/matching.h"
 
 #include <inttypes.h>
@@ -88,7 +89,8 @@ size_t rb_shared_path_ending(const char *a, const char *b) {
     return shared + (whole_in_a && whole_in_b && *in_a != '/' && *in_a != '\0');
 }
 
-/* 0 unless they may be one file in two checkouts, of which a record has no digest to tell by. */
+/* How alike two subjects' paths are. 0 unless they may be one file in two checkouts, which a record
+ * without a digest cannot confirm. */
 static size_t likeness(const struct subject *a, const struct subject *b,
                        struct distinctions distinctions) {
     const struct rb_identity left = subject_identity(a->first, distinctions);

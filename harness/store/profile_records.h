@@ -19,20 +19,20 @@ struct rb_time_spent {
 
 /* All 0 unless a profile was asked for. */
 struct rb_profile_record {
-    const char *obstacle;       /* Why there is none. */
+    const char *obstacle;       /* Why there is no profile. */
     GArray *functions, *stacks; /* struct rb_time_spent, the longest first. */
 };
 
 struct rb_function_change {
     const char *name;
     double baseline_s, candidate_s;
-    double error_s; /* Of their difference, which is larger. */
+    double error_s; /* The margin of error of their difference; the difference is larger. */
 };
 
 /* What the profiles of two sides differ in. All 0 unless they were wanted. */
 struct rb_causes {
     uint32_t launches;    /* Of each side. */
-    const char *obstacle; /* Why there are none. */
+    const char *obstacle; /* Why there are no profiles. */
     GArray *functions;    /* struct rb_function_change, from the one that grew most. */
 };
 

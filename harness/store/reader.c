@@ -24,7 +24,7 @@ struct reader {
     size_t records; /* Of the current run, in this file. */
 };
 
-/* Takes over the run. One without an id goes by its file, and by its place there. */
+/* Takes over the run. One without an id is identified by its file and its place there. */
 static void enter_run(struct reader *reader, struct rb_run_record *run) {
     g_autofree char *place = g_strdup_printf("%s after %p", reader->path, (void *)reader->current);
     char *id = (char *)rb_intern(run->id != NULL ? run->id : place);
@@ -70,7 +70,7 @@ static bool read_run(struct reader *reader, const json_t *object, GError **error
     return true;
 }
 
-/* Into a new last element of `records`, whose clear function takes it away again if need be. */
+/* Reads into a new last element of `records`, which is removed again on an error. */
 static bool read_into(GArray *records, const struct rb_mapping *mapping, struct reader *reader,
                       const json_t *object, GError **error) {
     g_array_set_size(records, records->len + 1);
@@ -100,7 +100,7 @@ static void swap_causes(struct rb_causes *a, struct rb_causes *b) {
     *b = first;
 }
 
-/* They belong to the file's latest comparison of that case. */
+/* Reads the causes of a slow-down, which belong to the file's latest comparison of that case. */
 static bool read_causes(const struct reader *reader, const json_t *object, GError **error) {
     struct rb_comparison_record found = {0};
     const bool valid = rb_from_json(&rb_causes_mapping, object, &found, error);

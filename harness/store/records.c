@@ -1,3 +1,4 @@
+/* The stored names of statuses and verdicts, and helpers that fill and free records. */
 #include "store/records.h"
 
 #include "base/groups.h"

@@ -28,7 +28,7 @@ struct rb_roof {
     uint32_t threads;
     double gflops, gbytes_per_s;
     const char *dtype;        /* As in a case; NULL for f32. */
-    const char *instructions; /* Those that reached `gflops`. */
+    const char *instructions; /* The instructions that reached `gflops`. */
     struct rb_cache_level caches[RB_CACHE_LEVELS];
 };
 
@@ -40,7 +40,7 @@ struct rb_machine {
     const char *no_counters; /* Why hardware counters, which were wanted, cannot be read. */
 };
 
-/* What a plugin was built from. All 0 if it was given ready. */
+/* What a plugin was built from. All 0 if the user gave it already built. */
 struct rb_revision {
     const char *commit, *subject;
     bool dirty;                  /* It is the working tree, with changes on top of that commit. */
@@ -89,7 +89,7 @@ struct rb_run_record {
     struct rb_machine machine;
     GArray *impls;         /* struct rb_impl_record */
     const char *caveats;   /* The flags that loosened or narrowed its verdict, with "; " between. */
-    const char *variables; /* "NAME:DIGEST" of the environment's, with spaces between. */
+    const char *variables; /* "NAME:DIGEST" for each environment variable, with spaces between. */
     const char *source;    /* The file that it was read from; not stored. */
 };
 
@@ -136,14 +136,14 @@ struct rb_plan {
 
 /* What an implementation's long runs show together. All 0 if it had none. */
 struct rb_long_run_record {
-    uint32_t calls;        /* That every run made: a stall that is rarer may have been missed. */
+    uint32_t calls;        /* The calls that every run made: a rarer stall may have been missed. */
     double worst_s;        /* The most that one call took in every run. */
-    uint32_t worst_call;   /* Which one that was, counted from the process's first. */
-    uint32_t worst_count;  /* How many calls were about as slow, with that one, */
-    uint32_t worst_period; /* and how far apart they came; 0 unless that was regular. */
-    uint32_t last_call;    /* The last that every run made, counted likewise. */
+    uint32_t worst_call;   /* Which call that was, counted from the process's first. */
+    uint32_t worst_count;  /* How many calls were about as slow, that one included. */
+    uint32_t worst_period; /* How far apart they came; 0 unless that was regular. */
+    uint32_t last_call;    /* The last call that every run made, counted like `worst_call`. */
     double ageing;         /* The median call of a run's last quarter over that of its first. */
-    double allocations;    /* On the heap, in a call. */
+    double allocations;    /* Heap allocations per call. */
 };
 
 struct rb_time_record {
@@ -171,7 +171,7 @@ static inline void rb_time_record_clear(struct rb_time_record *time) {
 }
 
 struct rb_memory_record {
-    bool declared;   /* Else the three parts are 0 and cache_bytes is what was measured. */
+    bool declared;   /* If not, the three parts are 0 and cache_bytes is what was measured. */
     bool unmeasured; /* The worker could not count memory, so what was measured means nothing. */
     uint64_t cache_bytes, weights_bytes, scratch_bytes, workspace_bytes;
     uint64_t measured_bytes, parameter_bytes;
@@ -201,7 +201,7 @@ struct rb_result_record {
     struct rb_accuracy accuracy;
     GArray *warnings; /* const char *; see rb_result_warn. */
 
-    /* If it is unsupported. */
+    /* The next two are set only if the case is unsupported. */
     const char *unclaimed; /* The first feature that the plugin lacks; NULL if it declined. */
     const char *runs_with; /* The case words that would make it run, or NULL. */
 
@@ -223,7 +223,7 @@ enum rb_verdict {
     RB_VERDICT_WRONG,   /* Either side failed, crashed or hung. */
     RB_VERDICT_MISSING, /* The baseline ran it and the candidate did not. */
     RB_VERDICT_SLOWER,
-    RB_VERDICT_MORE_MEMORY, /* And not slower. */
+    RB_VERDICT_MORE_MEMORY, /* It takes more memory, and is not slower. */
     RB_VERDICT_INCONCLUSIVE,
     RB_VERDICT_SAME,
     RB_VERDICT_FASTER,
@@ -264,8 +264,8 @@ struct rb_metric_record {
     bool unsettled; /* More samples could change the verdict; not stored. */
 };
 
-/* A bit for each row of the table of metrics. None stands for the usual ones that the records have.
- */
+/* A bit for each row of the table of metrics. The empty set means the usual metrics, as far as the
+ * records have them. */
 typedef uint32_t rb_metric_set;
 
 struct rb_comparison_record {
@@ -287,7 +287,7 @@ struct rb_comparison_record {
     bool required;        /* By --strict: it must be compared. */
     bool own_threshold, own_memory_threshold; /* Set by the case, so no flag overrides it. */
     double drift;        /* The allowance in the interval for times taken apart; 0 when live. */
-    uint64_t family;     /* The comparisons that share the chance of a false alarm. */
+    uint64_t family;     /* How many comparisons share the chance of a false alarm. */
     uint32_t first_look; /* The launches before the first verdict; 0 in files that do not say. */
     uint32_t rounds;     /* Per launch. */
     struct rb_side_record baseline, candidate;

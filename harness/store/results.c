@@ -1,3 +1,4 @@
+/* The container of records in memory: adding, removing and freeing them. */
 #include "store/results.h"
 
 static void free_run(void *run) {

@@ -16,13 +16,13 @@ rb_results *rb_results_new(void);
 void rb_results_free(rb_results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_results, rb_results_free)
 
-/* Each takes over the record's arrays. Any other joins the run added last. */
+/* Each takes over the record's arrays. Records other than runs join the run added last. */
 void rb_results_add_run(rb_results *results, const struct rb_run_record *run);
 void rb_results_add_result(rb_results *results, const struct rb_result_record *result);
 void rb_results_add_comparison(rb_results *results, const struct rb_comparison_record *comparison);
 void rb_results_add_commit(rb_results *results, const struct rb_commit_record *commit);
 
-/* With its records. */
+/* Removes a run and its records. */
 void rb_results_remove_run(rb_results *results, guint index);
 
 /* Adds a file's records, or those of every .jsonl file in a folder. A torn last line is reported on
@@ -54,7 +54,7 @@ bool rb_write_comparison(rb_writer *writer, const struct rb_comparison_record *c
 bool rb_write_causes(rb_writer *writer, const struct rb_comparison_record *comparison,
                      GError **error);
 bool rb_write_commit(rb_writer *writer, const struct rb_commit_record *commit, GError **error);
-/* The implementation's code from that index on, which its run's record did not yet have. */
+/* Writes the implementation's files of code from index `first` on, which the run's record lacks. */
 bool rb_write_code(rb_writer *writer, const struct rb_impl_record *impl, size_t first,
                    GError **error);
 

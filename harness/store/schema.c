@@ -1,3 +1,4 @@
+/* The tables that map each member of a record to its JSON field. */
 #include "store/schema.h"
 
 #include "store/commit_record.h"

@@ -7,11 +7,10 @@
 extern const struct rb_mapping rb_run_mapping, rb_result_mapping, rb_comparison_mapping,
     rb_commit_mapping;
 
-/* Of a struct rb_impl_record that has only its label, and code to add to the run's. */
+/* Stores a struct rb_impl_record that has only a label, and files of code to add to the run's. */
 extern const struct rb_mapping rb_code_mapping;
 
-/* Of a struct rb_comparison_record that is stored already: its case, and what profiles then found.
- */
+/* Stores what profiles found for a struct rb_comparison_record that was written earlier. */
 extern const struct rb_mapping rb_causes_mapping;
 
 #endif

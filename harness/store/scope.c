@@ -28,7 +28,7 @@ static const void *shard_of(const void *result) {
     return GUINT_TO_POINTER(rb_run_of(result)->shard_index);
 }
 
-/* A gate fits further corners in place of those that were declined, so it does not count these. */
+/* Declined corners are not counted, since a gate fits further corners in their place. */
 static bool took_too_little(const GPtrArray *results) {
     if (rb_count_distinct(results, shard_of) < rb_run_of(results->pdata[0])->shard_count)
         return false;

@@ -1,3 +1,4 @@
+/* Counts statuses and verdicts, averages the ratios, and decides the exit code. */
 #include "store/summary.h"
 
 #include <math.h>

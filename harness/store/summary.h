@@ -19,21 +19,22 @@ struct rb_summary {
     size_t verdicts[RB_VERDICT_NOT_COMPARED + 1];
     size_t accepted_results, accepted_comparisons;
     size_t accepted_regressions;                      /* Of the latter, those that were measured. */
-    size_t corners[RB_SKIPPED + 1], accepted_corners; /* All of them, the wrong ones too. */
+    size_t corners[RB_SKIPPED + 1], accepted_corners; /* All corners, the wrong ones too. */
     size_t vacuous;    /* Of the skipped: no wrong answer could have been told from a right one. */
     size_t unmeasured; /* Inconclusive comparisons that have no ratio at all. */
     size_t unmet;      /* Cases that --strict required, and that were not compared. */
-    const char *idle_impls;    /* Those that were required and ran no case, with commas; or NULL. */
+    /* The required implementations that ran no case, with commas; or NULL. */
+    const char *idle_impls;
     const char *barely_tested; /* Those that took too little of a battery, likewise. */
     struct rb_ratio geomean;   /* Over the comparisons that have a ratio. */
     /* The worst of: wrong, a regression, no verdict, fine. */
     enum rb_exit exit;
 };
 
-/* Of the records that no later one replaces. */
+/* Summarises the records that no later one replaces. */
 struct rb_summary rb_summarize(const rb_results *results);
 
-/* Of pointers to records. Either array may be NULL. */
+/* Summarises arrays of pointers to records. Either may be NULL. */
 struct rb_summary rb_summarize_some(const GPtrArray *results, const GPtrArray *comparisons);
 
 /* The same for records that a filter picked, which need not include every implementation. */

@@ -1,3 +1,4 @@
+/* Turns a record into a JSON object, by its table of fields. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -24,7 +24,7 @@ static double percentage_in(const char *command, const char *flag, double preset
     return fraction;
 }
 
-/* Files keep 15 digits. */
+/* Compares with a tolerance, since files keep 15 digits. */
 static bool differ(double a, double b) {
     return fabs(a - b) > 1e-12 * fmax(a, b);
 }
@@ -73,8 +73,8 @@ static bool is_of_earlier_release(const struct rb_result_record *result) {
     return result->plan.rounds == 0;
 }
 
-/* They counted less as set-up, and no static data as memory. What they did not measure cannot be
- * filled in, so it is taken out of the side that they are compared with. */
+/* Earlier releases counted less as set-up, and no static data as memory. What they did not measure
+ * cannot be filled in, so it is taken out of the side that they are compared with. */
 static void count_as_earlier(struct rb_side_record *side, const struct rb_result_record *result) {
     const struct rb_time_record *time = &result->time;
     if (is_of_earlier_release(result))

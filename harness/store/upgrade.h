@@ -4,10 +4,10 @@
 
 #include "store/results.h"
 
-/* Fills in what their records lack. The reader calls it, and it leaves today's records alone. */
+/* Fills in what old records lack. The reader calls it, and it leaves today's records alone. */
 void rb_upgrade_results(rb_results *results);
 
-/* Their runs have no caveats, which only the command line's parser can find in a run's command. */
+/* Old runs have no caveats stored. `caveats_in` finds them by parsing a run's command line. */
 void rb_upgrade_caveats(rb_results *results, const char *(*caveats_in)(const char *command));
 
 /* Narrows the two sides, which were made from these results, to what both have measured. */
