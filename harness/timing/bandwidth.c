@@ -1,3 +1,4 @@
+/* Loops that only load, timed on buffers sized for each cache level and for main memory. */
 #include "timing/bandwidth.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@
  * lines in a row. Some prefetchers do best with one stream, and some with several, as in a GEMV. */
 enum { LINE = 64, STREAMS = 8, BLOCK = LINE * STREAMS };
 
-/* Attempts are short, so that some of them meet no neighbour. */
+/* Attempts are short, so that some of them are not disturbed by other processes. */
 enum { ATTEMPT_BYTES = 4 << 20, ATTEMPTS = 64 };
 
 enum { LEAST_MEMORY_BYTES = 128 << 20, HUGE_PAGE = 2 << 20 };
@@ -69,7 +70,8 @@ static double cache_rate(reading_loop *loop, const char *start, size_t bytes) {
     return best;
 }
 
-/* Piece by piece, round and round. The very fastest may have stayed in the last cache. */
+/* Reads the buffer piece by piece, several times over. The very fastest piece is not trusted, since
+ * it may have stayed in the last cache. */
 static double memory_rate(reading_loop *loop, const char *start, size_t bytes, bool in_streams) {
     double rates[ATTEMPTS];
     for (size_t attempt = 0; attempt < ATTEMPTS; attempt++)
@@ -95,7 +97,8 @@ struct rb_bandwidths rb_measure_bandwidths(const size_t room[RB_CACHE_LEVELS], u
     reading_loop *const loop = widest_loop();
     size_t inner = 0;
     for (size_t level = 0; level < RB_CACHE_LEVELS; inner += room[level++]) {
-        /* Far more than the caches before it hold, and no more: others use the last one too. */
+        /* The buffer far exceeds the inner caches, yet does not fill this one: others use the last
+         * too. */
         const size_t roomy = room[level] / 2 + inner / 2, enough = inner > 0 ? 4 * inner : roomy;
         if (room[level] >= 2 * (size_t)BLOCK)
             rates.caches[level] = cache_rate(loop, start, MIN(roomy, enough));

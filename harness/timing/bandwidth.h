@@ -9,7 +9,8 @@ struct rb_bandwidths {
     double caches[RB_CACHE_LEVELS], memory;
 };
 
-/* On the calling thread, one of `threads` that do the same. `room` is its part of each cache. */
+/* Measures on the calling thread, one of `threads` that do the same. `room` is its part of each
+ * cache. */
 struct rb_bandwidths rb_measure_bandwidths(const size_t room[RB_CACHE_LEVELS], uint32_t threads);
 
 #endif

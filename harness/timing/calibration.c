@@ -1,3 +1,4 @@
+/* A fixed loop of arithmetic, whose time shows how fast the machine is at the moment. */
 #include "timing/calibration.h"
 
 #include <string.h>

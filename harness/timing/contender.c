@@ -1,3 +1,4 @@
+/* Runs one implementation's rounds and long runs in its workers, and records their samples. */
 #include "timing/contender.h"
 
 #include <math.h>
@@ -39,7 +40,8 @@ static void note(struct rb_timed_impl *contender, enum rb_series series, double 
     g_array_append_val(contender->series[series], value);
 }
 
-/* Passes `succeeded` on. If it is false, the session's failure puts the contender out. */
+/* Returns `succeeded`. If that is false, the session's failure ends this implementation's
+ * timing. */
 static bool expect(struct rb_timed_impl *contender, const rb_session *session, bool succeeded) {
     if (!succeeded) {
         contender->failure = session->failure;
@@ -92,7 +94,8 @@ static void note_set_up(struct rb_timed_impl *contender, double warming_s) {
     note(contender, RB_SERIES_PLAN, session->plan_s);
     note(contender, RB_SERIES_WEIGHTS, session->weights_s);
     note(contender, RB_SERIES_FIRST_CALL, first_call_s);
-    /* With loading and warming up, or work could hide in a constructor or in the second call. */
+    /* Set-up includes loading and warm-up, or work could hide in a constructor or the second
+     * call. */
     note(contender, RB_SERIES_SETUP,
          session->hello.seconds + session->open_s + session->plan_s + session->weights_s +
              first_call_s + fmax(warming_s, 0));
@@ -195,7 +198,8 @@ void rb_timed_impl_time(struct rb_timed_impl *contender, const struct rb_round *
     note(contender, RB_SERIES_ROUND, median);
 }
 
-/* Only the first instance counts: calls that keep up the load put the others' numbers out. */
+/* Only the first instance is recorded: the others make extra calls to keep up the load, so their
+ * call numbers are not comparable. */
 void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_round *round) {
     g_autoptr(GArray) outcomes = run_round(contender, *round, 1);
     if (outcomes == NULL)

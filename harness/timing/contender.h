@@ -35,7 +35,7 @@ struct rb_workload {
 struct rb_timed_impl {
     rb_session *sessions; /* One for each instance. */
     size_t instances;
-    struct rb_failure failure; /* Once it has a cause, the contender is out. */
+    struct rb_failure failure; /* Once it has a cause, this implementation is timed no further. */
 
     struct rb_plan plan;
 
@@ -67,13 +67,12 @@ static inline bool rb_timed_impl_is_in(const struct rb_timed_impl *contender) {
 void rb_timed_impl_verify(struct rb_timed_impl *contender, const struct rb_workload *workload,
                           rb_dataset *data);
 
-/* Makes a round's calls, and records nothing. All 0 after a failure. */
+/* Makes a round's calls for the pilot run, and records nothing. All 0 after a failure. */
 struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *contender,
                                       const struct rb_round *round);
-/* The same as one of a launch's rounds, in all instances at once. With the second it records the
- * set-up. */
+/* Times one of a launch's rounds, in all instances at once. The second round records the set-up. */
 void rb_timed_impl_time(struct rb_timed_impl *contender, const struct rb_round *round);
-/* The same as the next part of a long run. */
+/* Times the next part of a long run. */
 void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_round *round);
 
 /* Reads the hardware counters over some more calls, of about that many seconds each. */

@@ -1,3 +1,4 @@
+/* Detects the processor's instruction sets, and asks Linux for the use of AMX. */
 #include "timing/instruction_sets.h"
 
 #ifdef __x86_64__
@@ -8,7 +9,8 @@
 
 enum { REQUEST_STATE_PERMISSION = 0x1023, TILE_DATA_STATE = 18 };
 
-/* From CPUID's leaf 7, for the sets that __builtin_cpu_supports does not know in every compiler. */
+/* Reads CPUID's leaf 7, for the sets that __builtin_cpu_supports does not know in every
+ * compiler. */
 static uint32_t newer_sets(bool with_amx) {
     unsigned first_edx = 0, second_eax = 0, unused = 0;
     __get_cpuid_count(7, 0, &unused, &unused, &unused, &first_edx);

@@ -19,7 +19,7 @@ enum rb_instruction_set {
     RB_AMX_INT8 = 1 << 10,
 };
 
-/* Those that this process may use. Linux grants AMX only on request, which `with_amx` makes. */
+/* The sets that this process may use. Linux grants AMX only on request, which `with_amx` makes. */
 uint32_t rb_instruction_sets(bool with_amx);
 
 #endif

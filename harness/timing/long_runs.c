@@ -1,3 +1,4 @@
+/* Combines long runs call by call, to tell a kernel's own stalls from the machine's. */
 #include "timing/long_runs.h"
 
 #include "base/statistics.h"

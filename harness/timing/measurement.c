@@ -1,3 +1,4 @@
+/* The order of events in a pilot run, a launch and a long run. */
 #include "timing/measurement.h"
 
 #include <string.h>
@@ -78,13 +79,13 @@ size_t rb_timed_impls_in(const rb_measurement *measurement) {
 /* What all implementations have in common while each takes its turn. */
 struct turn {
     struct rb_round round; /* Without its numbers of calls, which come from each one's plan. */
-    rb_dataset *data;      /* To verify on. */
-    double long_run_share; /* That is done after this turn. */
+    rb_dataset *data;      /* The data to verify on. */
+    double long_run_share; /* The share of the long run that is done after this turn. */
 };
 
 typedef void step(rb_measurement *measurement, struct rb_timed_impl *contender, struct turn turn);
 
-/* In random order, and only those that are still in. */
+/* Gives each implementation that has not failed a turn, in random order. */
 static void take_turns(rb_measurement *measurement, step *take, struct turn turn) {
     const size_t count = measurement->contenders->len;
     g_autofree size_t *order = g_new0(size_t, count);
@@ -122,7 +123,8 @@ static void verify(rb_measurement *measurement, struct rb_timed_impl *contender,
     rb_timed_impl_verify(contender, &measurement->workload, turn.data);
 }
 
-/* Up to their first call. They get other addresses each time, but all the same luck with them. */
+/* Starts the workers, up to their first call. Addresses are shifted anew for each launch, but by
+ * the same seed for all implementations. */
 void rb_start_workers(rb_measurement *measurement, bool small_pages) {
     choose_cpus(measurement);
     const uint32_t seed = (uint32_t)rb_rng_next(&measurement->order);
@@ -150,7 +152,8 @@ static bool end_workers(rb_measurement *measurement, GError **error) {
     return true;
 }
 
-/* In a fixed order, so that each finds the caches as the others leave them. Free the result. */
+/* Runs the pilot turns in a fixed order, so that each implementation finds the caches as the others
+ * leave them. Free the result. */
 static struct rb_pilot *try_out_all(rb_measurement *measurement) {
     struct rb_pilot *pilots = g_new0(struct rb_pilot, measurement->contenders->len);
     struct rb_round round = draw_round(measurement).round;

@@ -12,7 +12,7 @@ struct rb_conditions {
     uint32_t threads;
     struct rb_timing_settings settings;
     bool varying_lengths;
-    bool compares; /* Two implementations. */
+    bool compares; /* There are two implementations, whose ratio is wanted. */
     bool counts;   /* The pilot run reads the hardware counters. */
     double long_run_s;
     struct rb_guards guards;
@@ -27,9 +27,9 @@ typedef struct rb_measurement {
     GArray *contenders; /* struct rb_timed_impl */
 
     size_t long_runs;
-    bool has_started;      /* Workers have, so the tensors lie in their node. */
+    bool has_started;      /* Workers have run, so the tensors lie in their NUMA node. */
     GArray *calibration_s; /* One for each round. */
-    size_t crowded_rounds; /* Those in which other processes wanted the same CPUs. */
+    size_t crowded_rounds; /* Rounds in which other processes wanted the same CPUs. */
     struct rb_rng order;
 } rb_measurement;
 

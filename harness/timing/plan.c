@@ -1,3 +1,4 @@
+/* The rules and constants that fix how many calls and rounds a launch makes. */
 #include "timing/plan.h"
 
 #include "base/statistics.h"
@@ -19,13 +20,13 @@ enum { FEWEST_SETTLING_CALLS = 3 };
 /* A long run's turn has no warm-up, so it is many times as long as one, and at least this long. */
 #define LONG_TURN_SECONDS 0.05
 enum { TURN_OVER_WARM_UP = 3 };
-/* For that many calls, a long run takes up to twice its time. */
+/* A long run may take up to twice its time in order to make this many calls. */
 enum { WANTED_LONG_CALLS = 1000 };
 
 /* Sides that make different numbers of calls would meet different stalls even with the same code,
  * so both follow the faster one unless they are this far apart. */
 #define ALIKE_FACTOR 2
-/* The median of fewer would be that of one draw of the lengths. */
+/* With varying lengths, the median of fewer calls would be that of a single draw. */
 enum { FEWEST_VARYING_CALLS = 4 };
 
 static uint32_t whole(double count, double least) {

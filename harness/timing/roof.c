@@ -1,3 +1,4 @@
+/* A loop of multiply-adds for each instruction set, and the threads that measure the peaks. */
 #include "timing/roof.h"
 
 #include <glib.h>
@@ -130,7 +131,7 @@ const struct rb_peak_loop *rb_peak_loop_for(enum rb_dtype dtype, uint32_t instru
     return loop;
 }
 
-/* Many short attempts, so that one of them meets the highest clock and no neighbour. */
+/* Many short attempts, so that one of them meets the highest clock and no other load. */
 enum { PEAK_ATTEMPTS = 300 };
 
 /* One thread's part, and its best rates. */

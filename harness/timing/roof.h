@@ -20,7 +20,7 @@ struct rb_peak_loop {
  * kernel must then widen. NULL for a narrow type on an architecture that has no loops here. */
 const struct rb_peak_loop *rb_peak_loop_for(enum rb_dtype dtype, uint32_t instruction_sets);
 
-/* In fp32, with each thread on a CPU of its own, as a kernel's are. */
+/* Measures the fp32 roof, with each thread on a CPU of its own, as a kernel's are. */
 struct rb_roof rb_measure_roof(uint32_t threads);
 
 /* Raises the fp32 roof to that of another type. False if that cannot be measured here. */
