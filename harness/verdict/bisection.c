@@ -1,4 +1,4 @@
-/* Reads a bisection: which commits show the regression, and which of them is the first. */
+/* Tests each commit of a bisection for the bad commit's symptoms, and classifies the outcome. */
 #include "verdict/bisection.h"
 
 #include "verdict/metrics.h"

@@ -4,15 +4,13 @@
 
 #include "verdict/timeline.h"
 
-/* What a bisection's records come to. */
-
 enum rb_finding_kind {
     RB_FOUND_NO_LOSS,          /* BAD is not shown to be worse than GOOD. */
-    RB_FOUND_NOTHING_YET,      /* It is, and the search was cut short. */
-    RB_FOUND_CULPRIT,          /* It is worse than its parent, and BAD no worse than it. */
-    RB_FOUND_FIRST_OF_SEVERAL, /* It is worse than its parent, and BAD worse than it. */
-    RB_FOUND_GRADUAL_LOSS,     /* It is the first over the limit, by a step that is not. */
-    RB_FOUND_UNCONFIRMED,      /* Its parent could not be measured, or its failure did not recur. */
+    RB_FOUND_NOTHING_YET,      /* BAD is worse, and the search was cut short. */
+    RB_FOUND_CULPRIT,          /* The culprit is worse than its parent, and BAD no worse than it. */
+    RB_FOUND_FIRST_OF_SEVERAL, /* The culprit is worse than its parent, and BAD worse still. */
+    RB_FOUND_GRADUAL_LOSS,     /* The culprit is the first over the limit, but by a small step. */
+    RB_FOUND_UNCONFIRMED, /* The culprit's parent was not measured, or its failure did not recur. */
 };
 
 struct rb_culprit {
@@ -36,7 +34,7 @@ bool rb_shows_a_loss(const GArray *comparisons);
 enum rb_sign {
     RB_SIGN_ABSENT,
     RB_SIGN_LIKELY_ABSENT, /* Without a verdict, its estimate is nearer to GOOD than to BAD. */
-    RB_SIGN_HIDDEN,        /* By another fault: a wrong result has no time. */
+    RB_SIGN_HIDDEN,        /* Another fault hides it: a wrong result has no time. */
     RB_SIGN_LIKELY_PRESENT,
     RB_SIGN_PRESENT,
 };

@@ -32,7 +32,7 @@ const char *rb_caveats_of_run(const struct rb_run_record *run) {
     return caveats;
 }
 
-/* Whether a flag or the case itself has set them. */
+/* Names the thresholds that are looser than the default, whether a flag or the case set them. */
 static const char *loose_thresholds(const GPtrArray *comparisons) {
     double time = 0, memory = 0;
     uint64_t bytes = 0;

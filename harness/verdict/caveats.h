@@ -7,10 +7,10 @@
 /* Both are lists with "; " between, or NULL. Gives those of either, each once. Interned. */
 const char *rb_merged_caveats(const char *first, const char *second);
 
-/* Such a list, of pointers to the results and comparisons that count. */
+/* The list of caveats on these results and comparisons, which are arrays of pointers. */
 const char *rb_caveats_on(const GPtrArray *results, const GPtrArray *comparisons);
 
-/* Those of the run's flags and of its implementations' declarations. */
+/* The caveats of the run's flags and of its implementations' declarations. */
 const char *rb_caveats_of_run(const struct rb_run_record *run);
 
 #endif

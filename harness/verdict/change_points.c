@@ -36,7 +36,7 @@ const struct rb_commit_record *rb_first_to_pass(const rb_timeline *timeline, uin
     return NULL;
 }
 
-/* Of an exact metric, under the comparison's thresholds. */
+/* The growth of an exact metric, if it exceeds the comparison's thresholds. */
 static const char *growth_between(const struct rb_metric *metric,
                                   struct rb_comparison_record comparison,
                                   const struct rb_side_record *from,

@@ -1,4 +1,4 @@
-/* Confidence intervals for the ratio of two sides' times, at each interim look. */
+/* Confidence intervals for the ratio of two sides' times, at each look: an interim analysis. */
 #include "verdict/evidence.h"
 
 /* The launches before the first look, for a comparison that does not say. */
@@ -24,8 +24,8 @@ bool rb_is_look(const struct rb_comparison_record *comparison, size_t launches) 
     return rb_look_after(comparison, launches - 1) == launches;
 }
 
-/* Looks get 1/3, 1/6, 1/10... of the chance, which sums to 1 however many there are. When time runs
- * out between two looks, the later one is taken early. */
+/* A look's share of the error probability. Looks get 1/3, 1/6, 1/10..., which sums to 1 however
+ * many there are. When time runs out between two looks, the later one is taken early. */
 static double share_of_look(const struct rb_comparison_record *comparison, size_t launches) {
     double number = 1;
     for (size_t look = first_look(comparison); look < launches;

@@ -13,7 +13,7 @@ struct rb_evidence {
     double claim_low, claim_high;
     /* The bound for passing. Every case has to pass, so each may have the whole chance. */
     double pass_high;
-    double baseline; /* The logarithm of its own figure. */
+    double baseline; /* The logarithm of the baseline's own figure. */
     size_t launches;
 };
 
@@ -23,14 +23,14 @@ enum { RB_FIRST_LOOK = 6 };
 size_t rb_paired_launches(const struct rb_comparison_record *comparison,
                           const struct rb_metric *metric);
 
-/* The launches at the next look, or with 0 at the first. */
+/* The number of launches at the next look (interim analysis), or with 0 at the first. */
 size_t rb_look_after(const struct rb_comparison_record *comparison, size_t launches);
 
 /* Whether the verdict may be looked at after that many launches. */
 bool rb_is_look(const struct rb_comparison_record *comparison, size_t launches);
 
-/* From that many of the first launches. `share` is the metric's part, up to 1, of the case's chance
- * of a false alarm. Both sides need samples. */
+/* The evidence from the first so many launches. `share` is the metric's part, up to 1, of the
+ * case's chance of a false alarm. Both sides need samples. */
 struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *comparison,
                                       const struct rb_metric *metric, size_t launches,
                                       double share);

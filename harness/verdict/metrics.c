@@ -152,7 +152,8 @@ static const char *detail_of_worst(const struct rb_comparison_record *comparison
     return rb_joined(rb_intern_printf("at call %u", run->worst_call), " and ", later);
 }
 
-/* The baseline might stall at that call too. */
+/* A stall is excused if the baseline never got as far as that call, since it might stall there
+ * too. */
 static const char *excuse_for_worst(const struct rb_comparison_record *comparison) {
     return comparison->candidate.long_run.worst_call > comparison->baseline.long_run.last_call
                ? "which the baseline's runs did not reach"

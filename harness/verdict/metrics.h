@@ -43,13 +43,13 @@ struct rb_sampling {
 
 struct rb_metric {
     const char *name;  /* In --metrics and in result files. */
-    const char *title; /* Of a column. */
+    const char *title; /* Its column's title. */
     const char *description;
     const char *unit;
     /* NaN if the side has none. Without it, the value is the median of the launches. */
     double (*read)(const struct rb_side_record *side);
     const char *(*format)(double value); /* Interned. */
-    const char *red_words;               /* `red` in a sentence. */
+    const char *red_words;               /* How a sentence words the verdict `red`. */
     enum rb_verdict red;                 /* The verdict when it is over its limit. */
     bool on_request;                     /* It is judged only if --metrics names it. */
     bool follows_time; /* It grows with `time`, so it is named only when that did not. */
@@ -74,16 +74,16 @@ static inline bool rb_metric_is_sampled(const struct rb_metric *metric) {
     return metric->exceeds == NULL;
 }
 
-/* Of a sampled metric; NULL if the side has none. */
+/* The samples of a sampled metric; NULL if the side has none. */
 const GArray *rb_metric_samples(const struct rb_metric *metric, const struct rb_side_record *side);
 
 /* The slowest call that passes beside a usual one of that many seconds, at a threshold of 0. */
 double rb_worst_allowed(double usual_s);
 
-/* Whether any of them is a time. */
+/* Whether any metric of the set is a time. */
 bool rb_needs_times(rb_metric_set set);
 
-/* Those that are judged without being named. */
+/* The metrics that are judged without being named. */
 rb_metric_set rb_usual_metrics(void);
 
 /* Names with commas between, where "all" stands for the usual ones. */
@@ -99,10 +99,10 @@ const char *rb_metric_text(const struct rb_metric *metric, const struct rb_resul
 const struct rb_metric_record *rb_judged(const struct rb_comparison_record *comparison,
                                          const struct rb_metric *metric);
 
-/* Over its limit, and not merely by following the time. */
+/* Whether the metric is over its limit, and not merely because it follows the time. */
 bool rb_is_red_in(const struct rb_comparison_record *comparison, const struct rb_metric *metric);
 
-/* The names of those that it found over their limits, with commas between; or NULL. */
+/* The names of the metrics that are over their limits, with commas between; or NULL. */
 const char *rb_red_metrics(const struct rb_comparison_record *comparison);
 
 /* A side as a result has it. The samples are shared, so clear it. */

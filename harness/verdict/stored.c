@@ -1,5 +1,4 @@
-/* Verdicts from result files: two stored runs against each other, or a stored comparison judged
- * again. */
+/* Selects and pairs the stored results of two sides, allows for drift, and judges each pair. */
 #include "verdict/stored.h"
 
 #include "base/error.h"
@@ -152,7 +151,7 @@ static const char *acceptance(const struct rb_result_record *a, const struct rb_
     return rb_outcome_is_wrong(b->status) && b->accepted == NULL ? NULL : a->accepted;
 }
 
-/* Why a case that was not compared must not pass for that, or NULL. */
+/* Why a case that was not compared cannot pass as a new one, or NULL. */
 static const char *why_not_new(const struct gate *gate, struct rb_pair pair, const char *impl) {
     if (pair.baseline == NULL && gate->settings->partial_baseline)
         return "the baseline is incomplete, and lacks it";

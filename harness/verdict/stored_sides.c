@@ -5,7 +5,7 @@
 #include "store/gaps.h"
 #include "store/identity.h"
 
-/* Runs without an id go by their file. */
+/* A run without an id is identified by its file. */
 static bool has_run(const rb_results *results, const struct rb_run_record *run) {
     for (guint i = 0; i < results->runs->len; i++) {
         const struct rb_run_record *own = results->runs->pdata[i];
@@ -99,7 +99,7 @@ static GHashTable *find_outdated(const rb_results *results) {
 
 void rb_keep_latest_builds(rb_results *candidate) {
     g_autoptr(GHashTable) outdated = find_outdated(candidate);
-    /* First, so that a failure which an older build has repaired does not come back. */
+    /* This comes first, so that a failure which an older build has repaired does not come back. */
     g_autoptr(GPtrArray) all = rb_oldest_first(candidate->results);
     g_autoptr(GPtrArray) latest = rb_latest_results(all);
     g_autoptr(GHashTable) standing = g_hash_table_new(NULL, NULL);

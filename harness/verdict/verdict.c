@@ -189,7 +189,7 @@ static struct rb_metric_record judge_by_looks(const struct rb_comparison_record 
         const struct rb_metric_record next = judge_evidence(
             comparison, metric,
             rb_paired_evidence(comparison, metric, look, share_of(comparison, metric)), PAIRED);
-        /* A pass goes on only to see whether it is faster. */
+        /* After a pass, later looks can only upgrade it to "faster". */
         if (record.verdict != RB_VERDICT_SAME || next.verdict >= RB_VERDICT_SAME)
             record = next;
         else

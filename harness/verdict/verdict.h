@@ -6,7 +6,7 @@
 #include "verdict/evidence.h"
 
 #define RB_DEFAULT_THRESHOLD 0.03
-/* What accepts the failure of a baseline whose candidate is right. */
+/* The `accepted` text for a wrong baseline whose candidate is right. */
 #define RB_ACCEPTED_AS_FIXED "--allow-fixed"
 
 enum {
@@ -18,14 +18,15 @@ enum {
 
 struct rb_gate_settings {
     double threshold;                  /* A fraction; negative when not given. */
-    struct rb_growth memory_threshold; /* Its share likewise. */
+    struct rb_growth memory_threshold; /* Its share is negative when not given. */
     bool allow_fixed, strict;
     rb_metric_set metrics;
-    bool metrics_were_given; /* Even if as "all", which is the empty set. */
+    bool metrics_were_given; /* --metrics was given, even if as "all", which is the empty set. */
     /* The rest is for stored results. */
     bool any_machine; /* Compare times across CPUs and thread counts. */
     bool no_times;
-    bool partial_baseline;    /* What it lacks may have been lost, rather than be new. */
+    /* Cases that the baseline lacks may have been lost, rather than be new. */
+    bool partial_baseline;
     const char *const *impls; /* The labels to keep; NULL keeps all. */
     const GArray *cases;      /* The cases to keep, with their own thresholds; NULL keeps all. */
 };
@@ -50,14 +51,15 @@ bool rb_needs_more(const struct rb_comparison_record *comparison, enum rb_source
  * drift. */
 void rb_judge_unpaired(struct rb_comparison_record *comparison, uint32_t candidate_rounds);
 
-/* The same from status and memory alone. */
+/* Judges from status and memory alone. */
 void rb_judge_untimed(struct rb_comparison_record *comparison);
 
-/* From status alone, for sides that did not do the same work. The reason says how they differ. */
+/* Judges from status alone, for sides that did not do the same work. The reason says how they
+ * differ. */
 void rb_judge_incomparable(struct rb_comparison_record *comparison, const char *reason);
 
-/* Of a comparison that was judged with its accepted growth, which it then loses. A regression that
- * passed only by that is red after all, and accepted. */
+/* Call this after judging with an accepted growth, which it removes. A regression that passed only
+ * through that growth becomes red, and is marked as accepted. */
 void rb_apply_accepted_growth(struct rb_comparison_record *comparison);
 
 /* What --allow-fixed and --strict make of the verdict. */
@@ -66,7 +68,7 @@ void rb_apply_status_rules(struct rb_comparison_record *comparison,
 
 /* Negative if `a` has the worse verdict, or the same and the larger ratio. */
 int rb_compare_verdicts(const struct rb_comparison_record *a, const struct rb_comparison_record *b);
-/* Of pointers to comparisons. */
+/* Sorts an array of pointers to comparisons. */
 void rb_sort_worst_first(GPtrArray *comparisons);
 
 /* Where a side's own reason explains the verdict, makes it the comparison's. */
