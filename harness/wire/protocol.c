@@ -1,3 +1,4 @@
+/* Sends and receives whole messages, and file descriptors, over a worker's socket. */
 #include "wire/protocol.h"
 
 #include <errno.h>

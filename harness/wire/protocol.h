@@ -52,9 +52,10 @@ struct rb_binding {
     size_t offset, bytes;
     bool for_weights, for_forward, for_backward; /* The hooks that are given it. */
     bool forward_writes, backward_writes;
-    bool is_alias;                  /* Its pages are another binding's, which protects them. */
-    bool carries_over;              /* A call starts from what the last one left in it. */
-    uint32_t sign_mask, nudge_mask; /* Its type's; both 0 unless timed calls vary it. */
+    bool is_alias;     /* Its pages are another binding's, which protects them. */
+    bool carries_over; /* A call starts from what the last one left in it. */
+    /* Those of its element type; both 0 unless timed calls vary it. */
+    uint32_t sign_mask, nudge_mask;
     size_t element_bytes;
 };
 
@@ -93,7 +94,7 @@ struct rb_request {
         size_t cpu_list_bytes;
         int exit_code;
         struct rb_round round;
-        bool in_full; /* Of RB_OP_MEASURE: with the report and the resident bytes. */
+        bool in_full; /* For RB_OP_MEASURE: include the report and the resident bytes. */
     };
 };
 
@@ -111,15 +112,15 @@ struct rb_usage {
     int64_t handles;      /* Open files and threads. */
 };
 
-/* Of a round's timed calls. */
+/* Totals over a round's timed calls. */
 struct rb_round_totals {
     size_t calls;
-    uint64_t tokens; /* With lengths of their own; else 0. */
+    uint64_t tokens; /* Counted only if calls have lengths of their own. */
     uint64_t page_faults, context_switches;
     uint64_t allocations;  /* On the heap, by any library and thread. */
-    double warm_up_s;      /* What the calls before them took. */
-    double wall_s, cpu_s;  /* With what happens between the calls. */
-    uint32_t busy_threads; /* Those that did a fair share of the work. */
+    double warm_up_s;      /* The time of the warm-up calls before them. */
+    double wall_s, cpu_s;  /* Including what happens between the calls. */
+    uint32_t busy_threads; /* The threads that did a fair share of the work. */
 };
 
 enum { RB_MOST_FRAMES = 12 };
@@ -163,9 +164,9 @@ struct rb_reply {
     char text[512];   /* The reason; in a good first reply, the plugin's version. */
     char fp_mode[64]; /* How the plugin changed the floating-point mode, or "". */
     bool flush_to_zero, heap_overrun;
-    bool wrote_inputs; /* Ever, to inputs that it was allowed to. */
+    bool wrote_inputs; /* It has at some time written to inputs, where that was allowed. */
     bool has_started_threads;
-    double seconds; /* That the request took; in the first reply, that loading a library took. */
+    double seconds; /* The time of the request; in the first reply, that of loading a library. */
     union {
         struct {
             uint64_t features, conventions;
@@ -179,7 +180,7 @@ struct rb_reply {
             struct rb_usage usage;
         } measured;
         struct {
-            struct rb_report report; /* From just before. */
+            struct rb_report report; /* The plugin's report from just before. */
             int64_t freed_bytes;
         } closed;
     };
