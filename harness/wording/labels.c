@@ -1,3 +1,4 @@
+/* Splits cases into key=value words, and keeps the words that tell them apart. */
 #include "wording/labels.h"
 
 #include <string.h>
@@ -105,7 +106,8 @@ const char *rb_tell_apart(GArray *labels) {
     g_autoptr(GPtrArray) all = rb_pointers_to(labels);
     g_autoptr(GPtrArray) namesakes = rb_group_by(all, name_of);
     for (guint i = 0; i < namesakes->len; i++) {
-        /* A name says enough, unless cases share it. Those without one differ from all others. */
+        /* A name is enough, unless cases share it. Cases without a name are told apart from all
+         * others. */
         const GPtrArray *group = namesakes->pdata[i];
         const char *name = name_of(group->pdata[0]);
         const GPtrArray *rivals = *name != '\0' ? group : all;

@@ -1,5 +1,4 @@
-/* What tables, pictures and progress lines call cases, runs, commits, verdicts and figures. All
- * results are interned. */
+/* Builds the titles of cases, the names of commits, and the texts of memory and error figures. */
 #include "wording/names.h"
 
 #include <inttypes.h>
@@ -8,7 +7,7 @@
 #include "base/units.h"
 #include "store/summary.h"
 
-/* Titles leave it out, as ids leave out defaults. */
+/* Titles leave this seed out, as ids leave out defaults. */
 #define DEFAULT_SEED 1
 
 const char *rb_case_title(const char *name, const char *file, const char *case_id) {

@@ -7,8 +7,6 @@
 #include "store/identity.h"
 #include "store/records.h"
 
-/* What tables and pictures call cases, runs and verdicts. All results are interned. */
-
 /* A case as people know it: its name or file, then its id. */
 const char *rb_case_title(const char *name, const char *file, const char *case_id);
 
@@ -31,8 +29,6 @@ const char *rb_pair_title(const struct rb_comparison_record *comparison);
 
 const char *rb_verdict_words(enum rb_verdict verdict); /* "more memory" */
 
-/* What reports call the commits that were built. All results are interned. */
-
 /* Abbreviated, with "+" for uncommitted changes. NULL without a commit. */
 const char *rb_revision_name(const struct rb_revision *revision);
 
@@ -52,8 +48,6 @@ const char *rb_change_against_anchor(const struct rb_commit_record *commit);
 
 /* Its mark, why it was skipped, and how many of its cases are wrong or lost. May be "". */
 const char *rb_commit_note(const struct rb_commit_record *commit);
-
-/* Figures of a result as tables and pictures write them. All texts are interned. */
 
 /* "1.25x", with three digits; NULL unless the ratio is above 0. */
 const char *rb_times_text(double ratio);
