@@ -1,3 +1,4 @@
+/* The timing loop: warm-up calls, timed calls, and what happens between them. */
 #include "worker/calls.h"
 
 #include <alloca.h>
@@ -33,8 +34,8 @@ static struct caller caller_for(struct rb_context *context) {
                            rb_context_call(context, RB_HOOK_BACKWARD), rb_now()};
 }
 
-/* One read of the clock lies within any time that it gives: tens of nanoseconds, or microseconds
- * where it takes a system call. */
+/* The cost of reading the clock, which every measured time includes once: tens of nanoseconds, or
+ * microseconds where it takes a system call. */
 static double seconds_to_read_clock(void) {
     double least = INFINITY;
     for (int trial = 0; trial < CLOCK_TRIALS; trial++) {
@@ -62,7 +63,7 @@ static enum rb_status time_pass(struct caller *caller, enum rb_hook hook,
     struct rb_context *context = caller->context;
     if (rb_context_upload(context, call, why) != RB_OK)
         return RB_FAILED;
-    /* After the upload, which may touch what is to be cold. */
+    /* Eviction comes after the upload, which may touch what is to be cold. */
     if (caller->cold && hook == RB_HOOK_FORWARD)
         rb_evict_weights(&context->tensors);
     const uint64_t allocations = rb_heap_allocations();
@@ -174,7 +175,7 @@ static enum rb_status make_calls(struct caller *caller, const struct rb_round *r
 __attribute__((noinline)) static enum rb_status
 time_calls(struct rb_context *context, const struct rb_round *round, struct rb_round_totals *totals,
            struct rb_call_time *times, struct rb_reason *why) {
-    /* What set-up held for a moment is not what the calls need. */
+    /* The peak is reset, since what set-up held for a moment is not what the calls need. */
     if (!context->has_had_round)
         rb_heap_reset_peak();
     context->has_had_round = true;
@@ -195,9 +196,9 @@ time_calls(struct rb_context *context, const struct rb_round *round, struct rb_r
     return status;
 }
 
-/* Where its stack starts in a page moves a kernel's time by up to 8%. Left to the process, that
- * would be luck for life, or follow from the length of its environment. ASan is kept out because
- * it would round the gap. */
+/* Where its stack starts in a page moves a kernel's time by up to 8%. Left alone, that offset would
+ * be fixed for the process's life, by chance or by the length of its environment, so each round
+ * sets it. ASan is kept out because it would round the gap. */
 __attribute__((no_sanitize_address)) enum rb_status
 rb_time_round(struct rb_context *context, const struct rb_round *round,
               struct rb_round_totals *totals, struct rb_call_time *times, struct rb_reason *why) {

@@ -1,3 +1,4 @@
+/* Calls a context's hooks, with arguments that a strict context unmaps afterwards. */
 #include "worker/context.h"
 
 #include <sys/mman.h>
@@ -22,7 +23,8 @@ struct rb_call rb_context_call(const struct rb_context *context, enum rb_hook ho
                             .backward = hook == RB_HOOK_BACKWARD};
 }
 
-/* NULL if the context is not strict, or there is no memory for it. */
+/* Copies a hook's arguments to pages of their own. NULL unless the context is strict and has
+ * memory. */
 static struct rb_buffer *lend(struct rb_context *context, size_t hook, struct rb_call call) {
     context->second_loan[hook] = !context->second_loan[hook];
     struct rb_buffer *pages = &context->loans[2 * hook + context->second_loan[hook]];
@@ -59,7 +61,7 @@ enum rb_status rb_context_plan(struct rb_context *context, struct rb_reason *why
     return status;
 }
 
-/* The harness names only the hook that it asked for. */
+/* Adds the hook's name to a failure, since the harness names only the hook that it asked for. */
 static enum rb_status blame(const char *hook, enum rb_status status, struct rb_reason *why) {
     if (status == RB_OK)
         return RB_OK;

@@ -4,7 +4,7 @@
 
 #include "worker/tensors.h"
 
-/* Two for each hook, used by turns. */
+/* Each hook has two copies of its arguments, used by turns. */
 enum { RB_PLAN_LOAN = RB_HOOK_COUNT, RB_LOAN_COUNT = 2 * (RB_PLAN_LOAN + 1) };
 
 struct rb_context {
@@ -24,7 +24,7 @@ struct rb_context {
 struct rb_call rb_context_call(const struct rb_context *context, enum rb_hook hook);
 
 enum rb_status rb_context_plan(struct rb_context *context, struct rb_reason *why);
-/* With all that a device needs before and after it. */
+/* Calls the hook, with all that a device needs before and after it. */
 enum rb_status rb_context_hook(struct rb_context *context, enum rb_hook hook,
                                struct rb_reason *why);
 

@@ -1,3 +1,4 @@
+/* The handler of fatal signals, which sends the faulting address and a backtrace. */
 #include "worker/crash.h"
 
 #include <dlfcn.h>
@@ -10,7 +11,7 @@
 
 #include "worker/sampler.h"
 
-/* The handler's own, and the kernel's return from it. */
+/* The handler adds two frames: its own, and the kernel's return from it. */
 enum { HANDLER_FRAMES = 2, STACK_BYTES = 256 << 10 };
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
@@ -83,7 +84,7 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *saved) {
         return;
     static atomic_flag reporting = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&reporting)) {
-        sleep(1); /* Another thread is at it, and will end the process. */
+        sleep(1); /* Another thread is reporting, and will end the process. */
     } else {
         if (has_address)
             locate((uintptr_t)info->si_addr, &notice.crash);
@@ -96,7 +97,7 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *saved) {
     }
     sigaction(signal, &earlier_handlers[signal], NULL);
     if (info->si_code <= 0)
-        (void)raise(signal); /* A real fault comes again by itself. */
+        (void)raise(signal); /* A real fault would recur by itself, but a sent signal would not. */
 }
 
 void rb_report_crashes(struct rb_context contexts[RB_MOST_CONTEXTS]) {

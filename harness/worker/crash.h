@@ -1,3 +1,4 @@
+/* Reports a plugin's crash to the harness. */
 #ifndef RB_WORKER_CRASH_H
 #define RB_WORKER_CRASH_H
 

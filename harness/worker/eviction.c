@@ -1,3 +1,4 @@
+/* Flushes memory from the caches line by line, with each architecture's own instruction. */
 #include "worker/eviction.h"
 
 #include <errno.h>

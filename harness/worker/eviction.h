@@ -1,3 +1,4 @@
+/* Evicts the weights from the caches, for timing with cold caches. */
 #ifndef RB_WORKER_EVICTION_H
 #define RB_WORKER_EVICTION_H
 

@@ -1,3 +1,4 @@
+/* The fork server, which loads a plugin once and forks a worker for each request. */
 #include "worker/forks.h"
 
 #include <fcntl.h>
@@ -74,7 +75,7 @@ void rb_fork_workers(struct rb_reply hello, pid_t (*fork_runtime)(void)) {
     if (!can_fork(fork_runtime))
         return;
     is_parent = hello.loaded.is_parent = true;
-    /* It outlives the harness's thread that started it, and ends with its channel. */
+    /* A parent outlives the harness's thread that started it, and ends when its channel closes. */
     prctl(PR_SET_PDEATHSIG, 0);
     rb_remove_runtime_files(getpid());
     struct rb_request request;

@@ -1,5 +1,5 @@
-/* The mode is read from what arithmetic does: fegetround() misses a change made to SSE alone, and
- * nothing standard reads flush-to-zero. */
+/* Reads the floating-point mode from what arithmetic does, because fegetround() misses a change
+ * made to SSE alone, and nothing standard reads flush-to-zero. */
 #include "worker/fpmode.h"
 
 #include <fenv.h>
@@ -101,7 +101,7 @@ void rb_check_other_threads_fp_mode(struct rb_reply *reply) {
     const unsigned forbidden = may_flush ? ~(unsigned)MXCSR_FLUSHING : ~0U;
     unsigned changes = rb_has_started_threads() ? changes_on_other_threads() : 0;
     if ((changes & forbidden) != 0) {
-        /* One may still be on its way out of the last call. */
+        /* A thread may still be on its way out of the last call. */
         usleep(SETTLING_MICROSECONDS);
         changes = changes_on_other_threads();
     }

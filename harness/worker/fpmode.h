@@ -1,9 +1,10 @@
+/* Detects a plugin that leaves the rounding mode or flush-to-zero changed. */
 #ifndef RB_WORKER_FPMODE_H
 #define RB_WORKER_FPMODE_H
 
 #include "wire/protocol.h"
 
-/* From now on flush-to-zero is noted, but is no change and stays on. */
+/* From now on flush-to-zero is noted, but does not count as a change, and is left on. */
 void rb_allow_flush_to_zero(void);
 
 /* Notes in the reply how the mode differs from the default, then restores the default. */

@@ -1,3 +1,4 @@
+/* Replacements for malloc and its relatives, which count bytes and detect overruns. */
 #include "worker/heap.h"
 
 #include <dlfcn.h>
@@ -102,7 +103,8 @@ static struct {
     void *(*memalign)(size_t, size_t);
     void (*free)(void *);
     size_t (*usable_size)(void *);
-    /* Another has entry points of its own, whose blocks would come to free without a tag. */
+    /* Another allocator has entry points of its own, whose blocks would reach free without a
+     * tag. */
     bool is_glibc;
 } next;
 
@@ -154,7 +156,7 @@ static size_t room_before_tag(void *block) {
     return next.usable_size(block) - sizeof(size_t);
 }
 
-/* Called as a block goes, which is when an overrun of it is found. */
+/* The size that was asked for. It is called as a block is freed, and so also checks the canary. */
 static int64_t size_of(char *block) {
     if (block == NULL || !next.is_glibc)
         return 0;
@@ -167,7 +169,7 @@ static int64_t size_of(char *block) {
     return (int64_t)(sane ? tag : room);
 }
 
-/* From glibc 2.32. */
+/* glibc has this from 2.32 on. */
 extern char __libc_single_threaded __attribute__((weak));
 
 /* Gives the new count. Locked instructions would slow a kernel that allocates by some percent. */

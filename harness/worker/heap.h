@@ -10,7 +10,7 @@ bool rb_heap_is_counted(void);
 /* Makes malloc hand out NaNs, so that scratch read before it is written shows. */
 void rb_heap_set_dirty(bool dirty);
 
-/* Of the whole process. */
+/* The number of allocations in the whole process so far. */
 uint64_t rb_heap_allocations(void);
 
 /* Allocations made from the library that holds this address count as the plugin's own. */

@@ -11,8 +11,8 @@
 struct rb_interrupted {
     uintptr_t address;
     bool at_system_call;
-    bool spins;            /* At the hint that a spin lock gives the processor. */
-    bool may_have_faulted; /* Only x86 tells. */
+    bool spins;            /* It is at a spin-wait hint, such as pause. */
+    bool may_have_faulted; /* Only x86 can tell. */
 };
 
 /* Whether the thread is about to run that instruction, as when a system call will be restarted, or

@@ -1,3 +1,4 @@
+/* A worker's start-up, and its loop over the harness's requests. */
 #include "worker/life.h"
 
 #include <fcntl.h>

@@ -13,11 +13,11 @@ struct rb_interpreter {
     void (*collect_garbage)(void);
 };
 
-/* In an interpreter, which may be NULL, it becomes a parent of workers if it can. Gives the exit
- * code. */
+/* Serves requests, and gives the exit code. With an `interpreter`, which may be NULL, it becomes a
+ * fork server if it can. */
 int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter);
 
-/* Both, for two words: a shared library and the placement. */
+/* rb_worker_begin and rb_worker_serve, for two words: a shared library and the placement. */
 int rb_worker_main(char *const *words);
 
 #endif

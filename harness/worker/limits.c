@@ -1,3 +1,4 @@
+/* Sends the harness a notice when memory or a thread has been refused. */
 #include "worker/limits.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@ static bool is_limited(int resource) {
 }
 
 static void notify(const char *what) {
-    /* Once is enough, and a library may go on asking for ever. */
+    /* The harness is told only once, since a library may go on asking for ever. */
     static atomic_flag told = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&told))
         return;

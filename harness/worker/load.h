@@ -1,3 +1,4 @@
+/* Loads a plugin into the worker. */
 #ifndef RB_WORKER_LOAD_H
 #define RB_WORKER_LOAD_H
 

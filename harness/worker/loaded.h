@@ -6,7 +6,7 @@
 /* Nothing is reported before this: a script that starts the interpreter has this code too. */
 void rb_begin_reporting_code(void);
 
-/* Those that are new. It costs next to nothing if there are none. */
+/* Reports the libraries that are new. It costs next to nothing if there are none. */
 void rb_report_libraries(void);
 
 /* For code that the dynamic loader does not see, such as a Python module. */

@@ -1,3 +1,4 @@
+/* Replacements for mmap, mremap and munmap, and counts of the pages that are resident. */
 #include "worker/mappings.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include "base/size.h"
 #include "worker/limits.h"
 
-/* Linux allows a process no more by default. */
+/* By default, Linux allows a process no more than MOST_REGIONS mappings. */
 enum { MOST_REGIONS = 65536, PAGES_PER_QUERY = 4096, MOST_SHIFTED_PAGES = 512 };
 
 struct region {
@@ -66,7 +67,7 @@ static void remember(struct region region) {
     regions[at] = region;
 }
 
-/* Says whether any of it was known. */
+/* Removes the region from the table, and returns whether any of it was there. */
 static bool forget(struct region gone) {
     const size_t first = first_starting_below(gone.end);
     size_t end = first;

@@ -22,8 +22,8 @@ void rb_mappings_shift(size_t draw);
 int64_t rb_mapped_bytes(void);
 /* Slow: it looks at every page. */
 int64_t rb_resident_bytes(void);
-/* Of the writable data of every library but the worker's own: all that is initialised, and of the
- * rest what is resident. */
+/* The size of the writable data of every library but the worker's own: all that is initialised, and
+ * of the rest what is resident. */
 int64_t rb_static_bytes(void);
 /* Gives the resident bytes that were unmapped since counting was turned on. */
 int64_t rb_count_unmapped(bool counting);

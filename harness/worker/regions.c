@@ -1,3 +1,4 @@
+/* Finds the process's private data in /proc/self/maps, and which of its pages are resident. */
 #include "worker/regions.h"
 
 #include <limits.h>

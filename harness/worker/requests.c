@@ -1,3 +1,4 @@
+/* A handler for each kind of request, and the threads that run hooks concurrently. */
 #include "worker/requests.h"
 
 #include <errno.h>
@@ -29,7 +30,7 @@ struct task {
 
 static struct rb_buffer call_times; /* struct rb_call_time */
 
-/* Of the calls that ran on after a round's reply. */
+/* The outcome of the calls that ran on after a round's reply. */
 static struct {
     enum rb_status status;
     struct rb_reason why;
@@ -65,7 +66,8 @@ static int64_t close_context(struct rb_context *context) {
     return before.heap_bytes - after.heap_bytes + rb_count_unmapped(false);
 }
 
-/* It spins, since a thread that had to be woken would miss a short hook. */
+/* A barrier for two tasks. It spins, since a thread that had to be woken would miss a short
+ * hook. */
 static void meet(_Atomic unsigned *arrivals) {
     const unsigned both_here = (atomic_fetch_add(arrivals, 1) | 1) + 1;
     while (*arrivals < both_here)
@@ -155,7 +157,7 @@ static void *run_task(void *pointer) {
     return NULL;
 }
 
-/* With `beside`, which then runs on this thread at the same time. */
+/* Runs the task on a new thread, and `beside`, if given, on this one at the same time. */
 static bool run_on_other_thread(struct task *task, struct task *beside) {
     pthread_t thread;
     errno = pthread_create(&thread, NULL, run_task, task);
@@ -178,7 +180,7 @@ static bool run_together(struct task *task, struct rb_context *other_context) {
     return ran;
 }
 
-/* What has to be done first, and apart from the time. False, with errno set, if it cannot be. */
+/* Does the untimed preparation for a request. False, with errno set, if that fails. */
 static bool get_ready(struct task *task) {
     const struct rb_request *request = task->request;
     struct rb_tensors *tensors = &task->context->tensors;
@@ -214,12 +216,13 @@ static void tidy_up(struct task *task) {
     struct rb_reply *reply = &task->reply;
     if (request->op == RB_OP_BACKWARD)
         rb_tensors_lock_forward_outputs(&task->context->tensors, false);
-    /* After the first call, which shows the threads that work. A round sees to it by itself. */
+    /* Threads are spread after the first call, which shows those that work. A round does so
+     * itself. */
     if (request->op == RB_OP_FORWARD || request->op == RB_OP_BACKWARD)
         rb_threads_spread();
     if (request->op == RB_OP_MEASURE && request->in_full)
         rb_check_other_threads_fp_mode(reply);
-    /* The harness does so too, unless it is killed along with the worker. */
+    /* The harness removes these files too, unless it is killed along with the worker. */
     if (request->op == RB_OP_OPEN || request->op == RB_OP_FORWARD)
         rb_remove_runtime_files(getpid());
     reply->heap_overrun = rb_heap_was_overrun();

@@ -1,3 +1,4 @@
+/* The timers and the signal handler that take stack samples, and the sending of those. */
 #include "worker/sampler.h"
 
 #include <dlfcn.h>
@@ -60,7 +61,7 @@ static int64_t clock_ns(clockid_t clock) {
     return now.tv_sec * NANOSECONDS + now.tv_nsec;
 }
 
-/* Not the clock that calls are timed by, which a test may replace while timers follow the real. */
+/* Not rb_now: a test may replace that clock, while the timers follow the real one. */
 static int64_t now_ns(void) {
     return clock_ns(CLOCK_BOOTTIME);
 }
@@ -177,7 +178,7 @@ void rb_sampler_prepare(void) {
     sigaction(TICK_SIGNAL, &action, NULL);
 }
 
-/* With 0, a free slot. NULL if there is none. */
+/* The thread's slot, or for id 0 a free one. NULL if there is none. */
 static struct sampled_thread *slot_of(pid_t id) {
     for (size_t i = 0; i < sampler.slots_used; i++)
         if (sampler.threads[i].id == id)

@@ -8,7 +8,7 @@
 /* Reads the environment. */
 void rb_sampler_prepare(void);
 
-/* The timers run from the first to the second, if that is the phase to be sampled. */
+/* The timers run from rb_sampler_start to rb_sampler_stop, if that phase is to be sampled. */
 void rb_sampler_start(enum rb_phase phase);
 void rb_sampler_stop(enum rb_phase phase);
 

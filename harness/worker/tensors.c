@@ -1,3 +1,4 @@
+/* Maps the arena, and sets the protection of each tensor's pages. */
 #include "worker/tensors.h"
 
 #include <string.h>
@@ -42,7 +43,7 @@ static bool is_in_force(const struct rb_tensors *tensors, size_t index) {
     return has.start == wants.start && has.end == wants.end && has.access == wants.access;
 }
 
-/* Only what differs from the last binding, since mprotect is most of what a small call costs. */
+/* Changes only what differs from the last binding: mprotect is most of what a small call costs. */
 static bool update_protection(struct rb_tensors *tensors) {
     const struct range *old = tensors->granted.memory;
     for (size_t i = 0; i < tensors->granted_count; i++)

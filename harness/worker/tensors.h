@@ -33,7 +33,7 @@ bool rb_tensors_map_writable(struct rb_tensors *tensors);
  * If the byte is of such an input, this lets the plugin have its way. Safe in a signal handler. */
 bool rb_tensors_allow_write(struct rb_tensors *tensors, size_t offset);
 
-/* Forward's outputs are backward's inputs. */
+/* Makes forward's outputs read-only while they are backward's inputs. */
 void rb_tensors_lock_forward_outputs(const struct rb_tensors *tensors, bool locked);
 
 /* Keeps, and brings back, the tensors that a call reads and overwrites, so that every one of many

@@ -1,3 +1,4 @@
+/* Replacements for pthread_create and the affinity queries, and the assignment of CPUs. */
 #include "worker/threads.h"
 
 #include <dirent.h>
@@ -66,7 +67,7 @@ size_t rb_list_threads(pid_t threads[RB_MOST_THREADS]) {
         threads[0] = getpid();
         return 1;
     }
-    /* Without opendir, whose buffer would count as the plugin's memory. */
+    /* Lists them without opendir, whose buffer would count as the plugin's memory. */
     _Alignas(struct dirent64) char entries[4096];
     size_t count = 0;
     for (long bytes; (bytes = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
@@ -104,7 +105,8 @@ static int busiest_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-/* The busiest get a seat each, and keep the one that they have, with its cache, if they can. */
+/* The busiest threads get a CPU each. Where they can, they keep the one that they have, and its
+ * cache. */
 static void assign_seats(size_t seats) {
     bool taken[RB_MOST_THREADS + 1] = {false};
     taken[seats] = true;
@@ -146,7 +148,7 @@ uint32_t rb_threads_spread(void) {
         if (known[i].id == getpid())
             main_seat = known[i].seat;
     }
-    /* Threads that last for one call have left no time to look at. */
+    /* Threads that last for one call have ended, and left no CPU time to look at. */
     pthread_mutex_lock(&newcomers.lock);
     const uint32_t passing = newcomers.most - newcomers.count;
     pthread_mutex_unlock(&newcomers.lock);
@@ -161,7 +163,8 @@ struct start {
     size_t seat;
 };
 
-/* The emptiest, and of equals the main thread's last. */
+/* Gives a new thread the CPU with the fewest threads. Among equals, the main thread's comes
+ * last. */
 static void take_seat(struct start *start) {
     pthread_mutex_lock(&newcomers.lock);
     start->hook = newcomers.hook;
@@ -246,7 +249,8 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
         leave_seat(start);
         return code;
     }
-    /* From here, because the thread could not run on its creator's CPU to move itself. */
+    /* The creator sets the affinity, because the new thread could not run on its busy CPU to do
+     * so. */
     const struct rb_cpu_set cpu = rb_one_cpu(cpus[start->seat]);
     pthread_setaffinity_np(*thread, sizeof cpu, cpu.blocks);
     sem_post(&start->seated);

@@ -1,3 +1,4 @@
+/* Adds up the heap, mapped and static memory, and counts open files and threads. */
 #include "worker/usage.h"
 
 #include <dirent.h>

@@ -1,4 +1,4 @@
-/* What the process holds. */
+/* The memory, files and threads that the worker holds. */
 #ifndef RB_WORKER_USAGE_H
 #define RB_WORKER_USAGE_H
 

@@ -1,3 +1,4 @@
+/* Flips bits of the inputs, and redraws the lengths, between timed calls. */
 #include "worker/variation.h"
 
 #include <limits.h>
@@ -7,7 +8,7 @@
 /* Tiny cases have few lengths to choose from, or none. */
 enum { MOST_DRAWS = 16 };
 
-/* A zero changes its sign instead, or it would become subnormal. */
+/* Changes an element slightly. A zero changes its sign instead, or it would become subnormal. */
 static void nudge(unsigned char *element, const struct rb_binding *binding) {
     uint32_t bits = 0;
     for (size_t i = 0; i < binding->element_bytes; i++)
