@@ -73,7 +73,7 @@ static void describe(const rb_arena *arena, const rb_dataset *data,
 
 static void judge_outputs(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
                           const struct rb_tolerances *tolerances, struct rb_judgement *judgement) {
-    const struct rb_precision *precision = rb_precision_of(arena->problem.dtype, tolerances->math);
+    const struct rb_precision *precision = rb_precision_under(tolerances, &arena->problem);
     const bool accumulated = arena->problem.req == RB_ADD;
     const bool together = precision != NULL && kind == RB_KIND_OUTPUT;
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -95,7 +95,7 @@ static void judge_outputs(const rb_arena *arena, rb_dataset *data, enum rb_kind 
 bool rb_verify(const rb_arena *arena, rb_dataset *data, enum rb_kind kind,
                const struct rb_tolerances *tolerances, struct rb_judgement *judgement,
                struct rb_failure *failure) {
-    if (rb_dataset_overflows(data, rb_precision_of(arena->problem.dtype, tolerances->math))) {
+    if (rb_dataset_overflows(data, rb_precision_under(tolerances, &arena->problem))) {
         judgement->parts++;
         judgement->ill_conditioned++;
         judgement->vacuous++;

@@ -20,13 +20,16 @@ static void append_flag(GString *command, const char *flag, const char *value) {
 
 static void append_plugin(GString *command, const struct rb_plugin *plugin) {
     const bool needs_label =
-        plugin->env->len > 0 || plugin->math != NULL || plugin->tolerance != NULL;
+        plugin->env->len > 0 || plugin->math != NULL || plugin->declare != NULL ||
+        plugin->tolerance != NULL;
     append_flag(command, "--impl",
                 rb_intern_printf("%s%s", needs_label ? "x=" : "", plugin->source));
     for (size_t i = 0; i < plugin->env->len; i++)
         append_flag(command, "--env", rb_intern_printf("x:%s", (char *)plugin->env->pdata[i]));
     if (plugin->math != NULL)
         append_flag(command, "--math", rb_intern_printf("x:%s", plugin->math->name));
+    if (plugin->declare != NULL)
+        append_flag(command, "--declare", rb_intern_printf("x:%s", plugin->declare));
     if (plugin->tolerance != NULL)
         append_flag(command, "--tolerance", rb_intern_printf("x:%s", plugin->tolerance));
 }

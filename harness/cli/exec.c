@@ -29,7 +29,7 @@ struct driver {
 };
 
 static bool is_claimed(rb_session *session, const struct rb_problem *problem) {
-    const uint64_t missing = rb_features_needed(problem) & ~session->hello.loaded.features;
+    const uint64_t missing = rb_features_needed(problem) & ~session->plugin->features;
     g_autofree char *names = rb_features_text(missing);
     return missing == 0 ||
            rb_fail(&session->failure, RB_CAUSE_DECLINED, "it does not claim %s", names);
@@ -102,6 +102,11 @@ static enum rb_exit run_case(const struct driver *driver) {
     if (!rb_session_join(&session, driver->worker, driver->channel))
         return explain(plugin.label, &session.failure);
     rb_take_declarations(&plugin, &session.hello);
+    const char *conflict = rb_approximation_conflict(plugin.approximation, plugin.features);
+    if (conflict != NULL) {
+        rb_fail(&session.failure, RB_CAUSE_NOT_A_PLUGIN, "in what it declares, %s", conflict);
+        return explain(plugin.label, &session.failure);
+    }
 
     g_autoptr(GArray) seconds = g_array_new(FALSE, FALSE, sizeof(double));
     if (!is_claimed(&session, &c->problem) || !call_and_check(driver->job, &session, c) ||

@@ -76,7 +76,7 @@ bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) 
 
 bool rb_give_plugins_settings(const rb_settings *settings, GError **error) {
     return rb_plugins_take_settings(settings->job.plugins, settings->env, settings->math,
-                                    settings->own_tolerances, error);
+                                    settings->declare, settings->own_tolerances, error);
 }
 
 bool rb_load_job_plugins(rb_settings *settings, GError **error) {

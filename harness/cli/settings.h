@@ -13,7 +13,7 @@ typedef struct rb_settings {
     rb_job job;
 
     GStrv impls, benchdnn, known;
-    GStrv env, math, own_tolerances; /* Each starts with a label. */
+    GStrv env, math, declare, own_tolerances; /* Each starts with a label. */
     uint32_t random_cases, calls;
     rb_check_set named_checks, skipped_checks;
     bool resume, overwrite;

@@ -17,6 +17,7 @@ void rb_dataset_free(rb_dataset *data) {
     for (size_t role = 0; role < RB_ROLE_COUNT; role++)
         g_free(data->replaced[role]);
     g_hash_table_unref(data->judged);
+    g_clear_pointer(&data->limited, g_ptr_array_unref);
     g_free(data->row_of);
     g_free(data->gradient_scale);
     g_free(data->copies);

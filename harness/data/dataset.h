@@ -49,6 +49,7 @@ typedef struct rb_dataset {
 
     GHashTable *judged; /* What rb_judge_rounded has found for the outputs that it has seen. */
     const struct rb_precision *noise_precision; /* That of the noisy runs so far. */
+    GPtrArray *limited; /* By slot: the outputs under that precision's cell limit, once needed. */
     int noisy_runs;
     bool overflows; /* The right answer is not finite in its type. */
 } rb_dataset;

@@ -135,6 +135,11 @@ static void fill_input(const rb_dataset *data, size_t index, const struct rb_rec
     }
 }
 
+static void clamp_all(float *values, size_t count, float bound) {
+    for (size_t at = 0; at < count; at++)
+        values[at] = CLAMP(values[at], -bound, bound);
+}
+
 void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe) {
     for (size_t i = 0; i < data->slots->len; i++) {
         const struct rb_slot *slot = rb_slot_at(data->slots, i);
@@ -148,6 +153,8 @@ void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe) {
             fill_input(data, i, recipe);
         rb_apply_data_kind(data, i, recipe);
         rb_edit_tensor(data, i, recipe->edit, recipe->seed);
+        if (slot->role == RB_C0 && recipe->most_c0 > 0)
+            clamp_all(data->inputs[i], rb_dataset_count(data, i), recipe->most_c0);
     }
     if (!data->parameters_borrowed)
         rb_fit_parameters(data, recipe);

@@ -151,6 +151,20 @@ static void repeat_first_third(struct grid grid, float first_factor, float repea
     }
 }
 
+/* The signs that were drawn say where the zeros go. A row of weights keeps about 8, so that no
+ * gate saturates, and more often its last two, where tails are. */
+static void make_lossless(struct grid grid, enum rb_role role, struct rb_rng rng) {
+    const bool of_weights = role == RB_WEIGHT_IH || role == RB_WEIGHT_HH;
+    if (!of_weights && role != RB_X && role != RB_H0)
+        return;
+    const float level = !of_weights ? 1 : role == RB_WEIGHT_IH ? 0.25F : -0.25F;
+    for (size_t at = 0; at < grid.rows * grid.columns; at++) {
+        const bool kept = !of_weights || at % grid.columns + 2 >= grid.columns ||
+                          rb_rng_below(&rng, grid.columns) < 16;
+        grid.values[at] = kept && grid.values[at] > 0 ? level : 0;
+    }
+}
+
 void rb_edit_tensor(const rb_dataset *data, size_t slot, struct rb_edit edit, uint64_t seed) {
     const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
     if (edit.kind == RB_EDIT_NOTHING)
@@ -159,6 +173,8 @@ void rb_edit_tensor(const rb_dataset *data, size_t slot, struct rb_edit edit, ui
         const int sign = sign_of_scaling(edit, tensor);
         if (sign != 0)
             scale(grid_of(data, slot), edit, sign, seed);
+    } else if (edit.kind == RB_MAKE_LOSSLESS) {
+        make_lossless(grid_of(data, slot), tensor->role, rb_rng_new(seed, slot));
     } else if (edit.kind == RB_CANCEL_INPUTS) {
         const float factor = ldexpf(1, edit.exponent);
         if (tensor->role == RB_X)

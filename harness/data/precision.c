@@ -1,7 +1,8 @@
 #include "data/precision.h"
 
 #include <float.h>
-#include <glib.h>
+
+#include "base/text.h"
 
 /* Where the range is that of fp32, subnormals may be flushed. */
 static const struct rb_precision precisions[] = {
@@ -17,6 +18,28 @@ const struct rb_precision *rb_precision_of(enum rb_dtype dtype, uint64_t feature
         if (dtype == RB_F32 ? (features & precisions[i].math) != 0 : dtype == precisions[i].dtype)
             return &precisions[i];
     return NULL;
+}
+
+const struct rb_precision *rb_precision_declaring(const struct rb_precision *precision,
+                                                  struct rb_approximation declared) {
+    /* Its unit leaves room for the few roundings that a kernel has in place of each operation. */
+    static const struct rb_precision fp32 = {"fp32",  RB_F32,  G_MAXINT, 0,
+                                             0x1p-22, FLT_MIN, FLT_MAX,  0x1p-16};
+    static GHashTable *by_name;
+    static GMutex lock;
+    if (!rb_approximates(declared))
+        return precision;
+    struct rb_precision wanted = precision != NULL ? *precision : fp32;
+    wanted.name = rb_intern_printf("%s with %s", wanted.name, rb_approximation_text(declared, " "));
+    wanted.activation = fmax(wanted.activation, declared.activation_error);
+    wanted.declared = declared;
+
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (by_name == NULL)
+        by_name = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(by_name, wanted.name))
+        g_hash_table_insert(by_name, (char *)wanted.name, g_memdup2(&wanted, sizeof wanted));
+    return g_hash_table_lookup(by_name, wanted.name);
 }
 
 const struct rb_precision *rb_math_at(size_t index) {

@@ -4,7 +4,8 @@
 #define RB_DATA_PRECISION_H
 
 #include <math.h>
-#include <rnnbench.h>
+
+#include "data/approximation.h"
 
 /* Largest error over RMS: honest fp32 stays under 9e-6, and 10-bit weights give 2.5e-4 or more. */
 #define RB_DEFAULT_TOLERANCE 5e-5
@@ -21,10 +22,22 @@ struct rb_precision {
     double least;        /* Half an ulp where that stops shrinking. */
     double largest;      /* Past this, a value overflows. */
     double activation;   /* How far a sigmoid or a tanh may be off before it is rounded. */
+    struct rb_approximation declared; /* What the kernel approximates beside rounding. */
 };
 
 /* Of a problem on a plugin with these features. NULL for plain fp32. */
 const struct rb_precision *rb_precision_of(enum rb_dtype dtype, uint64_t features);
+
+/* That precision, or NULL for fp32, in a kernel that also approximates. Equal ones have one
+ * address, and live for good. */
+const struct rb_precision *rb_precision_declaring(const struct rb_precision *precision,
+                                                  struct rb_approximation declared);
+
+/* How far one operation may move a value of about 1. Gradients are judged in this unit. */
+static inline double rb_coarsest_error(const struct rb_precision *precision) {
+    return rb_approximates(precision->declared) ? fmax(precision->unit, precision->activation)
+                                                : precision->unit;
+}
 
 /* Those that can be declared, the finest first. NULL past the last. */
 const struct rb_precision *rb_math_at(size_t index);

@@ -15,9 +15,9 @@ bool rb_recipes_share_weights(const struct rb_recipe *a, const struct rb_recipe 
 }
 
 char *rb_recipe_text(const struct rb_recipe *r) {
-    return g_strdup_printf("%d %u %u %d %d %u %d %" G_GUINT64_FORMAT " %u %d %u %zu %d %d %u",
+    return g_strdup_printf("%d %u %u %d %d %u %d %" G_GUINT64_FORMAT " %u %d %u %zu %d %d %u %a",
                            r->inputs_only, r->weights_draw, r->touch_ups, r->swapped, r->balanced,
                            r->edit.kind, r->edit.exponent, r->edit.roles, r->inputs_draw, r->sparse,
                            r->poison.place, r->poison.row, r->poison.infinite, r->clipping,
-                           r->held_by);
+                           r->held_by, r->most_c0);
 }

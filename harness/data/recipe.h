@@ -28,6 +28,8 @@ enum rb_edit_kind {
     RB_ZERO_LATE,  /* All but the first. */
     /* A third of x times 2^exponent, and again in the next third under negated weights. */
     RB_CANCEL_INPUTS,
+    /* Zeros and one power of two in each of x, h0, W_ih and W_hh: dynamic int8 loses nothing. */
+    RB_MAKE_LOSSLESS,
 };
 
 /* A change to tensors that have been drawn. */
@@ -63,6 +65,7 @@ struct rb_recipe {
     uint32_t inputs_draw;
     bool sparse; /* Zero states, and inputs with zeros and outliers. */
     struct rb_poison poison;
+    float most_c0; /* c0 is clamped to this magnitude, unless it is 0. */
 };
 
 /* Whether it gives the case's own data. */

@@ -7,7 +7,15 @@
 
 void rb_take_declarations(struct rb_plugin *plugin, const struct rb_reply *hello) {
     plugin->features = hello->loaded.features | (plugin->math != NULL ? plugin->math->math : 0);
+    if (!(plugin->features & RB_FEATURE_NO_F32))
+        plugin->features |= RB_FEATURE_F32;
     plugin->conventions = hello->loaded.conventions;
+    plugin->approximation = (struct rb_approximation){
+        hello->loaded.activation_error, hello->loaded.cell_limit,
+        (plugin->conventions & RB_CONVENTION_DYNAMIC_INT8) != 0,
+        (plugin->conventions & RB_CONVENTION_FIXED_POINT) != 0};
+    if (plugin->declare != NULL)
+        rb_approximation_parse(plugin->declare, &plugin->approximation);
     plugin->has_device = hello->loaded.has_device;
     plugin->version = rb_intern(hello->text);
     plugin->counts_memory = hello->loaded.counts_memory;
@@ -21,7 +29,9 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     if (rb_session_start(&session)) {
         rb_take_declarations(plugin, &session.hello);
         plugin->load_s = session.load_s;
-        return true;
+        const char *conflict = rb_approximation_conflict(plugin->approximation, plugin->features);
+        return conflict == NULL ||
+               rb_bad_input(error, "in what %s declares, %s", plugin->label, conflict);
     }
     const char *message = session.failure.error.message;
     if (session.failure.cause == RB_CAUSE_NOT_A_PLUGIN)

@@ -105,6 +105,7 @@ struct rb_tolerances rb_tolerances_for(const struct rb_plugin *plugin,
     if (plugin->tolerance != NULL)
         rb_tolerances_parse(plugin->tolerance, &own, NULL);
     own.math = plugin->features;
+    own.declared = plugin->approximation;
     own.empty_rows_zero = (plugin->conventions & RB_CONVENTION_EMPTY_ROW_ZERO) != 0;
     return own;
 }
@@ -123,6 +124,8 @@ static const char *conventions_text(const struct rb_plugin *plugin) {
     const struct rb_precision *math = rb_precision_of(RB_F32, plugin->features);
     if (math != NULL)
         text = rb_joined(text, " ", rb_intern_printf("math=%s", math->name));
+    if (rb_approximates(plugin->approximation))
+        text = rb_joined(text, " ", rb_approximation_text(plugin->approximation, " "));
     if (plugin->tolerance != NULL)
         text = rb_joined(text, " ", rb_intern_printf("tolerance=%s", plugin->tolerance));
     return plugin->has_device ? rb_joined(text, " ", "untimed_transfers") : text;
@@ -167,6 +170,13 @@ static bool take_math(struct rb_plugin *plugin, const char *value) {
     return false;
 }
 
+static bool take_declaration(struct rb_plugin *plugin, const char *value) {
+    if (!rb_approximation_parse(value, &(struct rb_approximation){0}))
+        return false;
+    plugin->declare = rb_joined(plugin->declare, ",", rb_intern(value));
+    return true;
+}
+
 static bool take_tolerance(struct rb_plugin *plugin, const char *value) {
     if (*value == '\0' || !rb_tolerances_parse(value, &(struct rb_tolerances){0}, NULL))
         return false;
@@ -188,7 +198,7 @@ static bool give(GArray *plugins, const char *setting,
 }
 
 bool rb_plugins_take_settings(GArray *plugins, char *const *env, char *const *math,
-                              char *const *tolerances, GError **error) {
+                              char *const *declare, char *const *tolerances, GError **error) {
     const struct {
         const char *flag, *form;
         char *const *settings;
@@ -196,6 +206,10 @@ bool rb_plugins_take_settings(GArray *plugins, char *const *env, char *const *ma
     } kinds[] = {
         {"env", "LABEL:VAR=VALUE", env, take_variable},
         {"math", "LABEL:bf16, LABEL:f16 or LABEL:tf32", math, take_math},
+        {"declare",
+         "LABEL:WORD,... of activation_error=E, cell_limit=C, dynamic_int8 and fixed_point, for E "
+         "and C above 0,",
+         declare, take_declaration},
         {"tolerance", "LABEL:X or LABEL:y=X, for X above 0 and below 1,", tolerances,
          take_tolerance},
     };

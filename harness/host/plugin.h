@@ -28,11 +28,13 @@ struct rb_plugin {
     struct rb_origin origin;
     GPtrArray *env;                  /* "VAR=VALUE" */
     const struct rb_precision *math; /* As --math says; it becomes one of the features. */
+    const char *declare;             /* The words of --declare, or NULL. */
     const char *tolerance;           /* Its own, on top of the run's; or NULL. */
     double load_timeout;             /* 0 for the default. */
 
     rb_code *code; /* What its workers have loaded; NULL before rb_plugins_load. */
     uint64_t features, conventions;
+    struct rb_approximation approximation; /* Its own, with --declare on top. */
     const char *version;
     double load_s;
     bool has_device;
@@ -65,8 +67,8 @@ static inline struct rb_plugin *rb_plugin_at(const GArray *plugins, size_t index
 
 /* Settings of one implementation, each of the form LABEL:VALUE. */
 
-/* Those of --env, --math and --tolerance. Any list may be NULL. */
+/* Those of --env, --math, --declare and --tolerance. Any list may be NULL. */
 bool rb_plugins_take_settings(GArray *plugins, char *const *env, char *const *math,
-                              char *const *tolerances, GError **error);
+                              char *const *declare, char *const *tolerances, GError **error);
 
 #endif

@@ -123,6 +123,8 @@ extern "C" {
 #define RB_FEATURE_HARD_SIGMOID_6 (UINT64_C(1) << 26)
 #define RB_FEATURE_CLIP (UINT64_C(1) << 27)
 #define RB_FEATURE_CELL_CLIP (UINT64_C(1) << 28)
+/* The plugin is sent no RB_F32 problem, only those of the types that it claims. */
+#define RB_FEATURE_NO_F32 (UINT64_C(1) << 29)
 /* Types, in every mode, option and pass that the plugin claims and does not decline. */
 #define RB_FEATURE_BF16 (UINT64_C(1) << 32)
 #define RB_FEATURE_F16 (UINT64_C(1) << 33)
@@ -145,6 +147,12 @@ extern "C" {
 #define RB_CONVENTION_FLUSH_TO_ZERO (UINT64_C(1) << 1)
 /* Forward's tensors stay in place until its backward returns, so it may keep their `data`. */
 #define RB_CONVENTION_FIXED_BUFFERS (UINT64_C(1) << 2)
+/* Behind floating-point tensors, it may round both factors of a product with a matrix to 7 or 8
+ * bits, on a scale that it takes from their largest magnitude. Zero stays exact. */
+#define RB_CONVENTION_DYNAMIC_INT8 (UINT64_C(1) << 3)
+/* It may saturate a gate's sum at +-8, after W_ih x and both biases and again after W_hh h, and hold
+ * c in 16 bits that span `cell_limit`, rounded up to a power of two. */
+#define RB_CONVENTION_FIXED_POINT (UINT64_C(1) << 4)
 
 enum rb_status {
     RB_OK,
@@ -325,6 +333,10 @@ struct rb_impl {
     /* Returns when the device has done all that it was given. It also follows `weights`. With it,
      * the hooks that it follows may return early. Upload and download require it. */
     enum rb_status (*synchronise)(void *context, struct rb_reason *why);
+
+    /* Like conventions, these two change how the plugin is judged. 0 declares nothing. */
+    float activation_error; /* The most that its tanh and s are off at any input; up to 0.1. */
+    float cell_limit; /* It clamps each c' to +-cell_limit, and may do so to a c0 beyond that. */
 };
 
 /* The entry point. The table and its strings live as long as the library. */

@@ -76,11 +76,15 @@ void rb_admit(const rb_job *job, rb_checker *checker, const struct rb_case *c,
     for (size_t i = 0; i < job->plugins->len; i++) {
         const uint64_t unclaimed =
             rb_features_needed(&c->problem) & ~rb_plugin_at(job->plugins, i)->features;
+        const char *bar = rb_bars_gradients(rb_plugin_at(job->plugins, i)->approximation);
         if (unclaimed != 0) {
             /* The first one alone, so that a report has few reasons to list. */
             g_autofree char *features = rb_features_text(unclaimed & -unclaimed);
             results[i].status = RB_UNSUPPORTED;
             results[i].reason = rb_intern_printf("the plugin does not claim %s", features);
+        } else if (c->problem.pass == RB_TRAIN && bar != NULL) {
+            results[i].status = RB_SKIPPED;
+            results[i].reason = rb_intern_printf("no rule judges gradients under %s", bar);
         } else if (refusal != NULL) {
             results[i].status = RB_SKIPPED;
             results[i].reason = refusal;

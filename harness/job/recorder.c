@@ -114,6 +114,8 @@ static const char *sweep_digest(const rb_job *job) {
             add_line(digest, plugin->env->pdata[k]);
         if (plugin->math != NULL)
             add_line(digest, plugin->math->name);
+        if (plugin->declare != NULL)
+            add_line(digest, plugin->declare);
         if (plugin->tolerance != NULL)
             add_line(digest, plugin->tolerance);
     }

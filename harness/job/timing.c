@@ -32,6 +32,7 @@ static void record_failure(const rb_job *job, const struct rb_case *c,
         .errors = g_array_append_val(g_array_new(FALSE, FALSE, sizeof error), error),
         .error_share = result->error_share,
         .accuracy = result->accuracy,
+        .activations = result->activations,
         .warnings = result->warnings,
     };
 }

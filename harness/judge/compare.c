@@ -7,8 +7,6 @@
 #include "data/quantize.h"
 #include "judge/conditioning.h"
 
-/* A limit above this share of the values would pass real faults. */
-#define MEANINGLESS_SHARE 0.01
 /* Below this, a part is zero for any practical purpose, rather than ill-conditioned. */
 #define FAINT_LIMIT 1e-3
 
@@ -33,6 +31,7 @@ void rb_pattern_vector(const rb_dataset *data, size_t slot, size_t vector, float
 struct span {
     const rb_dataset *data;
     size_t slot, first, end;
+    const double *expected;
     const float *actual;
     bool accumulated;
     bool empty_rows_zero; /* Of these values, whatever the data set expects. */
@@ -50,7 +49,7 @@ static struct rb_judgement compare(const struct span *span, double part_limit, d
         if (rb_dataset_is_spoilt(data, span->slot, row))
             continue;
         const double *right =
-            data->expected[span->slot] + rb_dataset_offset(data, extent, outer, row);
+            span->expected + rb_dataset_offset(data, extent, outer, row);
         /* Padding is not computed, so it has no rounding to allow for. */
         const bool padding = rb_dataset_is_padding(data, span->slot, outer, data->row_of[row]);
         const bool zeroed = span->empty_rows_zero && data->lengths[data->row_of[row]] == 0;
@@ -109,7 +108,7 @@ static struct rb_judgement judge_part(rb_dataset *data, const struct span *span,
     const double limit =
         rb_conditioned_limit(data, part, tolerance, found.share * found.worst.limit);
     return passed_by_conditioning(compare(span, limit, NULL), limit,
-                                  limit > MEANINGLESS_SHARE * part->rms);
+                                  limit > RB_MEANINGLESS_SHARE * part->rms);
 }
 
 static struct rb_judgement compare_both(const struct span *span, struct rb_limits limits) {
@@ -124,15 +123,17 @@ static struct rb_judgement judge_rounded_part(rb_dataset *data, const struct spa
                                               const struct rb_precision *precision,
                                               double tolerance) {
     const struct rb_part *part = rb_dataset_part(data, span->slot, span->first);
-    struct rb_judgement found =
-        compare_both(span, rb_plain_gradient_limits(precision, part, tolerance));
+    if (span->expected == NULL)
+        return (struct rb_judgement){.vacuous = 1, .ill_conditioned = 1};
+    const struct rb_limits plain = rb_plain_gradient_limits(precision, part, tolerance);
+    struct rb_judgement found = compare_both(span, plain);
     for (int attempt = 0; attempt < 2 && rb_judgement_failed(&found); attempt++) {
         const struct rb_limits limits =
             rb_conditioned_gradient_limits(data, precision, part, tolerance, attempt > 0);
         /* A value may have overflowed on the way, and then anything is right. */
         found = passed_by_conditioning(isfinite(limits.rms) ? compare_both(span, limits)
                                                             : (struct rb_judgement){0},
-                                       limits.rms, limits.rms > RB_LOOSE_SHARE * part->rms);
+                                       limits.rms, limits.rms > fmax(plain.rms, RB_LOOSE_SHARE * part->rms));
     }
     return found;
 }
@@ -140,7 +141,9 @@ static struct rb_judgement judge_rounded_part(rb_dataset *data, const struct spa
 void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,
               const struct rb_tolerances *tolerances, struct rb_judgement *judgement) {
     const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
-    const struct rb_precision *precision = rb_precision_of(data->c.problem.dtype, tolerances->math);
+    const struct rb_precision *precision = rb_precision_under(tolerances, &data->c.problem);
+    const double *expected =
+        precision != NULL ? rb_right_gradient(data, precision, slot) : data->expected[slot];
     const double tolerance = tolerances->of_role[tensor->role];
     const size_t outer = rb_dataset_extent(data, slot).outer;
     const size_t part_size = tensor->axes == RB_AXES_STATES ? 1 : outer;
@@ -148,7 +151,7 @@ void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulat
 
     for (size_t first = 0; first < outer; first += part_size) {
         const struct span span = {data,   slot,        first,          first + part_size,
-                                  actual, accumulated, empty_rows_zero};
+                                  expected, actual, accumulated, empty_rows_zero};
         struct rb_judgement found = precision != NULL
                                         ? judge_rounded_part(data, &span, precision, tolerance)
                                         : judge_part(data, &span, tolerance);

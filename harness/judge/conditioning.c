@@ -33,11 +33,62 @@ static size_t part_count(const rb_dataset *data, size_t slot) {
     return tensor->axes == RB_AXES_STATES ? tensor->dims[0] : 1;
 }
 
-static void forget_noise(rb_dataset *data) {
+/* A data set keeps what has been found for one precision at a time. */
+static void use_precision(rb_dataset *data, const struct rb_precision *precision) {
+    if (data->noise_precision == precision)
+        return;
+    data->noise_precision = precision;
     data->noisy_runs = 0;
+    g_clear_pointer(&data->limited, g_ptr_array_unref);
     for (size_t slot = 0; slot < data->slots->len; slot++)
         for (size_t i = 0; data->parts[slot] != NULL && i < part_count(data, slot); i++)
             data->parts[slot][i].noise = data->parts[slot][i].rms_noise = 0;
+}
+
+/* The oracle's outputs by slot, under that precision's cell limit. Either pointer may be NULL. */
+static GPtrArray *run_oracle(const rb_dataset *data, const struct rb_precision *precision,
+                             struct rb_noise *noise) {
+    GPtrArray *outputs = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(outputs, (int)data->slots->len);
+    rb_oracle_run_limited(data, precision != NULL ? precision->declared.cell_limit : 0, noise,
+                          (double **)outputs->pdata);
+    return outputs;
+}
+
+static bool starts_beyond(const rb_dataset *data, float cell_limit) {
+    const size_t c0 = rb_slot_find(data->slots, RB_C0, 0, 0);
+    for (size_t at = c0 < data->slots->len ? rb_dataset_count(data, c0) : 0; at-- > 0;)
+        if (fabsf(data->inputs[c0][at]) > cell_limit)
+            return true;
+    return false;
+}
+
+/* A file's gradients are those of a network without the limit, so they move as the oracle's do. */
+static void carry_over_file(const rb_dataset *data) {
+    g_autoptr(GPtrArray) unlimited = run_oracle(data, NULL, NULL);
+    for (size_t slot = 0; slot < data->slots->len; slot++) {
+        double *limited = data->limited->pdata[slot];
+        const double *exact = unlimited->pdata[slot];
+        for (size_t at = 0; exact != NULL && at < rb_dataset_count(data, slot); at++)
+            limited[at] += data->expected[slot][at] - exact[at];
+    }
+}
+
+const double *rb_right_gradient(rb_dataset *data, const struct rb_precision *precision,
+                                size_t slot) {
+    const float cell_limit = precision->declared.cell_limit;
+    if (rb_bars_gradients(precision->declared) != NULL ||
+        (cell_limit > 0 && starts_beyond(data, cell_limit)))
+        return NULL;
+    if (cell_limit == 0)
+        return data->expected[slot];
+    use_precision(data, precision);
+    if (data->limited == NULL) {
+        data->limited = run_oracle(data, precision, NULL);
+        if (data->from_file != 0)
+            carry_over_file(data);
+    }
+    return data->limited->pdata[slot];
 }
 
 static void note_noise(const rb_dataset *data, size_t slot, const double *noisy,
@@ -62,7 +113,18 @@ static void note_noise(const rb_dataset *data, size_t slot, const double *noisy,
     }
 }
 
-static struct rb_noise noise_for(const rb_dataset *data, int run) {
+/* The first two runs, which even a large case gets, stop short of saturation and lie too high. */
+static struct rb_activation_noise activation_noise(double error, int run, struct rb_rng *rng) {
+    const double sign = run < 2 || rb_rng_below(rng, 2) == 0 ? 1 : -1;
+    if (run % 3 == 0)
+        return (struct rb_activation_noise){.gain = -sign * error};
+    if (run % 3 == 1)
+        return (struct rb_activation_noise){sign * error};
+    const double frequency = exp2(5 * rb_rng_unit(rng) - 1);
+    return (struct rb_activation_noise){error, frequency, 2 * G_PI * rb_rng_unit(rng)};
+}
+
+static struct rb_noise rounding_noise(const rb_dataset *data, int run) {
     const struct rb_precision *precision = data->noise_precision;
     struct rb_noise noise = {rb_rng_new(data->weights_digest, (uint64_t)run), precision,
                              .rows = data->rows};
@@ -70,7 +132,7 @@ static struct rb_noise noise_for(const rb_dataset *data, int run) {
         return noise;
     /* To round less is not always to err less: a gate that stops short of 1 keeps a slope, and a
      * state may stall where it would have underflowed. */
-    if (run % 4 == 2)
+    if (run % 4 == 2 && precision->dtype != RB_F32)
         return (struct rb_noise){noise.rng, .of_states = precision, .rows = data->rows};
     /* Below 1, so that what underflows in the type does so on the grid too. */
     noise.grid = run == 0 ? 1 : 1 - rb_rng_unit(&noise.rng) / 2;
@@ -79,36 +141,39 @@ static struct rb_noise noise_for(const rb_dataset *data, int run) {
     return noise;
 }
 
+static struct rb_noise noise_for(const rb_dataset *data, int run) {
+    const struct rb_precision *precision = data->noise_precision;
+    struct rb_noise noise = rounding_noise(data, run);
+    if (precision != NULL && rb_approximates(precision->declared)) {
+        noise.of_sigmoid = activation_noise(precision->activation, run, &noise.rng);
+        noise.of_tanh = activation_noise(precision->activation, run, &noise.rng);
+    }
+    return noise;
+}
+
 static void measure_noise(rb_dataset *data, const struct rb_precision *precision, int runs) {
-    if (data->noise_precision != precision)
-        forget_noise(data);
-    data->noise_precision = precision;
+    use_precision(data, precision);
     if (data->noisy_runs >= runs)
         return;
-    const size_t slots = data->slots->len;
     /* Not data->expected, which may be a file's and wrong. */
-    g_autofree double **exact = g_new0(double *, slots);
-    g_autofree double **noisy = g_new0(double *, slots);
-    rb_oracle_run(data, NULL, exact);
-
+    g_autoptr(GPtrArray) exact = run_oracle(data, precision, NULL);
     for (; data->noisy_runs < runs; data->noisy_runs++) {
         struct rb_noise noise = noise_for(data, data->noisy_runs);
-        rb_oracle_run(data, &noise, noisy);
-        for (size_t slot = 0; slot < slots; slot++)
-            if (exact[slot] != NULL)
-                note_noise(data, slot, noisy[slot], exact[slot]);
-    }
-    for (size_t slot = 0; slot < slots; slot++) {
-        g_free(exact[slot]);
-        g_free(noisy[slot]);
+        g_autoptr(GPtrArray) noisy = run_oracle(data, precision, &noise);
+        for (size_t slot = 0; slot < data->slots->len; slot++)
+            if (exact->pdata[slot] != NULL)
+                note_noise(data, slot, noisy->pdata[slot], exact->pdata[slot]);
     }
 }
 
 static double limit_after(rb_dataset *data, int runs, const struct rb_part *part,
                           double tolerance) {
     measure_noise(data, NULL, runs);
+    /* A wider tolerance widens this with it, but only the data can make it mean nothing. */
+    const double of_data = NOISE_HEADROOM * part->noise;
     return fmax(rb_plain_limit(part, tolerance),
-                NOISE_HEADROOM * part->noise * tolerance / RB_DEFAULT_TOLERANCE);
+                fmin(of_data * tolerance / RB_DEFAULT_TOLERANCE,
+                     fmax(of_data, RB_MEANINGLESS_SHARE * part->rms)));
 }
 
 /* Whether rounding alone has taken any part past its plain limit. */
@@ -138,9 +203,9 @@ double rb_conditioned_limit(rb_dataset *data, const struct rb_part *part, double
 
 struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,
                                           const struct rb_part *part, double tolerance) {
-    return (struct rb_limits){
-        rb_plain_limit(part, fmax(tolerance, LARGEST_GRADIENT_UNITS * precision->unit)),
-        rb_plain_limit(part, fmax(tolerance, RMS_GRADIENT_UNITS * precision->unit))};
+    const double unit = rb_coarsest_error(precision);
+    return (struct rb_limits){rb_plain_limit(part, fmax(tolerance, LARGEST_GRADIENT_UNITS * unit)),
+                              rb_plain_limit(part, fmax(tolerance, RMS_GRADIENT_UNITS * unit))};
 }
 
 struct rb_limits rb_conditioned_gradient_limits(rb_dataset *data,

@@ -4,6 +4,9 @@
 
 #include "data/dataset.h"
 
+/* A limit above this share of the values would pass real faults. */
+#define RB_MEANINGLESS_SHARE 0.01
+
 /* The limit for data that is well conditioned. */
 double rb_plain_limit(const struct rb_part *part, double tolerance);
 
@@ -18,7 +21,12 @@ struct rb_limits {
     double largest, rms;
 };
 
-/* The same two for the gradients of a kernel that rounds to a narrower type. */
+/* The right values of a gradient for a kernel of that precision, whose cell limit changes them.
+ * NULL if no rule says what they are. They last until another precision is asked about. */
+const double *rb_right_gradient(rb_dataset *data, const struct rb_precision *precision,
+                                size_t slot);
+
+/* The two limits for the gradients of a kernel that rounds to a narrower type, or approximates. */
 struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,
                                           const struct rb_part *part, double tolerance);
 /* Without `in_full` they are cheaper, and may be too tight. */

@@ -94,6 +94,8 @@ static void compare_vector(const struct comparison *comparison, struct vector ve
         if (comparison->with_file)
             limit = around_file(limit, start + data->expected[vector.slot][kept + unit],
                                 start + rb_dataset_exact(data, vector.slot)[kept + unit]);
+        /* The tolerance is the user's own choice, and says nothing about the data. */
+        const struct rb_limit by_rule = limit;
         limit.beyond = MAX(limit.beyond + RB_NEGLIGIBLE, least - limit.rounding);
         if (zero)
             limit = (struct rb_limit){start, rb_given(&comparison->rounding, start).allowance,
@@ -102,7 +104,7 @@ static void compare_vector(const struct comparison *comparison, struct vector ve
         const double actual = comparison->actual[vector.slot][first + unit];
         const double error = fabs(actual - limit.expected), share = share_of(limit, error);
         if (slot->role == RB_Y && !zero)
-            note_spread(&findings->spread, limit, error, part->rms);
+            note_spread(&findings->spread, by_rule, error, part->rms);
         findings->wrong[slot->role] += share > 1;
         if (share > findings->judgement.share) {
             findings->judgement.share = share;
@@ -172,13 +174,13 @@ static void compare_with_feedback(struct comparison *comparison, struct findings
     g_autofree bool *open = g_new(bool, data->c.problem.batch);
     for (size_t row = 0; row < data->c.problem.batch; row++)
         open[row] = !rb_dataset_is_spoilt(data, y, row);
-    comparison->factor = RB_FED_FACTOR;
+    comparison->factor = comparison->rounding.fed_factor;
     while (compare_open_rows(comparison, open, findings))
         continue;
 }
 
 static void compare_without_feedback(struct comparison *comparison, struct findings *findings) {
-    comparison->factor = RB_UNFED_FACTOR;
+    comparison->factor = comparison->rounding.unfed_factor;
     rb_bounds_find(comparison->bounds, comparison->data, &comparison->rounding, NULL);
     compare_all(comparison, findings);
 }
@@ -236,7 +238,7 @@ static GBytes *key_of(const struct comparison *comparison) {
     const double rule[] = {
         tolerances->of_role[RB_Y],  tolerances->of_role[RB_HN],
         tolerances->of_role[RB_CN], tolerances->empty_rows_zero,
-        comparison->accumulated,    (double)comparison->rounding.precision->math};
+        comparison->accumulated,    (double)(uintptr_t)comparison->rounding.precision};
     GByteArray *key = g_byte_array_append(g_byte_array_new(), (const void *)rule, sizeof rule);
     for (size_t slot = 0; slot < data->slots->len; slot++) {
         if (comparison->actual[slot] == NULL)

@@ -19,6 +19,12 @@ struct rb_tolerances rb_default_tolerances(void) {
     return tolerances;
 }
 
+const struct rb_precision *rb_precision_under(const struct rb_tolerances *tolerances,
+                                              const struct rb_problem *problem) {
+    return rb_precision_declaring(rb_precision_of(problem->dtype, tolerances->math),
+                                  rb_approximation_on(tolerances->declared, problem));
+}
+
 static bool parse_item(const char *item, struct rb_tolerances *tolerances, GError **error) {
     const char *equals = strchr(item, '=');
     g_autofree char *name = equals != NULL ? g_strndup(item, (size_t)(equals - item)) : NULL;

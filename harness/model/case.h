@@ -50,6 +50,10 @@ struct rb_row_lengths_summary rb_row_lengths_summary(const char *row_lengths);
 /* Real steps as far as the case itself tells: ragged rows count as full. */
 uint64_t rb_case_most_tokens(const struct rb_case *c);
 
+/* Inside the harness, f32 is a feature like any type. A plugin has it unless it claims
+ * RB_FEATURE_NO_F32. The header keeps this bit free. */
+#define RB_FEATURE_F32 (UINT64_C(1) << 63)
+
 /* The RB_FEATURE_ bits that a plugin must claim to be sent the problem. */
 uint64_t rb_features_needed(const struct rb_problem *problem);
 

@@ -5,13 +5,33 @@
 /* Up to this allowance, an activation's slope is a good guide to its change. */
 #define SMALL_ALLOWANCE 0.125
 
+/* Dynamic int8, as shares of the largest magnitude among what has one scale. */
+#define DYNAMIC_OPERAND (0.75 / 127)
+#define DYNAMIC_WEIGHT (0.75 / 63)
+/* PyTorch puts the largest weight on level 127.5, and so holds it half a level off. Two allowances
+ * cover that, and not a scale that is a whole level off. */
+#define DYNAMIC_GAIN (0.6 / 255)
+/* An element far below one level is lost whole, which is a worse error than one of rounding. */
+#define LOST_ELEMENT 2
+
+/* Whether an output's error can be all of a sum with a matrix. The quadrature of such a sum is only
+ * its usual size, and an approximation, unlike a rounding, may be at its worst in every term. */
+static bool shows_sums_of_errors(const struct rb_problem *p, struct rb_approximation declared) {
+    const bool classic = p->mode == RB_GRU_CLASSIC || p->mode == RB_AUGRU_CLASSIC;
+    return rb_approximates(declared) && (p->layers > 1 || p->proj != 0 || classic ||
+                                         (declared.dynamic_int8 && rb_gates(p) == 1));
+}
+
 struct rb_rounding rb_rounding_on(const rb_dataset *data, const struct rb_precision *precision) {
     const struct rb_levels levels = rb_state_levels(data);
+    const double more = shows_sums_of_errors(&data->c.problem, precision->declared);
     return (struct rb_rounding){
         .precision = precision,
         .of_weights = rb_dataset_type(data) != precision->dtype,
         .step = levels.scales != NULL ? 1.0 / levels.scales[0] : 0,
         .range = rb_range_of(levels),
+        .fed_factor = RB_FED_FACTOR + more,
+        .unfed_factor = RB_UNFED_FACTOR + more,
     };
 }
 
@@ -81,32 +101,70 @@ static double share_of_products(const struct rb_rounding *rounding, size_t terms
            (rounding->of_weights ? rounding->precision->unit : 0);
 }
 
+/* The values that share one scale of dynamic int8. Starts as {0}. */
+struct scale_group {
+    double largest, nonzero;
+    bool lossy; /* Every scheme holds zeros and one power of two exactly, and nothing else. */
+};
+
+static void add_to_group(struct scale_group *group, struct rb_allowed x) {
+    group->largest = fmax(group->largest, fabs(x.value) + x.allowance);
+    if (group->nonzero == 0 && x.value != 0) {
+        group->nonzero = x.value;
+        group->lossy |= fabs(frexp(x.value, &(int){0})) != 0.5;
+    }
+    group->lossy |= x.allowance != 0 || (x.value != 0 && x.value != group->nonzero);
+}
+
+struct rb_weight_allowance rb_weight_allowance_of(const struct rb_rounding *rounding,
+                                                  struct rb_matrix whole) {
+    if (!rounding->precision->declared.dynamic_int8)
+        return (struct rb_weight_allowance){0};
+    struct scale_group group = {0};
+    for (size_t at = 0; at < whole.rows * whole.columns; at++)
+        add_to_group(&group, (struct rb_allowed){whole.values[at]});
+    return group.lossy ? (struct rb_weight_allowance){.each = DYNAMIC_WEIGHT * group.largest}
+                       : (struct rb_weight_allowance){.gain = DYNAMIC_GAIN};
+}
+
+static double operand_allowance(const struct rb_rounding *rounding, const struct rb_allowed *in,
+                                size_t count) {
+    struct scale_group group = {0};
+    for (size_t at = 0; rounding->precision->declared.dynamic_int8 && at < count; at++)
+        add_to_group(&group, in[at]);
+    return group.lossy ? DYNAMIC_OPERAND * group.largest : 0;
+}
+
 /* The squared allowance of each product with the matrix, from the vectors' own. */
 static void add_variances(const struct rb_rounding *rounding, struct rb_vectors variances,
-                          struct rb_matrix matrix, const struct rb_allowed *in) {
+                          struct rb_matrix matrix, double of_each_weight,
+                          const struct rb_allowed *in) {
     const size_t width = matrix.columns;
+    const double of_quantizing = operand_allowance(rounding, in, variances.count * width);
     const double share = share_of_products(rounding, width);
     /* An int8 kernel may sum bytes, and take the shift out afterwards. */
     const double offset = rounding->step > 0 ? -rounding->range.least : 0;
-    const double underflow = rounding->of_weights ? rounding->precision->least : 0;
+    const double of_weight =
+        of_each_weight + (rounding->of_weights ? rounding->precision->least : 0);
     g_autofree double *squares = g_new(double, (variances.count * width));
     for (size_t i = 0; i < variances.count; i++) {
-        double lost = 0;
+        double length = 0;
         for (size_t at = i * width; at < (i + 1) * width; at++) {
-            const double size = fabs(in[at].value), e = in[at].allowance + share * (size + offset);
+            const double size = fabs(in[at].value), most = LOST_ELEMENT * (size + in[at].allowance);
+            const double e = in[at].allowance + share * (size + offset) + MIN(most, of_quantizing);
             squares[at] = e * e;
-            lost += size * size;
+            length += size * size;
         }
         for (size_t row = 0; row < matrix.rows; row++)
-            variances.values[i * matrix.rows + row] = underflow * underflow * lost;
+            variances.values[i * matrix.rows + row] = of_weight * of_weight * length;
     }
     matrix.squared = true;
     rb_add_product(NULL, variances, matrix, (struct rb_vectors){squares, variances.count, width});
 }
 
 struct rb_allowed *rb_allowed_product(const struct rb_rounding *rounding, struct rb_matrix matrix,
-                                      const float *bias, const struct rb_allowed *in,
-                                      size_t count) {
+                                      struct rb_weight_allowance weights, const float *bias,
+                                      const struct rb_allowed *in, size_t count) {
     const size_t rows = matrix.rows;
     g_autofree double *values = g_new(double, (count * matrix.columns));
     g_autofree double *sums = g_new0(double, (count * rows));
@@ -115,7 +173,7 @@ struct rb_allowed *rb_allowed_product(const struct rb_rounding *rounding, struct
         values[at] = in[at].value;
     rb_add_product(NULL, (struct rb_vectors){sums, count, rows}, matrix,
                    (struct rb_vectors){values, count, matrix.columns});
-    add_variances(rounding, (struct rb_vectors){variances, count, rows}, matrix, in);
+    add_variances(rounding, (struct rb_vectors){variances, count, rows}, matrix, weights.each, in);
 
     g_autofree struct rb_allowed *biases = g_new0(struct rb_allowed, rows);
     for (size_t row = 0; bias != NULL && row < rows; row++)
@@ -124,7 +182,7 @@ struct rb_allowed *rb_allowed_product(const struct rb_rounding *rounding, struct
     for (size_t i = 0; i < count; i++) {
         for (size_t row = 0, at = i * rows; row < rows; row++, at++) {
             const struct rb_allowed b = biases[row];
-            const double e = sqrt(variances[at]) + b.allowance;
+            const double e = sqrt(variances[at]) + weights.gain * fabs(sums[at]) + b.allowance;
             const double size = fabs(sums[at]) + fabs(b.value) + e;
             out[at] =
                 (struct rb_allowed){sums[at] + b.value, e + rb_half_ulp(rounding->precision, size)};

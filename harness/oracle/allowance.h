@@ -9,7 +9,8 @@
 #include "data/quantize.h"
 #include "oracle/arithmetic.h"
 
-/* An output may be this many allowances off: with the kernel's own y fed back, and without. */
+/* An output may be this many allowances off: with the kernel's own y fed back, and without. A
+ * kernel that approximates may get more. */
 enum { RB_FED_FACTOR = 2, RB_UNFED_FACTOR = 3 };
 
 struct rb_allowed {
@@ -22,6 +23,7 @@ struct rb_rounding {
     bool of_weights; /* They are not exact in that precision. */
     double step;     /* Between the levels of an int8 state; else 0. */
     struct rb_range range;
+    double fed_factor, unfed_factor;
 };
 
 struct rb_rounding rb_rounding_on(const rb_dataset *data, const struct rb_precision *precision);
@@ -56,9 +58,20 @@ struct rb_allowed rb_allowed_tanh(const struct rb_rounding *rounding, struct rb_
 struct rb_allowed rb_allowed_blend(const struct rb_rounding *rounding, struct rb_allowed z,
                                    struct rb_allowed n, struct rb_allowed h);
 
-/* matrix in[i] + bias for `count` dense vectors, stored. `bias` may be NULL. Free it. */
+/* What dynamic int8 may do to the weights of a matrix. Zeros for any other kernel. */
+struct rb_weight_allowance {
+    double each;
+    double gain; /* A share that all are off by together. */
+};
+
+struct rb_weight_allowance rb_weight_allowance_of(const struct rb_rounding *rounding,
+                                                  struct rb_matrix whole);
+
+/* matrix in[i] + bias for `count` dense vectors, stored. Dynamic int8 may give them all one scale.
+ * `bias` may be NULL. Free it. */
 struct rb_allowed *rb_allowed_product(const struct rb_rounding *rounding, struct rb_matrix matrix,
-                                      const float *bias, const struct rb_allowed *in, size_t count);
+                                      struct rb_weight_allowance weights, const float *bias,
+                                      const struct rb_allowed *in, size_t count);
 
 /* An output as it should be, and how far from that it may lie. */
 struct rb_limit {

@@ -8,6 +8,13 @@
 
 #define RB_FP32_ROUNDING 0x1p-24
 
+/* The error of an approximate activation at x: amplitude*cos(frequency*x + phase) or, without an
+ * amplitude, one that grows to `gain` as the activation saturates. Unlike rounding, it is the same
+ * whenever x is, and so does not average out. */
+struct rb_activation_noise {
+    double amplitude, frequency, phase, gain;
+};
+
 struct rb_noise {
     struct rb_rng rng;
     const struct rb_precision *precision; /* NULL for fp32, which needs no grid. */
@@ -17,6 +24,7 @@ struct rb_noise {
     double grid;
     double weight_error; /* A share that all weights are off by, if they get rounded too. */
     size_t rows;         /* Of one step. */
+    struct rb_activation_noise of_sigmoid, of_tanh;
 };
 
 /* A matrix of weights, or some consecutive rows of one. */
@@ -86,8 +94,17 @@ static inline double rb_activated(struct rb_noise *noise, double value, double l
            2 * RB_FP32_ROUNDING * rb_rng_signed(&noise->rng);
 }
 
+/* `centred` is the activation's value, mapped onto -1 to 1. */
+static inline double rb_activation_error(const struct rb_activation_noise *error, double x,
+                                         double centred) {
+    if (error->amplitude == 0)
+        return error->gain * centred;
+    return error->amplitude * cos(error->frequency * fmax(-1e6, fmin(x, 1e6)) + error->phase);
+}
+
 static inline double rb_noisy_sigmoid(struct rb_noise *noise, double x) {
-    return rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
+    const double value = rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
+    return noise == NULL ? value : value + rb_activation_error(&noise->of_sigmoid, x, 2 * value - 1);
 }
 
 /* Through exp(), which is far faster, wherever that loses no more than a few bits. */
@@ -96,7 +113,8 @@ static inline double rb_exact_tanh(double x) {
 }
 
 static inline double rb_noisy_tanh(struct rb_noise *noise, double x) {
-    return rb_activated(noise, rb_exact_tanh(rb_rounded(noise, x)), -1);
+    const double value = rb_activated(noise, rb_exact_tanh(rb_rounded(noise, x)), -1);
+    return noise == NULL ? value : value + rb_activation_error(&noise->of_tanh, x, value);
 }
 
 /* A narrow type may store any value, and then loses one that underflows or overflows. */

@@ -1,5 +1,6 @@
 #include "oracle/bounds.h"
 
+#include "oracle/fixed_point.h"
 #include "oracle/operations.h"
 
 /* One cell's walk. Arrays are [rows][...], of the current step. */
@@ -13,6 +14,8 @@ struct walk {
     const struct rb_allowed *from_input;       /* W_ih x + b_ih, of all gates. */
     struct rb_allowed *product;                /* The latest one with W_hh. */
     rb_term product_term;                      /* Its first node. */
+    struct rb_weight_allowance of_weight_hh, of_weight_hr;
+    struct rb_saturation saturation;
 };
 
 /* `width` units of each row of `from`, whose rows are `stride` apart. */
@@ -25,14 +28,15 @@ static void copy_units(const struct walk *walk, struct rb_allowed *to,
 
 /* The matrix gets its operand in the type of h. Free it. */
 static struct rb_allowed *multiply(const struct walk *walk, struct rb_matrix matrix,
-                                   const float *bias, rb_term operand) {
+                                   struct rb_weight_allowance weights, const float *bias,
+                                   rb_term operand) {
     const size_t rows = walk->net->rows;
     if (walk->net->graph.nodes[operand].operation == RB_NODE_STATE)
-        return rb_allowed_product(walk->rounding, matrix, bias, walk->nodes[operand], rows);
+        return rb_allowed_product(walk->rounding, matrix, weights, bias, walk->nodes[operand], rows);
     g_autofree struct rb_allowed *carried = g_new(struct rb_allowed, (rows * matrix.columns));
     for (size_t at = 0; at < rows * matrix.columns; at++)
         carried[at] = rb_carried(walk->rounding, walk->nodes[operand][at]);
-    return rb_allowed_product(walk->rounding, matrix, bias, carried, rows);
+    return rb_allowed_product(walk->rounding, matrix, weights, bias, carried, rows);
 }
 
 static void compute_recurrent(struct walk *walk, rb_term term) {
@@ -43,7 +47,7 @@ static void compute_recurrent(struct walk *walk, rb_term term) {
         g_free(walk->product);
         walk->product = multiply(
             walk, rb_rows_of(walk->cell->weight_hh, first, walk->product_gates[term] * hidden),
-            bias != NULL ? bias + first : NULL, nodes[term].operands[0]);
+            walk->of_weight_hh, bias != NULL ? bias + first : NULL, nodes[term].operands[0]);
         walk->product_term = term;
     }
     copy_units(walk, walk->nodes[term],
@@ -71,12 +75,14 @@ static void compute_node(struct walk *walk, rb_term term, size_t time) {
         compute_recurrent(walk, term);
         break;
     case RB_NODE_PROJECTION:
-        walk->nodes[term] = multiply(walk, walk->cell->weight_hr, NULL, node->operands[0]);
+        walk->nodes[term] = multiply(walk, walk->cell->weight_hr, walk->of_weight_hr, NULL, node->operands[0]);
         g_free(out);
         break;
     default: {
         const struct rb_elements elements = rb_all_elements(net, walk->cell, term, time);
         rb_compute_allowed(&elements, walk->rounding, walk->nodes);
+        if (walk->rounding->precision->declared.fixed_point)
+            rb_allow_fixed_point(&walk->saturation, &elements, walk->rounding, walk->nodes);
     }
     }
 }
@@ -85,7 +91,7 @@ static void compute_node(struct walk *walk, rb_term term, size_t time) {
  * after it. Its own state may be finer than its y, by up to an ulp. */
 static struct rb_allowed fed_back(const struct rb_rounding *rounding, struct rb_allowed h, double y,
                                   double least_limit) {
-    const struct rb_limit limit = rb_limit_of(rounding, h, RB_FED_FACTOR);
+    const struct rb_limit limit = rb_limit_of(rounding, h, rounding->fed_factor);
     if (!(fabs(y - limit.expected) <= MAX(limit.rounding + limit.beyond, least_limit)))
         return rb_carried(rounding, h);
     return (struct rb_allowed){y, 2 * rb_half_ulp(rounding->precision, fabs(y))};
@@ -131,18 +137,36 @@ static struct rb_allowed *given_values(const struct rb_rounding *rounding, const
     return given;
 }
 
+/* `count` elements of an initial state, from `first` on. A kernel may clamp a c0 beyond its limit as
+ * it reads it, or only the c that follows. */
+static struct rb_allowed *initial_values(const struct rb_network *net,
+                                         const struct rb_rounding *rounding, enum rb_state state,
+                                         size_t first, size_t count) {
+    const struct rb_approximation declared = rounding->precision->declared;
+    const double step = rb_cell_step(declared);
+    struct rb_allowed *values = given_values(rounding, net->states[state] + first, count);
+    for (size_t at = 0; state == RB_STATE_C && declared.cell_limit > 0 && at < count; at++) {
+        const double half_excess = fmax(fabs(values[at].value) - declared.cell_limit, 0) / 2;
+        values[at].value -= copysign(half_excess, values[at].value);
+        values[at].allowance += half_excess + step / 2;
+    }
+    return values;
+}
+
 static void walk_cell(const struct rb_network *net, size_t index,
                       const struct rb_rounding *rounding, const struct rb_allowed *input,
                       const rb_bounds *bounds, const struct rb_feedback *feedback) {
     const struct rb_cell *cell = &net->cells[index];
     const rb_graph *graph = &net->graph;
     g_autofree struct rb_allowed *from_input =
-        rb_allowed_product(rounding, cell->weight_ih, cell->bias_ih, input, net->steps);
-    struct walk walk = {net, cell, rounding};
+        rb_allowed_product(rounding, cell->weight_ih, rb_weight_allowance_of(rounding, cell->weight_ih), cell->bias_ih, input, net->steps);
+    struct walk walk = {net, cell, rounding,
+                        .of_weight_hh = rb_weight_allowance_of(rounding, cell->weight_hh),
+                        .of_weight_hr = rb_weight_allowance_of(rounding, cell->weight_hr)};
     rb_graph_find_products(graph, walk.product_gates);
     for (enum rb_state state = 0; state < graph->state_count; state++) {
         const size_t count = net->rows * rb_width_of_state(net->problem, state);
-        walk.states[state] = given_values(rounding, net->states[state] + index * count, count);
+        walk.states[state] = initial_values(net, rounding, state, index * count, count);
     }
     for (rb_term term = 0; term < graph->count; term++)
         walk.nodes[term] = g_new(struct rb_allowed,
@@ -163,18 +187,20 @@ static void walk_cell(const struct rb_network *net, size_t index,
     for (enum rb_state state = 0; state < graph->state_count; state++)
         g_free(walk.states[state]);
     g_free(walk.product);
+    rb_saturation_clear(&walk.saturation);
 }
 
 void rb_bounds_find(rb_bounds *bounds, const rb_dataset *data, const struct rb_rounding *rounding,
                     const struct rb_feedback *feedback) {
     struct rb_network net = rb_network_new(data, NULL);
+    rb_network_limit_cells(&net, rounding->precision->declared.cell_limit);
     const struct rb_problem *p = net.problem;
     const size_t states = net.cell_count * net.rows, outputs = net.steps * rb_output_width(p);
     rb_bounds_clear(bounds);
     /* Rows without a step keep these. */
     for (enum rb_state state = 0; state < net.graph.state_count; state++)
         bounds->of_role[rb_final_role(state)] =
-            given_values(rounding, net.states[state], states * rb_width_of_state(p, state));
+            initial_values(&net, rounding, state, 0, states * rb_width_of_state(p, state));
 
     struct rb_allowed *input = given_values(rounding, net.sequences[0], net.steps * p->input);
     for (size_t layer = 0; layer < p->layers; layer++) {

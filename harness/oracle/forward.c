@@ -144,8 +144,11 @@ static double forward_tolerance(const struct rb_network *net) {
         net->noise != NULL ? net->noise->precision : rb_precision_of(rb_dataset_type(net->data), 0);
     if (precision == NULL)
         return RB_DEFAULT_TOLERANCE;
-    /* Among many units, rounding flips enough signs by itself to show what that does. */
-    return net->steps * net->gate_width <= FEW_UNITS ? KINK_UNITS * precision->unit : 0;
+    if (net->steps * net->gate_width <= FEW_UNITS)
+        return KINK_UNITS * rb_coarsest_error(precision);
+    /* Among many units, rounding flips enough signs by itself to show what that does. A declared
+     * error can be too small for that. */
+    return precision->dtype == RB_F32 ? rb_coarsest_error(precision) : 0;
 }
 
 static double rms_of_relu(const struct rb_network *net, const struct rb_cell *cell,

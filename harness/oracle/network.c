@@ -72,6 +72,14 @@ struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise)
     return net;
 }
 
+void rb_network_limit_cells(struct rb_network *net, float bound) {
+    struct rb_problem limited = *net->problem;
+    if (bound == 0 || (limited.cell_clip != 0 && limited.cell_clip <= bound))
+        return;
+    limited.cell_clip = bound;
+    net->graph = rb_cell_graph(&limited);
+}
+
 void rb_network_free(struct rb_network *net) {
     for (rb_term term = 0; term < net->graph.count; term++) {
         for (size_t i = 0; i < net->cell_count; i++)

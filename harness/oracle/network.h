@@ -37,6 +37,9 @@ struct rb_network {
 struct rb_network rb_network_new(const rb_dataset *data, struct rb_noise *noise);
 void rb_network_free(struct rb_network *net);
 
+/* Clamps each new c to that bound too, unless it is 0. */
+void rb_network_limit_cells(struct rb_network *net, float bound);
+
 /* An input in fp64, or `count` zeros if the case has none. Padding is zero too. Free it. */
 double *rb_network_input(const struct rb_network *net, enum rb_role role, size_t count);
 

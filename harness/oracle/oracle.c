@@ -9,7 +9,13 @@
 enum { FORWARD_VECTORS = 2, BACKWARD_VECTORS = 3, ALLOWANCE_VECTORS = 6 };
 
 void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outputs) {
+    rb_oracle_run_limited(data, 0, noise, outputs);
+}
+
+void rb_oracle_run_limited(const rb_dataset *data, float cell_limit, struct rb_noise *noise,
+                           double **outputs) {
     struct rb_network net = rb_network_new(data, noise);
+    rb_network_limit_cells(&net, cell_limit);
     rb_network_forward(&net);
     if (net.problem->pass == RB_TRAIN)
         rb_network_backward(&net, outputs);

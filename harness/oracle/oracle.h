@@ -9,6 +9,10 @@
  * a kernel, which shows how well the data is conditioned. */
 void rb_oracle_run(const rb_dataset *data, struct rb_noise *noise, double **outputs);
 
+/* The same for a kernel that declares that `cell_limit`. */
+void rb_oracle_run_limited(const rb_dataset *data, float cell_limit, struct rb_noise *noise,
+                           double **outputs);
+
 /* The oracle's working memory when every row of the problem is distinct. */
 uint64_t rb_oracle_bytes(const struct rb_problem *problem);
 

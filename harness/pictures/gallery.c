@@ -52,6 +52,7 @@ GPtrArray *rb_pictures_of(const rb_overview *overview) {
     g_autoptr(GPtrArray) all = rb_group_by(overview->history, rb_result_machine);
     for (guint i = 0; i < latest->len; i++) {
         gallery.suffix = latest->len > 1 ? rb_intern_printf("-machine%u", i + 1) : "";
+        rb_picture_activations(&gallery, latest->pdata[i]);
         rb_picture_types(&gallery, latest->pdata[i]);
         rb_picture_sweeps(&gallery, latest->pdata[i]);
         rb_picture_speeds(&gallery, latest->pdata[i]);

@@ -12,6 +12,7 @@ void rb_picture_sweeps(const struct rb_gallery *gallery, const GPtrArray *result
 void rb_picture_memory(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_types(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_errors(const struct rb_gallery *gallery, const GPtrArray *results);
+void rb_picture_activations(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_rooflines(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results);
 

@@ -197,13 +197,15 @@ static void collect_garbage(void) {
 }
 
 int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions,
-                    const char *version) {
+                    float activation_error, float cell_limit, const char *version) {
     plugin = loaded;
     const struct rb_impl table = {
         .size = sizeof(struct rb_impl),
         .abi_major = RB_ABI_MAJOR,
         .features = features,
         .conventions = conventions,
+        .activation_error = activation_error,
+        .cell_limit = cell_limit,
         .version = version,
         .open = open_context,
         .plan = plan,

@@ -52,6 +52,8 @@ def main(path: str, placement: str) -> int:
             ctypes.py_object(plugin),
             ctypes.c_uint64(plugin.features),
             ctypes.c_uint64(plugin.conventions),
+            ctypes.c_float(plugin.activation_error),
+            ctypes.c_float(plugin.cell_limit),
             plugin.version.encode(errors="replace"),
         )
     )

@@ -96,7 +96,13 @@ void rb_run_record_clear(struct rb_run_record *run) {
     g_clear_pointer(&run->impls, g_array_unref);
 }
 
+void rb_curve_record_clear(void *curve) {
+    g_clear_pointer(&((struct rb_curve_record *)curve)->inputs, g_array_unref);
+    g_clear_pointer(&((struct rb_curve_record *)curve)->errors, g_array_unref);
+}
+
 void rb_result_record_clear(struct rb_result_record *result) {
+    g_clear_pointer(&result->activations, g_array_unref);
     g_clear_pointer(&result->checks, g_array_unref);
     g_clear_pointer(&result->errors, g_array_unref);
     g_clear_pointer(&result->warnings, g_array_unref);

@@ -169,6 +169,15 @@ struct rb_accuracy {
     double max_error, rms_error; /* NaN if y held one. */
 };
 
+/* How far the kernel's own tanh or sigmoid is from the true one, over its inputs. */
+struct rb_curve_record {
+    const char *name;
+    double declared;         /* Its activation_error, or 0. */
+    GArray *inputs, *errors; /* double, in step. */
+};
+
+void rb_curve_record_clear(void *curve);
+
 struct rb_result_record {
     const struct rb_run_record *run; /* Set when read. */
     const char *case_id, *name, *file, *file_digest;
@@ -182,6 +191,7 @@ struct rb_result_record {
     GArray *errors;       /* struct rb_error_record, the most telling first. */
     double error_share;   /* The values check's worst error over its limit; negative if unknown. */
     struct rb_accuracy accuracy;
+    GArray *activations; /* struct rb_curve_record, where this case has had them read. */
     GArray *warnings; /* const char *; see rb_result_warn. */
 
     /* The rest is there only when timed. */

@@ -189,6 +189,13 @@ static const struct rb_field error_fields[] = {
 static const struct rb_mapping error_mapping = {NULL, sizeof(RECORD), error_fields, NULL};
 #undef RECORD
 
+#define RECORD struct rb_curve_record
+static const struct rb_field curve_fields[] = {
+    {SPARSE(declared)}, {VALUES(inputs, RB_FIELD_REALS)}, {VALUES(errors, RB_FIELD_REALS)}, {0}};
+static const struct rb_mapping curve_mapping = {NULL, sizeof(RECORD), curve_fields,
+                                                rb_curve_record_clear};
+#undef RECORD
+
 #define RECORD struct rb_launches
 static const struct rb_field launches_fields[] = {{VALUES(samples, RB_FIELD_REALS)}, {0}};
 static const struct rb_mapping launches_mapping = {NULL, sizeof(RECORD), launches_fields,
@@ -213,6 +220,7 @@ static const struct rb_field result_fields[] = {
     {SPARSE(accuracy.measured)},
     {PLAIN(accuracy.max_error), .written_if = has_accuracy},
     {PLAIN(accuracy.rms_error), .written_if = has_accuracy},
+    {ARRAY(activations, RB_FIELD_NAMED, curve_mapping)},
     {VALUES(warnings, RB_FIELD_TEXTS)},
     {SPARSE(plan.rounds)},
     {PLAIN(plan.warm_up_calls), .written_if = has_plan},

@@ -165,6 +165,7 @@ struct rb_reply {
     union {
         struct {
             uint64_t features, conventions;
+            float activation_error, cell_limit;
             bool reports, counts_memory, has_device;
             bool is_parent; /* It takes only RB_OP_FORK. */
         } loaded;

@@ -12,7 +12,8 @@
 #define FIRST_TABLE_SIZE (offsetof(struct rb_impl, close) + sizeof(void (*)(void *)))
 
 #define KNOWN_CONVENTIONS                                                                          \
-    (RB_CONVENTION_EMPTY_ROW_ZERO | RB_CONVENTION_FLUSH_TO_ZERO | RB_CONVENTION_FIXED_BUFFERS)
+    (RB_CONVENTION_EMPTY_ROW_ZERO | RB_CONVENTION_FLUSH_TO_ZERO | RB_CONVENTION_FIXED_BUFFERS |    \
+     RB_CONVENTION_DYNAMIC_INT8 | RB_CONVENTION_FIXED_POINT)
 
 struct rb_offer rb_load_library(const char *path) {
     rb_begin_reporting_code();
@@ -40,6 +41,9 @@ static const char *adopt(const struct rb_impl *table, struct rb_impl *impl) {
         return "it has no forward hook";
     if ((impl->features & RB_FEATURE_TRAIN) && impl->backward == NULL)
         return "it claims RB_FEATURE_TRAIN but has no backward hook";
+    if ((impl->features & RB_FEATURE_NO_F32) &&
+        !(impl->features & (RB_FEATURE_BF16 | RB_FEATURE_F16 | RB_FEATURE_INT8)))
+        return "it claims RB_FEATURE_NO_F32, and no other type";
     if ((impl->upload != NULL || impl->download != NULL) && impl->synchronise == NULL)
         return "it has an upload or download hook, but no synchronise hook";
     if ((impl->conventions & ~KNOWN_CONVENTIONS) != 0)
@@ -62,5 +66,7 @@ void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_repl
     reply->loaded.counts_memory = rb_heap_is_counted();
     reply->loaded.reports = impl->report != NULL;
     reply->loaded.conventions = impl->conventions;
+    reply->loaded.activation_error = impl->activation_error;
+    reply->loaded.cell_limit = impl->cell_limit;
     reply->loaded.has_device = impl->synchronise != NULL;
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import importlib.util
+import numbers
 import os
 import platform
 import sys
@@ -24,6 +25,13 @@ def _bits_of(names: str | Iterable[str], known: dict[str, int], kind: str) -> in
     for name in sorted(chosen - known.keys()):
         raise ValueError(f"no {kind} is called {name!r}; there are {', '.join(known)}")
     return sum(known[name] for name in chosen)
+
+
+def _number_of(kind: type, name: str) -> float:
+    value = getattr(kind, name, 0)
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, and is {value!r}")
+    return float(value)
 
 
 def _import(path: Path) -> Any:
@@ -85,6 +93,8 @@ class LoadedPlugin:
         self.conventions = _bits_of(
             getattr(self.kind, "conventions", ""), header.CONVENTIONS, "convention"
         )
+        self.activation_error = _number_of(self.kind, "activation_error")
+        self.cell_limit = _number_of(self.kind, "cell_limit")
         own_version = f"{getattr(self.kind, 'version', '')}, Python {platform.python_version()}"
         self.version = own_version.removeprefix(", ")
 
