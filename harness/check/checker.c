@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/size.h"
+#include "check/hints.h"
+#include "check/probe.h"
 #include "check/reproduce.h"
 #include "check/runner.h"
 #include "check/shrink.h"
@@ -15,8 +17,8 @@
 #define MOST_SHRUNK_ALIKE 3
 
 enum { PROBE_WIDTH = 128, PROBE_SEQ = 4, PROBE_BATCH = 32, PROBE_CALLS = 3 };
-/* Beside its own, a large case holds this many other sets of weights, and of its other tensors. */
-enum { OTHER_WEIGHTS = 5, OTHER_TENSORS = 2 };
+/* Beside the case's own data, one check holds up to this many variations of it. */
+enum { VARIATIONS = 4 };
 
 struct rb_checker {
     struct rb_check_settings settings;
@@ -24,6 +26,7 @@ struct rb_checker {
     rb_datasets *datasets; /* The current case's, shared by all implementations. */
     GHashTable *passed;    /* For the trials. */
     GHashTable *shrunk;    /* How many failures of each implementation and check were shrunk. */
+    rb_hints *hints;
 };
 
 rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
@@ -32,8 +35,9 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
         .settings = *settings,
         .workers = rb_workers_new(),
         .datasets = rb_datasets_new(),
-        .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .shrunk = g_hash_table_new(NULL, NULL),
+        .hints = rb_hints_new(),
     };
     return checker;
 }
@@ -43,6 +47,7 @@ void rb_checker_free(rb_checker *checker) {
     rb_datasets_free(checker->datasets);
     g_hash_table_unref(checker->passed);
     g_hash_table_unref(checker->shrunk);
+    rb_hints_free(checker->hints);
     g_free(checker);
 }
 
@@ -56,10 +61,8 @@ void rb_checker_dismiss(rb_checker *checker) {
 }
 
 uint64_t rb_checker_bytes(const struct rb_case *c, bool exhaustive) {
-    const uint64_t weights = rb_bytes_of(&c->problem, rb_parameter_count(&c->problem));
     return rb_size_sum(rb_dataset_peak_bytes(c, exhaustive),
-                       rb_size_product(OTHER_WEIGHTS, weights),
-                       rb_size_product(OTHER_TENSORS, rb_dataset_kept_bytes(c, exhaustive)));
+                       rb_size_product(VARIATIONS, rb_dataset_kept_bytes(c, exhaustive)));
 }
 
 static rb_dataset *data_of(rb_checker *checker, const struct rb_case *c, uint32_t inputs_draw,
@@ -198,6 +201,13 @@ static void record(rb_checker *checker, const struct rb_trial *trial,
         record_no_failure(verdicts, result);
 }
 
+static void add_hint(rb_checker *checker, struct rb_trial *trial, const struct rb_case *c,
+                     struct rb_finding *finding) {
+    const char *hint = rb_hint_for(checker->hints, trial, c, finding);
+    if (hint != NULL)
+        finding->failure.error.message = rb_joined(finding->failure.error.message, ". ", hint);
+}
+
 bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plugin *plugin,
               uint32_t threads, struct rb_result_record *result, GError **error) {
     struct rb_trial trial = trial_for(checker, c, plugin, threads);
@@ -208,7 +218,10 @@ bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plug
         result->status = RB_UNSUPPORTED;
         result->reason = trial.failure.error.message;
     } else if (!broken) {
+        if (verdicts.finding_count > 0)
+            add_hint(checker, &trial, c, &verdicts.findings[0]);
         record(checker, &trial, &verdicts, result);
+        result->activations = rb_curve_records(&trial.activations, plugin->approximation);
     }
     rb_unpin_all();
     return !broken || rb_system_failure(error, "%s", trial.failure.error.message);

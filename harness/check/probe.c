@@ -483,6 +483,29 @@ bool rb_probe_activations(struct rb_trial *trial, size_t inputs,
     return opened && !probe.failed;
 }
 
+GArray *rb_curve_records(const struct rb_activation_errors *errors,
+                         struct rb_approximation declared) {
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct rb_curve_record));
+    g_array_set_clear_func(records, rb_curve_record_clear);
+    for (enum rb_curve curve = 0; curve < RB_CURVE_COUNT; curve++) {
+        if (errors->largest[curve].gate == NULL)
+            continue;
+        const struct rb_curve_record record = {rb_intern(rb_curve_names[curve]),
+                                               declared.activation_error,
+                                               g_array_new(FALSE, FALSE, sizeof(double)),
+                                               g_array_new(FALSE, FALSE, sizeof(double))};
+        for (size_t i = 0; i < RB_CURVE_STRETCHES; i++) {
+            const struct rb_curve_point point = errors->curves[curve][i];
+            if (!point.is_read || !isfinite(point.error))
+                continue;
+            g_array_append_val(record.inputs, point.input);
+            g_array_append_val(record.errors, point.error);
+        }
+        g_array_append_val(records, record);
+    }
+    return records->len > 0 ? g_steal_pointer(&records) : NULL;
+}
+
 /* The value of its lowest bit. */
 static double grid_of(double value) {
     int exponent = 0;

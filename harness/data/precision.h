@@ -39,6 +39,13 @@ static inline double rb_coarsest_error(const struct rb_precision *precision) {
                                                 : precision->unit;
 }
 
+/* To go before "rounding" in a message. `precision` may be NULL. */
+static inline const char *rb_name_of_rounding(const struct rb_precision *precision) {
+    if (precision == NULL)
+        return "fp32";
+    return rb_approximates(precision->declared) ? "the declared approximation and" : precision->name;
+}
+
 /* Those that can be declared, the finest first. NULL past the last. */
 const struct rb_precision *rb_math_at(size_t index);
 

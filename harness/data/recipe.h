@@ -30,6 +30,8 @@ enum rb_edit_kind {
     RB_CANCEL_INPUTS,
     /* Zeros and one power of two in each of x, h0, W_ih and W_hh: dynamic int8 loses nothing. */
     RB_MAKE_LOSSLESS,
+    /* In int8: weights, x and h0 hold nothing but their lowest and highest levels. */
+    RB_EXTREME_LEVELS,
 };
 
 /* A change to tensors that have been drawn. */
