@@ -31,11 +31,11 @@ static _Thread_local struct {
     float largest_x;
     size_t activations; /* Since the step began; with `per_unit`, that gives the unit. */
     size_t per_unit, hidden;
-} now;
+} running;
 
 static bool is_mistyped(void) {
-    const size_t unit = now.activations++ / now.per_unit % now.hidden;
-    return traits.coefficient || (traits.tail_coefficient && unit >= now.hidden / VECTOR * VECTOR);
+    const size_t unit = running.activations++ / running.per_unit % running.hidden;
+    return traits.coefficient || (traits.tail_coefficient && unit >= running.hidden / VECTOR * VECTOR);
 }
 
 static float to_step(float value, float step) {
@@ -47,13 +47,13 @@ static float worst_error(float x) {
     return traits.worst > 0 ? traits.error * patterns[(int)traits.worst - 1] : 0;
 }
 
-/* The slip swaps two digits of the approximant, or bends the exact function by 0.4%. */
+/* The slip mistypes a digit of the approximant, or bends the exact function by 0.4%. */
 static float smooth_tanh(float x) {
     const bool mistyped = is_mistyped();
     if (!traits.rational)
         return tanhf(x + (mistyped ? 0.009F * sinf(x) : 0));
     const float near = fabsf(x) > 3.65F ? copysignf(3.65F, x) : x, square = near * near;
-    const float value = near * (945 + square * ((mistyped ? 150.0F : 105.0F) + square)) /
+    const float value = near * (945 + square * ((mistyped ? 107.0F : 105.0F) + square)) /
                         (945 + square * (420 + 15 * square));
     return fabsf(value) > 1 ? copysignf(1, value) : value;
 }
@@ -92,19 +92,19 @@ static _Thread_local struct {
     const struct cell *cell;
     const float *x; /* If it is the first layer's. */
     float largest_ih, largest_hh;
-} step;
+} stepping;
 
 static float quantized_product(const float *weight, size_t row, const float *in, size_t width,
                                size_t used) {
-    const struct parameters *w = &step.cell->parameters;
+    const struct parameters *w = &stepping.cell->parameters;
     const float *weights = weight + row * width;
     const bool by_matrix = traits.coarse && weight != w->weight_hr;
     const double levels = traits.coarse ? 63 : 127;
     const double of_in =
-        traits.coarse && in == step.x ? now.largest_x : largest_of(in, width);
+        traits.coarse && in == stepping.x ? running.largest_x : largest_of(in, width);
     const double of_weights = !by_matrix               ? largest_of(weights, width)
-                              : weight == w->weight_ih ? step.largest_ih
-                                                       : step.largest_hh;
+                              : weight == w->weight_ih ? stepping.largest_ih
+                                                       : stepping.largest_hh;
     if (of_in == 0 || of_weights == 0)
         return 0;
     const double in_scale = levels / of_in, weight_scale = levels / of_weights;
@@ -117,8 +117,8 @@ static float quantized_product(const float *weight, size_t row, const float *in,
 }
 
 static float own_row_product(const float *weight, size_t row, const float *in, size_t width) {
-    const size_t used = width - (traits.last_column && weight == step.cell->parameters.weight_hh);
-    if (traits.dynamic && step.cell->problem->dtype != RB_I8)
+    const size_t used = width - (traits.last_column && weight == stepping.cell->parameters.weight_hh);
+    if (traits.dynamic && stepping.cell->problem->dtype != RB_I8)
         return quantized_product(weight, row, in, width, used);
     float sum = 0;
     for (size_t k = 0; k < used; k++)
@@ -162,17 +162,17 @@ static void cell_forward(const struct cell *given, struct step_input in, struct 
     const struct parameters *w = &cell.parameters;
     if (traits.lost_bias)
         cell.parameters.bias_hh = NULL;
-    step.cell = &cell;
-    step.x = p->layers == 1 ? in.x : NULL;
+    stepping.cell = &cell;
+    stepping.x = p->layers == 1 ? in.x : NULL;
     if (traits.coarse) {
-        step.largest_ih = largest_of(w->weight_ih, rb_gates(p) * p->hidden * cell.input_width);
-        step.largest_hh = largest_of(w->weight_hh, rb_gates(p) * p->hidden * rb_state_width(p));
+        stepping.largest_ih = largest_of(w->weight_ih, rb_gates(p) * p->hidden * cell.input_width);
+        stepping.largest_hh = largest_of(w->weight_hh, rb_gates(p) * p->hidden * rb_state_width(p));
     }
-    now.activations = 0;
-    now.per_unit = p->mode == RB_LSTM ? 5 : 1;
-    now.hidden = p->hidden;
+    running.activations = 0;
+    running.per_unit = p->mode == RB_LSTM ? 5 : 1;
+    running.hidden = p->hidden;
     (traits.fixed ? fixed_point_forward : exact_cell_forward)(&cell, in, before, next);
-    step.cell = NULL;
+    stepping.cell = NULL;
 }
 
 #define rnnbench_impl naive_impl
@@ -196,12 +196,12 @@ static enum rb_status forward_with_range(void *context, const struct rb_call *ca
     const struct rb_strides strides = rb_sequence_strides(p, p->input);
     const int32_t *lengths = rb_find(call, RB_LENGTHS, 0, 0);
     const void *x = rb_find(call, RB_X, 0, 0);
-    now.largest_x = 0;
+    running.largest_x = 0;
     for (size_t n = 0; traits.coarse && p->dtype != RB_I8 && n < p->batch; n++)
         for (size_t t = 0; t < (lengths != NULL ? (size_t)lengths[n] : p->seq); t++)
             for (size_t k = 0, at = t * strides.step + n * strides.row; k < p->input; k++)
-                now.largest_x =
-                    fmaxf(now.largest_x, fabsf(element((struct format){p->dtype}, x, at + k)));
+                running.largest_x =
+                    fmaxf(running.largest_x, fabsf(element((struct format){p->dtype}, x, at + k)));
     return forward(context, call, why);
 }
 
