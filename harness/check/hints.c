@@ -120,34 +120,39 @@ static struct rb_trial trial_under(const struct search *search,
     return trial;
 }
 
-/* NULL unless that makes the failure go away. */
-static const char *try_explanation(const struct search *search,
+struct hint {
+    const char *text; /* NULL unless the explanation makes the failure go away. */
+    bool case_passes;
+};
+
+static struct hint try_explanation(const struct search *search,
                                    const struct explanation *explanation) {
     /* These hold a kernel to what it declares, whichever checks were asked for. */
     const rb_check_set of_declarations =
         RB_VALUES_ONLY | rb_check_bit(RB_ROUNDING) | rb_check_bit(RB_ACTIVATIONS);
     const char *flags = flags_for(search, explanation);
     if (flags == NULL)
-        return NULL;
+        return (struct hint){0};
     struct rb_trial trial = trial_under(search, explanation, search->own);
     trial.settings.checks |= of_declarations;
     struct rb_verdicts verdicts = {0};
-    if ((search->own->problem.pass == RB_TRAIN &&
-         rb_bars_gradients(trial.plugin->approximation) != NULL) ||
+    const struct rb_approximation declared = trial.plugin->approximation;
+    if (rb_approximation_conflict(declared, trial.plugin->features) != NULL ||
+        (search->own->problem.pass == RB_TRAIN && rb_bars_gradients(declared) != NULL) ||
         !rb_run_checks(&trial, &verdicts) || verdicts.of[RB_VALUES].verdict != RB_CHECK_PASS ||
         (trial.failed & (of_declarations | rb_check_bit(search->finding->check))))
-        return NULL;
+        return (struct hint){0};
     if (verdicts.finding_count == 0)
-        return rb_intern_printf("%s. If it is meant to, give %s, with which this case passes",
-                                explanation->measured, flags);
+        return (struct hint){rb_intern_printf("%s. If it is meant to, give %s, with which this case passes",
+                                explanation->measured, flags), true};
     const char *words = rb_joined(explanation->math != NULL
                                       ? rb_intern_printf("math=%s", explanation->math->name)
                                       : NULL,
                                   " ", rb_approximation_text(explanation->declare, " "));
-    return rb_intern_printf("%s. Declared as %s, that explains this failure, but the check %s "
+    return (struct hint){rb_intern_printf("%s. Declared as %s, that explains this failure, but the check %s "
                             "still fails",
                             explanation->measured, words,
-                            rb_checks[verdicts.findings[0].check]->name);
+                            rb_checks[verdicts.findings[0].check]->name)};
 }
 
 static struct explanation and_measured(struct explanation explanation, const char *clause) {
@@ -176,7 +181,7 @@ static float rounded_up_to_two_digits(double value) {
 }
 
 /* Adds what the activations need beyond `explanation`, and tries that. */
-static const char *try_with_activations(const struct search *search,
+static struct hint try_with_activations(const struct search *search,
                                         struct explanation *explanation) {
     /* The probe's inputs miss the worst one by a little, and it cannot read every gate. */
     static const double margins[] = {1, 1.5, 2};
@@ -185,20 +190,26 @@ static const char *try_with_activations(const struct search *search,
     const size_t inputs = CLAMP(WANTED_READINGS / trial.c.problem.hidden, FEWEST_INPUTS, MOST_INPUTS);
     trial.stands_in = true;
     if (!rb_probe_activations(&trial, inputs, errors) || errors->needed > MOST_REPORTED_ERROR)
-        return NULL;
+        return (struct hint){0};
     const double hidden = explanation->declare.fixed_point ? FIXED_SUM_STEP : 0;
     if (errors->needed + hidden <= errors->allowed)
         return try_explanation(search, explanation);
 
     search->failed->activations = *errors;
     *explanation = and_measured(*explanation, describe_errors(errors));
-    const char *hint = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(margins) && hint == NULL; i++) {
-        const double error = margins[i] * (errors->needed + hidden);
-        explanation->declare.activation_error = rounded_up_to_two_digits(error);
-        hint = error <= MOST_OFFERED_ERROR ? try_explanation(search, explanation) : NULL;
+    struct hint best = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(margins) && !best.case_passes; i++) {
+        struct explanation wider = *explanation;
+        wider.declare.activation_error = rounded_up_to_two_digits(margins[i] * (errors->needed + hidden));
+        if (wider.declare.activation_error > MOST_OFFERED_ERROR)
+            break;
+        const struct hint hint = try_explanation(search, &wider);
+        if (hint.case_passes || (hint.text != NULL && best.text == NULL)) {
+            best = hint;
+            *explanation = wider;
+        }
     }
-    return hint;
+    return best;
 }
 
 static struct explanation explain_cell(const struct search *search,
@@ -256,18 +267,21 @@ static const char *search_afresh(const struct search *search, struct findings *f
     }
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct explanation));
     list_explanations(search, &evidence, list);
-    for (size_t i = 0; i < list->len; i++) {
+    struct hint best = {0};
+    for (size_t i = 0; i < list->len && !best.case_passes; i++) {
         struct explanation *explanation = &g_array_index(list, struct explanation, i);
-        const char *hint = try_with_activations(search, explanation);
-        if (hint != NULL) {
+        const struct hint hint = try_with_activations(search, explanation);
+        if (hint.case_passes || (hint.text != NULL && best.text == NULL)) {
+            best = hint;
             findings->latest = *explanation;
-            return hint;
         }
     }
+    if (best.text != NULL)
+        return best.text;
     findings->vain_searches++;
     const char *measured = g_array_index(list, struct explanation, 0).measured;
     return measured != NULL
-               ? rb_intern_printf("%s, but no declaration makes this case pass", measured)
+               ? rb_intern_printf("%s, but no declaration was found that explains this failure", measured)
                : NULL;
 }
 
@@ -287,7 +301,7 @@ const char *rb_hint_for(rb_hints *hints, struct rb_trial *failed, const struct r
 
     /* The cases of a run get the same advice, as far as it holds. */
     const struct search search = {hints, failed, own, finding};
-    const char *hint = try_explanation(&search, &findings->latest);
+    const char *hint = try_explanation(&search, &findings->latest).text;
     if (hint == NULL && findings->vain_searches < MOST_VAIN_SEARCHES)
         hint = search_afresh(&search, findings);
     rb_workers_end_all(failed->workers);

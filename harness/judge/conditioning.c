@@ -116,11 +116,11 @@ static void note_noise(const rb_dataset *data, size_t slot, const double *noisy,
 /* The first two runs, which even a large case gets, stop short of saturation and lie too high. */
 static struct rb_activation_noise activation_noise(double error, int run, struct rb_rng *rng) {
     const double sign = run < 2 || rb_rng_below(rng, 2) == 0 ? 1 : -1;
-    if (run % 3 == 0)
+    if (run % 4 == 0)
         return (struct rb_activation_noise){.gain = -sign * error};
-    if (run % 3 == 1)
+    if (run % 4 == 1)
         return (struct rb_activation_noise){sign * error};
-    const double frequency = exp2(5 * rb_rng_unit(rng) - 1);
+    const double frequency = exp2(7 * rb_rng_unit(rng) - 1);
     return (struct rb_activation_noise){error, frequency, 2 * G_PI * rb_rng_unit(rng)};
 }
 

@@ -5,8 +5,9 @@
 /* Up to this allowance, an activation's slope is a good guide to its change. */
 #define SMALL_ALLOWANCE 0.125
 
-/* Dynamic int8, as shares of the largest magnitude among what has one scale. */
-#define DYNAMIC_OPERAND (0.75 / 127)
+/* Dynamic int8, as shares of the largest magnitude among what has one scale. Both leave room for 7
+ * bits, which PyTorch gives its operands and ONNX Runtime's reduce_range its weights. */
+#define DYNAMIC_OPERAND (0.6 / 63)
 #define DYNAMIC_WEIGHT (0.75 / 63)
 /* PyTorch puts the largest weight on level 127.5, and so holds it half a level off. Two allowances
  * cover that, and not a scale that is a whole level off. */

@@ -8,9 +8,9 @@
 
 #define RB_FP32_ROUNDING 0x1p-24
 
-/* The error of an approximate activation at x: amplitude*cos(frequency*x + phase) or, without an
- * amplitude, one that grows to `gain` as the activation saturates. Unlike rounding, it is the same
- * whenever x is, and so does not average out. */
+/* The error of an approximate activation at x: a square wave or, without an amplitude, one that
+ * grows to `gain` as the activation saturates. Unlike rounding, it is the same whenever x is, and
+ * so does not average out. */
 struct rb_activation_noise {
     double amplitude, frequency, phase, gain;
 };
@@ -99,7 +99,8 @@ static inline double rb_activation_error(const struct rb_activation_noise *error
                                          double centred) {
     if (error->amplitude == 0)
         return error->gain * centred;
-    return error->amplitude * cos(error->frequency * fmax(-1e6, fmin(x, 1e6)) + error->phase);
+    const double angle = error->frequency * fmax(-1e6, fmin(x, 1e6)) + error->phase;
+    return cos(angle) < 0 ? -error->amplitude : error->amplitude;
 }
 
 static inline double rb_noisy_sigmoid(struct rb_noise *noise, double x) {
