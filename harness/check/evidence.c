@@ -51,10 +51,16 @@ static int bits_of(float value) {
     return 24 - g_bit_nth_lsf(digits, -1);
 }
 
+/* Of the top layer, since a change fades on its way up. */
+static struct rb_crafted_tensor factor_of(const struct experiment *experiment, enum rb_role role) {
+    const struct rb_problem *p = &experiment->crafted.data->c.problem;
+    return rb_crafted_input(&experiment->crafted, role, (p->layers - 1) * rb_directions(p));
+}
+
 /* Gives y, or nothing after the kernel has failed. */
 static GBytes *call_with(struct experiment *experiment, enum rb_role role, pattern *fill,
                          float change, uint64_t draw) {
-    fill(rb_crafted_input(&experiment->crafted, role, 0), change, rb_rng_new(draw, role));
+    fill(factor_of(experiment, role), change, rb_rng_new(draw, role));
     experiment->failed = experiment->failed || !rb_crafted_call(&experiment->crafted);
     if (experiment->failed)
         return g_bytes_new(NULL, 0);
@@ -84,12 +90,13 @@ static bool tensor_ignores(struct experiment *experiment, enum rb_role role, pat
 /* Some kernels round only their weights, and some only one of their products. */
 static bool ignores(struct experiment *experiment, pattern *fill, float change) {
     static const enum rb_role factors[] = {RB_X, RB_WEIGHT_IH, RB_WEIGHT_HH};
-    bool any = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(factors) && !any; i++) {
-        any = tensor_ignores(experiment, factors[i], fill, change);
-        fill_scaled(rb_crafted_input(&experiment->crafted, factors[i], 0), 0, rb_rng_new(0, i));
+    for (size_t changed = 0; changed < G_N_ELEMENTS(factors); changed++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(factors); i++)
+            fill_scaled(factor_of(experiment, factors[i]), 0, rb_rng_new(0, i));
+        if (tensor_ignores(experiment, factors[changed], fill, change))
+            return true;
     }
-    return any;
+    return false;
 }
 
 /* A quarter of an ulp is rounded away. */
@@ -104,7 +111,11 @@ static bool examine_products(struct rb_trial *trial, struct rb_evidence *evidenc
     own.data = RB_DATA_NORMAL;
     own.problem.req = RB_WRITE;
     own.problem.lengths = false;
-    const struct rb_case cases[] = {rb_resized(own, FEW_STEPS, own.problem.batch), own};
+    struct rb_case plain = rb_resized(own, FEW_STEPS, own.problem.batch);
+    plain.problem.layers = 1;
+    /* A value that is clamped ignores a small change too. */
+    rb_copy_keys(&plain.problem, &(struct rb_problem){0}, rb_keys_about(RB_ABOUT_ACTIVATIONS));
+    const struct rb_case cases[] = {plain, rb_resized(own, FEW_STEPS, own.problem.batch), own};
     struct experiment experiment = {{trial}};
     experiment.failed = !rb_crafted_open(&experiment.crafted, cases, G_N_ELEMENTS(cases));
     if (!experiment.failed && experiment.crafted.data != NULL) {

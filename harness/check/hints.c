@@ -9,9 +9,9 @@
 /* The worst approximation in use is off by 0.024. Past the first of these an activation is more
  * likely a mistake, and past the second the probe has met some other fault. */
 #define MOST_OFFERED_ERROR 0.03
-#define MOST_REPORTED_ERROR 0.1
-/* The probe's sums are exact, where those of fixed point are rounded to this. */
-#define FIXED_SUM_STEP 0x1p-12
+#define MOST_REPORTED_ERROR 0.05
+/* The probe's sums are exact, where fixed point rounds the bias and both products to Q3.12. */
+#define FIXED_SUM_ERROR (3 * 0x1p-13)
 
 /* A kernel with a plain fault fails hundreds of cases, and none of them has a hint. */
 enum { MOST_VAIN_SEARCHES = 3 };
@@ -191,12 +191,13 @@ static struct hint try_with_activations(const struct search *search,
     trial.stands_in = true;
     if (!rb_probe_activations(&trial, inputs, errors) || errors->needed > MOST_REPORTED_ERROR)
         return (struct hint){0};
-    const double hidden = explanation->declare.fixed_point ? FIXED_SUM_STEP : 0;
+    const double hidden = explanation->declare.fixed_point ? FIXED_SUM_ERROR : 0;
     if (errors->needed + hidden <= errors->allowed)
         return try_explanation(search, explanation);
 
     search->failed->activations = *errors;
-    *explanation = and_measured(*explanation, describe_errors(errors));
+    if (errors->needed > errors->allowed)
+        *explanation = and_measured(*explanation, describe_errors(errors));
     struct hint best = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(margins) && !best.case_passes; i++) {
         struct explanation wider = *explanation;
