@@ -185,11 +185,3 @@ Test(approximations, a_plugin_without_f32_is_sent_none) {
     expect_text(read_file("r.jsonl"), "does not claim dtype=f32");
     expect_text(shell(CHECK "--checks values --random 20", "no_f32").out, "0 failed, 0 unsupported");
 }
-
-/* Strong feedback, far from chaotic: fp32 is right to a few parts in a million. */
-Test(approximations, a_wide_tolerance_does_not_make_data_ill_conditioned) {
-    const char *lasting = "--checks values mode=gru input=1 hidden=4 seq=600 data=lasting";
-    expect_exit(0, shell(CHECK "%s", "honest", lasting));
-    expect_no_text(shell(CHECK "%s --tolerance 1e-2 --out r.jsonl", "worst=1,error=2e-5", lasting).out,
-                   "ill-conditioned");
-}

@@ -239,6 +239,23 @@ Test(oracle, the_limit_is_the_tolerance_times_the_rms_of_each_layer) {
     }
 }
 
+Test(oracle, a_wide_tolerance_does_not_make_data_ill_conditioned) {
+    g_autoptr(rb_dataset) data = generate("mode=gru input=1 hidden=4 seq=600 data=lasting", true);
+    /* Rounding is amplified here, though by far too little to hide a fault. */
+    const struct rb_judgement near = judge_with_error(data, RB_HN, 0, 1e-4);
+    cr_assert(!rb_judgement_failed(&near) && near.rounding_limited && !near.ill_conditioned);
+
+    const size_t hn = rb_slot_find(data->slots, RB_HN, 0, 0);
+    float actual[4];
+    for (size_t unit = 0; unit < G_N_ELEMENTS(actual); unit++)
+        actual[unit] = (float)(data->expected[hn][unit] + 1.1e-2 * data->parts[hn]->rms);
+    struct rb_tolerances wide = rb_default_tolerances();
+    wide.of_role[RB_HN] = 1e-2;
+    struct rb_judgement far = {0};
+    rb_judge(data, hn, actual, false, &wide, &far);
+    cr_expect(rb_judgement_failed(&far));
+}
+
 Test(oracle, nan_and_infinity_fail) {
     g_autoptr(rb_dataset) data = generate("mode=gru hidden=5 seq=2", true);
     cr_expect_gt(judge_with_error(data, RB_Y, 3, NAN).share, 1);

@@ -43,7 +43,7 @@ Test(precision, gradients_pass_where_rounding_less_errs_more) {
 #define CASES " mode=lstm,gru layers=2 input=33 hidden=24 seq=4 batch=3 pass=infer,train"
 
 Test(precision, rounding_inside_fails_until_it_is_declared) {
-    static const char *const kinds[][2] = {{"bf16", "bf16"}, {"f16", "tf32"}, {"tf32", "tf32"}};
+    static const char *const kinds[][2] = {{"bf16", "bf16"}, {"f16", "f16"}, {"tf32", "tf32"}};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const char *kernel = rb_intern_printf("honest_math_%s", kinds[i][0]);
         expect_text(expect_exit(1, shell(FAULTY CASES, kernel)).out,

@@ -44,6 +44,19 @@ Test(python, faults_are_found_as_in_c) {
     }
 }
 
+Test(python, a_plugin_declares_what_it_approximates) {
+    const char *coarse = after_forward("call.y[:] += 2e-4; call.hn[:] += 2e-4");
+    write_plugin("", coarse);
+    expect_text(expect_exit(1, shell(CHECK "--checks values")).out, "my:activation_error=0.0002");
+    write_plugin("", rb_intern_printf("activation_error = 3e-4; cell_limit = 8; "
+                                      "conventions = 'fixed_point'\n    %s",
+                                      coarse));
+    expect_text(expect_exit(0, shell(CHECK "--checks values,activations")).out,
+                "activation_error=0.0003 cell_limit=8 fixed_point");
+    write_plugin("", "cell_limit = 'ten'");
+    expect_text(expect_exit(2, shell(CHECK)).err, "cell_limit must be a number");
+}
+
 Test(python, a_plugin_gets_the_options_that_it_claims) {
     write_file("my.py",
                "class Plugin:\n"
