@@ -391,7 +391,9 @@ static void read_lstm_output(struct probe *probe, const struct saturated *satura
 static void read_lstm(struct probe *probe, const struct saturated *saturated) {
     const double *f = kept_shares(probe, OWN);
     for (size_t at = 0; at < probe->count; at++) {
-        struct rb_activation_reading reading = of_sigmoid("f", f[at] / saturated->held[at]);
+        /* While c is held, f is open by another amount for each input. */
+        struct rb_activation_reading reading = uncertain(
+            of_sigmoid("f", f[at] / saturated->held[at]), 2 * (double)(probe->p->seq - 1));
         reading.rounding = rounding_of_reading(probe) * fmax(1 / saturated->held[at] - 1, 0);
         if (!(saturated->held[at] < LEAST_HELD))
             note(probe, at, reading);

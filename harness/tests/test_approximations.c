@@ -1,4 +1,5 @@
 /* Kernels that approximate, on mock/approximate.c: their declarations, the probe and the hints. */
+#include <criterion/criterion.h>
 #include <criterion/parameterized.h>
 #include <math.h>
 
@@ -9,6 +10,7 @@ SCRATCH_SUITE(approximations);
 #define KERNEL "--impl k=$BUILT/tests/approximate.so --env k:TRAITS=%s "
 #define CHECK "rnnbench check --jobs 1 --no-shrink " KERNEL
 #define NUMBERS "--checks values,saturation,sparse,rounding,activations,steps "
+#define PROBE CHECK "--checks activations "
 #define LSTM " mode=lstm input=9 hidden=21 seq=5 batch=3 "
 #define EVERY_CELL " mode=lstm,gru,gru_classic,augru,rnn_tanh input=9 hidden=21 seq=5 batch=3 "
 
@@ -100,35 +102,32 @@ static double largest_error(const struct rb_result_record *result, size_t curve)
 Test(approximations, the_probe_reads_a_known_error_in_every_cell) {
     for (int pattern = 1; pattern <= 4; pattern++) {
         const char *traits = rb_intern_printf("worst=%d,error=1e-3%s", pattern,
-                                              pattern % 2 == 0 ? ",seq=5" : "");
-        const char *probe = CHECK "--checks activations --declare k:activation_error=%s %s";
-        expect_exit(0, shell(probe, traits, "1e-3", EVERY_CELL "--overwrite --out r.jsonl"));
+                                              pattern % 2 == 1 ? ",seq=5" : "");
+        expect_exit(0, shell(PROBE "--declare k:activation_error=%s %s", traits, "1e-3", EVERY_CELL "--overwrite --out r.jsonl"));
         g_autoptr(rb_results) results = read_results("r.jsonl");
         for (size_t i = 0; i < results->results->len; i++)
             cr_expect_float_eq(largest_error(result_at(results, i), 0), 1e-3, 7e-5, "%s", traits);
-        expect_text(shell(probe, traits, "7e-4", EVERY_CELL).out, "0 passed, 5 failed");
+        expect_text(shell(PROBE "--declare k:activation_error=%s %s", traits, "7e-4", EVERY_CELL).out, "0 passed, 5 failed");
     }
     expect_text(expect_exit(0, shell("rnnbench plot r.jsonl")).out, "activations.png");
 }
 
 Test(approximations, the_probe_sees_a_tail_and_a_kernel_without_states) {
-    const char *probe = CHECK "--checks activations %s";
-    expect_text(expect_exit(1, shell(probe, "rational,declares,tail_coefficient",
+    expect_text(expect_exit(1, shell(PROBE "%s", "rational,declares,tail_coefficient",
                                      "mode=lstm hidden=9 seq=2"))
                     .out,
                 "unit 8 gives");
-    expect_exit(0, shell(probe, "rational,declares,tail_coefficient", "mode=lstm hidden=16 seq=2"));
+    expect_exit(0, shell(PROBE "%s", "rational,declares,tail_coefficient", "mode=lstm hidden=16 seq=2"));
     const char *stateless = "mode=lstm,gru hidden=9 seq=3 state=0 final=0";
-    expect_text(shell(probe, "worst=3,error=1e-3,declares,stateless", stateless).out, "2 passed");
-    expect_text(shell(probe, "limit=9,error=1e-4,declares,stateless,coefficient", stateless).out,
+    expect_text(shell(PROBE "%s", "worst=3,error=1e-3,declares,stateless", stateless).out, "2 passed");
+    expect_text(shell(PROBE "%s", "limit=9,error=1e-4,declares,stateless,coefficient", stateless).out,
                 "2 failed");
 }
 
 Test(approximations, a_cell_limit_must_be_the_kernel_s_own) {
-    const char *probe = CHECK "--checks activations --declare k:cell_limit=%d" LSTM;
-    expect_exit(0, shell(probe, "limit=300", 300));
-    expect_exit(1, shell(probe, "limit=300", 400));
-    expect_exit(1, shell(probe, "limit=400", 300));
+    expect_exit(0, shell(PROBE "--declare k:cell_limit=%d" LSTM, "limit=300", 300));
+    expect_exit(1, shell(PROBE "--declare k:cell_limit=%d" LSTM, "limit=300", 400));
+    expect_exit(1, shell(PROBE "--declare k:cell_limit=%d" LSTM, "limit=400", 300));
     expect_exit(1, shell(CHECK "--checks values --declare k:cell_limit=1" LSTM, "honest"));
 }
 
