@@ -26,6 +26,8 @@
 #define ROUNDINGS 4
 /* Under a tighter limit, c cannot show a whole tanh. */
 #define LEAST_ROOM 1.1
+/* Within any limit, and several steps of any fixed point. */
+#define SMALL_CELL 0x1p-4F
 
 enum { I, F, G, O };
 enum { R, Z, N };
@@ -519,11 +521,14 @@ static void read_cell(struct probe *probe, float c0, struct rb_cell_reading *rea
     enum { GRID_CALLS = 8 };
     probe->room = INFINITY;
     const double *c = call(probe, (struct setting){{OPEN, OPEN, copysignf(OPEN, c0)}, .c0 = c0}).c;
-    *reading = (struct rb_cell_reading){INFINITY, -INFINITY, INFINITY};
+    *reading = (struct rb_cell_reading){INFINITY, -INFINITY, INFINITY, INFINITY};
     for (size_t at = 0; at < probe->count; at++) {
         reading->least = isnan(c[at]) ? -INFINITY : fmin(reading->least, c[at]);
         reading->most = fmax(reading->most, c[at]);
     }
+    c = call(probe, (struct setting){{SHUT, OPEN}, .c0 = SMALL_CELL}).c;
+    for (size_t at = 0; at < probe->count; at++)
+        reading->kept = fmin(reading->kept, c[at] / SMALL_CELL);
     for (int nth = 1; nth <= GRID_CALLS; nth++) {
         c = call(probe, (struct setting){{-1, SHUT, (float)nth / GRID_CALLS}}).c;
         for (size_t at = 0; at < probe->count; at++)

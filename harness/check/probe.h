@@ -17,6 +17,7 @@ GArray *rb_curve_records(const struct rb_activation_errors *errors,
 /* What becomes of a c0 behind gates that are all open, over all units. */
 struct rb_cell_reading {
     double least, most; /* NaN if it cannot be read. */
+    double kept;        /* The least share of a small c0 that passes an open f. */
     double grid;        /* The largest power of two of which a few ordinary c are all multiples. */
 };
 
