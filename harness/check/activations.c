@@ -33,12 +33,13 @@ static bool are_as_declared(struct rb_trial *trial, size_t inputs,
     const size_t directions = rb_directions(&trial->c.problem);
     trial->doing = NULL;
     return !rb_activations_failed(errors) ||
-           rb_fail(&trial->failure, RB_CAUSE_WRONG,
-                   "the %s of %s in layer %zu, direction %zu, unit %zu gives %.6g at %.6g, which is "
-                   "off by %.3g; an activation_error of %.3g allows %.3g",
-                   rb_curve_names[worst->curve], worst->gate, worst->cell / directions,
-                   worst->cell % directions, worst->unit, worst->value, worst->input,
-                   fabs(worst->error), errors->allowed, worst->limit);
+           rb_fail(
+               &trial->failure, RB_CAUSE_WRONG,
+               "the %s of %s in layer %zu, direction %zu, unit %zu gives %.6g at %.6g, which is "
+               "off by %.3g; an activation_error of %.3g allows %.3g",
+               rb_curve_names[worst->curve], worst->gate, worst->cell / directions,
+               worst->cell % directions, worst->unit, worst->value, worst->input,
+               fabs(worst->error), errors->allowed, worst->limit);
 }
 
 /* Drawn data may never reach the limit. Here c starts on it, and open gates push it further. */
@@ -51,8 +52,8 @@ static bool stops_at_limit(struct rb_trial *trial, float sign) {
     if (!rb_probe_cell(trial, sign * (float)limit, &c))
         return false;
     const double rounding = 4 * precision->unit * limit + 2 * rb_cell_step(precision->declared);
-    const double short_of_open = 2 * precision->activation +
-                                 precision->declared.fixed_point * exp(-RB_FIXED_POINT_RANGE);
+    const double short_of_open =
+        2 * precision->activation + precision->declared.fixed_point * exp(-RB_FIXED_POINT_RANGE);
     const double kept = limit * pow(1 - short_of_open, (double)trial->c.problem.seq);
     const double nearest = sign > 0 ? c.least : -c.most, furthest = sign > 0 ? c.most : -c.least;
     const bool is_short = nearest < kept - rounding;

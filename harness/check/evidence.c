@@ -139,13 +139,14 @@ static bool examine_cell(struct rb_trial *trial, struct rb_evidence *evidence) {
     if (!rb_probe_cell(trial, HUGE_CELL, &huge) || !rb_probe_cell(trial, HUGE_CELL / 2, &half))
         return false;
     /* A kernel that loses c0 also gives the same c for both. */
-    if (!(huge.kept > 0.75 && half.least > 0 && huge.most < 1.01 * half.least && half.most < 1.01 * huge.least))
+    if (!(huge.kept > 0.75 && half.least > 0 && huge.most < 1.01 * half.least &&
+          half.most < 1.01 * huge.least))
         return true;
     evidence->cell_limit = to_three_digits(huge.most);
     evidence->cell_is_fixed_point =
-        isfinite(huge.grid) && huge.grid >= rb_cell_step((struct rb_approximation){
-                                                .cell_limit = evidence->cell_limit,
-                                                .fixed_point = true});
+        isfinite(huge.grid) &&
+        huge.grid >= rb_cell_step((struct rb_approximation){.cell_limit = evidence->cell_limit,
+                                                            .fixed_point = true});
     return true;
 }
 

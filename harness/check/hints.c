@@ -143,16 +143,17 @@ static struct hint try_explanation(const struct search *search,
         (trial.failed & (of_declarations | rb_check_bit(search->finding->check))))
         return (struct hint){0};
     if (verdicts.finding_count == 0)
-        return (struct hint){rb_intern_printf("%s. If it is meant to, give %s, with which this case passes",
-                                explanation->measured, flags), true};
-    const char *words = rb_joined(explanation->math != NULL
-                                      ? rb_intern_printf("math=%s", explanation->math->name)
-                                      : NULL,
-                                  " ", rb_approximation_text(explanation->declare, " "));
-    return (struct hint){rb_intern_printf("%s. Declared as %s, that explains this failure, but the check %s "
-                            "still fails",
-                            explanation->measured, words,
-                            rb_checks[verdicts.findings[0].check]->name)};
+        return (struct hint){
+            rb_intern_printf("%s. If it is meant to, give %s, with which this case passes",
+                             explanation->measured, flags),
+            true};
+    const char *words = rb_joined(
+        explanation->math != NULL ? rb_intern_printf("math=%s", explanation->math->name) : NULL,
+        " ", rb_approximation_text(explanation->declare, " "));
+    return (struct hint){rb_intern_printf(
+        "%s. Declared as %s, that explains this failure, but the check %s "
+        "still fails",
+        explanation->measured, words, rb_checks[verdicts.findings[0].check]->name)};
 }
 
 static struct explanation and_measured(struct explanation explanation, const char *clause) {
@@ -187,7 +188,8 @@ static struct hint try_with_activations(const struct search *search,
     static const double margins[] = {1, 1.5, 2};
     struct rb_trial trial = trial_under(search, explanation, &search->finding->c);
     struct rb_activation_errors *errors = &trial.activations;
-    const size_t inputs = CLAMP(WANTED_READINGS / trial.c.problem.hidden, FEWEST_INPUTS, MOST_INPUTS);
+    const size_t inputs =
+        CLAMP(WANTED_READINGS / trial.c.problem.hidden, FEWEST_INPUTS, MOST_INPUTS);
     trial.stands_in = true;
     if (!rb_probe_activations(&trial, inputs, errors) || errors->needed > MOST_REPORTED_ERROR)
         return (struct hint){0};
@@ -201,7 +203,8 @@ static struct hint try_with_activations(const struct search *search,
     struct hint best = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(margins) && !best.case_passes; i++) {
         struct explanation wider = *explanation;
-        wider.declare.activation_error = rounded_up_to_two_digits(margins[i] * (errors->needed + hidden));
+        wider.declare.activation_error =
+            rounded_up_to_two_digits(margins[i] * (errors->needed + hidden));
         if (wider.declare.activation_error > MOST_OFFERED_ERROR)
             break;
         const struct hint hint = try_explanation(search, &wider);
@@ -217,8 +220,8 @@ static struct explanation explain_cell(const struct search *search,
                                        const struct rb_evidence *evidence) {
     const struct rb_approximation declared = search->failed->plugin->approximation;
     struct explanation explanation = {0};
-    if (evidence->cell_limit > 0 && fabsf(evidence->cell_limit - declared.cell_limit) >
-                                        0.01F * evidence->cell_limit) {
+    if (evidence->cell_limit > 0 &&
+        fabsf(evidence->cell_limit - declared.cell_limit) > 0.01F * evidence->cell_limit) {
         explanation =
             and_measured(explanation, rb_intern_printf("clamps c at %g", evidence->cell_limit));
         explanation.declare.cell_limit = evidence->cell_limit;
@@ -282,16 +285,17 @@ static const char *search_afresh(const struct search *search, struct findings *f
     findings->vain_searches++;
     const char *measured = g_array_index(list, struct explanation, 0).measured;
     return measured != NULL
-               ? rb_intern_printf("%s, but no declaration was found that explains this failure", measured)
+               ? rb_intern_printf("%s, but no declaration was found that explains this failure",
+                                  measured)
                : NULL;
 }
 
 const char *rb_hint_for(rb_hints *hints, struct rb_trial *failed, const struct rb_case *own,
                         const struct rb_finding *finding) {
     const struct rb_error_record *error = &finding->failure.error;
-    const bool is_off = error->tensor != NULL ? isfinite(error->actual)
-                                              : finding->check == RB_ACTIVATIONS ||
-                                                    finding->check == RB_ROUNDING;
+    const bool is_off = error->tensor != NULL
+                            ? isfinite(error->actual)
+                            : finding->check == RB_ACTIVATIONS || finding->check == RB_ROUNDING;
     if (finding->failure.cause != RB_CAUSE_WRONG || !is_off)
         return NULL;
     char *key = (char *)rb_intern_printf("%u %u %s", own->problem.mode, own->problem.dtype,

@@ -98,8 +98,12 @@ static bool choose_case(rb_crafted *crafted) {
     whole.problem.direction = RB_FWD;
     struct rb_case stateless = with_activations_of(own, whole);
     stateless.problem.state = stateless.problem.final = false;
-    const struct rb_case cases[] = {unprojected, all_rows, with_activations_of(own, all_rows),
-                                    whole,       with_activations_of(own, whole), stateless};
+    const struct rb_case cases[] = {unprojected,
+                                    all_rows,
+                                    with_activations_of(own, all_rows),
+                                    whole,
+                                    with_activations_of(own, whole),
+                                    stateless};
     return rb_crafted_open(crafted, cases, G_N_ELEMENTS(cases));
 }
 
@@ -465,7 +469,8 @@ static void read_all(struct probe *probe, size_t inputs) {
             const double place = (double)((first[unit] + nth) % inputs) + rb_rng_unit(&rng);
             probe->inputs[unit] = nth < inputs
                                       ? held(probe, rb_curve_input(2 * place / (double)inputs - 1))
-                                      : (nth + unit) % 2 == 0 ? OPEN : SHUT;
+                                  : (nth + unit) % 2 == 0 ? OPEN
+                                                          : SHUT;
         }
         read_at_inputs(probe, &saturated);
     }
@@ -494,10 +499,9 @@ GArray *rb_curve_records(const struct rb_activation_errors *errors,
     for (enum rb_curve curve = 0; curve < RB_CURVE_COUNT; curve++) {
         if (errors->largest[curve].gate == NULL)
             continue;
-        const struct rb_curve_record record = {rb_intern(rb_curve_names[curve]),
-                                               declared.activation_error,
-                                               g_array_new(FALSE, FALSE, sizeof(double)),
-                                               g_array_new(FALSE, FALSE, sizeof(double))};
+        const struct rb_curve_record record = {
+            rb_intern(rb_curve_names[curve]), declared.activation_error,
+            g_array_new(FALSE, FALSE, sizeof(double)), g_array_new(FALSE, FALSE, sizeof(double))};
         for (size_t i = 0; i < RB_CURVE_STRETCHES; i++) {
             const struct rb_curve_point point = errors->curves[curve][i];
             if (!point.is_read || !isfinite(point.error))

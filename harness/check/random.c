@@ -159,8 +159,8 @@ static struct rb_case draw_affordable_case(struct rb_rng *rng, uint64_t features
 /* Sets each key that calls for an unclaimed feature to its default. Without f32, the type is the
  * next one that is claimed. */
 static struct rb_case keep_to(struct rb_case c, uint64_t features) {
-    static const enum rb_dtype next[] = {[RB_F32] = RB_I8, [RB_I8] = RB_BF16, [RB_BF16] = RB_F16,
-                                         [RB_F16] = RB_I8};
+    static const enum rb_dtype next[] = {
+        [RB_F32] = RB_I8, [RB_I8] = RB_BF16, [RB_BF16] = RB_F16, [RB_F16] = RB_I8};
     const uint64_t narrow = RB_FEATURE_BF16 | RB_FEATURE_F16 | RB_FEATURE_INT8;
     while (!(features & RB_FEATURE_F32) && (features & narrow) &&
            !(rb_features_needed(&c.problem) & features & narrow))

@@ -19,9 +19,8 @@ static void append_flag(GString *command, const char *flag, const char *value) {
 }
 
 static void append_plugin(GString *command, const struct rb_plugin *plugin) {
-    const bool needs_label =
-        plugin->env->len > 0 || plugin->math != NULL || plugin->declare != NULL ||
-        plugin->tolerance != NULL;
+    const bool needs_label = plugin->env->len > 0 || plugin->math != NULL ||
+                             plugin->declare != NULL || plugin->tolerance != NULL;
     append_flag(command, "--impl",
                 rb_intern_printf("%s%s", needs_label ? "x=" : "", plugin->source));
     for (size_t i = 0; i < plugin->env->len; i++)

@@ -105,8 +105,9 @@ static bool has_no_gain(struct rb_trial *trial, struct block block) {
     const struct gain gain = gain_of(trial, block);
     const bool is_gradient = slot->kind == RB_KIND_BACKWARD_OUTPUT;
     const struct rb_precision *precision = rb_trial_precision(trial);
-    const double usual = (is_gradient ? MOST_GRADIENT_GAIN : MOST_GAIN) *
-                         (precision->unit + ACTIVATION_WEIGHT * precision->declared.activation_error);
+    const double usual =
+        (is_gradient ? MOST_GRADIENT_GAIN : MOST_GAIN) *
+        (precision->unit + ACTIVATION_WEIGHT * precision->declared.activation_error);
     const double most = fmax(usual, usual / 2 + STANDARD_ERRORS * gain.standard_error);
     /* A block of zeros has a gain of NaN, and passes. */
     if (!(fabs(gain.share) > most))
@@ -208,7 +209,8 @@ static bool takes_extreme_integers(struct rb_trial *trial, uint32_t draw, bool c
 
 /* The limits of dynamic int8 are wide, but on this data the first step has next to none. */
 static bool loses_nothing(struct rb_trial *trial) {
-    struct rb_step step = exact_step(trial, "with zeros and ones, which dynamic int8 holds exactly");
+    struct rb_step step =
+        exact_step(trial, "with zeros and ones, which dynamic int8 holds exactly");
     step.recipe.edit.kind = RB_MAKE_LOSSLESS;
     for (; step.recipe.inputs_draw < LOSSLESS_DRAWS; step.recipe.inputs_draw++)
         if (!rb_trial_step(trial, &step))

@@ -253,6 +253,6 @@ static bool to_rounded_sequences(const struct rb_trial *trial, const char **note
     return trial->c.problem.seq > 1 && rb_trial_precision(trial) != NULL;
 }
 
-const struct rb_check rb_steps_check = {"steps",
-                                        "narrow or approximate: each step from the kernel's own states",
-                                        check_steps, .applies = to_rounded_sequences};
+const struct rb_check rb_steps_check = {
+    "steps", "narrow or approximate: each step from the kernel's own states", check_steps,
+    .applies = to_rounded_sequences};

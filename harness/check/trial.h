@@ -22,7 +22,7 @@ struct rb_trial {
     double timeout;
     rb_check_set failed, watched; /* `watched` failures count whichever check's call shows them. */
     size_t calls;
-    struct rb_errors errors; /* On the case's own data. */
+    struct rb_errors errors;                 /* On the case's own data. */
     struct rb_activation_errors activations; /* If this trial has read them in full. */
 
     struct rb_diagnosis *diagnosis; /* NULL where nobody reads why a check failed. */

@@ -31,8 +31,8 @@ bool rb_prepare_for_builds(rb_settings *settings, const rb_project *project, GEr
         {.label = project->label, .env = unused}};
     g_autoptr(GArray) plugins = g_array_new(FALSE, FALSE, sizeof sides[0]);
     g_array_append_vals(plugins, sides, G_N_ELEMENTS(sides));
-    return rb_plugins_take_settings(plugins, settings->env, settings->math,
-                                    settings->declare, settings->own_tolerances, error) &&
+    return rb_plugins_take_settings(plugins, settings->env, settings->math, settings->declare,
+                                    settings->own_tolerances, error) &&
            rb_withdraw_outputs(settings, error);
 }
 

@@ -43,7 +43,8 @@ static inline double rb_coarsest_error(const struct rb_precision *precision) {
 static inline const char *rb_name_of_rounding(const struct rb_precision *precision) {
     if (precision == NULL)
         return "fp32";
-    return rb_approximates(precision->declared) ? "the declared approximation and" : precision->name;
+    return rb_approximates(precision->declared) ? "the declared approximation and"
+                                                : precision->name;
 }
 
 /* Those that can be declared, the finest first. NULL past the last. */

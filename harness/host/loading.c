@@ -10,10 +10,10 @@ void rb_take_declarations(struct rb_plugin *plugin, const struct rb_reply *hello
     if (!(plugin->features & RB_FEATURE_NO_F32))
         plugin->features |= RB_FEATURE_F32;
     plugin->conventions = hello->loaded.conventions;
-    plugin->approximation = (struct rb_approximation){
-        hello->loaded.activation_error, hello->loaded.cell_limit,
-        (plugin->conventions & RB_CONVENTION_DYNAMIC_INT8) != 0,
-        (plugin->conventions & RB_CONVENTION_FIXED_POINT) != 0};
+    plugin->approximation =
+        (struct rb_approximation){hello->loaded.activation_error, hello->loaded.cell_limit,
+                                  (plugin->conventions & RB_CONVENTION_DYNAMIC_INT8) != 0,
+                                  (plugin->conventions & RB_CONVENTION_FIXED_POINT) != 0};
     if (plugin->declare != NULL)
         rb_approximation_parse(plugin->declare, &plugin->approximation);
     plugin->has_device = hello->loaded.has_device;

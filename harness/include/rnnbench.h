@@ -150,8 +150,8 @@ extern "C" {
 /* Behind floating-point tensors, it may round both factors of a product with a matrix to 7 or 8
  * bits, on a scale that it takes from their largest magnitude. Zero stays exact. */
 #define RB_CONVENTION_DYNAMIC_INT8 (UINT64_C(1) << 3)
-/* It may saturate a gate's sum at +-8, after W_ih x and both biases and again after W_hh h, and hold
- * c in 16 bits that span `cell_limit`, rounded up to a power of two. */
+/* It may saturate a gate's sum at +-8, after W_ih x and both biases and again after W_hh h, and
+ * hold c in 16 bits that span `cell_limit`, rounded up to a power of two. */
 #define RB_CONVENTION_FIXED_POINT (UINT64_C(1) << 4)
 
 enum rb_status {

@@ -48,8 +48,7 @@ static struct rb_judgement compare(const struct span *span, double part_limit, d
         const size_t outer = vector / extent.batch, row = vector % extent.batch;
         if (rb_dataset_is_spoilt(data, span->slot, row))
             continue;
-        const double *right =
-            span->expected + rb_dataset_offset(data, extent, outer, row);
+        const double *right = span->expected + rb_dataset_offset(data, extent, outer, row);
         /* Padding is not computed, so it has no rounding to allow for. */
         const bool padding = rb_dataset_is_padding(data, span->slot, outer, data->row_of[row]);
         const bool zeroed = span->empty_rows_zero && data->lengths[data->row_of[row]] == 0;
@@ -131,9 +130,9 @@ static struct rb_judgement judge_rounded_part(rb_dataset *data, const struct spa
         const struct rb_limits limits =
             rb_conditioned_gradient_limits(data, precision, part, tolerance, attempt > 0);
         /* A value may have overflowed on the way, and then anything is right. */
-        found = passed_by_conditioning(isfinite(limits.rms) ? compare_both(span, limits)
-                                                            : (struct rb_judgement){0},
-                                       limits.rms, limits.rms > fmax(plain.rms, RB_LOOSE_SHARE * part->rms));
+        found = passed_by_conditioning(
+            isfinite(limits.rms) ? compare_both(span, limits) : (struct rb_judgement){0},
+            limits.rms, limits.rms > fmax(plain.rms, RB_LOOSE_SHARE * part->rms));
     }
     return found;
 }
@@ -150,7 +149,7 @@ void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulat
     const bool empty_rows_zero = tolerances->empty_rows_zero && tensor->axes == RB_AXES_STATES;
 
     for (size_t first = 0; first < outer; first += part_size) {
-        const struct span span = {data,   slot,        first,          first + part_size,
+        const struct span span = {data,     slot,   first,       first + part_size,
                                   expected, actual, accumulated, empty_rows_zero};
         struct rb_judgement found = precision != NULL
                                         ? judge_rounded_part(data, &span, precision, tolerance)

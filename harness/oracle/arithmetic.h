@@ -105,7 +105,8 @@ static inline double rb_activation_error(const struct rb_activation_noise *error
 
 static inline double rb_noisy_sigmoid(struct rb_noise *noise, double x) {
     const double value = rb_activated(noise, 1 / (1 + exp(-rb_rounded(noise, x))), 0);
-    return noise == NULL ? value : value + rb_activation_error(&noise->of_sigmoid, x, 2 * value - 1);
+    return noise == NULL ? value
+                         : value + rb_activation_error(&noise->of_sigmoid, x, 2 * value - 1);
 }
 
 /* Through exp(), which is far faster, wherever that loses no more than a few bits. */

@@ -32,7 +32,8 @@ static struct rb_allowed *multiply(const struct walk *walk, struct rb_matrix mat
                                    rb_term operand) {
     const size_t rows = walk->net->rows;
     if (walk->net->graph.nodes[operand].operation == RB_NODE_STATE)
-        return rb_allowed_product(walk->rounding, matrix, weights, bias, walk->nodes[operand], rows);
+        return rb_allowed_product(walk->rounding, matrix, weights, bias, walk->nodes[operand],
+                                  rows);
     g_autofree struct rb_allowed *carried = g_new(struct rb_allowed, (rows * matrix.columns));
     for (size_t at = 0; at < rows * matrix.columns; at++)
         carried[at] = rb_carried(walk->rounding, walk->nodes[operand][at]);
@@ -75,7 +76,8 @@ static void compute_node(struct walk *walk, rb_term term, size_t time) {
         compute_recurrent(walk, term);
         break;
     case RB_NODE_PROJECTION:
-        walk->nodes[term] = multiply(walk, walk->cell->weight_hr, walk->of_weight_hr, NULL, node->operands[0]);
+        walk->nodes[term] =
+            multiply(walk, walk->cell->weight_hr, walk->of_weight_hr, NULL, node->operands[0]);
         g_free(out);
         break;
     default: {
@@ -137,8 +139,8 @@ static struct rb_allowed *given_values(const struct rb_rounding *rounding, const
     return given;
 }
 
-/* `count` elements of an initial state, from `first` on. A kernel may clamp a c0 beyond its limit as
- * it reads it, or only the c that follows. */
+/* `count` elements of an initial state, from `first` on. A kernel may clamp a c0 beyond its limit
+ * as it reads it, or only the c that follows. */
 static struct rb_allowed *initial_values(const struct rb_network *net,
                                          const struct rb_rounding *rounding, enum rb_state state,
                                          size_t first, size_t count) {
@@ -158,8 +160,9 @@ static void walk_cell(const struct rb_network *net, size_t index,
                       const rb_bounds *bounds, const struct rb_feedback *feedback) {
     const struct rb_cell *cell = &net->cells[index];
     const rb_graph *graph = &net->graph;
-    g_autofree struct rb_allowed *from_input =
-        rb_allowed_product(rounding, cell->weight_ih, rb_weight_allowance_of(rounding, cell->weight_ih), cell->bias_ih, input, net->steps);
+    g_autofree struct rb_allowed *from_input = rb_allowed_product(
+        rounding, cell->weight_ih, rb_weight_allowance_of(rounding, cell->weight_ih), cell->bias_ih,
+        input, net->steps);
     struct walk walk = {net, cell, rounding,
                         .of_weight_hh = rb_weight_allowance_of(rounding, cell->weight_hh),
                         .of_weight_hr = rb_weight_allowance_of(rounding, cell->weight_hr)};

@@ -195,7 +195,7 @@ struct rb_result_record {
     double error_share;   /* The values check's worst error over its limit; negative if unknown. */
     struct rb_accuracy accuracy;
     GArray *activations; /* struct rb_curve_record, where this case has had them read. */
-    GArray *warnings; /* const char *; see rb_result_warn. */
+    GArray *warnings;    /* const char *; see rb_result_warn. */
 
     /* If it is unsupported. */
     const char *unclaimed; /* The first feature that the plugin lacks; NULL if it declined. */

@@ -19,12 +19,9 @@ struct kind {
     char traits[32], type[8];
 };
 
-static struct kind kinds[] = {{"rational", "f32"},
-                              {"limit=2", "f32"},
-                              {"dynamic", "f32"},
-                              {"dynamic,coarse", "f32"},
-                              {"fixed,limit=8", "int8"},
-                              {"fixed,limit=10", "f32"}};
+static struct kind kinds[] = {{"rational", "f32"},       {"limit=2", "f32"},
+                              {"dynamic", "f32"},        {"dynamic,coarse", "f32"},
+                              {"fixed,limit=8", "int8"}, {"fixed,limit=10", "f32"}};
 
 static const char *declared(const struct kind *kind, const char *slip) {
     return rb_intern_printf("%s,declares,%s", kind->traits, slip);
@@ -101,13 +98,16 @@ static double largest_error(const struct rb_result_record *result, size_t curve)
 
 Test(approximations, the_probe_reads_a_known_error_in_every_cell) {
     for (int pattern = 1; pattern <= 4; pattern++) {
-        const char *traits = rb_intern_printf("worst=%d,error=1e-3%s", pattern,
-                                              pattern % 2 == 1 ? ",seq=5" : "");
-        expect_exit(0, shell(PROBE "--declare k:activation_error=%s %s", traits, "1e-3", EVERY_CELL "--overwrite --out r.jsonl"));
+        const char *traits =
+            rb_intern_printf("worst=%d,error=1e-3%s", pattern, pattern % 2 == 1 ? ",seq=5" : "");
+        expect_exit(0, shell(PROBE "--declare k:activation_error=%s %s", traits, "1e-3",
+                             EVERY_CELL "--overwrite --out r.jsonl"));
         g_autoptr(rb_results) results = read_results("r.jsonl");
         for (size_t i = 0; i < results->results->len; i++)
             cr_expect_float_eq(largest_error(result_at(results, i), 0), 1e-3, 7e-5, "%s", traits);
-        expect_text(shell(PROBE "--declare k:activation_error=%s %s", traits, "7e-4", EVERY_CELL).out, "0 passed, 5 failed");
+        expect_text(
+            shell(PROBE "--declare k:activation_error=%s %s", traits, "7e-4", EVERY_CELL).out,
+            "0 passed, 5 failed");
     }
     expect_text(expect_exit(0, shell("rnnbench plot r.jsonl")).out, "activations.png");
 }
@@ -117,11 +117,14 @@ Test(approximations, the_probe_sees_a_tail_and_a_kernel_without_states) {
                                      "mode=lstm hidden=9 seq=2"))
                     .out,
                 "unit 8 gives");
-    expect_exit(0, shell(PROBE "%s", "rational,declares,tail_coefficient", "mode=lstm hidden=16 seq=2"));
+    expect_exit(
+        0, shell(PROBE "%s", "rational,declares,tail_coefficient", "mode=lstm hidden=16 seq=2"));
     const char *stateless = "mode=lstm,gru hidden=9 seq=3 state=0 final=0";
-    expect_text(shell(PROBE "%s", "worst=3,error=1e-3,declares,stateless", stateless).out, "2 passed");
-    expect_text(shell(PROBE "%s", "limit=9,error=1e-4,declares,stateless,coefficient", stateless).out,
-                "2 failed");
+    expect_text(shell(PROBE "%s", "worst=3,error=1e-3,declares,stateless", stateless).out,
+                "2 passed");
+    expect_text(
+        shell(PROBE "%s", "limit=9,error=1e-4,declares,stateless,coefficient", stateless).out,
+        "2 failed");
 }
 
 Test(approximations, a_cell_limit_must_be_the_kernel_s_own) {
@@ -156,7 +159,8 @@ Test(approximations, every_report_and_reproducer_has_the_declaration) {
     const char *words = "activation_error=0.002 cell_limit=8 dynamic_int8 fixed_point";
     const char *flag = "--declare k:activation_error=2e-3,fixed_point --declare k:dynamic_int8";
     expect_text(
-        expect_exit(1, shell(CHECK "%s --out r.jsonl" LSTM, "limit=8,declares,lost_bias", flag)).out,
+        expect_exit(1, shell(CHECK "%s --out r.jsonl" LSTM, "limit=8,declares,lost_bias", flag))
+            .out,
         words);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         shell("rnnbench report r.jsonl --out %s", formats[i]);
@@ -167,11 +171,13 @@ Test(approximations, every_report_and_reproducer_has_the_declaration) {
 }
 
 Test(approximations, a_bad_declaration_is_refused_with_its_cause) {
-    static const char *const bad[][2] = {
-        {"k:activation_error=0", "activation_error=E"}, {"k:cell_limit=ten", "cell_limit=C"},
-        {"k:int8", "dynamic_int8"},                     {"j:fixed_point", "such as 'k'"},
-        {"k:activation_error=0.5", "from 0 to 0.1"},    {"k:cell_limit=inf", "must be finite"},
-        {"k:fixed_point", "needs a cell_limit"}};
+    static const char *const bad[][2] = {{"k:activation_error=0", "activation_error=E"},
+                                         {"k:cell_limit=ten", "cell_limit=C"},
+                                         {"k:int8", "dynamic_int8"},
+                                         {"j:fixed_point", "such as 'k'"},
+                                         {"k:activation_error=0.5", "from 0 to 0.1"},
+                                         {"k:cell_limit=inf", "must be finite"},
+                                         {"k:fixed_point", "needs a cell_limit"}};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         expect_text(expect_exit(2, shell(CHECK "--declare %s" LSTM, "honest", bad[i][0])).err,
                     bad[i][1]);
@@ -182,5 +188,6 @@ Test(approximations, a_plugin_without_f32_is_sent_none) {
     expect_exit(0, shell(CHECK "--checks values --out r.jsonl" LSTM "dtype=f32,int8", "no_f32"));
     cr_expect_str_eq(statuses_in("r.jsonl", NULL), "21:unsupported 21:pass");
     expect_text(read_file("r.jsonl"), "does not claim dtype=f32");
-    expect_text(shell(CHECK "--checks values --random 20", "no_f32").out, "0 failed, 0 unsupported");
+    expect_text(shell(CHECK "--checks values --random 20", "no_f32").out,
+                "0 failed, 0 unsupported");
 }

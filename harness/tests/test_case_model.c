@@ -134,7 +134,8 @@ Test(case_model, features_are_named_as_case_words) {
     cr_expect_eq(rb_features_needed(&c.problem), RB_FEATURE_GRU | RB_FEATURE_F32);
     c = parsed("mode=lstm layers=2 dir=bi hidden=4 proj=1 seq=2 pass=train state=0 lengths=1");
     g_autofree char *text = rb_features_text(rb_features_needed(&c.problem));
-    cr_expect_str_eq(text, "mode=lstm layers>1 dir=bi proj>0 pass=train state=0 lengths=ragged dtype=f32");
+    cr_expect_str_eq(
+        text, "mode=lstm layers>1 dir=bi proj>0 pass=train state=0 lengths=ragged dtype=f32");
 }
 
 Test(case_model, the_keys_hold_every_field_of_a_problem) {

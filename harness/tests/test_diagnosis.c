@@ -54,7 +54,8 @@ Test(diagnosis, the_usual_slips_are_named) {
         {"FAULT=finals_swapped", LSTM, "it exchanges hn and cn"},
         {"FAULT=batch_first", GRU, "it takes x and y to be batch-first"},
         {"FAULT=reverse_ignored", GRU " dir=rev lengths=6:0:3", "it walks forward, not in reverse"},
-        {"FAULT=cell_clamped", LSTM " data=saturated", "it clamps the cell state to +-10. It clamps c at 10. If it is meant to, give --declare "
+        {"FAULT=cell_clamped", LSTM " data=saturated",
+         "it clamps the cell state to +-10. It clamps c at 10. If it is meant to, give --declare "
          "k:cell_limit=10, with which this case passes"},
         {"FAULT=update_inverted", GRU, "it exchanges z and 1 - z"},
         {"FAULT=hard_sigmoid", LSTM, "it computes gate_activation=hard_sigmoid"},

@@ -35,7 +35,8 @@ static _Thread_local struct {
 
 static bool is_mistyped(void) {
     const size_t unit = running.activations++ / running.per_unit % running.hidden;
-    return traits.coefficient || (traits.tail_coefficient && unit >= running.hidden / VECTOR * VECTOR);
+    return traits.coefficient ||
+           (traits.tail_coefficient && unit >= running.hidden / VECTOR * VECTOR);
 }
 
 static float to_step(float value, float step) {
@@ -117,7 +118,8 @@ static float quantized_product(const float *weight, size_t row, const float *in,
 }
 
 static float own_row_product(const float *weight, size_t row, const float *in, size_t width) {
-    const size_t used = width - (traits.last_column && weight == stepping.cell->parameters.weight_hh);
+    const size_t used =
+        width - (traits.last_column && weight == stepping.cell->parameters.weight_hh);
     if (traits.dynamic && stepping.cell->problem->dtype != RB_I8)
         return quantized_product(weight, row, in, width, used);
     float sum = 0;
@@ -183,7 +185,8 @@ const struct rb_impl *naive_impl(void);
 static enum rb_status plan_with_limit(void *context, const struct rb_problem *problem,
                                       struct rb_reason *why) {
     struct rb_problem p = *problem;
-    if ((traits.seq > 0 && (float)p.seq != traits.seq) || (traits.stateless && (p.state || p.final)))
+    if ((traits.seq > 0 && (float)p.seq != traits.seq) ||
+        (traits.stateless && (p.state || p.final)))
         return rb_explain(why, RB_DECLINED, "it was not built for that");
     if (traits.limit > 0 && (p.cell_clip == 0 || p.cell_clip > traits.limit))
         p.cell_clip = traits.limit;
