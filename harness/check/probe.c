@@ -319,26 +319,30 @@ static void set_reset_gain(const struct probe *probe, float gain) {
     }
 }
 
+static float cancelling_bias(const struct probe *probe, float gain, size_t at) {
+    return held(probe, -gain / (1 + expf(-value_for(probe, OWN, at))));
+}
+
 /* r shows only through n's tanh. So n's bias cancels the true r, and what is left is amplified far
  * past that tanh's own error. */
 static void read_reset_gate(struct probe *probe, const struct saturated *saturated) {
     const float gain = probe->declared.fixed_point ? RB_FIXED_POINT_RANGE / 2 : 16;
     const size_t hidden = probe->p->hidden;
     const float h0 = is_classic(probe);
-    float *bias = NULL;
     apply(probe, (struct setting){{[R] = OWN, [Z] = SHUT}, h0});
     for (size_t cell = 0; cell < cell_count(probe); cell++) {
-        bias = rb_crafted_input(&probe->crafted, RB_BIAS_IH, cell).values + N * hidden;
+        float *bias = rb_crafted_input(&probe->crafted, RB_BIAS_IH, cell).values + N * hidden;
         for (size_t unit = 0; unit < hidden; unit++)
-            bias[unit] = held(probe, -gain / (1 + expf(-probe->inputs[unit])));
+            bias[unit] = cancelling_bias(probe, gain, unit);
     }
     set_reset_gain(probe, gain);
     const double *h = call_as_set(probe).h;
     set_reset_gain(probe, 0);
-    for (size_t at = 0; bias != NULL && at < probe->count; at++) {
+    for (size_t at = 0; at < probe->count; at++) {
         const double n = (h[at] - h0 * saturated->shut[at]) / (1 - saturated->shut[at]);
         /* A saturated n says only that r is off by at least so much. */
-        const double known = CLAMP(n, -0.9, 0.9), r = (atanh(known) - bias[at % hidden]) / gain;
+        const double known = CLAMP(n, -0.9, 0.9);
+        const double r = (atanh(known) - cancelling_bias(probe, gain, at)) / gain;
         note(probe, at, uncertain(of_sigmoid("r", r), 1 / (gain * (1 - known * known))));
     }
 }

@@ -207,15 +207,19 @@ static bool takes_extreme_integers(struct rb_trial *trial, uint32_t draw, bool c
     return rb_trial_step(trial, &step);
 }
 
-/* The limits of dynamic int8 are wide, but on this data the first step has next to none. */
+/* The limits of dynamic int8 are wide, but on this data there are next to none. Only the first h is
+ * lossless, so a call of several steps has no W_hh. */
 static bool loses_nothing(struct rb_trial *trial) {
-    struct rb_step step =
+    struct rb_step whole =
         exact_step(trial, "with zeros and ones, which dynamic int8 holds exactly");
-    step.recipe.edit.kind = RB_MAKE_LOSSLESS;
-    for (; step.recipe.inputs_draw < LOSSLESS_DRAWS; step.recipe.inputs_draw++)
-        if (!rb_trial_step(trial, &step))
+    whole.recipe.edit.kind = RB_MAKE_LOSSLESS;
+    struct rb_step one_step = whole;
+    one_step.c = rb_resized(whole.c, 1, whole.c.problem.batch);
+    for (; one_step.recipe.inputs_draw < LOSSLESS_DRAWS; one_step.recipe.inputs_draw++)
+        if (!rb_trial_step(trial, &one_step))
             return false;
-    return true;
+    whole.recipe.edit.roles = RB_ROLE_BIT(RB_WEIGHT_HH);
+    return rb_trial_step(trial, &whole);
 }
 
 static bool check_case(struct rb_trial *trial) {

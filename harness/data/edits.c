@@ -175,6 +175,8 @@ void rb_edit_tensor(const rb_dataset *data, size_t slot, struct rb_edit edit, ui
             scale(grid_of(data, slot), edit, sign, seed);
     } else if (edit.kind == RB_MAKE_LOSSLESS) {
         make_lossless(grid_of(data, slot), tensor->role, rb_rng_new(seed, slot));
+        if (edit.roles & RB_ROLE_BIT(tensor->role))
+            zero_marked(grid_of(data, slot), RB_ZERO_ALL, seed);
     } else if (edit.kind == RB_CANCEL_INPUTS) {
         const float factor = ldexpf(1, edit.exponent);
         if (tensor->role == RB_X)

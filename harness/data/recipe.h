@@ -28,7 +28,8 @@ enum rb_edit_kind {
     RB_ZERO_LATE,  /* All but the first. */
     /* A third of x times 2^exponent, and again in the next third under negated weights. */
     RB_CANCEL_INPUTS,
-    /* Zeros and one power of two in each of x, h0, W_ih and W_hh: dynamic int8 loses nothing. */
+    /* Zeros and one power of two in each of x, h0, W_ih and W_hh: dynamic int8 loses nothing. The
+     * roles' tensors are all zeros. */
     RB_MAKE_LOSSLESS,
     /* In int8: weights, x and h0 hold nothing but their lowest and highest levels. */
     RB_EXTREME_LEVELS,

@@ -220,8 +220,6 @@ static float trait(const char *word) {
     return 0;
 }
 
-__attribute__((visibility("default"))) const struct rb_impl *rnnbench_impl(void);
-
 const struct rb_impl *rnnbench_impl(void) {
     static struct rb_impl table;
     traits.rational = trait("rational") > 0;
