@@ -56,7 +56,7 @@ Test(diagnosis, the_usual_slips_are_named) {
         {"FAULT=reverse_ignored", GRU " dir=rev lengths=6:0:3", "it walks forward, not in reverse"},
         {"FAULT=cell_clamped", LSTM " data=saturated",
          "it clamps the cell state to +-10. It clamps c at 10. If it is meant to, give --declare "
-         "k:cell_limit=10, with which this case passes"},
+         "w:cell_limit=10, with which this case passes"},
         {"FAULT=update_inverted", GRU, "it exchanges z and 1 - z"},
         {"FAULT=hard_sigmoid", LSTM, "it computes gate_activation=hard_sigmoid"},
         {"GATES=rzn FAULT=other_gru", GRU,
