@@ -182,8 +182,9 @@ Test(check, a_large_case_gets_every_check) {
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check]->name),
-                     check == RB_STEPS || check == RB_ROUNDING ? RB_CHECK_NOT_APPLICABLE
-                                                               : RB_CHECK_PASS,
+                     check == RB_STEPS || check == RB_ROUNDING || check == RB_ACTIVATIONS
+                         ? RB_CHECK_NOT_APPLICABLE
+                         : RB_CHECK_PASS,
                      "%s", rb_checks[check]->name);
     expect_exit(2, shell("rnnbench check --checks wieghts mode=gru hidden=2 seq=2"));
 }
