@@ -25,24 +25,32 @@ static bool baseline_is_a_plugin(const rb_settings *settings, GError **error) {
     return rb_baseline_is_among(settings, labels, error);
 }
 
-enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
+static bool set_up(rb_settings *settings, bool timing, GError **error) {
     rb_job *job = &settings->job;
-    const bool timing = settings->verb == RB_VERB_RUN;
-    if (!rb_configure_job(settings, timing ? RB_TASK_RUN : RB_TASK_CHECK, error))
-        return RB_EXIT_USAGE;
+    const bool configured = rb_configure_job(settings, timing ? RB_TASK_RUN : RB_TASK_CHECK, error);
     if (timing && job->out == NULL)
         job->out = new_result_path();
+    if (!configured)
+        return false;
     job->plugins_were_named = settings->impls != NULL;
     job->plugins = rb_plugins_find((const char *const *)settings->impls, error);
     if (job->plugins == NULL || !baseline_is_a_plugin(settings, error) ||
         !rb_load_job_plugins(settings, error))
-        return RB_EXIT_USAGE;
+        return false;
     job->battery |= !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
                     settings->random_cases == 0;
     const bool loaded = job->battery ? rb_load_job_battery(settings, error)
                                      : rb_load_job_cases(settings, settings->arguments, error);
-    if (!loaded || !rb_withdraw_outputs(settings, error))
+    return loaded && rb_withdraw_outputs(settings, error);
+}
+
+enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
+    rb_job *job = &settings->job;
+    const bool timing = settings->verb == RB_VERB_RUN;
+    if (!set_up(settings, timing, error)) {
+        rb_leave_empty_run(job->out);
         return RB_EXIT_USAGE;
+    }
 
     g_autoptr(rb_results) results = rb_job_run(job, error);
     if (results == NULL || !rb_write_job_reports(settings, results, error))

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "cli/caveats.h"
+#include "revisions/tree.h"
 #include "store/upgrade.h"
 
 /* As many as Linux follows in one path. */
@@ -124,15 +125,21 @@ bool rb_withdraw_outputs(rb_settings *settings, GError **error) {
 }
 
 void rb_leave_empty_run(const char *path) {
-    if (path != NULL && !g_file_test(path, G_FILE_TEST_EXISTS))
+    if (path == NULL || g_file_test(path, G_FILE_TEST_EXISTS))
+        return;
+    g_auto(GStrv) earlier = rb_stems_in(rb_folder_of(path), (const char *[]){".jsonl", NULL}, NULL);
+    if (*earlier != NULL)
         rb_writer_close(rb_writer_open(path, RB_OPEN_NEW, NULL));
 }
 
 bool rb_has_no_empty_run(const char *folder, const rb_results *results, GError **error) {
-    const char *latest = "";
+    const char *latest = "", *latest_file = "";
     for (guint i = 0; i < results->runs->len; i++) {
         const struct rb_run_record *run = results->runs->pdata[i];
-        latest = g_strcmp0(run->started, latest) > 0 ? run->started : latest;
+        if (g_strcmp0(run->started, latest) >= 0) {
+            latest = run->started;
+            latest_file = run->source;
+        }
     }
     g_auto(GStrv) stems = rb_stems_in(folder, (const char *[]){".jsonl", NULL}, NULL);
     for (char **stem = stems; *stem != NULL; stem++) {
@@ -147,7 +154,8 @@ bool rb_has_no_empty_run(const char *folder, const rb_results *results, GError *
             continue;
         g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(status.st_mtime);
         g_autofree char *written = g_date_time_format(time, "%Y-%m-%dT%H:%M:%SZ");
-        if (strcmp(written, latest) >= 0)
+        const int order = strcmp(written, latest); /* In whole seconds. */
+        if (order > 0 || (order == 0 && !rb_was_written_after(latest_file, path)))
             return rb_no_verdict(error,
                                  "%s is the latest run, and was cut short before its first record; "
                                  "run it again, or remove it",

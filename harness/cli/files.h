@@ -22,7 +22,7 @@ bool rb_withdraw_outputs(rb_settings *settings, GError **error);
 bool rb_has_no_empty_run(const char *folder, const rb_results *results, GError **error);
 
 /* For a run that could not begin: an earlier build must not remain its folder's latest. The path
- * may be NULL, and a file that exists stays as it is. */
+ * may be NULL, a file that exists stays as it is, and a folder without results gets none. */
 void rb_leave_empty_run(const char *path);
 
 #endif

@@ -90,8 +90,6 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error) {
     /* Otherwise the outputs stay until the cases are found good. Steps have begun theirs. */
     if (!(settings->verb & (RB_VERB_BISECT | RB_VERB_HISTORY)))
         (void)rb_withdraw_outputs(settings, NULL);
-    if (settings->verb & (RB_VERB_RUN | RB_VERB_CHECK))
-        rb_leave_empty_run(job->out);
     return false;
 }
 

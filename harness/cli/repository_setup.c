@@ -44,17 +44,17 @@ struct rb_plugin_loader rb_loader_for(rb_settings *settings) {
     return (struct rb_plugin_loader){load, settings};
 }
 
-static bool keep(GPtrArray *builds, rb_build *build, GError **error) {
+static bool keep(GPtrArray *builds, rb_build *build) {
     if (build != NULL)
         g_ptr_array_add(builds, build);
-    return build != NULL && rb_require_built(build, error);
+    return build != NULL;
 }
 
 /* A gate judges the change alone: what --base has gained since the two diverged is no loss of the
  * working tree's. One that is merely behind has no change to judge, and keeps the exact base. */
-static bool move_to_merge_base(const rb_settings *settings, const struct rb_repository *repository,
-                               const struct rb_revision *candidate, struct rb_revision *base,
-                               GError **error) {
+static bool move_to_merge_base(const rb_settings *settings, const rb_project *project,
+                               struct rb_revision *base, GError **error) {
+    const struct rb_repository *repository = &project->repository;
     if (settings->verb != RB_VERB_GATE || settings->exact_base)
         return true;
     const char *fork = rb_fork_point(repository, base->commit);
@@ -62,7 +62,13 @@ static bool move_to_merge_base(const rb_settings *settings, const struct rb_repo
     if (fork == NULL)
         fprintf(stderr, "warning: no merge base with %s is known, so it is the baseline itself%s\n",
                 name, rb_advice_if_shallow(repository));
-    if (fork == NULL || fork == base->commit || (fork == candidate->commit && !candidate->dirty))
+    if (fork == NULL || fork == base->commit)
+        return true;
+    struct rb_revision head;
+    if (!rb_resolve(repository, "HEAD", &head, error) ||
+        (fork == head.commit && !rb_find_changes(project, &head.dirty, error)))
+        return false;
+    if (fork == head.commit && !head.dirty)
         return true;
     if (!rb_resolve(repository, fork, base, error))
         return false;
@@ -77,16 +83,17 @@ static bool move_to_merge_base(const rb_settings *settings, const struct rb_repo
 bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **error) {
     g_autoptr(rb_project) project = rb_open_project(settings, error);
     struct rb_revision base;
-    /* The working tree first: it is the likelier not to build. */
     if (project == NULL || !rb_resolve(&project->repository, settings->base, &base, error) ||
         !rb_prepare_for_builds(settings, project, error) ||
-        !keep(builds, rb_build_working_tree(project, error), error))
+        !move_to_merge_base(settings, project, &base, error))
         return false;
-    const rb_build *candidate = builds->pdata[0];
-    if (!move_to_merge_base(settings, &project->repository, &candidate->revision, &base, error) ||
-        !keep(builds, rb_build_commit(project, base, error), error))
+    /* The working tree last, so that what --build leaves outside its folder is the user's code. */
+    if (!keep(builds, rb_build_commit(project, base, error)) ||
+        !keep(builds, rb_build_working_tree(project, error)))
         return false;
-    const rb_build *baseline = builds->pdata[1];
+    const rb_build *baseline = builds->pdata[0], *candidate = builds->pdata[1];
+    if (!rb_require_built(candidate, error) || !rb_require_built(baseline, error))
+        return false;
     if (baseline->plugin == NULL && candidate->plugin == NULL)
         return rb_bad_input(error, "%s, nor has the base", rb_lacks_plugin(project, candidate));
     rb_job *job = &settings->job;

@@ -20,18 +20,10 @@
 
 static char log_path[PATH_MAX];
 
-/* git reads every file to see whether it has changed, and builds nothing from them. */
-__attribute__((constructor)) static void find_log(void) {
-    const char *path = getenv("RNNBENCH_READS");
-    if (path != NULL && strcmp(program_invocation_short_name, "git") != 0)
-        (void)snprintf(log_path, sizeof log_path, "%s", path);
-}
-
 /* The log is opened each time, since programs close descriptors that they do not know. */
-static void note(int file) {
+static void note_target_of(const char *link) {
     const int saved_errno = errno;
-    char link[sizeof "/proc/self/fd/2147483647"], path[PATH_MAX];
-    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    char path[PATH_MAX];
     const ssize_t length = *log_path != '\0' ? readlink(link, path, sizeof path - 1) : 0;
     const long log =
         length > 0 ? syscall(SYS_openat, AT_FDCWD, log_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
@@ -41,6 +33,21 @@ static void note(int file) {
         syscall(SYS_close, log);
     }
     errno = saved_errno;
+}
+
+static void note(int file) {
+    char link[sizeof "/proc/self/fd/2147483647"];
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    note_target_of(link);
+}
+
+/* git reads every file to see whether it has changed, and builds nothing from them. A program
+ * counts as read, since it may be an installed copy of the project's code generator. */
+__attribute__((constructor)) static void find_log(void) {
+    const char *path = getenv("RNNBENCH_READS");
+    if (path != NULL && strcmp(program_invocation_short_name, "git") != 0)
+        (void)snprintf(log_path, sizeof log_path, "%s", path);
+    note_target_of("/proc/self/exe");
 }
 
 /* By the system call, because an allocator may open a file before dlsym can be used. */

@@ -17,6 +17,7 @@
 #include "revisions/cache.h"
 #include "revisions/checkout.h"
 #include "revisions/git.h"
+#include "revisions/local_setup.h"
 #include "revisions/working_tree.h"
 #include "wording/names.h"
 
@@ -55,6 +56,14 @@ static bool move_links(const struct rb_origin *origin, GError **error) {
     return moved;
 }
 
+/* ccache does not know which files the assembler reads. */
+static bool uses_assembler_includes(const char *tree) {
+    return rb_git(tree,
+                  RB_WORDS("grep", "--no-index", "-qIE", "\\.include[[:space:]]+\\\\?\"", "--",
+                           "*.[sSch]", "*.cc", "*.[ch]pp", "*.asm", "*.in", "*.inc"),
+                  NULL) != NULL;
+}
+
 static GStrv environment_for(const rb_project *project, const rb_build *build, const char *folder) {
     const struct rb_origin origin = origin_of(project, build);
     GStrv environment = rb_environment_for_build(rb_environment_outside_git(), &origin);
@@ -64,9 +73,13 @@ static GStrv environment_for(const rb_project *project, const rb_build *build, c
     /* Every tree has another path, which ccache would otherwise take for other code. */
     environment = g_environ_setenv(environment, "CCACHE_BASEDIR", build->tree, TRUE);
     environment = g_environ_setenv(environment, "CCACHE_NOHASHDIR", "1", TRUE);
-    /* Otherwise ccache would not open a file that it has seen before, and the read would be missed.
+    /* Its direct mode overlooks a new header that hides another, and opens no file that it knows.
      */
-    environment = g_environ_setenv(environment, "CCACHE_NOINODECACHE", "1", TRUE);
+    environment = g_environ_unsetenv(environment, "CCACHE_DIRECT");
+    environment = g_environ_setenv(environment, "CCACHE_NODIRECT", "1", TRUE);
+    if (uses_assembler_includes(build->tree))
+        environment = g_environ_setenv(environment, "CCACHE_DISABLE", "1", TRUE);
+    environment = rb_import_from_tree(environment, project, build->tree);
     return rb_observe_reads(environment, build->tree);
 }
 
@@ -110,8 +123,9 @@ static bool make_plugin(const rb_project *project, rb_build *build, GError **err
     const char *folder =
         rb_intern_taking(g_canonicalize_filename(project->repository.prefix, build->tree));
     const struct rb_origin origin = origin_of(project, build);
-    if (!move_links(&origin, error))
+    if (!move_links(&origin, error) || !rb_copy_local_settings(project, build->tree, error))
         return false;
+    rb_tree_begin_build(build->files);
     int status = 0;
     if (project->command != NULL && g_file_test(folder, G_FILE_TEST_IS_DIR) &&
         !run_command(project, folder, build, &status, error))
@@ -133,8 +147,8 @@ static bool make_plugin(const rb_project *project, rb_build *build, GError **err
     return status == 0 || rb_bad_input(error, "the build exited with %d", WEXITSTATUS(status));
 }
 
-static rb_build *build_aside(const rb_project *project, struct rb_revision revision,
-                             bool of_working_tree, GError **error) {
+static rb_build *build_once(const rb_project *project, struct rb_revision revision,
+                            bool of_working_tree, GError **error) {
     const char *tree = rb_cache_new_folder(error);
     if (tree == NULL)
         return NULL;
@@ -161,6 +175,25 @@ static rb_build *build_aside(const rb_project *project, struct rb_revision revis
     }
     build->failure = rb_intern(cause->message);
     return g_steal_pointer(&build);
+}
+
+static rb_build *build_aside(const rb_project *project, struct rb_revision revision,
+                             bool of_working_tree, GError **error) {
+    for (;;) {
+        rb_build *build = build_once(project, revision, of_working_tree, error);
+        if (build == NULL || build->failure != NULL || !rb_learn_local_setup(project, build->files))
+            return build;
+        rb_build_free(build);
+    }
+}
+
+bool rb_find_changes(const rb_project *project, bool *dirty, GError **error) {
+    const char *tree = rb_cache_new_folder(error);
+    if (tree == NULL)
+        return false;
+    const bool copied = rb_copy_working_tree(project, tree, dirty, error);
+    rb_remove_tree(tree);
+    return copied;
 }
 
 rb_build *rb_build_commit(const rb_project *project, struct rb_revision revision, GError **error) {

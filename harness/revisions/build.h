@@ -20,6 +20,9 @@ typedef struct rb_build {
 rb_build *rb_build_commit(const rb_project *project, struct rb_revision revision, GError **error);
 rb_build *rb_build_working_tree(const rb_project *project, GError **error);
 
+/* Whether the working tree differs from HEAD, as its build would find. It costs a copy. */
+bool rb_find_changes(const rb_project *project, bool *dirty, GError **error);
+
 /* Its files go with it. */
 void rb_build_free(rb_build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_build, rb_build_free)

@@ -3,14 +3,15 @@
 #include "revisions/given_plugins.h"
 
 #include <dlfcn.h>
+#include <fts.h>
 #include <gnu/lib-names.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "host/elf_file.h"
 #include "host/search_paths.h"
+#include "revisions/resemblance.h"
 #include "revisions/tree.h"
 
 /* The folder that a module is imported from: the one above its outermost package. */
@@ -34,12 +35,16 @@ static const char *digest_as_loaded(rb_code *code, const char *path) {
     return NULL;
 }
 
+static bool is_project(const char *folder) {
+    return rb_holds(folder, ".git") || rb_holds(folder, "pyproject.toml") ||
+           rb_holds(folder, "setup.py");
+}
+
 /* The folder of the project that a plugin lies in, or else the plugin's own. */
 static const char *project_of(const char *plugin) {
     for (const char *folder = rb_folder_of(plugin); folder != rb_folder_of(folder);
          folder = rb_folder_of(folder))
-        if (rb_holds(folder, ".git") || rb_holds(folder, "pyproject.toml") ||
-            rb_holds(folder, "setup.py"))
+        if (is_project(folder))
             return folder;
     return rb_folder_of(plugin);
 }
@@ -124,6 +129,85 @@ static const char *passed_over_for(const struct rb_loaded_file *file,
     return NULL;
 }
 
+/* Whether the folder holds other projects' code, or none. */
+static bool is_foreign_folder(const FTSENT *folder) {
+    return folder->fts_name[0] == '.' || rb_is_vendored(rb_joined(folder->fts_name, "", "/")) ||
+           g_str_equal(folder->fts_name, "site-packages") ||
+           g_str_equal(folder->fts_name, "node_modules") ||
+           rb_holds(folder->fts_path, "pyvenv.cfg") || rb_holds(folder->fts_path, "conda-meta");
+}
+
+/* The libraries and modules of a project, built or not. */
+static GPtrArray *code_in(const char *project) {
+    GPtrArray *paths = g_ptr_array_new();
+    FTS *walk = fts_open((char *[]){(char *)project, NULL},
+                         FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
+    if (walk == NULL)
+        return paths;
+    for (FTSENT *entry; (entry = fts_read(walk)) != NULL;) {
+        if (entry->fts_info == FTS_D && entry->fts_level > 0 && is_foreign_folder(entry))
+            fts_set(walk, entry, FTS_SKIP);
+        else if (rb_is_code(entry->fts_name))
+            g_ptr_array_add(paths, (char *)rb_intern(entry->fts_path));
+    }
+    fts_close(walk);
+    return paths;
+}
+
+/* What is known of a plugin's project, while its files are judged. */
+struct surroundings {
+    const char *project;
+    const GPtrArray *run_path;
+    GHashTable *installed; /* What pip has installed of it, and the folders searched. */
+    GPtrArray *code;       /* NULL until it is needed. */
+};
+
+/* A library that a search has found outside the project, or a file that pip installed from it. */
+static bool may_be_installed_copy(const char *path, const struct surroundings *around) {
+    if (rb_path_under(around->project, rb_real_path(path)) != NULL &&
+        !rb_is_in_environment(path, around->project))
+        return false;
+    if (strstr(path, "-packages/") == NULL)
+        return rb_is_library(path) && !rb_holds(rb_folder_of(path), "libc.so.6") &&
+               g_str_has_prefix(rb_name_of(path), "lib") &&
+               !g_ptr_array_find((GPtrArray *)around->run_path, rb_real_path(rb_folder_of(path)),
+                                 NULL);
+    if (g_hash_table_add(around->installed, (char *)import_root(path)))
+        rb_add_installed_files(around->installed, import_root(path), around->project,
+                               around->project);
+    return g_hash_table_contains(around->installed, path);
+}
+
+/* One package may have several modules of one name that resemble each other. */
+static bool is_installed_too(const char *path, GHashTable *installed) {
+    g_autoptr(GList) copies = g_hash_table_get_keys(installed);
+    for (const GList *copy = copies; copy != NULL; copy = copy->next)
+        if (rb_name_of(copy->data) == rb_name_of(path) &&
+            rb_code_digest(copy->data, NULL) == rb_code_digest(path, NULL))
+            return true;
+    return false;
+}
+
+/* Another version of the loaded file, anywhere in the project, that was written after that one was
+ * installed; or NULL. An older one may be a forgotten build. */
+static const char *newer_version_of(const struct rb_loaded_file *file,
+                                    const struct rb_plugin *plugin, struct surroundings *around) {
+    if (!may_be_installed_copy(file->path, around))
+        return NULL;
+    if (around->code == NULL)
+        around->code = code_in(around->project);
+    const char *name = rb_joined("/", "", rb_name_of(file->path));
+    for (guint i = 0; i < around->code->len; i++) {
+        const char *own = around->code->pdata[i];
+        if (g_str_has_suffix(own, name) && rb_changed_us(own) > rb_changed_us(file->path) &&
+            rb_code_digest(own, NULL) != file->digest && rb_are_versions(own, file->path) &&
+            digest_as_loaded(plugin->code, own) == NULL &&
+            !is_installed_too(own, around->installed))
+            return own;
+    }
+    return NULL;
+}
+
 /* With --env the user has said where this plugin's code is to come from. */
 static bool has_own_search_path(const struct rb_plugin *plugin) {
     for (guint i = 0; i < plugin->env->len; i++)
@@ -137,16 +221,26 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
     if (has_own_search_path(plugin))
         return true;
     g_autoptr(GPtrArray) run_path = run_path_of(plugin);
-    for (guint i = 0; i < files->len; i++) {
-        const struct rb_loaded_file *file = &g_array_index(files, struct rb_loaded_file, i);
-        const char *own = passed_over_for(file, plugin, run_path);
-        if (own != NULL)
-            return rb_no_verdict(
-                error, "%s loads %s in place of its own %s; choose with --env %s:%s=FOLDER",
-                rb_printable(plugin->label), rb_printable(file->path), rb_printable(own),
-                rb_printable(plugin->label), rb_is_module(own) ? "PYTHONPATH" : "LD_LIBRARY_PATH");
+    g_autoptr(GHashTable) installed = g_hash_table_new(NULL, NULL);
+    struct surroundings around = {project_of(rb_real_path(plugin->path)), run_path, installed,
+                                  NULL};
+    /* A shipped plugin is meant to run whichever library is installed. */
+    const bool has_project = rb_is_plugin_file(plugin->source) && is_project(around.project);
+    const struct rb_loaded_file *file = NULL;
+    const char *own = NULL;
+    for (guint i = 0; own == NULL && i < files->len; i++) {
+        file = &g_array_index(files, struct rb_loaded_file, i);
+        own = passed_over_for(file, plugin, run_path);
+        if (own == NULL && has_project)
+            own = newer_version_of(file, plugin, &around);
     }
-    return true;
+    g_clear_pointer(&around.code, g_ptr_array_unref);
+    return own == NULL || rb_no_verdict(error,
+                                        "%s loads %s in place of its own %s; install that one, or "
+                                        "choose with --env %s:%s=FOLDER",
+                                        rb_printable(plugin->label), rb_printable(file->path),
+                                        rb_printable(own), rb_printable(plugin->label),
+                                        rb_is_module(own) ? "PYTHONPATH" : "LD_LIBRARY_PATH");
 }
 
 /* The plugin, and the libraries that it has loaded from its project or from its run path. Those
@@ -232,14 +326,6 @@ bool rb_are_copies(const struct rb_plugin *a, const struct rb_plugin *b) {
            digest_of_start(a) == digest_of_start(b);
 }
 
-static bool was_written_after(const char *path, const char *other) {
-    struct stat a, b;
-    if (stat(path, &a) != 0 || stat(other, &b) != 0)
-        return false;
-    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
-                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
-}
-
 bool rb_require_baseline_s_libraries(const struct rb_plugin *baseline,
                                      const struct rb_plugin *candidate, GError **error) {
     const char *saved = rb_real_path(baseline->path);
@@ -253,7 +339,8 @@ bool rb_require_baseline_s_libraries(const struct rb_plugin *baseline,
     /* The first is the candidate itself. */
     for (guint i = 1; i < libraries->len; i++) {
         const char *library = libraries->pdata[i];
-        if (digest_as_loaded(baseline->code, library) != NULL && was_written_after(library, saved))
+        if (digest_as_loaded(baseline->code, library) != NULL &&
+            rb_was_written_after(library, saved))
             return rb_no_verdict(
                 error,
                 "both sides load %s, which was rebuilt after %s was made; keep the baseline's "

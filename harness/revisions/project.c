@@ -40,7 +40,10 @@ static bool name_plugin(rb_project *project, const char *spec, GError **error) {
 
 rb_project *rb_project_open(const char *command, const char *plugin, GError **error) {
     g_autoptr(rb_project) project = g_new(rb_project, 1);
-    *project = (rb_project){.command = command, .left_out = g_hash_table_new(NULL, NULL)};
+    *project = (rb_project){.command = command,
+                            .left_out = g_hash_table_new(NULL, NULL),
+                            .settings_files = g_ptr_array_new(),
+                            .import_roots = g_ptr_array_new()};
     if (!rb_repository_find(&project->repository, error) || !name_plugin(project, plugin, error) ||
         !rb_cache_open(error))
         return NULL;
@@ -53,6 +56,8 @@ rb_project *rb_project_open(const char *command, const char *plugin, GError **er
 
 void rb_project_free(rb_project *project) {
     g_hash_table_unref(project->left_out);
+    g_ptr_array_unref(project->settings_files);
+    g_ptr_array_unref(project->import_roots);
     g_free(project);
 }
 

@@ -12,6 +12,8 @@ typedef struct rb_project {
     const char *plugin;     /* From the root. */
     const char *own_plugin; /* The same in the user's checkout, from the working directory. */
     GHashTable *left_out;   /* Paths from the root that are no part of the working tree. */
+    /* From the root, as revisions/local_setup.c learns of them. */
+    GPtrArray *settings_files, *import_roots;
 } rb_project;
 
 /* `plugin` is [LABEL=]PATH, from the working directory. A command opens one project, before it

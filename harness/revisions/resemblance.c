@@ -32,7 +32,7 @@ static char *content_of(const char *folder, const char *name) {
 /* The set of what the pattern's first group matches in the file, outside comments. */
 static GHashTable *matches_in(const char *path, const char *pattern) {
     GHashTable *names = g_hash_table_new(NULL, NULL);
-    const char *comment = rb_is_source(path) ? C_COMMENT : PYTHON_COMMENT;
+    const char *comment = rb_is_source(path) || rb_is_template(path) ? C_COMMENT : PYTHON_COMMENT;
     g_autoptr(GRegex) regex = g_regex_new(rb_joined(comment, "|", pattern),
                                           G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_OPTIMIZE, 0, NULL);
     g_autofree char *text = content_of(path, NULL);
@@ -107,7 +107,7 @@ static GHashTable *definitions_in(rb_tree *tree) {
         return tree->definitions;
     tree->definitions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < tree->files->len; i++) {
-        if (!rb_is_source(tree->files->pdata[i]))
+        if (!rb_is_source(tree->files->pdata[i]) && !rb_is_template(tree->files->pdata[i]))
             continue;
         g_autoptr(GHashTable) defined = functions_defined_in(tree->files->pdata[i]);
         g_autoptr(GList) names = g_hash_table_get_keys(defined);
@@ -147,21 +147,19 @@ static bool is_header_of(const GPtrArray *sources, const char *path, const rb_tr
     return false;
 }
 
-/* A symbol table names each source file. A stripped library still names its exported functions. */
-GPtrArray *rb_sources_of(const char *compiled, rb_tree *tree) {
-    g_autoptr(GHashTable) files = rb_elf_sources(compiled);
-    g_autoptr(GHashTable) functions = functions_of(compiled);
-    const bool is_stripped = g_hash_table_size(files) == 0;
-    g_autoptr(GList) names = g_hash_table_get_keys(is_stripped ? functions : files);
+/* By the names of its source files or, if `files` is NULL, of its functions. */
+static GPtrArray *sources_by_names(GHashTable *files, GHashTable *functions, rb_tree *tree) {
+    const bool by_functions = files == NULL;
+    g_autoptr(GList) names = g_hash_table_get_keys(by_functions ? functions : files);
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     guint found = 0;
     for (const GList *name = names; name != NULL; name = name->next) {
         const GPtrArray *own =
-            is_stripped ? g_hash_table_lookup(definitions_in(tree), plain_name(name->data))
-                        : rb_tree_files_named(tree, name->data);
+            by_functions ? g_hash_table_lookup(definitions_in(tree), plain_name(name->data))
+                         : rb_tree_files_named(tree, name->data);
         const guint before = sources->len;
         for (guint i = 0; own != NULL && i < own->len; i++)
-            if (is_stripped || !is_source_of_another(own->pdata[i], functions, tree))
+            if (by_functions || !is_source_of_another(own->pdata[i], functions, tree))
                 g_ptr_array_add(sources, own->pdata[i]);
         found += sources->len > before;
     }
@@ -174,6 +172,15 @@ GPtrArray *rb_sources_of(const char *compiled, rb_tree *tree) {
         if (is_header_of(sources, tree->files->pdata[i], tree))
             g_ptr_array_add(all, tree->files->pdata[i]);
     return all;
+}
+
+/* A symbol table names each source file, unless it is stripped or those were generated. A library
+ * still names its exported functions. */
+GPtrArray *rb_sources_of(const char *compiled, rb_tree *tree) {
+    g_autoptr(GHashTable) files = rb_elf_sources(compiled);
+    g_autoptr(GHashTable) functions = functions_of(compiled);
+    g_autoptr(GPtrArray) sources = sources_by_names(files, functions, tree);
+    return sources->len > 0 ? g_steal_pointer(&sources) : sources_by_names(NULL, functions, tree);
 }
 
 const char *rb_package_of(const char *path) {
@@ -214,14 +221,14 @@ bool rb_is_copy_of_package(const char *package, const rb_tree *tree) {
 }
 
 /* Whether the files that describe the project give it the name of that "NAME-VERSION". */
-static bool is_named_by(const rb_tree *tree, const char *distribution) {
+static bool is_named_by(const char *root, const char *distribution) {
     static const char *const descriptions[] = {"pyproject.toml", "setup.py", "setup.cfg"};
     g_autofree char *name = g_strndup(distribution, strcspn(distribution, "-"));
     g_autofree char *any_spelling = g_regex_escape_string(g_strdelimit(name, "_", '.'), -1);
     g_auto(GStrv) parts = g_strsplit(any_spelling, "\\.", -1);
     g_autofree char *pattern = g_strjoinv("[-_.]", parts);
     for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++) {
-        g_autofree char *text = content_of(tree->root, descriptions[i]);
+        g_autofree char *text = content_of(root, descriptions[i]);
         if (g_regex_match_simple(
                 rb_intern_printf("(^|[(,])\\s*name *= *[\"']?%s(?![\\w.-])", pattern), text,
                 G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0))
@@ -230,7 +237,7 @@ static bool is_named_by(const rb_tree *tree, const char *distribution) {
     return false;
 }
 
-void rb_add_installed_files(GHashTable *paths, const char *packages, const rb_tree *tree,
+void rb_add_installed_files(GHashTable *paths, const char *packages, const char *root,
                             const char *checkout) {
     g_autofree char *address = g_filename_to_uri(checkout, NULL, NULL);
     g_auto(GStrv) names = rb_stems_in(packages, RB_WORDS(".dist-info"), NULL);
@@ -238,7 +245,7 @@ void rb_add_installed_files(GHashTable *paths, const char *packages, const rb_tr
         g_autofree char *folder = g_strdup_printf("%s/%s.dist-info", packages, *name);
         g_autofree char *source = content_of(folder, "direct_url.json");
         if (strstr(source, rb_joined(address, "", "\"")) == NULL &&
-            strstr(source, rb_joined(address, "", "/")) == NULL && !is_named_by(tree, *name))
+            strstr(source, rb_joined(address, "", "/")) == NULL && !is_named_by(root, *name))
             continue;
         /* The modules of an editable install only point to the checkout. */
         const bool is_editable =

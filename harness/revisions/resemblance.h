@@ -20,8 +20,8 @@ const char *rb_package_of(const char *path);
 bool rb_is_copy_of_package(const char *package, const rb_tree *tree);
 
 /* Adds to the set the modules and libraries that pip has installed in that folder of packages from
- * the checkout, or under the project's name. */
-void rb_add_installed_files(GHashTable *paths, const char *packages, const rb_tree *tree,
+ * the checkout, or under the name of the project at that root. */
+void rb_add_installed_files(GHashTable *paths, const char *packages, const char *root,
                             const char *checkout);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "host/search_paths.h"
 #include "revisions/given_plugins.h"
@@ -31,6 +32,10 @@ struct side {
 
 static bool matches(const char *pattern, const char *text) {
     return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+static bool is_of_the_system(const char *path) {
+    return matches("^/(usr/(?!local/)|lib(64)?/)", path);
 }
 
 static const char *within(const rb_tree *tree, const char *path) {
@@ -63,7 +68,8 @@ static const char *objection_to_place(const struct side *side, struct outside_fi
     const bool is_new_code =
         (rb_is_source(file.path) || rb_is_module(file.path)) && is_changed(side, relative);
     return own_digest(side, relative) != NULL || is_new_code
-               ? "from your checkout, not from its own revision; name it by a relative path"
+               ? "from your checkout, not from its own revision; name it by a relative path or, if "
+                 "Python imports it, put its folder on PYTHONPATH"
                : NULL;
 }
 
@@ -71,14 +77,14 @@ static const char *objection_to_place(const struct side *side, struct outside_fi
  * carries a copy of it and yet uses the installed one. */
 static bool may_be_a_dependency(const struct side *side, const char *relative,
                                 struct outside_file file) {
-    const bool is_system_file = matches("^/(usr/(?!local/)|lib(64)?/)", file.path);
+    const bool is_system_file = is_of_the_system(file.path);
     const bool is_program_text = rb_is_source(file.path) || rb_is_module(file.path);
     const bool is_used_too =
         g_hash_table_contains(file.is_loaded ? side->own->loads : side->own->reads,
                               rb_joined(side->own->root, "/", relative));
     if (is_changed(side, relative))
         return is_used_too && !rb_is_compiled(file.path) && (is_system_file || !is_program_text);
-    if (matches("(?i)(^|/)_?((third|3rd)[-_]?party|vendor(ed)?|extern(al)?s?|deps)/", relative))
+    if (rb_is_vendored(relative))
         return true;
     return !rb_is_compiled(file.path) && (is_used_too || is_system_file || !is_program_text);
 }
@@ -151,6 +157,32 @@ static void add_other_inputs(GPtrArray *paths, const rb_tree *tree) {
     }
 }
 
+static bool has_read(const struct side *side, const char *path) {
+    return g_hash_table_contains(side->own->reads, path) ||
+           g_hash_table_contains(side->own->loads, path);
+}
+
+/* Adds all that may go into a library that the side does not build: flags, a generator and its
+ * input, a new source. What the side compiles or imports itself is no part of that. */
+static void add_possible_inputs(GPtrArray *paths, const struct side *side) {
+    for (guint i = 0; i < side->own->originals->len; i++) {
+        const char *path = side->own->originals->pdata[i], *relative = within(side->own, path);
+        if (rb_is_beside_the_product(relative) || rb_is_compiled(path) ||
+            (rb_is_module(path) && rb_is_module(side->plugin)))
+            continue;
+        /* A new file of another kind may be a log or a result. */
+        if (rb_is_source(path) ? !has_read(side, path) : rb_holds(side->other->root, relative))
+            g_ptr_array_add(paths, (char *)path);
+    }
+}
+
+static const char *first_changed(const struct side *side, const GPtrArray *paths) {
+    for (guint i = 0; i < paths->len; i++)
+        if (rb_differs_between(paths->pdata[i], side->own, side->other))
+            return paths->pdata[i];
+    return NULL;
+}
+
 /* One compiled file cannot serve two sides whose sources for it differ. */
 static const char *objection_to_sharing(const struct side *side, struct outside_file file) {
     GHashTable *of_other = file.is_loaded ? side->other->loads : side->other->reads;
@@ -161,10 +193,12 @@ static const char *objection_to_sharing(const struct side *side, struct outside_
      */
     if (sources->len > 0 && g_str_has_suffix(file.path, ".o"))
         add_other_inputs(sources, side->own);
-    const char *changed = NULL;
-    for (guint i = 0; changed == NULL && i < sources->len; i++)
-        if (rb_differs_between(sources->pdata[i], side->own, side->other))
-            changed = sources->pdata[i];
+    else if (sources->len > 0 && !has_read(side, sources->pdata[0]) &&
+             !rb_is_vendored(within(side->own, sources->pdata[0])) &&
+             !rb_is_beside_the_product(within(side->own, sources->pdata[0])) &&
+             !is_of_the_system(file.path))
+        add_possible_inputs(sources, side);
+    const char *changed = first_changed(side, sources);
     if (changed == NULL)
         return NULL;
     /* If the side has compiled those sources to the same code, the change has no effect. */
@@ -173,7 +207,7 @@ static const char *objection_to_sharing(const struct side *side, struct outside_
                                  : is_only_looked_at(file);
     if (is_harmless)
         return NULL;
-    return rb_intern_printf("as the other side does, but it is compiled from %s, in which they "
+    return rb_intern_printf("as the other side does, but it may be compiled from %s, in which they "
                             "differ; have --build make it in its own folder or, if the plugin "
                             "compiles it, give each side a cache of its own with --env",
                             rb_printable(within(side->own, changed)));
@@ -184,7 +218,7 @@ static bool is_of_installed_copy(const struct side *side, const char *path) {
     const char *packages =
         marker != NULL ? rb_intern_printf("%.*s-packages", (int)(marker - path), path) : NULL;
     if (packages != NULL && g_hash_table_add(side->installed, (char *)packages))
-        rb_add_installed_files(side->installed, packages, side->own, side->checkout);
+        rb_add_installed_files(side->installed, packages, side->own->root, side->checkout);
     if (g_hash_table_contains(side->installed, path))
         return true;
     char *package = (char *)rb_package_of(path);
@@ -237,7 +271,8 @@ static const char *objection_to_installed_copy(const struct side *side, struct o
 static const char *objection_to(const struct side *side, struct outside_file file) {
     /* The harness's own files are no revision's, even if the project keeps a copy of the header. */
     if (within(side->own, file.path) != NULL || strstr(file.path, "/share/rnnbench/") != NULL ||
-        g_str_has_suffix(file.path, "/include/rnnbench.h"))
+        g_str_has_suffix(file.path, "/include/rnnbench.h") ||
+        g_str_has_suffix(file.path, RB_WORKER_FILE))
         return NULL;
     const char *objection = objection_to_place(side, file);
     if (objection != NULL)
@@ -268,6 +303,51 @@ static bool require_own(const struct rb_plugin *plugin, const struct side *side,
                          file.is_loaded ? "loads" : "reads", rb_printable(file.path), objection);
 }
 
+/* A committed library or archive, or a copy that the build has downloaded, that the side has used
+ * in place of this changed source; or NULL. */
+static const char *stand_in_for(const struct side *side, const char *source,
+                                const GPtrArray *prebuilt) {
+    const GPtrArray *namesakes = rb_tree_files_named(side->own, source);
+    for (guint i = 0; i < namesakes->len; i++) {
+        const char *copy = namesakes->pdata[i];
+        if (has_read(side, copy) && !g_ptr_array_find(side->own->originals, copy, NULL) &&
+            !rb_differs_between(copy, side->own, side->other) &&
+            rb_code_digest(copy, NULL) != rb_code_digest(source, NULL) &&
+            rb_are_versions(copy, source))
+            return copy;
+    }
+    for (guint i = 0; i < prebuilt->len; i++) {
+        g_autoptr(GPtrArray) sources = rb_sources_of(prebuilt->pdata[i], side->own);
+        if (g_ptr_array_find(sources, source, NULL))
+            return prebuilt->pdata[i];
+    }
+    return NULL;
+}
+
+static bool require_changes_built(const struct rb_plugin *plugin, const struct side *side,
+                                  GError **error) {
+    const GPtrArray *originals = side->own->originals;
+    g_autoptr(GPtrArray) prebuilt = g_ptr_array_new();
+    for (guint i = 0; i < originals->len; i++)
+        if (rb_is_compiled(originals->pdata[i]) && has_read(side, originals->pdata[i]) &&
+            !rb_differs_between(originals->pdata[i], side->own, side->other))
+            g_ptr_array_add(prebuilt, originals->pdata[i]);
+    for (guint i = 0; i < originals->len; i++) {
+        const char *source = originals->pdata[i], *relative = within(side->own, source);
+        if (!rb_is_source(source) || has_read(side, source) || rb_is_beside_the_product(relative) ||
+            !is_changed(side, relative))
+            continue;
+        const char *stand_in = stand_in_for(side, source, prebuilt);
+        if (stand_in != NULL)
+            return rb_no_verdict(error,
+                                 "%s uses %s in place of its own %s, in which the sides differ; "
+                                 "have --build compile that file",
+                                 rb_printable(plugin->label),
+                                 rb_printable(within(side->own, stand_in)), rb_printable(relative));
+    }
+    return true;
+}
+
 bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GError **error) {
     if (files->len > 0 && !rb_require_own_functions(plugin, error))
         return false;
@@ -295,8 +375,11 @@ bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GE
     }
     /* A tree meets several others in a bisection, so its reads are judged again for each. */
     const GPtrArray *reads = side.own->outside_reads;
-    if (side.own->judged_beside != side.other->root)
+    if (side.own->judged_beside != side.other->root) {
         side.own->reads_judged = 0;
+        if (!require_changes_built(plugin, &side, error))
+            return false;
+    }
     side.own->judged_beside = side.other->root;
     for (; side.own->reads_judged < reads->len; side.own->reads_judged++) {
         const char *path = reads->pdata[side.own->reads_judged];

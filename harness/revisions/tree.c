@@ -70,6 +70,23 @@ bool rb_is_document(const char *path) {
                                 rb_name_of(path), G_REGEX_RAW, 0);
 }
 
+bool rb_is_template(const char *path) {
+    return g_regex_match_simple("\\.(c|cc|cpp|cu|h|hpp)\\.\\w+$", path, G_REGEX_RAW, 0) &&
+           has_extension(path, RB_WORDS("in", "src", "j2", "jinja", "tmpl", "tpl", "m4"));
+}
+
+bool rb_is_vendored(const char *path) {
+    return g_regex_match_simple(
+        "(?i)(^|/)_?((third|3rd)[-_]?party|vendor(ed)?|extern(al)?s?|deps)/", path, G_REGEX_RAW, 0);
+}
+
+bool rb_is_beside_the_product(const char *path) {
+    return rb_is_document(path) ||
+           g_regex_match_simple(
+               "(?i)(^|/)\\.|(^|[/_-])((unit|g|conf)?test(s|ing)?|examples?|docs?)[/_.-]", path,
+               G_REGEX_RAW, 0);
+}
+
 static int by_name(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
@@ -111,6 +128,14 @@ gint64 rb_changed_us(const char *path) {
     return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
+bool rb_was_written_after(const char *path, const char *other) {
+    struct stat a, b;
+    if (stat(path, &a) != 0 || stat(other, &b) != 0)
+        return false;
+    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
+}
+
 rb_tree *rb_tree_new(const char *root, GError **error) {
     const char *observer = rb_intern_taking(rb_tree_path(RB_OBSERVER));
     if (!rb_holds(observer, NULL)) {
@@ -136,6 +161,7 @@ void rb_tree_free(rb_tree *tree) {
     g_hash_table_unref(tree->reads);
     g_hash_table_unref(tree->loads);
     g_ptr_array_unref(tree->outside_reads);
+    g_clear_pointer(&tree->originals, g_ptr_array_unref);
     g_clear_pointer(&tree->files, g_ptr_array_unref);
     g_clear_pointer(&tree->definitions, g_hash_table_unref);
     g_free(tree);
@@ -152,6 +178,10 @@ static const char *key_of(const char *path) {
 /* A build may fill a virtual environment in its folder with other projects' files. */
 static bool is_the_project_s(const char *path) {
     return strstr(path, "/site-packages/") == NULL;
+}
+
+void rb_tree_begin_build(rb_tree *tree) {
+    tree->originals = rb_files_in(tree->root, is_the_project_s);
 }
 
 void rb_tree_end_build(rb_tree *tree) {

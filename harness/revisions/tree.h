@@ -9,9 +9,10 @@
 typedef struct rb_tree {
     const char *root;
     gint64 began_us, built_us; /* Around its build, on the clock of g_get_real_time. */
-    GHashTable *by_name; /* A GPtrArray of paths for each file name; see rb_tree_files_named. */
-    GPtrArray *files;    /* What the build left, less .git and installed packages. */
-    GHashTable *reads;   /* For each path that was read, its digest then if it lies outside. */
+    GHashTable *by_name;  /* A GPtrArray of paths for each file name; see rb_tree_files_named. */
+    GPtrArray *files;     /* What the build left, less .git and installed packages. */
+    GPtrArray *originals; /* The same before the build. */
+    GHashTable *reads;    /* For each path that was read, its digest then if it lies outside. */
     GPtrArray *outside_reads; /* Those that lie outside, in order. */
     GHashTable *loads;        /* The digest of each file that its workers have loaded as code. */
     long log_position;
@@ -20,8 +21,9 @@ typedef struct rb_tree {
     GHashTable *definitions;   /* Kept by revisions/resemblance.c. */
 } rb_tree;
 
-/* Call it before anything is written to that folder, and the next once the build is over. */
+/* Call it before anything is written to that folder, and the next two around the build. */
 rb_tree *rb_tree_new(const char *root, GError **error);
+void rb_tree_begin_build(rb_tree *tree);
 void rb_tree_end_build(rb_tree *tree);
 void rb_tree_free(rb_tree *tree);
 
@@ -45,6 +47,13 @@ bool rb_is_compiled(const char *path); /* A library, an archive or an object fil
 bool rb_is_source(const char *path);   /* For a compiler, headers included. */
 bool rb_is_include_file(const char *path);
 bool rb_is_document(const char *path);
+bool rb_is_template(const char *path); /* Of a source, as k.c.in is. */
+/* These two take a path from the project's root. */
+bool rb_is_vendored(const char *path);
+bool rb_is_beside_the_product(const char *path); /* Tests, examples, documents and dot files. */
+
+/* By their mtimes; false if either is missing. */
+bool rb_was_written_after(const char *path, const char *other);
 
 const char *rb_name_of(const char *path);
 const char *rb_folder_of(const char *path);

@@ -136,7 +136,7 @@ Test(own_files, a_worker_that_reads_a_changed_file_of_the_checkout_gives_no_verd
 Test(own_files, a_stripped_library_is_known_by_its_functions) {
     const char *build = LINK "$OUTSIDE/cached.so";
     expect_exit(0, gate("cc -s -shared -fPIC k.c -o $OUTSIDE/cached.so && "
-                        "echo 'int other(void) { return 0; }' >other.c",
+                        "echo 'int other(void) { return 0; }' >test_k.c",
                         build));
     expect_refusal(gate(WRONG "k.c", build), "compiled from k.c");
 }
@@ -146,6 +146,107 @@ Test(own_files, a_build_may_make_a_dependency_in_an_outside_cache) {
     expect_exit(0, gate("echo 'int dep(void); int use(void) { return dep(); }' >>k.c",
                         "test -e $OUTSIDE/dep.so || cc -shared -fPIC $OUTSIDE/dep.c -o "
                         "$OUTSIDE/dep.so; " LINK "k.c -Wl,--no-as-needed $OUTSIDE/dep.so"));
+}
+
+#define CCACHE "CCACHE_DIR=$OUTSIDE/ccache ccache cc -c -fPIC -Inew -Iold k.c && " LINK "k.o"
+
+Test(own_files, ccache_sees_a_new_header_that_hides_another) {
+    /* ccache's direct mode leaves out a header that is too new. */
+    const char *build =
+        "touch -d yesterday */*.h; export CCACHE_SLOPPINESS=include_file_ctime; " CCACHE;
+    expect_exit(0, gate("mkdir old new && mv k.c old/k.h && touch new/other.h && "
+                        "echo '#include <k.h>' >k.c && " COMMIT,
+                        build));
+    expect_exit(1, gate(WRONG "new/k.h", build));
+}
+
+Test(own_files, ccache_hides_no_file_that_the_assembler_includes) {
+    /* In two parts, or rnnbench's own gate would take this file for one that includes. */
+    write_file("k.c", "asm(\".inc"
+                      "lude \\\"value.inc\\\"\");\nextern const int value;\n"
+                      "void finish(float *y) { *y += value; }\n");
+    write_file("value.inc",
+               ".pushsection .rodata\n.globl value\n.balign 4\nvalue: .long 0\n.popsection\n");
+    expect_exit(1, gate(COMMIT " && sed -i 's/long 0/long 9/' value.inc", CCACHE));
+}
+
+Test(own_files, both_sides_get_an_ignored_settings_file_that_the_build_names) {
+    write_file("Makefile",
+               "K = k.c\n-include $(wildcard config.mk)\nall: ; cc -c -fPIC $(K) -o k.o\n");
+    const char *build = "test ! -e other.mk && make && " LINK "k.o";
+    expect_exit(0, gate("cp k.c fast.c && echo '*.mk' >>.gitignore && " COMMIT " && "
+                        "echo 'K = fast.c' | tee other.mk >config.mk",
+                        build));
+    expect_exit(1, gate(WRONG "fast.c", build));
+}
+
+Test(own_files, a_build_imports_its_own_version_of_an_editable_package) {
+    expect_exit(0, shell("mkdir -p src/gen && echo \"print('$(cat k.c)')\" >src/gen/__init__.py && "
+                         "git rm -q k.c && echo $PWD/src >$OUTSIDE/gen.pth && " COMMIT));
+    write_file("../outside/gen", "import site, sys\nsite.addsitedir(sys.path[0])\nimport gen\n");
+    expect_exit(1, gate("sed -i 's/{}/{ *y = 9; }/' src/gen/__init__.py",
+                        "python3 -B $OUTSIDE/gen >k.c && " LINK "k.c"));
+}
+
+Test(own_files, an_installed_library_of_the_project_gives_no_verdict_once_any_input_differs) {
+    const char *build = LINK "$OUTSIDE/libk.so";
+    expect_exit(0, gate("cc -shared -fPIC k.c -o $OUTSIDE/libk.so && git mv k.c k.c.in && "
+                        "mkdir tests && touch flags.mk tests/run.sh && " COMMIT " && "
+                        "echo words | tee README tests/run.sh tests/more.c >notes.log",
+                        build));
+    expect_refusal(gate("touch fast.c", build), "compiled from fast.c");
+    expect_refusal(gate("rm fast.c && echo F=-O3 >flags.mk", build), "compiled from flags.mk");
+    expect_refusal(gate(WRONG "k.c.in", build), "compiled from k.c.in");
+}
+
+Test(own_files, a_committed_archive_or_a_fetched_copy_may_not_stand_in_for_a_changed_source) {
+    const char *fetch = "git clone -q . fetched && " LINK "fetched/k.c";
+    expect_exit(0, gate("cc -c -fPIC k.c -o ../k.o && ar rc libk.a ../k.o && " COMMIT
+                        " && echo words >README",
+                        LINK "libk.a"));
+    expect_refusal(gate(WRONG "k.c", LINK "libk.a"), "libk.a in place of its own k.c");
+    expect_refusal(gate("true", fetch), "fetched/k.c in place of its own k.c");
+}
+
+Test(own_files, an_installed_generator_may_not_stand_in_for_a_changed_one) {
+    write_file("gen.c",
+               "#include <stdio.h>\nint main(void) { puts(\"void finish(float *y) {}\"); }\n");
+    expect_refusal(gate("git rm -q k.c && cc gen.c -o $OUTSIDE/gen && " COMMIT " && "
+                        "sed -i 's/{}/{ *y = 9; }/' gen.c",
+                        "cc gen.c -o gen && $OUTSIDE/gen >k.c && " LINK "k.c"),
+                   "outside/gen in place of its own gen");
+}
+
+Test(own_files, an_untracked_precompiled_header_stays_behind) {
+    expect_exit(1, gate("mv k.c k.h && echo '#include \"k.h\"' >k.c && " COMMIT
+                        " && cc -fPIC k.h && " WRONG "k.h",
+                        LINK "k.c"));
+}
+
+Test(own_files, what_the_builds_leave_outside_is_the_working_tree_s) {
+    expect_exit(1, gate(WRONG "k.c", "cp k.c $OUTSIDE && " LINK "k.c"));
+    expect_exit(0, shell("cmp k.c $OUTSIDE/k.c"));
+}
+
+Test(own_files, check_refuses_an_installed_library_once_the_project_has_a_newer_one) {
+    const char *library = "cc -shared -fPIC k.c -o lib/libk.so";
+    const char *check = "LD_LIBRARY_PATH=$OUTSIDE rnnbench check --impl ./p.so" FLAGS;
+    expect_exit(0, shell("mkdir lib && %s && cc -O1 -shared -fPIC k.c -o $OUTSIDE/libk.so && " LINK
+                         "-Llib -lk && %s",
+                         library, check));
+    expect_refusal(shell(WRONG "k.c && %s && %s", library, check), "repo/lib/libk.so");
+    expect_exit(1, shell("%s --env p:LD_LIBRARY_PATH=lib", check));
+}
+
+Test(own_files, a_run_with_a_mistake_is_its_folder_s_latest) {
+    const char *check = "rnnbench check" FLAGS "--impl";
+    const char *stored = "rnnbench gate base.jsonl new --no-times";
+    expect_exit(0, shell("%s naive --out base.jsonl && %s naive --out new/1.jsonl", check, check));
+    expect_exit(2, shell("%s naive --out new/2.jsonl hiden=3", check));
+    expect_refusal(shell("%s", stored), "new/2.jsonl");
+    expect_exit(2, shell("rm new/2.jsonl && %s ./missing.so --out new/3.jsonl", check));
+    expect_refusal(shell("%s", stored), "new/3.jsonl");
+    expect_exit(0, shell("%s naive --out new/4.jsonl && %s", check, stored));
 }
 
 Test(own_files, a_baseline_that_was_saved_without_its_library_gives_no_verdict) {

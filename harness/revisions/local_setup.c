@@ -1,0 +1,102 @@
+/* Finds out from a first build what a copy needs of the user's set-up, and gives it to later ones.
+ */
+#include "revisions/local_setup.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "host/code.h"
+#include "host/search_paths.h"
+#include "revisions/git.h"
+#include "revisions/resemblance.h"
+
+/* Not sources: one that git ignores is most likely a product of the working tree's build. */
+#define SETTINGS_FILE "(^|/)Make(file)?\\.[^/]+$|\\.(mk|mak|cmake|config|local)$"
+
+static bool add_new(GPtrArray *paths, const char *path) {
+    const bool is_new = !g_ptr_array_find(paths, path, NULL);
+    if (is_new)
+        g_ptr_array_add(paths, (char *)path);
+    return is_new;
+}
+
+/* Build tools test for an optional file in too many ways to watch, but its name has to be written
+ * in a file that they read. */
+static bool is_named_by_build(const char *name, const rb_tree *tree) {
+    for (guint i = 0; i < tree->originals->len; i++) {
+        const char *path = tree->originals->pdata[i];
+        g_autofree char *text = NULL;
+        if (g_hash_table_contains(tree->reads, path) && !rb_is_source(path) &&
+            g_file_get_contents(path, &text, NULL, NULL) && strstr(text, name) != NULL)
+            return true;
+    }
+    return false;
+}
+
+static bool learn_settings(const rb_project *project, const rb_tree *tree) {
+    g_auto(GStrv) ignored = rb_git_list(
+        project->repository.root,
+        RB_WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"),
+        NULL);
+    bool has_learnt = false;
+    for (char **path = ignored; path != NULL && *path != NULL; path++)
+        if (g_regex_match_simple(SETTINGS_FILE, *path, G_REGEX_RAW, 0) &&
+            !rb_holds(tree->root, *path) && rb_holds(project->repository.root, *path) &&
+            is_named_by_build(rb_name_of(*path), tree) &&
+            add_new(project->settings_files, rb_intern(*path))) {
+            fprintf(stderr, "the build names %s, which git ignores, so each side gets yours\n",
+                    rb_printable(*path));
+            has_learnt = true;
+        }
+    return has_learnt;
+}
+
+static bool learn_import_roots(const rb_project *project, const rb_tree *tree) {
+    const char *checkout = rb_real_path(project->repository.root);
+    bool has_learnt = false;
+    for (guint i = 0; i < tree->outside_reads->len; i++) {
+        const char *path = tree->outside_reads->pdata[i];
+        const char *package = g_str_has_suffix(path, "/__init__.py")
+                                  ? rb_path_under(checkout, rb_package_of(path))
+                                  : NULL;
+        if (package != NULL && rb_holds(tree->root, package) &&
+            !rb_is_in_environment(path, checkout))
+            has_learnt |= add_new(project->import_roots, rb_folder_of(package));
+    }
+    return has_learnt;
+}
+
+bool rb_learn_local_setup(const rb_project *project, const rb_tree *tree) {
+    const bool has_new_settings = learn_settings(project, tree);
+    return learn_import_roots(project, tree) || has_new_settings;
+}
+
+bool rb_copy_local_settings(const rb_project *project, const char *tree, GError **error) {
+    for (guint i = 0; i < project->settings_files->len; i++) {
+        const char *path = project->settings_files->pdata[i], *copy = rb_joined(tree, "/", path);
+        if (rb_holds(copy, NULL) || !rb_holds(rb_folder_of(copy), NULL))
+            continue;
+        g_autofree char *text = NULL;
+        gsize size = 0;
+        if (!g_file_get_contents(rb_joined(project->repository.root, "/", path), &text, &size,
+                                 error) ||
+            !g_file_set_contents(copy, text, (gssize)size, error))
+            return false;
+        /* Older than all else, so that a revision with a rule for it makes its own. */
+        utimensat(AT_FDCWD, copy, (const struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}, 0);
+    }
+    return true;
+}
+
+GStrv rb_import_from_tree(GStrv environment, const rb_project *project, const char *tree) {
+    for (guint i = 0; i < project->import_roots->len; i++) {
+        const char *root = rb_joined(tree, "/", project->import_roots->pdata[i]);
+        environment = g_environ_setenv(
+            environment, "PYTHONPATH",
+            rb_joined(root, ":", g_environ_getenv(environment, "PYTHONPATH")), TRUE);
+    }
+    return environment;
+}
