@@ -180,14 +180,6 @@ Test(own_files, both_sides_get_an_ignored_settings_file_that_the_build_names) {
     expect_exit(1, gate(WRONG "fast.c", build));
 }
 
-Test(own_files, a_build_imports_its_own_version_of_an_editable_package) {
-    expect_exit(0, shell("mkdir -p src/gen && echo \"print('$(cat k.c)')\" >src/gen/__init__.py && "
-                         "git rm -q k.c && echo $PWD/src >$OUTSIDE/gen.pth && " COMMIT));
-    write_file("../outside/gen", "import site, sys\nsite.addsitedir(sys.path[0])\nimport gen\n");
-    expect_exit(1, gate("sed -i 's/{}/{ *y = 9; }/' src/gen/__init__.py",
-                        "python3 -B $OUTSIDE/gen >k.c && " LINK "k.c"));
-}
-
 Test(own_files, an_installed_library_of_the_project_gives_no_verdict_once_any_input_differs) {
     const char *build = LINK "$OUTSIDE/libk.so";
     expect_exit(0, gate("cc -shared -fPIC k.c -o $OUTSIDE/libk.so && git mv k.c k.c.in && "

@@ -207,3 +207,19 @@ Test(python_imports, a_given_plugin_s_installed_package_must_match_in_all_its_co
         expect_text(expect_exit(4, shell("%s && " CHECK "bench/eager.py", changes[i])).err,
                     "in place of its own");
 }
+
+Test(python_imports, check_refuses_what_pip_copied_once_the_project_has_a_newer_version) {
+    expect_exit(0, shell("cp -r src/mylib $SITE && mv src/mylib kernels && "
+                         "mkdir $SITE/k-1.dist-info && touch kernels/__init__.py && "
+                         "echo mylib/__init__.py,, >$SITE/k-1.dist-info/RECORD && "
+                         "echo '{\"url\": \"file://'$PWD'\"}' >$SITE/k-1.dist-info/direct_url.json "
+                         "&& " CHECK "bench/eager.py"));
+    write_file("kernels/__init__.py", WRONG);
+    expect_text(expect_exit(4, shell(CHECK "bench/eager.py")).err, "kernels/__init__.py");
+}
+
+Test(python_imports, a_build_imports_its_own_version_of_an_editable_package) {
+    write_file("src/mylib/__init__.py", WRONG);
+    expect_exit(1, shell("echo $PWD/src >$SITE/k.pth && " GATE "--plugin bench/eager.py "
+                         "--build '$RNNBENCH_PYTHON -Bc \"import mylib\"'"));
+}
