@@ -158,8 +158,11 @@ static bool multiplies_in(const rb_job *job, const struct narrow_type *type) {
     bool used = false;
     for (size_t i = 0; i < job->cases->len; i++)
         used |= rb_job_case(job, i)->problem.dtype == type->dtype;
-    for (size_t i = 0; i < job->plugins->len; i++)
-        used |= (rb_plugin_at(job->plugins, i)->features & type->math) != 0;
+    for (size_t i = 0; i < job->plugins->len; i++) {
+        const struct rb_plugin *plugin = rb_plugin_at(job->plugins, i);
+        used |= (plugin->features & type->math) != 0 ||
+                (type->dtype == RB_I8 && plugin->approximation.dynamic_int8);
+    }
     return used;
 }
 
