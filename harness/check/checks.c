@@ -31,7 +31,7 @@ const struct rb_check *const rb_checks[RB_CHECK_COUNT] = {
     [RB_OPTIONS] = &rb_options_check,     [RB_THREADS] = &rb_threads_check,
     [RB_CONTEXTS] = &rb_contexts_check,   [RB_LIFETIME] = &rb_lifetime_check,
     [RB_FPMODE] = &fpmode_check,          [RB_MEMORY] = &rb_memory_check,
-    [RB_LEAKS] = &rb_leaks_check,
+    [RB_LEAKS] = &rb_leaks_check,         [RB_ACTIVATIONS] = &rb_activations_check,
 };
 
 bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error) {

@@ -39,6 +39,7 @@ extern const struct rb_check rb_shapes_check;
 extern const struct rb_check rb_scales_check;
 extern const struct rb_check rb_zeros_check;
 extern const struct rb_check rb_rounding_check;
+extern const struct rb_check rb_activations_check;
 extern const struct rb_check rb_in_place_check;
 extern const struct rb_check rb_accumulate_check;
 extern const struct rb_check rb_chunks_check;

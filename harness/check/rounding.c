@@ -10,6 +10,11 @@
 /* The gain of a few values is uncertain, so it must also stand out by this many standard errors. */
 #define STANDARD_ERRORS 6
 
+/* An activation's error goes into y through every gate, and is large beside a small value. This
+ * many times as much counts as further rounding. */
+#define ACTIVATION_WEIGHT 100
+
+enum { LOSSLESS_DRAWS = 3 };
 enum { CANCELLING_EXPONENT = 6, SUBNORMAL_EXPONENT = -13, EXTREME_DRAWS = 3 };
 /* The last TAIL rows and units of the probe lie past the last whole vector of 4, 8, 16 or 32. */
 enum { TAIL = 3, PROBE_HIDDEN = 47, PROBE_PROJ = 23, PROBE_ROWS = 19, PROBE_TOKENS = 266 };
@@ -100,8 +105,10 @@ static bool has_no_gain(struct rb_trial *trial, struct block block) {
     const struct rb_slot *slot = rb_slot_at(trial->loaded->slots, block.slot);
     const struct gain gain = gain_of(trial, block);
     const bool is_gradient = slot->kind == RB_KIND_BACKWARD_OUTPUT;
+    const struct rb_precision *precision = rb_trial_precision(trial);
     const double usual =
-        (is_gradient ? MOST_GRADIENT_GAIN : MOST_GAIN) * rb_trial_precision(trial)->unit;
+        (is_gradient ? MOST_GRADIENT_GAIN : MOST_GAIN) *
+        (precision->unit + ACTIVATION_WEIGHT * precision->declared.activation_error);
     const double most = fmax(usual, usual / 2 + STANDARD_ERRORS * gain.standard_error);
     /* A block of zeros has a gain of NaN, and passes. */
     if (!(fabs(gain.share) > most))
@@ -144,6 +151,13 @@ static bool output_has_no_gain(struct rb_trial *trial, size_t index) {
 }
 
 static bool has_no_bias(struct rb_trial *trial) {
+    const struct rb_precision *precision = rb_trial_precision(trial);
+    const struct rb_approximation declared = precision->declared;
+    /* The check `activations` takes its place: fp32 has no rounding to show, and the other
+     * approximations have a gain of their own. */
+    if (precision->dtype == RB_F32 || declared.cell_limit > 0 || declared.dynamic_int8 ||
+        declared.fixed_point)
+        return true;
     struct rb_step step = exact_step(trial, NULL);
     step.c.data = RB_DATA_BALANCED;
     step.recipe.exhaustive = true;
@@ -194,8 +208,25 @@ static bool takes_extreme_integers(struct rb_trial *trial, uint32_t draw, bool c
     return rb_trial_step(trial, &step);
 }
 
+/* The limits of dynamic int8 are wide, but on this data there are next to none. Only the first h is
+ * lossless, so a call of several steps has no W_hh. */
+static bool loses_nothing(struct rb_trial *trial) {
+    struct rb_step whole =
+        exact_step(trial, "with zeros and ones, which dynamic int8 holds exactly");
+    whole.recipe.edit.kind = RB_MAKE_LOSSLESS;
+    struct rb_step one_step = whole;
+    one_step.c = rb_resized(whole.c, 1, whole.c.problem.batch);
+    for (; one_step.recipe.inputs_draw < LOSSLESS_DRAWS; one_step.recipe.inputs_draw++)
+        if (!rb_trial_step(trial, &one_step))
+            return false;
+    whole.recipe.edit.roles = RB_ROLE_BIT(RB_WEIGHT_HH);
+    return rb_trial_step(trial, &whole);
+}
+
 static bool check_case(struct rb_trial *trial) {
     const enum rb_dtype dtype = trial->c.problem.dtype;
+    if (rb_trial_precision(trial)->declared.dynamic_int8 && !loses_nothing(trial))
+        return false;
     if (dtype != RB_I8)
         return sums_are_wide(trial) && (dtype != RB_F16 || keeps_subnormals(trial));
     for (uint32_t draw = 0; draw < EXTREME_DRAWS; draw++)
@@ -213,12 +244,13 @@ static bool check_probe(struct rb_trial *trial) {
 
 static bool to_narrow_arithmetic(const struct rb_trial *trial, const char **note) {
     (void)note;
-    return rb_trial_precision(trial) != NULL;
+    const struct rb_precision *precision = rb_trial_precision(trial);
+    return precision != NULL && (precision->dtype != RB_F32 || precision->declared.dynamic_int8);
 }
 
 const struct rb_check rb_rounding_check = {
     "rounding",
-    "narrow types: biased rounding, narrow sums, extreme integers",
+    "narrow types: biased rounding, narrow sums, extreme and lossless integers",
     check_case,
     {{check_probe, probe_form}},
     .applies = to_narrow_arithmetic};

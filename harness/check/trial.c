@@ -25,7 +25,9 @@ bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c) {
 }
 
 const struct rb_precision *rb_trial_precision(const struct rb_trial *trial) {
-    return rb_precision_of(trial->c.problem.dtype, trial->plugin->features);
+    const struct rb_tolerances tolerances =
+        rb_tolerances_for(trial->plugin, &trial->settings.tolerances);
+    return rb_precision_under(&tolerances, &trial->c.problem);
 }
 
 bool rb_trial_wants_teams(const struct rb_trial *trial) {
@@ -57,6 +59,7 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
     recipe.seed = trial->settings.seed;
     recipe.exhaustive |= trial->settings.exhaustive;
     recipe.threads = trial->threads;
+    recipe.most_c0 = rb_approximation_on(trial->plugin->approximation, &step->c.problem).cell_limit;
     struct rb_case c = step->c;
     recipe.balanced = trial->c.data == RB_DATA_BALANCED && c.data != RB_DATA_BALANCED;
     if (!step->own_file && !(is_trial_case(trial, &c) && rb_recipe_is_plain(&recipe)))

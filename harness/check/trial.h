@@ -6,6 +6,7 @@
 #include "check/forms.h"
 #include "check/settings.h"
 #include "check/workers.h"
+#include "judge/activation_errors.h"
 #include "judge/compare.h"
 
 struct rb_trial {
@@ -22,7 +23,8 @@ struct rb_trial {
     /* `watched` checks fail whichever check's call shows the fault. */
     rb_check_set failed, watched;
     size_t calls;
-    struct rb_errors errors; /* On the case's own data. */
+    struct rb_errors errors;                 /* On the case's own data. */
+    struct rb_activation_errors activations; /* If this trial has read them in full. */
 
     struct rb_diagnosis *diagnosis; /* NULL where nobody reads why a check failed. */
 
@@ -65,7 +67,7 @@ struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing);
 
 bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c);
 
-/* What the plugin may round to on this case; NULL for plain fp32. */
+/* What the plugin may round to and approximate on this case; NULL for plain fp32. */
 const struct rb_precision *rb_trial_precision(const struct rb_trial *trial);
 
 /* Whether the case gets every team of threads: it has rows and units enough for all to share. */

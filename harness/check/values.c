@@ -1,7 +1,6 @@
 /* Checks of the numbers that a kernel gives on ordinary data. */
 #include "arena/verify.h"
 #include "check/checks.h"
-#include "check/hints.h"
 
 /* Seeded data is only an example, so other data may replace it. A tensor file's data may not. */
 static bool retry_with_balanced_data(struct rb_trial *trial) {
@@ -18,8 +17,6 @@ static bool judge_own_data(struct rb_trial *trial) {
         return false;
     if (trial->judgement.parts > 0 && !rb_judgement_is_ill_conditioned(&trial->judgement))
         trial->errors = rb_arena_errors(trial->session->arena, trial->loaded, RB_Y);
-    if (!passed)
-        rb_suggest_math(trial);
     return passed;
 }
 

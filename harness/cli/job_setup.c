@@ -78,7 +78,7 @@ bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) 
 
 bool rb_give_plugins_settings(const rb_settings *settings, GError **error) {
     return rb_plugins_take_settings(settings->job.plugins, settings->env, settings->math,
-                                    settings->own_tolerances, error);
+                                    settings->declare, settings->own_tolerances, error);
 }
 
 bool rb_load_job_plugins(rb_settings *settings, GError **error) {
@@ -93,8 +93,6 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error) {
      * Bisect and history have already begun to write theirs. */
     if (!(settings->verb & (RB_VERB_BISECT | RB_VERB_HISTORY)))
         (void)rb_withdraw_outputs(settings, NULL);
-    if (settings->verb & (RB_VERB_RUN | RB_VERB_CHECK))
-        rb_leave_empty_run(job->out);
     return false;
 }
 
