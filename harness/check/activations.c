@@ -5,7 +5,7 @@
 #include "model/cells.h"
 #include "model/sizes.h"
 
-/* Past this, not every type holds a c. */
+/* Not every type can hold a c above this. */
 #define MOST_READABLE_LIMIT 0x1p14F
 /* A kernel of fixed sizes gets fewer inputs for each unit, where each call is large. */
 #define MOST_FLOPS 1e9

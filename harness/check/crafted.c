@@ -1,4 +1,4 @@
-/* Calls on tensors that are made by hand, whose outputs are read and not judged. */
+/* Opens a case that the plugin takes, lets a check overwrite its tensors, and calls forward. */
 #include "check/crafted.h"
 
 #include "base/rng.h"

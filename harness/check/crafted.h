@@ -26,12 +26,12 @@ struct rb_crafted_tensor {
 
 struct rb_crafted_tensor rb_crafted_input(const rb_crafted *crafted, enum rb_role role,
                                           size_t cell);
-/* In every layer and direction. */
+/* Sets every element of the role's tensors, in every layer and direction. */
 void rb_crafted_fill(const rb_crafted *crafted, enum rb_role role, float value);
 
 /* One forward call. False if the kernel failed. */
 bool rb_crafted_call(const rb_crafted *crafted);
-/* Of the latest call: a copy, as floats. */
+/* A copy of an output of the latest call, as floats. */
 GBytes *rb_crafted_output(const rb_crafted *crafted, enum rb_role role);
 
 #endif

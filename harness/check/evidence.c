@@ -51,7 +51,7 @@ static int bits_of(float value) {
     return 24 - g_bit_nth_lsf(digits, -1);
 }
 
-/* Of the top layer, since a change fades on its way up. */
+/* The role's tensor in the top layer, since a change further down fades on its way up. */
 static struct rb_crafted_tensor factor_of(const struct experiment *experiment, enum rb_role role) {
     const struct rb_problem *p = &experiment->crafted.data->c.problem;
     return rb_crafted_input(&experiment->crafted, role, (p->layers - 1) * rb_directions(p));

@@ -13,7 +13,7 @@ struct rb_evidence {
     bool cell_is_fixed_point;
 };
 
-/* On the trial's case. False if the kernel failed. */
+/* Runs the experiments on the trial's case. False if the kernel failed. */
 bool rb_gather_evidence(struct rb_trial *trial, struct rb_evidence *evidence);
 
 #endif

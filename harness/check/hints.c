@@ -30,9 +30,9 @@ struct explanation {
     struct rb_approximation declare;
 };
 
-/* Of one implementation, mode and type. */
+/* What has been found out about one implementation in one mode and type. */
 struct findings {
-    struct explanation latest; /* That explained a failure; without `measured` if none has. */
+    struct explanation latest; /* The last to explain a failure; without `measured` if none has. */
     unsigned vain_searches;
 };
 
@@ -93,7 +93,7 @@ static const struct supposition *suppose(const struct search *search,
         *plugin, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     if (explanation->math != NULL)
         supposition->plugin.features |= explanation->math->math;
-    /* Through the words, so that what is tried is what the user will type. */
+    /* The declaration is parsed from its text, so that what is tried is what the user will type. */
     if (rb_approximates(explanation->declare))
         rb_approximation_parse(rb_approximation_text(explanation->declare, ","),
                                &supposition->plugin.approximation);

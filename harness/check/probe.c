@@ -12,7 +12,7 @@
 
 #define OPEN 30.0F
 #define SHUT (-OPEN)
-/* In place of a number: each unit's own input. */
+/* Stands in for a number, and means each unit's own input. */
 #define OWN NAN
 
 /* With several steps, the first channel of x holds an LSTM's c until the last. Every type holds
@@ -41,7 +41,7 @@ struct probe {
     struct rb_activation_errors *errors;
     bool has_states; /* Else all that there is to read is y at the first step. */
     bool holds;      /* c has to be held until the last step. */
-    float room;      /* For c. */
+    float room;      /* The largest c to use. */
     size_t count;    /* Of the elements that a call reads: [cells][batch][hidden]. */
     float *inputs;   /* [hidden] */
     bool failed;
@@ -518,7 +518,7 @@ GArray *rb_curve_records(const struct rb_activation_errors *errors,
     return records->len > 0 ? g_steal_pointer(&records) : NULL;
 }
 
-/* The value of its lowest bit. */
+/* The value of the number's lowest set bit. */
 static double grid_of(double value) {
     int exponent = 0;
     const uint64_t digits = (uint64_t)ldexp(fabs(frexp(value, &exponent)), DBL_MANT_DIG);

@@ -23,7 +23,7 @@ struct rb_trial {
     /* `watched` checks fail whichever check's call shows the fault. */
     rb_check_set failed, watched;
     size_t calls;
-    struct rb_errors errors;                 /* On the case's own data. */
+    struct rb_errors errors;                 /* The errors on the case's own data. */
     struct rb_activation_errors activations; /* If this trial has read them in full. */
 
     struct rb_diagnosis *diagnosis; /* NULL where nobody reads why a check failed. */
