@@ -1,4 +1,4 @@
-/* What a kernel declares that it approximates, and the words for it. */
+/* Parses, prints and validates the words of --declare. */
 #include "data/approximation.h"
 
 #include <math.h>

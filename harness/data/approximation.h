@@ -28,11 +28,11 @@ const char *rb_approximation_text(struct rb_approximation declared, const char *
 /* Why a plugin with these features cannot declare that, or NULL if it can. */
 const char *rb_approximation_conflict(struct rb_approximation declared, uint64_t features);
 
-/* Only what can change the answer to the problem: a GRU has no cell state to limit. */
+/* Keeps only the declarations that can change the problem's answer: a GRU has no cell state. */
 struct rb_approximation rb_approximation_on(struct rb_approximation declared,
                                             const struct rb_problem *problem);
 
-/* Between neighbouring values of a fixed-point cell state; 0 without fixed point. */
+/* The distance between neighbouring values of a fixed-point cell state; 0 without fixed point. */
 double rb_cell_step(struct rb_approximation declared);
 
 /* The word that keeps the kernel's gradients from being judged, or NULL. No rule says what the

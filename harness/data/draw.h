@@ -8,8 +8,6 @@
  * batch. */
 void rb_fill_inputs(rb_dataset *data, const struct rb_recipe *recipe);
 
-/* The values of the `data` key that are made by changing normal data. */
-
 /* Changes one slot's freshly drawn inputs as the case's `data` asks. */
 void rb_apply_data_kind(const rb_dataset *data, size_t slot, const struct rb_recipe *recipe);
 

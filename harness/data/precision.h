@@ -47,7 +47,7 @@ static inline const char *rb_name_of_rounding(const struct rb_precision *precisi
                                                 : precision->name;
 }
 
-/* Those that can be declared, the finest first. NULL past the last. */
+/* The precisions that a plugin can declare, the finest first. NULL past the last. */
 const struct rb_precision *rb_math_at(size_t index);
 
 /* The exponent nearest to that one by which tensors can be scaled. `precision` may be NULL. */
