@@ -13,8 +13,6 @@
 #include "host/elf_file.h"
 #include "wire/protocol.h"
 
-/* Digests of libraries and modules. */
-
 enum { LANES = 4, DIGITS = 24 };
 
 const char *rb_path_under(const char *folder, const char *path) {
@@ -79,8 +77,6 @@ const char *rb_code_digest(const char *path, const char *tree) {
         add_without(digest, bytes, size, own_tree);
     return rb_intern_printf("%.*s", DIGITS, g_checksum_get_string(digest));
 }
-
-/* Collects the workers' reports of loaded code. */
 
 /* A file as it was when a worker reported it. Reading it then would add to the time of loading. */
 struct sighting {

@@ -14,8 +14,7 @@ const char *rb_code_digest(const char *path, const char *tree);
  * folder. */
 const char *rb_path_under(const char *folder, const char *path);
 
-/* The files of code that an implementation's workers have loaded so far: its identity. Workers
- * report paths, and each file is read once here, however many workers load it. */
+/* Workers report paths, and each file is read once here, however many workers load it. */
 
 /* Its strings are interned. */
 struct rb_loaded_file {

@@ -64,7 +64,7 @@ static inline struct rb_plugin *rb_plugin_at(const GArray *plugins, size_t index
 
 /* Settings of one implementation, each of the form LABEL:VALUE. */
 
-/* Those of --env, --math, --declare and --tolerance. Any list may be NULL. */
+/* Applies the lists of --env, --math, --declare and --tolerance. Any of them may be NULL. */
 bool rb_plugins_take_settings(GArray *plugins, char *const *env, char *const *math,
                               char *const *declare, char *const *tolerances, GError **error);
 
