@@ -44,8 +44,8 @@ bool rb_record_code(const rb_job *job, rb_recorder *recorder, GError **error) {
     return true;
 }
 
-/* Whether --resume may go on. Code that loads with the plugin is compared by its digests. Code that
- * only a hook loads shows only in calls, so some stored cases are run again. */
+/* The rest decides whether --resume may go on. Code that loads with the plugin is compared by its
+ * digests. Code that only a hook loads shows only in calls, so some stored cases are run again. */
 
 /* How many stored passes --resume checks again, spread evenly over all of them. */
 enum { PASSES_CHECKED_AGAIN = 32 };

@@ -13,8 +13,6 @@ bool rb_update_code(struct rb_impl_record *impl, const struct rb_plugin *plugin,
  * case's records, so that even a file that is cut short has the code behind all its results. */
 bool rb_record_code(const rb_job *job, rb_recorder *recorder, GError **error);
 
-/* Whether the implementations are still the code that a result file's records belong to. */
-
 /* Fails as bad input, naming a file that differs, if the code has changed. `run` describes the job,
  * with its code, and `earlier` holds the attempts at the same sweep. */
 bool rb_require_unchanged_code(const rb_job *job, const struct rb_run_record *run,

@@ -12,7 +12,7 @@ void rb_warn_of_too_many_threads(const rb_job *job);
 /* Prints each distinct warning once. */
 void rb_print_stored_warnings(const rb_results *results);
 
-/* Tells stderr how far a long job is: on one line of a terminal, or now and then in a log. */
+/* Progress is shown on one line of a terminal, or now and then in a log. */
 
 /* Work is counted in expected seconds, which the time really taken then corrects. */
 struct rb_progress {
