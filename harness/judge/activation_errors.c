@@ -1,4 +1,4 @@
-/* How far a kernel's own tanh and sigmoid are from the true ones, as a probe has read them. */
+/* Compares each reading of an activation with the true function, and keeps the worst. */
 #include "judge/activation_errors.h"
 
 /* A library documents its error to one or two digits, and often a little too low. */

@@ -48,9 +48,8 @@ void rb_judgement_add(struct rb_judgement *judgement, const struct rb_judgement 
 void rb_judge(rb_dataset *data, size_t slot, const float *actual, bool accumulated,
               const struct rb_tolerances *tolerances, struct rb_judgement *judgement);
 
-/* How far an output of a kernel is from that of fp64, whatever its limits. */
-
-/* As shares of the RMS of the right values. */
+/* How far an output is from that of fp64, whatever its limits: as shares of the right values'
+ * RMS. */
 struct rb_errors {
     bool measured; /* False if that RMS is zero or overflows. */
     double largest, rms;
