@@ -1,4 +1,4 @@
-/* What fixed point adds to the allowances of a step: gate sums that saturate, and a coarse c. */
+/* Carries the saturation of gate sums, and the coarse steps of c, through a cell's allowances. */
 #include "oracle/fixed_point.h"
 
 void rb_saturation_clear(struct rb_saturation *saturation) {
