@@ -38,8 +38,6 @@ const char *rb_revision_title(const struct rb_revision *revision);
 /* What the run's implementation of that label was built from; empty if it was given ready. */
 struct rb_revision rb_revision_of(const struct rb_run_record *run, const char *label);
 
-/* What reports and progress lines say of one commit of a bisection or history. All are interned. */
-
 /* The geometric mean of its cases' times over the anchor's; all 0 if none was timed. */
 struct rb_ratio rb_time_against_anchor(const struct rb_commit_record *commit);
 
