@@ -98,7 +98,7 @@ static struct rb_trial trial_for(const rb_checker *checker, const struct rb_case
         .plugin = plugin,
         .threads = threads,
         .c = *c,
-        .timeout = rb_timeout_for(&checker->settings, &c->problem),
+        .timeout = plugin->runner != NULL ? rb_emulated_timeout_for(&checker->settings, &c->problem) : rb_timeout_for(&checker->settings, &c->problem),
     };
 }
 
@@ -181,6 +181,21 @@ static void record_no_failure(const struct rb_verdicts *verdicts, struct rb_resu
     }
 }
 
+static void record_remarks(struct rb_remarks remarks, const char *label, struct rb_verdicts *verdicts,
+                           struct rb_result_record *result) {
+    struct rb_check_record *bounds = &verdicts->of[RB_BOUNDS];
+    if (remarks.opened_guards && bounds->name != NULL && bounds->verdict == RB_CHECK_PASS) {
+        bounds->verdict = RB_CHECK_NOT_APPLICABLE;
+        bounds->note = "the emulator reads too far in some of this kernel's instructions, such as "
+                       "masked loads, so a read past a buffer may have been missed";
+    }
+    if (remarks.left_upper_halves)
+        rb_result_warn(result, rb_intern_printf("%s returns from a hook with the upper halves of "
+                                                "AVX registers in use, which slows its caller's SSE "
+                                                "code; end its AVX code with vzeroupper",
+                                            label));
+}
+
 static void record(rb_checker *checker, const struct rb_trial *trial,
                    const struct rb_verdicts *verdicts, struct rb_result_record *result) {
     result->checks = g_array_new(FALSE, FALSE, sizeof(struct rb_check_record));
@@ -188,6 +203,7 @@ static void record(rb_checker *checker, const struct rb_trial *trial,
         if (verdicts->of[check].name != NULL)
             g_array_append_val(result->checks, verdicts->of[check]);
     result->error_share = verdicts->values.parts > 0 ? verdicts->values.share : -1;
+    result->kernel = trial->kernel;
     result->accuracy =
         (struct rb_accuracy){trial->errors.measured, trial->errors.largest, trial->errors.rms};
     if (verdicts->finding_count > 0)
@@ -200,7 +216,9 @@ bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plug
               uint32_t threads, struct rb_result_record *result, GError **error) {
     struct rb_trial trial = trial_for(checker, c, plugin, threads);
     struct rb_verdicts verdicts = {0};
+    (void)rb_workers_take_remarks(checker->workers); /* Those of another case, or of shrinking. */
     const bool ran = rb_run_checks(&trial, &verdicts);
+    record_remarks(rb_workers_take_remarks(checker->workers), plugin->label, &verdicts, result);
     const bool broken = !ran && trial.failure.cause == RB_CAUSE_HARNESS;
     if (!ran && verdicts.finding_count == 0) {
         result->status = RB_UNSUPPORTED;

@@ -19,10 +19,15 @@ static void append_flag(GString *command, const char *flag, const char *value) {
 }
 
 static void append_plugin(GString *command, const struct rb_plugin *plugin) {
+    const bool has_own_runner = plugin->runner != NULL && plugin->cpu == NULL;
     const bool needs_label =
-        plugin->env->len > 0 || plugin->math != NULL || plugin->tolerance != NULL;
+        plugin->env->len > 0 || plugin->math != NULL || plugin->tolerance != NULL || has_own_runner;
     append_flag(command, "--impl",
-                rb_intern_printf("%s%s", needs_label ? "x=" : "", plugin->source));
+                rb_intern_printf("%s%s", needs_label ? "x=" : "", rb_joined(plugin->source, "@", plugin->names_code_path ? plugin->code_path : NULL)));
+    if (plugin->cpu != NULL)
+        append_flag(command, "--emulate", plugin->cpu);
+    if (has_own_runner)
+        append_flag(command, "--runner", rb_intern_printf("x:%s", plugin->runner));
     for (size_t i = 0; i < plugin->env->len; i++)
         append_flag(command, "--env", rb_intern_printf("x:%s", (char *)plugin->env->pdata[i]));
     if (plugin->math != NULL)

@@ -19,3 +19,13 @@ double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_
     const double steps = (double)problem->seq * (double)(problem->layers * rb_directions(problem));
     return LEAST_TIMEOUT + rb_most_flops(problem) / SLOWEST_FLOPS_PER_S + steps * SLOWEST_STEP_S;
 }
+
+/* Emulated arithmetic is some tens of times slower, and all else some times. */
+double rb_emulated_timeout_for(const struct rb_check_settings *settings,
+                               const struct rb_problem *problem) {
+    enum { LEAST_FACTOR = 3, WORK_FACTOR = 30 };
+    const double native = rb_timeout_for(settings, problem);
+    if (settings->timeout > 0)
+        return native;
+    return LEAST_FACTOR * LEAST_TIMEOUT + WORK_FACTOR * (native - LEAST_TIMEOUT);
+}

@@ -33,6 +33,7 @@ enum rb_check_id {
     RB_CONTEXTS,
     RB_LIFETIME,
     RB_FPMODE,
+    RB_ABI,
     RB_MEMORY,
     RB_LEAKS,
     RB_CHECK_COUNT,
@@ -63,5 +64,7 @@ struct rb_check_settings {
 struct rb_check_settings rb_default_check_settings(void);
 
 double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_problem *problem);
+double rb_emulated_timeout_for(const struct rb_check_settings *settings,
+ const struct rb_problem *problem);
 
 #endif

@@ -22,6 +22,7 @@ struct rb_trial {
     rb_check_set failed, watched; /* `watched` failures count whichever check's call shows them. */
     size_t calls;
     struct rb_errors errors; /* On the case's own data. */
+    const char *kernel;      /* That the plugin named for the case itself, or NULL. */
 
     /* Of the running check. */
     rb_session *session;

@@ -16,6 +16,9 @@ static bool judge_own_data(struct rb_trial *trial) {
     const bool passed = rb_trial_step_as(trial, trial->c, NULL);
     if (!passed && !rb_judgement_failed(&trial->judgement))
         return false;
+    if (trial->plugin->reports_memory && trial->session->context.has_weights &&
+        !rb_session_kernel(trial->session, &trial->kernel))
+        return passed && rb_trial_expect(trial, false);
     if (trial->judgement.parts > 0 && !rb_judgement_is_ill_conditioned(&trial->judgement))
         trial->errors = rb_arena_errors(trial->session->arena, trial->loaded, RB_Y);
     if (!passed)

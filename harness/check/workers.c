@@ -60,6 +60,17 @@ void rb_workers_spread(rb_session *session) {
     rb_process_follow(&session->process);
 }
 
+struct rb_remarks rb_workers_take_remarks(rb_workers *workers) {
+    struct rb_remarks remarks = {0};
+    for (size_t i = 0; i < workers->sessions->len; i++) {
+        rb_session *session = workers->sessions->pdata[i];
+        remarks.left_upper_halves |= session->left_upper_halves;
+        remarks.opened_guards |= session->opened_guards;
+        session->left_upper_halves = session->opened_guards = false;
+    }
+    return remarks;
+}
+
 void rb_workers_end_all(rb_workers *workers) {
     for (size_t i = 0; i < workers->sessions->len; i++)
         rb_session_end(workers->sessions->pdata[i]);

@@ -23,6 +23,14 @@ void rb_workers_spread(rb_session *session);
 /* Waits until other checkers leave that many CPUs free. */
 void rb_workers_hold_cpus(const rb_workers *workers, uint32_t cpus);
 
+/* What fails no check, and is still worth saying. */
+struct rb_remarks {
+    bool left_upper_halves, opened_guards; /* As in a worker's reply. */
+};
+
+/* Those of all workers, since they were last taken. */
+struct rb_remarks rb_workers_take_remarks(rb_workers *workers);
+
 void rb_workers_end_all(rb_workers *workers);
 
 #endif

@@ -31,6 +31,7 @@ const char *rb_caveats_of(const rb_settings *settings) {
         {"tolerance", loosens_tolerance(settings)},
         {"checks", settings->named_checks != rb_default_check_settings().checks},
         {"skip-checks", true},
+        {"paths", settings->usual_path_only && (gates || settings->verb == RB_VERB_CHECK)},
         {"no-corners", settings->verb != RB_VERB_COMPARE},
         {"metrics", settings->job.gate.metrics != 0 &&
                         (rb_usual_metrics() & ~settings->job.gate.metrics) != 0},

@@ -3,13 +3,14 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/job_setup.h"
+#include "host/code_paths.h"
 
 enum rb_exit rb_command_impls(rb_settings *settings, GError **error) {
     GStrv named = settings->arguments[0] != NULL ? settings->arguments : settings->impls;
-    const GArray *plugins = settings->job.plugins =
-        rb_plugins_find((const char *const *)named, error);
-    if (plugins == NULL || !rb_load_job_plugins(settings, error))
+    settings->job.plugins = rb_plugins_find((const char *const *)named, error);
+    if (settings->job.plugins == NULL || !rb_load_job_plugins(settings, error))
         return RB_EXIT_USAGE;
+    const GArray *plugins = settings->job.plugins;
 
     enum rb_exit status = RB_EXIT_OK;
     for (size_t i = 0; i < plugins->len; i++) {
@@ -23,6 +24,9 @@ enum rb_exit rb_command_impls(rb_settings *settings, GError **error) {
             printf("  version   %s\n  features  %s\n", record.version, record.features);
             if (record.conventions != NULL)
                 printf("  declares  %s\n", record.conventions);
+            g_auto(GStrv) paths = rb_code_path_names(plugin);
+            if (paths[0] != NULL)
+                printf("  paths     %s\n", rb_intern_taking(g_strjoinv(" ", paths)));
             printf("  loads in  %s\n", rb_format_seconds(plugin->load_s).text);
         }
     }

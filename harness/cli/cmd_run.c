@@ -6,6 +6,7 @@
 #include "cli/files.h"
 #include "cli/job_setup.h"
 #include "cli/reporting.h"
+#include "cli/variants_setup.h"
 #include "job/coverage.h"
 #include "job/run.h"
 
@@ -39,9 +40,10 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
         return RB_EXIT_USAGE;
     const bool battery = !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
                          settings->random_cases == 0;
-    const bool loaded = battery ? rb_load_job_battery(settings, error)
+    const bool loaded = battery ? rb_load_default_cases(settings, error)
                                 : rb_load_job_cases(settings, settings->arguments, error);
-    if (!loaded || !rb_withdraw_outputs(settings, error))
+    if (!loaded || (!timing && !rb_load_job_variants(settings, !battery, error)) ||
+        !rb_withdraw_outputs(settings, error))
         return RB_EXIT_USAGE;
 
     g_autoptr(rb_results) results = rb_job_run(job, error);

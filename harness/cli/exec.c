@@ -15,6 +15,7 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "check/checker.h"
+#include "host/code_paths.h"
 #include "host/loading.h"
 #include "host/session.h"
 
@@ -102,6 +103,9 @@ static enum rb_exit run_case(const struct driver *driver) {
     if (!rb_session_join(&session, driver->worker, driver->channel))
         return explain(plugin.label, &session.failure);
     rb_take_declarations(&plugin, &session.hello);
+    plugin.listed_paths = session.process.paths;
+    if (!plugin.names_code_path)
+        (void)rb_choose_code_path(&plugin, NULL);
 
     g_autoptr(GArray) seconds = g_array_new(FALSE, FALSE, sizeof(double));
     if (!is_claimed(&session, &c->problem) || !call_and_check(driver->job, &session, c) ||
@@ -186,7 +190,7 @@ enum rb_exit rb_exec(const rb_job *job, uint32_t calls, GError **error) {
 
     const struct rb_plugin *plugin = rb_plugin_at(job->plugins, 0);
     g_auto(rb_command) command = rb_worker_command(plugin, driver.threads, false, RB_FOREGROUND);
-    return command.library != NULL || steers_loader(plugin->env)
+    return command.library != NULL || steers_loader(plugin->env) || plugin->path_variables != NULL
                ? become_worker(&driver, &command, error)
                : serve_here(&driver, &command, error);
 }

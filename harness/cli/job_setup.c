@@ -9,6 +9,7 @@
 #include "cli/command_line.h"
 #include "cli/files.h"
 #include "cli/reporting.h"
+#include "cli/variants_setup.h"
 #include "host/cpus.h"
 #include "host/loading.h"
 #include "host/plugin.h"
@@ -69,7 +70,7 @@ bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) 
     job->defining_values = rb_defining_values(settings);
     job->checks.repeated_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_CHECK);
     job->checks.repeated_run_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_RUN);
-    return choose_checks(settings, error) && choose_output(settings, error) &&
+    return rb_may_emulate(settings, error) && choose_checks(settings, error) && choose_output(settings, error) &&
            read_known(settings, error) &&
            (settings->cpus == NULL || rb_use_cpus(settings->cpus, error));
 }
@@ -83,7 +84,7 @@ bool rb_load_job_plugins(rb_settings *settings, GError **error) {
     const rb_job *job = &settings->job;
     for (size_t i = 0; i < job->plugins->len; i++)
         g_ptr_array_add(settings->inputs, (void *)rb_plugin_at(job->plugins, i)->path);
-    if (!rb_give_plugins_settings(settings, error))
+    if (!rb_give_plugins_settings(settings, error) || !rb_emulate_job_plugins(settings, error))
         return false;
     if (rb_plugins_load(job->plugins, job->checks.timeout, settings->load_timeout, error))
         return true;
@@ -141,6 +142,10 @@ static GArray *load_suite(rb_settings *settings, const char *name, GError **erro
         return NULL;
     }
     return rb_cases_load_listing((const char *[]){path, NULL}, NULL, settings->inputs, error);
+}
+
+GArray *rb_load_corners(rb_settings *settings, GError **error) {
+    return load_suite(settings, "corners", error);
 }
 
 static void *key_of_case(const GArray *cases, size_t index) {

@@ -24,4 +24,7 @@ bool rb_load_job_corners(rb_settings *settings, GError **error);
 /* To stdout, and to the files that --markdown and --junit name. */
 bool rb_write_job_reports(const rb_settings *settings, const rb_results *results, GError **error);
 
+/* The whole suite. */
+GArray *rb_load_corners(rb_settings *settings, GError **error);
+
 #endif

@@ -6,19 +6,28 @@
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
+#include "host/code_paths.h"
 #include "host/plugin.h"
 #include "wording/names.h"
 
 rb_project *rb_open_project(const rb_settings *settings, GError **error) {
-    if (settings->plugin == NULL ||
-        (settings->build == NULL && !g_str_has_suffix(settings->plugin, ".py"))) {
+    const char *code_path = NULL;
+    const char *file =
+        settings->plugin != NULL ? rb_split_code_path(settings->plugin, &code_path) : NULL;
+    if (file == NULL || (settings->build == NULL && !g_str_has_suffix(file, ".py"))) {
         (void)rb_bad_input(error, "say how to build a revision and what that makes, as in "
                                   "--build 'make my.so' --plugin my.so");
         return NULL;
     }
-    rb_project *project = rb_project_open(settings->build, settings->plugin, error);
+    rb_project *project = rb_project_open(settings->build, file, error);
+    if (project == NULL)
+        return NULL;
+    project->code_path = code_path;
+    /* The user's own build must not stand in for one that the command fails to make. */
+    for (char **cross = settings->cross_plugins; cross != NULL && *cross != NULL; cross++)
+        rb_project_leave_out(project, rb_split_code_path(*cross, &code_path));
     const char *const outputs[] = {settings->job.out, settings->markdown, settings->junit};
-    for (size_t i = 0; project != NULL && i < G_N_ELEMENTS(outputs); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
         if (outputs[i] != NULL)
             rb_project_leave_out(project, outputs[i]);
     return project;

@@ -8,6 +8,9 @@ enum {
     SWEEPING = RB_VERB_CHECK | TIMING,
     TRACKING = RB_VERB_BISECT | RB_VERB_HISTORY,
     CALLING = SWEEPING | TRACKING | RB_VERB_EXEC,
+    EMULATING = RB_VERB_CHECK | RB_VERB_GATE | RB_VERB_IMPLS,
+    /* These take the flags of emulation only to say why they refuse them. */
+    ONLY_TIMING = RB_VERB_RUN | RB_VERB_COMPARE | TRACKING | RB_VERB_EXEC,
 };
 
 #define INTO(field, reader)                                                                        \
@@ -32,6 +35,18 @@ const struct rb_flag rb_flags[] = {
      INTO(plugin, rb_read_text)},
     {"env", "LABEL:VAR=VALUE", "Set for that implementation only", CALLING | RB_VERB_IMPLS,
      INTO(env, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
+    {"paths", "all|usual", "Check every code path that a plugin lists (default), or its first",
+     RB_VERB_CHECK | RB_VERB_GATE, .ignored_by = RB_VERB_RUN | RB_VERB_COMPARE,
+     INTO(usual_path_only, rb_read_either), .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_LIVE_ONLY},
+    {"emulate", "CPU,...", "Check under QEMU: nehalem, sandybridge, neon, sve128|256|512, rvv128|256",
+     EMULATING, .ignored_by = ONLY_TIMING, INTO(emulate, rb_read_items),
+     .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
+    {"runner", "LABEL:COMMAND", "Check that implementation under this wrapper of its worker",
+     EMULATING, .ignored_by = ONLY_TIMING, INTO(runners, rb_read_texts),
+     .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
+    {"cross-plugin", "FILE", "The candidate as built for another architecture, for --emulate",
+     RB_VERB_GATE, .ignored_by = RB_VERB_COMPARE, INTO(cross_plugins, rb_read_texts),
+     .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
     {"threads", "N,...", "Thread counts (default 1)", CALLING, INTO(job.threads, rb_read_counts),
      .most = MOST_THREADS},
     {"cpus", "LIST", "The CPUs to use, such as 0-3,8 (default: all that are allowed)",

@@ -14,6 +14,8 @@ typedef struct rb_settings {
 
     GStrv impls, benchdnn, known;
     GStrv env, math, own_tolerances; /* Each starts with a label. */
+    GStrv emulate, runners, cross_plugins;
+    bool usual_path_only;
     uint32_t random_cases, calls;
     rb_check_set named_checks, skipped_checks;
     bool resume, overwrite;

@@ -3,6 +3,8 @@
 
 #include "base/paths.h"
 #include "base/words.h"
+#include "host/code_paths.h"
+#include "host/emulation.h"
 #include "host/search_paths.h"
 #include "wire/protocol.h"
 
@@ -80,6 +82,8 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
     rb_command command = {.environment = rb_worker_environment(threads, for_checks, plugin->env)};
     command.environment = rb_search_own_tree(command.environment, &plugin->origin);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    command.environment = rb_set_path_variables(plugin, command.environment);
+    command.environment = rb_begin_with_runner(plugin, words, command.environment);
     if (g_str_has_suffix(plugin->path, ".py")) {
         /* Unbuffered, and with no __pycache__ left in the user's folders. */
         rb_add_words(words, RB_WORDS(rb_python_in(command.environment), "-uB",
@@ -87,12 +91,14 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
         command.environment = for_python(command.environment, for_checks);
         command.library = rb_intern_taking(rb_tree_path(RB_WORKER_LIBRARY));
     } else {
-        g_strv_builder_add(words, rb_intern_taking(rb_tree_path(RB_WORKER_FILE)));
+        g_strv_builder_add(words, rb_worker_file(plugin->foreign));
     }
     rb_add_words(words, RB_WORDS(plugin->path, placement));
     command.words = g_strv_builder_end(words);
     command.folder = plugin->origin.folder;
     command.placement = rb_intern(placement);
+    command.runner = plugin->runner;
+    command.foreign = plugin->foreign;
     return command;
 }
 

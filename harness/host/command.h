@@ -22,6 +22,8 @@ typedef struct rb_command {
     const char *placement; /* The last of the words. */
     const char *folder;    /* To start in; NULL for the working directory. */
     const char *library;   /* To be open as RB_LIBRARY_FD; NULL unless it starts an interpreter. */
+    const char *runner;    /* The first of the words, as one text; NULL if nothing wraps it. */
+    const struct rb_architecture *foreign;
 } rb_command;
 
 /* `placement` is the worker's CPUs, with spaces between, or RB_FOREGROUND. */

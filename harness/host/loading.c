@@ -2,6 +2,8 @@
 #include "host/loading.h"
 
 #include "base/error.h"
+#include "host/code_paths.h"
+#include "host/emulation.h"
 #include "host/parents.h"
 #include "host/session.h"
 
@@ -12,6 +14,7 @@ void rb_take_declarations(struct rb_plugin *plugin, const struct rb_reply *hello
     plugin->version = rb_intern(hello->text);
     plugin->counts_memory = hello->loaded.counts_memory;
     plugin->reports_memory = hello->loaded.reports;
+    plugin->checks_abi = hello->loaded.checks_abi;
 }
 
 static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
@@ -21,17 +24,25 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     if (rb_session_start(&session)) {
         rb_take_declarations(plugin, &session.hello);
         plugin->load_s = session.load_s;
+        plugin->listed_paths = session.process.paths;
         return true;
     }
     const char *message = session.failure.error.message;
     if (session.failure.cause == RB_CAUSE_NOT_A_PLUGIN)
-        return rb_bad_input(error, "cannot use %s as a plugin: %s", plugin->source, message);
+        return rb_bad_input(error, "cannot use %s as a plugin: %s%s", plugin->source, message, rb_library_advice(plugin->foreign, message));
     if (session.failure.cause == RB_CAUSE_HARNESS)
         return rb_system_failure(error, "%s", message);
     plugin->crashes_on_load = true;
     plugin->features = rb_case_features();
     plugin->version = message;
     return true;
+}
+
+/* Under a path's variables the plugin may have another version, or other features. */
+bool rb_enter_code_path(struct rb_plugin *plugin, double timeout, GError **error) {
+    return plugin->crashes_on_load ||
+           (rb_choose_code_path(plugin, error) &&
+            (plugin->path_variables == NULL || load(plugin, timeout, error)));
 }
 
 static bool start_alike(const struct rb_plugin *a, const struct rb_plugin *b) {
@@ -68,7 +79,8 @@ bool rb_plugins_load(GArray *plugins, double timeout, double load_timeout, GErro
         rb_plugin_at(plugins, i)->other_path = rb_plugin_at(plugins, 1 - i)->path;
     for (size_t i = 0; i < plugins->len; i++) {
         rb_plugin_at(plugins, i)->load_timeout = load_timeout;
-        if (!load(rb_plugin_at(plugins, i), timeout, error))
+        if (!rb_find_worker(rb_plugin_at(plugins, i), error) || !load(rb_plugin_at(plugins, i), timeout, error) ||
+ !rb_enter_code_path(rb_plugin_at(plugins, i), timeout, error))
             return false;
         rb_code_end_loading(rb_plugin_at(plugins, i)->code);
     }

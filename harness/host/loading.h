@@ -7,6 +7,9 @@
 /* Loads each plugin in a worker to learn its features. Either timeout may be 0, for its default. */
 bool rb_plugins_load(GArray *plugins, double timeout, double load_timeout, GError **error);
 
+/* Sets a loaded plugin, or a copy of one, on its code path. */
+bool rb_enter_code_path(struct rb_plugin *plugin, double timeout, GError **error);
+
 /* From a worker's first reply. */
 void rb_take_declarations(struct rb_plugin *plugin, const struct rb_reply *hello);
 

@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "host/code_paths.h"
 #include "model/case.h"
 
 static const char *const extensions[] = {".so", ".py", NULL};
@@ -15,6 +16,22 @@ static void clear_plugin(void *pointer) {
     struct rb_plugin *plugin = pointer;
     g_ptr_array_unref(plugin->env);
     g_clear_pointer(&plugin->code, rb_code_unref);
+}
+
+GArray *rb_plugins_new(void) {
+    GArray *plugins = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
+    g_array_set_clear_func(plugins, clear_plugin);
+    return plugins;
+}
+
+struct rb_plugin *rb_plugins_add_copy(GArray *plugins, const struct rb_plugin *plugin) {
+    struct rb_plugin copy = *plugin;
+    copy.env = g_ptr_array_ref(plugin->env);
+    copy.code = NULL;
+    copy.path_variables = NULL;
+    copy.crashes_on_load = false;
+    g_array_append_val(plugins, copy);
+    return rb_plugin_at(plugins, plugins->len - 1);
 }
 
 bool rb_is_plugin_file(const char *path) {
@@ -59,7 +76,8 @@ static bool refuse_name(const char *name, GError **error) {
 static bool add_plugin(GArray *plugins, const char *spec, GError **error) {
     const size_t label_length = strcspn(spec, "=");
     const bool labelled = spec[label_length] == '=' && !g_file_test(spec, G_FILE_TEST_EXISTS);
-    const char *source = labelled ? spec + label_length + 1 : spec;
+    const char *code_path = NULL;
+    const char *source = rb_split_code_path(labelled ? spec + label_length + 1 : spec, &code_path);
     const bool is_path = strchr(source, '/') != NULL || rb_is_plugin_file(source);
     const char *path = is_path ? rb_intern_taking(g_canonicalize_filename(source, NULL))
                                : rb_installed_plugin(source);
@@ -76,7 +94,8 @@ static bool add_plugin(GArray *plugins, const char *spec, GError **error) {
     if (!g_utf8_validate(label, -1, NULL))
         return rb_bad_input(error, "%s: the label is not UTF-8; give another as LABEL=PATH.so",
                             spec);
-    const struct rb_plugin plugin = {.label = rb_intern(label),
+    const struct rb_plugin plugin = {.label = rb_joined(label, "@", labelled ? NULL : code_path),
+ .code_path = code_path, .names_code_path = code_path != NULL,
                                      .source = rb_intern(source),
                                      .path = path,
                                      .env = g_ptr_array_new()};
@@ -86,8 +105,7 @@ static bool add_plugin(GArray *plugins, const char *spec, GError **error) {
 
 GArray *rb_plugins_find(const char *const *specs, GError **error) {
     g_auto(GStrv) installed = names_in(RB_PLUGIN_FOLDER);
-    g_autoptr(GArray) plugins = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
-    g_array_set_clear_func(plugins, clear_plugin);
+    g_autoptr(GArray) plugins = rb_plugins_new();
     for (specs = specs != NULL ? specs : (const char *const *)installed; *specs != NULL; specs++)
         if (!add_plugin(plugins, *specs, error))
             return NULL;
@@ -147,6 +165,9 @@ struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin) {
         .features = rb_intern(features),
         .conventions = conventions_text(plugin),
         .env = env->len > 0 ? rb_intern(env->str) : NULL,
+        .code_path = plugin->code_path,
+        .cpu = plugin->cpu,
+        .runner = plugin->runner,
     };
 }
 

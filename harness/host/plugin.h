@@ -3,6 +3,7 @@
 #define RB_HOST_PLUGIN_H
 
 #include "data/precision.h"
+#include "host/architectures.h"
 #include "host/code.h"
 #include "judge/tolerance.h"
 #include "store/records.h"
@@ -31,6 +32,16 @@ struct rb_plugin {
     const char *tolerance;           /* Its own, on top of the run's; or NULL. */
     double load_timeout;             /* 0 for the default. */
 
+    const struct rb_architecture *foreign; /* NULL if it is built for this machine's. */
+    const char *runner; /* Shell words to start its worker with. With them it is never timed. */
+    const char *cpu;    /* The name from --emulate that those stand for, or NULL. */
+
+    const char *code_path;      /* As named, or once it is loaded the usual one; NULL for none. */
+    const char *path_variables; /* That path's VAR=VALUE words, or NULL. */
+    const char *listed_paths;   /* Its entries, one on each line; NULL for none. */
+    bool names_code_path;       /* It is set on that path, whichever the usual one is. */
+    bool is_other_path;         /* Nobody named it: it is checked because the plugin lists it. */
+
     rb_code *code; /* What its workers have loaded; NULL before rb_plugins_load. */
     uint64_t features, conventions;
     const char *version;
@@ -38,6 +49,7 @@ struct rb_plugin {
     bool has_device;
     bool reports_memory;
     bool counts_memory;   /* Its worker can: not under a preloaded allocator. */
+    bool checks_abi;      /* Its worker can: not in Python. */
     bool crashes_on_load; /* Then `version` says how. */
 };
 
@@ -48,7 +60,12 @@ GStrv rb_framework_names(void);
 /* By its extension. */
 bool rb_is_plugin_file(const char *path);
 
-/* Each spec is [LABEL=]NAME or [LABEL=]PATH; NULL means every one installed, less the frameworks.
+/* An empty array of struct rb_plugin. */
+GArray *rb_plugins_new(void);
+/* Appends one with the same file and settings, not yet loaded, and gives it. */
+struct rb_plugin *rb_plugins_add_copy(GArray *plugins, const struct rb_plugin *plugin);
+
+/* Each spec is [LABEL=]NAME or [LABEL=]FILE, and may end in @PATH; NULL means every one installed, less the frameworks.
  * Gives struct rb_plugin, not yet loaded. */
 GArray *rb_plugins_find(const char *const *specs, GError **error);
 

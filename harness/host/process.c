@@ -59,7 +59,7 @@ bool rb_process_spawn(struct rb_process *process, const rb_command *command,
                        g_strerror(code),
                        command->library != NULL ? "; RNNBENCH_PYTHON names the interpreter" : "");
     }
-    *process = (struct rb_process){pid, ends[0]};
+    *process = (struct rb_process){pid, ends[0], .runner = command->runner};
     return true;
 }
 
@@ -99,6 +99,55 @@ static bool has_message(const struct rb_process *process, double timeout) {
     return false;
 }
 
+static const char *ending_text(int status) {
+    if (WIFSIGNALED(status))
+        return rb_intern_printf("died of signal %d (%s)", WTERMSIG(status),
+                                strsignal(WTERMSIG(status)));
+    return rb_intern_printf("ended with exit code %d", WEXITSTATUS(status));
+}
+
+static bool explain_false_start(struct rb_process *process, const rb_command *command,
+                                bool has_ended, struct rb_failure *failure) {
+    const int status = end_process(process);
+    const char *root = g_environ_getenv(command->environment, "QEMU_LD_PREFIX");
+    const struct rb_architecture *foreign = command->foreign;
+    if (foreign != NULL &&
+        !g_file_test(rb_joined(root, "", foreign->loader), G_FILE_TEST_EXISTS) &&
+        !g_file_test(foreign->loader, G_FILE_TEST_EXISTS))
+        return rb_fail(failure, RB_CAUSE_HARNESS,
+                       "the worker for %s did not start, and %s%s is missing; install it with "
+                       "`apt-get install libc6-%s-cross`, or set QEMU_LD_PREFIX to a sysroot",
+                       foreign->name, root != NULL ? root : "", foreign->loader, foreign->debian);
+    return rb_fail(failure, RB_CAUSE_HARNESS, "%s %s before it had loaded any plugin",
+                   command->runner != NULL ? rb_intern_printf("the runner `%s`", command->runner)
+                                           : command->words[0],
+                   has_ended ? ending_text(status) : "hung");
+}
+
+bool rb_process_greet(struct rb_process *process, const rb_command *command, double timeout,
+                      struct rb_failure *failure) {
+    /* An interpreter may have something to say first, and its library is never built apart. */
+    if (command->library != NULL && command->runner == NULL)
+        return true;
+    /* It only peeks at the start, since the whole of another build's message may be shorter. */
+    struct rb_reply theirs = {0};
+    const size_t start = offsetof(struct rb_reply, text) + RB_GREETING_BYTES;
+    const bool has_spoken = has_message(process, timeout);
+    if (!has_spoken || TEMP_FAILURE_RETRY(recv(process->channel, &theirs, start, MSG_PEEK)) <= 0)
+        return explain_false_start(process, command, has_spoken, failure);
+    const struct rb_reply ours = rb_greeting();
+    if (strcmp(theirs.text, ours.text) == 0)
+        return true;
+    end_process(process);
+    const size_t skip = strlen(RB_GREETING_START);
+    return rb_fail(
+        failure, RB_CAUSE_HARNESS, "%s is of another build (%s) than this rnnbench (%s); %s",
+        rb_worker_file(command->foreign),
+        g_str_has_prefix(theirs.text, RB_GREETING_START) ? rb_printable(theirs.text + skip)
+                                                         : "an earlier release",
+        ours.text + skip, rb_worker_advice(command->foreign));
+}
+
 bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, const char *cpus,
                      double timeout) {
     int ends[2];
@@ -109,7 +158,7 @@ bool rb_process_fork(struct rb_process *process, const struct rb_process *parent
                        rb_send(parent->channel, cpus, request.cpu_list_bytes) &&
                        rb_send_descriptor(parent->channel, ends[1]);
     close(ends[1]);
-    struct rb_process child = {.channel = ends[0]};
+    struct rb_process child = {.channel = ends[0], .runner = parent->runner};
     if (!asked || !has_message(&child, timeout) ||
         !rb_receive(child.channel, &child.pid, sizeof child.pid)) {
         close(ends[0]);
@@ -129,9 +178,28 @@ static const char *address_text(const struct rb_crash *crash) {
     return " at an address outside every tensor";
 }
 
+/* The worker reports each of these signals that the plugin brings on, so a silent one is from the
+ * emulator's own code. */
+static bool may_be_runners_death(const struct rb_process *process, int status) {
+    if (process->crash.signal != 0)
+        return process->crash.may_be_emulators;
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS || signal == SIGILL ||
+           signal == SIGFPE;
+}
+
 static bool explain_death(struct rb_process *process, const char *activity,
                           struct rb_failure *failure) {
-    const int status = end_process(process);
+    int status = end_process(process);
+    if (process->runner != NULL && may_be_runners_death(process, status))
+        return rb_fail(failure, RB_CAUSE_HARNESS,
+                       "`%s` %s in %s, which may be the runner's own fault, so the plugin cannot "
+                       "be judged under it",
+                       process->runner, process->crash.signal != 0
+                           ? "read past a mapping" : ending_text(status), activity);
+    /* Under a runner, the worker names its signal and exits. */
+    if (process->runner != NULL && process->crash.signal != 0)
+        status = W_EXITCODE(0, process->crash.signal);
     if (!WIFSIGNALED(status))
         rb_fail(failure, RB_CAUSE_CRASH, "%s ended the process with exit code %d", activity,
                 WEXITSTATUS(status));
@@ -148,6 +216,11 @@ static bool explain_death(struct rb_process *process, const char *activity,
     return false;
 }
 
+/* Whatever a plugin lists takes one line, to be refused if it is no name. */
+static const char *path_entry(const char *text) {
+    return *text != '\0' ? rb_printable(text) : " ";
+}
+
 bool rb_process_await(struct rb_process *process, double timeout, const char *activity,
                       struct rb_reply *reply, struct rb_failure *failure) {
     while (has_message(process, timeout)) {
@@ -162,7 +235,9 @@ bool rb_process_await(struct rb_process *process, double timeout, const char *ac
             rb_receive(process->channel, &process->crash, sizeof process->crash);
         else if (reply->kind == RB_NOTICE_CODE)
             rb_code_receive(process->code, process->channel);
-        else if (reply->kind != RB_NOTICE_ALIVE)
+        else if (reply->kind == RB_NOTICE_PATH)
+            process->paths = rb_joined(process->paths, "\n", path_entry(reply->text));
+        else if (reply->kind != RB_NOTICE_ALIVE && reply->kind != RB_NOTICE_GREETING)
             return true;
     }
     end_process(process);

@@ -14,11 +14,16 @@ struct rb_process {
     const char *refused;   /* What a limit of the machine has kept from it, or NULL. */
     struct rb_crash crash; /* What it said of its own death. */
     const char *traceback; /* Of the exception behind its failure, or NULL. */
+    const char *paths;     /* Those that its plugin has listed, one on each line; or NULL. */
+    const char *runner;    /* What it runs under, or NULL. */
     bool in_foreground;    /* It is the user's process, and not the harness's to end. */
     rb_code *code;         /* Hears of the files that it loads; may be NULL. */
 };
 
 bool rb_process_spawn(struct rb_process *process, const rb_command *command,
+                      struct rb_failure *failure);
+/* After the spawn: false, and not the plugin's doing, unless a worker of this build has started. */
+bool rb_process_greet(struct rb_process *process, const rb_command *command, double timeout,
                       struct rb_failure *failure);
 /* False if the parent is gone, or cannot fork. */
 bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, const char *cpus,

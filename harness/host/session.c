@@ -94,6 +94,11 @@ static bool await(rb_session *session, const char *activity, double timeout,
         return give_up(session);
     }
     session->has_started_threads |= reply->has_started_threads;
+    session->left_upper_halves |= session->guards.abi && reply->left_upper_halves;
+    session->opened_guards |= reply->opened_guards;
+    /* Before the status, which is as suspect as all else that such a hook did. */
+    if (session->guards.abi && reply->abi_breach[0] != '\0')
+        return rb_fail(failure, RB_CAUSE_ABI, "%s", reply->abi_breach);
     if (reply->wrote_inputs)
         rb_arena_distrust_inputs(session->arena);
     switch (reply->kind) {
@@ -195,7 +200,9 @@ static bool fork_or_spawn(rb_session *session) {
     if (fork_worker(session, &command))
         return await_hello(session);
     const double start = rb_now();
-    if (!rb_process_spawn(&session->process, &command, &session->failure) || !await_hello(session))
+    if (!rb_process_spawn(&session->process, &command, &session->failure) ||
+        !rb_process_greet(&session->process, &command, MAX(load_timeout(session), LOAD_TIMEOUT), &session->failure) ||
+ !await_hello(session))
         return false;
     session->load_s = rb_now() - start;
     if (!session->hello.loaded.is_parent)
@@ -238,9 +245,11 @@ bool rb_session_start(rb_session *session) {
 }
 
 static bool open_context(rb_session *session) {
-    const struct rb_request request = {
+    struct rb_request request = {
         .op = RB_OP_OPEN,
         .open = {session->threads, session->purpose == RB_FOR_CHECKS, session->address_seed}};
+    if (session->plugin->code_path != NULL)
+        g_strlcpy(request.open.path, session->plugin->code_path, sizeof request.open.path);
     session->context.open = rb_session_start(session) &&
                             check_fp_mode(session, "loading the plugin", &session->hello) &&
                             call_hook(session, "open", request, &session->open_s);
@@ -347,6 +356,15 @@ bool rb_session_rest(rb_session *session) {
     struct rb_reply reply;
     send_request(session, (struct rb_request){.op = RB_OP_REST});
     return take_reply_to_calls(session, &reply);
+}
+
+bool rb_session_kernel(rb_session *session, const char **kernel) {
+    struct rb_reply reply;
+    if (!ask(session, "report", &(struct rb_request){.op = RB_OP_REPORT}, &reply))
+        return false;
+    const char *name = reply.measured.report.kernel;
+    *kernel = *name != '\0' ? rb_intern(name) : NULL;
+    return true;
 }
 
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage) {

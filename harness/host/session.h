@@ -14,7 +14,7 @@ enum rb_purpose {
 
 /* What a session holds against its plugin. */
 struct rb_guards {
-    bool inputs, bounds, fp_mode;
+    bool inputs, bounds, fp_mode, abi;
 };
 
 typedef struct rb_session {
@@ -48,6 +48,7 @@ typedef struct rb_session {
     bool flush_to_zero;
 
     bool has_started_threads; /* In any of its workers. */
+    bool left_upper_halves, opened_guards; /* As in any reply, until they are cleared. */
     double most_flops;        /* Of a call that a check has made. */
 } rb_session;
 
@@ -84,6 +85,9 @@ void rb_session_begin_round(rb_session *session, const struct rb_round *round);
 GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *totals);
 /* After a round that runs on. */
 bool rb_session_rest(rb_session *session);
+
+/* The kernel that the open context names, or NULL. Interned. */
+bool rb_session_kernel(rb_session *session, const char **kernel);
 
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);

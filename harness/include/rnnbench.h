@@ -69,6 +69,7 @@
  * Order of calls, all on one thread, one context at a time (but see RB_FEATURE_CONCURRENT)
  *   open (plan (weights (forward [backward])*)*)* close
  *   Leave the floating-point mode (rounding, flush-to-zero, traps) as you found it, on load too.
+ *   Restore every register that the calling convention has a function preserve.
  */
 #ifndef RNNBENCH_H
 #define RNNBENCH_H
@@ -224,6 +225,7 @@ enum rb_role {
 struct rb_config {
     uint32_t size;
     uint32_t threads; /* Use at most this many. OMP_NUM_THREADS says the same. */
+    const char *path; /* The name of one of the plugin's `paths`; NULL if it lists none. */
 };
 
 /* No size is 0 except proj, and every tensor's byte count fits a size_t. */
@@ -325,6 +327,12 @@ struct rb_impl {
     /* Returns when the device has done all that it was given. It also follows `weights`. With it,
      * the hooks that it follows may return early. Upload and download require it. */
     enum rb_status (*synchronise)(void *context, struct rb_reason *why);
+
+    /* Optional: the code paths that this CPU can run, such as {"avx2", "sse2", NULL}, with the one
+     * that users get first. Each is checked. All contexts of a process are opened on the same one.
+     * For a library that reads its path from the environment, VAR=VALUE words may follow a name:
+     * "sse41 MY_MAX_ISA=SSE41". That path then gets a process that starts with them. */
+    const char *const *paths;
 };
 
 /* The entry point. The table and its strings live as long as the library. */
@@ -341,6 +349,12 @@ static inline void *rb_find(const struct rb_call *call, enum rb_role role, size_
             return tensor->data;
     }
     return NULL;
+}
+
+/* Whether the context is to be opened on the path of that name. */
+static inline bool rb_on_path(const struct rb_config *config, const char *name) {
+    return config->size > offsetof(struct rb_config, path) && config->path != NULL &&
+           strcmp(config->path, name) == 0;
 }
 
 /* return rb_explain(why, RB_DECLINED, "hidden must be even"); */

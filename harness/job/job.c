@@ -11,8 +11,17 @@ void rb_job_clear(rb_job *job) {
     g_clear_pointer(&job->cases, g_array_unref);
     g_clear_pointer(&job->corners, g_array_unref);
     g_clear_pointer(&job->plugins, g_array_unref);
+    g_clear_pointer(&job->variants, g_array_unref);
+    g_clear_pointer(&job->variant_corners, g_array_unref);
     g_clear_pointer(&job->threads, g_array_unref);
     g_clear_pointer(&job->known, rb_known_free);
+}
+
+GArray *rb_plugins_and_variants(const rb_job *job) {
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
+    g_array_append_vals(all, job->plugins->data, job->plugins->len);
+    return job->variants != NULL ? g_array_append_vals(all, job->variants->data, job->variants->len)
+                                 : all;
 }
 
 double rb_expected_seconds(const rb_job *job, const struct rb_case *c) {

@@ -20,6 +20,10 @@ typedef struct rb_job {
     GArray *corners; /* The same, to check the candidate on before any timing; may be NULL. */
     GArray *plugins; /* struct rb_plugin; to compare, the baseline and then the candidate. */
     bool plugins_were_named;
+    /* Other code paths of the plugins, and in a gate its emulated candidates. They are only checked.
+     * NULL if there are none. */
+    GArray *variants;
+    GArray *variant_corners; /* What they get in place of `cases`; may be NULL. */
     GArray *threads; /* uint32_t */
     struct rb_shard shard;
     struct rb_check_settings checks;
@@ -44,6 +48,9 @@ typedef struct rb_job {
 } rb_job;
 
 void rb_job_clear(rb_job *job);
+
+/* In the order of the run's records of them. It borrows what they hold; free it. */
+GArray *rb_plugins_and_variants(const rb_job *job);
 
 /* For the case on one thread count. Only its proportions matter. */
 double rb_expected_seconds(const rb_job *job, const struct rb_case *c);

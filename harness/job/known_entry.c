@@ -202,9 +202,17 @@ static bool has_case(const struct rb_known_entry *entry, const struct rb_case *c
     return rb_intern_taking(rb_case_id(&meant)) == id;
 }
 
+/* A label stands for all its paths. */
+static bool names_impl(const struct rb_known_entry *entry, const char *label) {
+    const char *at = strrchr(label, '@');
+    return allows(entry, RB_KNOWN_IMPL, label) ||
+           (at != NULL &&
+            allows(entry, RB_KNOWN_IMPL, rb_intern_printf("%.*s", (int)(at - label), label)));
+}
+
 bool rb_known_entry_concerns(const struct rb_known_entry *entry, const struct rb_case *c,
                              const struct rb_result_record *result) {
-    return allows(entry, RB_KNOWN_IMPL, result->impl) &&
+    return names_impl(entry, result->impl) &&
            allows(entry, RB_KNOWN_THREADS, rb_intern_printf("%u", result->threads)) &&
            has_file(entry, result->file) && has_case(entry, c, result->case_id);
 }

@@ -98,6 +98,13 @@ static void add_cases(GChecksum *digest, const GArray *cases, uint64_t seed) {
     }
 }
 
+static void add_variation(GChecksum *digest, const struct rb_plugin *plugin) {
+    if (plugin->names_code_path)
+        add_line(digest, rb_intern_printf("path %s", plugin->code_path));
+    if (plugin->runner != NULL)
+        add_line(digest, rb_intern_printf("runner %s", plugin->runner));
+}
+
 /* Everything that decides which records a complete sweep has and what they mean. */
 static const char *sweep_digest(const rb_job *job) {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
@@ -110,6 +117,7 @@ static const char *sweep_digest(const rb_job *job) {
     for (size_t i = 0; i < job->plugins->len; i++) {
         const struct rb_plugin *plugin = rb_plugin_at(job->plugins, i);
         add_line(digest, rb_intern_printf("impl %s", plugin->label));
+        add_variation(digest, plugin);
         for (size_t k = 0; k < plugin->env->len; k++)
             add_line(digest, plugin->env->pdata[k]);
         if (plugin->math != NULL)
@@ -117,6 +125,10 @@ static const char *sweep_digest(const rb_job *job) {
         if (plugin->tolerance != NULL)
             add_line(digest, plugin->tolerance);
     }
+    /* Which paths there are depends on the CPU, and shards may run on several. */
+    for (size_t i = 0; i < rb_length(job->variants); i++)
+        if (!rb_plugin_at(job->variants, i)->is_other_path)
+            add_variation(digest, rb_plugin_at(job->variants, i));
     return rb_intern_printf("%.*s", SWEEP_DIGITS, g_checksum_get_string(digest));
 }
 
@@ -141,6 +153,22 @@ static GArray *impl_records(const rb_job *job, const GArray *shard_cases) {
         g_array_append_val(impls, impl);
     }
     return impls;
+}
+
+/* A path may rightly decline every case, as one without bf16 does. A CPU that was named may not. */
+static void add_variants(struct rb_run_record *run, const rb_job *job) {
+    GArray *cases = job->variant_corners != NULL ? job->variant_corners : job->cases;
+    g_autoptr(GArray) shard_cases = g_array_copy(cases);
+    rb_cases_keep_shard(shard_cases, job->shard);
+    for (size_t i = 0; i < job->variants->len; i++) {
+        const struct rb_plugin *variant = rb_plugin_at(job->variants, i);
+        struct rb_impl_record impl = rb_plugin_record(variant);
+        impl.required = !variant->is_other_path && (claims_any(variant, shard_cases) ||
+                                                    !claims_any(variant, cases));
+        g_array_append_val(run->impls, impl);
+    }
+    if (job->task == RB_TASK_CHECK)
+        run->planned += (uint64_t)shard_cases->len * job->threads->len * job->variants->len;
 }
 
 static const struct narrow_type {
@@ -187,6 +215,8 @@ struct rb_run_record rb_describe_sweep(const rb_job *job) {
     run.planned = (uint64_t)shard_cases->len * job->threads->len *
                   (job->task == RB_TASK_COMPARE ? 1 : job->plugins->len);
     run.impls = impl_records(job, shard_cases);
+    if (job->variants != NULL)
+        add_variants(&run, job);
     if (job->task == RB_TASK_RUN)
         run.machine.roofs = measure_roofs(job);
     return run;

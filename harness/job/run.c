@@ -12,7 +12,7 @@
 #include "job/recorder.h"
 #include "job/timing.h"
 
-/* One pass over a job's cases. A gate makes two: the corners, then its own cases. */
+/* One pass over a job's cases. A gate's corners and a job's variants each have one more. */
 struct pass {
     const rb_job *job;
     const rb_earlier *earlier;
@@ -132,24 +132,75 @@ static bool run_cases(struct pass *pass, GError **error) {
     return going;
 }
 
-/* The candidate alone, on one thread: the `threads` check tries others. */
+/* A gate checks on one thread: the `threads` check tries others. */
+static bool check_beside(struct pass *pass, GArray *plugins, GArray *cases, GError **error) {
+    const rb_job *job = pass->job;
+    g_autoptr(GArray) one_thread = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    rb_job beside = *job;
+    beside.task = RB_TASK_CHECK;
+    beside.cases = cases;
+    beside.plugins = plugins;
+    if (job->task == RB_TASK_COMPARE)
+        beside.threads = g_array_append_vals(one_thread, &(uint32_t){1}, 1);
+
+    struct pass other_pass = *pass;
+    other_pass.job = &beside;
+    other_pass.of_corners = true;
+    const bool checked = run_cases(&other_pass, error);
+    pass->failed = other_pass.failed;
+    return checked;
+}
+
 static bool check_corners(struct pass *pass, GError **error) {
     const rb_job *job = pass->job;
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
-    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    rb_job corners = *job;
+    if (job->corners == NULL)
+        return true;
     rb_cases_keep_shard(job->corners, job->shard);
-    corners.task = RB_TASK_CHECK;
-    corners.cases = job->corners;
-    corners.plugins = g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
-    corners.threads = g_array_append_vals(threads, &(uint32_t){1}, 1);
+    return check_beside(pass, g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1),
+                        job->corners, error);
+}
 
-    struct pass corners_pass = *pass;
-    corners_pass.job = &corners;
-    corners_pass.of_corners = true;
-    const bool checked = run_cases(&corners_pass, error);
-    pass->failed = corners_pass.failed;
-    return checked;
+static bool has_run_a_case(const rb_results *results, const char *label) {
+    for (size_t i = 0; i < results->results->len; i++) {
+        const struct rb_result_record *result =
+            &g_array_index(results->results, struct rb_result_record, i);
+        if (result->impl == label && rb_result_ran(result))
+            return true;
+    }
+    return false;
+}
+
+/* A kernel of fixed sizes declines every corner, and then gets the job's own cases. */
+static bool check_variants(struct pass *pass, GError **error) {
+    const rb_job *job = pass->job;
+    if (job->variants == NULL)
+        return true;
+    if (job->variant_corners == NULL)
+        return check_beside(pass, job->variants, job->cases, error);
+    rb_cases_keep_shard(job->variant_corners, job->shard);
+    if (!check_beside(pass, job->variants, job->variant_corners, error))
+        return false;
+    g_autoptr(GArray) idle = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
+    for (size_t i = 0; i < job->variants->len; i++)
+        if (!has_run_a_case(pass->recorder->results, rb_plugin_at(job->variants, i)->label))
+            g_array_append_vals(idle, rb_plugin_at(job->variants, i), 1);
+    return idle->len == 0 || check_beside(pass, idle, job->cases, error);
+}
+
+/* A gate's comparisons come last, so that it is complete when they are. */
+static bool run_passes(struct pass *pass, GError **error) {
+    if (pass->job->task == RB_TASK_CHECK)
+        return run_cases(pass, error) && check_variants(pass, error);
+    return check_corners(pass, error) && check_variants(pass, error) && run_cases(pass, error);
+}
+
+/* The variants' code has to be unchanged too. */
+static rb_earlier *read_earlier(rb_job job, struct rb_run_record *run, rb_results *results,
+                                GError **error) {
+    g_autoptr(GArray) all = rb_plugins_and_variants(&job);
+    job.plugins = all;
+    return rb_earlier_read(&job, run, results, error);
 }
 
 rb_results *rb_job_run(rb_job *job, GError **error) {
@@ -160,7 +211,7 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
 
     g_auto(rb_recorder) recorder = {.results = rb_results_new()};
     struct rb_run_record run = rb_describe_sweep(job);
-    g_autoptr(rb_earlier) earlier = rb_earlier_read(job, &run, recorder.results, error);
+    g_autoptr(rb_earlier) earlier = read_earlier(*job, &run, recorder.results, error);
     if (earlier == NULL || !rb_recorder_start(&recorder, job->out, job->out_mode, &run, error)) {
         rb_run_record_clear(&run);
         return NULL;
@@ -171,7 +222,7 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
                         .family = (uint64_t)job->cases->len * job->threads->len,
                         .failed = rb_earlier_has_failed(earlier)};
     rb_cases_keep_shard(job->cases, job->shard);
-    if ((job->corners != NULL && !check_corners(&pass, error)) || !run_cases(&pass, error))
+    if (!run_passes(&pass, error))
         return NULL;
 
     rb_print_stored_warnings(recorder.results);

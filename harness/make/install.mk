@@ -4,7 +4,8 @@ MAN_PAGE := $(BUILD)/share/man/man1/rnnbench.1
 PKG_CONFIG_FILE := $(BUILD)/lib/pkgconfig/rnnbench.pc
 COMPLETION := $(BUILD)/share/bash-completion/completions/rnnbench
 HEADER := $(BUILD)/include/rnnbench.h
-PACKAGING_FILES := $(MAN_PAGE) $(PKG_CONFIG_FILE) $(COMPLETION) $(HEADER)
+# The manual page is made by running the program.
+PACKAGING_FILES := $(if $(IS_CROSS),,$(MAN_PAGE)) $(PKG_CONFIG_FILE) $(COMPLETION) $(HEADER)
 DIST := $(BUILD)/rnnbench-$(VERSION).tar.gz
 
 .PHONY: install install-gate uninstall dist test-install
@@ -27,7 +28,7 @@ $(HEADER): harness/include/rnnbench.h
 	@install -D -m 644 $< $@
 
 in_tree = $(patsubst $(BUILD)/%,%,$(1))
-INSTALLED_PROGRAMS = $(call in_tree,$(RNNBENCH) $(WORKER))
+INSTALLED_PROGRAMS = $(call in_tree,$(RNNBENCH) $(WORKER) $(wildcard $(WORKER)-*))
 INSTALLED_DATA = $(call in_tree,$(PLUGINS) $(SHARED_FILES) $(PACKAGING_FILES))
 # The deepest first.
 OWN_FOLDERS := $(addprefix share/rnnbench/,cases plots python/rnnbench_host python \
@@ -55,7 +56,8 @@ install install-gate:
 # Plugins and suites that a user has added stay. Ours go whatever the variables say now.
 uninstall:
 	@for file in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA) lib/rnnbench/onednn.so \
-			lib/rnnbench/frameworks/onnxruntime.so; do \
+			lib/rnnbench/frameworks/onnxruntime.so \
+			$(ARCHITECTURES:%=libexec/rnnbench/worker-%); do \
 		rm -f -- "$$INSTALL_TREE/$$file" || exit; done
 	@for folder in $(OWN_FOLDERS); do [ ! -d "$$INSTALL_TREE/$$folder" ] || \
 		rmdir --ignore-fail-on-non-empty -- "$$INSTALL_TREE/$$folder" || exit; done

@@ -1,6 +1,7 @@
 # What the tests of timing and of the workers load. A preloaded library cannot be instrumented.
 
 MOCKS := $(addprefix $(BUILD)/tests/,scripted.so team.so framework.so allocator.so one_sum.so hoard.so)
+MOCKS += $(addprefix $(BUILD)/tests/,paths.so assembly.so)
 
 $(FAULTY_OBJ)/mock_%.o: harness/tests/mock/%.c $(FLAGS_STAMP)
 	$(call compile_faulty,-Iharness $(MOCK_FLAGS))

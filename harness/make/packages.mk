@@ -1,5 +1,14 @@
 # What the build needs from Debian. `make setup` installs what is missing; need-NAME names it.
 
+# Before `make setup` has installed a cross compiler, its name tells.
+CC_ARCH := $(firstword $(subst -, ,$(or $(shell $(CC) -dumpmachine 2>/dev/null), \
+	$(filter %-linux-gnu-gcc,$(notdir $(CC))),$(shell uname -m))))
+IS_CROSS := $(filter-out $(shell uname -m | sed 's/^ppc/powerpc/'),$(CC_ARCH))
+ARCHITECTURES := x86_64 aarch64 riscv64
+debian_x86_64 := amd64
+debian_aarch64 := arm64
+debian_riscv64 := riscv64
+
 # Each need is a package and a command that succeeds when it is there.
 has_header = echo '$(HASH)include <$(1)>' | $(CC) $(2) -E -x c - -o /dev/null
 HASH := \#
@@ -52,6 +61,19 @@ probe_clang = command -v $(FUZZ_CC) && ls "$$($(FUZZ_CC) -print-runtime-dir)"/*f
 package_jq := jq curl python3
 probe_jq := command -v jq && command -v curl && command -v python3
 
+package_qemu := qemu-user
+probe_qemu := command -v qemu-aarch64
+cross_packages = gcc-$(subst _,-,$(1))-linux-gnu libc6-dev-$(debian_$(1))-cross
+package_cross-cc = $(call cross_packages,$(CC_ARCH))
+probe_cross-cc = $(probe_cc)
+package_aarch64 := $(call cross_packages,aarch64)
+probe_aarch64 = echo '$(HASH)include <stdio.h>' | aarch64-linux-gnu-gcc -E -x c - -o /dev/null
+package_riscv64 := $(call cross_packages,riscv64)
+probe_riscv64 = echo '$(HASH)include <stdio.h>' | riscv64-linux-gnu-gcc -E -x c - -o /dev/null
+
+needs_worker := cross-cc qemu
+needs_test-emulated := aarch64 riscv64 qemu
+needs_test-cross := aarch64 riscv64 qemu
 needs_gate := git
 needs_install-gate := git
 needs_test-action := git jq
@@ -63,7 +85,11 @@ needs_fuzzers := clang
 needs_fuzz-smoke := clang
 GOAL_NEEDS := $(sort $(foreach goal,$(MAKECMDGOALS),$(needs_$(goal))))
 SETUP_NEEDS := $(if $(filter install-gate,$(MAKECMDGOALS)),$(HARNESS_NEEDS),$(NEEDS)) $(GOAL_NEEDS)
-NEED_TARGETS := $(addprefix need-,$(NEEDS) git jq clang $(needs_lint))
+# CC is then another architecture's, which needs none of the rest.
+ifneq ($(and $(IS_CROSS),$(filter worker,$(MAKECMDGOALS))),)
+SETUP_NEEDS := $(needs_worker)
+endif
+NEED_TARGETS := $(addprefix need-,$(NEEDS) git jq clang $(needs_lint) cross-cc $(needs_test-emulated))
 
 # Expanded only when a recipe runs, so that `make setup run` sees what setup installed.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null)) \
@@ -76,7 +102,7 @@ libraries_under = $(foreach folder,$(wildcard $(1:%=%/lib64) $(1:%=%/lib)), \
 pkg_libs = $(shell pkg-config --libs $(1) 2>/dev/null)
 # Debian keeps each OpenBLAS build in a folder of its own; the plugin wants the OpenMP one.
 OPENBLAS_PC = $(firstword \
-	$(shell ls /usr/lib/*/openblas-openmp/pkgconfig/openblas.pc 2>/dev/null) openblas)
+	$(shell ls /usr/lib/$(CC_ARCH)-*/openblas-openmp/pkgconfig/openblas.pc 2>/dev/null) openblas)
 OPENBLAS_CFLAGS = $(call pkg_cflags,$(OPENBLAS_PC))
 
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))

@@ -11,7 +11,7 @@ SHARED_FILES += $(WORKER_LIBRARY) $(HOST_SOURCES:harness/%=$(SHARE_DIR)/%)
 $(BUILD)/obj/library/%.o: harness/%.c $(FLAGS_STAMP)
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(call exact,$(CC) $(LIBRARY_FLAGS)) -MMD -MP -c $< -o $@
+	@$(call exact,$(CC) $(LIBRARY_FLAGS)) $(OBJECT_CFLAGS) -MMD -MP -c $< -o $@
 
 $(WORKER_LIBRARY): $(LIBRARY_SOURCES:harness/%.c=$(BUILD)/obj/library/%.o)
 	@mkdir -p $(@D)

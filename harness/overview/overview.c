@@ -191,6 +191,7 @@ rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_optio
     if (overview->gaps->len > 0 && overview->summary.exit == RB_EXIT_OK)
         overview->summary.exit = RB_EXIT_NO_VERDICT;
     overview->caveats = caveats_on(overview);
+    overview->with_corners = g_ptr_array_ref(overview->results);
     leave_out_sound_corners(&overview->history);
     leave_out_sound_corners(&overview->results);
     overview->opposites = find_opposites(overview->results);
@@ -201,6 +202,7 @@ void rb_overview_free(rb_overview *overview) {
     g_ptr_array_unref(overview->runs);
     g_ptr_array_unref(overview->history);
     g_ptr_array_unref(overview->results);
+    g_ptr_array_unref(overview->with_corners);
     g_ptr_array_unref(overview->comparisons);
     g_ptr_array_unref(overview->timelines);
     g_ptr_array_unref(overview->gaps);

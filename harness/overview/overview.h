@@ -18,6 +18,7 @@ typedef struct rb_overview {
     GPtrArray *runs;        /* Oldest first. */
     GPtrArray *history;     /* Every result, oldest first. */
     GPtrArray *results;     /* Of a case that several runs did on one machine, the latest. */
+    GPtrArray *with_corners; /* The same, with the corners and other paths that are not wrong. */
     GPtrArray *comparisons; /* The latest likewise, worst first. */
     GPtrArray *timelines;   /* rb_timeline *, of bisect and history. */
     GPtrArray *gaps;        /* Sentences that name incomplete runs and missing shards. */

@@ -47,12 +47,14 @@ def main(path: str, placement: str) -> int:
         return int(worker.rb_python_refuse())
     # A collection would otherwise walk, and in a fork copy, all that a framework has imported.
     gc.freeze()
+    paths = [path.encode(errors="replace") for path in plugin.paths]
     return int(
         worker.rb_python_serve(
             ctypes.py_object(plugin),
             ctypes.c_uint64(plugin.features),
             ctypes.c_uint64(plugin.conventions),
             plugin.version.encode(errors="replace"),
+            (ctypes.c_char_p * (len(paths) + 1))(*paths),
         )
     )
 

@@ -4,6 +4,7 @@ static rb_document *begin_document(const rb_overview *overview, const GArray *st
     rb_document *document = rb_document_new();
     rb_describe_verdict(document->sections[RB_SECTION_VERDICT], overview);
     rb_describe_answer(document->sections[RB_SECTION_ANSWER], overview, standings);
+    rb_describe_same_kernels(document->sections[RB_SECTION_ANSWER], overview);
     return document;
 }
 
@@ -22,6 +23,7 @@ rb_document *rb_describe(const rb_overview *overview, size_t most_in_full) {
     rb_describe_memory(sections[RB_SECTION_MEMORY], overview);
     rb_describe_history(sections[RB_SECTION_HISTORY], overview, SIZE_MAX);
     rb_describe_outcomes(sections[RB_SECTION_CHECKS], overview, SIZE_MAX);
+    rb_describe_kernels(sections[RB_SECTION_CHECKS], overview, SIZE_MAX);
     rb_describe_accuracy(sections[RB_SECTION_CHECKS], overview);
     rb_describe_coverage(sections[RB_SECTION_COVERAGE], overview, most_in_full);
     rb_describe_runs(sections[RB_SECTION_RUNS], overview, most_in_full);
@@ -47,6 +49,7 @@ rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brevity 
     rb_describe_history(sections[RB_SECTION_HISTORY], overview, limits.other_rows);
     if (machines->len == 0 && overview->comparisons->len == 0)
         rb_describe_outcomes(sections[RB_SECTION_CHECKS], overview, limits.other_rows);
+    rb_describe_kernels(sections[RB_SECTION_CHECKS], overview, limits.cases);
     rb_brief_coverage(sections[RB_SECTION_COVERAGE], overview, limits.notes);
     return document;
 }

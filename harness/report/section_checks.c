@@ -25,8 +25,14 @@ static struct rb_row outcomes_row(const GPtrArray *results, const GPtrArray *typ
     return row;
 }
 
+/* Only the failures of other paths are among the results, so they have a table of their own. */
+static const void *label_unless_other_path(const void *item) {
+    const struct rb_result_record *result = item;
+    return result->corner && !rb_run_compares(result->run) ? NULL : rb_result_impl(result);
+}
+
 void rb_describe_outcomes(GArray *section, const rb_overview *overview, size_t most_rows) {
-    g_autoptr(GPtrArray) impls = rb_group_by(overview->results, rb_result_impl);
+    g_autoptr(GPtrArray) impls = rb_group_by(overview->results, label_unless_other_path);
     if (impls->len == 0)
         return;
     g_autoptr(GPtrArray) types = rb_distinct(overview->results, rb_result_dtype);
@@ -50,7 +56,7 @@ void rb_describe_outcomes(GArray *section, const rb_overview *overview, size_t m
 /* The tables of speeds and comparisons have the errors of what was timed. */
 void rb_describe_accuracy(GArray *section, const rb_overview *overview) {
     g_autoptr(GArray) rows = rb_rows_new((struct rb_row){
-        .cells = {"case", "impl", ">threads", "status", ">max error", ">RMS error"}});
+        .cells = {"case", "impl", ">threads", "status", ">max error", ">RMS error", "kernel"}});
     for (guint i = 0; i < overview->results->len; i++) {
         const struct rb_result_record *result = overview->results->pdata[i];
         if (!result->accuracy.measured || rb_result_is_timed(result))
@@ -60,7 +66,7 @@ void rb_describe_accuracy(GArray *section, const rb_overview *overview) {
             {rb_result_title(result),
              rb_joined(result->impl, " on ", rb_overview_machine(overview, result->run)),
              number(result->threads), rb_status_words(overview, result),
-             rb_max_error_text(result->accuracy), rb_rms_error_text(result->accuracy)}};
+             rb_max_error_text(result->accuracy), rb_rms_error_text(result->accuracy), result->kernel}};
         g_array_append_val(rows, row);
     }
     if (rows->len > 1)

@@ -34,7 +34,15 @@ static const char *verdict_counts(const struct rb_summary *summary) {
     return rb_joined(counts, ", ", unless_zero(summary->accepted_comparisons, "accepted"));
 }
 
-static void describe_corners(GArray *section, const struct rb_summary *summary) {
+static bool is_of_a_gate(const rb_overview *overview) {
+    for (guint i = 0; i < overview->runs->len; i++)
+        if (rb_run_compares(overview->runs->pdata[i]))
+            return true;
+    return false;
+}
+
+static void describe_corners(GArray *section, const rb_overview *overview) {
+    const struct rb_summary *summary = &overview->summary;
     const size_t *corners = summary->corners;
     const size_t wrong = corners[RB_FAIL] + corners[RB_CRASH] + corners[RB_TIMEOUT];
     const char *const parts[] = {
@@ -50,7 +58,7 @@ static void describe_corners(GArray *section, const struct rb_summary *summary) 
         counts = rb_joined(counts, ", ", parts[i]);
     if (*counts != '\0')
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                     rb_intern_printf("The candidate on the corners: %s.", counts));
+                     rb_intern_printf("%s: %s.", is_of_a_gate(overview) ? "The candidate on the corners" : "On the other paths", counts));
 }
 
 /* More memory alone does not make a faster kernel a regression, except to a gate. */
@@ -128,7 +136,7 @@ void rb_describe_verdict(GArray *section, const rb_overview *overview) {
 
     if (overview->filtered > 0)
         describe_filter(section, overview);
-    describe_corners(section, &overview->summary);
+    describe_corners(section, overview);
     for (guint i = 0; i < overview->gaps->len; i++)
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_UNSURE,
                      rb_joined("Warning", ": ", overview->gaps->pdata[i]));

@@ -36,6 +36,9 @@ void rb_brief_coverage(GArray *section, const rb_overview *overview, size_t most
 
 /* These serve for both. */
 void rb_describe_outcomes(GArray *section, const rb_overview *overview, size_t most_rows);
+void rb_describe_kernels(GArray *section, const rb_overview *overview, size_t most_rows);
+/* A warning for labels that should differ, and reported the same kernels. */
+void rb_describe_same_kernels(GArray *section, const rb_overview *overview);
 void rb_describe_types(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_describe_commits(GArray *section, const rb_timeline *timeline, size_t most_rows);
 void rb_describe_history(GArray *section, const rb_overview *overview, size_t most_rows);

@@ -11,6 +11,7 @@ typedef struct rb_project {
     const char *label;      /* Of the plugin. */
     const char *plugin;     /* From the root. */
     const char *own_plugin; /* The same in the user's checkout, from the working directory. */
+    const char *code_path;  /* Of the plugin, for every revision; NULL for its usual one. */
     GHashTable *left_out;   /* Paths from the root that are no part of the working tree. */
 } rb_project;
 

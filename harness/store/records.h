@@ -47,6 +47,8 @@ struct rb_impl_record {
     const char *label, *path, *sha256, *version, *features;
     const char *conventions; /* What it declared, with spaces between. */
     const char *env;         /* Its --env settings, with spaces between. */
+    const char *code_path;   /* The one that it was opened on, if it lists any. */
+    const char *cpu, *runner; /* The name from --emulate, and the command that wrapped its worker. */
     bool required;           /* The user named it, and it should have run a case here. */
     struct rb_revision revision;
     GArray *code; /* struct rb_code_file: its identity. NULL in files that do not say. */
@@ -177,12 +179,13 @@ struct rb_result_record {
     enum rb_outcome status;
     const char *reason;   /* Always there unless it passed. */
     const char *accepted; /* The entry of --known that accepts its failure. */
-    bool corner;          /* Checked by a gate beside its own cases; not part of `planned`. */
+    bool corner;          /* Checked beside the command's own work: a gate's corner, or another path. */
     GArray *checks;       /* struct rb_check_record */
     GArray *errors;       /* struct rb_error_record, the most telling first. */
     double error_share;   /* The values check's worst error over its limit; negative if unknown. */
     struct rb_accuracy accuracy;
     GArray *warnings; /* const char *; see rb_result_warn. */
+    const char *kernel; /* As the plugin named it. */
 
     /* The rest is there only when timed. */
     struct rb_plan plan;
@@ -190,7 +193,6 @@ struct rb_result_record {
     double flops, gflops, tokens_per_s;
     uint64_t tokens, tensor_bytes;
     struct rb_memory_record memory;
-    const char *kernel;
     bool flush_to_zero;
     bool excess_cpus; /* It used more CPUs than it was given threads. */
 };

@@ -18,7 +18,8 @@ make --silent my.so
 cp my.so old.so
 cp my.so new.so
 
-lacking='^$'
+# `make test-emulated` runs the recipe for Arm.
+lacking='aarch64|arm64'
 [[ -e $prefix/lib/rnnbench/onednn.so ]] || lacking+='|onednn'
 if [[ -e $prefix/lib/rnnbench/frameworks/onnxruntime.so ]]; then
     PYTHONPATH=$tests/import:$prefix/share/rnnbench/import "${RNNBENCH_PYTHON:-python3}" -B -W ignore - <<'END'

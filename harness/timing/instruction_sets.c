@@ -31,6 +31,17 @@ uint32_t rb_instruction_sets(bool with_amx) {
            (__builtin_cpu_supports("avx512bf16") ? RB_AVX512_BF16 : 0U);
 }
 
+#elif defined(__aarch64__)
+
+#include <sys/auxv.h>
+
+uint32_t rb_instruction_sets(bool with_amx) {
+    (void)with_amx;
+    return RB_NEON | (getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? RB_NEON_DOTPROD : 0U) |
+           (getauxval(AT_HWCAP2) & HWCAP2_I8MM ? RB_NEON_I8MM : 0U) |
+           (getauxval(AT_HWCAP2) & HWCAP2_BF16 ? RB_NEON_BF16 : 0U);
+}
+
 #else
 
 uint32_t rb_instruction_sets(bool with_amx) {

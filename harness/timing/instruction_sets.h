@@ -1,4 +1,4 @@
-/* The x86-64 instruction sets that decide how fast a type can be multiplied. */
+/* The instruction sets that decide how fast a type can be multiplied. */
 #ifndef RB_TIMING_INSTRUCTION_SETS_H
 #define RB_TIMING_INSTRUCTION_SETS_H
 
@@ -17,6 +17,10 @@ enum rb_instruction_set {
     RB_AMX_BF16 = 1 << 8,
     RB_AMX_FP16 = 1 << 9,
     RB_AMX_INT8 = 1 << 10,
+    RB_NEON = 1 << 11,
+    RB_NEON_DOTPROD = 1 << 12,
+    RB_NEON_I8MM = 1 << 13,
+    RB_NEON_BF16 = 1 << 14,
 };
 
 /* Those that this process may use. Linux grants AMX only on request, which `with_amx` makes. */

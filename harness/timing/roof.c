@@ -2,19 +2,25 @@
 #include "timing/roof.h"
 
 #include <glib.h>
-#include <immintrin.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "host/cpus.h"
 #include "timing/calibration.h"
 
-#ifdef __x86_64__
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 /* Independent sums: more than any processor's latency times its multiply-add units, and few enough
- * for 16 registers. */
+ * for its registers. */
+#ifdef __aarch64__
+enum { CHAINS = 24, STEPS = 1 << 14 };
+#else
 enum { CHAINS = 12, STEPS = 1 << 15 };
+#endif
 
 /* As a float, as two bf16 and as four bytes, these bits are ordinary numbers. */
 static const volatile float factor = 0.5F;
@@ -30,7 +36,7 @@ static _Thread_local volatile float sink;
         for (size_t i = 0; i < CHAINS; i++)                                                        \
             sums[i] = step + (float)i;                                                             \
         for (size_t done = 0; done < STEPS; done++) {                                              \
-            _Pragma("GCC unroll 12") for (size_t i = 0; i < CHAINS; i++) {                         \
+            _Pragma("GCC unroll 24") for (size_t i = 0; i < CHAINS; i++) {                         \
                 const vector sum = sums[i];                                                        \
                 sums[i] = (vector)(next);                                                          \
             }                                                                                      \
@@ -47,9 +53,23 @@ static _Thread_local volatile float sink;
 #define MULTIPLY_ADD (sum * step + step)
 DEFINE_PEAK_LOOP(f32_128, 16, 1, , MULTIPLY_ADD);
 
+#define FOR(sets) __attribute__((target(sets)))
+
+#ifdef __aarch64__
+
+/* These add to their first operand, where MULTIPLY_ADD would cost a move as well. */
+DEFINE_PEAK_LOOP(f32_neon, 16, 1, , vfmaq_f32(sum, step, step));
+DEFINE_PEAK_LOOP(bf16_matrices, 16, 4, FOR("arch=armv8.2-a+bf16"),
+                 vbfmmlaq_f32(sum, (bfloat16x8_t)step, (bfloat16x8_t)step));
+DEFINE_PEAK_LOOP(int8_dots, 16, 4, FOR("arch=armv8.2-a+dotprod"),
+                 vdotq_s32((int32x4_t)sum, (int8x16_t)step, (int8x16_t)step));
+DEFINE_PEAK_LOOP(int8_matrices, 16, 8, FOR("arch=armv8.2-a+i8mm"),
+                 vmmlaq_s32((int32x4_t)sum, (int8x16_t)step, (int8x16_t)step));
+
+#endif
+
 #ifdef __x86_64__
 
-#define FOR(sets) __attribute__((target(sets)))
 DEFINE_PEAK_LOOP(f32_256, 32, 1, FOR("fma"), MULTIPLY_ADD);
 DEFINE_PEAK_LOOP(f32_512, 64, 1, FOR("avx512f"), MULTIPLY_ADD);
 DEFINE_PEAK_LOOP(bf16_512, 64, 2, FOR("avx512bf16"),
@@ -117,6 +137,11 @@ static const struct rb_peak_loop loops[] = {
     {"SSSE3 on bytes", RB_I8, RB_SSSE3, pairs_128},
     {"AVX-512 in f32", RB_F32, RB_AVX512F, f32_512},
     {"256-bit FMA in f32", RB_F32, RB_FMA, f32_256},
+#elif defined(__aarch64__)
+    {"NEON BFMMLA", RB_BF16, RB_NEON_BF16, bf16_matrices},
+    {"NEON SMMLA", RB_I8, RB_NEON_I8MM, int8_matrices},
+    {"NEON SDOT", RB_I8, RB_NEON_DOTPROD, int8_dots},
+    {"NEON in f32", RB_F32, RB_NEON, f32_neon},
 #endif
     {"128-bit vectors in f32", RB_F32, 0, f32_128},
 };

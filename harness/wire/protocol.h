@@ -1,5 +1,6 @@
-/* What the harness and a worker say to each other. Both come from one build, so structs go as they
- * are. Tensors never do: they lie in the arena, a segment of shared memory. */
+/* What the harness and a worker say to each other. A greeting shows that both come from the same
+ * sources, so structs go as they are. Tensors never do: they lie in the arena, a segment of shared
+ * memory. */
 #ifndef RB_WIRE_PROTOCOL_H
 #define RB_WIRE_PROTOCOL_H
 
@@ -17,6 +18,12 @@ enum { RB_CHANNEL_FD = 3, RB_LIBRARY_FD = 4 };
 /* Set in the environment of the worker whose pages are counted. It then gets no huge pages, which
  * would make a partly used region look fuller on some machines than on others. */
 #define RB_SMALL_PAGES "RNNBENCH_SMALL_PAGES"
+
+/* Set in the environment of a worker that runs under an emulator, or another wrapper. */
+#define RB_HAS_RUNNER "RNNBENCH_HAS_RUNNER"
+
+/* Room for the name of a code path. */
+enum { RB_PATH_NAME_BYTES = 32 };
 
 /* The most calls in one timed round. */
 enum { RB_MOST_CALLS = 1 << 18 };
@@ -38,6 +45,7 @@ enum rb_op {
     RB_OP_TOGETHER, /* Plan, weights and such calls on both contexts at once. */
     RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each timed call. */
     RB_OP_REST,     /* Ends a round that runs on. */
+    RB_OP_REPORT, /* The report alone. */
     RB_OP_MEASURE,
     RB_OP_CLOSE,
     /* Followed by the new worker's CPUs, in words, and by a channel, on which it sends its pid and
@@ -76,6 +84,7 @@ struct rb_request {
             uint32_t threads;
             bool strict; /* malloc hands out NaNs, and a hook's arguments vanish after it. */
             uint32_t address_seed; /* Moves all that it allocates from then on, unless it is 0. */
+            char path[RB_PATH_NAME_BYTES]; /* "" for none. */
         } open;
         struct rb_problem plan;
         struct {
@@ -133,6 +142,8 @@ enum rb_touched {
 };
 
 struct rb_crash {
+    int signal;
+    bool may_be_emulators; /* The instruction is one for which the emulator reads too far. */
     enum rb_touched touched;
     uintptr_t address;
     uint32_t context;
@@ -146,6 +157,8 @@ enum rb_reply_kind {
     RB_REPLY_FAILED, /* A hook said so or, in the first reply, the file is no plugin. */
     RB_REPLY_BROKEN, /* The worker itself could not go on. */
     /* These come unasked, and the answer is still to come. */
+    RB_NOTICE_GREETING,
+    RB_NOTICE_PATH, /* One entry of the plugin's list of paths. */
     RB_NOTICE_ALIVE,
     RB_NOTICE_LIMIT, /* A limit of the machine refused the plugin something. */
     RB_NOTICE_TRACE, /* One line of the traceback of the failure that follows. */
@@ -158,6 +171,9 @@ struct rb_reply {
     enum rb_reply_kind kind;
     char text[512];   /* The reason; in a good first reply, the plugin's version. */
     char fp_mode[64]; /* How the plugin changed the floating-point mode, or "". */
+    char abi_breach[224]; /* Which hook broke the calling convention and how, or "". */
+    bool left_upper_halves; /* A hook returned without the vzeroupper that it needed. */
+    bool opened_guards;     /* Guard pages had to give way to the emulator's reading too far. */
     bool flush_to_zero, heap_overrun;
     bool wrote_inputs; /* Ever, to inputs that it was allowed to. */
     bool has_started_threads;
@@ -166,6 +182,7 @@ struct rb_reply {
         struct {
             uint64_t features, conventions;
             bool reports, counts_memory, has_device;
+            bool checks_abi;
             bool is_parent; /* It takes only RB_OP_FORK. */
         } loaded;
         uint64_t own_allocations; /* By the plugin's own code, in repeated calls. */
@@ -180,6 +197,13 @@ struct rb_reply {
         } closed;
     };
 };
+
+/* A worker sends this before it touches the plugin. Whatever else changes, its text starts at the
+ * fifth byte, and with these words. */
+struct rb_reply rb_greeting(void);
+#define RB_GREETING_START "rnnbench worker: "
+enum { RB_GREETING_BYTES = 64 };
+_Static_assert(offsetof(struct rb_reply, text) == 4, "another build looks for the greeting there");
 
 /* Both are false if the other side is gone. rb_send is safe in a signal handler. */
 bool rb_send(int channel, const void *message, size_t size);

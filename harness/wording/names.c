@@ -58,6 +58,10 @@ const char *rb_impl_description(const struct rb_run_record *run, const char *lab
             continue;
         const char *details = rb_joined(
             rb_joined(rb_revision_name(&impl->revision), ", ", impl->version), ", ", impl->env);
+        if (impl->code_path != NULL)
+            details = rb_joined(details, ", ", rb_joined("path", " ", impl->code_path));
+        if (impl->runner != NULL)
+            details = rb_joined(details, ", ", rb_joined("under", " ", impl->runner));
         if (impl->conventions != NULL)
             details = rb_joined(details, ", ", rb_intern_printf("declares %s", impl->conventions));
         if (*details != '\0')

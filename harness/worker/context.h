@@ -9,6 +9,7 @@ enum { RB_PLAN_LOAN = RB_HOOK_COUNT, RB_LOAN_COUNT = 2 * (RB_PLAN_LOAN + 1) };
 
 struct rb_context {
     const struct rb_impl *impl;
+    const struct rb_impl *strict_impl; /* Takes its place in a worker for checks. */
     void *handle;
     bool strict; /* A hook's arguments vanish when it returns, as the header allows. */
     bool has_had_round;

@@ -1,4 +1,5 @@
 #include "worker/crash.h"
+#include "worker/emulator.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -6,6 +7,7 @@
 #include <link.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* The handler's own, and the kernel's return from it. */
@@ -14,6 +16,7 @@ enum { HANDLER_FRAMES = 2, STACK_BYTES = 256 << 10 };
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 static struct sigaction earlier_handlers[NSIG];
 static struct rb_context *watched;
+static bool has_runner;
 
 static struct {
     struct rb_reply reply;
@@ -44,6 +47,12 @@ static bool allow_write(uintptr_t address) {
     return false;
 }
 
+static bool is_in_an_arena(uintptr_t address) {
+    struct rb_crash place = {0};
+    locate(address, &place);
+    return place.touched == RB_TOUCHED_ARENA;
+}
+
 /* Leaves out the frames of the worker and of an interpreter, and the C library's start-up that
  * called them. */
 static void name_frames(void *const *addresses, int count, struct rb_crash *crash) {
@@ -72,23 +81,30 @@ static void name_frames(void *const *addresses, int count, struct rb_crash *cras
 }
 
 /* Not all of this is safe in a handler, but the process is lost anyway. */
-static void on_fatal_signal(int signal, siginfo_t *info, void *saved) {
-    (void)saved;
+RB_SIGNAL_HANDLER static void on_fatal_signal(int signal, siginfo_t *info, void *saved) {
     const bool has_address =
         (signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL;
     if (has_address && allow_write((uintptr_t)info->si_addr))
+        return;
+    const bool may_be_emulators =
+        has_address && has_runner && rb_emulator_may_overread(saved, (uintptr_t)info->si_addr);
+    if (may_be_emulators && is_in_an_arena((uintptr_t)info->si_addr) &&
+        rb_open_guard_page((uintptr_t)info->si_addr))
         return;
     static atomic_flag reporting = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&reporting)) {
         sleep(1); /* Another thread is at it, and will end the process. */
     } else {
+        notice.crash.signal = signal;
+        notice.crash.may_be_emulators = may_be_emulators;
         if (has_address)
             locate((uintptr_t)info->si_addr, &notice.crash);
         void *addresses[HANDLER_FRAMES + RB_MOST_FRAMES];
         const int count = backtrace(addresses, HANDLER_FRAMES + RB_MOST_FRAMES);
         name_frames(addresses + HANDLER_FRAMES, count - HANDLER_FRAMES, &notice.crash);
         rb_send(RB_CHANNEL_FD, &notice, sizeof notice);
-        if (notice.crash.touched >= RB_TOUCHED_ARENA)
+        /* A runner would add a complaint of its own for each death by a signal. */
+        if (notice.crash.touched >= RB_TOUCHED_ARENA || has_runner)
             _exit(1);
     }
     sigaction(signal, &earlier_handlers[signal], NULL);
@@ -98,6 +114,7 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *saved) {
 
 void rb_report_crashes(struct rb_context contexts[RB_MOST_CONTEXTS]) {
     watched = contexts;
+    has_runner = getenv(RB_HAS_RUNNER) != NULL;
     /* The first backtrace loads the unwinder, which a broken heap would not allow. */
     backtrace(&(void *){NULL}, 1);
     /* An overflowing stack has no room for a handler. */

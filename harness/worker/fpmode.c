@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "worker/emulator.h"
 #include "worker/threads.h"
 
 #ifdef __SSE__
@@ -28,7 +29,11 @@ static bool traps(void) {
     if (_MM_GET_EXCEPTION_MASK() != _MM_MASK_MASK)
         return true;
 #endif
+#ifdef __riscv
+    return false; /* It has none. */
+#else
     return fegetexcept() > 0;
+#endif
 }
 
 static bool flushes_to_zero(void) {
@@ -59,21 +64,51 @@ void rb_check_fp_mode(struct rb_reply *reply) {
     }
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__) || (defined(__riscv) && __riscv_flen == 64)
 
-/* Another thread's mode can be read only from what a signal saves of it. */
+/* Another thread's mode can be read only from what a signal saves of it. Each architecture gives the
+ * bits of its control register that differ from their defaults, and names those that flush. */
+#if defined(__x86_64__)
+
+enum { MXCSR_DEFAULT = 0x1f80, MXCSR_FLAGS = 0x3f, FLUSHING_BITS = 0x8040 };
+
+static unsigned changed_bits_in(const ucontext_t *saved) {
+    return (saved->uc_mcontext.fpregs->mxcsr ^ MXCSR_DEFAULT) & ~(unsigned)MXCSR_FLAGS;
+}
+
+#elif defined(__aarch64__)
+
+/* FZ, FZ16 and FIZ; the rounding mode; the traps. */
+enum { FLUSHING_BITS = 1 << 24 | 1 << 19 | 1, ROUNDING_BITS = 3 << 22, TRAP_BITS = 0x9f00 };
+
+/* Linux saves these registers first. */
+static unsigned changed_bits_in(const ucontext_t *saved) {
+    unsigned control = 0;
+    memcpy(&control, saved->uc_mcontext.__reserved + offsetof(struct fpsimd_context, fpcr),
+           sizeof control);
+    return control & (FLUSHING_BITS | ROUNDING_BITS | TRAP_BITS);
+}
+
+#else
+
+enum { FLUSHING_BITS = 0, ROUNDING_BITS = 7 << 5 };
+
+static unsigned changed_bits_in(const ucontext_t *saved) {
+    return saved->uc_mcontext.__fpregs.__d.__fcsr & ROUNDING_BITS;
+}
+
+#endif
+
 #define INQUIRY (SIGRTMAX - 3)
 #define ANSWER_SECONDS 0.05
-enum { MXCSR_DEFAULT = 0x1f80, MXCSR_FLAGS = 0x3f, MXCSR_FLUSHING = 0x8040 };
 enum { SETTLING_MICROSECONDS = 20000 };
 
 static _Atomic unsigned changed_bits, answers;
 
-static void answer_inquiry(int signal, siginfo_t *info, void *saved) {
+RB_SIGNAL_HANDLER static void answer_inquiry(int signal, siginfo_t *info, void *saved) {
     (void)signal;
     (void)info;
-    const unsigned mode = ((const ucontext_t *)saved)->uc_mcontext.fpregs->mxcsr;
-    changed_bits |= (mode ^ MXCSR_DEFAULT) & ~(unsigned)MXCSR_FLAGS;
+    changed_bits |= changed_bits_in(saved);
     answers++;
 }
 
@@ -98,18 +133,18 @@ static unsigned changes_on_other_threads(void) {
 }
 
 void rb_check_other_threads_fp_mode(struct rb_reply *reply) {
-    const unsigned forbidden = may_flush ? ~(unsigned)MXCSR_FLUSHING : ~0U;
+    const unsigned forbidden = may_flush ? ~(unsigned)FLUSHING_BITS : ~0U;
     unsigned changes = rb_has_started_threads() ? changes_on_other_threads() : 0;
     if ((changes & forbidden) != 0) {
         /* One may still be on its way out of the last call. */
         usleep(SETTLING_MICROSECONDS);
         changes = changes_on_other_threads();
     }
-    reply->flush_to_zero |= (changes & MXCSR_FLUSHING) != 0;
+    reply->flush_to_zero |= (changes & FLUSHING_BITS) != 0;
     changes &= forbidden;
     if (changes != 0)
         (void)snprintf(reply->fp_mode, sizeof reply->fp_mode, "found %s in the plugin's threads",
-                       changes & MXCSR_FLUSHING ? "flush-to-zero left on"
+                       changes & FLUSHING_BITS ? "flush-to-zero left on"
                                                 : "rounding or traps changed");
 }
 

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "worker/abi.h"
 #include "worker/crash.h"
 #include "worker/forks.h"
 #include "worker/fpmode.h"
@@ -31,6 +32,8 @@ bool rb_worker_begin(const char *placement) {
     in_foreground = strcmp(placement, RB_FOREGROUND) == 0;
     if (in_foreground)
         return true;
+    const struct rb_reply greeting = rb_greeting();
+    rb_send(RB_CHANNEL_FD, &greeting, sizeof greeting);
     rb_tie_to_parent();
     if (getenv(RB_SMALL_PAGES) != NULL)
         prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
@@ -48,6 +51,10 @@ bool rb_worker_begin(const char *placement) {
 int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter) {
     struct rb_reply hello = {.seconds = load_s};
     rb_adopt_plugin(offer, &impl, &hello);
+    /* An interpreter stands between the worker and any kernel. */
+    hello.loaded.checks_abi = RB_KNOWS_ABI && interpreter == NULL;
+    for (size_t i = 0; i < RB_MOST_CONTEXTS; i++)
+        contexts[i].strict_impl = hello.loaded.checks_abi ? rb_with_canaries(&impl) : &impl;
     if (impl.conventions & RB_CONVENTION_FLUSH_TO_ZERO)
         rb_allow_flush_to_zero();
     rb_check_fp_mode(&hello);
@@ -56,6 +63,8 @@ int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpre
     /* An interpreter's imports are mostly its framework, and would hide what the kernel holds. */
     rb_usage_begin(interpreter == NULL);
 
+    if (hello.kind == RB_REPLY_OK)
+        rb_list_paths(&impl);
     bool connected = rb_send(RB_CHANNEL_FD, &hello, sizeof hello);
     struct rb_request request;
     while (connected && rb_receive(RB_CHANNEL_FD, &request, sizeof request)) {

@@ -64,3 +64,11 @@ void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_repl
     reply->loaded.conventions = impl->conventions;
     reply->loaded.has_device = impl->synchronise != NULL;
 }
+
+void rb_list_paths(const struct rb_impl *impl) {
+    for (const char *const *path = impl->paths; path != NULL && *path != NULL; path++) {
+        struct rb_reply notice = {.kind = RB_NOTICE_PATH};
+        (void)snprintf(notice.text, sizeof notice.text, "%s", *path);
+        rb_send(RB_CHANNEL_FD, &notice, sizeof notice);
+    }
+}

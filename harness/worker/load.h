@@ -14,4 +14,7 @@ struct rb_offer rb_load_library(const char *path);
 /* Copies the table, with hooks newer than the plugin left NULL, and fills in the first reply. */
 void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_reply *reply);
 
+/* Sends a notice for each. */
+void rb_list_paths(const struct rb_impl *impl);
+
 #endif

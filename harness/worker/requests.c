@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "worker/abi.h"
 #include "worker/calls.h"
+#include "worker/emulator.h"
 #include "worker/eviction.h"
 #include "worker/fpmode.h"
 #include "worker/heap.h"
@@ -45,7 +47,10 @@ static struct rb_report ask_for_report(const struct rb_context *context) {
 
 static enum rb_status open_context(struct rb_context *context, const struct rb_request *request,
                                    struct rb_reason *why) {
-    const struct rb_config config = {.size = sizeof config, .threads = request->open.threads};
+    const struct rb_config config = {.size = sizeof config, .threads = request->open.threads,
+ .path = request->open.path[0] != '\0' ? request->open.path : NULL};
+    if (request->open.strict)
+        context->impl = context->strict_impl;
     context->strict = request->open.strict;
     rb_heap_set_dirty(request->open.strict);
     return context->impl->open != NULL ? context->impl->open(&config, &context->handle, why)
@@ -117,6 +122,9 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
     case RB_OP_REST:
         *why = ran_on.why;
         return ran_on.status;
+    case RB_OP_REPORT:
+        reply->measured.report = ask_for_report(context);
+        return RB_OK;
     case RB_OP_MEASURE:
         if (request->in_full)
             reply->measured.report = ask_for_report(context);
@@ -142,6 +150,7 @@ static void *run_task(void *pointer) {
     const double start = rb_now();
     const enum rb_status status = call_plugin(task, &why);
     reply->seconds = rb_now() - start - task->context->transfer_s;
+    rb_check_abi(reply);
     rb_check_fp_mode(reply);
     if (status != RB_OK) {
         const bool declined = status == RB_DECLINED && task->request->op == RB_OP_PLAN;
@@ -169,7 +178,7 @@ static bool run_together(struct task *task, struct rb_context *other_context) {
     task->arrivals = &arrivals;
     const bool ran = rb_tensors_save(&other_context->tensors) && run_on_other_thread(&other, task);
     task->arrivals = NULL;
-    if (task->reply.kind == RB_REPLY_OK && task->reply.fp_mode[0] == '\0')
+    if (task->reply.kind == RB_REPLY_OK && task->reply.fp_mode[0] == '\0' && task->reply.abi_breach[0] == '\0')
         task->reply = other.reply;
     return ran;
 }
@@ -218,6 +227,7 @@ static void tidy_up(struct task *task) {
     /* The harness does so too, unless it is killed along with the worker. */
     if (request->op == RB_OP_OPEN || request->op == RB_OP_FORWARD)
         rb_remove_runtime_files(getpid());
+    reply->opened_guards = rb_close_guard_pages();
     reply->heap_overrun = rb_heap_was_overrun();
     reply->has_started_threads = rb_has_started_threads();
     reply->wrote_inputs = task->context->tensors.wrote_inputs;

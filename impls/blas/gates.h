@@ -67,4 +67,7 @@ extern const struct gates gates_baseline, gates_avx2, gates_avx512;
 /* The widest that the CPU has, up to the one named, if any. NULL if none has that name. */
 const struct gates *gates_choose(const char *widest);
 
+/* The names of that one and of each narrower one that the CPU has, and then NULL. */
+const char *const *gates_paths(const char *widest);
+
 #endif

@@ -26,7 +26,12 @@ bool library_older_than(int major, int minor) {
 }
 
 bool library_uses(dnnl_cpu_isa_t instructions) {
+#ifdef __x86_64__
     return (dnnl_get_effective_cpu_isa() & instructions) == instructions;
+#else
+    (void)instructions; /* They are x86's, and another architecture's bits mean other things. */
+    return false;
+#endif
 }
 
 static dnnl_alg_kind_t activation(const struct rnn_request *request) {

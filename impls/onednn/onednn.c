@@ -1,6 +1,7 @@
 /* The hooks of the onednn plugin. */
 #include "common/interface.h"
 #include "onednn/network.h"
+#include "onednn/paths.h"
 #include "onednn/support.h"
 #include "onednn/threads.h"
 
@@ -102,7 +103,7 @@ static void report_network(const void *context, struct rb_report *report) {
     report->scratch_bytes = network->tables.capacity + network->scratch.capacity +
                             network->device.memory_objects * MEMORY_OBJECT_BYTES;
     report->workspace_bytes = network->workspace.capacity;
-    (void)snprintf(report->kernel, sizeof report->kernel, "%s", network->kernels);
+    (void)snprintf(report->kernel, sizeof report->kernel, "%.90s on %s", network->kernels, instruction_set_in_use());
     report_missing_threads(report, network->threads, network->wanted_threads);
 }
 
@@ -115,7 +116,7 @@ static const char *relaxed_math(void) {
 
 const struct rb_impl *rnnbench_impl(void) {
     static char version[128];
-    static const struct rb_impl impl = {
+    static struct rb_impl impl = {
         .size = sizeof impl,
         .abi_major = RB_ABI_MAJOR,
         .features = SUPPORTED_FEATURES,
@@ -131,7 +132,8 @@ const struct rb_impl *rnnbench_impl(void) {
     const dnnl_version_t *library = dnnl_version();
     const char *math = relaxed_math();
     (void)snprintf(version, sizeof version, "oneDNN %d.%d.%d, %s, %s runtime%s%s", library->major,
-                   library->minor, library->patch, dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa()),
+                   library->minor, library->patch, instruction_set_in_use(),
                    dnnl_runtime2str(library->cpu_runtime), math[0] ? ", " : "", math);
+    impl.paths = list_paths();
     return &impl;
 }

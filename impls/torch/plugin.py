@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -55,6 +55,38 @@ class Bound(NamedTuple):
     outputs: list[torch.Tensor]
 
 
+class DeviceMemory:
+    """What PyTorch's allocator holds on the device, beside the tensors that any kernel is given.
+    It counts the bytes that were asked for: the blocks that serve them depend on earlier calls."""
+
+    def __init__(self) -> None:
+        self.allocator = torch.get_device_module(DEVICE)
+        self.start = self.requested("current")
+        self.weights = self.workspace = 0
+        self.given = [0, 0]  # By pass.
+
+    def requested(self, when: str) -> int:
+        return int(self.allocator.memory_stats(DEVICE).get(f"requested_bytes.all.{when}", 0))
+
+    def begin_plan(self, parameters: Iterable[torch.Tensor]) -> None:
+        self.weights, self.workspace, self.given = bytes_of(parameters), 0, [0, 0]
+        self.allocator.reset_peak_memory_stats(DEVICE)
+
+    def end_pass(self, backward: bool, tensors: Iterable[torch.Tensor], train: bool) -> None:
+        self.given[backward] = bytes_of(tensors)
+        if train and not backward:
+            kept = self.requested("current") - self.start - self.weights - self.given[False]
+            self.workspace = max(self.workspace, kept)
+
+    def report(self) -> dict[str, int]:
+        peak = self.requested("peak") - self.start
+        return {
+            "weights_bytes": self.weights,
+            "workspace_bytes": self.workspace,
+            "scratch_bytes": max(peak - self.weights - self.workspace - sum(self.given), 0),
+        }
+
+
 class Plugin:
     features = """rnn_tanh rnn_relu lstm gru layers bi proj no_bias no_state no_final lengths train
                   ntc padded bf16 f16 nonfinite"""
@@ -64,17 +96,27 @@ class Plugin:
     def open(self, threads: int) -> None:
         torch.set_num_threads(threads)
         torch.backends.cudnn.allow_tf32 = False
+        self.memory = None if ON_HOST else DeviceMemory()
 
     def plan(self, problem: SimpleNamespace) -> str | None:
         if problem.proj >= problem.hidden:
             return "torch.nn.LSTM needs proj to be less than hidden"
         self.problem = problem
+        self.forget_call()
+        vars(self).pop("module", None)
         self.module = module_for(problem).train(problem.train).requires_grad_(problem.train)
         self.states = "hc" if problem.mode == "lstm" else "h"
         self.batch_axis = 0 if self.module.batch_first else 1
         self.grad_mode = torch.inference_mode(not problem.train)
         self.bound: list[Bound | None] = [None, None]
+        if self.memory is not None:
+            self.memory.begin_plan(self.module.parameters())
         return None
+
+    def forget_call(self) -> None:
+        """Its tensors would count as the next call's memory."""
+        for name in ("inputs", "arguments", "result", "incoming", "gradients"):
+            vars(self).pop(name, None)
 
     def parameters(self) -> Iterator[tuple[torch.Tensor, str, int, int]]:
         for layer in range(self.problem.layers):
@@ -114,6 +156,8 @@ class Plugin:
         if bound is None or bound.call is not call:
             bound = self.bound[call.backward] = self.bind(call)
         self.targets = bound.outputs
+        if self.memory is not None and not call.backward:
+            self.forget_call()
         tensors = bound.inputs
         if not ON_HOST or p.dtype != "f32":
             tensors = [tensor.to(DEVICE, TYPES[p.dtype]) for tensor in tensors]
@@ -176,6 +220,13 @@ class Plugin:
             for target, output in zip(self.targets, flattened(self.result)):
                 target.copy_(output.detach() if self.problem.train else output)
         self.grad_mode.__exit__(None, None, None)
+        if self.memory is not None:
+            self.memory.end_pass(call.backward, self.tensors_of(call.backward), self.problem.train)
+
+    def tensors_of(self, backward: bool) -> list[torch.Tensor]:
+        if backward:
+            return [*self.incoming, *(t for t in self.gradients.values() if t is not None)]
+        return [*self.inputs, *flattened(self.result)]
 
     def download_gradients(self, call: SimpleNamespace) -> None:
         targets = list(zip(self.targets, self.inputs))
@@ -188,6 +239,17 @@ class Plugin:
     def synchronise(self) -> None:
         if not ON_HOST:
             torch.accelerator.synchronize(DEVICE)
+
+    # On the host, the harness measures the memory itself.
+    if not ON_HOST:
+
+        def report(self) -> dict[str, int]:
+            assert self.memory is not None
+            return self.memory.report()
+
+
+def bytes_of(tensors: Iterable[torch.Tensor]) -> int:
+    return sum(tensor.nbytes for tensor in tensors)
 
 
 def flattened(result: tuple[Any, Any]) -> list[torch.Tensor]:

@@ -87,12 +87,17 @@ class LoadedPlugin:
         )
         own_version = f"{getattr(self.kind, 'version', '')}, Python {platform.python_version()}"
         self.version = own_version.removeprefix(", ")
+        self.paths = getattr(self.kind, "paths", ())
+        if not isinstance(self.paths, (list, tuple)) or {*map(type, self.paths)} - {str}:
+            raise TypeError('its paths must be a list of strings, such as ["avx2", "generic"]')
 
     def has(self, hook: str) -> bool:
         return callable(getattr(self.kind, hook, None))
 
-    def open(self, threads: int) -> Context:
+    def open(self, threads: int, path: str | None) -> Context:
         instance = self.kind()
+        if path is not None:
+            instance.path = path
         if self.has("open"):
             instance.open(threads)
         return Context(instance)

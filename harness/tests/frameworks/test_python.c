@@ -137,3 +137,17 @@ Test(python, exec_becomes_the_interpreter) {
     expect_exit(0, shell("echo $$ >started; exec rnnbench exec my.py --calls 3" CASE));
     cr_expect_str_eq(read_file("loads"), read_file("started"));
 }
+
+Test(python, a_class_may_list_paths) {
+    write_file("p.py", "import os\n"
+                       "ISA = os.environ.get('ISA', 'wide')\n"
+                       "class Plugin:\n"
+                       "    features = 'rnn_tanh'\n"
+                       "    paths = ['wide', 'narrow ISA=narrow']\n"
+                       "    def forward(self, call): raise ValueError(f'{self.path} with {ISA}')\n");
+    const struct outcome run =
+        expect_exit(1, shell("rnnbench check --impl p.py --checks values mode=rnn_tanh hidden=2 "
+                             "seq=1 --no-shrink --details"));
+    expect_text(run.out, "wide with wide");
+    expect_text(run.out, "narrow with narrow");
+}
