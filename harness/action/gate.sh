@@ -61,6 +61,9 @@ split_words() {
 cases=() flags=()
 split_words cases "$INPUT_CASES"
 split_words flags "$INPUT_FLAGS"
+cross_plugins=()
+split_words cross_plugins "${INPUT_CROSS_PLUGIN:-}"
+flags+=("${cross_plugins[@]/#/--cross-plugin=}" ${INPUT_EMULATE:+"--emulate=$INPUT_EMULATE"})
 
 [[ -e .git ]] ||
     refuse "the workspace is no git checkout; in a container, install git before actions/checkout"

@@ -71,7 +71,7 @@ probe_aarch64 = echo '$(HASH)include <stdio.h>' | aarch64-linux-gnu-gcc -E -x c 
 package_riscv64 := $(call cross_packages,riscv64)
 probe_riscv64 = echo '$(HASH)include <stdio.h>' | riscv64-linux-gnu-gcc -E -x c - -o /dev/null
 
-needs_worker := cross-cc qemu
+needs_worker := $(if $(IS_CROSS),cross-cc) qemu
 needs_test-emulated := aarch64 riscv64 qemu
 needs_test-cross := aarch64 riscv64 qemu
 needs_gate := git
@@ -84,7 +84,8 @@ needs_fuzz := clang
 needs_fuzzers := clang
 needs_fuzz-smoke := clang
 GOAL_NEEDS := $(sort $(foreach goal,$(MAKECMDGOALS),$(needs_$(goal))))
-SETUP_NEEDS := $(if $(filter install-gate,$(MAKECMDGOALS)),$(HARNESS_NEEDS),$(NEEDS)) $(GOAL_NEEDS)
+SETUP_NEEDS := $(if $(filter install-gate worker,$(MAKECMDGOALS)),$(HARNESS_NEEDS),$(NEEDS)) \
+	$(GOAL_NEEDS)
 # CC is then another architecture's, which needs none of the rest.
 ifneq ($(and $(IS_CROSS),$(filter worker,$(MAKECMDGOALS))),)
 SETUP_NEEDS := $(needs_worker)

@@ -16,7 +16,7 @@ Test(check, the_stored_vectors_pass) {
 }
 
 Test(check, the_corners_pass) {
-    expect_exit(0, shell("rnnbench check corners --out r.jsonl"));
+    expect_exit(0, shell("rnnbench check corners --paths usual --out r.jsonl"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
     /* Each version of oneDNN has faults of its own, which its plugin declines. */
     size_t of_onednn = 0, declined = 0;
@@ -41,7 +41,7 @@ Test(check, the_corners_pass) {
 }
 
 Test(check, random_cases_raise_no_false_alarm) {
-    expect_exit(0, shell("rnnbench check --random 100 --seed 2026 --out r.jsonl"));
+    expect_exit(0, shell("rnnbench check --random 100 --seed 2026 --paths usual --out r.jsonl"));
     expect_text(shell("rnnbench report r.jsonl impl=naive").out, "100 passed");
 }
 
@@ -62,7 +62,7 @@ Test(check, cases_checked_side_by_side_give_the_same_records_in_the_same_order) 
     const char *alone = shell(FAULTY_SWEEP "--jobs 1" VERDICTS).out;
     expect_text(alone, "input=11 hidden=3 seq=2\",\"k\",2,\"fail\"");
     cr_expect_str_eq(shell(FAULTY_SWEEP "--jobs 5 --dump d --out r.jsonl" VERDICTS).out, alone);
-    cr_expect_str_eq(shell("ls d | wc -l").out, "8\n");
+    cr_expect_str_eq(shell("ls d | wc -l").out, "24\n");
     expect_exit(0, shell("head -n 20 r.jsonl >cut.jsonl"));
     cr_expect_str_eq(shell(FAULTY_SWEEP "--jobs 3 --out cut.jsonl --resume" VERDICTS).out, alone);
 }
@@ -75,7 +75,7 @@ Test(check, a_failure_of_the_harness_stops_every_lane) {
 }
 
 Test(check, relu_gradients_of_a_large_case_pass) {
-    expect_text(expect_exit(0, shell("rnnbench check --impl blas mode=rnn_relu layers=2 hidden=512 "
+    expect_text(expect_exit(0, shell("rnnbench check --paths usual --impl blas mode=rnn_relu layers=2 hidden=512 "
                                      "seq=50 batch=32 pass=train"))
                     .out,
                 "1 passed");
@@ -177,13 +177,13 @@ static enum rb_check_verdict verdict_of(const struct rb_result_record *result, c
 }
 
 Test(check, a_large_case_gets_every_check) {
-    expect_exit(0, shell("rnnbench check --impl blas mode=lstm hidden=256 seq=16 batch=64 "
+    expect_exit(0, shell("rnnbench check --paths usual --impl blas mode=lstm hidden=256 seq=16 batch=64 "
                          "pass=train --out r.jsonl"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check]->name),
-                     check == RB_LIFETIME || check == RB_ROUNDING ? RB_CHECK_NOT_APPLICABLE
-                                                                  : RB_CHECK_PASS,
+                     check == RB_STEPS || check == RB_ROUNDING ? RB_CHECK_NOT_APPLICABLE
+                                                               : RB_CHECK_PASS,
                      "%s", rb_checks[check]->name);
     expect_exit(2, shell("rnnbench check --checks wieghts mode=gru hidden=2 seq=2"));
 }

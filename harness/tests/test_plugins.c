@@ -4,6 +4,7 @@
 #include "blas/cores.h"
 #include "host/session.h"
 #include "oracle/generate.h"
+#include "store/code.h"
 #include "tests/support.h"
 
 SCRATCH_SUITE(plugins);
@@ -85,7 +86,7 @@ static size_t count_results(const char *command, enum rb_outcome status) {
     g_autoptr(rb_results) results = read_results("r.jsonl");
     size_t count = 0;
     for (size_t i = 0; i < results->results->len; i++)
-        count += result_at(results, i)->status == status;
+        count += !result_at(results, i)->corner && result_at(results, i)->status == status;
     return count;
 }
 
@@ -95,17 +96,18 @@ static void expect_passes(size_t count, const char *arguments) {
 }
 
 Test(plugins, blas_is_right_on_every_instruction_set) {
-    expect_passes(3 * 20, "--impl a=blas,b=blas,c=blas --env b:RNNBENCH_BLAS_ISA=avx2 "
-                          "--env c:RNNBENCH_BLAS_ISA=baseline --checks values,saturation,bounds "
+    expect_passes(20, "--impl blas --checks values,saturation,bounds "
                           "mode=rnn_tanh,rnn_relu,lstm,augru,augru_classic hidden=3,16,21,26 seq=3 "
                           "batch=2 pass=train");
+    expect_text(read_file("r.jsonl"), "baseline activations");
+    expect_text(shell("RNNBENCH_BLAS_ISA=baseline rnnbench impls blas").out, "paths     baseline\n");
     cr_expect_neq(
         shell("RNNBENCH_BLAS_ISA=mmx rnnbench check --impl blas mode=lstm hidden=2 seq=1").exit, 0);
 }
 
 /* A batch of 3 is divided by units, and one of 9 by rows. */
 Test(plugins, blas_is_right_however_its_team_divides_a_layer) {
-    expect_passes(2 * 24, "--impl blas --threads 2,4 --checks values --exhaustive "
+    expect_passes(2 * 24, "--impl blas --paths usual --threads 2,4 --checks values --exhaustive "
                           "mode=lstm,augru,augru_classic layers=2 dir=fwd,bi_sum hidden=100 seq=8 "
                           "batch=3,9 layout=ntc,padded pass=train");
 }
@@ -182,3 +184,17 @@ Test(plugins, onednn_records_its_kernel) {
     expect_exit(0, shell("rnnbench run --impl onednn --out r.jsonl mode=lstm hidden=8 seq=2"));
     expect_exit(0, shell("grep -E '\"kernel\":\"(ref|brgemm)' r.jsonl"));
 }
+
+#ifdef __x86_64__
+Test(plugins, onednn_runs_each_path_on_that_instruction_set) {
+    need_onednn();
+    expect_passes(2, "--impl onednn --checks values mode=lstm,gru hidden=19 seq=3 batch=2");
+    g_autoptr(rb_results) results = read_results("r.jsonl");
+    for (size_t i = 0; i < results->results->len; i++) {
+        const struct rb_result_record *result = result_at(results, i);
+        const char *path = rb_impl_of(result->run, result->impl)->code_path;
+        cr_expect(g_str_has_suffix(result->kernel, rb_joined(" on", " ", path)), "%s", path);
+    }
+    expect_text(result_at(results, results->results->len - 1)->kernel, "on sse41");
+}
+#endif

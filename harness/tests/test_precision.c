@@ -76,7 +76,7 @@ Test(precision, honest_ways_of_rounding_pass) {
 }
 
 Test(precision, random_cases_of_each_type_pass) {
-    expect_exit(0, shell("rnnbench check --random 120 dtype=bf16,f16,int8 --out r.jsonl"));
+    expect_exit(0, shell("rnnbench check --paths usual --random 120 dtype=bf16,f16,int8 --out r.jsonl"));
     cr_expect_str_eq(shell("grep '\"result\"' r.jsonl | grep -vc dtype=").out, "0\n");
     expect_text(expect_exit(2, shell("rnnbench check --random 1 dtype=int8 pass=train")).err,
                 "cannot train");
@@ -170,5 +170,5 @@ Test(precision, onednn_runs_bf16_where_the_cpu_can) {
     if (shell("test -e $BUILT/lib/rnnbench/onednn.so && grep -qw avx512vl /proc/cpuinfo").exit != 0)
         cr_skip_test("oneDNN's bf16 needs oneDNN and AVX-512");
     list_battery("bf16");
-    expect_exit(0, shell("rnnbench check --impl onednn typed.cases"));
+    expect_exit(0, shell("rnnbench check --paths usual --impl onednn typed.cases"));
 }

@@ -85,6 +85,13 @@ class Gate(ActionTest):
         )
         self.assertFalse((self.workspace / "ran").exists())
 
+    def test_emulated_cpus_and_their_builds_reach_the_gate(self) -> None:
+        words = self.gate(INPUT_EMULATE="neon, rvv128", INPUT_CROSS_PLUGIN="'my arm.so' rv.so")
+        self.assertEqual(
+            words[11:],
+            ["--cross-plugin=my arm.so", "--cross-plugin=rv.so", "--emulate=neon, rvv128", "smoke"],
+        )
+
     def test_the_exit_code_is_the_gates(self) -> None:
         self.gate(3, CODE="3")
         self.assertIn("exit-code=3\n", (self.root / "output").read_text())

@@ -54,7 +54,7 @@ Real.open.__globals__["DEVICE"] = torch.device("cpu")
 allocator = Allocator()
 allocator.__enter__()
 to = torch.Tensor.to
-torch.Tensor.to = lambda tensor, *where: to(tensor, *where, copy=True)
+torch.Tensor.to = lambda tensor, *where, **how: to(tensor, *where, **how | {"copy": True})
 torch.get_device_module = lambda _: allocator
 torch.accelerator.synchronize = lambda _: None
 
