@@ -1,4 +1,6 @@
 /* Which code ran: each label's path, CPU and kernels, and what an emulator kept from being checked. */
+#include <string.h>
+
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/sections.h"
@@ -6,7 +8,7 @@
 #include "store/code.h"
 #include "store/identity.h"
 
-enum { MOST_KERNELS_NAMED = 3 };
+enum { MOST_KERNELS_NAMED = 2 };
 
 static const struct rb_impl_record *impl_of(const struct rb_result_record *result) {
     static const struct rb_impl_record unknown;
@@ -51,10 +53,12 @@ static struct rb_row row_of(const rb_overview *overview, const GPtrArray *result
         passed += result->status == RB_PASS;
         wrong += rb_outcome_is_wrong(result->status);
     }
+    const char *label = rb_joined(first->impl, " on ", rb_overview_machine(overview, first->run));
+    if (impl->code_path != NULL && strstr(label, rb_joined("@", "", impl->code_path)) == NULL)
+        label = rb_intern_printf("%s (%s)", label, impl->code_path);
     return (struct rb_row){
         wrong > 0 ? RB_TONE_BAD : RB_TONE_PLAIN,
-        {rb_joined(first->impl, " on ", rb_overview_machine(overview, first->run)), impl->code_path,
-         impl->cpu != NULL ? impl->cpu : impl->runner, rb_intern_printf("%zu", passed),
+        {label, impl->cpu == NULL ? impl->runner : NULL, rb_intern_printf("%zu", passed),
          rb_intern_printf("%zu", wrong), rb_intern_printf("%zu", results->len - passed - wrong),
          kernels_text(results)}};
 }
@@ -72,7 +76,7 @@ static gboolean is_worth_a_row(const void *item, const void *unused G_GNUC_UNUSE
 static void describe_labels(GArray *section, const rb_overview *overview, const GPtrArray *labels,
                             size_t most_rows) {
     GArray *rows = rb_rows_new((struct rb_row){
-        .cells = {"impl", "path", "emulated", ">passed", ">failed", ">not run", "kernels"}});
+        .cells = {"impl", "runner", ">passed", ">failed", ">not run", "kernels"}});
     for (guint i = 0; i < MIN(labels->len, most_rows); i++) {
         const struct rb_row row = row_of(overview, labels->pdata[i]);
         g_array_append_val(rows, row);
