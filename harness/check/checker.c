@@ -98,7 +98,8 @@ static struct rb_trial trial_for(const rb_checker *checker, const struct rb_case
         .plugin = plugin,
         .threads = threads,
         .c = *c,
-        .timeout = plugin->runner != NULL ? rb_emulated_timeout_for(&checker->settings, &c->problem) : rb_timeout_for(&checker->settings, &c->problem),
+        .timeout = plugin->runner != NULL ? rb_emulated_timeout_for(&checker->settings, &c->problem)
+                                          : rb_timeout_for(&checker->settings, &c->problem),
     };
 }
 
@@ -181,8 +182,8 @@ static void record_no_failure(const struct rb_verdicts *verdicts, struct rb_resu
     }
 }
 
-static void record_remarks(struct rb_remarks remarks, const char *label, struct rb_verdicts *verdicts,
-                           struct rb_result_record *result) {
+static void record_remarks(struct rb_remarks remarks, const char *label,
+                           struct rb_verdicts *verdicts, struct rb_result_record *result) {
     struct rb_check_record *bounds = &verdicts->of[RB_BOUNDS];
     if (remarks.opened_guards && bounds->name != NULL && bounds->verdict == RB_CHECK_PASS) {
         bounds->verdict = RB_CHECK_NOT_APPLICABLE;
@@ -190,10 +191,11 @@ static void record_remarks(struct rb_remarks remarks, const char *label, struct 
                        "masked loads, so a read past a buffer may have been missed";
     }
     if (remarks.left_upper_halves)
-        rb_result_warn(result, rb_intern_printf("%s returns from a hook with the upper halves of "
-                                                "AVX registers in use, which slows its caller's SSE "
-                                                "code; end its AVX code with vzeroupper",
-                                            label));
+        rb_result_warn(result,
+                       rb_intern_printf("%s returns from a hook with the upper halves of "
+                                        "AVX registers in use, which slows its caller's SSE "
+                                        "code; end its AVX code with vzeroupper",
+                                        label));
 }
 
 static void record(rb_checker *checker, const struct rb_trial *trial,

@@ -21,8 +21,9 @@ static bool to_compiled_hooks(const struct rb_trial *trial, const char **note) {
     return trial->plugin->checks_abi;
 }
 
-static const struct rb_check abi_check = {"abi", "hooks keep to the calling convention", make_a_call,
-                                          .watches = RB_CAUSE_ABI, .applies = to_compiled_hooks};
+static const struct rb_check abi_check = {"abi", "hooks keep to the calling convention",
+                                          make_a_call, .watches = RB_CAUSE_ABI,
+                                          .applies = to_compiled_hooks};
 
 const struct rb_check *const rb_checks[RB_CHECK_COUNT] = {
     [RB_VALUES] = &rb_values_check,       [RB_INPUTS] = &inputs_check,
@@ -39,7 +40,7 @@ const struct rb_check *const rb_checks[RB_CHECK_COUNT] = {
     [RB_OPTIONS] = &rb_options_check,     [RB_THREADS] = &rb_threads_check,
     [RB_CONTEXTS] = &rb_contexts_check,   [RB_LIFETIME] = &rb_lifetime_check,
     [RB_FPMODE] = &fpmode_check,          [RB_MEMORY] = &rb_memory_check,
-    [RB_LEAKS] = &rb_leaks_check, [RB_ABI] = &abi_check,
+    [RB_LEAKS] = &rb_leaks_check,         [RB_ABI] = &abi_check,
 };
 
 bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error) {

@@ -23,7 +23,9 @@ static void append_plugin(GString *command, const struct rb_plugin *plugin) {
     const bool needs_label =
         plugin->env->len > 0 || plugin->math != NULL || plugin->tolerance != NULL || has_own_runner;
     append_flag(command, "--impl",
-                rb_intern_printf("%s%s", needs_label ? "x=" : "", rb_joined(plugin->source, "@", plugin->names_code_path ? plugin->code_path : NULL)));
+                rb_intern_printf("%s%s", needs_label ? "x=" : "",
+                                 rb_joined(plugin->source, "@",
+                                           plugin->names_code_path ? plugin->code_path : NULL)));
     if (plugin->cpu != NULL)
         append_flag(command, "--emulate", plugin->cpu);
     if (has_own_runner)

@@ -66,6 +66,6 @@ struct rb_check_settings rb_default_check_settings(void);
 
 double rb_timeout_for(const struct rb_check_settings *settings, const struct rb_problem *problem);
 double rb_emulated_timeout_for(const struct rb_check_settings *settings,
- const struct rb_problem *problem);
+                               const struct rb_problem *problem);
 
 #endif

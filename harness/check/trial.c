@@ -43,7 +43,7 @@ void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads) {
     trial->session->guards = (struct rb_guards){.inputs = watches(trial, RB_INPUTS),
                                                 .bounds = watches(trial, RB_BOUNDS),
                                                 .fp_mode = watches(trial, RB_FPMODE),
- .abi = watches(trial, RB_ABI)};
+                                                .abi = watches(trial, RB_ABI)};
 }
 
 static bool is_trial_case(const struct rb_trial *trial, const struct rb_case *c) {

@@ -26,7 +26,8 @@ enum rb_exit rb_command_exec(rb_settings *settings, GError **error) {
         return RB_EXIT_USAGE;
     }
     job->plugins = rb_plugins_find((const char *[]){settings->arguments[0], NULL}, error);
-    if (job->plugins == NULL || !rb_may_emulate(settings, error) || !rb_give_plugins_settings(settings, error) ||
+    if (job->plugins == NULL || !rb_may_emulate(settings, error) ||
+        !rb_give_plugins_settings(settings, error) ||
         !rb_load_job_cases(settings, settings->arguments + 1, error) ||
         !has_one_of_each(job, error) || !find_code_path(job, error))
         return RB_EXIT_USAGE;

@@ -218,7 +218,8 @@ static rb_results *compare_live(rb_settings *settings, GError **error) {
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)rb_build_free);
     const bool loaded = settings->base != NULL ? load_built_sides(settings, builds, error)
                                                : load_named_sides(settings, error);
-    if (!loaded || !rb_load_job_corners(settings, error) || !rb_load_job_variants(settings, false, error) || !rb_withdraw_outputs(settings, error))
+    if (!loaded || !rb_load_job_corners(settings, error) ||
+        !rb_load_job_variants(settings, false, error) || !rb_withdraw_outputs(settings, error))
         return NULL;
     job->regressions_fail = settings->verb == RB_VERB_GATE;
     return rb_job_run(job, error);

@@ -70,8 +70,8 @@ bool rb_configure_job(rb_settings *settings, enum rb_task task, GError **error) 
     job->defining_values = rb_defining_values(settings);
     job->checks.repeated_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_CHECK);
     job->checks.repeated_run_flags = rb_repeated_flags(settings, RB_FLAG_REPRODUCES_RUN);
-    return rb_may_emulate(settings, error) && choose_checks(settings, error) && choose_output(settings, error) &&
-           read_known(settings, error) &&
+    return rb_may_emulate(settings, error) && choose_checks(settings, error) &&
+           choose_output(settings, error) && read_known(settings, error) &&
            (settings->cpus == NULL || rb_use_cpus(settings->cpus, error));
 }
 

@@ -15,7 +15,8 @@ bool rb_emulate_job_plugins(rb_settings *settings, GError **error);
 /* For a check without cases: the battery, or under emulation the corners. */
 bool rb_load_default_cases(rb_settings *settings, GError **error);
 
-/* Once its plugins and cases are loaded. The variants get the job's own cases, or else the corners. */
+/* Once its plugins and cases are loaded. The variants get the job's own cases, or else the corners.
+ */
 bool rb_load_job_variants(rb_settings *settings, bool on_own_cases, GError **error);
 
 #endif

@@ -18,8 +18,10 @@ bool rb_use_builds(rb_job *job, const rb_project *project, const rb_build *basel
     const char *specs[3] = {NULL};
     /* The other's file stands in for a missing one until the flags for its label are applied. */
     for (size_t side = 0; side < 2; side++)
-        specs[side] = rb_joined(labels[side], "=",
-rb_joined(builds[builds[side]->plugin != NULL ? side : 1 - side]->plugin, "@", project->code_path));
+        specs[side] =
+            rb_joined(labels[side], "=",
+                      rb_joined(builds[builds[side]->plugin != NULL ? side : 1 - side]->plugin, "@",
+                                project->code_path));
     g_clear_pointer(&job->plugins, g_array_unref);
     job->plugins = rb_plugins_find(specs, error);
     if (job->plugins == NULL)

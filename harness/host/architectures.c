@@ -80,6 +80,7 @@ const char *rb_library_advice(const struct rb_architecture *foreign, const char 
         return "";
     return rb_intern_printf(
         "\nIt needs %.*s for %s. Name its folder with --env LABEL:LD_LIBRARY_PATH=DIR, or install "
-        "its package:\n  dpkg --add-architecture %s && apt-get update && apt-get install PACKAGE:%s",
+        "its package:\n  dpkg --add-architecture %s && apt-get update && apt-get install "
+        "PACKAGE:%s",
         (int)(end - complaint), complaint, foreign->name, foreign->debian, foreign->debian);
 }

@@ -34,7 +34,8 @@ GStrv rb_code_path_names(const struct rb_plugin *plugin) {
 static bool has_valid_list(const struct rb_plugin *plugin, GError **error) {
     g_auto(GStrv) entries = entries_of(plugin), names = rb_code_path_names(plugin);
     for (size_t i = 0; entries[i] != NULL; i++) {
-        if (!g_regex_match_simple("^" NAME "( [A-Za-z_]\\w*=[!-~]*)*$", entries[i], G_REGEX_RAW, 0) ||
+        if (!g_regex_match_simple("^" NAME "( [A-Za-z_]\\w*=[!-~]*)*$", entries[i], G_REGEX_RAW,
+                                  0) ||
             rb_is_plugin_file(names[i]))
             return rb_bad_input(error,
                                 "cannot use %s as a plugin: its path '%s' is not a name of up to "

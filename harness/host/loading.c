@@ -29,7 +29,8 @@ static bool load(struct rb_plugin *plugin, double timeout, GError **error) {
     }
     const char *message = session.failure.error.message;
     if (session.failure.cause == RB_CAUSE_NOT_A_PLUGIN)
-        return rb_bad_input(error, "cannot use %s as a plugin: %s%s", plugin->source, message, rb_library_advice(plugin->foreign, message));
+        return rb_bad_input(error, "cannot use %s as a plugin: %s%s", plugin->source, message,
+                            rb_library_advice(plugin->foreign, message));
     if (session.failure.cause == RB_CAUSE_HARNESS)
         return rb_system_failure(error, "%s", message);
     plugin->crashes_on_load = true;
@@ -79,8 +80,9 @@ bool rb_plugins_load(GArray *plugins, double timeout, double load_timeout, GErro
         rb_plugin_at(plugins, i)->other_path = rb_plugin_at(plugins, 1 - i)->path;
     for (size_t i = 0; i < plugins->len; i++) {
         rb_plugin_at(plugins, i)->load_timeout = load_timeout;
-        if (!rb_find_worker(rb_plugin_at(plugins, i), error) || !load(rb_plugin_at(plugins, i), timeout, error) ||
- !rb_enter_code_path(rb_plugin_at(plugins, i), timeout, error))
+        if (!rb_find_worker(rb_plugin_at(plugins, i), error) ||
+            !load(rb_plugin_at(plugins, i), timeout, error) ||
+            !rb_enter_code_path(rb_plugin_at(plugins, i), timeout, error))
             return false;
         rb_code_end_loading(rb_plugin_at(plugins, i)->code);
     }

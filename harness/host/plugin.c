@@ -95,7 +95,8 @@ static bool add_plugin(GArray *plugins, const char *spec, GError **error) {
         return rb_bad_input(error, "%s: the label is not UTF-8; give another as LABEL=PATH.so",
                             spec);
     const struct rb_plugin plugin = {.label = rb_joined(label, "@", labelled ? NULL : code_path),
- .code_path = code_path, .names_code_path = code_path != NULL,
+                                     .code_path = code_path,
+                                     .names_code_path = code_path != NULL,
                                      .source = rb_intern(source),
                                      .path = path,
                                      .env = g_ptr_array_new()};

@@ -65,8 +65,8 @@ GArray *rb_plugins_new(void);
 /* Appends one with the same file and settings, not yet loaded, and gives it. */
 struct rb_plugin *rb_plugins_add_copy(GArray *plugins, const struct rb_plugin *plugin);
 
-/* Each spec is [LABEL=]NAME or [LABEL=]FILE, and may end in @PATH; NULL means every one installed, less the frameworks.
- * Gives struct rb_plugin, not yet loaded. */
+/* Each spec is [LABEL=]NAME or [LABEL=]FILE, and may end in @PATH; NULL means every one installed,
+ * less the frameworks. Gives struct rb_plugin, not yet loaded. */
 GArray *rb_plugins_find(const char *const *specs, GError **error);
 
 /* Without its code. */

@@ -111,8 +111,7 @@ static bool explain_false_start(struct rb_process *process, const rb_command *co
     const int status = end_process(process);
     const char *root = g_environ_getenv(command->environment, "QEMU_LD_PREFIX");
     const struct rb_architecture *foreign = command->foreign;
-    if (foreign != NULL &&
-        !g_file_test(rb_joined(root, "", foreign->loader), G_FILE_TEST_EXISTS) &&
+    if (foreign != NULL && !g_file_test(rb_joined(root, "", foreign->loader), G_FILE_TEST_EXISTS) &&
         !g_file_test(foreign->loader, G_FILE_TEST_EXISTS))
         return rb_fail(failure, RB_CAUSE_HARNESS,
                        "the worker for %s did not start, and %s%s is missing; install it with "
@@ -195,8 +194,9 @@ static bool explain_death(struct rb_process *process, const char *activity,
         return rb_fail(failure, RB_CAUSE_HARNESS,
                        "`%s` %s in %s, which may be the runner's own fault, so the plugin cannot "
                        "be judged under it",
-                       process->runner, process->crash.signal != 0
-                           ? "read past a mapping" : ending_text(status), activity);
+                       process->runner,
+                       process->crash.signal != 0 ? "read past a mapping" : ending_text(status),
+                       activity);
     /* Under a runner, the worker names its signal and exits. */
     if (process->runner != NULL && process->crash.signal != 0)
         status = W_EXITCODE(0, process->crash.signal);

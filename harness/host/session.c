@@ -201,8 +201,9 @@ static bool fork_or_spawn(rb_session *session) {
         return await_hello(session);
     const double start = rb_now();
     if (!rb_process_spawn(&session->process, &command, &session->failure) ||
-        !rb_process_greet(&session->process, &command, MAX(load_timeout(session), LOAD_TIMEOUT), &session->failure) ||
- !await_hello(session))
+        !rb_process_greet(&session->process, &command, MAX(load_timeout(session), LOAD_TIMEOUT),
+                          &session->failure) ||
+        !await_hello(session))
         return false;
     session->load_s = rb_now() - start;
     if (!session->hello.loaded.is_parent)

@@ -47,9 +47,9 @@ typedef struct rb_session {
     uint64_t own_allocations;
     bool flush_to_zero;
 
-    bool has_started_threads; /* In any of its workers. */
+    bool has_started_threads;              /* In any of its workers. */
     bool left_upper_halves, opened_guards; /* As in any reply, until they are cleared. */
-    double most_flops;        /* Of a call that a check has made. */
+    double most_flops;                     /* Of a call that a check has made. */
 } rb_session;
 
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,

@@ -20,11 +20,11 @@ typedef struct rb_job {
     GArray *corners; /* The same, to check the candidate on before any timing; may be NULL. */
     GArray *plugins; /* struct rb_plugin; to compare, the baseline and then the candidate. */
     bool plugins_were_named;
-    /* Other code paths of the plugins, and in a gate its emulated candidates. They are only checked.
-     * NULL if there are none. */
+    /* Other code paths of the plugins, and in a gate its emulated candidates. They are only
+     * checked. NULL if there are none. */
     GArray *variants;
     GArray *variant_corners; /* What they get in place of `cases`; may be NULL. */
-    GArray *threads; /* uint32_t */
+    GArray *threads;         /* uint32_t */
     struct rb_shard shard;
     struct rb_check_settings checks;
     struct rb_timing_settings timing;

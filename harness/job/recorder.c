@@ -163,8 +163,8 @@ static void add_variants(struct rb_run_record *run, const rb_job *job) {
     for (size_t i = 0; i < job->variants->len; i++) {
         const struct rb_plugin *variant = rb_plugin_at(job->variants, i);
         struct rb_impl_record impl = rb_plugin_record(variant);
-        impl.required = !variant->is_other_path && (claims_any(variant, shard_cases) ||
-                                                    !claims_any(variant, cases));
+        impl.required = !variant->is_other_path &&
+                        (claims_any(variant, shard_cases) || !claims_any(variant, cases));
         g_array_append_val(run->impls, impl);
     }
     if (job->task == RB_TASK_CHECK)

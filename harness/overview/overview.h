@@ -15,17 +15,17 @@ struct rb_overview_options {
 
 /* It borrows the records. A gate's corners that are not wrong are in the summary alone. */
 typedef struct rb_overview {
-    GPtrArray *runs;        /* Oldest first. */
-    GPtrArray *history;     /* Every result, oldest first. */
-    GPtrArray *results;     /* Of a case that several runs did on one machine, the latest. */
+    GPtrArray *runs;         /* Oldest first. */
+    GPtrArray *history;      /* Every result, oldest first. */
+    GPtrArray *results;      /* Of a case that several runs did on one machine, the latest. */
     GPtrArray *with_corners; /* The same, with the corners and other paths that are not wrong. */
-    GPtrArray *comparisons; /* The latest likewise, worst first. */
-    GPtrArray *timelines;   /* rb_timeline *, of bisect and history. */
-    GPtrArray *gaps;        /* Sentences that name incomplete runs and missing shards. */
-    GHashTable *opposites;  /* See rb_opposite_result. */
-    const char *baseline;   /* As asked for. */
-    const char *filter;     /* The words that picked the records, or NULL. */
-    const char *caveats;    /* Whatever loosened or narrowed the verdict, printable; or NULL. */
+    GPtrArray *comparisons;  /* The latest likewise, worst first. */
+    GPtrArray *timelines;    /* rb_timeline *, of bisect and history. */
+    GPtrArray *gaps;         /* Sentences that name incomplete runs and missing shards. */
+    GHashTable *opposites;   /* See rb_opposite_result. */
+    const char *baseline;    /* As asked for. */
+    const char *filter;      /* The words that picked the records, or NULL. */
+    const char *caveats;     /* Whatever loosened or narrowed the verdict, printable; or NULL. */
     size_t records; /* The latest results and comparisons, with the corners; and timelines. */
     size_t filtered, filtered_red; /* Those that the filter left out, and the red among them. */
     size_t machines;

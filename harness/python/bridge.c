@@ -129,7 +129,8 @@ static enum rb_status open_context(const struct rb_config *config, void **handle
     if (context == NULL)
         return rb_explain(why, RB_FAILED, "out of memory");
     const int lock = PyGILState_Ensure();
-    context->adapter = PyObject_CallMethod(plugin, "open", "Is", (unsigned)config->threads, config->path);
+    context->adapter =
+        PyObject_CallMethod(plugin, "open", "Is", (unsigned)config->threads, config->path);
     const enum rb_status status = context->adapter != NULL ? RB_OK : outcome(NULL, why);
     for (enum method method = 0; status == RB_OK && method < METHOD_COUNT; method++)
         context->methods[method] =
@@ -196,8 +197,8 @@ static void collect_garbage(void) {
     ask_plugin("collect_garbage", NULL, NULL);
 }
 
-int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions,
-                    const char *version, const char *const *paths) {
+int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions, const char *version,
+                    const char *const *paths) {
     plugin = loaded;
     const struct rb_impl table = {
         .size = sizeof(struct rb_impl),

@@ -6,7 +6,8 @@
 #include "python/interpreter.h"
 
 /* Both give the exit code. The second tells the harness of the exception that loading raised. */
-int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions, const char *version, const char *const *paths);
+int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions, const char *version,
+                    const char *const *paths);
 int rb_python_refuse(void);
 
 /* The exception behind the failure that is about to be reported on this thread. */

@@ -66,7 +66,8 @@ void rb_describe_accuracy(GArray *section, const rb_overview *overview) {
             {rb_result_title(result),
              rb_joined(result->impl, " on ", rb_overview_machine(overview, result->run)),
              number(result->threads), rb_status_words(overview, result),
-             rb_max_error_text(result->accuracy), rb_rms_error_text(result->accuracy), result->kernel}};
+             rb_max_error_text(result->accuracy), rb_rms_error_text(result->accuracy),
+             result->kernel}};
         g_array_append_val(rows, row);
     }
     if (rows->len > 1)

@@ -1,4 +1,5 @@
-/* Which code ran: each label's path, CPU and kernels, and what an emulator kept from being checked. */
+/* Which code ran: each label's path, CPU and kernels, and what an emulator kept from being checked.
+ */
 #include <string.h>
 
 #include "base/groups.h"
@@ -36,8 +37,8 @@ static const char *kernels_text(const GPtrArray *results) {
     for (guint i = 0; i < MIN(groups->len, MOST_KERNELS_NAMED); i++) {
         const GPtrArray *group = groups->pdata[i];
         const char *kernel = rb_printable(kernel_of(group->pdata[0]));
-        text = rb_joined(text, "; ",
-                         groups->len > 1 ? rb_intern_printf("%s (%u)", kernel, group->len) : kernel);
+        text = rb_joined(
+            text, "; ", groups->len > 1 ? rb_intern_printf("%s (%u)", kernel, group->len) : kernel);
     }
     return groups->len > MOST_KERNELS_NAMED
                ? rb_intern_printf("%s; and %u more", text, groups->len - MOST_KERNELS_NAMED)
@@ -56,11 +57,11 @@ static struct rb_row row_of(const rb_overview *overview, const GPtrArray *result
     const char *label = rb_joined(first->impl, " on ", rb_overview_machine(overview, first->run));
     if (impl->code_path != NULL && strstr(label, rb_joined("@", "", impl->code_path)) == NULL)
         label = rb_intern_printf("%s (%s)", label, impl->code_path);
-    return (struct rb_row){
-        wrong > 0 ? RB_TONE_BAD : RB_TONE_PLAIN,
-        {label, impl->cpu == NULL ? impl->runner : NULL, rb_intern_printf("%zu", passed),
-         rb_intern_printf("%zu", wrong), rb_intern_printf("%zu", results->len - passed - wrong),
-         kernels_text(results)}};
+    return (struct rb_row){wrong > 0 ? RB_TONE_BAD : RB_TONE_PLAIN,
+                           {label, impl->cpu == NULL ? impl->runner : NULL,
+                            rb_intern_printf("%zu", passed), rb_intern_printf("%zu", wrong),
+                            rb_intern_printf("%zu", results->len - passed - wrong),
+                            kernels_text(results)}};
 }
 
 /* Tables of times name their kernels themselves. */
@@ -75,8 +76,8 @@ static gboolean is_worth_a_row(const void *item, const void *unused G_GNUC_UNUSE
 
 static void describe_labels(GArray *section, const rb_overview *overview, const GPtrArray *labels,
                             size_t most_rows) {
-    GArray *rows = rb_rows_new((struct rb_row){
-        .cells = {"impl", "runner", ">passed", ">failed", ">not run", "kernels"}});
+    GArray *rows = rb_rows_new(
+        (struct rb_row){.cells = {"impl", "runner", ">passed", ">failed", ">not run", "kernels"}});
     for (guint i = 0; i < MIN(labels->len, most_rows); i++) {
         const struct rb_row row = row_of(overview, labels->pdata[i]);
         g_array_append_val(rows, row);

@@ -58,7 +58,10 @@ static void describe_corners(GArray *section, const rb_overview *overview) {
         counts = rb_joined(counts, ", ", parts[i]);
     if (*counts != '\0')
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                     rb_intern_printf("%s: %s.", is_of_a_gate(overview) ? "The candidate on the corners" : "On the other paths", counts));
+                     rb_intern_printf("%s: %s.",
+                                      is_of_a_gate(overview) ? "The candidate on the corners"
+                                                             : "On the other paths",
+                                      counts));
 }
 
 /* More memory alone does not make a faster kernel a regression, except to a gate. */

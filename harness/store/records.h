@@ -48,8 +48,9 @@ struct rb_impl_record {
     const char *conventions; /* What it declared, with spaces between. */
     const char *env;         /* Its --env settings, with spaces between. */
     const char *code_path;   /* The one that it was opened on, if it lists any. */
-    const char *cpu, *runner; /* The name from --emulate, and the command that wrapped its worker. */
-    bool required;           /* The user named it, and it should have run a case here. */
+    const char *cpu,
+        *runner;   /* The name from --emulate, and the command that wrapped its worker. */
+    bool required; /* The user named it, and it should have run a case here. */
     struct rb_revision revision;
     GArray *code; /* struct rb_code_file: its identity. NULL in files that do not say. */
 };
@@ -179,12 +180,12 @@ struct rb_result_record {
     enum rb_outcome status;
     const char *reason;   /* Always there unless it passed. */
     const char *accepted; /* The entry of --known that accepts its failure. */
-    bool corner;          /* Checked beside the command's own work: a gate's corner, or another path. */
-    GArray *checks;       /* struct rb_check_record */
-    GArray *errors;       /* struct rb_error_record, the most telling first. */
-    double error_share;   /* The values check's worst error over its limit; negative if unknown. */
+    bool corner;    /* Checked beside the command's own work: a gate's corner, or another path. */
+    GArray *checks; /* struct rb_check_record */
+    GArray *errors; /* struct rb_error_record, the most telling first. */
+    double error_share; /* The values check's worst error over its limit; negative if unknown. */
     struct rb_accuracy accuracy;
-    GArray *warnings; /* const char *; see rb_result_warn. */
+    GArray *warnings;   /* const char *; see rb_result_warn. */
     const char *kernel; /* As the plugin named it. */
 
     /* The rest is there only when timed. */

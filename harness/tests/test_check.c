@@ -75,10 +75,12 @@ Test(check, a_failure_of_the_harness_stops_every_lane) {
 }
 
 Test(check, relu_gradients_of_a_large_case_pass) {
-    expect_text(expect_exit(0, shell("rnnbench check --paths usual --impl blas mode=rnn_relu layers=2 hidden=512 "
-                                     "seq=50 batch=32 pass=train"))
-                    .out,
-                "1 passed");
+    expect_text(
+        expect_exit(
+            0, shell("rnnbench check --paths usual --impl blas mode=rnn_relu layers=2 hidden=512 "
+                     "seq=50 batch=32 pass=train"))
+            .out,
+        "1 passed");
 }
 
 Test(check, a_relu_whose_sum_underflows_in_fp32_is_no_fault) {
@@ -177,8 +179,9 @@ static enum rb_check_verdict verdict_of(const struct rb_result_record *result, c
 }
 
 Test(check, a_large_case_gets_every_check) {
-    expect_exit(0, shell("rnnbench check --paths usual --impl blas mode=lstm hidden=256 seq=16 batch=64 "
-                         "pass=train --out r.jsonl"));
+    expect_exit(
+        0, shell("rnnbench check --paths usual --impl blas mode=lstm hidden=256 seq=16 batch=64 "
+                 "pass=train --out r.jsonl"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check]->name),

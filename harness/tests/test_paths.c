@@ -20,8 +20,8 @@ static const char *kernels_in(const char *path) {
     g_autoptr(rb_results) results = read_results(path);
     const char *text = "";
     for (size_t i = 0; i < results->results->len; i++)
-        text = rb_joined(text, "; ",
-                         rb_joined(result_at(results, i)->impl, "=", result_at(results, i)->kernel));
+        text = rb_joined(
+            text, "; ", rb_joined(result_at(results, i)->impl, "=", result_at(results, i)->kernel));
     return text;
 }
 
@@ -41,8 +41,9 @@ Test(paths, a_failure_names_its_path_and_its_command_runs_it) {
         expect_exit(1, shell(CHECK "--impl p=" PLUGIN " --env p:WRONG_ON=scalar"));
     expect_text(run.out, "p@scalar");
     expect_text(expect_exit(1, reproduce(run)).out, "0 passed, 1 failed");
-    expect_text(expect_exit(0, shell("WRONG_ON=scalar " CHECK "--impl " PLUGIN " --paths usual")).out,
-                "--paths usual");
+    expect_text(
+        expect_exit(0, shell("WRONG_ON=scalar " CHECK "--impl " PLUGIN " --paths usual")).out,
+        "--paths usual");
     expect_exit(0, shell("WRONG_ON=scalar " CHECK "--impl " PLUGIN "@narrow"));
 }
 
@@ -72,8 +73,9 @@ Test(paths, a_path_s_variables_are_its_alone) {
 }
 
 Test(paths, a_named_one_is_timed) {
-    expect_exit(0, shell("rnnbench run --impl " PLUGIN "@scalar,x=" PLUGIN "@narrow --checks values "
-                         "--budget 0.02 --out r.jsonl" CASE));
+    expect_exit(0,
+                shell("rnnbench run --impl " PLUGIN "@scalar,x=" PLUGIN "@narrow --checks values "
+                      "--budget 0.02 --out r.jsonl" CASE));
     cr_expect_str_eq(kernels_in("r.jsonl"), "paths@scalar=scalar kernel; x=narrow kernel");
 }
 
@@ -130,10 +132,9 @@ Test(paths, a_runner_wraps_the_worker_and_is_in_the_reproducer) {
 }
 
 Test(paths, what_is_emulated_is_never_timed) {
-    static const char *const commands[] = {"run --impl naive --emulate nehalem",
-                                           "run --impl naive --runner naive:env",
-                                           "compare naive blas --emulate nehalem",
-                                           "exec naive --runner naive:env"};
+    static const char *const commands[] = {
+        "run --impl naive --emulate nehalem", "run --impl naive --runner naive:env",
+        "compare naive blas --emulate nehalem", "exec naive --runner naive:env"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         expect_text(expect_exit(2, shell("rnnbench %s" CASE, commands[i])).err, "never timed");
     expect_text(expect_exit(2, shell(CHECK "--emulate haswell")).err, "there are nehalem");
@@ -155,6 +156,7 @@ Test(paths, another_build_s_worker_is_refused) {
     write_file("other", "printf '....rnnbench worker: 32-bit, protocol 7\\0' >&3; sleep 60\n");
     expect_text(expect_exit(5, shell(CHECK "--impl naive --runner 'naive:sh other'")).err,
                 "is of another build (32-bit, protocol 7)");
-    expect_exit(0, shell("cp " PLUGIN " p.so && printf '\\1' | dd of=p.so bs=1 seek=4 conv=notrunc"));
+    expect_exit(0,
+                shell("cp " PLUGIN " p.so && printf '\\1' | dd of=p.so bs=1 seek=4 conv=notrunc"));
     expect_text(expect_exit(2, shell(CHECK "--impl ./p.so")).err, "is 32-bit code");
 }

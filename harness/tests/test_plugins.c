@@ -97,10 +97,11 @@ static void expect_passes(size_t count, const char *arguments) {
 
 Test(plugins, blas_is_right_on_every_instruction_set) {
     expect_passes(20, "--impl blas --checks values,saturation,bounds "
-                          "mode=rnn_tanh,rnn_relu,lstm,augru,augru_classic hidden=3,16,21,26 seq=3 "
-                          "batch=2 pass=train");
+                      "mode=rnn_tanh,rnn_relu,lstm,augru,augru_classic hidden=3,16,21,26 seq=3 "
+                      "batch=2 pass=train");
     expect_text(read_file("r.jsonl"), "baseline activations");
-    expect_text(shell("RNNBENCH_BLAS_ISA=baseline rnnbench impls blas").out, "paths     baseline\n");
+    expect_text(shell("RNNBENCH_BLAS_ISA=baseline rnnbench impls blas").out,
+                "paths     baseline\n");
     cr_expect_neq(
         shell("RNNBENCH_BLAS_ISA=mmx rnnbench check --impl blas mode=lstm hidden=2 seq=1").exit, 0);
 }

@@ -26,7 +26,8 @@ Test(precision, honest_ways_of_rounding_pass) {
 }
 
 Test(precision, random_cases_of_each_type_pass) {
-    expect_exit(0, shell("rnnbench check --paths usual --random 120 dtype=bf16,f16,int8 --out r.jsonl"));
+    expect_exit(
+        0, shell("rnnbench check --paths usual --random 120 dtype=bf16,f16,int8 --out r.jsonl"));
     cr_expect_str_eq(shell("grep '\"result\"' r.jsonl | grep -vc dtype=").out, "0\n");
     expect_text(expect_exit(2, shell("rnnbench check --random 1 dtype=int8 pass=train")).err,
                 "cannot train");

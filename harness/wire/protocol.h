@@ -45,7 +45,7 @@ enum rb_op {
     RB_OP_TOGETHER, /* Plan, weights and such calls on both contexts at once. */
     RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each timed call. */
     RB_OP_REST,     /* Ends a round that runs on. */
-    RB_OP_REPORT, /* The report alone. */
+    RB_OP_REPORT,   /* The report alone. */
     RB_OP_MEASURE,
     RB_OP_CLOSE,
     /* Followed by the new worker's CPUs, in words, and by a channel, on which it sends its pid and
@@ -169,9 +169,9 @@ enum rb_reply_kind {
 /* A worker's first reply comes unasked, once the plugin is loaded. */
 struct rb_reply {
     enum rb_reply_kind kind;
-    char text[512];   /* The reason; in a good first reply, the plugin's version. */
-    char fp_mode[64]; /* How the plugin changed the floating-point mode, or "". */
-    char abi_breach[224]; /* Which hook broke the calling convention and how, or "". */
+    char text[512];         /* The reason; in a good first reply, the plugin's version. */
+    char fp_mode[64];       /* How the plugin changed the floating-point mode, or "". */
+    char abi_breach[224];   /* Which hook broke the calling convention and how, or "". */
     bool left_upper_halves; /* A hook returned without the vzeroupper that it needed. */
     bool opened_guards;     /* Guard pages had to give way to the emulator's reading too far. */
     bool flush_to_zero, heap_overrun;

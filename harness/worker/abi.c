@@ -23,9 +23,9 @@ enum { REGISTERS = sizeof register_names / sizeof *register_names };
 /* The assembly below knows these offsets. It exchanges the registers with `registers` before the
  * hook and again after it, so they go in as canaries and come out as the hook left them. */
 struct machine_state {
-    uint64_t stack[STACK_WORDS]; /* At 0; it is copied to the stack, and back. */
-    uint64_t sp_before, sp_after; /* At 64 and 72. */
-    uint64_t flags;               /* At 80; x86-64's. */
+    uint64_t stack[STACK_WORDS];   /* At 0; it is copied to the stack, and back. */
+    uint64_t sp_before, sp_after;  /* At 64 and 72. */
+    uint64_t flags;                /* At 80; x86-64's. */
     uint64_t registers[REGISTERS]; /* At 88. */
 };
 

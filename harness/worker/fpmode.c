@@ -66,8 +66,8 @@ void rb_check_fp_mode(struct rb_reply *reply) {
 
 #if defined(__x86_64__) || defined(__aarch64__) || (defined(__riscv) && __riscv_flen == 64)
 
-/* Another thread's mode can be read only from what a signal saves of it. Each architecture gives the
- * bits of its control register that differ from their defaults, and names those that flush. */
+/* Another thread's mode can be read only from what a signal saves of it. Each architecture gives
+ * the bits of its control register that differ from their defaults, and names those that flush. */
 #if defined(__x86_64__)
 
 enum { MXCSR_DEFAULT = 0x1f80, MXCSR_FLAGS = 0x3f, FLUSHING_BITS = 0x8040 };
@@ -145,7 +145,7 @@ void rb_check_other_threads_fp_mode(struct rb_reply *reply) {
     if (changes != 0)
         (void)snprintf(reply->fp_mode, sizeof reply->fp_mode, "found %s in the plugin's threads",
                        changes & FLUSHING_BITS ? "flush-to-zero left on"
-                                                : "rounding or traps changed");
+                                               : "rounding or traps changed");
 }
 
 #else

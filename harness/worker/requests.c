@@ -47,8 +47,10 @@ static struct rb_report ask_for_report(const struct rb_context *context) {
 
 static enum rb_status open_context(struct rb_context *context, const struct rb_request *request,
                                    struct rb_reason *why) {
-    const struct rb_config config = {.size = sizeof config, .threads = request->open.threads,
- .path = request->open.path[0] != '\0' ? request->open.path : NULL};
+    const struct rb_config config = {.size = sizeof config,
+                                     .threads = request->open.threads,
+                                     .path =
+                                         request->open.path[0] != '\0' ? request->open.path : NULL};
     if (request->open.strict)
         context->impl = context->strict_impl;
     context->strict = request->open.strict;
@@ -178,7 +180,8 @@ static bool run_together(struct task *task, struct rb_context *other_context) {
     task->arrivals = &arrivals;
     const bool ran = rb_tensors_save(&other_context->tensors) && run_on_other_thread(&other, task);
     task->arrivals = NULL;
-    if (task->reply.kind == RB_REPLY_OK && task->reply.fp_mode[0] == '\0' && task->reply.abi_breach[0] == '\0')
+    if (task->reply.kind == RB_REPLY_OK && task->reply.fp_mode[0] == '\0' &&
+        task->reply.abi_breach[0] == '\0')
         task->reply = other.reply;
     return ran;
 }

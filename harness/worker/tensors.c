@@ -32,7 +32,8 @@ static struct range wanted_range(const struct rb_tensors *tensors, size_t index)
 
 static bool protect(const struct rb_tensors *tensors, struct range range) {
     /* QEMU 7.2 refuses an empty range. */
-    return range.start == range.end || mprotect(tensors->arena + range.start, range.end - range.start, range.access) == 0;
+    return range.start == range.end ||
+           mprotect(tensors->arena + range.start, range.end - range.start, range.access) == 0;
 }
 
 static bool is_in_force(const struct rb_tensors *tensors, size_t index) {

@@ -8,7 +8,10 @@
 
 static enum rb_status open_network(const struct rb_config *config, void **context,
                                    struct rb_reason *why) {
-    const struct gates *gates = gates_choose(config->size > offsetof(struct rb_config, path) && config->path ? config->path : getenv("RNNBENCH_BLAS_ISA"));
+    const struct gates *gates =
+        gates_choose(config->size > offsetof(struct rb_config, path) && config->path
+                         ? config->path
+                         : getenv("RNNBENCH_BLAS_ISA"));
     if (!gates)
         return rb_explain(why, RB_FAILED, "RNNBENCH_BLAS_ISA must be avx512, avx2 or baseline");
     struct network *network = calloc(1, sizeof *network);

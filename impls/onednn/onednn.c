@@ -103,7 +103,8 @@ static void report_network(const void *context, struct rb_report *report) {
     report->scratch_bytes = network->tables.capacity + network->scratch.capacity +
                             network->device.memory_objects * MEMORY_OBJECT_BYTES;
     report->workspace_bytes = network->workspace.capacity;
-    (void)snprintf(report->kernel, sizeof report->kernel, "%.90s on %s", network->kernels, instruction_set_in_use());
+    (void)snprintf(report->kernel, sizeof report->kernel, "%.90s on %s", network->kernels,
+                   instruction_set_in_use());
     report_missing_threads(report, network->threads, network->wanted_threads);
 }
 

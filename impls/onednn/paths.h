@@ -1,4 +1,5 @@
-/* The instruction sets that oneDNN can be held to. It takes the limit from the environment, once. */
+/* The instruction sets that oneDNN can be held to. It takes the limit from the environment, once.
+ */
 #ifndef ONEDNN_PATHS_H
 #define ONEDNN_PATHS_H
 

@@ -61,7 +61,8 @@ Test(emulated, their_honest_twins_pass_every_check_on_every_cpu) {
     expect_text(run.out, "bounds: the emulator reads too far");
     expect_text(run.out, "(x-on-sandybridge,");
     g_autoptr(rb_results) results = read_results("r.jsonl");
-    const struct rb_impl_record *impl = rb_impl_of(results->runs->pdata[0], rb_intern("a-on-sve512"));
+    const struct rb_impl_record *impl =
+        rb_impl_of(results->runs->pdata[0], rb_intern("a-on-sve512"));
     cr_expect_str_eq(impl->cpu, "sve512");
     expect_text(impl->runner, "qemu-aarch64");
 }
@@ -101,8 +102,9 @@ Test(emulated, abi_names_the_register) {
     const char *rest = "--checks values,abi mode=gru hidden=2 seq=1";
     for (size_t i = 0; i < G_N_ELEMENTS(breaches); i++) {
         const char *const *row = breaches[i];
-        expect_text(expect_exit(1, check(row[0], rb_joined("ENDING", "=", row[2]), row[1], rest)).out,
-                    row[3]);
+        expect_text(
+            expect_exit(1, check(row[0], rb_joined("ENDING", "=", row[2]), row[1], rest)).out,
+            row[3]);
     }
     expect_exit(0, check("assembly-aarch64", "ENDING=allowed", "neon,sve256", rest));
     expect_exit(0, check("assembly-riscv64", "ENDING=allowed", "rvv128", rest));
@@ -135,8 +137,9 @@ Test(emulated, what_is_missing_is_named_with_its_remedy) {
     if (!g_file_test("/lib/ld-linux-aarch64.so.1", G_FILE_TEST_EXISTS))
         expect_text(expect_exit(5, shell("QEMU_LD_PREFIX=$PWD rnnbench" ON_NEON)).err,
                     "apt-get install libc6-arm64-cross");
-    expect_exit(0, shell("touch e.c && aarch64-linux-gnu-gcc -shared e.c -o libgone.so && "
-                         "aarch64-linux-gnu-gcc -shared e.c -Wl,--no-as-needed -L. -lgone -o p.so"));
+    expect_exit(0,
+                shell("touch e.c && aarch64-linux-gnu-gcc -shared e.c -o libgone.so && "
+                      "aarch64-linux-gnu-gcc -shared e.c -Wl,--no-as-needed -L. -lgone -o p.so"));
     expect_text(expect_exit(2, shell("rnnbench check --impl ./p.so --emulate neon")).err,
                 "It needs libgone.so for aarch64");
 }
@@ -147,8 +150,9 @@ Test(emulated, the_readme_s_recipe_works) {
     expect_text(expect_exit(5, shell("build/bin/rnnbench" ON_NEON)).err,
                 "make setup worker CC=aarch64-linux-gnu-gcc");
     /* The build has run its first command. */
-    expect_text(expect_exit(0, shell("cp -r $BUILT/libexec build && "
-                                     "grep -A2 '^make setup worker' $SOURCE/README.md | sed 1d | bash -e"))
-                    .out,
-                "PASS");
+    expect_text(
+        expect_exit(0, shell("cp -r $BUILT/libexec build && "
+                             "grep -A2 '^make setup worker' $SOURCE/README.md | sed 1d | bash -e"))
+            .out,
+        "PASS");
 }

@@ -1,4 +1,5 @@
-/* What the torch plugin declares on a device. No GPU is needed: mock_device.py stands in for one. */
+/* What the torch plugin declares on a device. No GPU is needed: mock_device.py stands in for one.
+ */
 #include "tests/support.h"
 
 SCRATCH_SUITE(device_memory);

@@ -139,12 +139,13 @@ Test(python, exec_becomes_the_interpreter) {
 }
 
 Test(python, a_class_may_list_paths) {
-    write_file("p.py", "import os\n"
-                       "ISA = os.environ.get('ISA', 'wide')\n"
-                       "class Plugin:\n"
-                       "    features = 'rnn_tanh'\n"
-                       "    paths = ['wide', 'narrow ISA=narrow']\n"
-                       "    def forward(self, call): raise ValueError(f'{self.path} with {ISA}')\n");
+    write_file("p.py",
+               "import os\n"
+               "ISA = os.environ.get('ISA', 'wide')\n"
+               "class Plugin:\n"
+               "    features = 'rnn_tanh'\n"
+               "    paths = ['wide', 'narrow ISA=narrow']\n"
+               "    def forward(self, call): raise ValueError(f'{self.path} with {ISA}')\n");
     const struct outcome run =
         expect_exit(1, shell("rnnbench check --impl p.py --checks values mode=rnn_tanh hidden=2 "
                              "seq=1 --no-shrink --details"));
