@@ -1,4 +1,6 @@
 /* The verdict, and the lines right under it. */
+#include <string.h>
+
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/sections.h"
@@ -34,11 +36,14 @@ static const char *verdict_counts(const struct rb_summary *summary) {
     return rb_joined(counts, ", ", unless_zero(summary->accepted_comparisons, "accepted"));
 }
 
-static bool is_of_a_gate(const rb_overview *overview) {
-    for (guint i = 0; i < overview->runs->len; i++)
-        if (rb_run_compares(overview->runs->pdata[i]))
-            return true;
-    return false;
+/* A gate's other paths are part of its corners. */
+static const char *corners_subject(const rb_overview *overview) {
+    for (guint i = 0; i < overview->with_corners->len; i++) {
+        const struct rb_result_record *result = overview->with_corners->pdata[i];
+        if (result->corner && !rb_run_compares(result->run) && strchr(result->impl, '@') != NULL)
+            return "On the other paths";
+    }
+    return "The candidate on the corners";
 }
 
 static void describe_corners(GArray *section, const rb_overview *overview) {
@@ -59,8 +64,7 @@ static void describe_corners(GArray *section, const rb_overview *overview) {
     if (*counts != '\0')
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
                      rb_intern_printf("%s: %s.",
-                                      is_of_a_gate(overview) ? "The candidate on the corners"
-                                                             : "On the other paths",
+                                      corners_subject(overview),
                                       counts));
 }
 

@@ -26,6 +26,9 @@ enum { CHAINS = 12, STEPS = 1 << 15 };
 static const volatile float factor = 0.5F;
 static _Thread_local volatile float sink;
 
+/* Unless every loop over the sums is unrolled, they stay in memory. */
+#define UNROLLED _Pragma("GCC unroll 24")
+
 /* Defines a loop on vectors of that many bytes. `next` is an expression of `sum` and `step` that
  * makes `products` multiply-adds in each lane of 32 bits. */
 #define DEFINE_PEAK_LOOP(name, bytes, products, attributes, next)                                  \
@@ -33,15 +36,15 @@ static _Thread_local volatile float sink;
         typedef float vector __attribute__((vector_size(bytes)));                                  \
         const vector step = (vector){0} + factor;                                                  \
         vector sums[CHAINS];                                                                       \
-        for (size_t i = 0; i < CHAINS; i++)                                                        \
+        UNROLLED for (size_t i = 0; i < CHAINS; i++)                                                        \
             sums[i] = step + (float)i;                                                             \
         for (size_t done = 0; done < STEPS; done++) {                                              \
-            _Pragma("GCC unroll 24") for (size_t i = 0; i < CHAINS; i++) {                         \
+            UNROLLED for (size_t i = 0; i < CHAINS; i++) {                         \
                 const vector sum = sums[i];                                                        \
                 sums[i] = (vector)(next);                                                          \
             }                                                                                      \
         }                                                                                          \
-        for (size_t i = 1; i < CHAINS; i++)                                                        \
+        UNROLLED for (size_t i = 1; i < CHAINS; i++)                                                        \
             sums[0] += sums[i];                                                                    \
         const size_t lanes = sizeof(vector) / sizeof step[0];                                      \
         for (size_t lane = 0; lane < lanes; lane++)                                                \
