@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "host/code.h"
 #include "job/job.h"
+#include "job/variables.h"
 #include "revisions/same_code.h"
 #include "store/code.h"
 #include "store/identity.h"
@@ -45,11 +46,10 @@ bool rb_record_code(const rb_job *job, rb_recorder *recorder, GError **error) {
     return true;
 }
 
-/* What a plugin loads at once is simply compared. What it loads only in a hook is looked for where
- * it was, and then in some calls: a name may by now lead to another file, or a data file or a
- * variable to other results. */
+/* Whether --resume may go on. Code that loads with the plugin is compared by its digests. Code that
+ * only a hook loads shows only in calls, so some stored cases are run again. */
 
-/* Of the stored passes, spread over all of them. */
+/* How many stored passes --resume checks again, spread evenly over all of them. */
 enum { PASSES_CHECKED_AGAIN = 32 };
 
 static bool refuse(const rb_job *job, const char *label, const char *what, GError **error) {
@@ -151,7 +151,16 @@ static bool is_unchanged(const rb_job *job, const struct rb_plugin *plugin,
     if (!call_again(job, plugin, earlier, in_any_attempt, now, error))
         return false;
     const char *unknown = file_unknown_to(in_any_attempt, now);
-    return unknown == NULL || refuse(job, now->label, unknown, error);
+    if (unknown != NULL)
+        return refuse(job, now->label, unknown, error);
+    const struct rb_run_record *first = earlier->runs->pdata[0];
+    const char *variable =
+        rb_changed_variable(first->variables, rb_describe_variables(), now, plugin->origin.tree);
+    return variable == NULL ||
+           rb_bad_input(error,
+                        "cannot resume %s: the variable %s has changed since, and the code of %s "
+                        "names it",
+                        job->out, rb_printable(variable), rb_printable(now->label));
 }
 
 bool rb_require_unchanged_code(const rb_job *job, const struct rb_run_record *run,
