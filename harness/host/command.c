@@ -81,7 +81,8 @@ rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, b
     /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
     rb_command command = {.environment = rb_worker_environment(threads, for_checks, plugin->env)};
     command.environment = rb_search_own_tree(command.environment, &plugin->origin);
-    if (for_checks && plugin->origin.tree != NULL)
+    /* The observer is built for this machine alone. */
+    if (for_checks && plugin->origin.tree != NULL && plugin->foreign == NULL)
         command.environment = rb_observe_reads(command.environment, plugin->origin.tree);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     command.environment = rb_set_path_variables(plugin, command.environment);

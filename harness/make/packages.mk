@@ -72,7 +72,7 @@ package_riscv64 := $(call cross_packages,riscv64)
 probe_riscv64 = echo '$(HASH)include <stdio.h>' | riscv64-linux-gnu-gcc -E -x c - -o /dev/null
 
 needs_worker := $(if $(IS_CROSS),cross-cc) qemu
-needs_test-emulated := aarch64 riscv64 qemu
+needs_test-emulated := aarch64 riscv64 qemu git
 needs_test-cross := aarch64 riscv64 qemu
 needs_gate := git
 needs_install-gate := git
@@ -90,7 +90,7 @@ SETUP_NEEDS := $(if $(filter install-gate worker,$(MAKECMDGOALS)),$(HARNESS_NEED
 ifneq ($(and $(IS_CROSS),$(filter worker,$(MAKECMDGOALS))),)
 SETUP_NEEDS := $(needs_worker)
 endif
-NEED_TARGETS := $(addprefix need-,$(NEEDS) git jq clang $(needs_lint) cross-cc $(needs_test-emulated))
+NEED_TARGETS := $(addprefix need-,$(NEEDS) git jq clang $(needs_lint) cross-cc $(needs_test-cross))
 
 # Expanded only when a recipe runs, so that `make setup run` sees what setup installed.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null)) \

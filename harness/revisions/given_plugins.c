@@ -224,6 +224,7 @@ static const char *digest_of_start(const struct rb_plugin *plugin) {
             digest, (const guchar *)g_array_index(files, struct rb_loaded_file, i).digest, -1);
     for (guint i = 0; i < plugin->env->len; i++)
         g_checksum_update(digest, plugin->env->pdata[i], -1);
+    g_checksum_update(digest, (const guchar *)rb_printable(plugin->code_path), -1);
     return rb_intern(g_checksum_get_string(digest));
 }
 

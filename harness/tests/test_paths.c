@@ -79,6 +79,15 @@ Test(paths, a_named_one_is_timed) {
     cr_expect_str_eq(kernels_in("r.jsonl"), "paths@scalar=scalar kernel; x=narrow kernel");
 }
 
+Test(paths, a_named_one_is_that_of_both_revisions) {
+    expect_exit(0, shell("cp " PLUGIN " kernel && git init -q && git add . && "
+                         "git -c user.name=t -c user.email=t@example.invalid commit -qm first"));
+    const struct outcome gate = expect_exit(
+        1, shell("WRONG_ON=scalar RNNBENCH_CACHE=$PWD/.git/builds rnnbench gate --base HEAD "
+                 "--build 'cp kernel p.so' --plugin p.so@scalar --checks values --no-shrink" CASE));
+    expect_text(gate.out, "--impl ./p.so@scalar");
+}
+
 Test(paths, the_same_kernel_under_two_names_is_pointed_out) {
     expect_text(expect_exit(0, shell("KERNEL=one " CHECK "--impl p=" PLUGIN)).out,
                 "p@narrow, p@scalar reported the same kernel as p");

@@ -127,6 +127,22 @@ Test(emulated, a_gate_checks_its_candidate_on_other_cpus) {
                 "needs --emulate");
 }
 
+Test(emulated, a_gate_in_a_repository_builds_the_cross_plugin_too) {
+    write_file("build.sh", "for arch in x86_64 aarch64; do\n"
+                           "$arch-linux-gnu-gcc -shared -fPIC -I$BUILT/include k.c -o $arch.so -lm\n"
+                           "done\n");
+    expect_exit(0, shell("cp $SOURCE/harness/tests/emulated/vector_kernels.c k.c && "
+                         "git init -q && git add . && "
+                         "git -c user.name=t -c user.email=t@example.invalid commit -qm honest && "
+                         "sed -i 's/? 4 : svcntw()/? 4 : 4/' k.c"));
+    const struct outcome gate = expect_exit(
+        1, shell("RNNBENCH_CACHE=$PWD/.git/builds rnnbench gate --base HEAD --build 'sh build.sh' "
+                 "--plugin x86_64.so --cross-plugin aarch64.so --emulate sve256 --checks values "
+                 "--fail-fast --no-shrink" CASE));
+    expect_text(gate.out, "--impl ./aarch64.so --emulate sve256");
+    expect_no_text(gate.err, "preloaded");
+}
+
 #define ON_NEON " check --impl " PLUGINS "vector-aarch64.so --emulate neon --checks values" CASE
 
 Test(emulated, what_is_missing_is_named_with_its_remedy) {
