@@ -6,7 +6,7 @@
 #include "check/checks.h"
 
 void rb_append_shell_word(GString *command, const char *word) {
-    const char *plain = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:,+";
+    const char *plain = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:,+@";
     g_autofree char *quoted =
         *word != '\0' && word[strspn(word, plain)] == '\0' ? NULL : g_shell_quote(word);
     g_string_append_printf(command, "%s%s", command->len > 0 ? " " : "",
