@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/size.h"
+#include "check/conveniences.h"
+#include "check/diagnosis.h"
 #include "check/reproduce.h"
 #include "check/runner.h"
 #include "check/shrink.h"
@@ -22,8 +24,9 @@ struct rb_checker {
     struct rb_check_settings settings;
     rb_workers *workers;
     rb_datasets *datasets; /* The current case's, shared by all implementations. */
-    GHashTable *passed;    /* For the trials. */
-    GHashTable *shrunk;    /* How many failures of each implementation and check were shrunk. */
+    struct rb_diagnosis *diagnosis;
+    GHashTable *passed; /* For the trials. */
+    GHashTable *shrunk; /* How many failures of each implementation and check were shrunk. */
 };
 
 rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
@@ -31,6 +34,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
     *checker = (rb_checker){
         .settings = *settings,
         .workers = rb_workers_new(),
+        .diagnosis = rb_diagnosis_new(),
         .datasets = rb_datasets_new(),
         .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .shrunk = g_hash_table_new(NULL, NULL),
@@ -40,6 +44,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
 
 void rb_checker_free(rb_checker *checker) {
     rb_workers_free(checker->workers);
+    g_free(checker->diagnosis);
     rb_datasets_free(checker->datasets);
     g_hash_table_unref(checker->passed);
     g_hash_table_unref(checker->shrunk);
@@ -125,6 +130,12 @@ double rb_checker_estimate_call(rb_checker *checker, const struct rb_case *c,
     rb_arena_reset(checker->workers->arena);
     rb_unpin_all();
     return isfinite(best) ? best * rb_most_flops(full) / rb_most_flops(&probe.problem) : 0;
+}
+
+const char *rb_checker_words_that_run(rb_checker *checker, const struct rb_case *c,
+                                      const struct rb_plugin *plugin, uint32_t threads) {
+    return rb_words_that_run(checker->workers, plugin, threads,
+                             rb_timeout_for(&checker->settings, &c->problem), c);
 }
 
 static const char *command_for(const struct rb_trial *trial, const struct rb_finding *finding,
@@ -217,6 +228,7 @@ static void record(rb_checker *checker, const struct rb_trial *trial,
 bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plugin *plugin,
               uint32_t threads, struct rb_result_record *result, GError **error) {
     struct rb_trial trial = trial_for(checker, c, plugin, threads);
+    trial.diagnosis = checker->diagnosis;
     struct rb_verdicts verdicts = {0};
     (void)rb_workers_take_remarks(checker->workers); /* Those of another case, or of shrinking. */
     const bool ran = rb_run_checks(&trial, &verdicts);

@@ -38,11 +38,16 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
     if (job->plugins == NULL || !baseline_is_a_plugin(settings, error) ||
         !rb_load_job_plugins(settings, error))
         return RB_EXIT_USAGE;
-    const bool battery = !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
-                         settings->random_cases == 0;
-    const bool loaded = battery ? rb_load_default_cases(settings, error)
-                                : rb_load_job_cases(settings, settings->arguments, error);
-    if (!loaded || (!timing && !rb_load_job_variants(settings, !battery, error)) ||
+    const bool has_no_cases = !timing && settings->arguments[0] == NULL &&
+                              settings->benchdnn == NULL && settings->random_cases == 0;
+    const bool gets_corners = has_no_cases && !job->battery && rb_asks_for_emulation(settings);
+    job->battery |= has_no_cases;
+    if (gets_corners)
+        job->cases = rb_load_corners(settings, error);
+    const bool loaded = gets_corners   ? job->cases != NULL
+                        : job->battery ? rb_load_job_battery(settings, error)
+                                       : rb_load_job_cases(settings, settings->arguments, error);
+    if (!loaded || (!timing && !rb_load_job_variants(settings, !has_no_cases, error)) ||
         !rb_withdraw_outputs(settings, error))
         return RB_EXIT_USAGE;
 
@@ -52,7 +57,8 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
     (void)fflush(stdout); /* So that these come last in a log. */
     if (timing)
         fprintf(stderr, "results are in %s\n", job->out);
-    if (battery)
-        rb_print_coverage(job, results);
+    if (job->battery)
+        rb_print_coverage(job, results, settings->details);
+    rb_suggest_fitted_battery(job, results);
     return rb_summarize(results).exit;
 }

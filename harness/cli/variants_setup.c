@@ -11,13 +11,13 @@
 #include "host/emulation.h"
 #include "host/loading.h"
 
-static bool asks_for_emulation(const rb_settings *settings) {
+bool rb_asks_for_emulation(const rb_settings *settings) {
     return settings->emulate != NULL || settings->runners != NULL ||
            settings->cross_plugins != NULL;
 }
 
 bool rb_may_emulate(const rb_settings *settings, GError **error) {
-    return !asks_for_emulation(settings) || (settings->verb & (RB_VERB_CHECK | RB_VERB_GATE)) ||
+    return !rb_asks_for_emulation(settings) || (settings->verb & (RB_VERB_CHECK | RB_VERB_GATE)) ||
            rb_bad_input(error, "an emulated kernel is never timed, because its time would be the "
                                "emulator's; --emulate and --runner are for check and gate");
 }
@@ -29,18 +29,11 @@ static GArray *emulated(const rb_settings *settings, GArray *plugins, GError **e
 }
 
 bool rb_emulate_job_plugins(rb_settings *settings, GError **error) {
-    if (!asks_for_emulation(settings) || !(settings->verb & (RB_VERB_CHECK | RB_VERB_IMPLS)))
+    if (!rb_asks_for_emulation(settings) || !(settings->verb & (RB_VERB_CHECK | RB_VERB_IMPLS)))
         return true;
     g_autoptr(GArray) named = g_steal_pointer(&settings->job.plugins);
     settings->job.plugins = emulated(settings, named, error);
     return settings->job.plugins != NULL;
-}
-
-bool rb_load_default_cases(rb_settings *settings, GError **error) {
-    if (!asks_for_emulation(settings))
-        return rb_load_job_battery(settings, error);
-    settings->job.cases = rb_load_corners(settings, error);
-    return settings->job.cases != NULL;
 }
 
 /* It keeps the candidate's settings. With --base it comes from the candidate's build. */
@@ -123,7 +116,7 @@ static bool load_variants(rb_settings *settings, GError **error) {
     rb_job *job = &settings->job;
     const bool is_gate = job->task == RB_TASK_COMPARE;
     job->variants =
-        is_gate && asks_for_emulation(settings) && rb_plugin_at(job->plugins, 1)->path != NULL
+        is_gate && rb_asks_for_emulation(settings) && rb_plugin_at(job->plugins, 1)->path != NULL
             ? emulated_candidates(settings, error)
             : rb_plugins_new();
     if (job->variants == NULL)

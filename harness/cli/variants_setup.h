@@ -5,15 +5,14 @@
 
 #include "cli/settings.h"
 
+bool rb_asks_for_emulation(const rb_settings *settings);
+
 /* Refuses emulation to a command that only times. */
 bool rb_may_emulate(const rb_settings *settings, GError **error);
 
 /* Before the plugins are loaded: for a command that times nothing, puts the emulated ones in their
  * place. */
 bool rb_emulate_job_plugins(rb_settings *settings, GError **error);
-
-/* For a check without cases: the battery, or under emulation the corners. */
-bool rb_load_default_cases(rb_settings *settings, GError **error);
 
 /* Once its plugins and cases are loaded. The variants get the job's own cases, or else the corners.
  */

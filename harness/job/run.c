@@ -6,6 +6,7 @@
 #include "job/checking.h"
 #include "job/code_identity.h"
 #include "job/coverage.h"
+#include "job/fitting.h"
 #include "job/job.h"
 #include "job/lanes.h"
 #include "job/messages.h"
@@ -151,48 +152,40 @@ static bool check_beside(struct pass *pass, GArray *plugins, GArray *cases, GErr
     return checked;
 }
 
-static bool check_corners(struct pass *pass, GError **error) {
+/* A gate adds corners that are fitted to its own cases, where the usual ones did little for them. */
+static bool check_corners(struct pass *pass, GArray *plugins, GArray *corners, GError **error) {
+    const rb_job *job = pass->job;
+    rb_cases_keep_shard(corners, job->shard);
+    if (!check_beside(pass, plugins, corners, error))
+        return false;
+    if (job->task != RB_TASK_COMPARE)
+        return true;
+    g_autoptr(GArray) fitted = rb_fit_corners(job->cases, corners, pass->recorder->results);
+    return check_beside(pass, plugins, fitted, error);
+}
+
+static bool check_candidate(struct pass *pass, GError **error) {
     const rb_job *job = pass->job;
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
-    if (job->corners == NULL)
-        return true;
-    rb_cases_keep_shard(job->corners, job->shard);
-    return check_beside(pass, g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1),
-                        job->corners, error);
+    g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
+    return check_corners(pass, candidate, job->corners, error);
 }
 
-static bool has_run_a_case(const rb_results *results, const char *label) {
-    for (size_t i = 0; i < results->results->len; i++) {
-        const struct rb_result_record *result =
-            &g_array_index(results->results, struct rb_result_record, i);
-        if (result->impl == label && rb_result_ran(result))
-            return true;
-    }
-    return false;
-}
-
-/* A kernel of fixed sizes declines every corner, and then gets the job's own cases. */
 static bool check_variants(struct pass *pass, GError **error) {
     const rb_job *job = pass->job;
     if (job->variants == NULL)
         return true;
-    if (job->variant_corners == NULL)
-        return check_beside(pass, job->variants, job->cases, error);
-    rb_cases_keep_shard(job->variant_corners, job->shard);
-    if (!check_beside(pass, job->variants, job->variant_corners, error))
-        return false;
-    g_autoptr(GArray) idle = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
-    for (size_t i = 0; i < job->variants->len; i++)
-        if (!has_run_a_case(pass->recorder->results, rb_plugin_at(job->variants, i)->label))
-            g_array_append_vals(idle, rb_plugin_at(job->variants, i), 1);
-    return idle->len == 0 || check_beside(pass, idle, job->cases, error);
+    return job->variant_corners != NULL
+               ? check_corners(pass, job->variants, job->variant_corners, error)
+               : check_beside(pass, job->variants, job->cases, error);
 }
 
 /* A gate's comparisons come last, so that it is complete when they are. */
 static bool run_passes(struct pass *pass, GError **error) {
     if (pass->job->task == RB_TASK_CHECK)
         return run_cases(pass, error) && check_variants(pass, error);
-    return check_corners(pass, error) && check_variants(pass, error) && run_cases(pass, error);
+    return (pass->job->corners == NULL || check_candidate(pass, error)) &&
+           check_variants(pass, error) && run_cases(pass, error);
 }
 
 /* The variants' code has to be unchanged too. */
@@ -201,6 +194,15 @@ static rb_earlier *read_earlier(rb_job job, struct rb_run_record *run, rb_result
     g_autoptr(GArray) all = rb_plugins_and_variants(&job);
     job.plugins = all;
     return rb_earlier_read(&job, run, results, error);
+}
+
+static bool check_corners(struct pass *pass, GError **error) {
+    const rb_job *job = pass->job;
+    rb_cases_keep_shard(job->corners, job->shard);
+    if (!check_candidate(pass, job->corners, error))
+        return false;
+    g_autoptr(GArray) fitted = rb_fit_corners(job->cases, job->corners, pass->recorder->results);
+    return check_candidate(pass, fitted, error);
 }
 
 rb_results *rb_job_run(rb_job *job, GError **error) {

@@ -57,7 +57,7 @@ Test(paths, the_battery_and_a_gate_give_the_others_the_corners) {
     }
 }
 
-Test(paths, one_that_declines_every_corner_gets_the_gate_s_own_cases) {
+Test(paths, one_that_declines_every_corner_gets_those_that_a_gate_fits) {
     const struct outcome run = shell("ONLY_HIDDEN=77 WRONG_ON=narrow rnnbench gate a=" PLUGIN
                                      " b=" PLUGIN " mode=rnn_tanh hidden=77 seq=1 --fail-fast");
     expect_text(expect_exit(1, run).out, "paths.so@narrow");
