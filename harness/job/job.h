@@ -20,7 +20,7 @@ typedef struct rb_job {
     GArray *corners; /* The same, to check the candidate on before any timing; may be NULL. */
     GArray *plugins; /* struct rb_plugin; to compare, the baseline and then the candidate. */
     bool plugins_were_named;
-    bool battery;    /* Its cases are the battery, or one fitted to the user's. */
+    bool battery; /* Its cases are the battery, or one fitted to the user's. */
     /* Other code paths of the plugins, and in a gate its emulated candidates. They are only
      * checked. NULL if there are none. */
     GArray *variants;

@@ -152,7 +152,8 @@ static bool check_beside(struct pass *pass, GArray *plugins, GArray *cases, GErr
     return checked;
 }
 
-/* A gate adds corners that are fitted to its own cases, where the usual ones did little for them. */
+/* A gate adds corners that are fitted to its own cases, where the usual ones did little for them.
+ */
 static bool check_corners(struct pass *pass, GArray *plugins, GArray *corners, GError **error) {
     const rb_job *job = pass->job;
     rb_cases_keep_shard(corners, job->shard);

@@ -63,9 +63,7 @@ static void describe_corners(GArray *section, const rb_overview *overview) {
         counts = rb_joined(counts, ", ", parts[i]);
     if (*counts != '\0')
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                     rb_intern_printf("%s: %s.",
-                                      corners_subject(overview),
-                                      counts));
+                     rb_intern_printf("%s: %s.", corners_subject(overview), counts));
 }
 
 /* More memory alone does not make a faster kernel a regression, except to a gate. */

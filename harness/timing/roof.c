@@ -36,16 +36,14 @@ static _Thread_local volatile float sink;
         typedef float vector __attribute__((vector_size(bytes)));                                  \
         const vector step = (vector){0} + factor;                                                  \
         vector sums[CHAINS];                                                                       \
-        UNROLLED for (size_t i = 0; i < CHAINS; i++)                                                        \
-            sums[i] = step + (float)i;                                                             \
+        UNROLLED for (size_t i = 0; i < CHAINS; i++) sums[i] = step + (float)i;                    \
         for (size_t done = 0; done < STEPS; done++) {                                              \
-            UNROLLED for (size_t i = 0; i < CHAINS; i++) {                         \
+            UNROLLED for (size_t i = 0; i < CHAINS; i++) {                                         \
                 const vector sum = sums[i];                                                        \
                 sums[i] = (vector)(next);                                                          \
             }                                                                                      \
         }                                                                                          \
-        UNROLLED for (size_t i = 1; i < CHAINS; i++)                                                        \
-            sums[0] += sums[i];                                                                    \
+        UNROLLED for (size_t i = 1; i < CHAINS; i++) sums[0] += sums[i];                           \
         const size_t lanes = sizeof(vector) / sizeof step[0];                                      \
         for (size_t lane = 0; lane < lanes; lane++)                                                \
             sink = sums[0][lane];                                                                  \

@@ -128,9 +128,10 @@ Test(emulated, a_gate_checks_its_candidate_on_other_cpus) {
 }
 
 Test(emulated, a_gate_in_a_repository_builds_the_cross_plugin_too) {
-    write_file("build.sh", "for arch in x86_64 aarch64; do\n"
-                           "$arch-linux-gnu-gcc -shared -fPIC -I$BUILT/include k.c -o $arch.so -lm\n"
-                           "done\n");
+    write_file("build.sh",
+               "for arch in x86_64 aarch64; do\n"
+               "$arch-linux-gnu-gcc -shared -fPIC -I$BUILT/include k.c -o $arch.so -lm\n"
+               "done\n");
     expect_exit(0, shell("cp $SOURCE/harness/tests/emulated/vector_kernels.c k.c && "
                          "git init -q && git add . && "
                          "git -c user.name=t -c user.email=t@example.invalid commit -qm honest && "
