@@ -197,15 +197,6 @@ static rb_earlier *read_earlier(rb_job job, struct rb_run_record *run, rb_result
     return rb_earlier_read(&job, run, results, error);
 }
 
-static bool check_corners(struct pass *pass, GError **error) {
-    const rb_job *job = pass->job;
-    rb_cases_keep_shard(job->corners, job->shard);
-    if (!check_candidate(pass, job->corners, error))
-        return false;
-    g_autoptr(GArray) fitted = rb_fit_corners(job->cases, job->corners, pass->recorder->results);
-    return check_candidate(pass, fitted, error);
-}
-
 rb_results *rb_job_run(rb_job *job, GError **error) {
     job->memory = rb_available_memory();
     if (!rb_some_case_fits(job, error))

@@ -2,7 +2,7 @@
 # A preloaded library cannot be instrumented.
 
 WORKER_LIBRARY := $(WORKER).so
-LIBRARY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -fPIC -Iharness
+LIBRARY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -fPIC -Iharness -DRB_WORKER_IS_LIBRARY
 LIBRARY_SOURCES := $(filter-out %/main.c,$(wildcard harness/worker/*.c harness/wire/*.c \
 	harness/python/*.c))
 HOST_SOURCES := $(wildcard harness/python/*.py harness/python/*/*.py)

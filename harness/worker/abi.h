@@ -4,7 +4,11 @@
 
 #include "wire/protocol.h"
 
-#if defined(__x86_64__) || defined(__aarch64__) || (defined(__riscv) && __riscv_flen == 64)
+/* As a library the worker serves only Python, where an interpreter stands before any kernel, and
+ * `exec`. Static thread-local storage would there take room that a plugin's libraries may need. */
+#if defined(RB_WORKER_IS_LIBRARY)
+#define RB_KNOWS_ABI 0
+#elif defined(__x86_64__) || defined(__aarch64__) || (defined(__riscv) && __riscv_flen == 64)
 #define RB_KNOWS_ABI 1
 #else
 #define RB_KNOWS_ABI 0

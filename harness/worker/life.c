@@ -51,10 +51,9 @@ bool rb_worker_begin(const char *placement) {
 int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter) {
     struct rb_reply hello = {.seconds = load_s};
     rb_adopt_plugin(offer, &impl, &hello);
-    /* An interpreter stands between the worker and any kernel. */
-    hello.loaded.checks_abi = RB_KNOWS_ABI && interpreter == NULL;
+    hello.loaded.checks_abi = RB_KNOWS_ABI;
     for (size_t i = 0; i < RB_MOST_CONTEXTS; i++)
-        contexts[i].strict_impl = hello.loaded.checks_abi ? rb_with_canaries(&impl) : &impl;
+        contexts[i].strict_impl = rb_with_canaries(&impl);
     if (impl.conventions & RB_CONVENTION_FLUSH_TO_ZERO)
         rb_allow_flush_to_zero();
     rb_check_fp_mode(&hello);
