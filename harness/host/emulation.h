@@ -13,7 +13,7 @@ bool rb_plugins_take_runners(GArray *plugins, char *const *runners, GError **err
 /* A copy of a plugin for each of the named CPUs that is of its architecture, labelled
  * LABEL-on-CPU. A plugin that has a runner, or no such CPU, is copied as it is. A CPU that is of
  * no plugin's architecture is an error. The list may be NULL. */
-GArray *rb_plugins_on_cpus(const GArray *plugins, char *const *cpus, GError **error);
+GArray *rb_plugins_on_cpus(const GArray *plugins, char *const *names, GError **error);
 
 /* Finds the plugin's architecture, and says how to get what its worker lacks to start. */
 bool rb_find_worker(struct rb_plugin *plugin, GError **error);

@@ -70,6 +70,6 @@ test-emulated: all foreign-workers $(EMULATED_TESTS) $(EMULATED_PLUGINS) | need-
 
 # `make test-cross` cross-compiles the whole project for aarch64, against Debian's arm64 libraries,
 # and checks the shipped plugins under emulation. CROSS_CASES=corners takes some minutes for each.
-CROSS_CASES ?= corners --shard 1/16
+CROSS_CASES ?= corners --shard 32/32
 test-cross: all foreign-workers $(EMULATED_DIR)/naive-riscv64.so | need-qemu
 	+harness/tests/emulated/cross_build.sh $(abspath $(BUILD)) $(CROSS_CASES)

@@ -160,7 +160,6 @@ static void start_idle_thread(void) {
 
 static enum rb_status forward(void *context, const struct rb_call *call, struct rb_reason *why) {
     (void)context;
-    (void)why;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_idle_thread);
     const struct rb_problem *p = call->problem;
@@ -169,7 +168,9 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
     const float *bias_ih = rb_find(call, RB_BIAS_IH, 0, 0);
     const float *bias_hh = rb_find(call, RB_BIAS_HH, 0, 0);
     const float *x = rb_find(call, RB_X, 0, 0), *h = rb_find(call, RB_H0, 0, 0);
-    float *y = rb_find(call, RB_Y, 0, 0);
+    float *y = rb_find(call, RB_Y, 0, 0), *hn = rb_find(call, RB_HN, 0, 0);
+    if (h == NULL || y == NULL || hn == NULL)
+        return rb_explain(why, RB_FAILED, "a tensor is missing");
     for (size_t t = 0; t < p->seq; t++, h = y, y += p->batch * p->hidden)
         for (size_t row = 0; row < p->batch; row++, x += p->input)
             for (size_t unit = 0; unit < p->hidden; unit++)
@@ -177,7 +178,7 @@ static enum rb_status forward(void *context, const struct rb_call *call, struct 
                     tanhf(dot(weight_ih + unit * p->input, x, p->input) + bias_ih[unit] +
                           dot(weight_hh + unit * p->hidden, h + row * p->hidden, p->hidden) +
                           bias_hh[unit]);
-    memcpy(rb_find(call, RB_HN, 0, 0), h, p->batch * p->hidden * sizeof *h);
+    memcpy(hn, h, p->batch * p->hidden * sizeof *h);
     return RB_OK;
 }
 

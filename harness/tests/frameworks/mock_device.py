@@ -1,5 +1,5 @@
-"""The torch plugin on a mock device: the CPU under another name, with an allocator that keeps CUDA's
-statistics. HOARD is the bytes that each forward holds there for a moment, beside its own."""
+"""The torch plugin on a mock device: the CPU under another name, with an allocator that keeps
+CUDA's statistics. HOARD is the bytes that each forward holds there for a moment, beside its own."""
 
 from __future__ import annotations
 
