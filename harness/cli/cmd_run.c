@@ -42,9 +42,7 @@ enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {
                               settings->benchdnn == NULL && settings->random_cases == 0;
     const bool gets_corners = has_no_cases && !job->battery && rb_asks_for_emulation(settings);
     job->battery |= has_no_cases;
-    if (gets_corners)
-        job->cases = rb_load_corners(settings, error);
-    const bool loaded = gets_corners   ? job->cases != NULL
+    const bool loaded = gets_corners   ? rb_load_emulated_corners(settings, error)
                         : job->battery ? rb_load_job_battery(settings, error)
                                        : rb_load_job_cases(settings, settings->arguments, error);
     if (!loaded || (!timing && !rb_load_job_variants(settings, !has_no_cases, error)) ||

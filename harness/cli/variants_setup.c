@@ -10,6 +10,7 @@
 #include "host/code_paths.h"
 #include "host/emulation.h"
 #include "host/loading.h"
+#include "store/scope.h"
 
 bool rb_asks_for_emulation(const rb_settings *settings) {
     return settings->emulate != NULL || settings->runners != NULL ||
@@ -34,6 +35,24 @@ bool rb_emulate_job_plugins(rb_settings *settings, GError **error) {
     g_autoptr(GArray) named = g_steal_pointer(&settings->job.plugins);
     settings->job.plugins = emulated(settings, named, error);
     return settings->job.plugins != NULL;
+}
+
+static size_t count_claimed(const struct rb_plugin *plugin, const GArray *cases) {
+    size_t count = 0;
+    for (size_t i = 0; i < cases->len; i++)
+        count += (rb_features_needed(&g_array_index(cases, struct rb_case, i).problem) &
+                  ~plugin->features) == 0;
+    return count;
+}
+
+bool rb_load_emulated_corners(rb_settings *settings, GError **error) {
+    rb_job *job = &settings->job;
+    job->cases = rb_load_corners(settings, error);
+    /* As of a battery, a plugin has to take enough of them, unless it claims fewer than that. */
+    job->battery = true;
+    for (size_t i = 0; job->cases != NULL && i < job->plugins->len; i++)
+        job->battery &= count_claimed(rb_plugin_at(job->plugins, i), job->cases) >= RB_LEAST_CASES;
+    return job->cases != NULL;
 }
 
 /* It keeps the candidate's settings. With --base it comes from the candidate's build. */

@@ -14,6 +14,9 @@ bool rb_may_emulate(const rb_settings *settings, GError **error);
  * place. */
 bool rb_emulate_job_plugins(rb_settings *settings, GError **error);
 
+/* The cases of an emulated check that names none. */
+bool rb_load_emulated_corners(rb_settings *settings, GError **error);
+
 /* Once its plugins and cases are loaded. The variants get the job's own cases, or else the corners.
  */
 bool rb_load_job_variants(rb_settings *settings, bool on_own_cases, GError **error);

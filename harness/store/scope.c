@@ -3,10 +3,7 @@
 
 #include "base/groups.h"
 
-/* A fitted battery has this many further cases that differ from the user's in their data alone, so
- * a plugin that takes the user's case can always get a verdict. */
-enum { LEAST_CASES = 8 };
-/* And those are over this share of it. */
+/* The RB_LEAST_CASES of a fitted battery are over this share of it. */
 #define LEAST_SHARE_TAKEN 0.1
 
 static bool is_required(const struct rb_result_record *result) {
@@ -39,7 +36,7 @@ static bool took_too_little(const GPtrArray *results) {
         declined +=
             result->status == RB_UNSUPPORTED && result->unclaimed == NULL && !result->corner;
     }
-    return taken < LEAST_CASES || (double)taken < LEAST_SHARE_TAKEN * (double)(taken + declined);
+    return taken < RB_LEAST_CASES || (double)taken < LEAST_SHARE_TAKEN * (double)(taken + declined);
 }
 
 GPtrArray *rb_barely_tested_impls(const GPtrArray *results) {

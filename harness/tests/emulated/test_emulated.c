@@ -40,7 +40,9 @@ Test(emulated, each_fault_passes_on_one_cpu_and_fails_on_another) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         const char *variable = rb_joined("KERNEL", "=", faults[i].fault);
-        const char *rest = rb_joined("--checks values,bounds", "", faults[i].words);
+        const char *rest = rb_joined(g_str_equal(faults[i].message, "bounds:") ? "--checks bounds"
+                                                                               : "--checks values",
+                                     "", faults[i].words);
         expect_exit(0, check(faults[i].plugin, variable, faults[i].hidden_on, rest));
         const struct outcome failed =
             expect_exit(1, check(faults[i].plugin, variable, faults[i].shown_on, rest));
