@@ -72,4 +72,4 @@ test-emulated: all foreign-workers $(EMULATED_TESTS) $(EMULATED_PLUGINS) | need-
 # and checks the shipped plugins under emulation. CROSS_CASES=corners takes some minutes for each.
 CROSS_CASES ?= corners --shard 32/32
 test-cross: all foreign-workers $(EMULATED_DIR)/naive-riscv64.so | need-qemu
-	+harness/tests/emulated/cross_build.sh $(abspath $(BUILD)) $(CROSS_CASES)
+	+harness/tests/emulated/cross_build.sh $(BUILD) $(CROSS_CASES)

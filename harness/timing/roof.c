@@ -62,10 +62,16 @@ DEFINE_PEAK_LOOP(f32_128, 16, 1, , MULTIPLY_ADD);
 DEFINE_PEAK_LOOP(f32_neon, 16, 1, , vfmaq_f32(sum, step, step));
 DEFINE_PEAK_LOOP(bf16_matrices, 16, 4, FOR("arch=armv8.2-a+bf16"),
                  vbfmmlaq_f32(sum, (bfloat16x8_t)step, (bfloat16x8_t)step));
-DEFINE_PEAK_LOOP(int8_dots, 16, 4, FOR("arch=armv8.2-a+dotprod"),
-                 vdotq_s32((int32x4_t)sum, (int8x16_t)step, (int8x16_t)step));
-DEFINE_PEAK_LOOP(int8_matrices, 16, 8, FOR("arch=armv8.2-a+i8mm"),
-                 vmmlaq_s32((int32x4_t)sum, (int8x16_t)step, (int8x16_t)step));
+
+/* In assembly, since casts between vector types would have GCC copy the sums. */
+#define DEFINE_INT8_LOOP(name, products, attributes, instruction)                                  \
+    attributes static inline float32x4_t name##_step(float32x4_t sum, float32x4_t step) {          \
+        __asm__(instruction " %0.4s, %1.16b, %1.16b" : "+w"(sum) : "w"(step));                     \
+        return sum;                                                                                \
+    }                                                                                              \
+    DEFINE_PEAK_LOOP(name, 16, products, attributes, name##_step(sum, step))
+DEFINE_INT8_LOOP(int8_dots, 4, FOR("arch=armv8.2-a+dotprod"), "sdot");
+DEFINE_INT8_LOOP(int8_matrices, 8, FOR("arch=armv8.2-a+i8mm"), "smmla");
 
 #endif
 

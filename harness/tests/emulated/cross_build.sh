@@ -2,7 +2,7 @@
 # cross_build.sh BUILD CASES...: builds the whole project for aarch64 under BUILD/aarch64, runs that
 # harness under QEMU, and has BUILD's own check the shipped plugins on the cases.
 set -euo pipefail
-build=$1
+build=$(realpath "$1")
 cases=("${@:2}")
 sysroot=$build/arm64-packages/root
 libraries=$sysroot/usr/lib/aarch64-linux-gnu
@@ -29,7 +29,7 @@ unpack_arm64_packages() (
 [[ -d $sysroot ]] || unpack_arm64_packages
 export LD_LIBRARY_PATH=$libraries
 PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$libraries/openblas-openmp/pkgconfig \
-    make CC=aarch64-linux-gnu-gcc BUILD="$build/aarch64" ONEDNN=1 ONEDNN_PREFIX= \
+    make CC=aarch64-linux-gnu-gcc BUILD="$1/aarch64" ONEDNN=1 ONEDNN_PREFIX= \
     ONNXRUNTIME_PREFIX= OPENBLAS_PC=openblas CPPFLAGS="-isystem $sysroot/usr/include" \
     LDFLAGS="-L$libraries -Wl,-rpath-link,$libraries"
 
