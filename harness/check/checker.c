@@ -6,6 +6,8 @@
 #include "base/size.h"
 #include "check/conveniences.h"
 #include "check/diagnosis.h"
+#include "check/hints.h"
+#include "check/probe.h"
 #include "check/reproduce.h"
 #include "check/runner.h"
 #include "check/shrink.h"
@@ -27,6 +29,7 @@ struct rb_checker {
     struct rb_diagnosis *diagnosis;
     GHashTable *passed; /* For the trials. */
     GHashTable *shrunk; /* How many failures of each implementation and check were shrunk. */
+    rb_hints *hints;
 };
 
 rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
@@ -38,6 +41,7 @@ rb_checker *rb_checker_new(const struct rb_check_settings *settings) {
         .datasets = rb_datasets_new(),
         .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .shrunk = g_hash_table_new(NULL, NULL),
+        .hints = rb_hints_new(),
     };
     return checker;
 }
@@ -48,6 +52,7 @@ void rb_checker_free(rb_checker *checker) {
     rb_datasets_free(checker->datasets);
     g_hash_table_unref(checker->passed);
     g_hash_table_unref(checker->shrunk);
+    rb_hints_free(checker->hints);
     g_free(checker);
 }
 
@@ -225,6 +230,13 @@ static void record(rb_checker *checker, const struct rb_trial *trial,
         record_no_failure(verdicts, result);
 }
 
+static void add_hint(rb_checker *checker, struct rb_trial *trial, const struct rb_case *c,
+                     struct rb_finding *finding) {
+    const char *hint = rb_hint_for(checker->hints, trial, c, finding);
+    if (hint != NULL)
+        finding->failure.error.message = rb_joined(finding->failure.error.message, ". ", hint);
+}
+
 bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plugin *plugin,
               uint32_t threads, struct rb_result_record *result, GError **error) {
     struct rb_trial trial = trial_for(checker, c, plugin, threads);
@@ -238,7 +250,10 @@ bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plug
         result->status = RB_UNSUPPORTED;
         result->reason = trial.failure.error.message;
     } else if (!broken) {
+        if (verdicts.finding_count > 0)
+            add_hint(checker, &trial, c, &verdicts.findings[0]);
         record(checker, &trial, &verdicts, result);
+        result->activations = rb_curve_records(&trial.activations, plugin->approximation);
     }
     rb_unpin_all();
     return !broken || rb_system_failure(error, "%s", trial.failure.error.message);

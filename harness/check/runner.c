@@ -68,7 +68,7 @@ static void record_values(const struct run *run) {
         set_verdict(run, RB_VALUES, RB_CHECK_VACUOUS,
                     rb_intern_printf("the data is ill-conditioned: %s rounding alone %s, so no "
                                      "kernel can be judged on it; try %s",
-                                     precision != NULL ? precision->name : "fp32",
+                                     rb_name_of_rounding(precision),
                                      precision != NULL ? "may change the answer by over 25%"
                                                        : "changes the answer by over 1%",
                                      from_file ? "fewer steps, or its case line with seeded data"

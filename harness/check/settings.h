@@ -19,6 +19,7 @@ enum rb_check_id {
     RB_SCALES,
     RB_ZEROS,
     RB_ROUNDING,
+    RB_ACTIVATIONS,
     RB_IN_PLACE,
     RB_ACCUMULATE,
     RB_CHUNKS,

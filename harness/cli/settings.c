@@ -81,6 +81,9 @@ const struct rb_flag rb_flags[] = {
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
     {"math", "LABEL:bf16|f16|tf32", "That implementation rounds inside, behind f32 tensors",
      CALLING, INTO(math, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
+    {"declare", "LABEL:WORD,...",
+     "What it approximates: activation_error=E, cell_limit=C, dynamic_int8, fixed_point", CALLING,
+     INTO(declare, rb_read_texts), .traits = RB_FLAG_ADDS_UP | RB_FLAG_LIVE_ONLY},
     {"exhaustive", NULL, "Make every batch row distinct", SWEEPING | TRACKING,
      INTO(job.checks.exhaustive, rb_read_switch),
      .traits = RB_FLAG_DEFINES_RESULTS | RB_FLAG_REPRODUCES_CHECK},
@@ -110,6 +113,8 @@ const struct rb_flag rb_flags[] = {
 
     {"budget", "SECONDS", "Timing for each case", TIMING | TRACKING, .ignored_by = RB_VERB_CHECK,
      INTO(job.timing.budget, rb_read_seconds), .traits = RB_FLAG_REPRODUCES_RUN},
+    {"profile", NULL, "Also show the time by function, and write a picture and folded stacks",
+     TIMING, INTO(job.profiles, rb_read_switch), .traits = RB_FLAG_LIVE_ONLY},
     {"calls", "N", "After the first (default: as many as take a second)", RB_VERB_EXEC,
      INTO(calls, rb_read_count), .most = MOST_CALLS},
     {"cache", "warm|cold", "Time the steady state (default), or evict the weights before each call",

@@ -13,7 +13,7 @@ typedef struct rb_settings {
     rb_job job;
 
     GStrv impls, benchdnn, known;
-    GStrv env, math, own_tolerances; /* Each starts with a label. */
+    GStrv env, math, declare, own_tolerances; /* Each starts with a label. */
     GStrv emulate, runners, cross_plugins;
     bool usual_path_only;
     uint32_t random_cases, calls;

@@ -2,6 +2,7 @@
  * file. */
 #include "job/recorder.h"
 
+#include "host/counters.h"
 #include "host/machine.h"
 #include "job/variables.h"
 #include "store/identity.h"
@@ -123,6 +124,8 @@ static const char *sweep_digest(const rb_job *job) {
             add_line(digest, plugin->env->pdata[k]);
         if (plugin->math != NULL)
             add_line(digest, plugin->math->name);
+        if (plugin->declare != NULL)
+            add_line(digest, plugin->declare);
         if (plugin->tolerance != NULL)
             add_line(digest, plugin->tolerance);
     }
@@ -183,8 +186,11 @@ static bool multiplies_in(const rb_job *job, const struct narrow_type *type) {
     bool used = false;
     for (size_t i = 0; i < job->cases->len; i++)
         used |= rb_job_case(job, i)->problem.dtype == type->dtype;
-    for (size_t i = 0; i < job->plugins->len; i++)
-        used |= (rb_plugin_at(job->plugins, i)->features & type->math) != 0;
+    for (size_t i = 0; i < job->plugins->len; i++) {
+        const struct rb_plugin *plugin = rb_plugin_at(job->plugins, i);
+        used |= (plugin->features & type->math) != 0 ||
+                (type->dtype == RB_I8 && plugin->approximation.dynamic_int8);
+    }
     return used;
 }
 
@@ -220,6 +226,8 @@ struct rb_run_record rb_describe_sweep(const rb_job *job) {
     run.impls = impl_records(job, shard_cases);
     if (job->variants != NULL)
         add_variants(&run, job);
+    if (job->task == RB_TASK_RUN || job->profiles)
+        run.machine.no_counters = rb_why_no_counters();
     if (job->task == RB_TASK_RUN)
         run.machine.roofs = measure_roofs(job);
     return run;

@@ -197,7 +197,8 @@ static void collect_garbage(void) {
     ask_plugin("collect_garbage", NULL, NULL);
 }
 
-int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions, const char *version,
+int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions,
+                    float activation_error, float cell_limit, const char *version,
                     const char *const *paths) {
     plugin = loaded;
     const struct rb_impl table = {
@@ -205,6 +206,8 @@ int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions, c
         .abi_major = RB_ABI_MAJOR,
         .features = features,
         .conventions = conventions,
+        .activation_error = activation_error,
+        .cell_limit = cell_limit,
         .version = version,
         .open = open_context,
         .plan = plan,

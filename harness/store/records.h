@@ -11,8 +11,17 @@
 #include "base/text.h"
 #include "model/failure.h"
 #include "model/sizes.h"
+#include "store/profile_records.h"
 
 #define RB_SCHEMA 1
+
+enum { RB_CACHE_LEVELS = 3 };
+
+/* All 0 for a level that the machine lacks, and in files that do not say. */
+struct rb_cache_level {
+    uint64_t bytes; /* Of all the threads' caches together. */
+    double gbytes_per_s;
+};
 
 /* What the machine reached on plain loops with that many threads. */
 struct rb_roof {
@@ -20,13 +29,15 @@ struct rb_roof {
     double gflops, gbytes_per_s;
     const char *dtype;        /* As in a case; NULL for f32. */
     const char *instructions; /* Those that reached `gflops`. */
+    struct rb_cache_level caches[RB_CACHE_LEVELS];
 };
 
 struct rb_machine {
     const char *host, *cpu, *arch, *kernel;
     uint32_t cpus; /* Within the affinity mask and the cgroup's quota. */
     uint64_t memory_bytes;
-    GArray *roofs; /* struct rb_roof */
+    GArray *roofs;           /* struct rb_roof */
+    const char *no_counters; /* Why hardware counters, which were wanted, cannot be read. */
 };
 
 /* What a plugin was built from. All 0 if it was given ready. */
@@ -128,12 +139,14 @@ struct rb_plan {
 
 /* What an implementation's long runs show together. All 0 if it had none. */
 struct rb_long_run_record {
-    uint32_t calls;      /* That every run made: a stall that is rarer may have been missed. */
-    double worst_s;      /* The most that one call took in every run. */
-    uint32_t worst_call; /* Which one that was, counted from the process's first. */
-    uint32_t last_call;  /* The last that every run made, counted likewise. */
-    double ageing;       /* The median call of a run's last quarter over that of its first. */
-    double allocations;  /* On the heap, in a call. */
+    uint32_t calls;        /* That every run made: a stall that is rarer may have been missed. */
+    double worst_s;        /* The most that one call took in every run. */
+    uint32_t worst_call;   /* Which one that was, counted from the process's first. */
+    uint32_t worst_count;  /* How many calls were about as slow, with that one, */
+    uint32_t worst_period; /* and how far apart they came; 0 unless that was regular. */
+    uint32_t last_call;    /* The last that every run made, counted likewise. */
+    double ageing;         /* The median call of a run's last quarter over that of its first. */
+    double allocations;    /* On the heap, in a call. */
 };
 
 struct rb_time_record {
@@ -152,6 +165,7 @@ struct rb_time_record {
     GArray *samples_s;    /* double, [launch][round]. NULL if the result was not timed. */
     GArray *launches;     /* struct rb_launches */
     struct rb_long_run_record long_run;
+    struct rb_counters counters;
 };
 
 static inline void rb_time_record_clear(struct rb_time_record *time) {
@@ -175,6 +189,15 @@ struct rb_accuracy {
     double max_error, rms_error; /* NaN if y held one. */
 };
 
+/* How far the kernel's own tanh or sigmoid is from the true one, over its inputs. */
+struct rb_curve_record {
+    const char *name;
+    double declared;         /* Its activation_error, or 0. */
+    GArray *inputs, *errors; /* double, in step. */
+};
+
+void rb_curve_record_clear(void *curve);
+
 struct rb_result_record {
     const struct rb_run_record *run; /* Set when read. */
     const char *case_id, *name, *file, *file_digest;
@@ -188,8 +211,9 @@ struct rb_result_record {
     GArray *errors; /* struct rb_error_record, the most telling first. */
     double error_share; /* The values check's worst error over its limit; negative if unknown. */
     struct rb_accuracy accuracy;
-    GArray *warnings;   /* const char *; see rb_result_warn. */
-    const char *kernel; /* As the plugin named it. */
+    GArray *activations; /* struct rb_curve_record, where this case has had them read. */
+    GArray *warnings;    /* const char *; see rb_result_warn. */
+    const char *kernel;  /* As the plugin named it. */
 
     /* If it is unsupported. */
     const char *unclaimed; /* The first feature that the plugin lacks; NULL if it declined. */
@@ -200,6 +224,8 @@ struct rb_result_record {
     struct rb_time_record time;
     double flops, gflops, tokens_per_s;
     uint64_t tokens, tensor_bytes;
+    struct rb_least_work least_work;
+    struct rb_profile_record profile;
     struct rb_memory_record memory;
     bool flush_to_zero;
     bool excess_cpus; /* It used more CPUs than it was given threads. */
@@ -278,6 +304,7 @@ struct rb_comparison_record {
     uint32_t first_look; /* The launches before the first verdict; 0 in files that do not say. */
     uint32_t rounds;     /* Per launch. */
     struct rb_side_record baseline, candidate;
+    struct rb_causes causes, setup_causes;
 };
 
 /* In the order of their enums, ending with NULL. */
