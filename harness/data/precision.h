@@ -19,13 +19,13 @@ struct rb_precision {
     int most_exponent;   /* Tensors can be scaled by this power of two, and stay within range. */
     uint64_t math;       /* The feature bit that declares it behind fp32 tensors, if one does. */
     double unit;         /* Half an ulp of 1. int8 has that of the fp32 between its roundings. */
-    double least;        /* Half an ulp where that stops shrinking. */
+    double least;        /* Half an ulp of a subnormal. */
     double largest;      /* Past this, a value overflows. */
     double activation;   /* How far a sigmoid or a tanh may be off before it is rounded. */
     struct rb_approximation declared; /* What the kernel approximates beside rounding. */
 };
 
-/* Of a problem on a plugin with these features. NULL for plain fp32. */
+/* The precision of a problem on a plugin with these features. NULL for plain fp32. */
 const struct rb_precision *rb_precision_of(enum rb_dtype dtype, uint64_t features);
 
 /* That precision, or NULL for fp32, in a kernel that also approximates. Equal ones have one
@@ -47,10 +47,10 @@ static inline const char *rb_name_of_rounding(const struct rb_precision *precisi
                                                 : precision->name;
 }
 
-/* Those that can be declared, the finest first. NULL past the last. */
+/* The precisions that a plugin can declare, the finest first. NULL past the last. */
 const struct rb_precision *rb_math_at(size_t index);
 
-/* As near to that power of two as tensors can be scaled. `precision` may be NULL. */
+/* The exponent nearest to that one by which tensors can be scaled. `precision` may be NULL. */
 int rb_fitting_exponent(const struct rb_precision *precision, int exponent);
 
 /* The most that rounding a value of this size changes it. */

@@ -1,4 +1,4 @@
-/* The files of code that a worker has loaded, each known by a digest of its content. */
+/* Computes digests of libraries and modules, and collects the files that workers report. */
 #include "host/code.h"
 
 #include <link.h>
@@ -12,8 +12,6 @@
 #include "base/text.h"
 #include "host/elf_file.h"
 #include "wire/protocol.h"
-
-/* Digests of libraries and modules. */
 
 enum { LANES = 4, DIGITS = 24 };
 
@@ -38,7 +36,8 @@ static void add_bytes(GChecksum *digest, const char *bytes, size_t size) {
     g_checksum_update(digest, (const guchar *)bytes, (gssize)size);
 }
 
-/* The paths of all trees are equally long, so one that is compiled in moves nothing. */
+/* Adds the bytes, less each occurrence of the tree's path. The paths of all trees are equally long,
+ * so one that is compiled in shifts nothing else. */
 static void add_without(GChecksum *digest, const char *bytes, size_t size, const char *tree) {
     for (const char *found;
          tree != NULL && size > 0 && (found = memmem(bytes, size, tree, strlen(tree))) != NULL;) {
@@ -78,8 +77,6 @@ const char *rb_code_digest(const char *path, const char *tree) {
         add_without(digest, bytes, size, own_tree);
     return rb_intern_printf("%.*s", DIGITS, g_checksum_get_string(digest));
 }
-
-/* Collects the workers' reports of loaded code. */
 
 /* A file as it was when a worker reported it. Reading it then would add to the time of loading. */
 struct sighting {

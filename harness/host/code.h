@@ -5,8 +5,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* A digest of what a file of code does when it is loaded. */
-
 /* Interned; NULL if the file cannot be read. Two builds of the same sources get the same digest:
  * it leaves out debugging information and, in a file under `tree`, that folder's path. `tree` may
  * be NULL. */
@@ -16,8 +14,7 @@ const char *rb_code_digest(const char *path, const char *tree);
  * folder. */
 const char *rb_path_under(const char *folder, const char *path);
 
-/* The files of code that an implementation's workers have loaded so far: its identity. Workers
- * report paths, and each file is read once here, however many workers load it. */
+/* Workers report paths, and each file is read once here, however many workers load it. */
 
 /* Its strings are interned. */
 struct rb_loaded_file {
@@ -38,7 +35,7 @@ void rb_code_unref(rb_code *code);
 void rb_code_add(rb_code *code, const char *path);
 /* Takes the path that follows a worker's RB_NOTICE_CODE. Without `code` it is dropped. */
 void rb_code_receive(rb_code *code, int channel);
-/* Files that come from now on are late. */
+/* Marks the end of loading: files that are reported from now on are `late`. */
 void rb_code_end_loading(rb_code *code);
 
 /* A copy of the struct rb_loaded_files, in the order of loading, so that a later call only appends.

@@ -8,9 +8,7 @@
 #include "judge/tolerance.h"
 #include "store/records.h"
 
-/* An implementation as the user named it, and what it says of itself once loaded. */
-
-/* Where a plugin was built aside, as one of two sides. All 0 if it was given ready. */
+/* Where a plugin was built, if rnnbench built it as one of two sides. Otherwise all 0. */
 struct rb_origin {
     const char *checkout; /* The user's working tree. These paths hold no links. */
     const char *tree;
@@ -56,9 +54,9 @@ struct rb_plugin {
 
 /* The file of the installed plugin or framework of that name, or NULL. Interned. */
 const char *rb_installed_plugin(const char *name);
-/* The names of those that run only when named. Free them. */
+/* The names of the plugins that run only when named. Free them. */
 GStrv rb_framework_names(void);
-/* By its extension. */
+/* Whether the path has a plugin's extension. */
 bool rb_is_plugin_file(const char *path);
 
 /* An empty array of struct rb_plugin. */
@@ -70,10 +68,10 @@ struct rb_plugin *rb_plugins_add_copy(GArray *plugins, const struct rb_plugin *p
  * less the frameworks. Gives struct rb_plugin, not yet loaded. */
 GArray *rb_plugins_find(const char *const *specs, GError **error);
 
-/* Without its code. */
+/* The plugin's record, without its files of code. */
 struct rb_impl_record rb_plugin_record(const struct rb_plugin *plugin);
 
-/* The run's, with what the plugin has declared. */
+/* The run's tolerances, adjusted by what the plugin has declared. */
 struct rb_tolerances rb_tolerances_for(const struct rb_plugin *plugin,
                                        const struct rb_tolerances *tolerances);
 
@@ -83,7 +81,7 @@ static inline struct rb_plugin *rb_plugin_at(const GArray *plugins, size_t index
 
 /* Settings of one implementation, each of the form LABEL:VALUE. */
 
-/* Those of --env, --math, --declare and --tolerance. Any list may be NULL. */
+/* Applies the lists of --env, --math, --declare and --tolerance. Any of them may be NULL. */
 bool rb_plugins_take_settings(GArray *plugins, char *const *env, char *const *math,
                               char *const *declare, char *const *tolerances, GError **error);
 

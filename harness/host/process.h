@@ -11,7 +11,7 @@
 struct rb_process {
     pid_t pid; /* 0 when there is none. */
     int channel;
-    const char *refused;   /* What a limit of the machine has kept from it, or NULL. */
+    const char *refused;   /* What a limit of the machine has refused it, or NULL. */
     struct rb_crash crash; /* What it said of its own death. */
     const char *traceback; /* Of the exception behind its failure, or NULL. */
     const char *paths;     /* Those that its plugin has listed, one on each line; or NULL. */
@@ -41,7 +41,7 @@ void rb_process_resume(const struct rb_process *process);
 /* Moves the worker's main thread to the CPUs that this thread has now. */
 void rb_process_follow(const struct rb_process *process);
 
-/* Takes along anything that the plugin has forked. */
+/* Kills the worker, and anything that the plugin has forked. */
 void rb_process_kill(struct rb_process *process);
 
 #endif

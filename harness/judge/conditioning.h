@@ -29,7 +29,7 @@ const double *rb_right_gradient(rb_dataset *data, const struct rb_precision *pre
 /* The two limits for the gradients of a kernel that rounds to a narrower type, or approximates. */
 struct rb_limits rb_plain_gradient_limits(const struct rb_precision *precision,
                                           const struct rb_part *part, double tolerance);
-/* Without `in_full` they are cheaper, and may be too tight. */
+/* Without `in_full` the limits are cheaper to compute, and may be too tight. */
 struct rb_limits rb_conditioned_gradient_limits(rb_dataset *data,
                                                 const struct rb_precision *precision,
                                                 const struct rb_part *part, double tolerance,

@@ -23,7 +23,7 @@ enum rb_instruction_set {
     RB_NEON_BF16 = 1 << 14,
 };
 
-/* Those that this process may use. Linux grants AMX only on request, which `with_amx` makes. */
+/* The sets that this process may use. Linux grants AMX only on request, which `with_amx` makes. */
 uint32_t rb_instruction_sets(bool with_amx);
 
 #endif
