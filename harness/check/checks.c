@@ -16,22 +16,47 @@ static const struct rb_check inputs_check = {"inputs", "inputs and parameters ar
 static const struct rb_check fpmode_check = {"fpmode", "the floating-point mode is left alone",
                                              make_a_call, .watches = RB_CAUSE_FP_MODE};
 
+static bool to_compiled_hooks(const struct rb_trial *trial, const char **note) {
+    *note = "it is for compiled plugins on x86-64, aarch64 and riscv64";
+    return trial->plugin->checks_abi;
+}
+
+static const struct rb_check abi_check = {"abi", "hooks keep to the calling convention",
+                                          make_a_call, .watches = RB_CAUSE_ABI,
+                                          .applies = to_compiled_hooks};
+
 const struct rb_check *const rb_checks[RB_CHECK_COUNT] = {
-    [RB_VALUES] = &rb_values_check,       [RB_INPUTS] = &inputs_check,
-    [RB_REPEAT] = &rb_repeat_check,       [RB_WEIGHTS] = &rb_weights_check,
-    [RB_OUTPUTS] = &rb_outputs_check,     [RB_SATURATION] = &rb_saturation_check,
-    [RB_SPARSE] = &rb_sparse_check,       [RB_SHAPES] = &rb_shapes_check,
-    [RB_ALTERNATE] = &rb_alternate_check, [RB_SCALES] = &rb_scales_check,
-    [RB_ZEROS] = &rb_zeros_check,         [RB_ROUNDING] = &rb_rounding_check,
-    [RB_IN_PLACE] = &rb_in_place_check,   [RB_ACCUMULATE] = &rb_accumulate_check,
-    [RB_CHUNKS] = &rb_chunks_check,       [RB_STEPS] = &rb_steps_check,
-    [RB_PADDING] = &rb_padding_check,     [RB_LAYOUTS] = &rb_layouts_check,
-    [RB_NONFINITE] = &rb_nonfinite_check, [RB_PASSES] = &rb_passes_check,
-    [RB_ALIGNMENT] = &rb_alignment_check, [RB_BOUNDS] = &rb_bounds_check,
-    [RB_OPTIONS] = &rb_options_check,     [RB_THREADS] = &rb_threads_check,
-    [RB_CONTEXTS] = &rb_contexts_check,   [RB_LIFETIME] = &rb_lifetime_check,
-    [RB_FPMODE] = &fpmode_check,          [RB_MEMORY] = &rb_memory_check,
-    [RB_LEAKS] = &rb_leaks_check,         [RB_ACTIVATIONS] = &rb_activations_check,
+    [RB_VALUES] = &rb_values_check,
+    [RB_INPUTS] = &inputs_check,
+    [RB_REPEAT] = &rb_repeat_check,
+    [RB_WEIGHTS] = &rb_weights_check,
+    [RB_OUTPUTS] = &rb_outputs_check,
+    [RB_SATURATION] = &rb_saturation_check,
+    [RB_SPARSE] = &rb_sparse_check,
+    [RB_SHAPES] = &rb_shapes_check,
+    [RB_ALTERNATE] = &rb_alternate_check,
+    [RB_SCALES] = &rb_scales_check,
+    [RB_ZEROS] = &rb_zeros_check,
+    [RB_ROUNDING] = &rb_rounding_check,
+    [RB_IN_PLACE] = &rb_in_place_check,
+    [RB_ACCUMULATE] = &rb_accumulate_check,
+    [RB_CHUNKS] = &rb_chunks_check,
+    [RB_STEPS] = &rb_steps_check,
+    [RB_PADDING] = &rb_padding_check,
+    [RB_LAYOUTS] = &rb_layouts_check,
+    [RB_NONFINITE] = &rb_nonfinite_check,
+    [RB_PASSES] = &rb_passes_check,
+    [RB_ALIGNMENT] = &rb_alignment_check,
+    [RB_BOUNDS] = &rb_bounds_check,
+    [RB_OPTIONS] = &rb_options_check,
+    [RB_THREADS] = &rb_threads_check,
+    [RB_CONTEXTS] = &rb_contexts_check,
+    [RB_LIFETIME] = &rb_lifetime_check,
+    [RB_FPMODE] = &fpmode_check,
+    [RB_MEMORY] = &rb_memory_check,
+    [RB_LEAKS] = &rb_leaks_check,
+    [RB_ACTIVATIONS] = &rb_activations_check,
+    [RB_ABI] = &abi_check,
 };
 
 bool rb_check_set_parse(const char *text, rb_check_set *checks, GError **error) {

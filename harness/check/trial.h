@@ -25,6 +25,7 @@ struct rb_trial {
     size_t calls;
     struct rb_errors errors;                 /* The errors on the case's own data. */
     struct rb_activation_errors activations; /* If this trial has read them in full. */
+    const char *kernel; /* That the plugin named for the case itself, or NULL. */
 
     struct rb_diagnosis *diagnosis; /* NULL where nobody reads why a check failed. */
 

@@ -6,6 +6,7 @@
 #include "cli/files.h"
 #include "cli/job_setup.h"
 #include "cli/reporting.h"
+#include "cli/variants_setup.h"
 #include "job/coverage.h"
 #include "job/run.h"
 
@@ -37,11 +38,15 @@ static bool set_up(rb_settings *settings, bool timing, GError **error) {
     if (job->plugins == NULL || !baseline_is_a_plugin(settings, error) ||
         !rb_load_job_plugins(settings, error))
         return false;
-    job->battery |= !timing && settings->arguments[0] == NULL && settings->benchdnn == NULL &&
-                    settings->random_cases == 0;
-    const bool loaded = job->battery ? rb_load_job_battery(settings, error)
-                                     : rb_load_job_cases(settings, settings->arguments, error);
-    return loaded && rb_withdraw_outputs(settings, error);
+    const bool has_no_cases = !timing && settings->arguments[0] == NULL &&
+                              settings->benchdnn == NULL && settings->random_cases == 0;
+    const bool gets_corners = has_no_cases && !job->battery && rb_asks_for_emulation(settings);
+    job->battery |= has_no_cases;
+    const bool loaded = gets_corners   ? rb_load_emulated_corners(settings, error)
+                        : job->battery ? rb_load_job_battery(settings, error)
+                                       : rb_load_job_cases(settings, settings->arguments, error);
+    return loaded && (timing || rb_load_job_variants(settings, !has_no_cases, error)) &&
+           rb_withdraw_outputs(settings, error);
 }
 
 enum rb_exit rb_command_run_or_check(rb_settings *settings, GError **error) {

@@ -16,6 +16,7 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "check/checker.h"
+#include "host/code_paths.h"
 #include "host/loading.h"
 #include "host/session.h"
 
@@ -123,6 +124,9 @@ static enum rb_exit run_case(const struct driver *driver) {
     if (!rb_session_join(&session, driver->worker, driver->channel))
         return explain(plugin.label, &session.failure);
     rb_take_declarations(&plugin, &session.hello);
+    plugin.listed_paths = session.process.paths;
+    if (!plugin.names_code_path)
+        (void)rb_choose_code_path(&plugin, NULL);
     const char *conflict = rb_approximation_conflict(plugin.approximation, plugin.features);
     if (conflict != NULL) {
         rb_fail(&session.failure, RB_CAUSE_NOT_A_PLUGIN, "in what it declares, %s", conflict);
@@ -215,7 +219,7 @@ enum rb_exit rb_exec(const rb_job *job, uint32_t calls, GError **error) {
 
     const struct rb_plugin *plugin = rb_plugin_at(job->plugins, 0);
     g_auto(rb_command) command = rb_worker_command(plugin, driver.threads, false, RB_FOREGROUND);
-    return command.library != NULL || steers_loader(plugin->env)
+    return command.library != NULL || steers_loader(plugin->env) || plugin->path_variables != NULL
                ? become_worker(&driver, &command, error)
                : serve_here(&driver, &command, error);
 }

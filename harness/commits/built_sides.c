@@ -19,8 +19,10 @@ bool rb_use_builds(rb_job *job, const rb_project *project, const rb_build *basel
     /* If one side lacks the plugin, the other's file stands in until the flags have been
      * applied. */
     for (size_t side = 0; side < 2; side++)
-        specs[side] = rb_joined(labels[side], "=",
-                                builds[builds[side]->plugin != NULL ? side : 1 - side]->plugin);
+        specs[side] =
+            rb_joined(labels[side], "=",
+                      rb_joined(builds[builds[side]->plugin != NULL ? side : 1 - side]->plugin, "@",
+                                project->code_path));
     g_clear_pointer(&job->plugins, g_array_unref);
     job->plugins = rb_plugins_find(specs, error);
     if (job->plugins == NULL)

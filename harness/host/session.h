@@ -15,7 +15,7 @@ enum rb_purpose {
 /* Which side effects count as failures: written inputs, stray accesses, a changed floating-point
  * mode. */
 struct rb_guards {
-    bool inputs, bounds, fp_mode;
+    bool inputs, bounds, fp_mode, abi;
 };
 
 typedef struct rb_session {
@@ -49,8 +49,9 @@ typedef struct rb_session {
     uint64_t own_allocations;
     bool flush_to_zero;
 
-    bool has_started_threads; /* In any of its workers. */
-    double most_flops;        /* Of a call that a check has made. */
+    bool has_started_threads;              /* In any of its workers. */
+    bool left_upper_halves, opened_guards; /* As in any reply, until they are cleared. */
+    double most_flops;                     /* Of a call that a check has made. */
 } rb_session;
 
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
@@ -89,6 +90,9 @@ void rb_session_begin_round(rb_session *session, const struct rb_round *round);
 GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *totals);
 /* Ends the untimed calls that follow a round with `runs_on`. */
 bool rb_session_rest(rb_session *session);
+
+/* The kernel that the open context names, or NULL. Interned. */
+bool rb_session_kernel(rb_session *session, const char **kernel);
 
 /* With `report`, which needs an open context, the usage has its resident bytes too. */
 bool rb_session_measure(rb_session *session, struct rb_report *report, struct rb_usage *usage);

@@ -2,7 +2,7 @@
 # A preloaded library cannot be instrumented.
 
 WORKER_LIBRARY := $(WORKER).so
-LIBRARY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -fPIC -Iharness
+LIBRARY_FLAGS := $(filter-out $(SANITIZER_FLAGS),$(COMMON_FLAGS)) -fPIC -Iharness -DRB_WORKER_IS_LIBRARY
 LIBRARY_SOURCES := $(filter-out %/main.c,$(wildcard harness/worker/*.c harness/wire/*.c \
 	harness/python/*.c))
 HOST_SOURCES := $(wildcard harness/python/*.py harness/python/*/*.py)
@@ -11,7 +11,7 @@ SHARED_FILES += $(WORKER_LIBRARY) $(HOST_SOURCES:harness/%=$(SHARE_DIR)/%)
 $(BUILD)/obj/library/%.o: harness/%.c $(FLAGS_STAMP)
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(call exact,$(CC) $(LIBRARY_FLAGS)) -MMD -MP -c $< -o $@
+	@$(call exact,$(CC) $(LIBRARY_FLAGS)) $(OBJECT_CFLAGS) -MMD -MP -c $< -o $@
 
 $(WORKER_LIBRARY): $(LIBRARY_SOURCES:harness/%.c=$(BUILD)/obj/library/%.o)
 	@mkdir -p $(@D)

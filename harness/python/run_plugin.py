@@ -47,6 +47,7 @@ def main(path: str, placement: str) -> int:
         return int(worker.rb_python_refuse())
     # A collection would otherwise walk, and in a fork copy, all that a framework has imported.
     gc.freeze()
+    paths = [path.encode(errors="replace") for path in plugin.paths]
     return int(
         worker.rb_python_serve(
             ctypes.py_object(plugin),
@@ -55,6 +56,7 @@ def main(path: str, placement: str) -> int:
             ctypes.c_float(plugin.activation_error),
             ctypes.c_float(plugin.cell_limit),
             plugin.version.encode(errors="replace"),
+            (ctypes.c_char_p * (len(paths) + 1))(*paths),
         )
     )
 

@@ -1,4 +1,6 @@
 /* The verdict, and the lines right under it. */
+#include <string.h>
+
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/sections.h"
@@ -34,7 +36,18 @@ static const char *verdict_counts(const struct rb_summary *summary) {
     return rb_joined(counts, ", ", unless_zero(summary->accepted_comparisons, "accepted"));
 }
 
-static void describe_corners(GArray *section, const struct rb_summary *summary) {
+/* A gate's other paths are part of its corners. */
+static const char *corners_subject(const rb_overview *overview) {
+    for (guint i = 0; i < overview->with_corners->len; i++) {
+        const struct rb_result_record *result = overview->with_corners->pdata[i];
+        if (result->corner && !rb_run_compares(result->run) && strchr(result->impl, '@') != NULL)
+            return "On the other paths";
+    }
+    return "The candidate on the corners";
+}
+
+static void describe_corners(GArray *section, const rb_overview *overview) {
+    const struct rb_summary *summary = &overview->summary;
     const size_t *corners = summary->corners;
     const size_t wrong = corners[RB_FAIL] + corners[RB_CRASH] + corners[RB_TIMEOUT];
     const char *const parts[] = {
@@ -50,7 +63,7 @@ static void describe_corners(GArray *section, const struct rb_summary *summary) 
         counts = rb_joined(counts, ", ", parts[i]);
     if (*counts != '\0')
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_PLAIN,
-                     rb_intern_printf("The candidate on the corners: %s.", counts));
+                     rb_intern_printf("%s: %s.", corners_subject(overview), counts));
 }
 
 /* More memory alone does not make a faster kernel a regression, except to a gate. */
@@ -132,7 +145,7 @@ void rb_describe_verdict(GArray *section, const rb_overview *overview) {
 
     if (overview->filtered > 0)
         describe_filter(section, overview);
-    describe_corners(section, &overview->summary);
+    describe_corners(section, overview);
     for (guint i = 0; i < overview->gaps->len; i++)
         rb_add_block(section, RB_BLOCK_LINE, RB_TONE_UNSURE,
                      rb_joined("Warning", ": ", overview->gaps->pdata[i]));

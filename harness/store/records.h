@@ -58,7 +58,10 @@ struct rb_impl_record {
     const char *label, *path, *sha256, *version, *features;
     const char *conventions; /* What it declared, with spaces between. */
     const char *env;         /* Its --env settings, with spaces between. */
-    bool required;           /* The user named it, and it should have run a case here. */
+    const char *code_path;   /* The one that it was opened on, if it lists any. */
+    const char *cpu,
+        *runner;   /* The name from --emulate, and the command that wrapped its worker. */
+    bool required; /* The user named it, and it should have run a case here. */
     struct rb_revision revision;
     GArray *code; /* struct rb_code_file: its identity. NULL in files that do not say. */
 };
@@ -203,13 +206,14 @@ struct rb_result_record {
     enum rb_outcome status;
     const char *reason;   /* Always there unless it passed. */
     const char *accepted; /* The entry of --known that accepts its failure. */
-    bool corner;          /* Checked by a gate beside its own cases; not part of `planned`. */
-    GArray *checks;       /* struct rb_check_record */
-    GArray *errors;       /* struct rb_error_record, the most telling first. */
-    double error_share;   /* The values check's worst error over its limit; negative if unknown. */
+    bool corner;    /* Checked beside the command's own work: a gate's corner, or another path. */
+    GArray *checks; /* struct rb_check_record */
+    GArray *errors; /* struct rb_error_record, the most telling first. */
+    double error_share; /* The values check's worst error over its limit; negative if unknown. */
     struct rb_accuracy accuracy;
     GArray *activations; /* struct rb_curve_record, where this case has had them read. */
     GArray *warnings;    /* const char *; see rb_result_warn. */
+    const char *kernel;  /* As the plugin named it. */
 
     /* The next two are set only if the case is unsupported. */
     const char *unclaimed; /* The first feature that the plugin lacks; NULL if it declined. */
@@ -223,7 +227,6 @@ struct rb_result_record {
     struct rb_least_work least_work;
     struct rb_profile_record profile;
     struct rb_memory_record memory;
-    const char *kernel;
     bool flush_to_zero;
     bool excess_cpus; /* It used more CPUs than it was given threads. */
 };

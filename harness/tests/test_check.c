@@ -16,7 +16,7 @@ Test(check, the_stored_vectors_pass) {
 }
 
 Test(check, the_corners_pass) {
-    expect_exit(0, shell("rnnbench check corners --out r.jsonl"));
+    expect_exit(0, shell("rnnbench check corners --paths usual --out r.jsonl"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
     /* Each version of oneDNN has faults of its own, which its plugin declines. */
     size_t of_onednn = 0, declined = 0;
@@ -41,7 +41,7 @@ Test(check, the_corners_pass) {
 }
 
 Test(check, random_cases_raise_no_false_alarm) {
-    expect_exit(0, shell("rnnbench check --random 100 --seed 2026 --out r.jsonl"));
+    expect_exit(0, shell("rnnbench check --random 100 --seed 2026 --paths usual --out r.jsonl"));
     expect_text(shell("rnnbench report r.jsonl impl=naive").out, "100 passed");
 }
 
@@ -75,10 +75,12 @@ Test(check, a_failure_of_the_harness_stops_every_lane) {
 }
 
 Test(check, relu_gradients_of_a_large_case_pass) {
-    expect_text(expect_exit(0, shell("rnnbench check --impl blas mode=rnn_relu layers=2 hidden=512 "
-                                     "seq=50 batch=32 pass=train"))
-                    .out,
-                "1 passed");
+    expect_text(
+        expect_exit(
+            0, shell("rnnbench check --paths usual --impl blas mode=rnn_relu layers=2 hidden=512 "
+                     "seq=50 batch=32 pass=train"))
+            .out,
+        "1 passed");
 }
 
 Test(check, a_relu_whose_sum_underflows_in_fp32_is_no_fault) {
@@ -177,8 +179,9 @@ static enum rb_check_verdict verdict_of(const struct rb_result_record *result, c
 }
 
 Test(check, a_large_case_gets_every_check) {
-    expect_exit(0, shell("rnnbench check --impl blas mode=lstm hidden=256 seq=16 batch=64 "
-                         "pass=train --out r.jsonl"));
+    expect_exit(
+        0, shell("rnnbench check --paths usual --impl blas mode=lstm hidden=256 seq=16 batch=64 "
+                 "pass=train --out r.jsonl"));
     g_autoptr(rb_results) results = read_results("r.jsonl");
     for (enum rb_check_id check = 0; check < RB_CHECK_COUNT; check++)
         cr_expect_eq(verdict_of(result_at(results, 0), rb_checks[check]->name),

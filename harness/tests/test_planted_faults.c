@@ -124,6 +124,7 @@ static struct planted planted[] = {
     {"flush_to_zero_on_load", "fpmode"},
     {"flush_to_zero_in_forward", "fpmode"},
     {"rounding_mode", "fpmode"},
+    {"breaks_calling_convention", "abi"},
     /* Training. */
     {"gradient_from_three_layers", "values", "layers=3 dir=bi input=5"},
     {"reverse_dy_in_forward_order", "values", "dir=rev input=5 hidden=7 .*train"},

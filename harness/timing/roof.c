@@ -8,17 +8,26 @@
 #include "host/topology.h"
 #include "timing/bandwidth.h"
 
-#ifdef __x86_64__
+#if defined(__x86_64__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 /* Independent sums: more than any processor's latency times its multiply-add units, and few enough
- * for 16 registers. */
+ * for its registers. */
+#ifdef __aarch64__
+enum { CHAINS = 24, STEPS = 1 << 14 };
+#else
 enum { CHAINS = 12, STEPS = 1 << 15 };
+#endif
 
 /* As a float, as two bf16 and as four bytes, these bits are ordinary numbers. */
 static const volatile float factor = 0.5F;
 static _Thread_local volatile float sink;
+
+/* Unless every loop over the sums is unrolled, they stay in memory. */
+#define UNROLLED _Pragma("GCC unroll 24")
 
 /* Defines a loop on vectors of that many bytes. `next` is an expression of `sum` and `step` that
  * makes `products` multiply-adds in each lane of 32 bits. */
@@ -27,16 +36,14 @@ static _Thread_local volatile float sink;
         typedef float vector __attribute__((vector_size(bytes)));                                  \
         const vector step = (vector){0} + factor;                                                  \
         vector sums[CHAINS];                                                                       \
-        for (size_t i = 0; i < CHAINS; i++)                                                        \
-            sums[i] = step + (float)i;                                                             \
+        UNROLLED for (size_t i = 0; i < CHAINS; i++) sums[i] = step + (float)i;                    \
         for (size_t done = 0; done < STEPS; done++) {                                              \
-            _Pragma("GCC unroll 12") for (size_t i = 0; i < CHAINS; i++) {                         \
+            UNROLLED for (size_t i = 0; i < CHAINS; i++) {                                         \
                 const vector sum = sums[i];                                                        \
                 sums[i] = (vector)(next);                                                          \
             }                                                                                      \
         }                                                                                          \
-        for (size_t i = 1; i < CHAINS; i++)                                                        \
-            sums[0] += sums[i];                                                                    \
+        UNROLLED for (size_t i = 1; i < CHAINS; i++) sums[0] += sums[i];                           \
         const size_t lanes = sizeof(vector) / sizeof step[0];                                      \
         for (size_t lane = 0; lane < lanes; lane++)                                                \
             sink = sums[0][lane];                                                                  \
@@ -47,9 +54,29 @@ static _Thread_local volatile float sink;
 #define MULTIPLY_ADD (sum * step + step)
 DEFINE_PEAK_LOOP(f32_128, 16, 1, , MULTIPLY_ADD);
 
+#define FOR(sets) __attribute__((target(sets)))
+
+#ifdef __aarch64__
+
+/* These add to their first operand, where MULTIPLY_ADD would cost a move as well. */
+DEFINE_PEAK_LOOP(f32_neon, 16, 1, , vfmaq_f32(sum, step, step));
+DEFINE_PEAK_LOOP(bf16_matrices, 16, 4, FOR("arch=armv8.2-a+bf16"),
+                 vbfmmlaq_f32(sum, (bfloat16x8_t)step, (bfloat16x8_t)step));
+
+/* In assembly, since casts between vector types would have GCC copy the sums. */
+#define DEFINE_INT8_LOOP(name, products, attributes, instruction)                                  \
+    attributes static inline float32x4_t name##_step(float32x4_t sum, float32x4_t step) {          \
+        __asm__(instruction " %0.4s, %1.16b, %1.16b" : "+w"(sum) : "w"(step));                     \
+        return sum;                                                                                \
+    }                                                                                              \
+    DEFINE_PEAK_LOOP(name, 16, products, attributes, name##_step(sum, step))
+DEFINE_INT8_LOOP(int8_dots, 4, FOR("arch=armv8.2-a+dotprod"), "sdot");
+DEFINE_INT8_LOOP(int8_matrices, 8, FOR("arch=armv8.2-a+i8mm"), "smmla");
+
+#endif
+
 #ifdef __x86_64__
 
-#define FOR(sets) __attribute__((target(sets)))
 DEFINE_PEAK_LOOP(f32_256, 32, 1, FOR("fma"), MULTIPLY_ADD);
 DEFINE_PEAK_LOOP(f32_512, 64, 1, FOR("avx512f"), MULTIPLY_ADD);
 DEFINE_PEAK_LOOP(bf16_512, 64, 2, FOR("avx512bf16"),
@@ -117,6 +144,11 @@ static const struct rb_peak_loop loops[] = {
     {"SSSE3 on bytes", RB_I8, RB_SSSE3, pairs_128},
     {"AVX-512 in f32", RB_F32, RB_AVX512F, f32_512},
     {"256-bit FMA in f32", RB_F32, RB_FMA, f32_256},
+#elif defined(__aarch64__)
+    {"NEON BFMMLA", RB_BF16, RB_NEON_BF16, bf16_matrices},
+    {"NEON SMMLA", RB_I8, RB_NEON_I8MM, int8_matrices},
+    {"NEON SDOT", RB_I8, RB_NEON_DOTPROD, int8_dots},
+    {"NEON in f32", RB_F32, RB_NEON, f32_neon},
 #endif
     {"128-bit vectors in f32", RB_F32, 0, f32_128},
 };

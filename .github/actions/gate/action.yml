@@ -14,6 +14,12 @@ inputs:
   flags:
     description: More flags for `rnnbench gate`, split as the cases are.
     default: ""
+  emulate:
+    description: CPUs to check the candidate on under QEMU, with commas between, such as nehalem,sve256.
+    default: ""
+  cross-plugin:
+    description: The files that the build makes for those CPUs' other architectures.
+    default: ""
   base:
     description: The baseline revision. By default, what the pull request or push changes.
     default: ""
@@ -46,6 +52,8 @@ runs:
 
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/../../../harness/action/install.sh"'
+      env:
+        INPUT_EMULATE: ${{ inputs.emulate }}
 
     - id: gate
       shell: bash
@@ -55,6 +63,8 @@ runs:
         INPUT_PLUGIN: ${{ inputs.plugin }}
         INPUT_CASES: ${{ inputs.cases }}
         INPUT_FLAGS: ${{ inputs.flags }}
+        INPUT_EMULATE: ${{ inputs.emulate }}
+        INPUT_CROSS_PLUGIN: ${{ inputs.cross-plugin }}
         INPUT_BASE: ${{ inputs.base }}
 
     # A job that times out counts as cancelled.

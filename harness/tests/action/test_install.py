@@ -20,3 +20,16 @@ class Install(ActionTest):
         packages = ("libopenblas", "libdnnl", "libcriterion", "gnuplot-nox")
         for part in (*packages, "blas.so", "FOR_THE_KERNEL"):
             self.assertFalse(part in planned, part)
+
+    def test_emulation_brings_qemu_and_the_workers_of_its_cpus(self) -> None:
+        (self.root / "make").write_text(f'#!/bin/sh\nexec {shutil.which("make")} -n "$@"\n')
+        (self.root / "make").chmod(0o755)
+        planned = self.run_command(
+            SCRIPTS / "install.sh",
+            GITHUB_PATH=str(self.root / "path"),
+            GITHUB_ENV=str(self.root / "env"),
+            INPUT_EMULATE="nehalem,rvv256",
+        )
+        for part in ("qemu-user", "gcc-riscv64-linux-gnu", "worker-riscv64"):
+            self.assertTrue(part in planned, part)
+        self.assertFalse("worker-aarch64" in planned)

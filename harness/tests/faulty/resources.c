@@ -133,6 +133,16 @@ static void round_toward_zero(struct kernel *k) {
     (void)fesetround(FE_TOWARDZERO);
 }
 
+/* With a register that no C function between here and the worker saves for itself. */
+static void break_calling_convention(struct kernel *k) {
+    (void)k;
+#ifdef __x86_64__
+    __asm__ volatile("pxor %mm0, %mm0");
+#else
+    __asm__ volatile("movi d15, #0");
+#endif
+}
+
 const struct fault resource_faults[] = {
     {"leak_per_call", .after_forward = leak_bytes},
     {"leak_per_plan", .after_plan = leak_bytes},
@@ -155,5 +165,6 @@ const struct fault resource_faults[] = {
     {"flush_to_zero_on_load", .on_load = flush_to_zero},
     {"flush_to_zero_in_forward", .before_forward = flush_to_zero_in_hook},
     {"rounding_mode", .after_packing = round_toward_zero},
+    {"breaks_calling_convention", .after_forward = break_calling_convention},
     {0},
 };
