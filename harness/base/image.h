@@ -7,7 +7,7 @@
 struct rb_image {
     const char *title;
     GBytes *svg;
-    GBytes *narrow_svg; /* The same laid out for a phone, or NULL. */
+    GBytes *phone_svg; /* The same laid out for a phone, or NULL. */
 };
 
 #endif

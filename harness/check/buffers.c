@@ -2,7 +2,7 @@
 #include "check/checks.h"
 
 static bool write_over_numbers(struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, "into outputs that hold other numbers");
+    struct rb_check_step step = rb_plain_step(trial, "into outputs that hold other numbers");
     step.c.problem.req = RB_WRITE;
     step.c.problem.final = step.dirty = true;
     return rb_trial_step(trial, &step);
@@ -13,7 +13,7 @@ static bool drop_final_states(struct rb_trial *trial) {
         if (!write_over_numbers(trial))
             return false;
     /* The final states' old buffers are now unmapped, so any use of them faults. */
-    struct rb_step step = rb_plain_step(trial, "with final=0 after final=1");
+    struct rb_check_step step = rb_plain_step(trial, "with final=0 after final=1");
     step.c.problem.req = RB_WRITE;
     step.c.problem.final = false;
     step.arrangement.move = RB_MOVE_DATA;
@@ -96,7 +96,7 @@ const struct rb_check rb_layouts_check = {"layouts",
 
 /* Closes the context after the step, since a kernel may look at addresses only once. */
 static bool step_placed(struct rb_trial *trial, enum rb_placement placement, const char *doing) {
-    struct rb_step step = rb_plain_step(trial, doing);
+    struct rb_check_step step = rb_plain_step(trial, doing);
     step.arrangement.placement = placement;
     return rb_trial_step(trial, &step) && rb_trial_close(trial, NULL);
 }

@@ -127,7 +127,7 @@ double rb_checker_estimate_call(rb_checker *checker, const struct rb_case *c,
 
     struct rb_trial trial = trial_for(checker, &probe, plugin, 1);
     rb_trial_use_threads(&trial, 1);
-    const struct rb_step step = {.c = probe, .recipe.inputs_only = true, .unjudged = true};
+    const struct rb_check_step step = {.c = probe, .recipe.inputs_only = true, .unjudged = true};
     const rb_session *session = trial.session;
     double best = INFINITY;
     for (int call = 0; call < PROBE_CALLS && rb_trial_step(&trial, &step); call++)

@@ -8,7 +8,7 @@
 /* Makes sure that there has been a call, for checks that only watch the other checks' calls. */
 static bool make_a_call(struct rb_trial *trial) {
     return trial->calls > 0 ||
-           rb_trial_step(trial, &(struct rb_step){.c = trial->c, .unjudged = true});
+           rb_trial_step(trial, &(struct rb_check_step){.c = trial->c, .unjudged = true});
 }
 
 static const struct rb_check inputs_check = {"inputs", "inputs and parameters are never written",

@@ -19,8 +19,8 @@ static struct rb_trial *turn_to(const struct pair *pair, size_t which) {
     return pair->trial;
 }
 
-static bool load_both(struct pair *pair, const struct rb_step *second) {
-    const struct rb_step steps[BOTH] = {rb_plain_step(pair->trial, second->doing), *second};
+static bool load_both(struct pair *pair, const struct rb_check_step *second) {
+    const struct rb_check_step steps[BOTH] = {rb_plain_step(pair->trial, second->doing), *second};
     pair->declined = false;
     for (size_t which = FIRST; which < BOTH && !pair->declined; which++) {
         if (!rb_trial_load(turn_to(pair, which), &steps[which], &pair->declined))
@@ -37,7 +37,7 @@ static size_t passes_of(const struct rb_trial *trial) {
 static const enum rb_kind outputs_of_pass[] = {RB_KIND_OUTPUT, RB_KIND_BACKWARD_OUTPUT};
 
 /* Alternates the contexts, so that every hook of one comes between two hooks of the other. */
-static bool call_by_turns(struct pair *pair, const struct rb_step *second) {
+static bool call_by_turns(struct pair *pair, const struct rb_check_step *second) {
     if (!load_both(pair, second))
         return false;
     for (size_t pass = 0; pass < passes_of(pair->trial) && !pair->declined; pass++)
@@ -50,7 +50,7 @@ static bool call_by_turns(struct pair *pair, const struct rb_step *second) {
 
 /* Only the last call of each is seen, and at least one of those two ran beside the other context.
  */
-static bool call_together(struct pair *pair, const struct rb_step *second, size_t calls) {
+static bool call_together(struct pair *pair, const struct rb_check_step *second, size_t calls) {
     struct rb_trial *trial = pair->trial;
     if (!load_both(pair, second))
         return false;
@@ -68,13 +68,13 @@ static bool call_together(struct pair *pair, const struct rb_step *second, size_
     return true;
 }
 
-static bool outlive(struct pair *pair, size_t closed, const struct rb_step *step) {
+static bool outlive(struct pair *pair, size_t closed, const struct rb_check_step *step) {
     return rb_trial_close(turn_to(pair, closed), NULL) &&
            rb_trial_step(turn_to(pair, closed == FIRST ? SECOND : FIRST), step);
 }
 
 static bool race(struct pair *pair, int rounds, size_t calls) {
-    struct rb_step second =
+    struct rb_check_step second =
         rb_plain_step(pair->trial, "beside a second context with other weights");
     second.recipe.weights_draw = 1;
     if (!call_by_turns(pair, &second))
@@ -97,12 +97,12 @@ static bool race_and_outlive(struct pair *pair) {
         return false;
     /* Equal weights may share one copy, and a larger plan may move a shared buffer. */
     const struct rb_problem *p = &trial->c.problem;
-    struct rb_step second = {.doing = "beside a second context with one more row",
-                             .c = rb_resized(trial->c, p->seq, p->batch + 1)};
+    struct rb_check_step second = {.doing = "beside a second context with one more row",
+                                   .c = rb_resized(trial->c, p->seq, p->batch + 1)};
     if (!call_by_turns(pair, &second))
         return false;
     second.doing = "after the context beside it was closed";
-    const struct rb_step first = rb_plain_step(trial, second.doing);
+    const struct rb_check_step first = rb_plain_step(trial, second.doing);
     return outlive(pair, FIRST, &second) && call_by_turns(pair, &second) &&
            outlive(pair, SECOND, &first);
 }
@@ -124,7 +124,7 @@ static bool with_two_contexts(struct rb_trial *trial, bool (*check_pair)(struct 
 
 static bool check_other_threads(struct rb_trial *trial) {
     rb_session *session = trial->session;
-    struct rb_step step = rb_plain_step(trial, "with each hook on a thread of its own");
+    struct rb_check_step step = rb_plain_step(trial, "with each hook on a thread of its own");
     session->on_other_thread = true;
     bool passed = rb_trial_step(trial, &step);
     step.recipe.inputs_draw = 1;

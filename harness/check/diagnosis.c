@@ -77,7 +77,7 @@ static bool is_about_a_call(enum rb_cause cause) {
 }
 
 /* Repeats the step in a new worker. Gives the cause of its failure, or RB_CAUSE_NONE. */
-static enum rb_cause step_afresh(struct rb_trial *trial, struct rb_step step) {
+static enum rb_cause step_afresh(struct rb_trial *trial, struct rb_check_step step) {
     rb_session_end(trial->session);
     rb_arena_reset(trial->workers->arena);
     trial->judgement = (struct rb_judgement){0};
@@ -85,7 +85,7 @@ static enum rb_cause step_afresh(struct rb_trial *trial, struct rb_step step) {
 }
 
 static bool fails_by_itself(struct rb_trial *trial, struct rb_case c, struct rb_failure *failure) {
-    if (step_afresh(trial, (struct rb_step){.c = c}) != failure->cause)
+    if (step_afresh(trial, (struct rb_check_step){.c = c}) != failure->cause)
         return false;
     rb_diagnose(trial, RB_VALUES);
     g_autofree char *id = rb_case_id(&c);
@@ -97,7 +97,7 @@ static bool fails_by_itself(struct rb_trial *trial, struct rb_case c, struct rb_
     return true;
 }
 
-static void tell_of_history(struct rb_trial *trial, struct rb_step step,
+static void tell_of_history(struct rb_trial *trial, struct rb_check_step step,
                             struct rb_failure *failure) {
     const enum rb_cause cause = step_afresh(trial, step);
     if (cause == RB_CAUSE_NONE) {
@@ -119,7 +119,7 @@ bool rb_repeat_afresh(struct rb_trial trial, enum rb_check_id running, struct rb
         return false;
     bool is_another_case = false;
     if (running != RB_VALUES && is_about_a_call(failure->cause)) {
-        struct rb_step step = trial.diagnosis->step;
+        struct rb_check_step step = trial.diagnosis->step;
         if (!rb_same_problem(&step.c.problem, &trial.c.problem))
             step.c.file = NULL;
         /* The other checks' variations are about their own subject, which their names give. */

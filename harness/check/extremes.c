@@ -137,7 +137,7 @@ static void add_zeroings(GArray *variations, const struct rb_problem *problem) {
 
 static bool try_variation(struct rb_trial *trial, struct rb_case c,
                           const struct variation *variation) {
-    struct rb_step step = {.doing = variation->doing, .c = c, .recipe.edit = variation->edit};
+    struct rb_check_step step = {.doing = variation->doing, .c = c, .recipe.edit = variation->edit};
     struct rb_problem *p = &step.c.problem;
     step.c.data = RB_DATA_NORMAL;
     if (variation->most_seq != 0)

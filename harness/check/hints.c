@@ -2,7 +2,7 @@
 #include "check/hints.h"
 
 #include "check/checks.h"
-#include "check/evidence.h"
+#include "check/experiments.h"
 #include "check/probe.h"
 #include "check/reproduce.h"
 
@@ -217,7 +217,7 @@ static struct hint try_with_activations(const struct search *search,
 }
 
 static struct explanation explain_cell(const struct search *search,
-                                       const struct rb_evidence *evidence) {
+                                       const struct rb_observed_approximation *evidence) {
     const struct rb_approximation declared = search->failed->plugin->approximation;
     struct explanation explanation = {0};
     if (evidence->cell_limit > 0 &&
@@ -236,8 +236,8 @@ static struct explanation explain_cell(const struct search *search,
 }
 
 /* Adds each account of the products that the evidence allows, the least permissive first. */
-static void list_explanations(const struct search *search, const struct rb_evidence *evidence,
-                              GArray *list) {
+static void list_explanations(const struct search *search,
+                              const struct rb_observed_approximation *evidence, GArray *list) {
     const struct rb_plugin *plugin = search->failed->plugin;
     const struct rb_precision *own = rb_precision_of(RB_F32, plugin->features);
     const struct explanation of_cell = explain_cell(search, evidence);
@@ -263,7 +263,7 @@ static void list_explanations(const struct search *search, const struct rb_evide
 
 static const char *search_afresh(const struct search *search, struct findings *findings) {
     struct rb_trial trial = trial_under(search, &(struct explanation){0}, &search->finding->c);
-    struct rb_evidence evidence;
+    struct rb_observed_approximation evidence;
     trial.stands_in = true;
     if (!rb_gather_evidence(&trial, &evidence)) {
         findings->vain_searches++;

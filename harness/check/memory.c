@@ -12,7 +12,7 @@ enum { SMALL_SQUARE = 16, LARGE_SQUARE = 34, LARGEST_CACHE = 1024 };
 enum { REPEATED_CALLS = 8, AUDITED_SEQ = 8, AUDITED_BATCH = 512 };
 
 static bool step_unjudged(struct rb_trial *trial, struct rb_case c, uint32_t weights_draw) {
-    const struct rb_step step = {
+    const struct rb_check_step step = {
         .c = c, .recipe = {.weights_draw = weights_draw, .inputs_only = true}, .unjudged = true};
     return rb_trial_step(trial, &step);
 }

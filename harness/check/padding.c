@@ -5,7 +5,7 @@ enum { SORTED_STEPS = 5, SORTED_ROWS = 35 };
 
 /* Calls with lengths that fall, but for one rise before row `rise`. With 0 they only fall. */
 static bool step_nearly_sorted(struct rb_trial *trial, size_t rise) {
-    struct rb_step step = {.c = rb_resized(trial->c, SORTED_STEPS, SORTED_ROWS)};
+    struct rb_check_step step = {.c = rb_resized(trial->c, SORTED_STEPS, SORTED_ROWS)};
     g_autoptr(GString) lengths = g_string_new(NULL);
     for (size_t row = 0; row < SORTED_ROWS; row++) {
         const size_t place = (row + SORTED_ROWS - rise) % SORTED_ROWS;
@@ -18,7 +18,7 @@ static bool step_nearly_sorted(struct rb_trial *trial, size_t rise) {
 }
 
 static bool step_all_of_length(struct rb_trial *trial, size_t steps) {
-    struct rb_step step = {.c = rb_resized(trial->c, SORTED_STEPS, 3)};
+    struct rb_check_step step = {.c = rb_resized(trial->c, SORTED_STEPS, 3)};
     step.c.problem.lengths = true;
     step.c.row_lengths = rb_intern_printf("%zu:%zu:%zu", steps, steps, steps);
     step.doing = rb_intern_printf("with seq=%d lengths=%s", SORTED_STEPS, step.c.row_lengths);
@@ -74,7 +74,7 @@ const struct rb_check rb_padding_check = {
 
 static bool step_poisoned(struct rb_trial *trial, struct rb_case c, struct rb_poison poison) {
     const char *value = poison.infinite ? "infinities" : "NaN";
-    struct rb_step step = {.c = c, .recipe.poison = poison};
+    struct rb_check_step step = {.c = c, .recipe.poison = poison};
     if (poison.place == RB_POISON_ROW)
         step.doing =
             rb_intern_printf("with %s in row %zu of %zu", value, poison.row, c.problem.batch);

@@ -4,20 +4,20 @@
 enum { REPEATS = 20, FIRST_WITH_OTHER_INPUTS = 6 };
 
 static bool call_on_new_inputs(struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, "on new inputs at the same address");
+    struct rb_check_step step = rb_plain_step(trial, "on new inputs at the same address");
     step.recipe.inputs_draw = 1;
     return rb_trial_begin(trial) && rb_trial_step(trial, &step);
 }
 
 static bool repeat_and_move(struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, NULL);
+    struct rb_check_step step = rb_plain_step(trial, NULL);
     for (unsigned call = 1; call <= REPEATS; call++) {
         step.recipe.inputs_draw = call >= FIRST_WITH_OTHER_INPUTS && call % 2 == 0;
         step.doing = rb_intern_printf("in call %u of one context", call);
         if (!rb_trial_step(trial, &step))
             return false;
     }
-    struct rb_step moved = rb_plain_step(trial, "after the buffers moved");
+    struct rb_check_step moved = rb_plain_step(trial, "after the buffers moved");
     moved.arrangement.move = RB_MOVE_DATA;
     return rb_trial_step(trial, &moved);
 }
@@ -36,7 +36,7 @@ static uint32_t parameters_of_a_cell(const struct rb_problem *problem) {
 
 static bool change_weights(struct rb_trial *trial) {
     const struct rb_problem *p = &trial->c.problem;
-    struct rb_step step = rb_plain_step(trial, "with new weights at the same address");
+    struct rb_check_step step = rb_plain_step(trial, "with new weights at the same address");
     step.recipe.weights_draw = 1;
     if (!rb_trial_begin(trial) || !rb_trial_step(trial, &step))
         return false;
@@ -49,7 +49,7 @@ static bool change_weights(struct rb_trial *trial) {
 }
 
 static bool change_each_parameter(struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, "with one row of one parameter changed");
+    struct rb_check_step step = rb_plain_step(trial, "with one row of one parameter changed");
     if (!rb_trial_begin(trial))
         return false;
     /* The next version has the same low bits as this one. */
@@ -75,7 +75,8 @@ static bool to_training(const struct rb_trial *trial, const char **note) {
 }
 
 static bool go_forward_twice(struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, "in a forward pass that no backward pass follows");
+    struct rb_check_step step =
+        rb_plain_step(trial, "in a forward pass that no backward pass follows");
     step.recipe.inputs_draw = 1;
     step.backward = RB_BACKWARD_NEVER;
     return rb_trial_step(trial, &step) &&
@@ -83,7 +84,7 @@ static bool go_forward_twice(struct rb_trial *trial) {
 }
 
 static bool move_before_backward(struct rb_trial *trial) {
-    struct rb_step step =
+    struct rb_check_step step =
         rb_plain_step(trial, "with the buffers moved between forward and backward");
     step.arrangement.move = RB_MOVE_DATA;
     step.backward = RB_BACKWARD_UNMOVED;
@@ -111,7 +112,7 @@ static bool alternate(struct rb_trial *trial) {
         {RB_INFER, 0, "inferring with weights that changed during training"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
-        struct rb_step step = rb_plain_step(trial, calls[i].doing);
+        struct rb_check_step step = rb_plain_step(trial, calls[i].doing);
         step.c.problem.pass = calls[i].pass;
         step.recipe.weights_draw = calls[i].weights_draw;
         if (!rb_trial_step(trial, &step))
@@ -143,7 +144,7 @@ static bool is_judged(size_t call, size_t last) {
 }
 
 static bool keep_calling(struct rb_trial *trial, size_t calls) {
-    struct rb_step step = rb_plain_step(trial, NULL);
+    struct rb_check_step step = rb_plain_step(trial, NULL);
     size_t skipped = 0;
     for (size_t call = 1; call <= calls; call++) {
         if (!is_judged(call, calls)) {
@@ -164,7 +165,7 @@ static bool keep_calling(struct rb_trial *trial, size_t calls) {
 }
 
 static bool keep_changing_weights(struct rb_trial *trial, size_t changes, bool reopen) {
-    struct rb_step step = rb_plain_step(trial, NULL);
+    struct rb_check_step step = rb_plain_step(trial, NULL);
     for (size_t change = 1; change <= changes; change++) {
         step.doing =
             rb_intern_printf(reopen ? "in context number %zu" : "with weights version %zu", change);

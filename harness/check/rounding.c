@@ -38,8 +38,8 @@ static struct rb_case probe_form(struct rb_case c) {
 }
 
 /* A step on inputs that the precision holds exactly, so that only the kernel's roundings count. */
-static struct rb_step exact_step(const struct rb_trial *trial, const char *doing) {
-    struct rb_step step = rb_plain_step(trial, doing);
+static struct rb_check_step exact_step(const struct rb_trial *trial, const char *doing) {
+    struct rb_check_step step = rb_plain_step(trial, doing);
     step.c.data = RB_DATA_NORMAL;
     step.c.problem.pass = RB_INFER;
     step.c.problem.layers = 1;
@@ -158,7 +158,7 @@ static bool has_no_bias(struct rb_trial *trial) {
     if (precision->dtype == RB_F32 || declared.cell_limit > 0 || declared.dynamic_int8 ||
         declared.fixed_point)
         return true;
-    struct rb_step step = exact_step(trial, NULL);
+    struct rb_check_step step = exact_step(trial, NULL);
     step.c.data = RB_DATA_BALANCED;
     step.recipe.exhaustive = true;
     /* Where rounding takes a value across a kink, its gradient is lost, which is a gain too. */
@@ -174,7 +174,7 @@ static bool has_no_bias(struct rb_trial *trial) {
 }
 
 static bool sums_are_wide(struct rb_trial *trial) {
-    struct rb_step step =
+    struct rb_check_step step =
         exact_step(trial, "with large products that cancel, which takes fp32 sums");
     step.recipe.edit = (struct rb_edit){RB_CANCEL_INPUTS, CANCELLING_EXPONENT};
     return rb_trial_step(trial, &step);
@@ -183,8 +183,9 @@ static bool sums_are_wide(struct rb_trial *trial) {
 static bool keeps_subnormals(struct rb_trial *trial) {
     const rb_role_set biases = RB_ROLE_BIT(RB_BIAS_IH) | RB_ROLE_BIT(RB_BIAS_HH);
     const rb_role_set inputs = RB_ROLE_BIT(RB_X) | RB_ROLE_BIT(RB_H0) | RB_ROLE_BIT(RB_C0);
-    struct rb_step in = exact_step(trial, "with subnormal x, and weights as much larger");
-    struct rb_step out = exact_step(trial, "with inputs and biases so small that y is subnormal");
+    struct rb_check_step in = exact_step(trial, "with subnormal x, and weights as much larger");
+    struct rb_check_step out =
+        exact_step(trial, "with inputs and biases so small that y is subnormal");
     in.recipe.edit = (struct rb_edit){RB_SCALE_INPUT, SUBNORMAL_EXPONENT};
     out.recipe.edit = (struct rb_edit){RB_SCALE_ROLES, SUBNORMAL_EXPONENT, inputs | biases};
     return rb_trial_step(trial, &in) && rb_trial_step(trial, &out);
@@ -192,15 +193,16 @@ static bool keeps_subnormals(struct rb_trial *trial) {
 
 /* With one layer, every state is known exactly, and so the limit is half a level. */
 static bool quantizes_exactly(struct rb_trial *trial) {
-    struct rb_step one = exact_step(trial, "with one layer");
-    struct rb_step clipping = exact_step(trial, "with one layer, and a scale at which h clips");
+    struct rb_check_step one = exact_step(trial, "with one layer");
+    struct rb_check_step clipping =
+        exact_step(trial, "with one layer, and a scale at which h clips");
     clipping.recipe.clipping = true;
     return rb_trial_step(trial, &one) && rb_trial_step(trial, &clipping);
 }
 
 /* Rounded real numbers never meet where narrow sums and products of integers overflow. */
 static bool takes_extreme_integers(struct rb_trial *trial, uint32_t draw, bool clipping) {
-    struct rb_step step =
+    struct rb_check_step step =
         exact_step(trial, "with the least and the greatest weights, against bytes of 0 and 255");
     step.recipe.edit.kind = RB_EXTREME_LEVELS;
     step.recipe.inputs_draw = draw;
@@ -211,10 +213,10 @@ static bool takes_extreme_integers(struct rb_trial *trial, uint32_t draw, bool c
 /* The limits of dynamic int8 are wide, but on this data there are next to none. Only the first h is
  * lossless, so a call of several steps has no W_hh. */
 static bool loses_nothing(struct rb_trial *trial) {
-    struct rb_step whole =
+    struct rb_check_step whole =
         exact_step(trial, "with zeros and ones, which dynamic int8 holds exactly");
     whole.recipe.edit.kind = RB_MAKE_LOSSLESS;
-    struct rb_step one_step = whole;
+    struct rb_check_step one_step = whole;
     one_step.c = rb_resized(whole.c, 1, whole.c.problem.batch);
     for (; one_step.recipe.inputs_draw < LOSSLESS_DRAWS; one_step.recipe.inputs_draw++)
         if (!rb_trial_step(trial, &one_step))

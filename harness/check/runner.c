@@ -177,7 +177,7 @@ static bool is_taken(const struct run *run, struct rb_case form) {
         return false;
     turn_to(run, form, true);
     bool declined = false;
-    const struct rb_step step = {.c = form, .recipe.inputs_only = true};
+    const struct rb_check_step step = {.c = form, .recipe.inputs_only = true};
     /* The check itself will meet any failure again, and report it. */
     if (!rb_trial_load(trial, &step, &declined) || !rb_trial_close(trial, NULL)) {
         rb_session_end(trial->session);

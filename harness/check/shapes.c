@@ -9,8 +9,8 @@ enum { COMBINATIONS = 64 };
 
 static bool step_reshaped(struct rb_trial *trial, struct rb_case c) {
     g_autofree char *id = rb_case_id(&c);
-    struct rb_step step = {.c = c,
-                           .doing = rb_intern_printf("after planning %s in a used context", id)};
+    struct rb_check_step step = {
+        .c = c, .doing = rb_intern_printf("after planning %s in a used context", id)};
     /* In one draw, a smaller x is the start of a larger one, and a stale copy would pass for it. */
     if (!rb_same_problem(&c.problem, &trial->c.problem))
         step.recipe.inputs_draw = g_str_hash(id) % MOST_DRAWS;
@@ -156,7 +156,7 @@ static bool change_shapes(struct rb_trial *trial) {
         if (!step_reshaped(trial, shapes[i]))
             return false;
     /* A plan that was kept may hold weights of its own. */
-    struct rb_step step = {.c = rb_resized(c, seq, batch + 1), .recipe.weights_draw = 1};
+    struct rb_check_step step = {.c = rb_resized(c, seq, batch + 1), .recipe.weights_draw = 1};
     step.doing = "with new weights and one more row";
     if (!rb_trial_step(trial, &step))
         return false;

@@ -13,14 +13,14 @@ enum { GROWTH = 16, FIRST_DIVISOR = GROWTH * GROWTH * GROWTH };
  * The pilot runs, which are judged, stand for it. */
 #define MOST_DEADLINES 3
 
-static double latest_call_seconds(const struct rb_trial *trial, const struct rb_step *step) {
+static double latest_call_seconds(const struct rb_trial *trial, const struct rb_check_step *step) {
     const rb_session *session = trial->session;
     return session->forward_s + (step->c.problem.pass == RB_TRAIN ? session->backward_s : 0);
 }
 
 /* Times a pilot run with two calls, since the first also starts the threads. NaN if one fails, and
  * 0 if the plugin declines. */
-static double pilot_seconds(struct rb_trial *trial, const struct rb_step *pilot,
+static double pilot_seconds(struct rb_trial *trial, const struct rb_check_step *pilot,
                             rb_step_taker *take) {
     const size_t calls = trial->calls;
     double least = INFINITY;
@@ -34,14 +34,14 @@ static double pilot_seconds(struct rb_trial *trial, const struct rb_step *pilot,
 
 /* Predicts the call's time from pilot runs. NaN if one of those fails too; the missed deadline if
  * there is no smaller form to run. */
-static double predicted_seconds(struct rb_trial *trial, const struct rb_step *step,
+static double predicted_seconds(struct rb_trial *trial, const struct rb_check_step *step,
                                 rb_step_taker *take) {
     const struct rb_problem *p = &step->c.problem;
     const double timeout = trial->session->timeout;
     double predicted = timeout;
     for (size_t divisor = FIRST_DIVISOR; divisor > 1; divisor /= GROWTH) {
         const size_t seq = MAX(p->seq / divisor, 1), batch = MAX(p->batch / divisor, 1);
-        const struct rb_step pilot = {.c = rb_resized(step->c, seq, batch)};
+        const struct rb_check_step pilot = {.c = rb_resized(step->c, seq, batch)};
         const double seconds = pilot_seconds(trial, &pilot, take);
         if (seconds != 0)
             predicted = seconds * (double)(p->seq * p->batch) / (double)(seq * batch);
@@ -51,7 +51,8 @@ static double predicted_seconds(struct rb_trial *trial, const struct rb_step *st
     return predicted;
 }
 
-bool rb_passes_given_time(struct rb_trial *trial, const struct rb_step *step, rb_step_taker *take) {
+bool rb_passes_given_time(struct rb_trial *trial, const struct rb_check_step *step,
+                          rb_step_taker *take) {
     rb_session *session = trial->session;
     if (trial->failure.cause != RB_CAUSE_HANG || session->threads == 1)
         return false;

@@ -6,13 +6,14 @@
 
 #include <stdbool.h>
 
-struct rb_step;
+struct rb_check_step;
 struct rb_trial;
 
-typedef bool rb_step_taker(struct rb_trial *trial, const struct rb_step *step);
+typedef bool rb_step_taker(struct rb_trial *trial, const struct rb_check_step *step);
 
 /* Call this after `take` has failed on the step. True if it was only slow, and passed with more
  * time. */
-bool rb_passes_given_time(struct rb_trial *trial, const struct rb_step *step, rb_step_taker *take);
+bool rb_passes_given_time(struct rb_trial *trial, const struct rb_check_step *step,
+                          rb_step_taker *take);
 
 #endif

@@ -85,8 +85,8 @@ static bool feed_all(struct rb_trial *trial, rb_dataset *whole, const struct str
     return rb_trial_judge(trial, RB_KIND_OUTPUT);
 }
 
-static struct rb_step streaming_step(const struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, NULL);
+static struct rb_check_step streaming_step(const struct rb_trial *trial) {
+    struct rb_check_step step = rb_plain_step(trial, NULL);
     struct rb_problem *p = &step.c.problem;
     p->pass = RB_INFER;
     p->req = RB_WRITE;
@@ -107,7 +107,7 @@ static struct stream stream_of(const rb_dataset *whole) {
 }
 
 static bool check_chunks(struct rb_trial *trial) {
-    const struct rb_step step = streaming_step(trial);
+    const struct rb_check_step step = streaming_step(trial);
     if (!rb_trial_claims(trial, &step.c))
         return true;
     rb_dataset *whole = rb_trial_data(trial, &step);
@@ -223,7 +223,7 @@ static bool feed_steps(struct rb_trial *trial, const struct stream *stream,
 /* The allowance of a state that the kernel does not show, such as an LSTM's c, piles up over a
  * sequence until it hides real faults. From the kernel's own states, nothing piles up. */
 static bool check_steps(struct rb_trial *trial) {
-    struct rb_step step = streaming_step(trial);
+    struct rb_check_step step = streaming_step(trial);
     step.own_file = !step.c.problem.lengths;
     step.c.problem.lengths = false;
     step.c.row_lengths = NULL;

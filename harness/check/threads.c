@@ -29,7 +29,7 @@ static bool leave_team(struct rb_trial *trial) {
 static bool call_on(struct rb_trial *trial, struct rb_case c, uint32_t threads, unsigned calls) {
     rb_trial_use_threads(trial, threads);
     for (unsigned call = 0; call < calls; call++) {
-        struct rb_step step = {.c = c, .doing = on_threads(threads)};
+        struct rb_check_step step = {.c = c, .doing = on_threads(threads)};
         if (call == 0) {
             /* If the last thread's share is rounded up, it runs over the end, so a guard page goes
              * there. */

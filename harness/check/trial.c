@@ -15,8 +15,8 @@ static bool watches(const struct rb_trial *trial, enum rb_check_id check) {
     return (trial->watched & rb_check_bit(check)) != 0;
 }
 
-struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing) {
-    return (struct rb_step){.doing = doing, .c = trial->c};
+struct rb_check_step rb_plain_step(const struct rb_trial *trial, const char *doing) {
+    return (struct rb_check_step){.doing = doing, .c = trial->c};
 }
 
 bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c) {
@@ -55,7 +55,7 @@ static bool is_trial_case(const struct rb_trial *trial, const struct rb_case *c)
            c->row_lengths == trial->c.row_lengths;
 }
 
-rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step) {
+rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_check_step *step) {
     struct rb_recipe recipe = step->recipe;
     recipe.seed = trial->settings.seed;
     recipe.exhaustive |= trial->settings.exhaustive;
@@ -84,7 +84,7 @@ bool rb_trial_prepare(struct rb_trial *trial, bool *declined) {
     return rb_trial_expect(trial, *declined);
 }
 
-bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *declined) {
+bool rb_trial_load(struct rb_trial *trial, const struct rb_check_step *step, bool *declined) {
     /* Another checker may be waiting for this one's CPU. */
     rb_workers_hold_cpus(trial->workers, 1);
     rb_arena *arena = trial->session->arena;
@@ -127,12 +127,12 @@ bool rb_trial_judge(struct rb_trial *trial, enum rb_kind outputs) {
                      &trial->failure);
 }
 
-static bool call_and_judge(struct rb_trial *trial, const struct rb_step *step,
+static bool call_and_judge(struct rb_trial *trial, const struct rb_check_step *step,
                            enum rb_kind outputs) {
     return rb_trial_call(trial, outputs) && (step->unjudged || rb_trial_judge(trial, outputs));
 }
 
-static bool take_step(struct rb_trial *trial, const struct rb_step *step) {
+static bool take_step(struct rb_trial *trial, const struct rb_check_step *step) {
     if (!rb_trial_claims(trial, &step->c))
         return true;
     bool declined = false;
@@ -151,7 +151,7 @@ static bool take_step(struct rb_trial *trial, const struct rb_step *step) {
     return call_and_judge(trial, step, RB_KIND_BACKWARD_OUTPUT);
 }
 
-bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
+bool rb_trial_step(struct rb_trial *trial, const struct rb_check_step *step) {
     const bool passed = take_step(trial, step) || rb_passes_given_time(trial, step, take_step);
     if (trial->diagnosis != NULL) {
         trial->diagnosis->has_step = !passed && trial->failure.cause != RB_CAUSE_DECLINED;
@@ -161,7 +161,7 @@ bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step) {
 }
 
 bool rb_trial_step_as(struct rb_trial *trial, struct rb_case c, const char *doing) {
-    return rb_trial_step(trial, &(struct rb_step){.doing = doing, .c = c});
+    return rb_trial_step(trial, &(struct rb_check_step){.doing = doing, .c = c});
 }
 
 bool rb_trial_begin(struct rb_trial *trial) {

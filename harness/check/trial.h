@@ -45,7 +45,7 @@ enum rb_backward {
 };
 
 /* One call, forward and in training backward, in the trial's open context. */
-struct rb_step {
+struct rb_check_step {
     const char *doing;
     struct rb_case c;
     struct rb_recipe recipe; /* The trial sets its seed. */
@@ -60,11 +60,11 @@ struct rb_step {
 struct rb_diagnosis {
     double slip_budget; /* Shared by all cases of a checker. */
     bool has_step;      /* The running check failed in that step. */
-    struct rb_step step;
+    struct rb_check_step step;
 };
 
 /* The step that runs the case as it is. */
-struct rb_step rb_plain_step(const struct rb_trial *trial, const char *doing);
+struct rb_check_step rb_plain_step(const struct rb_trial *trial, const char *doing);
 
 bool rb_trial_claims(const struct rb_trial *trial, const struct rb_case *c);
 
@@ -77,18 +77,18 @@ bool rb_trial_wants_teams(const struct rb_trial *trial);
 /* Later steps run in the worker with that many threads. No context may be open. */
 void rb_trial_use_threads(struct rb_trial *trial, uint32_t threads);
 
-rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_step *step);
+rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_check_step *step);
 
 /* The functions below return false when the check has failed. */
 
 /* A step that the plugin has not claimed, or declines, is passed over. */
-bool rb_trial_step(struct rb_trial *trial, const struct rb_step *step);
+bool rb_trial_step(struct rb_trial *trial, const struct rb_check_step *step);
 bool rb_trial_step_as(struct rb_trial *trial, struct rb_case c, const char *doing);
 /* Runs the plain step, unless the open context has just run the case. */
 bool rb_trial_begin(struct rb_trial *trial);
 
 /* The parts of a step, for checks that need them apart. Loading ends with rb_trial_prepare. */
-bool rb_trial_load(struct rb_trial *trial, const struct rb_step *step, bool *declined);
+bool rb_trial_load(struct rb_trial *trial, const struct rb_check_step *step, bool *declined);
 bool rb_trial_prepare(struct rb_trial *trial, bool *declined);
 bool rb_trial_call(struct rb_trial *trial, enum rb_kind outputs);
 bool rb_trial_judge(struct rb_trial *trial, enum rb_kind outputs);

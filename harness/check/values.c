@@ -4,7 +4,7 @@
 
 /* Seeded data is only an example, so other data may replace it. A tensor file's data may not. */
 static bool retry_with_balanced_data(struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, "with data=balanced");
+    struct rb_check_step step = rb_plain_step(trial, "with data=balanced");
     step.c.data = RB_DATA_BALANCED;
     trial->judgement = (struct rb_judgement){0};
     trial->note = "its own data is ill-conditioned or vacuous, so it was judged on data=balanced";
@@ -34,7 +34,7 @@ static bool check_values(struct rb_trial *trial) {
     }
     /* A file may expect dh0 and dc0 without giving a state, and only a state has gradients. */
     const struct rb_problem *p = &trial->c.problem;
-    struct rb_step zeros = rb_plain_step(trial, "with initial states of zeros");
+    struct rb_check_step zeros = rb_plain_step(trial, "with initial states of zeros");
     zeros.own_file = zeros.c.problem.state = true;
     return p->pass == RB_INFER || p->state || trial->c.file_words != NULL ||
            rb_trial_step(trial, &zeros);
@@ -44,7 +44,7 @@ const struct rb_check rb_values_check = {"values", "every output element against
                                          check_values};
 
 static bool saturate(struct rb_trial *trial, uint32_t draw) {
-    struct rb_step step = rb_plain_step(trial, "with data=saturated");
+    struct rb_check_step step = rb_plain_step(trial, "with data=saturated");
     step.c.data = RB_DATA_SATURATED;
     step.c.problem.bias = true;
     step.recipe.weights_draw = draw;
@@ -66,7 +66,8 @@ const struct rb_check rb_saturation_check = {"saturation",
                                              {{saturate_again, rb_cell_form, true}}};
 
 static bool check_sparse(struct rb_trial *trial) {
-    struct rb_step step = rb_plain_step(trial, "with zero states, and zeros and outliers in x");
+    struct rb_check_step step =
+        rb_plain_step(trial, "with zero states, and zeros and outliers in x");
     step.recipe.sparse = true;
     /* Dense data goes first, since a shortcut for zeros may leave old values behind. */
     return rb_trial_begin(trial) && rb_trial_step(trial, &step);

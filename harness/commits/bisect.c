@@ -144,7 +144,7 @@ static GStrv candidates(const struct search *search, GError **error) {
 
 /* Tests commits until none is left. Broken commits come in stretches, so after each skipped one the
  * search leaps twice as far. */
-static bool narrow(struct search *search, GError **error) {
+static bool halve_range(struct search *search, GError **error) {
     for (size_t leap = 0;;) {
         g_auto(GStrv) ids = candidates(search, error);
         if (ids == NULL)
@@ -203,7 +203,7 @@ static bool search_again_in_full(struct search *search, GError **error) {
         if (commit->estimated && !test(search, commit, error))
             return false;
     }
-    return narrow(search, error) &&
+    return halve_range(search, error) &&
            ((earliest_bad(search) == culprit && culprit->against_earlier != NULL) ||
             confirm(search, error));
 }
@@ -263,7 +263,7 @@ static bool search_from(struct search *search, const char *id, GError **error) {
         return false;
     if (search->symptoms->len == 0)
         return true;
-    return narrow(search, error) && confirm(search, error) &&
+    return halve_range(search, error) && confirm(search, error) &&
            (rb_shows_a_loss(earliest_bad(search)->against_earlier) ||
             search_again_in_full(search, error)) &&
            conclude(search, error);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "host/code_paths.h"
 #include "host/emulation.h"
-#include "host/parents.h"
+#include "host/fork_servers.h"
 #include "host/session.h"
 
 void rb_take_declarations(struct rb_plugin *plugin, const struct rb_reply *hello) {

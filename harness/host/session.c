@@ -7,7 +7,7 @@
 #include "base/cpu_set.h"
 #include "base/size.h"
 #include "host/command.h"
-#include "host/parents.h"
+#include "host/fork_servers.h"
 
 #define LOAD_TIMEOUT 60
 
@@ -208,7 +208,7 @@ static bool fork_or_spawn(rb_session *session) {
         !await_hello(session))
         return false;
     session->load_s = rb_now() - start;
-    if (!session->hello.loaded.is_parent)
+    if (!session->hello.loaded.is_fork_server)
         return true;
     rb_keep_parent(&command, &session->process, session->load_s);
     if (fork_worker(session, &command))

@@ -15,11 +15,12 @@ enum { FEWEST_RUN_LAUNCHES = 4, MOST_RUN_LAUNCHES = 12 };
 
 /* A wrong result has no time. */
 static void record_failure(const rb_job *job, const struct rb_case *c,
-                           const struct rb_timed_impl *contender, struct rb_result_record *result) {
-    struct rb_error_record error = contender->failure.error;
+                           const struct rb_timed_impl *timed_impl,
+                           struct rb_result_record *result) {
+    struct rb_error_record error = timed_impl->failure.error;
     error.check = rb_intern("timed");
     error.reproduce =
-        rb_reproducer("run", &job->checks, contender->sessions[0].plugin, result->threads, 0, c);
+        rb_reproducer("run", &job->checks, timed_impl->sessions[0].plugin, result->threads, 0, c);
     rb_time_record_clear(&result->time);
     *result = (struct rb_result_record){
         .case_id = result->case_id,
@@ -28,7 +29,7 @@ static void record_failure(const rb_job *job, const struct rb_case *c,
         .file_digest = result->file_digest,
         .impl = result->impl,
         .threads = result->threads,
-        .status = rb_failure_outcome(&contender->failure),
+        .status = rb_failure_outcome(&timed_impl->failure),
         .reason = rb_intern_printf("%s: %s", error.check, error.message),
         .checks = result->checks,
         .errors = g_array_append_val(g_array_new(FALSE, FALSE, sizeof error), error),
@@ -39,27 +40,27 @@ static void record_failure(const rb_job *job, const struct rb_case *c,
     };
 }
 
-static struct rb_result_record *result_of(const rb_job *job, const struct rb_timed_impl *contender,
+static struct rb_result_record *result_of(const rb_job *job, const struct rb_timed_impl *timed_impl,
                                           struct rb_result_record *results) {
-    return &results[contender->sessions[0].plugin - rb_plugin_at(job->plugins, 0)];
+    return &results[timed_impl->sessions[0].plugin - rb_plugin_at(job->plugins, 0)];
 }
 
 /* A comparison ends when one side fails, so the other may not have got that far. */
-static bool is_timed(const struct rb_timed_impl *contender) {
-    return rb_timed_impl_is_in(contender) && contender->long_runs.means->len > 0 &&
-           contender->rounds > 0;
+static bool is_timed(const struct rb_timed_impl *timed_impl) {
+    return rb_timed_impl_is_in(timed_impl) && timed_impl->long_runs.means->len > 0 &&
+           timed_impl->rounds > 0;
 }
 
 static void record_measurement(const rb_job *job, const struct rb_case *c,
                                const rb_measurement *measurement,
                                struct rb_result_record *results) {
-    for (size_t i = 0; i < measurement->contenders->len; i++) {
-        const struct rb_timed_impl *contender = rb_timed_impl_at(measurement, i);
-        struct rb_result_record *result = result_of(job, contender, results);
-        if (is_timed(contender))
-            rb_record_timing(measurement, contender, result);
-        else if (!rb_timed_impl_is_in(contender) && result->status == RB_PASS)
-            record_failure(job, c, contender, result);
+    for (size_t i = 0; i < measurement->timed_impls->len; i++) {
+        const struct rb_timed_impl *timed_impl = rb_timed_impl_at(measurement, i);
+        struct rb_result_record *result = result_of(job, timed_impl, results);
+        if (is_timed(timed_impl))
+            rb_record_timing(measurement, timed_impl, result);
+        else if (!rb_timed_impl_is_in(timed_impl) && result->status == RB_PASS)
+            record_failure(job, c, timed_impl, result);
     }
 }
 
@@ -109,11 +110,11 @@ static bool sample_to_verdict(struct live_comparison live,
 }
 
 static bool has_stall_to_confirm(const rb_measurement *measurement) {
-    for (size_t i = 0; i < measurement->contenders->len; i++) {
-        const struct rb_timed_impl *contender = rb_timed_impl_at(measurement, i);
-        const GArray *medians = contender->long_runs.medians;
-        if (rb_timed_impl_is_in(contender) &&
-            rb_long_runs_record(&contender->long_runs, 0).worst_s >
+    for (size_t i = 0; i < measurement->timed_impls->len; i++) {
+        const struct rb_timed_impl *timed_impl = rb_timed_impl_at(measurement, i);
+        const GArray *medians = timed_impl->long_runs.medians;
+        if (rb_timed_impl_is_in(timed_impl) &&
+            rb_long_runs_record(&timed_impl->long_runs, 0).worst_s >
                 rb_worst_allowed(rb_median((const double *)medians->data, medians->len)))
             return true;
     }
@@ -129,7 +130,7 @@ static bool sample(const rb_job *job, rb_measurement *measurement, GError **erro
         if (!rb_measurement_long_run(measurement, error))
             return false;
     const double deadline =
-        budget > 0 ? start + budget : rb_now() + RUN_BUDGET * measurement->contenders->len;
+        budget > 0 ? start + budget : rb_now() + RUN_BUDGET * measurement->timed_impls->len;
     for (size_t launches = 0;
          rb_timed_impls_in(measurement) > 0 &&
          (launches < FEWEST_RUN_LAUNCHES ||
@@ -189,10 +190,10 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
                            : !sample(job, &measurement, error))
         return false;
     record_measurement(job, c, &measurement, results);
-    for (size_t i = 0; i < measurement.contenders->len; i++) {
-        const struct rb_timed_impl *contender = rb_timed_impl_at(&measurement, i);
-        if (is_timed(contender))
-            rb_record_warnings(&measurement, contender, result_of(job, contender, results));
+    for (size_t i = 0; i < measurement.timed_impls->len; i++) {
+        const struct rb_timed_impl *timed_impl = rb_timed_impl_at(&measurement, i);
+        if (is_timed(timed_impl))
+            rb_record_warnings(&measurement, timed_impl, result_of(job, timed_impl, results));
     }
     return true;
 }

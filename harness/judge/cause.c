@@ -28,7 +28,7 @@ struct misfit {
 
 struct search {
     const struct rb_wrong_outputs *outputs;
-    struct rb_sample sample;
+    struct rb_replayed_rows sample;
     const GArray *errors; /* The kernel's errors against the right answer. */
     struct misfit error;
     double most_left, budget;
@@ -52,13 +52,13 @@ static double cost_per_token(const struct rb_problem *problem) {
 }
 
 /* The worst element's row, and then others from all over the batch, as far as the budget goes. */
-static struct rb_sample sample_of(const struct rb_wrong_outputs *outputs, double budget) {
+static struct rb_replayed_rows sample_of(const struct rb_wrong_outputs *outputs, double budget) {
     const rb_dataset *data = outputs->data;
     const struct rb_problem *p = outputs->problem;
     const size_t tokens = (size_t)(SAMPLE_SHARE * budget / cost_per_token(p));
     const size_t wanted = CLAMP(tokens / p->seq, 1, MIN(p->batch, RB_MOST_REPLAYED_ROWS));
     const size_t first = outputs->worst.index / rb_dataset_extent(data, outputs->worst.slot).width;
-    struct rb_sample sample = {.steps = p->seq};
+    struct rb_replayed_rows sample = {.steps = p->seq};
     if (p->direction == RB_FWD)
         sample.steps = MIN(p->seq, MAX(tokens, SCREENED_STEPS));
     for (size_t i = 0; i < wanted; i++) {
@@ -81,7 +81,7 @@ static float largest_cell(const struct rb_wrong_outputs *outputs) {
 }
 
 /* NULL if that would cost more than is left. */
-static GArray *replay(struct search *search, const struct rb_sample *sample,
+static GArray *replay(struct search *search, const struct rb_replayed_rows *sample,
                       const struct rb_slip *slip) {
     const struct rb_problem *p = search->outputs->problem;
     double cost = COST_PER_RUN + (double)(sample->count * sample->steps) * cost_per_token(p);
@@ -94,7 +94,7 @@ static GArray *replay(struct search *search, const struct rb_sample *sample,
 }
 
 static bool survives_screening(struct search *search, const struct rb_slip *slip) {
-    struct rb_sample first_row = search->sample;
+    struct rb_replayed_rows first_row = search->sample;
     first_row.count = 1;
     /* Only a forward walk can be cut short: in others, the first outputs depend on the last
      * inputs. */

@@ -5,7 +5,7 @@
 
 struct replay {
     const struct rb_wrong_outputs *outputs;
-    const struct rb_sample *sample;
+    const struct rb_replayed_rows *sample;
     const struct rb_slip *slip;
     double *at_worst;
     GPtrArray *copies; /* To be freed at the end. */
@@ -34,7 +34,7 @@ static struct place with_axes_confused(const struct rb_problem *p, struct place 
 /* The sample's rows of an input that has a batch axis. */
 static float *sampled_input(const struct replay *replay, size_t slot) {
     const rb_dataset *data = replay->outputs->data;
-    const struct rb_sample *sample = replay->sample;
+    const struct rb_replayed_rows *sample = replay->sample;
     const struct rb_slot *tensor = rb_slot_at(data->slots, slot);
     const struct rb_extent extent = rb_dataset_extent(data, slot);
     const size_t outers = tensor->axes == RB_AXES_STEPS ? sample->steps : extent.outer;
@@ -172,7 +172,7 @@ static void compare_state(const struct replay *replay, const struct rb_network *
     }
 }
 
-GArray *rb_replay(const struct rb_wrong_outputs *outputs, const struct rb_sample *sample,
+GArray *rb_replay(const struct rb_wrong_outputs *outputs, const struct rb_replayed_rows *sample,
                   const struct rb_slip *slip, double *at_worst) {
     *at_worst = 0;
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);

@@ -7,7 +7,7 @@
 
 enum { RB_MOST_REPLAYED_ROWS = 8 };
 
-struct rb_sample {
+struct rb_replayed_rows {
     size_t rows[RB_MOST_REPLAYED_ROWS]; /* Indices of batch rows, none of which is empty. */
     size_t count;
     size_t steps; /* Steps from the first. With fewer than all, the final states are left out. */
@@ -16,7 +16,7 @@ struct rb_sample {
 /* The kernel's values less the oracle's, each as a share of the RMS of its tensor: one double for
  * each element of the sample's y, and then of its final states. Free it. `at_worst` gets that
  * difference itself at the worst element, or 0 if the sample lacks it. */
-GArray *rb_replay(const struct rb_wrong_outputs *outputs, const struct rb_sample *sample,
+GArray *rb_replay(const struct rb_wrong_outputs *outputs, const struct rb_replayed_rows *sample,
                   const struct rb_slip *slip, double *at_worst);
 
 #endif

@@ -29,6 +29,14 @@ $(MOCK): $(MOCK_OBJECT)
 test: all $(TESTS) $(MOCK) | need-gnuplot
 	ASAN_OPTIONS=abort_on_error=1:quarantine_size_mb=16 $(TESTS) $(TEST_FLAGS)
 
+# Every planted fault, and the suites that neither time a kernel nor check many cases.
+QUICK_SUITES := activation case_model cases cases_benchdnn cases_csv cases_logs cell_options corners \
+	exec file_sweep files flags help known oracle packaging plan planted plugins portability report \
+	store stored_gate tensor_file topology verdict
+.PHONY: test-quick
+test-quick:
+	@$(MAKE) test TEST_FLAGS="--filter '@($(shell echo $(QUICK_SUITES) | tr ' ' '|'))/*'"
+
 # All that needs Python's packages, in the interpreter of RNNBENCH_PYTHON.
 # With ONNXRUNTIME_PREFIX it covers that plugin too.
 .PHONY: test-frameworks

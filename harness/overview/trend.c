@@ -37,7 +37,7 @@ static int by_date(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-GArray *rb_history_of(const GPtrArray *results) {
+GArray *rb_trend_of(const GPtrArray *results) {
     rb_group_key *name_of = rb_count_distinct(results, commit_of) > 1 ? commit_of : start_of;
     g_autoptr(GPtrArray) groups = rb_group_by(results, name_of);
     g_ptr_array_sort(groups, by_date);

@@ -11,7 +11,7 @@ struct rb_moment {
 };
 
 /* From one machine's results, oldest first, a struct rb_moment for each that `run` timed. */
-GArray *rb_history_of(const GPtrArray *results);
+GArray *rb_trend_of(const GPtrArray *results);
 
 /* Whether a metric changed between two results by more than drift and its own noise explain. */
 bool rb_clearly_changed(const struct rb_metric *metric, const struct rb_result_record *first,

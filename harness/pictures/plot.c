@@ -80,7 +80,7 @@ bool rb_plot(const rb_overview *overview, const char *folder, size_t *pictures_d
 
 static void clear_image(void *image) {
     g_bytes_unref(((struct rb_image *)image)->svg);
-    g_bytes_unref(((struct rb_image *)image)->narrow_svg);
+    g_bytes_unref(((struct rb_image *)image)->phone_svg);
 }
 
 static bool add_image(GArray *images, const struct rb_picture *picture, const char *folder,
@@ -90,10 +90,10 @@ static bool add_image(GArray *images, const struct rb_picture *picture, const ch
         image.svg = rb_draw_picture(picture, folder, "svg", error);
     const bool leads = images->len == 0 && image.svg != NULL;
     if (leads)
-        image.narrow_svg = rb_draw_picture(picture, folder, "narrow", error);
+        image.phone_svg = rb_draw_picture(picture, folder, "narrow", error);
     rb_remove_picture(picture, folder);
     g_array_append_val(images, image);
-    return (leads ? image.narrow_svg : image.svg) != NULL;
+    return (leads ? image.phone_svg : image.svg) != NULL;
 }
 
 GArray *rb_draw_images(const rb_overview *overview, GError **error) {

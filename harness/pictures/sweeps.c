@@ -104,7 +104,7 @@ static int worst_first(const void *a, const void *b) {
 }
 
 void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results) {
-    g_autoptr(GArray) moments = rb_history_of(all_results);
+    g_autoptr(GArray) moments = rb_trend_of(all_results);
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct rb_point));
     for (guint i = 0; i < moments->len; i++) {
         const struct rb_moment *moment = &g_array_index(moments, struct rb_moment, i);

@@ -90,10 +90,10 @@ struct profiler {
 
 /* Collects the samples of the side's first instance. Gives the obstacle, if any. */
 static const char *collect(struct profiler *profiler, size_t side) {
-    struct rb_timed_impl *contender = rb_timed_impl_at(&profiler->measurement, side);
-    rb_session *session = &contender->sessions[0];
-    const struct rb_failure *failure = &contender->failure;
-    if (rb_timed_impl_is_in(contender)) {
+    struct rb_timed_impl *timed_impl = rb_timed_impl_at(&profiler->measurement, side);
+    rb_session *session = &timed_impl->sessions[0];
+    const struct rb_failure *failure = &timed_impl->failure;
+    if (rb_timed_impl_is_in(timed_impl)) {
         rb_process_resume(&session->process);
         GArray *stacks = rb_fetch_stacks(session, profiler->symbols, period_for(profiler->request));
         if (stacks != NULL) {
@@ -110,13 +110,13 @@ static const char *launch(struct profiler *profiler) {
     rb_measurement *measurement = &profiler->measurement;
     rb_start_workers(measurement, false);
     g_autoptr(GArray) workers = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    for (size_t side = 0; side < measurement->contenders->len; side++)
+    for (size_t side = 0; side < measurement->timed_impls->len; side++)
         for (size_t i = 0; i < measurement->arenas->len; i++)
             g_array_append_val(workers,
                                rb_timed_impl_at(measurement, side)->sessions[i].process.pid);
     rb_launch_time(measurement);
     const char *obstacle = NULL;
-    for (size_t side = 0; side < measurement->contenders->len; side++) {
+    for (size_t side = 0; side < measurement->timed_impls->len; side++) {
         obstacle = obstacle != NULL ? obstacle : collect(profiler, side);
         rb_timed_impl_end_workers(rb_timed_impl_at(measurement, side));
     }

@@ -91,12 +91,12 @@ static char *svg_address(GBytes *svg) {
 static void append_image(GString *out, const struct rb_image *image) {
     g_autofree char *title = g_markup_escape_text(image->title, -1);
     g_autofree char *wide = svg_address(image->svg);
-    if (image->narrow_svg == NULL) {
+    if (image->phone_svg == NULL) {
         g_string_append_printf(out, "<div class=\"scroll\"><img alt=\"%s\" src=\"%s\"></div>\n",
                                title, wide);
         return;
     }
-    g_autofree char *narrow = svg_address(image->narrow_svg);
+    g_autofree char *narrow = svg_address(image->phone_svg);
     g_string_append_printf(out,
                            "<picture><source media=\"(max-width: 44rem)\" srcset=\"%s\">"
                            "<img alt=\"%s\" src=\"%s\"></picture>\n",

@@ -64,7 +64,7 @@ static void describe_metric(GArray *section, const struct rb_metric *metric, con
 
 static void describe_machine(GArray *section, const rb_overview *overview, const GPtrArray *results,
                              size_t most_rows) {
-    g_autoptr(GArray) history = rb_history_of(results);
+    g_autoptr(GArray) history = rb_trend_of(results);
     g_autoptr(GPtrArray) moments = rb_pointers_to(history);
     g_autoptr(GPtrArray) names = rb_distinct(moments, name_of);
     /* The first stays, since the change is counted from it. */

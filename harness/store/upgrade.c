@@ -43,14 +43,14 @@ static void upgrade_comparison(struct rb_comparison_record *comparison) {
 }
 
 /* Set-up as earlier releases counted it, without loading, `open` and warming up. */
-static double narrow_setup_s(const struct rb_time_record *time) {
+static double earlier_setup_s(const struct rb_time_record *time) {
     return time->plan_s + time->weights_s + time->first_call_s;
 }
 
 /* The first release recorded only the parts of set-up. */
 static void upgrade_result(struct rb_result_record *result) {
     if (!(result->time.setup_s > 0))
-        result->time.setup_s = narrow_setup_s(&result->time);
+        result->time.setup_s = earlier_setup_s(&result->time);
 }
 
 void rb_upgrade_results(rb_results *results) {
@@ -81,7 +81,7 @@ static void count_as_earlier(struct rb_side_record *side, const struct rb_result
         return;
     side->measured_bytes -= MIN(result->memory.static_bytes, side->measured_bytes);
     side->cache_bytes = side->declared ? side->cache_bytes : side->measured_bytes;
-    side->setup_s = narrow_setup_s(time);
+    side->setup_s = earlier_setup_s(time);
 
     g_clear_pointer(&side->launches, g_array_unref);
     for (size_t i = 0; i < rb_length(time->launches); i++) {

@@ -36,12 +36,12 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .workload = workload,
         .conditions = conditions,
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
-        .contenders = g_array_new(FALSE, FALSE, sizeof(struct rb_timed_impl)),
+        .timed_impls = g_array_new(FALSE, FALSE, sizeof(struct rb_timed_impl)),
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
         /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
         .order = rb_rng_new(g_random_int(), 0),
     };
-    g_array_set_clear_func(measurement.contenders, (GDestroyNotify)rb_timed_impl_clear);
+    g_array_set_clear_func(measurement.timed_impls, (GDestroyNotify)rb_timed_impl_clear);
     while (measurement.arenas->len < MAX(conditions.settings.instances, 1))
         g_ptr_array_add(measurement.arenas, rb_arena_new());
     measurement.cpus = g_new0(size_t, cpu_count(&measurement));
@@ -58,12 +58,12 @@ void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *p
         sessions[i].guards = conditions->guards;
         sessions[i].cpus = measurement->cpus + i * conditions->threads;
     }
-    const struct rb_timed_impl contender = rb_timed_impl_new(sessions, measurement->arenas->len);
-    g_array_append_val(measurement->contenders, contender);
+    const struct rb_timed_impl timed_impl = rb_timed_impl_new(sessions, measurement->arenas->len);
+    g_array_append_val(measurement->timed_impls, timed_impl);
 }
 
 void rb_measurement_clear(rb_measurement *measurement) {
-    g_clear_pointer(&measurement->contenders, g_array_unref);
+    g_clear_pointer(&measurement->timed_impls, g_array_unref);
     g_clear_pointer(&measurement->arenas, g_ptr_array_unref);
     g_clear_pointer(&measurement->calibration_s, g_array_unref);
     g_clear_pointer(&measurement->cpus, g_free);
@@ -71,7 +71,7 @@ void rb_measurement_clear(rb_measurement *measurement) {
 
 size_t rb_timed_impls_in(const rb_measurement *measurement) {
     size_t count = 0;
-    for (size_t i = 0; i < measurement->contenders->len; i++)
+    for (size_t i = 0; i < measurement->timed_impls->len; i++)
         count += rb_timed_impl_is_in(rb_timed_impl_at(measurement, i));
     return count;
 }
@@ -83,11 +83,11 @@ struct turn {
     double long_run_share; /* The share of the long run that is done after this turn. */
 };
 
-typedef void step(rb_measurement *measurement, struct rb_timed_impl *contender, struct turn turn);
+typedef void step(rb_measurement *measurement, struct rb_timed_impl *timed_impl, struct turn turn);
 
 /* Gives each implementation that has not failed a turn, in random order. */
 static void take_turns(rb_measurement *measurement, step *take, struct turn turn) {
-    const size_t count = measurement->contenders->len;
+    const size_t count = measurement->timed_impls->len;
     g_autofree size_t *order = g_new0(size_t, count);
     for (size_t i = 0; i < count; i++) {
         const size_t other = rb_rng_below(&measurement->order, i + 1);
@@ -119,8 +119,9 @@ static void restore_inputs(const rb_measurement *measurement) {
     }
 }
 
-static void verify(rb_measurement *measurement, struct rb_timed_impl *contender, struct turn turn) {
-    rb_timed_impl_verify(contender, &measurement->workload, turn.data);
+static void verify(rb_measurement *measurement, struct rb_timed_impl *timed_impl,
+                   struct turn turn) {
+    rb_timed_impl_verify(timed_impl, &measurement->workload, turn.data);
 }
 
 /* Starts the workers, up to their first call. Addresses are shifted anew for each launch, but by
@@ -128,7 +129,7 @@ static void verify(rb_measurement *measurement, struct rb_timed_impl *contender,
 void rb_start_workers(rb_measurement *measurement, bool small_pages) {
     choose_cpus(measurement);
     const uint32_t seed = (uint32_t)rb_rng_next(&measurement->order);
-    for (size_t i = 0; i < measurement->contenders->len; i++) {
+    for (size_t i = 0; i < measurement->timed_impls->len; i++) {
         for (size_t instance = 0; instance < measurement->arenas->len; instance++) {
             rb_session *session = &rb_timed_impl_at(measurement, i)->sessions[instance];
             session->address_seed = seed;
@@ -141,10 +142,10 @@ void rb_start_workers(rb_measurement *measurement, bool small_pages) {
 /* False if the harness failed in one of them. */
 static bool end_workers(rb_measurement *measurement, GError **error) {
     measurement->has_started = true;
-    for (size_t i = 0; i < measurement->contenders->len; i++)
+    for (size_t i = 0; i < measurement->timed_impls->len; i++)
         rb_timed_impl_end_workers(rb_timed_impl_at(measurement, i));
     rb_unpin_all();
-    for (size_t i = 0; i < measurement->contenders->len; i++) {
+    for (size_t i = 0; i < measurement->timed_impls->len; i++) {
         const struct rb_failure *failure = &rb_timed_impl_at(measurement, i)->failure;
         if (failure->cause == RB_CAUSE_HARNESS)
             return rb_system_failure(error, "%s", failure->error.message);
@@ -155,12 +156,12 @@ static bool end_workers(rb_measurement *measurement, GError **error) {
 /* Runs the pilot turns in a fixed order, so that each implementation finds the caches as the others
  * leave them. Free the result. */
 static struct rb_pilot *try_out_all(rb_measurement *measurement) {
-    struct rb_pilot *pilots = g_new0(struct rb_pilot, measurement->contenders->len);
+    struct rb_pilot *pilots = g_new0(struct rb_pilot, measurement->timed_impls->len);
     struct rb_round round = draw_round(measurement).round;
     round.calls = RB_MOST_CALLS;
     round.most_seconds = PILOT_TURN_SECONDS;
     for (size_t turn = 0; turn < PILOT_TURNS; turn++) {
-        for (size_t i = 0; i < measurement->contenders->len; i++) {
+        for (size_t i = 0; i < measurement->timed_impls->len; i++) {
             if (!rb_timed_impl_is_in(rb_timed_impl_at(measurement, i)))
                 continue;
             restore_inputs(measurement);
@@ -174,7 +175,7 @@ static struct rb_pilot *try_out_all(rb_measurement *measurement) {
 
 bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
     rb_start_workers(measurement, false);
-    const size_t count = measurement->contenders->len;
+    const size_t count = measurement->timed_impls->len;
     g_autofree struct rb_pilot *pilots = try_out_all(measurement);
     g_autoptr(GArray) in = g_array_new(FALSE, FALSE, sizeof(struct rb_pilot));
     for (size_t i = 0; i < count; i++)
@@ -203,12 +204,12 @@ static void watch_machine(rb_measurement *measurement) {
     measurement->crowded_rounds += preempted || !rb_machine_has_room(cpu_count(measurement));
 }
 
-static void time_round(rb_measurement *measurement, struct rb_timed_impl *contender,
+static void time_round(rb_measurement *measurement, struct rb_timed_impl *timed_impl,
                        struct turn turn) {
     restore_inputs(measurement);
-    turn.round.warm_up_calls = contender->plan.warm_up_calls;
-    turn.round.calls = contender->plan.calls;
-    rb_timed_impl_time(contender, &turn.round);
+    turn.round.warm_up_calls = timed_impl->plan.warm_up_calls;
+    turn.round.calls = timed_impl->plan.calls;
+    rb_timed_impl_time(timed_impl, &turn.round);
 }
 
 void rb_launch_time(rb_measurement *measurement) {
@@ -231,34 +232,35 @@ bool rb_measurement_launch(rb_measurement *measurement, GError **error) {
     return rb_launch_finish(measurement, error);
 }
 
-static struct rb_usage usage_after(rb_measurement *measurement, struct rb_timed_impl *contender,
+static struct rb_usage usage_after(rb_measurement *measurement, struct rb_timed_impl *timed_impl,
                                    struct rb_round round, size_t calls) {
     restore_inputs(measurement);
     round.calls = MIN(calls, RB_MOST_CALLS);
     round.most_seconds = MOST_LONG_RUN_SECONDS;
-    rb_timed_impl_try_out(contender, &round);
-    return rb_timed_impl_is_in(contender) ? rb_timed_impl_measure(contender) : (struct rb_usage){0};
+    rb_timed_impl_try_out(timed_impl, &round);
+    return rb_timed_impl_is_in(timed_impl) ? rb_timed_impl_measure(timed_impl)
+                                           : (struct rb_usage){0};
 }
 
 /* Counts the long run's pages again, in workers without huge pages. The first count is an upper
  * bound, so once a few calls have reached it, the rest could add nothing. */
-static void recount_pages(rb_measurement *measurement, struct rb_timed_impl *contender,
+static void recount_pages(rb_measurement *measurement, struct rb_timed_impl *timed_impl,
                           struct turn turn) {
-    const struct rb_plan *plan = &contender->plan;
-    struct rb_usage *first = &contender->usage;
+    const struct rb_plan *plan = &timed_impl->plan;
+    struct rb_usage *first = &timed_impl->usage;
     struct rb_usage usage =
-        usage_after(measurement, contender, turn.round, plan->warm_up_calls + 1);
-    if (rb_timed_impl_is_in(contender) &&
+        usage_after(measurement, timed_impl, turn.round, plan->warm_up_calls + 1);
+    if (rb_timed_impl_is_in(timed_impl) &&
         usage.resident_bytes + usage.static_bytes < first->resident_bytes + first->static_bytes)
-        usage = usage_after(measurement, contender, turn.round, MAX(plan->long_calls - 1, 1));
+        usage = usage_after(measurement, timed_impl, turn.round, MAX(plan->long_calls - 1, 1));
     first->resident_bytes = usage.resident_bytes;
     first->static_bytes = usage.static_bytes;
 }
 
-static void run_long(rb_measurement *measurement, struct rb_timed_impl *contender,
+static void run_long(rb_measurement *measurement, struct rb_timed_impl *timed_impl,
                      struct turn turn) {
-    const struct rb_plan *plan = &contender->plan;
-    const size_t done = contender->long_calls_s->len;
+    const struct rb_plan *plan = &timed_impl->plan;
+    const size_t done = timed_impl->long_calls_s->len;
     const size_t due = (size_t)ceil(turn.long_run_share * plan->long_calls);
     if (due <= done)
         return;
@@ -266,18 +268,19 @@ static void run_long(rb_measurement *measurement, struct rb_timed_impl *contende
     turn.round.warm_up_calls = done == 0 ? plan->warm_up_calls : 0;
     turn.round.calls = due - done;
     turn.round.most_seconds = MOST_LONG_RUN_SECONDS / (double)plan->long_turns;
-    rb_timed_impl_run_long(contender, &turn.round);
+    rb_timed_impl_run_long(timed_impl, &turn.round);
 }
 
-static void end_long_run(rb_measurement *measurement, struct rb_timed_impl *contender,
+static void end_long_run(rb_measurement *measurement, struct rb_timed_impl *timed_impl,
                          struct turn turn) {
     (void)turn;
-    const struct rb_usage usage = rb_timed_impl_measure(contender);
+    const struct rb_usage usage = rb_timed_impl_measure(timed_impl);
     if (measurement->long_runs == 0)
-        contender->usage = usage;
-    rb_long_runs_add(&contender->long_runs, contender->long_calls_s, contender->long_allocations);
-    g_array_set_size(contender->long_calls_s, 0);
-    contender->long_allocations = 0;
+        timed_impl->usage = usage;
+    rb_long_runs_add(&timed_impl->long_runs, timed_impl->long_calls_s,
+                     timed_impl->long_allocations);
+    g_array_set_size(timed_impl->long_calls_s, 0);
+    timed_impl->long_allocations = 0;
 }
 
 bool rb_measurement_long_run(rb_measurement *measurement, GError **error) {

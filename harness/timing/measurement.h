@@ -4,9 +4,9 @@
 #define RB_TIMING_MEASUREMENT_H
 
 #include "base/rng.h"
-#include "timing/contender.h"
 #include "timing/plan.h"
 #include "timing/settings.h"
+#include "timing/timed_impl.h"
 
 struct rb_conditions {
     uint32_t threads;
@@ -22,9 +22,9 @@ struct rb_conditions {
 typedef struct rb_measurement {
     struct rb_workload workload;
     struct rb_conditions conditions;
-    GPtrArray *arenas;  /* One for each instance. */
-    size_t *cpus;       /* [instance][thread] */
-    GArray *contenders; /* struct rb_timed_impl */
+    GPtrArray *arenas;   /* One for each instance. */
+    size_t *cpus;        /* [instance][thread] */
+    GArray *timed_impls; /* struct rb_timed_impl */
 
     size_t long_runs;
     bool has_started;      /* Workers have run, so the tensors lie in their NUMA node. */
@@ -50,7 +50,7 @@ bool rb_launch_finish(rb_measurement *measurement, GError **error);
 
 static inline struct rb_timed_impl *rb_timed_impl_at(const rb_measurement *measurement,
                                                      size_t index) {
-    return &g_array_index(measurement->contenders, struct rb_timed_impl, index);
+    return &g_array_index(measurement->timed_impls, struct rb_timed_impl, index);
 }
 
 size_t rb_timed_impls_in(const rb_measurement *measurement);

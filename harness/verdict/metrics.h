@@ -2,7 +2,7 @@
 #ifndef RB_VERDICT_METRICS_H
 #define RB_VERDICT_METRICS_H
 
-#include "base/growth.h"
+#include "base/units.h"
 #include "store/records.h"
 
 /* The first rows, which code refers to. A further row needs no name here. */

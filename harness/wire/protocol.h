@@ -189,7 +189,7 @@ struct rb_reply {
             float activation_error, cell_limit;
             bool reports, counts_memory, has_device;
             bool checks_abi;
-            bool is_parent; /* It takes only RB_OP_FORK. */
+            bool is_fork_server; /* It takes only RB_OP_FORK. */
         } loaded;
         uint64_t own_allocations; /* By the plugin's own code, in repeated calls. */
         struct rb_round_totals round;

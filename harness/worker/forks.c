@@ -12,7 +12,7 @@
 
 enum { REPARENTING_MICROSECONDS = 100 };
 
-static bool is_parent;
+static bool is_fork_server;
 
 /* SIGKILL, because a stopped process handles nothing else. */
 static void die_with_parent(void) {
@@ -21,7 +21,7 @@ static void die_with_parent(void) {
 
 /* A plugin's child must neither answer for the worker nor hide its death. */
 static void cut_off_child(void) {
-    if (is_parent)
+    if (is_fork_server)
         return;
     close(RB_CHANNEL_FD);
     die_with_parent();
@@ -46,7 +46,7 @@ static bool can_fork(pid_t (*fork_runtime)(void)) {
 static void become_worker(pid_t go_between, int channel) {
     while (getppid() == go_between)
         usleep(REPARENTING_MICROSECONDS);
-    is_parent = false;
+    is_fork_server = false;
     die_with_parent();
     setpgid(0, 0);
     dup3(channel, RB_CHANNEL_FD, O_CLOEXEC);
@@ -74,7 +74,7 @@ static bool fork_worker(pid_t (*fork_runtime)(void), int channel) {
 void rb_fork_workers(struct rb_reply hello, pid_t (*fork_runtime)(void)) {
     if (!can_fork(fork_runtime))
         return;
-    is_parent = hello.loaded.is_parent = true;
+    is_fork_server = hello.loaded.is_fork_server = true;
     /* A parent outlives the harness's thread that started it, and ends when its channel closes. */
     prctl(PR_SET_PDEATHSIG, 0);
     rb_remove_runtime_files(getpid());

@@ -21,31 +21,31 @@
 /* A thread is busy if it has worked this share of what the busiest has. */
 #define BUSY_SHARE 0.25
 
-/* A seat is an index of `cpus`. */
-static size_t cpus[RB_MOST_THREADS], seat_count;
+/* Below, a CPU is known by its index here. */
+static size_t cpus[RB_MOST_THREADS], cpu_count;
 static _Atomic bool started_any;
 
 /* The threads that have started during the current hook, and still run. */
 static struct {
     pthread_mutex_t lock;
     uint64_t hook;
-    uint32_t on_seat[RB_MOST_THREADS];
+    uint32_t on_cpu[RB_MOST_THREADS];
     uint32_t count, most;
 } newcomers = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 struct known_thread {
     pid_t id;
     double cpu_s, recent_s;
-    size_t seat;
+    size_t cpu_index;
 };
 
 static struct known_thread known[RB_MOST_THREADS];
-static size_t known_count, main_seat;
+static size_t known_count, main_cpu;
 
 void rb_threads_use_cpus(const char *list) {
     char *rest = NULL;
-    for (seat_count = 0; *list != '\0' && seat_count < RB_MOST_THREADS; list = rest)
-        cpus[seat_count++] = strtoul(list, &rest, 10) % RB_MOST_CPUS;
+    for (cpu_count = 0; *list != '\0' && cpu_count < RB_MOST_THREADS; list = rest)
+        cpus[cpu_count++] = strtoul(list, &rest, 10) % RB_MOST_CPUS;
     rb_threads_spread();
 }
 
@@ -53,7 +53,7 @@ void rb_threads_begin_hook(void) {
     pthread_mutex_lock(&newcomers.lock);
     newcomers.hook++;
     newcomers.count = newcomers.most = 0;
-    memset(newcomers.on_seat, 0, seat_count * sizeof *newcomers.on_seat);
+    memset(newcomers.on_cpu, 0, cpu_count * sizeof *newcomers.on_cpu);
     pthread_mutex_unlock(&newcomers.lock);
 }
 
@@ -88,12 +88,12 @@ double rb_cpu_seconds_of(pid_t thread) {
 }
 
 static struct known_thread look_at(pid_t id) {
-    struct known_thread thread = {.id = id, .cpu_s = rb_cpu_seconds_of(id), .seat = seat_count};
+    struct known_thread thread = {.id = id, .cpu_s = rb_cpu_seconds_of(id), .cpu_index = cpu_count};
     thread.recent_s = thread.cpu_s;
     for (size_t i = 0; i < known_count; i++) {
         if (known[i].id == id) {
             thread.recent_s -= known[i].cpu_s;
-            thread.seat = known[i].seat;
+            thread.cpu_index = known[i].cpu_index;
         }
     }
     return thread;
@@ -107,28 +107,28 @@ static int busiest_first(const void *a, const void *b) {
 
 /* The busiest threads get a CPU each. Where they can, they keep the one that they have, and its
  * cache. */
-static void assign_seats(size_t seats) {
+static void assign_cpus(size_t usable) {
     bool taken[RB_MOST_THREADS + 1] = {false};
-    taken[seats] = true;
-    const size_t seated = known_count < seats ? known_count : seats;
-    for (size_t i = 0; i < seated; i++) {
-        if (taken[known[i].seat])
-            known[i].seat = seats;
-        taken[known[i].seat] = true;
+    taken[usable] = true;
+    const size_t pinned = known_count < usable ? known_count : usable;
+    for (size_t i = 0; i < pinned; i++) {
+        if (taken[known[i].cpu_index])
+            known[i].cpu_index = usable;
+        taken[known[i].cpu_index] = true;
     }
     size_t vacant = 0;
     for (size_t i = 0; i < known_count; i++) {
-        if (known[i].seat < seats)
+        if (known[i].cpu_index < usable)
             continue;
-        while (i < seated && taken[vacant])
+        while (i < pinned && taken[vacant])
             vacant++;
-        known[i].seat = i < seated ? vacant++ : i % seats;
+        known[i].cpu_index = i < pinned ? vacant++ : i % usable;
     }
 }
 
 uint32_t rb_threads_spread(void) {
-    const size_t seats = seat_count;
-    if (seats == 0)
+    const size_t usable = cpu_count;
+    if (usable == 0)
         return 0;
     static struct known_thread now[RB_MOST_THREADS];
     pid_t ids[RB_MOST_THREADS];
@@ -138,15 +138,15 @@ uint32_t rb_threads_spread(void) {
     qsort(now, count, sizeof *now, busiest_first);
     memcpy(known, now, count * sizeof *now);
     known_count = count;
-    assign_seats(seats);
+    assign_cpus(usable);
 
     uint32_t busy = 0;
     for (size_t i = 0; i < known_count; i++) {
-        const struct rb_cpu_set cpu = rb_one_cpu(cpus[known[i].seat]);
+        const struct rb_cpu_set cpu = rb_one_cpu(cpus[known[i].cpu_index]);
         rb_set_affinity(known[i].id, &cpu);
         busy += known[i].recent_s >= BUSY_SHARE * known[0].recent_s;
         if (known[i].id == getpid())
-            main_seat = known[i].seat;
+            main_cpu = known[i].cpu_index;
     }
     /* Threads that last for one call have ended, and left no CPU time to look at. */
     pthread_mutex_lock(&newcomers.lock);
@@ -158,33 +158,33 @@ uint32_t rb_threads_spread(void) {
 struct start {
     void *(*routine)(void *);
     void *argument;
-    sem_t seated;
+    sem_t pinned;
     uint64_t hook;
-    size_t seat;
+    size_t cpu_index;
 };
 
 /* Gives a new thread the CPU with the fewest threads. Among equals, the main thread's comes
  * last. */
-static void take_seat(struct start *start) {
+static void take_cpu(struct start *start) {
     pthread_mutex_lock(&newcomers.lock);
     start->hook = newcomers.hook;
-    start->seat = (main_seat + 1) % seat_count;
-    for (size_t step = 2; step <= seat_count; step++) {
-        const size_t seat = (main_seat + step) % seat_count;
-        if (newcomers.on_seat[seat] < newcomers.on_seat[start->seat])
-            start->seat = seat;
+    start->cpu_index = (main_cpu + 1) % cpu_count;
+    for (size_t step = 2; step <= cpu_count; step++) {
+        const size_t cpu_index = (main_cpu + step) % cpu_count;
+        if (newcomers.on_cpu[cpu_index] < newcomers.on_cpu[start->cpu_index])
+            start->cpu_index = cpu_index;
     }
-    newcomers.on_seat[start->seat]++;
+    newcomers.on_cpu[start->cpu_index]++;
     if (++newcomers.count > newcomers.most)
         newcomers.most = newcomers.count;
     pthread_mutex_unlock(&newcomers.lock);
 }
 
-static void leave_seat(void *pointer) {
+static void leave_cpu(void *pointer) {
     const struct start *start = pointer;
     pthread_mutex_lock(&newcomers.lock);
     if (start->hook == newcomers.hook) {
-        newcomers.on_seat[start->seat]--;
+        newcomers.on_cpu[start->cpu_index]--;
         newcomers.count--;
     }
     pthread_mutex_unlock(&newcomers.lock);
@@ -193,13 +193,13 @@ static void leave_seat(void *pointer) {
 
 static void end_thread(void *start) {
     rb_sampler_remove_thread();
-    leave_seat(start);
+    leave_cpu(start);
 }
 
-static void *run_seated(void *pointer) {
+static void *run_pinned(void *pointer) {
     struct start *start = pointer;
     void *volatile result = NULL;
-    TEMP_FAILURE_RETRY(sem_wait(&start->seated));
+    TEMP_FAILURE_RETRY(sem_wait(&start->pinned));
     pthread_cleanup_push(end_thread, start);
     rb_sampler_add_thread();
     result = start->routine(start->argument);
@@ -224,10 +224,10 @@ static int create_plainly(pthread_t *thread, const pthread_attr_t *attributes,
 /* A runtime that sizes its team by the mask has to see all the CPUs, not its own thread's one. */
 static int tell_affinity(pid_t thread, size_t bytes, cpu_set_t *set) {
     memset(set, 0, bytes);
-    if (seat_count == 0)
+    if (cpu_count == 0)
         return syscall(SYS_sched_getaffinity, thread, bytes, set) < 0 ? -1 : 0;
-    for (size_t seat = 0; seat < seat_count; seat++)
-        CPU_SET_S(cpus[seat], bytes, set);
+    for (size_t cpu_index = 0; cpu_index < cpu_count; cpu_index++)
+        CPU_SET_S(cpus[cpu_index], bytes, set);
     return 0;
 }
 
@@ -236,24 +236,24 @@ static int tell_affinity(pid_t thread, size_t bytes, cpu_set_t *set) {
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument) {
     started_any = true;
-    if (seat_count == 0)
+    if (cpu_count == 0)
         return create_plainly(thread, attributes, routine, argument);
     struct start *start = malloc(sizeof *start);
     if (start == NULL)
         return EAGAIN;
     *start = (struct start){.routine = routine, .argument = argument};
-    sem_init(&start->seated, 0, 0);
-    take_seat(start);
-    const int code = create_plainly(thread, attributes, run_seated, start);
+    sem_init(&start->pinned, 0, 0);
+    take_cpu(start);
+    const int code = create_plainly(thread, attributes, run_pinned, start);
     if (code != 0) {
-        leave_seat(start);
+        leave_cpu(start);
         return code;
     }
     /* The creator sets the affinity, because the new thread could not run on its busy CPU to do
      * so. */
-    const struct rb_cpu_set cpu = rb_one_cpu(cpus[start->seat]);
+    const struct rb_cpu_set cpu = rb_one_cpu(cpus[start->cpu_index]);
     pthread_setaffinity_np(*thread, sizeof cpu, cpu.blocks);
-    sem_post(&start->seated);
+    sem_post(&start->pinned);
     return 0;
 }
 
@@ -262,7 +262,7 @@ int sched_getaffinity(pid_t thread, size_t bytes, cpu_set_t *set) {
 }
 
 int pthread_getaffinity_np(pthread_t thread, size_t bytes, cpu_set_t *set) {
-    if (seat_count > 0)
+    if (cpu_count > 0)
         return tell_affinity(0, bytes, set);
     void *symbol = dlsym(RTLD_NEXT, "pthread_getaffinity_np");
     int (*ask)(pthread_t, size_t, cpu_set_t *);

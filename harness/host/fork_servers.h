@@ -1,8 +1,8 @@
 /* Fork servers, called parents: processes that have loaded a slow plugin, and fork a fresh worker
  * for each launch. There is one for each command and environment, whatever the CPUs, and it lives
  * until plugins are loaded anew. */
-#ifndef RB_HOST_PARENTS_H
-#define RB_HOST_PARENTS_H
+#ifndef RB_HOST_FORK_SERVERS_H
+#define RB_HOST_FORK_SERVERS_H
 
 #include "host/process.h"
 

@@ -1,6 +1,6 @@
 /* Finds out what a kernel approximates. A kernel that rounds a tensor gives the very same outputs
  * after a change to it that the rounding takes away, and other outputs after a larger change. */
-#include "check/evidence.h"
+#include "check/experiments.h"
 
 #include "base/rng.h"
 #include "check/crafted.h"
@@ -105,7 +105,7 @@ static bool keeps_at_most(struct experiment *experiment, int bits) {
            experiment->output_bits <= bits;
 }
 
-static bool examine_products(struct rb_trial *trial, struct rb_evidence *evidence) {
+static bool examine_products(struct rb_trial *trial, struct rb_observed_approximation *evidence) {
     struct rb_case own = trial->c;
     own.file = own.row_lengths = NULL;
     own.data = RB_DATA_NORMAL;
@@ -134,7 +134,7 @@ static float to_three_digits(double value) {
     return (float)(fabs(value / power - 1) < 1e-3 ? power : rint(value / unit) * unit);
 }
 
-static bool examine_cell(struct rb_trial *trial, struct rb_evidence *evidence) {
+static bool examine_cell(struct rb_trial *trial, struct rb_observed_approximation *evidence) {
     struct rb_cell_reading huge, half;
     if (!rb_probe_cell(trial, HUGE_CELL, &huge) || !rb_probe_cell(trial, HUGE_CELL / 2, &half))
         return false;
@@ -150,9 +150,9 @@ static bool examine_cell(struct rb_trial *trial, struct rb_evidence *evidence) {
     return true;
 }
 
-bool rb_gather_evidence(struct rb_trial *trial, struct rb_evidence *evidence) {
+bool rb_gather_evidence(struct rb_trial *trial, struct rb_observed_approximation *evidence) {
     const struct rb_problem *p = &trial->c.problem;
-    *evidence = (struct rb_evidence){0};
+    *evidence = (struct rb_observed_approximation){0};
     return (p->dtype == RB_I8 || examine_products(trial, evidence)) &&
            (!rb_cell_traits(p->mode)->has_cell_state || examine_cell(trial, evidence));
 }

@@ -1,6 +1,6 @@
 /* One implementation while it is timed: its workers, and what they have measured. */
-#ifndef RB_TIMING_CONTENDER_H
-#define RB_TIMING_CONTENDER_H
+#ifndef RB_TIMING_TIMED_IMPL_H
+#define RB_TIMING_TIMED_IMPL_H
 
 #include "host/session.h"
 #include "judge/tolerance.h"
@@ -23,7 +23,7 @@ enum rb_series {
     RB_SERIES_COUNT,
 };
 
-/* What all contenders work on. */
+/* What all implementations work on. */
 struct rb_workload {
     struct rb_problem problem;
     rb_dataset *data;
@@ -55,31 +55,31 @@ struct rb_timed_impl {
 
 /* Takes over the sessions. */
 struct rb_timed_impl rb_timed_impl_new(rb_session *sessions, size_t instances);
-void rb_timed_impl_clear(struct rb_timed_impl *contender);
+void rb_timed_impl_clear(struct rb_timed_impl *timed_impl);
 
-static inline bool rb_timed_impl_is_in(const struct rb_timed_impl *contender) {
-    return contender->failure.cause == RB_CAUSE_NONE;
+static inline bool rb_timed_impl_is_in(const struct rb_timed_impl *timed_impl) {
+    return timed_impl->failure.cause == RB_CAUSE_NONE;
 }
 
 /* Each of these leaves the workers stopped, or after a failure ended. */
 
 /* An untimed call on inputs whose answer is known. It starts the workers if need be. */
-void rb_timed_impl_verify(struct rb_timed_impl *contender, const struct rb_workload *workload,
+void rb_timed_impl_verify(struct rb_timed_impl *timed_impl, const struct rb_workload *workload,
                           rb_dataset *data);
 
 /* Makes a round's calls for the pilot run, and records nothing. All 0 after a failure. */
-struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *contender,
+struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *timed_impl,
                                       const struct rb_round *round);
 /* Times one of a launch's rounds, in all instances at once. The second round records the set-up. */
-void rb_timed_impl_time(struct rb_timed_impl *contender, const struct rb_round *round);
+void rb_timed_impl_time(struct rb_timed_impl *timed_impl, const struct rb_round *round);
 /* Times the next part of a long run. */
-void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_round *round);
+void rb_timed_impl_run_long(struct rb_timed_impl *timed_impl, const struct rb_round *round);
 
 /* Reads the hardware counters over some more calls, of about that many seconds each. */
-void rb_timed_impl_count(struct rb_timed_impl *contender, double call_s);
+void rb_timed_impl_count(struct rb_timed_impl *timed_impl, double call_s);
 
 /* What the first worker holds, and its report. */
-struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *contender);
-void rb_timed_impl_end_workers(struct rb_timed_impl *contender);
+struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *timed_impl);
+void rb_timed_impl_end_workers(struct rb_timed_impl *timed_impl);
 
 #endif

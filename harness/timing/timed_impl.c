@@ -1,5 +1,5 @@
 /* Runs one implementation's rounds and long runs in its workers, and records their samples. */
-#include "timing/contender.h"
+#include "timing/timed_impl.h"
 
 #include <math.h>
 
@@ -11,41 +11,41 @@
 #define COUNTED_SECONDS 0.02
 
 struct rb_timed_impl rb_timed_impl_new(rb_session *sessions, size_t instances) {
-    struct rb_timed_impl contender = {
+    struct rb_timed_impl timed_impl = {
         .sessions = sessions,
         .instances = instances,
         .long_runs = rb_long_runs_new(),
         .long_calls_s = g_array_new(FALSE, FALSE, sizeof(double)),
     };
     for (size_t i = 0; i < RB_SERIES_COUNT; i++)
-        contender.series[i] = g_array_new(FALSE, FALSE, sizeof(double));
-    return contender;
+        timed_impl.series[i] = g_array_new(FALSE, FALSE, sizeof(double));
+    return timed_impl;
 }
 
-void rb_timed_impl_end_workers(struct rb_timed_impl *contender) {
-    for (size_t i = 0; i < contender->instances; i++)
-        rb_session_end(&contender->sessions[i]);
+void rb_timed_impl_end_workers(struct rb_timed_impl *timed_impl) {
+    for (size_t i = 0; i < timed_impl->instances; i++)
+        rb_session_end(&timed_impl->sessions[i]);
 }
 
-void rb_timed_impl_clear(struct rb_timed_impl *contender) {
-    rb_timed_impl_end_workers(contender);
-    g_free(contender->sessions);
-    rb_long_runs_clear(&contender->long_runs);
-    g_array_unref(contender->long_calls_s);
+void rb_timed_impl_clear(struct rb_timed_impl *timed_impl) {
+    rb_timed_impl_end_workers(timed_impl);
+    g_free(timed_impl->sessions);
+    rb_long_runs_clear(&timed_impl->long_runs);
+    g_array_unref(timed_impl->long_calls_s);
     for (size_t i = 0; i < RB_SERIES_COUNT; i++)
-        g_array_unref(contender->series[i]);
+        g_array_unref(timed_impl->series[i]);
 }
 
-static void note(struct rb_timed_impl *contender, enum rb_series series, double value) {
-    g_array_append_val(contender->series[series], value);
+static void note(struct rb_timed_impl *timed_impl, enum rb_series series, double value) {
+    g_array_append_val(timed_impl->series[series], value);
 }
 
 /* Returns `succeeded`. If that is false, the session's failure ends this implementation's
  * timing. */
-static bool expect(struct rb_timed_impl *contender, const rb_session *session, bool succeeded) {
+static bool expect(struct rb_timed_impl *timed_impl, const rb_session *session, bool succeeded) {
     if (!succeeded) {
-        contender->failure = session->failure;
-        rb_timed_impl_end_workers(contender);
+        timed_impl->failure = session->failure;
+        rb_timed_impl_end_workers(timed_impl);
     }
     return succeeded;
 }
@@ -78,25 +78,25 @@ static bool call_and_verify(rb_session *session, const struct rb_workload *workl
     return true;
 }
 
-void rb_timed_impl_verify(struct rb_timed_impl *contender, const struct rb_workload *workload,
+void rb_timed_impl_verify(struct rb_timed_impl *timed_impl, const struct rb_workload *workload,
                           rb_dataset *data) {
-    for (size_t i = 0; i < contender->instances && rb_timed_impl_is_in(contender); i++)
-        expect(contender, &contender->sessions[i],
-               call_and_verify(&contender->sessions[i], workload, data));
+    for (size_t i = 0; i < timed_impl->instances && rb_timed_impl_is_in(timed_impl); i++)
+        expect(timed_impl, &timed_impl->sessions[i],
+               call_and_verify(&timed_impl->sessions[i], workload, data));
 }
 
 /* `warming_s` is what the calls after the first took beyond later ones. */
-static void note_set_up(struct rb_timed_impl *contender, double warming_s) {
-    const rb_session *session = &contender->sessions[0];
+static void note_set_up(struct rb_timed_impl *timed_impl, double warming_s) {
+    const rb_session *session = &timed_impl->sessions[0];
     const double first_call_s = session->forward_s + session->backward_s;
-    note(contender, RB_SERIES_LOAD, session->load_s);
-    note(contender, RB_SERIES_OPEN, session->open_s);
-    note(contender, RB_SERIES_PLAN, session->plan_s);
-    note(contender, RB_SERIES_WEIGHTS, session->weights_s);
-    note(contender, RB_SERIES_FIRST_CALL, first_call_s);
+    note(timed_impl, RB_SERIES_LOAD, session->load_s);
+    note(timed_impl, RB_SERIES_OPEN, session->open_s);
+    note(timed_impl, RB_SERIES_PLAN, session->plan_s);
+    note(timed_impl, RB_SERIES_WEIGHTS, session->weights_s);
+    note(timed_impl, RB_SERIES_FIRST_CALL, first_call_s);
     /* Set-up includes loading and warm-up, or work could hide in a constructor or the second
      * call. */
-    note(contender, RB_SERIES_SETUP,
+    note(timed_impl, RB_SERIES_SETUP,
          session->hello.seconds + session->open_s + session->plan_s + session->weights_s +
              first_call_s + fmax(warming_s, 0));
 }
@@ -123,25 +123,25 @@ static void clear_outcome(void *outcome) {
 
 /* Runs the round in all instances at once. Those from `first_running_on` keep up the load once they
  * are done. Gives a struct outcome for each, or NULL. */
-static GArray *run_round(struct rb_timed_impl *contender, struct rb_round round,
+static GArray *run_round(struct rb_timed_impl *timed_impl, struct rb_round round,
                          size_t first_running_on) {
-    for (size_t i = 0; i < contender->instances; i++) {
+    for (size_t i = 0; i < timed_impl->instances; i++) {
         round.runs_on = i >= first_running_on;
-        rb_process_resume(&contender->sessions[i].process);
-        rb_session_begin_round(&contender->sessions[i], &round);
+        rb_process_resume(&timed_impl->sessions[i].process);
+        rb_session_begin_round(&timed_impl->sessions[i], &round);
     }
     g_autoptr(GArray) outcomes = g_array_new(FALSE, FALSE, sizeof(struct outcome));
     g_array_set_clear_func(outcomes, clear_outcome);
-    for (size_t i = 0; i < contender->instances; i++) {
+    for (size_t i = 0; i < timed_impl->instances; i++) {
         struct outcome outcome;
-        outcome.times = rb_session_finish_round(&contender->sessions[i], &outcome.totals);
-        if (!expect(contender, &contender->sessions[i], outcome.times != NULL))
+        outcome.times = rb_session_finish_round(&timed_impl->sessions[i], &outcome.totals);
+        if (!expect(timed_impl, &timed_impl->sessions[i], outcome.times != NULL))
             return NULL;
         g_array_append_val(outcomes, outcome);
     }
-    for (size_t i = 0; i < contender->instances; i++) {
-        rb_session *session = &contender->sessions[i];
-        if (i >= first_running_on && !expect(contender, session, rb_session_rest(session)))
+    for (size_t i = 0; i < timed_impl->instances; i++) {
+        rb_session *session = &timed_impl->sessions[i];
+        if (i >= first_running_on && !expect(timed_impl, session, rb_session_rest(session)))
             return NULL;
         rb_process_pause(&session->process);
     }
@@ -153,9 +153,9 @@ static void append_times(GArray *calls_s, const struct outcome *outcome) {
         g_array_append_val(calls_s, g_array_index(outcome->times, struct rb_call_time, i).total_s);
 }
 
-struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *contender,
+struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *timed_impl,
                                       const struct rb_round *round) {
-    g_autoptr(GArray) outcomes = run_round(contender, *round, 1);
+    g_autoptr(GArray) outcomes = run_round(timed_impl, *round, 1);
     if (outcomes == NULL)
         return (struct rb_pilot){0};
     const struct outcome *first = &g_array_index(outcomes, struct outcome, 0);
@@ -166,68 +166,69 @@ struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *contender,
     return rb_pilot_of(calls_s, calls->len, MAX(between_s, 0));
 }
 
-static void note_round(struct rb_timed_impl *contender, const struct outcome *outcome) {
+static void note_round(struct rb_timed_impl *timed_impl, const struct outcome *outcome) {
     for (size_t i = 0; i < outcome->times->len; i++) {
         const struct rb_call_time *time = &g_array_index(outcome->times, struct rb_call_time, i);
-        note(contender, RB_SERIES_CALL, time->total_s);
-        note(contender, RB_SERIES_FORWARD, time->forward_s);
-        note(contender, RB_SERIES_BACKWARD, time->total_s - time->forward_s);
-        note(contender, RB_SERIES_TRANSFER, time->transfer_s);
+        note(timed_impl, RB_SERIES_CALL, time->total_s);
+        note(timed_impl, RB_SERIES_FORWARD, time->forward_s);
+        note(timed_impl, RB_SERIES_BACKWARD, time->total_s - time->forward_s);
+        note(timed_impl, RB_SERIES_TRANSFER, time->transfer_s);
     }
-    add_totals(&contender->totals, &outcome->totals);
-    contender->rounds++;
-    contender->overstaffed_rounds += outcome->totals.busy_threads > contender->sessions[0].threads;
+    add_totals(&timed_impl->totals, &outcome->totals);
+    timed_impl->rounds++;
+    timed_impl->overstaffed_rounds +=
+        outcome->totals.busy_threads > timed_impl->sessions[0].threads;
 }
 
-void rb_timed_impl_time(struct rb_timed_impl *contender, const struct rb_round *round) {
-    g_autoptr(GArray) outcomes = run_round(contender, *round, contender->instances > 1 ? 0 : 1);
+void rb_timed_impl_time(struct rb_timed_impl *timed_impl, const struct rb_round *round) {
+    g_autoptr(GArray) outcomes = run_round(timed_impl, *round, timed_impl->instances > 1 ? 0 : 1);
     if (outcomes == NULL)
         return;
-    const GArray *calls = contender->series[RB_SERIES_CALL];
+    const GArray *calls = timed_impl->series[RB_SERIES_CALL];
     const size_t first = calls->len;
     for (size_t i = 0; i < outcomes->len; i++)
-        note_round(contender, &g_array_index(outcomes, struct outcome, i));
+        note_round(timed_impl, &g_array_index(outcomes, struct outcome, i));
     const double median = rb_median(&g_array_index(calls, double, first), calls->len - first);
     /* Every round warms up after the others' turns. Only the first round's excess is set-up. */
-    const size_t number = contender->series[RB_SERIES_ROUND]->len % contender->plan.rounds;
+    const size_t number = timed_impl->series[RB_SERIES_ROUND]->len % timed_impl->plan.rounds;
     const double warm_up_s = g_array_index(outcomes, struct outcome, 0).totals.warm_up_s;
     if (number == 0)
-        contender->first_warm_up_s = warm_up_s;
+        timed_impl->first_warm_up_s = warm_up_s;
     else if (number == 1)
-        note_set_up(contender, contender->first_warm_up_s - warm_up_s);
-    note(contender, RB_SERIES_ROUND, median);
+        note_set_up(timed_impl, timed_impl->first_warm_up_s - warm_up_s);
+    note(timed_impl, RB_SERIES_ROUND, median);
 }
 
 /* Only the first instance is recorded: the others make extra calls to keep up the load, so their
  * call numbers are not comparable. */
-void rb_timed_impl_run_long(struct rb_timed_impl *contender, const struct rb_round *round) {
-    g_autoptr(GArray) outcomes = run_round(contender, *round, 1);
+void rb_timed_impl_run_long(struct rb_timed_impl *timed_impl, const struct rb_round *round) {
+    g_autoptr(GArray) outcomes = run_round(timed_impl, *round, 1);
     if (outcomes == NULL)
         return;
     const struct outcome *first = &g_array_index(outcomes, struct outcome, 0);
-    append_times(contender->long_calls_s, first);
-    contender->long_allocations += first->totals.allocations;
+    append_times(timed_impl->long_calls_s, first);
+    timed_impl->long_allocations += first->totals.allocations;
 }
 
-void rb_timed_impl_count(struct rb_timed_impl *contender, double call_s) {
+void rb_timed_impl_count(struct rb_timed_impl *timed_impl, double call_s) {
     /* A burst leaves out the copies that a device needs, and the processor does not do its work. */
-    if (contender->sessions[0].plugin->has_device)
+    if (timed_impl->sessions[0].plugin->has_device)
         return;
     const struct rb_round round = {.calls = 1,
                                    .most_seconds = INFINITY,
                                    .burst =
                                        (size_t)CLAMP(COUNTED_SECONDS / call_s, 1, RB_MOST_CALLS)};
-    g_autoptr(rb_counting) counting = rb_counting_start(contender->sessions[0].process.pid);
-    g_autoptr(GArray) outcomes = run_round(contender, round, 1);
+    g_autoptr(rb_counting) counting = rb_counting_start(timed_impl->sessions[0].process.pid);
+    g_autoptr(GArray) outcomes = run_round(timed_impl, round, 1);
     if (outcomes != NULL)
-        contender->counters = rb_counting_read(counting, (double)round.burst);
+        timed_impl->counters = rb_counting_read(counting, (double)round.burst);
 }
 
-struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *contender) {
-    rb_session *session = &contender->sessions[0];
+struct rb_usage rb_timed_impl_measure(struct rb_timed_impl *timed_impl) {
+    rb_session *session = &timed_impl->sessions[0];
     struct rb_usage usage = {0};
     rb_process_resume(&session->process);
-    if (expect(contender, session, rb_session_measure(session, &contender->report, &usage)))
+    if (expect(timed_impl, session, rb_session_measure(session, &timed_impl->report, &usage)))
         rb_process_pause(&session->process);
     return usage;
 }

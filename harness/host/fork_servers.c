@@ -1,5 +1,5 @@
 /* The table of fork servers, called parents, by their command and environment. */
-#include "host/parents.h"
+#include "host/fork_servers.h"
 
 #include <sys/prctl.h>
 
