@@ -35,7 +35,9 @@ fi
 mapfile -t recipes < <(sed -n '/^## Recipes/,/^## /{/^```sh/,/^```$/{/^```/!p}}' "$tests/../../README.md")
 ((${#recipes[@]} > 0))
 for recipe in "${recipes[@]}"; do
-    if [[ $recipe =~ $lacking ]]; then
+    if [[ $recipe =~ aarch64|arm64 ]]; then
+        echo "Left to make test-emulated, since it runs in the source folder: $recipe"
+    elif [[ $recipe =~ $lacking ]]; then
         echo "NOT RUN, for want of a plugin: $recipe"
     else
         echo "\$ $recipe"
