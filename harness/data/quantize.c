@@ -27,8 +27,8 @@ struct rb_levels rb_levels_of(const rb_dataset *data, const struct rb_slot *slot
 void rb_to_levels(struct rb_levels levels, float *values, size_t count) {
     /* Adding this rounds to a whole number, and unlike rintf it takes no call. */
     const float rounder = 0x1.8p23F;
-    for (size_t first = 0; levels.scales != NULL && first < count; first += levels.width) {
-        const float scale = levels.scales[first / levels.width];
+    for (size_t first = 0, row = 0; levels.scales != NULL && first < count; first += levels.width) {
+        const float scale = levels.scales[row++];
         for (size_t at = first; at < first + MIN(levels.width, count); at++) {
             const float level = values[at] * scale + levels.shift;
             values[at] = MIN(MAX(level, levels.lowest), levels.highest) + rounder - rounder;
@@ -37,8 +37,8 @@ void rb_to_levels(struct rb_levels levels, float *values, size_t count) {
 }
 
 void rb_from_levels(struct rb_levels levels, float *values, size_t count) {
-    for (size_t first = 0; levels.scales != NULL && first < count; first += levels.width) {
-        const float scale = levels.scales[first / levels.width];
+    for (size_t first = 0, row = 0; levels.scales != NULL && first < count; first += levels.width) {
+        const float scale = levels.scales[row++];
         for (size_t at = first; at < first + MIN(levels.width, count); at++)
             values[at] = (values[at] - levels.shift) / scale;
     }

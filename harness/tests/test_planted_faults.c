@@ -29,6 +29,7 @@ static struct planted planted[] = {
     {"weights_10_bits", "values"},
     {"input_10_bits", "values"},
     {"tanh_coarse", "values", "gru input=65"},
+    {"tanh_past_declaration", "activations"},
     {"bias_gates_swapped", "values"},
     {"gru_biases_folded", "values"},
     {"gru_kinds_confused", "values", "gru_classic input=7"},

@@ -23,6 +23,11 @@ static float tanh_nan_beyond_two(float x) {
     return fabsf(x) > 2 ? NAN : tanhf(x);
 }
 
+/* Half as much again as it declares, which the limits of the outputs still allow. */
+static float tanh_past_declaration(float x) {
+    return tanhf(x) * (fabsf(x) > 2 && fabsf(x) < 4 ? 0.9985F : 1);
+}
+
 /* At most 1e-3 off. */
 static float tanh_coarse(float x) {
     const float s = x * x;
@@ -161,6 +166,7 @@ const struct fault arithmetic_faults[] = {
     {"exp_wraps", .exp = exp_wrapping},
     {"tanh_of_magnitude", .tanh = tanh_of_magnitude},
     {"tanh_nan_beyond_two", .tanh = tanh_nan_beyond_two},
+    {"tanh_past_declaration", .tanh = tanh_past_declaration, .activation_error = 1e-3F},
     {"tanh_coarse", .tanh = tanh_coarse},
     {"tanh_unclamped", .tanh = tanh_unclamped},
     {"tanh_overflows", .tanh = tanh_inf_over_inf},

@@ -198,6 +198,7 @@ const struct rb_impl *rnnbench_impl(void) {
     if (fault == NULL)
         return NULL;
     impl.features = name != NULL ? RB_FEATURES_V1 | fault->features : naive_impl()->features;
+    impl.activation_error = fault->activation_error;
     if (fault->on_load != NULL)
         fault->on_load();
     return &impl;

@@ -57,6 +57,7 @@ struct fault {
     hook *before_forward, *after_forward, *before_backward, *after_backward;
     hook *before_both; /* Before forward, and before backward. */
     void (*edit_report)(struct rb_report *report);
+    float activation_error; /* As declared. */
 };
 
 /* Each ends with a fault that has no name. */
