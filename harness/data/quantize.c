@@ -160,7 +160,7 @@ static void scale_for_extremes(const rb_dataset *data, size_t slot) {
     const struct rb_problem *p = &data->c.problem;
     const bool projects = rb_slot_at(data->slots, slot)->role == RB_PROJ_SCALES;
     const float terms = (float)(projects ? p->hidden : p->input + rb_state_width(p));
-    const float shrinking = MAX(1, terms / LONG_SUM) / (data->recipe.clipping ? 4 : 1);
+    const float shrinking = MAX(1, terms / LONG_SUM) / (data->recipe.clipping ? 4.0F : 1.0F);
     for (size_t row = 0; row < rb_dataset_count(data, slot); row++)
         data->inputs[slot][row] *= 1.5F * terms * shrinking / sqrtf((float)p->hidden);
 }
