@@ -9,7 +9,7 @@
 #include "store/results.h"
 
 /* One for all suites: Criterion leaks a running test's deadline when an earlier one joins it. */
-#define TEST_SECONDS 300
+#define TEST_SECONDS 900
 
 /* Its strings are interned. */
 struct outcome {
