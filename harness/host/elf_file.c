@@ -23,8 +23,9 @@ struct rb_elf_target rb_elf_target_of(const char *path) {
         return (struct rb_elf_target){.machine = EM_NONE};
     memcpy(&header, bytes, sizeof header);
     const bool is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
-    return (struct rb_elf_target){.machine = is_big_endian ? GUINT16_FROM_BE(header.e_machine)
-                                                           : GUINT16_FROM_LE(header.e_machine),
+    return (struct rb_elf_target){.machine =
+                                      (uint16_t)(is_big_endian ? GUINT16_FROM_BE(header.e_machine)
+                                                               : GUINT16_FROM_LE(header.e_machine)),
                                   .is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64,
                                   .is_big_endian = is_big_endian};
 }
