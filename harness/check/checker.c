@@ -159,12 +159,15 @@ static void shrink_error(rb_checker *checker, const struct rb_trial *trial,
     g_hash_table_insert(checker->shrunk, key, GUINT_TO_POINTER(count + 1));
 
     struct rb_case smallest;
-    if (rb_shrink(trial, finding, &smallest))
+    if (rb_shrink(trial, finding, &smallest)) {
         error->smallest = command_for(trial, finding, &smallest);
-    else if (finding->c.file == NULL)
+    } else if (finding->c.file == NULL) {
+        /* The calls on the case itself came before those on its form, and may be needed. */
+        error->reproduce = command_for(trial, finding, &trial->c);
         error->message = rb_intern_printf("%s (it did not recur in a fresh process: suspect a "
                                           "race, or state left by other calls)",
                                           error->message);
+    }
 }
 
 static void record_failure(rb_checker *checker, const struct rb_trial *trial,
@@ -245,6 +248,7 @@ bool rb_check(rb_checker *checker, const struct rb_case *c, const struct rb_plug
     struct rb_verdicts verdicts = {0};
     (void)rb_workers_take_remarks(checker->workers); /* Those of another case, or of shrinking. */
     const bool ran = rb_run_checks(&trial, &verdicts);
+    trial.c = *c;
     record_remarks(rb_workers_take_remarks(checker->workers), plugin->label, &verdicts, result);
     const bool broken = !ran && trial.failure.cause == RB_CAUSE_HARNESS;
     if (!ran && verdicts.finding_count == 0) {

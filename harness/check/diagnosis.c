@@ -12,7 +12,7 @@ struct rb_diagnosis *rb_diagnosis_new(void) {
 
 /* Checks that make their calls in other ways, as on two contexts, cannot be repeated here. */
 static bool has_failed_step(const struct rb_trial *trial) {
-    return trial->diagnosis != NULL && trial->diagnosis->has_step;
+    return trial->diagnosis != NULL && trial->diagnosis->has_step && trial->loaded != NULL;
 }
 
 static void add_sentence(struct rb_failure *failure, const char *start, const char *rest) {

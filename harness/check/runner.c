@@ -154,6 +154,9 @@ static bool run_part(const struct run *run, enum rb_check_id check, rb_check_fun
             record_part(run, check, *verdict);
             return true;
         }
+        if (trial->failure.cause == RB_CAUSE_DECLINED && trial->has_planned_case)
+            rb_fail(&trial->failure, RB_CAUSE_WRONG, "it declined a case that it took before: %s",
+                    trial->failure.error.message);
         if (trial->failure.cause == RB_CAUSE_DECLINED || trial->failure.cause == RB_CAUSE_HARNESS) {
             if (!rb_session_close(trial->session, &(struct rb_holdings){0}))
                 rb_session_end(trial->session);
@@ -171,19 +174,13 @@ static struct rb_case with_widths_of(const struct rb_case *own, struct rb_case f
     return form;
 }
 
-static bool is_taken(const struct run *run, struct rb_case form) {
-    struct rb_trial *trial = run->trial;
-    if (rb_case_conflict(&form) != NULL || !rb_trial_claims(trial, &form))
-        return false;
-    turn_to(run, form, true);
+/* Plans the form without a call. Its note says whether the plugin declined. */
+static bool plan_only(struct rb_trial *trial) {
     bool declined = false;
-    const struct rb_check_step step = {.c = form, .recipe.inputs_only = true};
-    /* The check itself will meet any failure again, and report it. */
-    if (!rb_trial_load(trial, &step, &declined) || !rb_trial_close(trial, NULL)) {
-        rb_session_end(trial->session);
-        rb_arena_reset(trial->workers->arena);
-    }
-    return !declined;
+    const struct rb_check_step step = {.c = trial->c, .recipe.inputs_only = true};
+    const bool passed = rb_trial_load(trial, &step, &declined);
+    trial->note = declined ? "declined" : NULL;
+    return passed;
 }
 
 /* A kernel of fixed sizes declines a small form, and is checked as deeply on a larger one. */
@@ -204,9 +201,13 @@ static bool run_on_form(const struct run *run, enum rb_check_id check, size_t in
             record_part(run, check, *earlier);
             return true;
         }
-        if (!is_taken(run, choices[i]))
+        if (rb_case_conflict(&choices[i]) != NULL || !rb_trial_claims(trial, &choices[i]))
             continue;
         enum rb_check_verdict verdict;
+        if (!run_part(run, check, plan_only, &choices[i], &verdict))
+            return false;
+        if (trial->note != NULL)
+            continue;
         if (!run_part(run, check, part->run, &choices[i], &verdict))
             return false;
         /* After a failure some watch may be off, so such a pass is not reused for other cases. */

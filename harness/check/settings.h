@@ -44,6 +44,8 @@ enum rb_check_id {
 /* One bit for each check. */
 typedef uint32_t rb_check_set;
 
+_Static_assert(RB_CHECK_COUNT < 32, "a set needs a bit for each check, and one past the last");
+
 enum { RB_VALUES_ONLY = 1 << RB_VALUES };
 
 static inline rb_check_set rb_check_bit(enum rb_check_id check) {

@@ -33,11 +33,11 @@ static bool recurs(const struct search *search, const struct rb_case *c) {
                              .plugin = failed->plugin,
                              .threads = failed->threads,
                              .c = *c,
-                             .timeout = rb_timeout_for(&failed->settings, &c->problem)};
+                             .timeout = failed->timeout};
     trial.settings.checks = rb_checks_behind(finding);
     trial.settings.named = true;
     trial.settings.dump_folder = NULL;
-    if (finding->failure.cause == RB_CAUSE_HANG)
+    if (finding->failure.cause == RB_CAUSE_HANG && failed->plugin->runner == NULL)
         trial.timeout = fmin(trial.timeout, 1 + rb_most_flops(&c->problem) / 1e8);
 
     rb_workers_end_all(trial.workers);

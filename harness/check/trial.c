@@ -76,10 +76,12 @@ rb_dataset *rb_trial_data(struct rb_trial *trial, const struct rb_check_step *st
 bool rb_trial_prepare(struct rb_trial *trial, bool *declined) {
     rb_session *session = trial->session;
     *declined = false;
-    if (rb_session_prepare(session))
-        return true;
     const bool is_variation = trial->stands_in || session->threads != trial->threads ||
                               !rb_same_problem(&session->arena->problem, &trial->c.problem);
+    if (rb_session_prepare(session)) {
+        trial->has_planned_case |= !is_variation;
+        return true;
+    }
     *declined = is_variation && session->failure.cause == RB_CAUSE_DECLINED;
     return rb_trial_expect(trial, *declined);
 }

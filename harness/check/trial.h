@@ -23,7 +23,8 @@ struct rb_trial {
     /* `watched` checks fail whichever check's call shows the fault. */
     rb_check_set failed, watched;
     size_t calls;
-    struct rb_errors errors;                 /* The errors on the case's own data. */
+    bool has_planned_case;   /* The plugin has accepted the very case that was asked for. */
+    struct rb_errors errors; /* The errors on the case's own data. */
     struct rb_activation_errors activations; /* If this trial has read them in full. */
     const char *kernel; /* That the plugin named for the case itself, or NULL. */
 

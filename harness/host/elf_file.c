@@ -14,22 +14,6 @@ static GBytes *map_file(const char *path) {
     return file != NULL ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
 }
 
-struct rb_elf_target rb_elf_target_of(const char *path) {
-    g_autoptr(GBytes) file = map_file(path);
-    size_t size = 0;
-    const char *bytes = g_bytes_get_data(file, &size);
-    Elf32_Ehdr header; /* The 32-bit and 64-bit headers start alike. */
-    if (size < sizeof header || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return (struct rb_elf_target){.machine = EM_NONE};
-    memcpy(&header, bytes, sizeof header);
-    const bool is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
-    return (struct rb_elf_target){.machine =
-                                      (uint16_t)(is_big_endian ? GUINT16_FROM_BE(header.e_machine)
-                                                               : GUINT16_FROM_LE(header.e_machine)),
-                                  .is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64,
-                                  .is_big_endian = is_big_endian};
-}
-
 struct rb_elf_section rb_elf_section_at(GBytes *file, size_t index) {
     size_t size = 0;
     const char *bytes = g_bytes_get_data(file, &size);

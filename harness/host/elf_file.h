@@ -7,15 +7,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What a file was compiled for. */
-struct rb_elf_target {
-    uint16_t machine; /* As EM_X86_64; EM_NONE unless the file is ELF. */
-    bool is_64_bit, is_big_endian;
-};
-
-/* This reads a file of any class and byte order. The rest read only those of this program's. */
-struct rb_elf_target rb_elf_target_of(const char *path);
-
 struct rb_elf_section {
     const char *bytes; /* NULL if the file holds none, as for .bss. */
     size_t size;

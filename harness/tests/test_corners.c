@@ -112,3 +112,19 @@ Test(corners, interleaving_reaches_every_group_of_the_battery_before_any_second_
             cr_expect_eq(g_hash_table_size(groups), i + 1);
     cr_expect_gt(g_hash_table_size(groups), 10);
 }
+
+/* A gate gives no verdict on fewer than 8, and leaves out those that are its own cases. */
+Test(corners, a_plugin_with_one_cell_and_no_option_gets_ten_cases) {
+    static const char *const suite[] = {RB_SOURCE_DIR "/cases/corners.cases", NULL};
+    g_autoptr(GArray) cases = rb_cases_load(suite, NULL, NULL);
+    for (uint64_t mode = 0; mode < levels_of(RB_KEY_MODE); mode++) {
+        struct rb_case plain = rb_case_defaults();
+        plain.problem.layers = 1;
+        give(&plain, (struct trait){RB_KEY_MODE, mode});
+        size_t count = 0;
+        for (size_t i = 0; i < cases->len; i++)
+            count += rb_features_needed(&g_array_index(cases, struct rb_case, i).problem) ==
+                     rb_features_needed(&plain.problem);
+        cr_expect_geq(count, 10, "mode %zu has %zu", (size_t)mode, count);
+    }
+}

@@ -285,6 +285,9 @@ static struct planted planted[] = {
     {"scratch_of_planning_thread", "contexts"},
     {"contexts_share_weights", "contexts"},
     {"static_scratch", "contexts"},
+    {"close_frees_shared_table", "contexts"},
+    {"pool_of_plans_runs_out", "weights"},
+    {"table_sized_by_first_context", "repeat"},
     {"static_packing_scratch", "contexts"},
     {"flush_to_zero_on_own_thread", "fpmode"},
 };

@@ -133,6 +133,8 @@ static enum rb_status plan(void *context, const struct rb_problem *p, struct rb_
     const char *only_hidden = getenv("ONLY_HIDDEN");
     if (only_hidden != NULL && p->hidden != strtoul(only_hidden, NULL, 10))
         return rb_explain(why, RB_DECLINED, "its width is fixed");
+    if (fault->declines != NULL && fault->declines(p))
+        return rb_explain(why, RB_DECLINED, "no room");
     k->earlier_problem = k->problem;
     k->problem = *p;
     k->planned = p;

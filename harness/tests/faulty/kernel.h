@@ -36,6 +36,7 @@ struct kernel {
     struct floats kept;
     void *pointer;
     uint64_t packed_version;
+    unsigned generation;
 };
 
 typedef void hook(struct kernel *k);
@@ -52,6 +53,7 @@ struct fault {
     float (*convert_weight)(float);                                        /* Of fp32 ones. */
     /* Asked when parameters arrive with the sizes of the last ones. */
     bool (*skips_packing)(const struct kernel *k, const struct rb_tensor *given, const float *old);
+    bool (*declines)(const struct rb_problem *p);
     void (*on_load)(void);
     hook *after_open, *after_plan, *after_packing, *before_close;
     hook *before_forward, *after_forward, *before_backward, *after_backward;

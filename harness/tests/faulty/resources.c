@@ -143,7 +143,22 @@ static void break_calling_convention(struct kernel *k) {
 #endif
 }
 
+static bool pool_is_empty(const struct rb_problem *p) {
+    static unsigned plans;
+    return p->hidden == 7 && ++plans > 2;
+}
+
+/* The first context of a process sizes a table, which a later one's first plan overruns. */
+static void overrun_table_of_process(struct kernel *k) {
+    static size_t room;
+    if (k->earlier_problem.hidden == 0 && k->threads == 1 && room != 0 && k->problem.hidden > room)
+        abort();
+    room = k->problem.hidden > room ? k->problem.hidden : room;
+}
+
 const struct fault resource_faults[] = {
+    {"pool_of_plans_runs_out", .declines = pool_is_empty},
+    {"table_sized_by_first_context", .after_plan = overrun_table_of_process},
     {"leak_per_call", .after_forward = leak_bytes},
     {"leak_per_plan", .after_plan = leak_bytes},
     {"leak_on_widening", .after_plan = leak_if_wider},

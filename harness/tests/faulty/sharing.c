@@ -84,7 +84,27 @@ static void start_flushing_helper(struct kernel *k) {
     started = true;
 }
 
+static _Atomic unsigned open_contexts, generation;
+
+static void count_context(struct kernel *k) {
+    open_contexts++;
+    k->generation = generation;
+}
+
+static void free_what_others_share(struct kernel *k) {
+    (void)k;
+    if (--open_contexts > 0)
+        generation++;
+}
+
+static void use_what_was_freed(struct kernel *k) {
+    if (k->generation != generation)
+        tensor(k, RB_Y).data[0] += 1;
+}
+
 const struct fault sharing_faults[] = {
+    {"close_frees_shared_table", RB_FEATURE_CONCURRENT, .after_open = count_context,
+     .before_close = free_what_others_share, .after_forward = use_what_was_freed},
     {"keeps_plan_pointer", .before_forward = use_planned_problem},
     {"scratch_of_planning_thread", RB_FEATURE_CONCURRENT, .after_plan = plan_on_this_thread,
      .after_forward = use_scratch_of_this_thread},
