@@ -40,7 +40,8 @@ static uint64_t level_in(const struct rb_case *c, enum rb_key_index index) {
 
 static void give(struct rb_case *c, struct trait trait) {
     const struct rb_key *key = rb_key_at(trait.key);
-    const uint64_t number = key->type == RB_TYPE_SIZE ? sizes[trait.key][trait.level] : trait.level;
+    const uint64_t size = sizes[trait.key][trait.level != 0];
+    const uint64_t number = key->type == RB_TYPE_SIZE ? size : trait.level;
     rb_key_set(key, c, (struct rb_value){.number = number});
 }
 
