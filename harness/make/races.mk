@@ -14,7 +14,8 @@ RACES_OBJECTS = $(patsubst $(BUILD)/obj/harness/%,$(BUILD)/obj/races/%, \
 $(BUILD)/obj/races/%.o: harness/%.c $(FLAGS_STAMP) | need-glib need-jansson need-csv
 	@mkdir -p $(@D)
 	@echo "CC   $< (races)"
-	@$(CC) $(RACES_FLAGS) $(HARNESS_CFLAGS) $(foreach name,$(SEEN_LOCKS),-D$(name)=seen_$(name)) \
+	@$(CC) $(RACES_FLAGS) $(HARNESS_CFLAGS) $(PROTOCOL_FLAG) \
+		$(foreach name,$(SEEN_LOCKS),-D$(name)=seen_$(name)) \
 		-MMD -MP -c $< -o $@
 
 $(RACES_BIN)/rnnbench: $(RACES_OBJECTS) $(UNSEEN_OBJECTS)
