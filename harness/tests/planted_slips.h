@@ -13,6 +13,7 @@ static inline void expect_no_other_slip(const char *fault, const char *results) 
         {"hard_sigmoid_", "it computes gate_activation="},
         {"clip_ignored", "it ignores clip"},
         {"cell_clip_ignored", "it ignores cell_clip"},
+        {"clip_bounds_cell", "it clamps the cell state"},
         {"half_clamps_cell", "it clamps the cell state to +-10"},
         {"reverse_ignored", "it walks forward"},
         {"batch_first_ignored", "it takes x and y to be time-major"},
