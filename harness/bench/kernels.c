@@ -67,7 +67,7 @@ static void start(struct runner *runner, struct side side, rb_dataset *data, GPt
                            (struct rb_conditions){.threads = side.threads, .timeout = TIMEOUT});
     for (size_t i = 0; i < MOST_PLUGINS && side.plugins[i] != NULL; i++) {
         runner->plugins[i] = (struct rb_plugin){.path = path_of(side.plugins[i]), .env = no_env};
-        rb_measurement_enter(&runner->measurement, &runner->plugins[i]);
+        rb_measurement_add(&runner->measurement, &runner->plugins[i]);
     }
     g_autoptr(GError) error = NULL;
     rb_measurement_pilot(&runner->measurement, &error);
@@ -85,7 +85,7 @@ static double end_launch(struct runner *runner) {
     rb_launch_finish(&runner->measurement, &error);
     require_no(error);
     const struct rb_timed_impl *timed = rb_timed_impl_at(&runner->measurement, 0);
-    if (!rb_timed_impl_is_in(timed))
+    if (!rb_timed_impl_is_active(timed))
         give_up(timed->failure.error.message);
     const GArray *rounds = timed->series[RB_SERIES_ROUND];
     const size_t count = timed->plan.rounds;

@@ -61,7 +61,7 @@ const char *rb_words_that_run(rb_workers *workers, const struct rb_plugin *plugi
     rb_session *session = rb_workers_enter(workers, plugin, threads);
     session->timeout = timeout;
     const char *words = search(session, c);
-    (void)rb_session_close(session, &(struct rb_holdings){0});
+    (void)rb_session_close(session, &(struct rb_closing_report){0});
     rb_unpin_all();
     return words;
 }

@@ -81,14 +81,14 @@ rb_dataset *rb_dataset_load(const struct rb_case *c, const struct rb_recipe *rec
 }
 
 /* Large weights take long to draw, and most variations of a case have the same ones. */
-static const rb_dataset *find_lender(const rb_datasets *datasets, const struct rb_case *c,
-                                     const struct rb_recipe *recipe) {
+static const rb_dataset *find_same_parameters(const rb_datasets *datasets, const struct rb_case *c,
+                                              const struct rb_recipe *recipe) {
     if (rb_parameter_count(&c->problem) < FEWEST_SHARED_WEIGHTS)
         return NULL;
     GHashTableIter all;
     g_hash_table_iter_init(&all, datasets->by_key);
     for (void *data = NULL; g_hash_table_iter_next(&all, NULL, &data);)
-        if (rb_dataset_can_lend(data, c, recipe))
+        if (rb_dataset_has_parameters_of(data, c, recipe))
             return data;
     return NULL;
 }
@@ -104,7 +104,8 @@ rb_dataset *rb_datasets_get(rb_datasets *datasets, const struct rb_case *c,
     if (c->file != NULL)
         data = rb_dataset_load(&plain, recipe, error);
     else
-        data = rb_dataset_generate_sharing(&plain, recipe, find_lender(datasets, &plain, recipe));
+        data = rb_dataset_generate_sharing(&plain, recipe,
+                                           find_same_parameters(datasets, &plain, recipe));
     if (data == NULL)
         return NULL;
     if (datasets->first == NULL)

@@ -158,7 +158,7 @@ static bool run_part(const struct run *run, enum rb_check_id check, rb_check_fun
             rb_fail(&trial->failure, RB_CAUSE_WRONG, "it declined a case that it took before: %s",
                     trial->failure.error.message);
         if (trial->failure.cause == RB_CAUSE_DECLINED || trial->failure.cause == RB_CAUSE_HARNESS) {
-            if (!rb_session_close(trial->session, &(struct rb_holdings){0}))
+            if (!rb_session_close(trial->session, &(struct rb_closing_report){0}))
                 rb_session_end(trial->session);
             return false;
         }

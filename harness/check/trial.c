@@ -176,21 +176,21 @@ bool rb_trial_begin(struct rb_trial *trial) {
 
 bool rb_trial_close(struct rb_trial *trial, int64_t *held) {
     const struct rb_case last = {.problem = trial->session->context.problem};
-    struct rb_holdings holdings;
-    if (!rb_trial_expect(trial, rb_session_close(trial->session, &holdings)))
+    struct rb_closing_report report;
+    if (!rb_trial_expect(trial, rb_session_close(trial->session, &report)))
         return false;
     if (held != NULL)
-        *held = holdings.freed_bytes;
-    const double allowed = (1 + BOOKKEEPING_SHARE) * (double)holdings.declared_bytes +
+        *held = report.freed_bytes;
+    const double allowed = (1 + BOOKKEEPING_SHARE) * (double)report.declared_bytes +
                            BOOKKEEPING_BYTES +
                            BOOKKEEPING_BYTES_PER_LAYER * (double)last.problem.layers;
     if (!watches(trial, RB_MEMORY) || !trial->plugin->reports_memory ||
-        (double)holdings.freed_bytes <= allowed)
+        (double)report.freed_bytes <= allowed)
         return true;
     g_autofree char *id = rb_case_id(&last);
     trial->doing = NULL;
     return rb_fail(&trial->failure, RB_CAUSE_UNDECLARED_MEMORY,
                    "it declares %s but held %s after %s",
-                   rb_format_bytes(holdings.declared_bytes).text,
-                   rb_format_bytes((uint64_t)holdings.freed_bytes).text, id);
+                   rb_format_bytes(report.declared_bytes).text,
+                   rb_format_bytes((uint64_t)report.freed_bytes).text, id);
 }

@@ -138,7 +138,7 @@ static enum rb_exit run_case(const struct driver *driver) {
         is_claimed(&session, &c->problem) && call_and_check(driver->job, &session, c)
             ? keep_calling(&session, driver->calls, seconds)
             : 0;
-    if (calls == 0 || !rb_session_close(&session, &(struct rb_holdings){0}))
+    if (calls == 0 || !rb_session_close(&session, &(struct rb_closing_report){0}))
         return explain(plugin.label, &session.failure);
     printf("%s: the values are right; the median of %zu further calls is %s\n", plugin.label, calls,
            rb_format_seconds(rb_median((double *)seconds->data, seconds->len)).text);

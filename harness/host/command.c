@@ -69,7 +69,7 @@ static GStrv for_python(GStrv environment, bool for_checks) {
     g_autofree char *preload =
         g_strdup_printf("/proc/self/fd/%d %s", RB_LIBRARY_FD, preloaded != NULL ? preloaded : "");
     environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
-    /* All forks of one parent share the hash seed, so a random one would favour a side
+    /* All forks of one server share the hash seed, so a random one would favour a side
      * throughout. */
     environment = g_environ_setenv(environment, "PYTHONHASHSEED", "0", FALSE);
     /* Python's own pools would hide a small leak, and pass for a large one. */

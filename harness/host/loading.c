@@ -63,7 +63,7 @@ static bool start_alike(const struct rb_plugin *a, const struct rb_plugin *b) {
                                               (const char *const *)of_b.environment);
 }
 
-/* Plugins that start alike are forked from one parent, which reports its code only once. */
+/* Plugins that start alike are forked from one server, which reports its code only once. */
 static rb_code *code_for(const GArray *plugins, size_t index) {
     const struct rb_plugin *plugin = rb_plugin_at(plugins, index);
     for (size_t i = 0; i < index; i++)
@@ -82,8 +82,8 @@ bool rb_plugins_load(GArray *plugins, double timeout, double load_timeout, GErro
                     error, "two implementations are labelled '%s'; write LABEL=%s for one",
                     rb_plugin_at(plugins, i)->label, rb_plugin_at(plugins, i)->source);
 
-    /* The parents hold the code of earlier plugins, whose paths may have been used again. */
-    rb_end_parents();
+    /* The fork servers hold the code of earlier plugins, whose paths may have been used again. */
+    rb_end_fork_servers();
     for (size_t i = 0; i < plugins->len; i++)
         rb_plugin_at(plugins, i)->code = code_for(plugins, i);
     for (size_t i = 0; plugins->len == 2 && i < 2; i++)

@@ -148,17 +148,17 @@ bool rb_process_greet(struct rb_process *process, const rb_command *command, dou
         ours.text + skip, rb_worker_advice(command->foreign));
 }
 
-bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, const char *cpus,
+bool rb_process_fork(struct rb_process *process, const struct rb_process *server, const char *cpus,
                      double timeout) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
     const struct rb_request request = {.op = RB_OP_FORK, .cpu_list_bytes = strlen(cpus) + 1};
-    const bool asked = rb_send(parent->channel, &request, sizeof request) &&
-                       rb_send(parent->channel, cpus, request.cpu_list_bytes) &&
-                       rb_send_descriptor(parent->channel, ends[1]);
+    const bool asked = rb_send(server->channel, &request, sizeof request) &&
+                       rb_send(server->channel, cpus, request.cpu_list_bytes) &&
+                       rb_send_descriptor(server->channel, ends[1]);
     close(ends[1]);
-    struct rb_process child = {.channel = ends[0], .runner = parent->runner};
+    struct rb_process child = {.channel = ends[0], .runner = server->runner};
     if (!asked || !has_message(&child, timeout) ||
         !rb_receive(child.channel, &child.pid, sizeof child.pid)) {
         close(ends[0]);

@@ -25,11 +25,11 @@ bool rb_process_spawn(struct rb_process *process, const rb_command *command,
 /* After the spawn: false, and not the plugin's doing, unless a worker of this build has started. */
 bool rb_process_greet(struct rb_process *process, const rb_command *command, double timeout,
                       struct rb_failure *failure);
-/* False if the parent is gone, or cannot fork. */
-bool rb_process_fork(struct rb_process *process, const struct rb_process *parent, const char *cpus,
+/* False if the fork server is gone, or cannot fork. */
+bool rb_process_fork(struct rb_process *process, const struct rb_process *server, const char *cpus,
                      double timeout);
 
-/* Waits for the next reply, for `timeout` after each sign of life. A worker that dies or takes too
+/* Waits for the next reply, for `timeout` after each heartbeat. A worker that dies or takes too
  * long is gone, and blamed for it unless the machine ran out of memory. */
 bool rb_process_await(struct rb_process *process, double timeout, const char *activity,
                       struct rb_reply *reply, struct rb_failure *failure);

@@ -16,16 +16,16 @@ rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum 
     return (rb_session){.plugin = plugin, .arena = arena, .purpose = purpose, .threads = threads};
 }
 
-rb_session rb_session_beside(rb_session *host, rb_arena *arena) {
-    rb_session session = rb_session_for(host->plugin, arena, host->purpose, host->threads);
-    session.timeout = host->timeout;
-    session.guards = host->guards;
-    session.host = host;
+rb_session rb_session_beside(rb_session *owner, rb_arena *arena) {
+    rb_session session = rb_session_for(owner->plugin, arena, owner->purpose, owner->threads);
+    session.timeout = owner->timeout;
+    session.guards = owner->guards;
+    session.owner = owner;
     return session;
 }
 
 static struct rb_process *process_of(rb_session *session) {
-    return session->host != NULL ? &session->host->process : &session->process;
+    return session->owner != NULL ? &session->owner->process : &session->process;
 }
 
 /* The worker's other context may have ended the worker, and this context with it. */
@@ -40,13 +40,13 @@ static void forget_lost_context(rb_session *session) {
 static void end_worker(rb_session *session) {
     rb_process_kill(process_of(session));
     forget_lost_context(session);
-    if (session->host != NULL)
-        forget_lost_context(session->host);
+    if (session->owner != NULL)
+        forget_lost_context(session->owner);
 }
 
 void rb_session_end(rb_session *session) {
     forget_lost_context(session);
-    if (session->host == NULL || session->context.open)
+    if (session->owner == NULL || session->context.open)
         end_worker(session);
 }
 
@@ -66,7 +66,7 @@ static void explain_touch(rb_session *session, const char *activity) {
                 "%s used a problem, call or descriptor that an earlier hook was given; they die "
                 "when the hook returns, so keep a copy",
                 activity);
-    else if (crash->touched == RB_TOUCHED_ARENA && crash->context != (session->host != NULL))
+    else if (crash->touched == RB_TOUCHED_ARENA && crash->context != (session->owner != NULL))
         rb_fail(failure, RB_CAUSE_WRONG, "%s touched the other context's memory", activity);
     else if (crash->touched == RB_TOUCHED_ARENA)
         rb_arena_explain_fault(session->arena, crash->address, activity, failure);
@@ -122,7 +122,7 @@ static bool await(rb_session *session, const char *activity, double timeout,
 /* A send that fails needs no handling: waiting for the reply finds out what happened. */
 static void send_request(rb_session *session, struct rb_request request) {
     const int channel = process_of(session)->channel;
-    request.context = session->host != NULL;
+    request.context = session->owner != NULL;
     request.on_other_thread = session->on_other_thread;
     rb_send(channel, &request, sizeof request);
     if (request.op == RB_OP_BIND)
@@ -144,7 +144,7 @@ static bool ask(rb_session *session, const char *hook, const struct rb_request *
     return take_reply(session, hook, session->timeout, reply);
 }
 
-/* Between two signs of life lies at most one whole call, and each of its hooks has the timeout. */
+/* Between two heartbeats lies at most one whole call, and each of its hooks has the timeout. */
 static bool take_reply_to_calls(rb_session *session, struct rb_reply *reply) {
     const bool training = session->context.problem.pass == RB_TRAIN;
     return take_reply(session, training ? "forward or backward" : "forward",
@@ -194,7 +194,7 @@ static bool await_hello(rb_session *session) {
 }
 
 static bool fork_worker(rb_session *session, const rb_command *command) {
-    return rb_fork_from_parent(command, load_timeout(session), &session->process, &session->load_s);
+    return rb_fork_from_server(command, load_timeout(session), &session->process, &session->load_s);
 }
 
 static bool fork_or_spawn(rb_session *session) {
@@ -210,7 +210,7 @@ static bool fork_or_spawn(rb_session *session) {
     session->load_s = rb_now() - start;
     if (!session->hello.loaded.is_fork_server)
         return true;
-    rb_keep_parent(&command, &session->process, session->load_s);
+    rb_keep_fork_server(&command, &session->process, session->load_s);
     if (fork_worker(session, &command))
         return await_hello(session);
     return rb_fail(&session->failure, RB_CAUSE_HARNESS, "cannot fork a worker for %s",
@@ -237,7 +237,7 @@ bool rb_session_join(rb_session *session, pid_t worker, int channel) {
 }
 
 bool rb_session_start(rb_session *session) {
-    rb_session *owner = session->host != NULL ? session->host : session;
+    rb_session *owner = session->owner != NULL ? session->owner : session;
     if (owner->process.pid == 0 && !start_worker(owner)) {
         session->failure = owner->failure;
         return false;
@@ -356,9 +356,9 @@ GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *tot
     return NULL;
 }
 
-bool rb_session_rest(rb_session *session) {
+bool rb_session_end_busy_calls(rb_session *session) {
     struct rb_reply reply;
-    send_request(session, (struct rb_request){.op = RB_OP_REST});
+    send_request(session, (struct rb_request){.op = RB_OP_END_BUSY_CALLS});
     return take_reply_to_calls(session, &reply);
 }
 
@@ -390,8 +390,8 @@ uint64_t rb_declared_bytes(const struct rb_report *report) {
     return rb_size_sum(report->weights_bytes, report->scratch_bytes, report->workspace_bytes);
 }
 
-bool rb_session_close(rb_session *session, struct rb_holdings *holdings) {
-    *holdings = (struct rb_holdings){0};
+bool rb_session_close(rb_session *session, struct rb_closing_report *report) {
+    *report = (struct rb_closing_report){0};
     forget_lost_context(session);
     if (!session->context.open)
         return true;
@@ -399,7 +399,7 @@ bool rb_session_close(rb_session *session, struct rb_holdings *holdings) {
     struct rb_reply reply;
     if (!ask(session, "close", &(struct rb_request){.op = RB_OP_CLOSE}, &reply))
         return false;
-    holdings->declared_bytes = rb_declared_bytes(&reply.closed.report);
-    holdings->freed_bytes = reply.closed.freed_bytes;
+    report->declared_bytes = rb_declared_bytes(&reply.closed.report);
+    report->freed_bytes = reply.closed.freed_bytes;
     return true;
 }

@@ -31,7 +31,7 @@ typedef struct rb_session {
     uint32_t address_seed; /* For the next context that it opens. */
 
     /* The session whose worker this context lives in; NULL if it has its own. */
-    struct rb_session *host;
+    struct rb_session *owner;
     pid_t context_pid; /* Of the worker that the context below is in. */
     struct rb_process process;
     uint64_t bound_serial; /* Of the arrangement that the worker has. */
@@ -56,9 +56,9 @@ typedef struct rb_session {
 
 rb_session rb_session_for(const struct rb_plugin *plugin, rb_arena *arena, enum rb_purpose purpose,
                           uint32_t threads);
-/* A second context in the host's worker, for a plugin with RB_FEATURE_CONCURRENT. A failure of
+/* A second context in the owner's worker, for a plugin with RB_FEATURE_CONCURRENT. A failure of
  * either ends both, and so does ending the second while its context is open. */
-rb_session rb_session_beside(rb_session *host, rb_arena *arena);
+rb_session rb_session_beside(rb_session *owner, rb_arena *arena);
 
 /* Kills the worker. The session can be used again, and starts another. */
 void rb_session_end(rb_session *session);
@@ -88,8 +88,8 @@ bool rb_session_together(rb_session *session, rb_session *other, size_t calls);
  * a struct rb_call_time for each timed call, or NULL. */
 void rb_session_begin_round(rb_session *session, const struct rb_round *round);
 GArray *rb_session_finish_round(rb_session *session, struct rb_round_totals *totals);
-/* Ends the untimed calls that follow a round with `runs_on`. */
-bool rb_session_rest(rb_session *session);
+/* Ends the untimed calls that follow a round with `stays_busy`. */
+bool rb_session_end_busy_calls(rb_session *session);
 
 /* The kernel that the open context names, or NULL. Interned. */
 bool rb_session_kernel(rb_session *session, const char **kernel);
@@ -103,11 +103,11 @@ bool rb_session_ask_for_samples(rb_session *session);
 uint64_t rb_declared_bytes(const struct rb_report *report);
 
 /* What a context declared at its end, and what closing it gave back. */
-struct rb_holdings {
+struct rb_closing_report {
     uint64_t declared_bytes;
     int64_t freed_bytes;
 };
 
-bool rb_session_close(rb_session *session, struct rb_holdings *holdings);
+bool rb_session_close(rb_session *session, struct rb_closing_report *report);
 
 #endif

@@ -140,16 +140,16 @@ bool rb_profile_case(const rb_job *job, rb_checker *checker, const struct rb_cas
 }
 
 /* One phase of one comparison that a gate would like to explain. */
-struct question {
+struct slowdown {
     struct rb_comparison_record *comparison;
     const struct rb_case *c;
     enum rb_phase phase;
     double growth;
 };
 
-static struct rb_causes *answer_to(const struct question *question) {
-    struct rb_comparison_record *comparison = question->comparison;
-    return question->phase == RB_PHASE_SETUP ? &comparison->setup_causes : &comparison->causes;
+static struct rb_causes *causes_of(const struct slowdown *slowdown) {
+    struct rb_comparison_record *comparison = slowdown->comparison;
+    return slowdown->phase == RB_PHASE_SETUP ? &comparison->setup_causes : &comparison->causes;
 }
 
 static const struct rb_case *case_of(const rb_job *job,
@@ -165,14 +165,14 @@ static const struct rb_case *case_of(const rb_job *job,
 
 /* Slower calls come before slower set-ups. */
 static int worst_first(const void *a, const void *b) {
-    const struct question *left = a, *right = b;
+    const struct slowdown *left = a, *right = b;
     if (left->phase != right->phase)
         return left->phase == RB_PHASE_SETUP ? 1 : -1;
     return (left->growth < right->growth) - (left->growth > right->growth);
 }
 
-static GArray *questions_about(const rb_job *job, GArray *comparisons) {
-    GArray *questions = g_array_new(FALSE, FALSE, sizeof(struct question));
+static GArray *slowdowns_in(const rb_job *job, GArray *comparisons) {
+    GArray *slowdowns = g_array_new(FALSE, FALSE, sizeof(struct slowdown));
     for (size_t i = 0; i < comparisons->len; i++) {
         struct rb_comparison_record *comparison =
             &g_array_index(comparisons, struct rb_comparison_record, i);
@@ -180,40 +180,41 @@ static GArray *questions_about(const rb_job *job, GArray *comparisons) {
             continue;
         const struct rb_side_record *a = &comparison->baseline, *b = &comparison->candidate;
         const struct rb_case *c = case_of(job, comparison);
-        const struct question calls = {comparison, c, RB_PHASE_CALLS, b->median_s / a->median_s};
-        const struct question setup = {comparison, c, RB_PHASE_SETUP, b->setup_s / a->setup_s};
+        const struct slowdown calls = {comparison, c, RB_PHASE_CALLS, b->median_s / a->median_s};
+        const struct slowdown setup = {comparison, c, RB_PHASE_SETUP, b->setup_s / a->setup_s};
         if (c != NULL &&
             (is_slower_in(comparison, RB_METRIC_TIME) || is_slower_in(comparison, RB_METRIC_MEAN)))
-            g_array_append_val(questions, calls);
+            g_array_append_val(slowdowns, calls);
         if (c != NULL && is_slower_in(comparison, RB_METRIC_SETUP))
-            g_array_append_val(questions, setup);
+            g_array_append_val(slowdowns, setup);
     }
-    g_array_sort(questions, worst_first);
-    return questions;
+    g_array_sort(slowdowns, worst_first);
+    return slowdowns;
 }
 
-static struct rb_profile_request request_about(const rb_job *job, const struct question *question) {
-    return request_for(job, question->c, question->comparison, question->phase);
+static struct rb_profile_request request_for_slowdown(const rb_job *job,
+                                                      const struct slowdown *slowdown) {
+    return request_for(job, slowdown->c, slowdown->comparison, slowdown->phase);
 }
 
 /* Chooses the worst slow-downs that fit in the time together, and that have no profile yet. */
-static GPtrArray *choose(const rb_job *job, GArray *questions) {
+static GPtrArray *choose(const rb_job *job, GArray *slowdowns) {
     GPtrArray *chosen = g_ptr_array_new();
-    size_t answered = 0;
+    size_t explained = 0;
     double spare_s = GATE_LAUNCH_SECONDS;
-    for (size_t i = 0; i < questions->len && answered + chosen->len < MOST_EXPLAINED; i++) {
-        struct question *question = &g_array_index(questions, struct question, i);
-        const struct rb_profile_request request = request_about(job, question);
-        if (answer_to(question)->launches > 0) {
-            answered++;
+    for (size_t i = 0; i < slowdowns->len && explained + chosen->len < MOST_EXPLAINED; i++) {
+        struct slowdown *slowdown = &g_array_index(slowdowns, struct slowdown, i);
+        const struct rb_profile_request request = request_for_slowdown(job, slowdown);
+        if (causes_of(slowdown)->launches > 0) {
+            explained++;
         } else if (rb_least_profile_seconds(&request) <= spare_s) {
             spare_s -= rb_least_profile_seconds(&request);
-            g_ptr_array_add(chosen, question);
+            g_ptr_array_add(chosen, slowdown);
         }
     }
     /* If none fits, the report says so of the worst. */
-    if (questions->len > 0 && answered + chosen->len == 0)
-        g_ptr_array_add(chosen, questions->data);
+    if (slowdowns->len > 0 && explained + chosen->len == 0)
+        g_ptr_array_add(chosen, slowdowns->data);
     return chosen;
 }
 
@@ -232,22 +233,22 @@ static struct rb_causes find_causes(struct rb_profile_request request, rb_checke
 
 bool rb_explain_slow_cases(const rb_job *job, rb_recorder *recorder, GError **error) {
     const double start = rb_now();
-    g_autoptr(GArray) questions = questions_about(job, recorder->results->comparisons);
-    if (questions->len == 0)
+    g_autoptr(GArray) slowdowns = slowdowns_in(job, recorder->results->comparisons);
+    if (slowdowns->len == 0)
         return true;
-    g_autoptr(GPtrArray) chosen = choose(job, questions);
+    g_autoptr(GPtrArray) chosen = choose(job, slowdowns);
     g_autoptr(rb_checker) checker = rb_checker_new(&job->checks);
     g_autoptr(rb_symbols) symbols = rb_symbols_new();
     for (size_t i = 0; i < chosen->len; i++) {
-        const struct question *question = chosen->pdata[i];
-        struct rb_profile_request request = request_about(job, question);
+        const struct slowdown *slowdown = chosen->pdata[i];
+        struct rb_profile_request request = request_for_slowdown(job, slowdown);
         const double now = rb_now();
         request.soft_deadline =
             now + (start + GATE_LAUNCH_SECONDS - now) / (double)(chosen->len - i);
         request.deadline = start + GATE_SECONDS;
-        *answer_to(question) = find_causes(request, checker, question->c, symbols);
+        *causes_of(slowdown) = find_causes(request, checker, slowdown->c, symbols);
         if (recorder->writer != NULL &&
-            !rb_write_causes(recorder->writer, question->comparison, error))
+            !rb_write_causes(recorder->writer, slowdown->comparison, error))
             return false;
     }
     return true;

@@ -6,7 +6,7 @@
 #include "job/job.h"
 #include "store/identity.h"
 
-struct rb_earlier {
+struct rb_resume_state {
     GHashTable *statuses;    /* Of the results that stand, by the keys of their identities. */
     GHashTable *comparisons; /* The keys of those that stand. */
     bool failed;
@@ -50,7 +50,7 @@ static bool stands(const rb_job *job, const struct rb_result_record *result) {
     return (rb_known_accepts(job->known, result) != NULL) == (result->accepted != NULL);
 }
 
-static bool find_status(const rb_earlier *earlier, struct rb_identity identity,
+static bool find_status(const rb_resume_state *earlier, struct rb_identity identity,
                         enum rb_outcome *status) {
     void *value = NULL;
     const bool found =
@@ -59,7 +59,8 @@ static bool find_status(const rb_earlier *earlier, struct rb_identity identity,
     return found;
 }
 
-static bool side_stands(const rb_earlier *earlier, const struct rb_comparison_record *comparison,
+static bool side_stands(const rb_resume_state *earlier,
+                        const struct rb_comparison_record *comparison,
                         const struct rb_side_record *side) {
     struct rb_identity identity = rb_comparison_identity(comparison);
     identity.impl = side->impl;
@@ -68,7 +69,7 @@ static bool side_stands(const rb_earlier *earlier, const struct rb_comparison_re
 }
 
 /* The file is in the order of writing, so the first of an identity from its end is the latest. */
-static void find_standing(rb_earlier *earlier, const rb_job *job, const rb_results *results) {
+static void find_standing(rb_resume_state *earlier, const rb_job *job, const rb_results *results) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (size_t i = results->results->len; i-- > 0;) {
         const struct rb_result_record *result =
@@ -102,29 +103,29 @@ static bool read_attempts(const rb_job *job, const struct rb_run_record *run, rb
     return rb_require_unchanged_code(job, run, results, error);
 }
 
-rb_earlier *rb_earlier_read(const rb_job *job, struct rb_run_record *run, rb_results *results,
-                            GError **error) {
+rb_resume_state *rb_resume_state_read(const rb_job *job, struct rb_run_record *run,
+                                      rb_results *results, GError **error) {
     for (size_t i = 0; i < job->plugins->len; i++)
         if (!rb_update_code(rb_impl_at(run, i), rb_plugin_at(job->plugins, i), error))
             return NULL;
     if (job->out_mode == RB_OPEN_APPEND && g_file_test(job->out, G_FILE_TEST_EXISTS) &&
         !read_attempts(job, run, results, error))
         return NULL;
-    rb_earlier *earlier = g_new(rb_earlier, 1);
-    *earlier = (rb_earlier){.statuses = g_hash_table_new(NULL, NULL),
-                            .comparisons = g_hash_table_new(NULL, NULL)};
+    rb_resume_state *earlier = g_new(rb_resume_state, 1);
+    *earlier = (rb_resume_state){.statuses = g_hash_table_new(NULL, NULL),
+                                 .comparisons = g_hash_table_new(NULL, NULL)};
     find_standing(earlier, job, results);
     return earlier;
 }
 
-void rb_earlier_free(rb_earlier *earlier) {
+void rb_resume_state_free(rb_resume_state *earlier) {
     g_hash_table_unref(earlier->statuses);
     g_hash_table_unref(earlier->comparisons);
     g_free(earlier);
 }
 
-bool rb_earlier_has_case(const rb_earlier *earlier, const rb_job *job, const struct rb_case *c,
-                         uint32_t threads) {
+bool rb_resume_state_has_case(const rb_resume_state *earlier, const rb_job *job,
+                              const struct rb_case *c, uint32_t threads) {
     struct rb_identity identity = rb_case_identity(c, job->checks.seed, NULL, threads);
     if (job->task == RB_TASK_COMPARE)
         return g_hash_table_contains(earlier->comparisons, key_of(identity));
@@ -137,8 +138,8 @@ bool rb_earlier_has_case(const rb_earlier *earlier, const rb_job *job, const str
 }
 
 /* A comparison needs the results that it was made from. */
-bool rb_is_worth_recording(const rb_earlier *earlier, const rb_job *job, const struct rb_case *c,
-                           const struct rb_result_record *result) {
+bool rb_is_worth_recording(const rb_resume_state *earlier, const rb_job *job,
+                           const struct rb_case *c, const struct rb_result_record *result) {
     enum rb_outcome status;
     if (!find_status(earlier, rb_case_identity(c, job->checks.seed, result->impl, result->threads),
                      &status))
@@ -148,6 +149,6 @@ bool rb_is_worth_recording(const rb_earlier *earlier, const rb_job *job, const s
     return job->task == RB_TASK_COMPARE || rb_outcome_is_wrong(result->status);
 }
 
-bool rb_earlier_has_failed(const rb_earlier *earlier) {
+bool rb_resume_state_has_failed(const rb_resume_state *earlier) {
     return earlier->failed;
 }

@@ -4,32 +4,32 @@
 #include <stdio.h>
 
 #include "host/machine.h"
+#include "job/check_pool.h"
 #include "job/checking.h"
 #include "job/code_identity.h"
 #include "job/coverage.h"
 #include "job/fitting.h"
 #include "job/job.h"
-#include "job/lanes.h"
 #include "job/messages.h"
 #include "job/profiling.h"
 #include "job/recorder.h"
 #include "job/timing.h"
 
-/* One pass over a job's cases. A gate's corners and a job's variants each have one more. */
-struct pass {
+/* One loop over a list of cases: the job's own, a gate's corners, or those of the variants. */
+struct stage {
     const rb_job *job;
-    const rb_earlier *earlier;
+    const rb_resume_state *earlier;
     rb_recorder *recorder;
     bool of_corners;
     uint64_t family;
-    bool failed; /* So far, in any pass or attempt. */
+    bool failed; /* So far, in any stage or attempt. */
 
     rb_checker *checker;
-    rb_lanes *lanes; /* NULL unless cases are checked side by side. */
+    rb_check_pool *pool; /* NULL unless cases are checked side by side. */
 };
 
-static bool has_stopped(const struct pass *pass) {
-    return pass->job->fail_fast && pass->failed;
+static bool has_stopped(const struct stage *stage) {
+    return stage->job->fail_fast && stage->failed;
 }
 
 /* The entry that accepts a wrong side, unless the other side is wrong without one. */
@@ -50,36 +50,36 @@ static void finish_comparison(const rb_job *job, struct rb_comparison_record *co
         rb_result_warn(&sides[1], job->build_warning);
 }
 
-static bool record_case(struct pass *pass, const struct rb_case *c,
+static bool record_case(struct stage *stage, const struct rb_case *c,
                         struct rb_result_record *results, struct rb_comparison_record *comparison,
                         GError **error) {
-    const rb_job *job = pass->job;
-    if (!rb_record_code(job, pass->recorder, error))
+    const rb_job *job = stage->job;
+    if (!rb_record_code(job, stage->recorder, error))
         return false;
     for (size_t i = 0; i < job->plugins->len; i++) {
-        results[i].corner = pass->of_corners;
+        results[i].corner = stage->of_corners;
         results[i].accepted = rb_known_accepts(job->known, &results[i]);
     }
     if (comparison != NULL) {
         finish_comparison(job, comparison, results);
-        pass->failed |= job->regressions_fail && rb_comparison_is_fatal(comparison);
+        stage->failed |= job->regressions_fail && rb_comparison_is_fatal(comparison);
     }
     for (size_t i = 0; i < job->plugins->len; i++)
-        pass->failed |= rb_result_is_fatal(&results[i]);
+        stage->failed |= rb_result_is_fatal(&results[i]);
     for (size_t i = 0; i < job->plugins->len; i++)
-        if (rb_is_worth_recording(pass->earlier, job, c, &results[i]) &&
-            !rb_recorder_add_result(pass->recorder, &results[i], error))
+        if (rb_is_worth_recording(stage->earlier, job, c, &results[i]) &&
+            !rb_recorder_add_result(stage->recorder, &results[i], error))
             return false;
-    return comparison == NULL || rb_recorder_add_comparison(pass->recorder, comparison, error);
+    return comparison == NULL || rb_recorder_add_comparison(stage->recorder, comparison, error);
 }
 
 /* Implementations are timed together even if a resumed file already has some of them. */
-static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError **error) {
-    const rb_job *job = pass->job;
+static bool run_case(struct stage *stage, size_t index, uint32_t threads, GError **error) {
+    const rb_job *job = stage->job;
     const struct rb_case *c = rb_job_case(job, index);
-    g_autoptr(GArray) checked = pass->lanes != NULL
-                                    ? rb_lanes_take(pass->lanes, index, error)
-                                    : rb_check_case(job, pass->checker, c, threads, error);
+    g_autoptr(GArray) checked = stage->pool != NULL
+                                    ? rb_check_pool_take(stage->pool, index, error)
+                                    : rb_check_case(job, stage->checker, c, threads, error);
     if (checked == NULL)
         return false;
     struct rb_result_record *results = &g_array_index(checked, struct rb_result_record, 0);
@@ -88,7 +88,7 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
                                           .file = c->file,
                                           .file_digest = c->file_digest,
                                           .threads = threads,
-                                          .family = pass->family};
+                                          .family = stage->family};
     rb_set_thresholds(&record, &job->gate, c);
     struct rb_comparison_record *comparison = job->task == RB_TASK_COMPARE ? &record : NULL;
     struct rb_accepted_growth accepted_growth;
@@ -96,10 +96,10 @@ static bool run_case(struct pass *pass, size_t index, uint32_t threads, GError *
         record.accepted_growth = &accepted_growth;
 
     const bool done = (job->task == RB_TASK_CHECK ||
-                       rb_time_case(job, pass->checker, c, results, comparison, error)) &&
+                       rb_time_case(job, stage->checker, c, results, comparison, error)) &&
                       (!job->profiles || job->task == RB_TASK_CHECK ||
-                       rb_profile_case(job, pass->checker, c, results, comparison, error)) &&
-                      record_case(pass, c, results, comparison, error);
+                       rb_profile_case(job, stage->checker, c, results, comparison, error)) &&
+                      record_case(stage, c, results, comparison, error);
     rb_comparison_record_clear(&record);
     return done;
 }
@@ -111,24 +111,25 @@ static struct rb_progress start_progress(const rb_job *job) {
     return rb_progress_start(job->cases->len, work);
 }
 
-static bool run_cases(struct pass *pass, GError **error) {
-    const rb_job *job = pass->job;
-    if (has_stopped(pass))
+static bool run_cases(struct stage *stage, GError **error) {
+    const rb_job *job = stage->job;
+    if (has_stopped(stage))
         return true;
-    g_autoptr(rb_checker) checker = pass->checker = rb_checker_new(&job->checks);
-    G_GNUC_UNUSED g_autoptr(rb_lanes) lanes = pass->lanes = rb_lanes_start(job, pass->earlier);
+    g_autoptr(rb_checker) checker = stage->checker = rb_checker_new(&job->checks);
+    G_GNUC_UNUSED g_autoptr(rb_check_pool) pool = stage->pool =
+        rb_check_pool_start(job, stage->earlier);
     struct rb_progress progress = start_progress(job);
 
     bool going = true;
-    for (; going && !has_stopped(pass) && progress.done < job->cases->len; progress.done++) {
+    for (; going && !has_stopped(stage) && progress.done < job->cases->len; progress.done++) {
         const struct rb_case *c = rb_job_case(job, progress.done);
-        for (size_t i = 0; going && !has_stopped(pass) && i < job->threads->len; i++) {
-            if (rb_earlier_has_case(pass->earlier, job, c, rb_job_threads(job, i))) {
+        for (size_t i = 0; going && !has_stopped(stage) && i < job->threads->len; i++) {
+            if (rb_resume_state_has_case(stage->earlier, job, c, rb_job_threads(job, i))) {
                 progress.work -= rb_expected_seconds(job, c);
                 continue;
             }
             rb_progress_show(&progress, rb_intern_taking(rb_case_id(c)));
-            going = run_case(pass, progress.done, rb_job_threads(job, i), error);
+            going = run_case(stage, progress.done, rb_job_threads(job, i), error);
             progress.work_done += rb_expected_seconds(job, c);
         }
         rb_checker_finish_case(checker);
@@ -138,8 +139,8 @@ static bool run_cases(struct pass *pass, GError **error) {
 }
 
 /* A gate checks on one thread: the `threads` check tries others. */
-static bool check_beside(struct pass *pass, GArray *plugins, GArray *cases, GError **error) {
-    const rb_job *job = pass->job;
+static bool check_beside(struct stage *stage, GArray *plugins, GArray *cases, GError **error) {
+    const rb_job *job = stage->job;
     g_autoptr(GArray) one_thread = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     rb_job beside = *job;
     beside.task = RB_TASK_CHECK;
@@ -148,57 +149,57 @@ static bool check_beside(struct pass *pass, GArray *plugins, GArray *cases, GErr
     if (job->task == RB_TASK_COMPARE)
         beside.threads = g_array_append_vals(one_thread, &(uint32_t){1}, 1);
 
-    struct pass other_pass = *pass;
-    other_pass.job = &beside;
-    other_pass.of_corners = true;
-    const bool checked = run_cases(&other_pass, error);
-    pass->failed = other_pass.failed;
+    struct stage other_stage = *stage;
+    other_stage.job = &beside;
+    other_stage.of_corners = true;
+    const bool checked = run_cases(&other_stage, error);
+    stage->failed = other_stage.failed;
     return checked;
 }
 
 /* A gate adds corners that are fitted to its own cases, where the usual ones did little for them.
  */
-static bool check_corners(struct pass *pass, GArray *plugins, GArray *corners, GError **error) {
-    const rb_job *job = pass->job;
+static bool check_corners(struct stage *stage, GArray *plugins, GArray *corners, GError **error) {
+    const rb_job *job = stage->job;
     rb_cases_keep_shard(corners, job->shard);
-    if (!check_beside(pass, plugins, corners, error))
+    if (!check_beside(stage, plugins, corners, error))
         return false;
     if (job->task != RB_TASK_COMPARE)
         return true;
-    g_autoptr(GArray) fitted = rb_fit_corners(job->cases, corners, pass->recorder->results);
-    return check_beside(pass, plugins, fitted, error);
+    g_autoptr(GArray) fitted = rb_fit_corners(job->cases, corners, stage->recorder->results);
+    return check_beside(stage, plugins, fitted, error);
 }
 
-static bool check_candidate(struct pass *pass, GError **error) {
-    const rb_job *job = pass->job;
+static bool check_candidate(struct stage *stage, GError **error) {
+    const rb_job *job = stage->job;
     g_autoptr(GArray) candidate = g_array_new(FALSE, FALSE, sizeof(struct rb_plugin));
     g_array_append_vals(candidate, rb_plugin_at(job->plugins, 1), 1);
-    return check_corners(pass, candidate, job->corners, error);
+    return check_corners(stage, candidate, job->corners, error);
 }
 
-static bool check_variants(struct pass *pass, GError **error) {
-    const rb_job *job = pass->job;
+static bool check_variants(struct stage *stage, GError **error) {
+    const rb_job *job = stage->job;
     if (job->variants == NULL)
         return true;
     return job->variant_corners != NULL
-               ? check_corners(pass, job->variants, job->variant_corners, error)
-               : check_beside(pass, job->variants, job->cases, error);
+               ? check_corners(stage, job->variants, job->variant_corners, error)
+               : check_beside(stage, job->variants, job->cases, error);
 }
 
 /* A gate's comparisons come last, so that it is complete when they are. */
-static bool run_passes(struct pass *pass, GError **error) {
-    if (pass->job->task == RB_TASK_CHECK)
-        return run_cases(pass, error) && check_variants(pass, error);
-    return (pass->job->corners == NULL || check_candidate(pass, error)) &&
-           check_variants(pass, error) && run_cases(pass, error);
+static bool run_stages(struct stage *stage, GError **error) {
+    if (stage->job->task == RB_TASK_CHECK)
+        return run_cases(stage, error) && check_variants(stage, error);
+    return (stage->job->corners == NULL || check_candidate(stage, error)) &&
+           check_variants(stage, error) && run_cases(stage, error);
 }
 
 /* The variants' code has to be unchanged too. */
-static rb_earlier *read_earlier(rb_job job, struct rb_run_record *run, rb_results *results,
-                                GError **error) {
+static rb_resume_state *read_earlier(rb_job job, struct rb_run_record *run, rb_results *results,
+                                     GError **error) {
     g_autoptr(GArray) all = rb_plugins_and_variants(&job);
     job.plugins = all;
-    return rb_earlier_read(&job, run, results, error);
+    return rb_resume_state_read(&job, run, results, error);
 }
 
 rb_results *rb_job_run(rb_job *job, GError **error) {
@@ -209,24 +210,24 @@ rb_results *rb_job_run(rb_job *job, GError **error) {
 
     g_auto(rb_recorder) recorder = {.results = rb_results_new()};
     struct rb_run_record run = rb_describe_sweep(job);
-    g_autoptr(rb_earlier) earlier = read_earlier(*job, &run, recorder.results, error);
+    g_autoptr(rb_resume_state) earlier = read_earlier(*job, &run, recorder.results, error);
     if (earlier == NULL || !rb_recorder_start(&recorder, job->out, job->out_mode, &run, error)) {
         rb_run_record_clear(&run);
         return NULL;
     }
-    struct pass pass = {.job = job,
-                        .earlier = earlier,
-                        .recorder = &recorder,
-                        .family = (uint64_t)job->cases->len * job->threads->len,
-                        .failed = rb_earlier_has_failed(earlier)};
+    struct stage stage = {.job = job,
+                          .earlier = earlier,
+                          .recorder = &recorder,
+                          .family = (uint64_t)job->cases->len * job->threads->len,
+                          .failed = rb_resume_state_has_failed(earlier)};
     rb_cases_keep_shard(job->cases, job->shard);
-    if (!run_passes(&pass, error))
+    if (!run_stages(&stage, error))
         return NULL;
     if (job->explains && !rb_explain_slow_cases(job, &recorder, error))
         return NULL;
 
     rb_print_stored_warnings(recorder.results);
-    if (has_stopped(&pass)) {
+    if (has_stopped(&stage)) {
         fputs("stopped at the first failure, by --fail-fast\n", stderr);
     } else if (!job->is_step) {
         rb_warn_of_untested_features(job, recorder.results);

@@ -15,33 +15,33 @@ static bool is_spent(struct rb_budget budget, size_t samples, double seconds) {
     return samples >= FEWEST_DEFAULT_LAUNCHES && seconds > DEFAULT_SECONDS;
 }
 
-bool rb_sample_to_verdict(const struct rb_sampler *sampler, struct rb_budget budget,
+bool rb_sample_to_verdict(const struct rb_sampling_hooks *hooks, struct rb_budget budget,
                           struct rb_comparison_record *comparison) {
-    void *const context = sampler->context;
-    const double start = sampler->now(context);
+    void *const context = hooks->context;
+    const double start = hooks->now(context);
     comparison->first_look = RB_FIRST_LOOK;
-    if (!sampler->take(context, RB_FROM_LONG_RUNS))
+    if (!hooks->take(context, RB_FROM_LONG_RUNS))
         return false;
 
     for (size_t launches = 1;; launches++) {
-        if (!sampler->take(context, RB_FROM_LAUNCHES))
+        if (!hooks->take(context, RB_FROM_LAUNCHES))
             return false;
-        const bool is_last = is_spent(budget, launches, sampler->now(context) - start);
+        const bool is_last = is_spent(budget, launches, hooks->now(context) - start);
         if (!is_last && !rb_is_look(comparison, launches))
             continue;
-        sampler->judge(context, comparison);
+        hooks->judge(context, comparison);
         if (is_last || !rb_needs_more(comparison, RB_FROM_LAUNCHES))
             break;
     }
 
     /* A suspicion is followed up whatever the budget, so that a stall is never left to pass. */
     for (size_t runs = 2; rb_needs_more(comparison, RB_FROM_LONG_RUNS); runs++) {
-        if (!sampler->take(context, RB_FROM_LONG_RUNS))
+        if (!hooks->take(context, RB_FROM_LONG_RUNS))
             return false;
         const bool is_last =
-            runs >= RB_RUNS_TO_CONFIRM && is_spent(budget, runs, sampler->now(context) - start);
+            runs >= RB_RUNS_TO_CONFIRM && is_spent(budget, runs, hooks->now(context) - start);
         if (is_last || runs <= RB_RUNS_TO_CONFIRM || rb_is_look(comparison, runs))
-            sampler->judge(context, comparison);
+            hooks->judge(context, comparison);
         if (is_last)
             break;
     }

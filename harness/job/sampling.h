@@ -5,7 +5,7 @@
 #include "verdict/metrics.h"
 
 /* A source of samples: real workers, or a simulation. */
-struct rb_sampler {
+struct rb_sampling_hooks {
     /* One launch or one long run of both sides. False if there can be no more. */
     bool (*take)(void *context, enum rb_source source);
     /* Judges the comparison from all samples so far. */
@@ -20,8 +20,8 @@ struct rb_budget {
     size_t launches; /* If not 0, a limit in place of the default's seconds. */
 };
 
-/* False if the sampler gave up, which leaves the comparison to be judged. */
-bool rb_sample_to_verdict(const struct rb_sampler *sampler, struct rb_budget budget,
+/* False if `take` gave up, which leaves the comparison to be judged. */
+bool rb_sample_to_verdict(const struct rb_sampling_hooks *hooks, struct rb_budget budget,
                           struct rb_comparison_record *comparison);
 
 #endif

@@ -8,7 +8,7 @@
 /* CPU time is read a little apart from the clock, and includes the system's. */
 #define CPU_TIME_SLACK 1.15
 /* Other processes come and go on any machine. */
-#define CROWDED_SHARE 0.25
+#define CONTENDED_SHARE 0.25
 
 static double quantile_of(const GArray *values, double fraction) {
     return rb_quantile((const double *)values->data, values->len, fraction);
@@ -116,14 +116,14 @@ void rb_record_timing(const rb_measurement *measurement, const struct rb_timed_i
 
 void rb_record_warnings(const rb_measurement *measurement, const struct rb_timed_impl *timed_impl,
                         struct rb_result_record *result) {
-    if ((double)measurement->crowded_rounds > CROWDED_SHARE * measurement->calibration_s->len)
+    if ((double)measurement->contended_rounds > CONTENDED_SHARE * measurement->calibration_s->len)
         rb_result_warn(result, "the machine was busy: other processes wanted the same CPUs in over "
                                "a quarter of the rounds; stop them, or use fewer --threads");
     if (result->excess_cpus)
         rb_result_warn(result, rb_intern_printf("%s used more CPUs than --threads gives it, so its "
                                                 "times are not comparable",
                                                 result->impl));
-    else if (2 * timed_impl->overstaffed_rounds > timed_impl->rounds)
+    else if (2 * timed_impl->oversubscribed_rounds > timed_impl->rounds)
         rb_result_warn(result, rb_intern_printf("%s runs more threads than --threads, and they had "
                                                 "to share CPUs; keep to rb_config.threads",
                                                 result->impl));

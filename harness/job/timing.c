@@ -47,7 +47,7 @@ static struct rb_result_record *result_of(const rb_job *job, const struct rb_tim
 
 /* A comparison ends when one side fails, so the other may not have got that far. */
 static bool is_timed(const struct rb_timed_impl *timed_impl) {
-    return rb_timed_impl_is_in(timed_impl) && timed_impl->long_runs.means->len > 0 &&
+    return rb_timed_impl_is_active(timed_impl) && timed_impl->long_runs.means->len > 0 &&
            timed_impl->rounds > 0;
 }
 
@@ -59,7 +59,7 @@ static void record_measurement(const rb_job *job, const struct rb_case *c,
         struct rb_result_record *result = result_of(job, timed_impl, results);
         if (is_timed(timed_impl))
             rb_record_timing(measurement, timed_impl, result);
-        else if (!rb_timed_impl_is_in(timed_impl) && result->status == RB_PASS)
+        else if (!rb_timed_impl_is_active(timed_impl) && result->status == RB_PASS)
             record_failure(job, c, timed_impl, result);
     }
 }
@@ -85,7 +85,7 @@ static bool take_sample(void *context, enum rb_source source) {
     live->has_failed = source == RB_FROM_LONG_RUNS
                            ? !rb_measurement_long_run(live->measurement, live->error)
                            : !rb_measurement_launch(live->measurement, live->error);
-    return !live->has_failed && rb_timed_impls_in(live->measurement) == 2;
+    return !live->has_failed && rb_count_active_impls(live->measurement) == 2;
 }
 
 static void judge_samples(void *context, struct rb_comparison_record *comparison) {
@@ -101,10 +101,10 @@ static double seconds_now(void *context) {
 
 static bool sample_to_verdict(struct live_comparison live,
                               struct rb_comparison_record *comparison) {
-    const struct rb_sampler sampler = {take_sample, judge_samples, seconds_now, &live};
+    const struct rb_sampling_hooks hooks = {take_sample, judge_samples, seconds_now, &live};
     const struct rb_budget budget = {live.job->timing.budget, live.job->most_launches};
-    if (rb_timed_impls_in(live.measurement) < 2 ||
-        !rb_sample_to_verdict(&sampler, budget, comparison))
+    if (rb_count_active_impls(live.measurement) < 2 ||
+        !rb_sample_to_verdict(&hooks, budget, comparison))
         judge_samples(&live, comparison);
     return !live.has_failed;
 }
@@ -113,7 +113,7 @@ static bool has_stall_to_confirm(const rb_measurement *measurement) {
     for (size_t i = 0; i < measurement->timed_impls->len; i++) {
         const struct rb_timed_impl *timed_impl = rb_timed_impl_at(measurement, i);
         const GArray *medians = timed_impl->long_runs.medians;
-        if (rb_timed_impl_is_in(timed_impl) &&
+        if (rb_timed_impl_is_active(timed_impl) &&
             rb_long_runs_record(&timed_impl->long_runs, 0).worst_s >
                 rb_worst_allowed(rb_median((const double *)medians->data, medians->len)))
             return true;
@@ -132,7 +132,7 @@ static bool sample(const rb_job *job, rb_measurement *measurement, GError **erro
     const double deadline =
         budget > 0 ? start + budget : rb_now() + RUN_BUDGET * measurement->timed_impls->len;
     for (size_t launches = 0;
-         rb_timed_impls_in(measurement) > 0 &&
+         rb_count_active_impls(measurement) > 0 &&
          (launches < FEWEST_RUN_LAUNCHES ||
           (rb_now() < deadline && (budget > 0 || launches < MOST_RUN_LAUNCHES)));
          launches++)
@@ -171,8 +171,8 @@ bool rb_time_case(const rb_job *job, rb_checker *checker, const struct rb_case *
         rb_conditions_for(job, c, results[0].threads));
     for (size_t i = 0; i < job->plugins->len; i++)
         if (results[i].status == RB_PASS)
-            rb_measurement_enter(&measurement, rb_plugin_at(job->plugins, i));
-    if (rb_timed_impls_in(&measurement) < (comparison != NULL ? 2 : 1)) {
+            rb_measurement_add(&measurement, rb_plugin_at(job->plugins, i));
+    if (rb_count_active_impls(&measurement) < (comparison != NULL ? 2 : 1)) {
         if (comparison != NULL)
             judge(comparison, results);
         return true;

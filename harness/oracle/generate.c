@@ -126,24 +126,24 @@ static bool is_same_network(const struct rb_problem *a, const struct rb_problem 
                                  rb_keys_about(RB_ABOUT_TYPE));
 }
 
-bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,
-                         const struct rb_recipe *recipe) {
+bool rb_dataset_has_parameters_of(const rb_dataset *data, const struct rb_case *c,
+                                  const struct rb_recipe *recipe) {
     return data->parameters_as_drawn && (recipe->inputs_only || !rb_has_kinks(&c->problem)) &&
            is_same_network(&data->c.problem, &c->problem) && data->c.data == c->data &&
            rb_recipes_share_weights(&data->recipe, recipe);
 }
 
-/* Points the data set at the lender's parameters. A NULL lender gives them back. */
-static void borrow_parameters(rb_dataset *data, const rb_dataset *lender) {
+/* Points the data set at the source's parameters. NULL drops those pointers. */
+static void borrow_parameters(rb_dataset *data, const rb_dataset *source) {
     for (size_t i = 0; rb_slot_at(data->slots, i)->kind == RB_KIND_PARAMETER; i++)
-        data->inputs[i] = lender != NULL ? lender->inputs[i] : NULL;
-    data->parameters_borrowed = lender != NULL;
+        data->inputs[i] = source != NULL ? source->inputs[i] : NULL;
+    data->parameters_borrowed = source != NULL;
 }
 
 rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb_recipe *recipe,
-                                        const rb_dataset *lender) {
+                                        const rb_dataset *source) {
     rb_dataset *data = dataset_new(c, recipe);
-    borrow_parameters(data, lender);
+    borrow_parameters(data, source);
     struct rb_recipe attempt = *recipe;
     /* An edit may be meant to leave nothing, or to saturate everything. */
     const double draws = recipe->edit.kind != RB_EDIT_NOTHING
@@ -164,8 +164,8 @@ rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb
         if (is_telling(data))
             break;
     }
-    if (lender != NULL && data->parameters_borrowed)
-        data->weights_digest = lender->weights_digest;
+    if (source != NULL && data->parameters_borrowed)
+        data->weights_digest = source->weights_digest;
     else
         digest_weights(data);
     return data;

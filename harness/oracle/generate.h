@@ -7,12 +7,13 @@
 rb_dataset *rb_dataset_generate(const struct rb_case *c, const struct rb_recipe *recipe);
 
 /* Whether that data set holds the very parameters that the case and recipe would draw. */
-bool rb_dataset_can_lend(const rb_dataset *data, const struct rb_case *c,
-                         const struct rb_recipe *recipe);
-/* The same data as without a lender, which may be NULL. A lender must outlive the borrower's use.
+bool rb_dataset_has_parameters_of(const rb_dataset *data, const struct rb_case *c,
+                                  const struct rb_recipe *recipe);
+/* Uses the parameters of `source`, unless that is NULL, in place of drawing the same ones again.
+ * `source` must outlive every use of the result.
  */
 rb_dataset *rb_dataset_generate_sharing(const struct rb_case *c, const struct rb_recipe *recipe,
-                                        const rb_dataset *lender);
+                                        const rb_dataset *source);
 
 /* Takes over `inputs` and `expected`, which hold a tensor for each of the case's slots, or NULL.
  * An absent input is zeros, and the oracle gives the outputs that are not expected. */

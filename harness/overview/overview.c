@@ -18,9 +18,9 @@ const char *rb_run_name(const rb_overview *overview, const struct rb_run_record 
     return rb_intern_printf("run %u", index + 1);
 }
 
-const struct rb_result_record *rb_opposite_result(const rb_overview *overview,
-                                                  const struct rb_result_record *result) {
-    return g_hash_table_lookup(overview->opposites, result);
+const struct rb_result_record *rb_conflicting_result(const rb_overview *overview,
+                                                     const struct rb_result_record *result) {
+    return g_hash_table_lookup(overview->conflicts, result);
 }
 
 const void *rb_result_machine(const void *result) {
@@ -102,7 +102,7 @@ static void apply_filter(rb_overview *overview, GPtrArray *all_comparisons,
                          const rb_filter *filter) {
     const size_t records = overview->results->len + overview->comparisons->len;
     const size_t red = count_red(overview);
-    filter_results(overview->history, filter);
+    filter_results(overview->all_results, filter);
     filter_results(overview->results, filter);
     filter_comparisons(all_comparisons, filter);
     filter_comparisons(overview->comparisons, filter);
@@ -117,8 +117,8 @@ static const void *subject_of(const void *item) {
                             (const void *)rb_work_key(rb_result_identity(result)), result->threads);
 }
 
-static GHashTable *find_opposites(const GPtrArray *results) {
-    GHashTable *opposites = g_hash_table_new(NULL, NULL);
+static GHashTable *find_conflicts(const GPtrArray *results) {
+    GHashTable *conflicts = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) subjects = rb_group_by(results, subject_of);
     for (guint i = 0; i < subjects->len; i++) {
         const GPtrArray *group = subjects->pdata[i];
@@ -128,12 +128,12 @@ static GHashTable *find_opposites(const GPtrArray *results) {
                 struct rb_result_record *pass = group->pdata[k];
                 if (pass->status != RB_PASS || pass->run == failure->run)
                     continue;
-                g_hash_table_insert(opposites, failure, pass);
-                g_hash_table_insert(opposites, pass, failure);
+                g_hash_table_insert(conflicts, failure, pass);
+                g_hash_table_insert(conflicts, pass, failure);
             }
         }
     }
-    return opposites;
+    return conflicts;
 }
 
 static bool has_an_answer(const rb_timeline *timeline) {
@@ -173,17 +173,17 @@ rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_optio
     overview->runs = rb_runs_oldest_first(results->runs);
     overview->machines = rb_count_distinct(overview->runs, rb_run_machine);
 
-    overview->history = rb_oldest_first(results->results);
-    overview->results = rb_latest_results(overview->history);
+    overview->all_results = rb_oldest_first(results->results);
+    overview->results = rb_latest_results(overview->all_results);
     g_autoptr(GPtrArray) comparisons = rb_oldest_first(results->comparisons);
     overview->comparisons = rb_latest_comparisons(comparisons);
     if (options.filter != NULL && options.filter->words != NULL)
         apply_filter(overview, comparisons, options.filter);
     rb_sort_worst_first(overview->comparisons);
     overview->records = overview->results->len + overview->comparisons->len;
-    overview->superseded = overview->history->len + comparisons->len - overview->records;
+    overview->superseded = overview->all_results->len + comparisons->len - overview->records;
     overview->superseded_failures =
-        count_failures(overview->history) - count_failures(overview->results);
+        count_failures(overview->all_results) - count_failures(overview->results);
 
     overview->gaps = rb_find_gaps(results, overview->runs, options.whole_sweeps);
     overview->summary = overview->filter != NULL
@@ -194,20 +194,20 @@ rb_overview *rb_overview_new(const rb_results *results, struct rb_overview_optio
         overview->summary.exit = RB_EXIT_NO_VERDICT;
     overview->caveats = caveats_on(overview);
     overview->with_corners = g_ptr_array_ref(overview->results);
-    leave_out_sound_corners(&overview->history);
+    leave_out_sound_corners(&overview->all_results);
     leave_out_sound_corners(&overview->results);
-    overview->opposites = find_opposites(overview->results);
+    overview->conflicts = find_conflicts(overview->results);
     return overview;
 }
 
 void rb_overview_free(rb_overview *overview) {
     g_ptr_array_unref(overview->runs);
-    g_ptr_array_unref(overview->history);
+    g_ptr_array_unref(overview->all_results);
     g_ptr_array_unref(overview->results);
     g_ptr_array_unref(overview->with_corners);
     g_ptr_array_unref(overview->comparisons);
     g_ptr_array_unref(overview->timelines);
     g_ptr_array_unref(overview->gaps);
-    g_hash_table_unref(overview->opposites);
+    g_hash_table_unref(overview->conflicts);
     g_free(overview);
 }

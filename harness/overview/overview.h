@@ -16,13 +16,13 @@ struct rb_overview_options {
 /* It borrows the records. A gate's corners that are not wrong are in the summary alone. */
 typedef struct rb_overview {
     GPtrArray *runs;         /* Oldest first. */
-    GPtrArray *history;      /* Every result, oldest first. */
+    GPtrArray *all_results;  /* Every result, oldest first. */
     GPtrArray *results;      /* Of a case that several runs did on one machine, the latest. */
     GPtrArray *with_corners; /* The same, with the corners and other paths that are not wrong. */
     GPtrArray *comparisons;  /* The latest likewise, worst first. */
     GPtrArray *timelines;    /* rb_timeline *, of bisect and history. */
     GPtrArray *gaps;         /* Sentences that name incomplete runs and missing shards. */
-    GHashTable *opposites;   /* See rb_opposite_result. */
+    GHashTable *conflicts;   /* See rb_conflicting_result. */
     const char *baseline;    /* As asked for. */
     const char *filter;      /* The words that picked the records, or NULL. */
     const char *caveats;     /* Whatever loosened or narrowed the verdict, printable; or NULL. */
@@ -45,8 +45,8 @@ const char *rb_run_name(const rb_overview *overview, const struct rb_run_record 
 
 /* Where one run passed a case and another failed it, and neither replaces the other: a result of
  * the other kind. Else NULL. */
-const struct rb_result_record *rb_opposite_result(const rb_overview *overview,
-                                                  const struct rb_result_record *result);
+const struct rb_result_record *rb_conflicting_result(const rb_overview *overview,
+                                                     const struct rb_result_record *result);
 
 /* Keys for rb_group_by. */
 const void *rb_result_machine(const void *result);

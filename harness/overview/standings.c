@@ -42,7 +42,7 @@ const struct rb_result_record *rb_result_from(const GPtrArray *results,
 
 bool rb_competes(const rb_overview *overview, const struct rb_result_record *result) {
     return result != NULL && rb_result_is_timed(result) && !result->excess_cpus &&
-           rb_opposite_result(overview, result) == NULL;
+           rb_conflicting_result(overview, result) == NULL;
 }
 
 static size_t count_competing(const struct rb_standings *standings,

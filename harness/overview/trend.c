@@ -41,15 +41,15 @@ GArray *rb_trend_of(const GPtrArray *results) {
     rb_group_key *name_of = rb_count_distinct(results, commit_of) > 1 ? commit_of : start_of;
     g_autoptr(GPtrArray) groups = rb_group_by(results, name_of);
     g_ptr_array_sort(groups, by_date);
-    GArray *moments = g_array_new(FALSE, FALSE, sizeof(struct rb_moment));
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(struct rb_trend_point));
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         for (guint j = 0; j < group->len; j++) {
-            const struct rb_moment moment = {group->pdata[j], name_of(group->pdata[j]), i + 1};
-            g_array_append_val(moments, moment);
+            const struct rb_trend_point point = {group->pdata[j], name_of(group->pdata[j]), i + 1};
+            g_array_append_val(points, point);
         }
     }
-    return moments;
+    return points;
 }
 
 static bool clearly_grew(const struct rb_metric *metric, const struct rb_result_record *from,

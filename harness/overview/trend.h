@@ -4,13 +4,13 @@
 
 #include "verdict/metrics.h"
 
-struct rb_moment {
+struct rb_trend_point {
     const struct rb_result_record *result;
     const char *name; /* The commit or, where commits do not differ, the run's start. */
     guint order;      /* From 1; equal for equal names. */
 };
 
-/* From one machine's results, oldest first, a struct rb_moment for each that `run` timed. */
+/* From one machine's results, oldest first, a struct rb_trend_point for each that `run` timed. */
 GArray *rb_trend_of(const GPtrArray *results);
 
 /* Whether a metric changed between two results by more than drift and its own noise explain. */

@@ -37,7 +37,7 @@ static GHashTable *assign_slots(const GPtrArray *results) {
 }
 
 GPtrArray *rb_pictures_of(const rb_overview *overview) {
-    g_autoptr(GHashTable) slots = assign_slots(overview->history);
+    g_autoptr(GHashTable) slots = assign_slots(overview->all_results);
     struct rb_gallery gallery = {
         overview, g_ptr_array_new_with_free_func((GDestroyNotify)rb_picture_free), slots, ""};
 
@@ -53,9 +53,9 @@ GPtrArray *rb_pictures_of(const rb_overview *overview) {
         rb_picture_ratios(&gallery, pairs->pdata[i]);
     }
 
-    /* Both keep the order in which machines first appear in the history. */
+    /* Both keep the order in which machines first appear among all results. */
     g_autoptr(GPtrArray) latest = rb_group_by(overview->results, rb_result_machine);
-    g_autoptr(GPtrArray) all = rb_group_by(overview->history, rb_result_machine);
+    g_autoptr(GPtrArray) all = rb_group_by(overview->all_results, rb_result_machine);
     for (guint i = 0; i < latest->len; i++) {
         gallery.suffix = latest->len > 1 ? rb_intern_printf("-machine%u", i + 1) : "";
         rb_picture_activations(&gallery, latest->pdata[i]);
@@ -64,7 +64,7 @@ GPtrArray *rb_pictures_of(const rb_overview *overview) {
         rb_picture_speeds(&gallery, latest->pdata[i]);
         rb_picture_memory(&gallery, latest->pdata[i]);
         rb_picture_other_times(&gallery, latest->pdata[i]);
-        rb_picture_history(&gallery, all->pdata[i]);
+        rb_picture_trend(&gallery, all->pdata[i]);
         rb_picture_rooflines(&gallery, latest->pdata[i]);
         rb_picture_roof_shares(&gallery, latest->pdata[i]);
         rb_picture_profiles(&gallery, latest->pdata[i]);

@@ -16,7 +16,7 @@ void rb_picture_activations(const struct rb_gallery *gallery, const GPtrArray *r
 void rb_picture_rooflines(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_roof_shares(const struct rb_gallery *gallery, const GPtrArray *results);
 void rb_picture_profiles(const struct rb_gallery *gallery, const GPtrArray *results);
-void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results);
+void rb_picture_trend(const struct rb_gallery *gallery, const GPtrArray *all_results);
 
 /* The comparisons of one pair of sides, worst first. */
 void rb_picture_ratios(const struct rb_gallery *gallery, const GPtrArray *comparisons);

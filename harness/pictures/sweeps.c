@@ -103,11 +103,11 @@ static int worst_first(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
-void rb_picture_history(const struct rb_gallery *gallery, const GPtrArray *all_results) {
+void rb_picture_trend(const struct rb_gallery *gallery, const GPtrArray *all_results) {
     g_autoptr(GArray) moments = rb_trend_of(all_results);
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct rb_point));
     for (guint i = 0; i < moments->len; i++) {
-        const struct rb_moment *moment = &g_array_index(moments, struct rb_moment, i);
+        const struct rb_trend_point *moment = &g_array_index(moments, struct rb_trend_point, i);
         const struct rb_point point = {moment->result, rb_result_label(moment->result),
                                        moment->order, moment->name};
         g_array_append_val(points, point);

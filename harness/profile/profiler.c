@@ -93,7 +93,7 @@ static const char *collect(struct profiler *profiler, size_t side) {
     struct rb_timed_impl *timed_impl = rb_timed_impl_at(&profiler->measurement, side);
     rb_session *session = &timed_impl->sessions[0];
     const struct rb_failure *failure = &timed_impl->failure;
-    if (rb_timed_impl_is_in(timed_impl)) {
+    if (rb_timed_impl_is_active(timed_impl)) {
         rb_process_resume(&session->process);
         GArray *stacks = rb_fetch_stacks(session, profiler->symbols, period_for(profiler->request));
         if (stacks != NULL) {
@@ -214,7 +214,7 @@ rb_profiles rb_profile(const struct rb_profile_request *request, rb_symbols *sym
     struct rb_plugin plugins[2] = {0};
     for (size_t side = 0; side < request->plugin_count; side++) {
         plugins[side] = sampled(&request->plugins[side], request);
-        rb_measurement_enter(&profiler.measurement, &plugins[side]);
+        rb_measurement_add(&profiler.measurement, &plugins[side]);
         rb_timed_impl_at(&profiler.measurement, side)->plan = plan_for(request);
         profiler.launches[side] = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     }

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "worker/life.h"
+#include "worker/lifecycle.h"
 
 /* The hooks that are timed, or lie between timed ones, and so are called directly. */
 enum method { WEIGHTS, FORWARD, BACKWARD, UPLOAD, DOWNLOAD, SYNCHRONISE, METHOD_COUNT };
@@ -222,10 +222,10 @@ int rb_python_serve(PyObject *loaded, uint64_t features, uint64_t conventions,
         .close = close_context,
         .paths = paths,
     };
-    return rb_worker_serve((struct rb_offer){.table = &table},
+    return rb_worker_serve((struct rb_plugin_table){.table = &table},
                            &(struct rb_interpreter){fork_interpreter, collect_garbage});
 }
 
 int rb_python_refuse(void) {
-    return rb_worker_serve((struct rb_offer){.refusal = exception.text}, NULL);
+    return rb_worker_serve((struct rb_plugin_table){.refusal = exception.text}, NULL);
 }

@@ -23,7 +23,7 @@ rb_document *rb_describe(const rb_overview *overview, size_t most_in_full) {
     rb_describe_speed(sections[RB_SECTION_SPEED], overview);
     rb_describe_profiles(sections[RB_SECTION_PROFILES], overview, true, SIZE_MAX);
     rb_describe_memory(sections[RB_SECTION_MEMORY], overview);
-    rb_describe_history(sections[RB_SECTION_HISTORY], overview, SIZE_MAX);
+    rb_describe_trend(sections[RB_SECTION_TREND], overview, SIZE_MAX);
     rb_describe_outcomes(sections[RB_SECTION_CHECKS], overview, SIZE_MAX);
     rb_describe_kernels(sections[RB_SECTION_CHECKS], overview, SIZE_MAX);
     rb_describe_accuracy(sections[RB_SECTION_CHECKS], overview);
@@ -32,7 +32,7 @@ rb_document *rb_describe(const rb_overview *overview, size_t most_in_full) {
     return document;
 }
 
-rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brevity limits) {
+rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brief_limits limits) {
     g_autoptr(GArray) machines = rb_standings_of(overview);
     rb_document *document = begin_document(overview, machines);
     GArray **sections = document->sections;
@@ -50,7 +50,7 @@ rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brevity 
         rb_brief_memory(sections[RB_SECTION_MEMORY], standings, limits.other_rows);
     }
     rb_describe_profiles(sections[RB_SECTION_PROFILES], overview, false, limits.other_rows);
-    rb_describe_history(sections[RB_SECTION_HISTORY], overview, limits.other_rows);
+    rb_describe_trend(sections[RB_SECTION_TREND], overview, limits.other_rows);
     if (machines->len == 0 && overview->comparisons->len == 0)
         rb_describe_outcomes(sections[RB_SECTION_CHECKS], overview, limits.other_rows);
     rb_describe_kernels(sections[RB_SECTION_CHECKS], overview, limits.cases);

@@ -8,6 +8,6 @@
 rb_document *rb_describe(const rb_overview *overview, size_t most_in_full);
 
 /* What can be read in a few seconds. */
-rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brevity limits);
+rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brief_limits limits);
 
 #endif

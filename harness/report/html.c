@@ -136,7 +136,7 @@ static void append_both_forms(GString *out, enum rb_section section, const GArra
 }
 
 void rb_render_html(GString *out, const rb_overview *overview, const GArray *images) {
-    static const struct rb_brevity limits = {
+    static const struct rb_brief_limits limits = {
         .cases = 30, .comparisons = 30, .other_rows = 15, .failures = 5, .notes = 10};
     g_autoptr(rb_document) brief = rb_describe_briefly(overview, limits);
     g_autoptr(rb_document) full = rb_describe(overview, SIZE_MAX);

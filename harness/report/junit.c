@@ -4,8 +4,8 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "report/formats.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 
 enum ending { PASSED, FAILURE, ERROR, SKIPPED, ENDINGS };
 

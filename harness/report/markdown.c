@@ -113,7 +113,7 @@ static size_t append_section(GString *out, const GArray *section, guint first, s
 
 /* Gives the first section that the details have to show. */
 static enum rb_section append_summary(GString *out, const rb_overview *overview) {
-    static const struct rb_brevity limits = {
+    static const struct rb_brief_limits limits = {
         .cases = 12, .comparisons = 12, .other_rows = 6, .failures = 2, .notes = 3};
     g_autoptr(rb_document) brief = rb_describe_briefly(overview, limits);
     const struct rb_block *verdict =

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "overview/accuracy.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 #include "wording/names.h"
 
 static void say(GArray *section, const char *machine, const char *sentence) {
@@ -135,7 +135,7 @@ void rb_describe_answer(GArray *section, const rb_overview *overview, const GArr
         describe_revisions(section, rb_first_of(pairs, i));
     }
     for (guint i = 0; i < overview->timelines->len; i++)
-        rb_describe_finding(section, overview->timelines->pdata[i]);
+        rb_describe_timeline(section, overview->timelines->pdata[i]);
     for (guint i = 0; i < standings->len; i++)
         describe_fastest(section, &g_array_index(standings, struct rb_standings, i));
 }

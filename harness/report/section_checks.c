@@ -2,8 +2,8 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "overview/accuracy.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 
 enum { FIRST_ERROR_COLUMN = 6 };
 

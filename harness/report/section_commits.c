@@ -2,8 +2,8 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 #include "verdict/bisection.h"
 #include "verdict/change_points.h"
 #include "verdict/verdict.h"
@@ -147,7 +147,7 @@ static void describe_later_cases(GArray *section, const rb_timeline *timeline) {
                 rb_counted(count, "case"), rb_revision_name(&timeline->anchor)));
 }
 
-void rb_describe_finding(GArray *section, const rb_timeline *timeline) {
+void rb_describe_timeline(GArray *section, const rb_timeline *timeline) {
     if (timeline->is_bisection) {
         describe_bisection(section, timeline);
         return;

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "overview/accuracy.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 #include "verdict/metrics.h"
 
 /* The columns up to here are about the time. Each other metric then has one; then error and reason.

@@ -1,8 +1,8 @@
 /* What was not run, not checked, accepted, or passed with a remark. */
 #include "base/groups.h"
 #include "base/text.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 
 /* Up to this many, each result that did not run gets its own line. */
 enum { FEW = 6 };

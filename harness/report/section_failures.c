@@ -13,11 +13,11 @@ static const char *failure_title(const rb_overview *overview,
     g_autofree char *status = g_ascii_strup(rb_outcome_name(result->status), -1);
     const char *where = rb_joined(result->threads > 1 ? rb_counted(result->threads, "thread") : "",
                                   ", ", rb_overview_machine(overview, result->run));
-    const struct rb_result_record *opposite = rb_opposite_result(overview, result);
+    const struct rb_result_record *conflicting = rb_conflicting_result(overview, result);
     if (overview->runs->len > 1)
         where = rb_joined(where, ", ", rb_run_name(overview, result->run));
-    if (opposite != NULL)
-        where = rb_joined(where, "; passed in ", rb_run_name(overview, opposite->run));
+    if (conflicting != NULL)
+        where = rb_joined(where, "; passed in ", rb_run_name(overview, conflicting->run));
     return rb_intern_printf("%s %s on %s", status,
                             *where != '\0' ? rb_intern_printf("%s (%s)", result->impl, where)
                                            : result->impl,

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "overview/roofs.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 #include "verdict/metrics.h"
 
 static const char *seconds(double value) {

@@ -4,8 +4,8 @@
 
 #include "base/groups.h"
 #include "base/text.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 #include "store/code.h"
 #include "store/identity.h"
 

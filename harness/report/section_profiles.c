@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "overview/roofs.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 #include "verdict/bisection.h"
 
 enum { BRIEF_FUNCTIONS = 4, FULL_FUNCTIONS = 20, BRIEF_NAME = 70, FULL_NAME = 1000 };

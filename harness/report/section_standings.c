@@ -4,8 +4,8 @@
 #include "base/units.h"
 #include "overview/accuracy.h"
 #include "overview/roofs.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 #include "verdict/metrics.h"
 
 /* Further implementations go on in another table. */
@@ -60,9 +60,9 @@ static const char *speed_cell(const struct rb_standings *standings, const GPtrAr
                               const struct rb_result_record *result) {
     const rb_overview *overview = standings->overview;
     const char *time = rb_intern(rb_format_seconds(result->time.median_s).text);
-    if (rb_opposite_result(overview, result) != NULL)
+    if (rb_conflicting_result(overview, result) != NULL)
         return rb_joined(time, "  ",
-                         rb_status_words(overview, rb_opposite_result(overview, result)));
+                         rb_status_words(overview, rb_conflicting_result(overview, result)));
     if (result->excess_cpus)
         return rb_intern_printf("%s  on %.1f CPUs", time, result->time.cpus_used);
     const struct rb_result_record *fastest = rb_fastest_in(overview, row);

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "overview/accuracy.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 
 static const char *with_share(const char *bytes, double share) {
     return isnormal(share) ? rb_intern_printf("%s  %6s", bytes, rb_times_text(share)) : bytes;

@@ -3,8 +3,8 @@
 
 #include "base/groups.h"
 #include "base/text.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/wording.h"
 
 static const char *unless_zero(size_t count, const char *what) {
     return count > 0 ? rb_intern_printf("%zu %s", count, what) : NULL;

@@ -7,7 +7,7 @@
 #include "verdict/timeline.h"
 
 /* The most that a brief section shows. */
-struct rb_brevity {
+struct rb_brief_limits {
     size_t cases;       /* Rows of a table of speeds. */
     size_t comparisons; /* Rows of a table of comparisons. */
     size_t other_rows;  /* Rows of any other table. */
@@ -42,7 +42,7 @@ void rb_describe_kernels(GArray *section, const rb_overview *overview, size_t mo
 void rb_describe_same_kernels(GArray *section, const rb_overview *overview);
 void rb_describe_types(GArray *section, const struct rb_standings *standings, size_t most_rows);
 void rb_describe_commits(GArray *section, const rb_timeline *timeline, size_t most_rows);
-void rb_describe_history(GArray *section, const rb_overview *overview, size_t most_rows);
+void rb_describe_trend(GArray *section, const rb_overview *overview, size_t most_rows);
 
 /* What profiles and counters found. With `in_full`, every function and every count. */
 void rb_describe_profiles(GArray *section, const rb_overview *overview, bool in_full,
@@ -61,6 +61,6 @@ const char *rb_caveat_line(const rb_overview *overview);
 
 /* What a bisection or a history comes to: in a line, and in sentences. */
 const char *rb_timeline_headline(const rb_timeline *timeline);
-void rb_describe_finding(GArray *section, const rb_timeline *timeline);
+void rb_describe_timeline(GArray *section, const rb_timeline *timeline);
 
 #endif

@@ -134,11 +134,11 @@ static size_t count_lines(const char *text) {
 
 void rb_render_table(GString *out, const rb_overview *overview, bool details, bool colored) {
     const bool is_timed = rb_count_distinct(overview->results, rb_timed_result_machine) > 0;
-    const struct rb_brevity limits = {.cases = 40,
-                                      .comparisons = 40,
-                                      .other_rows = 12,
-                                      .failures = 5,
-                                      .notes = is_timed ? 3 : 10};
+    const struct rb_brief_limits limits = {.cases = 40,
+                                           .comparisons = 40,
+                                           .other_rows = 12,
+                                           .failures = 5,
+                                           .notes = is_timed ? 3 : 10};
     const struct page page = {out, colored};
     g_autoptr(rb_document) document =
         details ? rb_describe(overview, SIZE_MAX) : rb_describe_briefly(overview, limits);

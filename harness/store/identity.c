@@ -193,14 +193,14 @@ static bool comparison_replaces(const void *later_comparison, const void *earlie
 
 /* The key of results that can replace each other. A later `check` does not replace a timed result,
  * nor a `run` the finding of a `check`. */
-static const void *result_rivals(const void *item) {
+static const void *result_key(const void *item) {
     const struct rb_result_record *result = item;
     return rb_intern_printf("%p %p %p %u %d", (const void *)result->run->verb,
                             (const void *)result->case_id, (const void *)result->impl,
                             result->threads, result->corner);
 }
 
-static const void *comparison_rivals(const void *item) {
+static const void *comparison_key(const void *item) {
     const struct rb_comparison_record *comparison = item;
     return rb_intern_printf("%p %p %p %u", (const void *)comparison->baseline.impl,
                             (const void *)comparison->candidate.impl,
@@ -210,16 +210,16 @@ static const void *comparison_rivals(const void *item) {
 typedef bool replacement_rule(const void *later, const void *earlier);
 
 /* Puts a record in the first of the places of those that it replaces, or else in a new one. `taken`
- * holds the places of its rivals. Records of one run never replace each other. */
+ * holds the places of the records with its key. Records of one run never replace each other. */
 static void place_record(GPtrArray *places, GArray *taken, void *later,
                          replacement_rule *replaces) {
     guint place = places->len;
     for (guint i = taken->len; i-- > 0;) {
-        const guint rival = g_array_index(taken, guint, i);
-        if (rb_run_of(later) != rb_run_of(places->pdata[rival]) &&
-            replaces(later, places->pdata[rival])) {
-            places->pdata[rival] = NULL;
-            place = MIN(place, rival);
+        const guint other = g_array_index(taken, guint, i);
+        if (rb_run_of(later) != rb_run_of(places->pdata[other]) &&
+            replaces(later, places->pdata[other])) {
+            places->pdata[other] = NULL;
+            place = MIN(place, other);
             g_array_remove_index_fast(taken, i);
         }
     }
@@ -229,16 +229,16 @@ static void place_record(GPtrArray *places, GArray *taken, void *later,
     g_array_append_val(taken, place);
 }
 
-static GPtrArray *latest_of(const GPtrArray *records, rb_group_key *rivals_of,
+static GPtrArray *latest_of(const GPtrArray *records, rb_group_key *key_of,
                             replacement_rule *replaces) {
     g_autoptr(GPtrArray) places = g_ptr_array_new();
     g_autoptr(GHashTable) taken =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     for (guint i = 0; i < records->len; i++) {
-        void *rivals = (void *)rivals_of(records->pdata[i]);
-        if (!g_hash_table_contains(taken, rivals))
-            g_hash_table_insert(taken, rivals, g_array_new(FALSE, FALSE, sizeof(guint)));
-        place_record(places, g_hash_table_lookup(taken, rivals), records->pdata[i], replaces);
+        void *key = (void *)key_of(records->pdata[i]);
+        if (!g_hash_table_contains(taken, key))
+            g_hash_table_insert(taken, key, g_array_new(FALSE, FALSE, sizeof(guint)));
+        place_record(places, g_hash_table_lookup(taken, key), records->pdata[i], replaces);
     }
     GPtrArray *latest = g_ptr_array_new();
     for (guint i = 0; i < places->len; i++) {
@@ -249,9 +249,9 @@ static GPtrArray *latest_of(const GPtrArray *records, rb_group_key *rivals_of,
 }
 
 GPtrArray *rb_latest_results(const GPtrArray *oldest_first) {
-    return latest_of(oldest_first, result_rivals, result_replaces);
+    return latest_of(oldest_first, result_key, result_replaces);
 }
 
 GPtrArray *rb_latest_comparisons(const GPtrArray *oldest_first) {
-    return latest_of(oldest_first, comparison_rivals, comparison_replaces);
+    return latest_of(oldest_first, comparison_key, comparison_replaces);
 }

@@ -12,7 +12,7 @@ struct subject {
     const char *key;
     GPtrArray *results; /* Oldest first. */
     const struct rb_result_record *first;
-    struct subject *partner;
+    struct subject *counterpart;
 };
 
 struct distinctions {
@@ -61,8 +61,8 @@ static GPtrArray *subjects_of(const GPtrArray *results, struct distinctions dist
 }
 
 static void join(struct subject *a, struct subject *b) {
-    a->partner = b;
-    b->partner = a;
+    a->counterpart = b;
+    b->counterpart = a;
 }
 
 static void join_by_identity(const GPtrArray *baseline, const GPtrArray *candidate) {
@@ -105,7 +105,7 @@ static GPtrArray *single_files(const GPtrArray *subjects) {
     GPtrArray *single = g_ptr_array_new();
     for (guint i = 0; i < subjects->len; i++) {
         struct subject *subject = subjects->pdata[i];
-        if (subject->partner == NULL && subject->first->file != NULL)
+        if (subject->counterpart == NULL && subject->first->file != NULL)
             g_ptr_array_add(single, subject);
     }
     return single;
@@ -117,9 +117,9 @@ static size_t join_alike(const GPtrArray *baseline, const GPtrArray *candidate,
     size_t next = 0;
     for (guint i = 0; i < baseline->len; i++) {
         struct subject *a = baseline->pdata[i];
-        for (guint j = 0; a->partner == NULL && j < candidate->len; j++) {
+        for (guint j = 0; a->counterpart == NULL && j < candidate->len; j++) {
             struct subject *b = candidate->pdata[j];
-            const size_t alike = b->partner == NULL ? likeness(a, b, distinctions) : 0;
+            const size_t alike = b->counterpart == NULL ? likeness(a, b, distinctions) : 0;
             if (alike == wanted)
                 join(a, b);
             else
@@ -241,9 +241,9 @@ GArray *rb_match_results(const GPtrArray *baseline, const GPtrArray *candidate) 
 
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(struct rb_pair));
     for (guint i = 0; i < left->len; i++)
-        add_pairs(pairs, left->pdata[i], ((const struct subject *)left->pdata[i])->partner);
+        add_pairs(pairs, left->pdata[i], ((const struct subject *)left->pdata[i])->counterpart);
     for (guint i = 0; i < right->len; i++) {
-        if (((const struct subject *)right->pdata[i])->partner == NULL)
+        if (((const struct subject *)right->pdata[i])->counterpart == NULL)
             add_pairs(pairs, NULL, right->pdata[i]);
     }
     return pairs;

@@ -67,7 +67,7 @@ Test(check, cases_checked_side_by_side_give_the_same_records_in_the_same_order) 
     cr_expect_str_eq(shell(FAULTY_SWEEP "--jobs 3 --out cut.jsonl --resume" VERDICTS).out, alone);
 }
 
-Test(check, a_failure_of_the_harness_stops_every_lane) {
+Test(check, a_failure_of_the_harness_stops_every_thread) {
     expect_text(expect_exit(5, shell(FAULTY_SWEEP "--jobs 3 --dump /dev/null/d")).err,
                 "cannot create");
     expect_text(expect_exit(5, shell("ulimit -f 4; " FAULTY_SWEEP "--jobs 3 --out r.jsonl")).err,

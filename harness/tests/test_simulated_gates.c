@@ -155,8 +155,8 @@ static enum rb_verdict gate_case(struct faults faults, size_t family, struct rb_
             g_array_new(FALSE, FALSE, sizeof(double)), rb_long_runs_new()};
     struct rb_comparison_record comparison = {
         .threshold = RB_DEFAULT_THRESHOLD, .family = family, .rounds = ROUNDS};
-    rb_sample_to_verdict(&(struct rb_sampler){take, judge, now, &machine}, (struct rb_budget){0},
-                         &comparison);
+    rb_sample_to_verdict(&(struct rb_sampling_hooks){take, judge, now, &machine},
+                         (struct rb_budget){0}, &comparison);
     rb_comparison_record_clear(&comparison);
     for (size_t i = 0; i < 2; i++) {
         g_array_unref(machine.sides[i].rounds_s);

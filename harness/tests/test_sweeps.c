@@ -1,4 +1,4 @@
-/* Lanes, order, shards, --fail-fast and the gate's corners, against the mock plugin. */
+/* --jobs, order, shards, --fail-fast and the gate's corners, against the mock plugin. */
 #include "host/cpus.h"
 #include "job/checking.h"
 #include "tests/support.h"
@@ -15,20 +15,20 @@ static bool exists(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-Test(sweeps, lanes_work_side_by_side_and_record_in_order) {
+Test(sweeps, jobs_work_side_by_side_and_record_in_order) {
     write_file("script", "await 20\nawait 21\nwrong 22\ndecline 23\ncrash 24\n");
     expect_exit(1, shell(CHECK "--jobs 3 --out r.jsonl"));
     cr_expect_str_eq(statuses_in("r.jsonl", NULL),
                      "20:pass 21:pass 22:fail 23:unsupported 24:crash 25:pass");
 }
 
-Test(sweeps, one_lane_takes_one_case_at_a_time) {
+Test(sweeps, one_job_takes_one_case_at_a_time) {
     write_file("script", "await 20\n");
     expect_exit(1, shell(CHECK "--jobs 1 --timeout 1 --fail-fast --out r.jsonl"));
     cr_expect_str_eq(statuses_in("r.jsonl", NULL), "20:timeout");
 }
 
-Test(sweeps, every_number_of_lanes_gives_the_same_records) {
+Test(sweeps, every_number_of_jobs_gives_the_same_records) {
     write_file("script", "wrong 21\ncrash 22\n");
     for (int jobs = 1; jobs <= 7; jobs += 3) {
         expect_exit(1, shell(CHECK "--threads 1,2 --jobs %d --out r.jsonl --overwrite", jobs));

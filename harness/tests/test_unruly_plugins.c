@@ -103,7 +103,7 @@ Test(unruly, a_forked_child_does_not_hide_a_crash) {
     expect_no_child_left();
 }
 
-Test(unruly, killing_a_check_takes_the_workers_of_every_lane_along) {
+Test(unruly, killing_a_check_takes_the_workers_of_every_thread_along) {
     expect_exit(0, shell("rnnbench check " UNRULY " --env k:MANNER=hangs mode=lstm hidden=3 "
                          "seq=1,2 --jobs 2 >/dev/null 2>&1 &"
                          "until (($(cat children | wc -w) == 2)); do"

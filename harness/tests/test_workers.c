@@ -89,7 +89,7 @@ Test(workers, a_crash_has_a_backtrace_that_ends_in_the_plugin) {
     cr_expect(g_regex_match_simple("unruly\\.so[^\n]*$", backtrace, 0, 0), "%s", backtrace);
 }
 
-/* A worker that another lane starts meanwhile would hold the pipe open, and hang the run. */
+/* A worker that another thread starts meanwhile would hold the pipe open, and hang the run. */
 Test(workers, no_worker_can_inherit_the_pipe_of_a_backtrace) {
     write_file("addr2line", "#!/bin/sh\n"
                             "for fd in /proc/$PPID/fd/*; do\n"

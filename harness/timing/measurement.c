@@ -48,7 +48,7 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
     return measurement;
 }
 
-void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *plugin) {
+void rb_measurement_add(rb_measurement *measurement, const struct rb_plugin *plugin) {
     const struct rb_conditions *conditions = &measurement->conditions;
     rb_session *sessions = g_new(rb_session, measurement->arenas->len);
     for (size_t i = 0; i < measurement->arenas->len; i++) {
@@ -69,10 +69,10 @@ void rb_measurement_clear(rb_measurement *measurement) {
     g_clear_pointer(&measurement->cpus, g_free);
 }
 
-size_t rb_timed_impls_in(const rb_measurement *measurement) {
+size_t rb_count_active_impls(const rb_measurement *measurement) {
     size_t count = 0;
     for (size_t i = 0; i < measurement->timed_impls->len; i++)
-        count += rb_timed_impl_is_in(rb_timed_impl_at(measurement, i));
+        count += rb_timed_impl_is_active(rb_timed_impl_at(measurement, i));
     return count;
 }
 
@@ -95,7 +95,7 @@ static void take_turns(rb_measurement *measurement, step *take, struct turn turn
         order[other] = i;
     }
     for (size_t i = 0; i < count; i++)
-        if (rb_timed_impl_is_in(rb_timed_impl_at(measurement, order[i])))
+        if (rb_timed_impl_is_active(rb_timed_impl_at(measurement, order[i])))
             take(measurement, rb_timed_impl_at(measurement, order[i]), turn);
 }
 
@@ -155,18 +155,18 @@ static bool end_workers(rb_measurement *measurement, GError **error) {
 
 /* Runs the pilot turns in a fixed order, so that each implementation finds the caches as the others
  * leave them. Free the result. */
-static struct rb_pilot *try_out_all(rb_measurement *measurement) {
+static struct rb_pilot *run_pilot_turns(rb_measurement *measurement) {
     struct rb_pilot *pilots = g_new0(struct rb_pilot, measurement->timed_impls->len);
     struct rb_round round = draw_round(measurement).round;
     round.calls = RB_MOST_CALLS;
     round.most_seconds = PILOT_TURN_SECONDS;
     for (size_t turn = 0; turn < PILOT_TURNS; turn++) {
         for (size_t i = 0; i < measurement->timed_impls->len; i++) {
-            if (!rb_timed_impl_is_in(rb_timed_impl_at(measurement, i)))
+            if (!rb_timed_impl_is_active(rb_timed_impl_at(measurement, i)))
                 continue;
             restore_inputs(measurement);
             const double earlier_s = turn > 0 ? pilots[i].call_s : INFINITY;
-            pilots[i] = rb_timed_impl_try_out(rb_timed_impl_at(measurement, i), &round);
+            pilots[i] = rb_timed_impl_dry_run(rb_timed_impl_at(measurement, i), &round);
             pilots[i].call_s = fmin(pilots[i].call_s, earlier_s);
         }
     }
@@ -176,10 +176,10 @@ static struct rb_pilot *try_out_all(rb_measurement *measurement) {
 bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
     rb_start_workers(measurement, false);
     const size_t count = measurement->timed_impls->len;
-    g_autofree struct rb_pilot *pilots = try_out_all(measurement);
+    g_autofree struct rb_pilot *pilots = run_pilot_turns(measurement);
     g_autoptr(GArray) in = g_array_new(FALSE, FALSE, sizeof(struct rb_pilot));
     for (size_t i = 0; i < count; i++)
-        if (rb_timed_impl_is_in(rb_timed_impl_at(measurement, i)))
+        if (rb_timed_impl_is_active(rb_timed_impl_at(measurement, i)))
             g_array_append_val(in, pilots[i]);
     const struct rb_conditions *conditions = &measurement->conditions;
     const struct rb_plan_needs needs = {conditions->compares, conditions->settings.cold,
@@ -189,7 +189,7 @@ bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
             rb_plan_for(pilots[i], (const struct rb_pilot *)in->data, in->len, needs);
     for (size_t i = 0; conditions->counts && i < count; i++) {
         restore_inputs(measurement);
-        if (rb_timed_impl_is_in(rb_timed_impl_at(measurement, i)))
+        if (rb_timed_impl_is_active(rb_timed_impl_at(measurement, i)))
             rb_timed_impl_count(rb_timed_impl_at(measurement, i), pilots[i].call_s);
     }
     return end_workers(measurement, error);
@@ -201,7 +201,7 @@ static void watch_machine(rb_measurement *measurement) {
     const double calibration = rb_calibration_seconds();
     g_array_append_val(measurement->calibration_s, calibration);
     const bool preempted = rb_now() - wall > 2 * (rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - cpu);
-    measurement->crowded_rounds += preempted || !rb_machine_has_room(cpu_count(measurement));
+    measurement->contended_rounds += preempted || !rb_machine_has_room(cpu_count(measurement));
 }
 
 static void time_round(rb_measurement *measurement, struct rb_timed_impl *timed_impl,
@@ -237,9 +237,9 @@ static struct rb_usage usage_after(rb_measurement *measurement, struct rb_timed_
     restore_inputs(measurement);
     round.calls = MIN(calls, RB_MOST_CALLS);
     round.most_seconds = MOST_LONG_RUN_SECONDS;
-    rb_timed_impl_try_out(timed_impl, &round);
-    return rb_timed_impl_is_in(timed_impl) ? rb_timed_impl_measure(timed_impl)
-                                           : (struct rb_usage){0};
+    rb_timed_impl_dry_run(timed_impl, &round);
+    return rb_timed_impl_is_active(timed_impl) ? rb_timed_impl_measure(timed_impl)
+                                               : (struct rb_usage){0};
 }
 
 /* Counts the long run's pages again, in workers without huge pages. The first count is an upper
@@ -250,7 +250,7 @@ static void recount_pages(rb_measurement *measurement, struct rb_timed_impl *tim
     struct rb_usage *first = &timed_impl->usage;
     struct rb_usage usage =
         usage_after(measurement, timed_impl, turn.round, plan->warm_up_calls + 1);
-    if (rb_timed_impl_is_in(timed_impl) &&
+    if (rb_timed_impl_is_active(timed_impl) &&
         usage.resident_bytes + usage.static_bytes < first->resident_bytes + first->static_bytes)
         usage = usage_after(measurement, timed_impl, turn.round, MAX(plan->long_calls - 1, 1));
     first->resident_bytes = usage.resident_bytes;

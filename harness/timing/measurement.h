@@ -27,14 +27,14 @@ typedef struct rb_measurement {
     GArray *timed_impls; /* struct rb_timed_impl */
 
     size_t long_runs;
-    bool has_started;      /* Workers have run, so the tensors lie in their NUMA node. */
-    GArray *calibration_s; /* One for each round. */
-    size_t crowded_rounds; /* Rounds in which other processes wanted the same CPUs. */
+    bool has_started;        /* Workers have run, so the tensors lie in their NUMA node. */
+    GArray *calibration_s;   /* One for each round. */
+    size_t contended_rounds; /* Rounds in which other processes wanted the same CPUs. */
     struct rb_rng order;
 } rb_measurement;
 
 rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditions conditions);
-void rb_measurement_enter(rb_measurement *measurement, const struct rb_plugin *plugin);
+void rb_measurement_add(rb_measurement *measurement, const struct rb_plugin *plugin);
 void rb_measurement_clear(rb_measurement *measurement);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_measurement, rb_measurement_clear)
 
@@ -53,6 +53,6 @@ static inline struct rb_timed_impl *rb_timed_impl_at(const rb_measurement *measu
     return &g_array_index(measurement->timed_impls, struct rb_timed_impl, index);
 }
 
-size_t rb_timed_impls_in(const rb_measurement *measurement);
+size_t rb_count_active_impls(const rb_measurement *measurement);
 
 #endif

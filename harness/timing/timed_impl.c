@@ -80,7 +80,7 @@ static bool call_and_verify(rb_session *session, const struct rb_workload *workl
 
 void rb_timed_impl_verify(struct rb_timed_impl *timed_impl, const struct rb_workload *workload,
                           rb_dataset *data) {
-    for (size_t i = 0; i < timed_impl->instances && rb_timed_impl_is_in(timed_impl); i++)
+    for (size_t i = 0; i < timed_impl->instances && rb_timed_impl_is_active(timed_impl); i++)
         expect(timed_impl, &timed_impl->sessions[i],
                call_and_verify(&timed_impl->sessions[i], workload, data));
 }
@@ -121,12 +121,12 @@ static void clear_outcome(void *outcome) {
     g_array_unref(((struct outcome *)outcome)->times);
 }
 
-/* Runs the round in all instances at once. Those from `first_running_on` keep up the load once they
- * are done. Gives a struct outcome for each, or NULL. */
+/* Runs the round in all instances at once. Those from `first_staying_busy` keep up the load once
+ * they are done. Gives a struct outcome for each, or NULL. */
 static GArray *run_round(struct rb_timed_impl *timed_impl, struct rb_round round,
-                         size_t first_running_on) {
+                         size_t first_staying_busy) {
     for (size_t i = 0; i < timed_impl->instances; i++) {
-        round.runs_on = i >= first_running_on;
+        round.stays_busy = i >= first_staying_busy;
         rb_process_resume(&timed_impl->sessions[i].process);
         rb_session_begin_round(&timed_impl->sessions[i], &round);
     }
@@ -141,7 +141,8 @@ static GArray *run_round(struct rb_timed_impl *timed_impl, struct rb_round round
     }
     for (size_t i = 0; i < timed_impl->instances; i++) {
         rb_session *session = &timed_impl->sessions[i];
-        if (i >= first_running_on && !expect(timed_impl, session, rb_session_rest(session)))
+        if (i >= first_staying_busy &&
+            !expect(timed_impl, session, rb_session_end_busy_calls(session)))
             return NULL;
         rb_process_pause(&session->process);
     }
@@ -153,7 +154,7 @@ static void append_times(GArray *calls_s, const struct outcome *outcome) {
         g_array_append_val(calls_s, g_array_index(outcome->times, struct rb_call_time, i).total_s);
 }
 
-struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *timed_impl,
+struct rb_pilot rb_timed_impl_dry_run(struct rb_timed_impl *timed_impl,
                                       const struct rb_round *round) {
     g_autoptr(GArray) outcomes = run_round(timed_impl, *round, 1);
     if (outcomes == NULL)
@@ -176,7 +177,7 @@ static void note_round(struct rb_timed_impl *timed_impl, const struct outcome *o
     }
     add_totals(&timed_impl->totals, &outcome->totals);
     timed_impl->rounds++;
-    timed_impl->overstaffed_rounds +=
+    timed_impl->oversubscribed_rounds +=
         outcome->totals.busy_threads > timed_impl->sessions[0].threads;
 }
 

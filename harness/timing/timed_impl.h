@@ -41,8 +41,8 @@ struct rb_timed_impl {
 
     double first_warm_up_s; /* Of the launch that is under way. */
     GArray *series[RB_SERIES_COUNT];
-    struct rb_round_totals totals;     /* Of all rounds. */
-    size_t rounds, overstaffed_rounds; /* The latter had more busy threads than CPUs. */
+    struct rb_round_totals totals;        /* Of all rounds. */
+    size_t rounds, oversubscribed_rounds; /* The latter had more busy threads than CPUs. */
 
     struct rb_long_runs long_runs;
     GArray *long_calls_s; /* Of the long run that is under way. */
@@ -57,7 +57,7 @@ struct rb_timed_impl {
 struct rb_timed_impl rb_timed_impl_new(rb_session *sessions, size_t instances);
 void rb_timed_impl_clear(struct rb_timed_impl *timed_impl);
 
-static inline bool rb_timed_impl_is_in(const struct rb_timed_impl *timed_impl) {
+static inline bool rb_timed_impl_is_active(const struct rb_timed_impl *timed_impl) {
     return timed_impl->failure.cause == RB_CAUSE_NONE;
 }
 
@@ -68,7 +68,7 @@ void rb_timed_impl_verify(struct rb_timed_impl *timed_impl, const struct rb_work
                           rb_dataset *data);
 
 /* Makes a round's calls for the pilot run, and records nothing. All 0 after a failure. */
-struct rb_pilot rb_timed_impl_try_out(struct rb_timed_impl *timed_impl,
+struct rb_pilot rb_timed_impl_dry_run(struct rb_timed_impl *timed_impl,
                                       const struct rb_round *round);
 /* Times one of a launch's rounds, in all instances at once. The second round records the set-up. */
 void rb_timed_impl_time(struct rb_timed_impl *timed_impl, const struct rb_round *round);

@@ -134,7 +134,7 @@ static const char *detail_of_mean(const struct rb_comparison_record *comparison,
 }
 
 /* A longer run meets more stalls and more ageing even in the same code. */
-static const char *excuse_for_mean(const struct rb_comparison_record *comparison) {
+static const char *confounder_of_mean(const struct rb_comparison_record *comparison) {
     return comparison->candidate.long_run.calls >
                    LONGER_RUN_FACTOR * comparison->baseline.long_run.calls
                ? "but over far more calls than the baseline's"
@@ -154,7 +154,7 @@ static const char *detail_of_worst(const struct rb_comparison_record *comparison
 
 /* A stall is excused if the baseline never got as far as that call, since it might stall there
  * too. */
-static const char *excuse_for_worst(const struct rb_comparison_record *comparison) {
+static const char *confounder_of_worst(const struct rb_comparison_record *comparison) {
     return comparison->candidate.long_run.worst_call > comparison->baseline.long_run.last_call
                ? "which the baseline's runs did not reach"
                : NULL;
@@ -187,7 +187,7 @@ const struct rb_metric rb_metrics[] = {
             .follows_time = true,
             .sampling = {.source = RB_FROM_LONG_RUNS, .weight = 1, .bound_slack = 0.15},
             .detail = detail_of_mean,
-            .excuse = excuse_for_mean,
+            .confounder = confounder_of_mean,
         },
     /* It has no interval, and so no part in the chance of a false alarm. */
     [RB_METRIC_WORST] =
@@ -206,7 +206,7 @@ const struct rb_metric rb_metrics[] = {
                          .extra_share = 1,
                          .least_change = LEAST_STALL_SECONDS},
             .detail = detail_of_worst,
-            .excuse = excuse_for_worst,
+            .confounder = confounder_of_worst,
         },
     [RB_METRIC_SETUP] =
         {

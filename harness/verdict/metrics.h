@@ -60,7 +60,7 @@ struct rb_metric {
      * The second says why such a growth need not be the candidate's fault, which makes it
      * inconclusive. */
     const char *(*detail)(const struct rb_comparison_record *comparison, double ratio);
-    const char *(*excuse)(const struct rb_comparison_record *comparison);
+    const char *(*confounder)(const struct rb_comparison_record *comparison);
 };
 
 extern const struct rb_metric rb_metrics[];

@@ -260,12 +260,12 @@ static struct rb_metric_record judge_sampled(const struct rb_comparison_record *
                              : judge_by_looks(comparison, metric);
 }
 
-static void apply_excuse(const struct rb_comparison_record *comparison,
-                         const struct rb_metric *metric, struct rb_metric_record *record) {
-    const char *excuse = metric->excuse != NULL ? metric->excuse(comparison) : NULL;
-    if (excuse != NULL && rb_verdict_is_red(record->verdict)) {
+static void apply_confounder(const struct rb_comparison_record *comparison,
+                             const struct rb_metric *metric, struct rb_metric_record *record) {
+    const char *confounder = metric->confounder != NULL ? metric->confounder(comparison) : NULL;
+    if (confounder != NULL && rb_verdict_is_red(record->verdict)) {
         record->verdict = RB_VERDICT_INCONCLUSIVE;
-        record->reason = rb_joined(record->reason, ", ", excuse);
+        record->reason = rb_joined(record->reason, ", ", confounder);
     }
 }
 
@@ -297,7 +297,7 @@ static void judge_metrics(struct rb_comparison_record *comparison, enum pairing 
         } else {
             record = judge_exact(comparison, metric);
         }
-        apply_excuse(comparison, metric, &record);
+        apply_confounder(comparison, metric, &record);
         g_array_append_val(comparison->metrics, record);
     }
 }

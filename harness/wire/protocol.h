@@ -31,7 +31,7 @@ enum { RB_MOST_CALLS = 1 << 18 };
 /* A worker holds at most this many contexts, each with an arena of its own. */
 enum { RB_MOST_CONTEXTS = 2 };
 
-/* Between calls, a busy worker gives a sign of life this often. */
+/* Between calls, a busy worker sends a heartbeat this often. */
 #define RB_HEARTBEAT_SECONDS 0.05
 
 enum rb_op {
@@ -41,11 +41,11 @@ enum rb_op {
     RB_OP_WEIGHTS,
     RB_OP_FORWARD,
     RB_OP_BACKWARD,
-    RB_OP_REPEAT,   /* Untimed calls. */
-    RB_OP_TOGETHER, /* Plan, weights and such calls on both contexts at once. */
-    RB_OP_ROUND,    /* Its reply is followed by a struct rb_call_time for each timed call. */
-    RB_OP_REST,     /* Ends a round that runs on. */
-    RB_OP_REPORT,   /* The report alone. */
+    RB_OP_REPEAT,         /* Untimed calls. */
+    RB_OP_TOGETHER,       /* Plan, weights and such calls on both contexts at once. */
+    RB_OP_ROUND,          /* Its reply is followed by a struct rb_call_time for each timed call. */
+    RB_OP_END_BUSY_CALLS, /* Ends the calls of a round that stays busy. */
+    RB_OP_REPORT,         /* The report alone. */
     RB_OP_MEASURE,
     RB_OP_SAMPLES, /* See wire/samples.h. */
     RB_OP_CLOSE,
@@ -72,7 +72,7 @@ struct rb_round {
     size_t warm_up_calls, calls;
     double most_seconds;   /* Its timed calls end early after this long. */
     bool cold;             /* The weights leave the caches before each call. */
-    bool runs_on;          /* After its reply the calls go on, untimed, until the next request. */
+    bool stays_busy;       /* After its reply the calls go on, untimed, until the next request. */
     uint64_t lengths_seed; /* Gives each call lengths of its own, unless it is 0. */
     size_t stack_offset;   /* Where in a page the calls' stack starts. */
     /* Unless it is 0, each "call" is the mean of that many, with none of the worker's own work

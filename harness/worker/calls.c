@@ -48,7 +48,7 @@ static double seconds_to_read_clock(void) {
 }
 
 /* The deadline is for one call, however many came before it. */
-static void give_sign_of_life(struct caller *caller) {
+static void send_heartbeat(struct caller *caller) {
     const double now = caller->last_call_end = rb_now();
     if (now - caller->last_sign_of_life < RB_HEARTBEAT_SECONDS)
         return;
@@ -88,7 +88,7 @@ static enum rb_status call_once(struct caller *caller, struct rb_call_time *time
         status = time_pass(caller, RB_HOOK_BACKWARD, &caller->backward, &backward_s, why);
     time->total_s = time->forward_s + backward_s;
     time->transfer_s = caller->context->transfer_s;
-    give_sign_of_life(caller);
+    send_heartbeat(caller);
     return status;
 }
 
@@ -127,7 +127,7 @@ static enum rb_status call_in_burst(struct caller *caller, size_t calls, struct 
             rb_tensors_restore(&context->tensors);
     }
     *time = (struct rb_call_time){.total_s = (rb_now() - start) / (double)calls};
-    give_sign_of_life(caller);
+    send_heartbeat(caller);
     return status;
 }
 
@@ -208,8 +208,8 @@ rb_time_round(struct rb_context *context, const struct rb_round *round,
     return time_calls(context, round, totals, times, why);
 }
 
-enum rb_status rb_run_on(struct rb_context *context, const struct rb_round *round,
-                         struct rb_reason *why) {
+enum rb_status rb_stay_busy(struct rb_context *context, const struct rb_round *round,
+                            struct rb_reason *why) {
     struct caller caller = caller_for(context);
     caller.cold = round->cold;
     struct pollfd channel = {.fd = RB_CHANNEL_FD, .events = POLLIN};

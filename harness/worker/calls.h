@@ -13,7 +13,7 @@ enum rb_status rb_time_round(struct rb_context *context, const struct rb_round *
                              struct rb_reason *why);
 
 /* Untimed calls until a request is waiting. The next reply has to tell of a failure. */
-enum rb_status rb_run_on(struct rb_context *context, const struct rb_round *round,
-                         struct rb_reason *why);
+enum rb_status rb_stay_busy(struct rb_context *context, const struct rb_round *round,
+                            struct rb_reason *why);
 
 #endif

@@ -8,7 +8,7 @@
 typedef enum rb_status hook_function(void *, const struct rb_call *, struct rb_reason *);
 
 /* A copy of a hook's arguments, on pages of their own. The list of descriptors follows them. */
-struct loan {
+struct arguments {
     struct rb_problem problem;
     struct rb_call call;
     struct rb_tensor tensors[];
@@ -25,27 +25,28 @@ struct rb_call rb_context_call(const struct rb_context *context, enum rb_hook ho
 
 /* Copies a hook's arguments to pages of their own. NULL unless the context is strict and has
  * memory. */
-static struct rb_buffer *lend(struct rb_context *context, size_t hook, struct rb_call call) {
-    context->second_loan[hook] = !context->second_loan[hook];
-    struct rb_buffer *pages = &context->loans[2 * hook + context->second_loan[hook]];
+static struct rb_buffer *copy_arguments(struct rb_context *context, size_t hook,
+                                        struct rb_call call) {
+    context->uses_second_copy[hook] = !context->uses_second_copy[hook];
+    struct rb_buffer *pages = &context->argument_copies[2 * hook + context->uses_second_copy[hook]];
     const size_t each = sizeof(struct rb_tensor) + sizeof(struct rb_tensor *);
-    if (!context->strict || !rb_reserve(pages, sizeof(struct loan) + call.count * each) ||
+    if (!context->strict || !rb_reserve(pages, sizeof(struct arguments) + call.count * each) ||
         mprotect(pages->memory, pages->bytes, PROT_READ | PROT_WRITE) != 0)
         return NULL;
-    struct loan *loan = pages->memory;
-    const struct rb_tensor **list = (const struct rb_tensor **)(loan->tensors + call.count);
+    struct arguments *copy = pages->memory;
+    const struct rb_tensor **list = (const struct rb_tensor **)(copy->tensors + call.count);
     for (size_t i = 0; i < call.count; i++) {
-        loan->tensors[i] = *call.tensors[i];
-        list[i] = &loan->tensors[i];
+        copy->tensors[i] = *call.tensors[i];
+        list[i] = &copy->tensors[i];
     }
-    loan->problem = context->problem;
-    loan->call = call;
-    loan->call.problem = &loan->problem;
-    loan->call.tensors = list;
+    copy->problem = context->problem;
+    copy->call = call;
+    copy->call.problem = &copy->problem;
+    copy->call.tensors = list;
     return pages;
 }
 
-static void take_back(const struct rb_buffer *pages) {
+static void expire(const struct rb_buffer *pages) {
     if (pages != NULL)
         mprotect(pages->memory, pages->bytes, PROT_NONE);
 }
@@ -53,11 +54,11 @@ static void take_back(const struct rb_buffer *pages) {
 enum rb_status rb_context_plan(struct rb_context *context, struct rb_reason *why) {
     if (context->impl->plan == NULL)
         return RB_OK;
-    const struct rb_buffer *pages = lend(context, RB_PLAN_LOAN, (struct rb_call){0});
+    const struct rb_buffer *pages = copy_arguments(context, RB_PLAN_COPY, (struct rb_call){0});
     const struct rb_problem *problem =
-        pages != NULL ? &((const struct loan *)pages->memory)->problem : &context->problem;
+        pages != NULL ? &((const struct arguments *)pages->memory)->problem : &context->problem;
     const enum rb_status status = context->impl->plan(context->handle, problem, why);
-    take_back(pages);
+    expire(pages);
     return status;
 }
 
@@ -122,19 +123,20 @@ enum rb_status rb_context_hook(struct rb_context *context, enum rb_hook hook,
     if (hook == RB_HOOK_WEIGHTS && context->impl->weights == NULL)
         return RB_OK;
     const struct rb_call lasting = rb_context_call(context, hook);
-    const struct rb_buffer *pages = lend(context, hook, lasting);
+    const struct rb_buffer *pages = copy_arguments(context, hook, lasting);
     const struct rb_call *call =
-        pages != NULL ? &((const struct loan *)pages->memory)->call : &lasting;
+        pages != NULL ? &((const struct arguments *)pages->memory)->call : &lasting;
     const enum rb_status status = hook == RB_HOOK_WEIGHTS
                                       ? rb_context_compute(context, hook, call, why)
                                       : compute_with_transfers(context, hook, call, why);
-    take_back(pages);
+    expire(pages);
     return status;
 }
 
-bool rb_context_has_lent(const struct rb_context *context, uintptr_t address) {
-    for (size_t i = 0; i < RB_LOAN_COUNT; i++)
-        if (address - (uintptr_t)context->loans[i].memory < context->loans[i].bytes)
+bool rb_is_expired_argument(const struct rb_context *context, uintptr_t address) {
+    for (size_t i = 0; i < RB_COPY_COUNT; i++)
+        if (address - (uintptr_t)context->argument_copies[i].memory <
+            context->argument_copies[i].bytes)
             return true;
     return false;
 }

@@ -5,7 +5,7 @@
 #include "worker/tensors.h"
 
 /* Each hook has two copies of its arguments, used by turns. */
-enum { RB_PLAN_LOAN = RB_HOOK_COUNT, RB_LOAN_COUNT = 2 * (RB_PLAN_LOAN + 1) };
+enum { RB_PLAN_COPY = RB_HOOK_COUNT, RB_COPY_COUNT = 2 * (RB_PLAN_COPY + 1) };
 
 struct rb_context {
     const struct rb_impl *impl;
@@ -16,8 +16,8 @@ struct rb_context {
     struct rb_problem problem;
     uint64_t weights_version;
     struct rb_tensors tensors;
-    struct rb_buffer loans[RB_LOAN_COUNT];
-    bool second_loan[RB_PLAN_LOAN + 1];
+    struct rb_buffer argument_copies[RB_COPY_COUNT];
+    bool uses_second_copy[RB_PLAN_COPY + 1];
     double transfer_s; /* Spent in upload and download, since it was last set to 0. */
 };
 
@@ -38,6 +38,6 @@ enum rb_status rb_context_download(struct rb_context *context, const struct rb_c
                                    struct rb_reason *why);
 
 /* Whether the address is of an earlier hook's arguments. */
-bool rb_context_has_lent(const struct rb_context *context, uintptr_t address);
+bool rb_is_expired_argument(const struct rb_context *context, uintptr_t address);
 
 #endif

@@ -35,7 +35,7 @@ static void locate(uintptr_t address, struct rb_crash *crash) {
             crash->touched = RB_TOUCHED_ARENA;
             crash->address = address - (uintptr_t)tensors->arena;
             crash->context = i;
-        } else if (rb_context_has_lent(&watched[i], address)) {
+        } else if (rb_is_expired_argument(&watched[i], address)) {
             crash->touched = RB_TOUCHED_OLD_ARGUMENT;
         }
     }

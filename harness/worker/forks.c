@@ -75,7 +75,8 @@ void rb_fork_workers(struct rb_reply hello, pid_t (*fork_runtime)(void)) {
     if (!can_fork(fork_runtime))
         return;
     is_fork_server = hello.loaded.is_fork_server = true;
-    /* A parent outlives the harness's thread that started it, and ends when its channel closes. */
+    /* A fork server outlives the harness's thread that started it, and ends when its channel
+     * closes. */
     prctl(PR_SET_PDEATHSIG, 0);
     rb_remove_runtime_files(getpid());
     struct rb_request request;

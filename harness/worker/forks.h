@@ -8,7 +8,7 @@
 /* This process dies with its parent, and the plugin's children with it. */
 void rb_tie_to_parent(void);
 
-/* Becomes a parent: a fork server that has loaded the plugin and never calls it. Returns in each
+/* Becomes a fork server, which has loaded the plugin and never calls it. Returns in each
  * new worker; or at once if loading has left threads, which a fork would lose. */
 void rb_fork_workers(struct rb_reply hello, pid_t (*fork_runtime)(void));
 

@@ -6,7 +6,7 @@
 
 #include "worker/heap.h"
 #include "worker/limits.h"
-#include "worker/loaded.h"
+#include "worker/loaded_code.h"
 
 /* The table of the first release, which every later one extends. */
 #define FIRST_TABLE_SIZE (offsetof(struct rb_impl, close) + sizeof(void (*)(void *)))
@@ -15,19 +15,19 @@
     (RB_CONVENTION_EMPTY_ROW_ZERO | RB_CONVENTION_FLUSH_TO_ZERO | RB_CONVENTION_FIXED_BUFFERS |    \
      RB_CONVENTION_DYNAMIC_INT8 | RB_CONVENTION_FIXED_POINT)
 
-struct rb_offer rb_load_library(const char *path) {
+struct rb_plugin_table rb_load_library(const char *path) {
     rb_begin_reporting_code();
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == NULL)
-        return (struct rb_offer){.refusal = dlerror()};
+        return (struct rb_plugin_table){.refusal = dlerror()};
     void *symbol = dlsym(library, "rnnbench_impl");
     if (symbol == NULL)
-        return (struct rb_offer){.refusal = "it does not export rnnbench_impl()"};
+        return (struct rb_plugin_table){.refusal = "it does not export rnnbench_impl()"};
     rb_heap_watch_library(symbol);
 
     const struct rb_impl *(*entry)(void);
     memcpy(&entry, &symbol, sizeof entry);
-    return (struct rb_offer){entry(), "rnnbench_impl() returned NULL"};
+    return (struct rb_plugin_table){entry(), "rnnbench_impl() returned NULL"};
 }
 
 static const char *adopt(const struct rb_impl *table, struct rb_impl *impl) {
@@ -51,9 +51,9 @@ static const char *adopt(const struct rb_impl *table, struct rb_impl *impl) {
     return NULL;
 }
 
-void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_reply *reply) {
+void rb_adopt_plugin(struct rb_plugin_table plugin, struct rb_impl *impl, struct rb_reply *reply) {
     rb_report_libraries();
-    const char *refusal = offer.table != NULL ? adopt(offer.table, impl) : offer.refusal;
+    const char *refusal = plugin.table != NULL ? adopt(plugin.table, impl) : plugin.refusal;
     const char *version = impl->version != NULL ? impl->version : "";
     reply->kind = refusal != NULL ? RB_REPLY_FAILED : RB_REPLY_OK;
     (void)snprintf(reply->text, sizeof reply->text, "%s", refusal != NULL ? refusal : version);

@@ -5,15 +5,15 @@
 #include "wire/protocol.h"
 
 /* A plugin's table, or why there is none. */
-struct rb_offer {
+struct rb_plugin_table {
     const struct rb_impl *table;
     const char *refusal;
 };
 
-struct rb_offer rb_load_library(const char *path);
+struct rb_plugin_table rb_load_library(const char *path);
 
 /* Copies the table, with hooks newer than the plugin left NULL, and fills in the first reply. */
-void rb_adopt_plugin(struct rb_offer offer, struct rb_impl *impl, struct rb_reply *reply);
+void rb_adopt_plugin(struct rb_plugin_table table, struct rb_impl *impl, struct rb_reply *reply);
 
 /* Sends a notice for each. */
 void rb_list_paths(const struct rb_impl *impl);

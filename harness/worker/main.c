@@ -2,7 +2,7 @@
  * Usage: worker PLUGIN 'CPU...', with the CPUs that its threads are to have one each of. */
 #include <unistd.h>
 
-#include "worker/life.h"
+#include "worker/lifecycle.h"
 
 int main(int argc, char **argv) {
     (void)argc;

@@ -16,7 +16,7 @@
 #include "worker/fpmode.h"
 #include "worker/heap.h"
 #include "worker/limits.h"
-#include "worker/loaded.h"
+#include "worker/loaded_code.h"
 #include "worker/mappings.h"
 #include "worker/sampler.h"
 #include "worker/threads.h"
@@ -32,11 +32,11 @@ struct task {
 
 static struct rb_buffer call_times; /* struct rb_call_time */
 
-/* The outcome of the calls that ran on after a round's reply. */
+/* The outcome of the calls that kept the worker busy after a round's reply. */
 static struct {
     enum rb_status status;
     struct rb_reason why;
-} ran_on;
+} busy_calls;
 
 static struct rb_report ask_for_report(const struct rb_context *context) {
     struct rb_report report = {.size = sizeof report};
@@ -75,7 +75,7 @@ static int64_t close_context(struct rb_context *context) {
 
 /* A barrier for two tasks. It spins, since a thread that had to be woken would miss a short
  * hook. */
-static void meet(_Atomic unsigned *arrivals) {
+static void wait_at_barrier(_Atomic unsigned *arrivals) {
     const unsigned both_here = (atomic_fetch_add(arrivals, 1) | 1) + 1;
     while (*arrivals < both_here)
         sched_yield();
@@ -84,13 +84,13 @@ static void meet(_Atomic unsigned *arrivals) {
 /* Both contexts plan at the same time, and then take their weights at the same time. Each meets the
  * other at every step, whatever has failed. */
 static enum rb_status prepare_together(const struct task *task, struct rb_reason *why) {
-    meet(task->arrivals);
+    wait_at_barrier(task->arrivals);
     enum rb_status status = rb_context_plan(task->context, why);
     task->context->weights_version++;
-    meet(task->arrivals);
+    wait_at_barrier(task->arrivals);
     if (status == RB_OK)
         status = rb_context_hook(task->context, RB_HOOK_WEIGHTS, why);
-    meet(task->arrivals);
+    wait_at_barrier(task->arrivals);
     return status;
 }
 
@@ -124,9 +124,9 @@ static enum rb_status call_plugin(struct task *task, struct rb_reason *why) {
         return prepare_together(task, why) == RB_OK ? repeat_calls(task, why) : RB_FAILED;
     case RB_OP_ROUND:
         return rb_time_round(context, &request->round, &reply->round, call_times.memory, why);
-    case RB_OP_REST:
-        *why = ran_on.why;
-        return ran_on.status;
+    case RB_OP_END_BUSY_CALLS:
+        *why = busy_calls.why;
+        return busy_calls.status;
     case RB_OP_REPORT:
         reply->measured.report = ask_for_report(context);
         return RB_OK;
@@ -276,7 +276,7 @@ bool rb_serve(struct rb_context contexts[RB_MOST_CONTEXTS], const struct rb_requ
     if (!rb_send(RB_CHANNEL_FD, call_times.memory,
                  reply->round.calls * sizeof(struct rb_call_time)))
         return false;
-    if (request->round.runs_on)
-        ran_on.status = rb_run_on(task.context, &request->round, &ran_on.why);
+    if (request->round.stays_busy)
+        busy_calls.status = rb_stay_busy(task.context, &request->round, &busy_calls.why);
     return true;
 }

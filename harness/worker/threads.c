@@ -31,7 +31,7 @@ static struct {
     uint64_t hook;
     uint32_t on_cpu[RB_MOST_THREADS];
     uint32_t count, most;
-} newcomers = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} new_threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 struct known_thread {
     pid_t id;
@@ -50,11 +50,11 @@ void rb_threads_use_cpus(const char *list) {
 }
 
 void rb_threads_begin_hook(void) {
-    pthread_mutex_lock(&newcomers.lock);
-    newcomers.hook++;
-    newcomers.count = newcomers.most = 0;
-    memset(newcomers.on_cpu, 0, cpu_count * sizeof *newcomers.on_cpu);
-    pthread_mutex_unlock(&newcomers.lock);
+    pthread_mutex_lock(&new_threads.lock);
+    new_threads.hook++;
+    new_threads.count = new_threads.most = 0;
+    memset(new_threads.on_cpu, 0, cpu_count * sizeof *new_threads.on_cpu);
+    pthread_mutex_unlock(&new_threads.lock);
 }
 
 bool rb_has_started_threads(void) {
@@ -149,9 +149,9 @@ uint32_t rb_threads_spread(void) {
             main_cpu = known[i].cpu_index;
     }
     /* Threads that last for one call have ended, and left no CPU time to look at. */
-    pthread_mutex_lock(&newcomers.lock);
-    const uint32_t passing = newcomers.most - newcomers.count;
-    pthread_mutex_unlock(&newcomers.lock);
+    pthread_mutex_lock(&new_threads.lock);
+    const uint32_t passing = new_threads.most - new_threads.count;
+    pthread_mutex_unlock(&new_threads.lock);
     return busy > passing ? busy : passing;
 }
 
@@ -166,28 +166,28 @@ struct start {
 /* Gives a new thread the CPU with the fewest threads. Among equals, the main thread's comes
  * last. */
 static void take_cpu(struct start *start) {
-    pthread_mutex_lock(&newcomers.lock);
-    start->hook = newcomers.hook;
+    pthread_mutex_lock(&new_threads.lock);
+    start->hook = new_threads.hook;
     start->cpu_index = (main_cpu + 1) % cpu_count;
     for (size_t step = 2; step <= cpu_count; step++) {
         const size_t cpu_index = (main_cpu + step) % cpu_count;
-        if (newcomers.on_cpu[cpu_index] < newcomers.on_cpu[start->cpu_index])
+        if (new_threads.on_cpu[cpu_index] < new_threads.on_cpu[start->cpu_index])
             start->cpu_index = cpu_index;
     }
-    newcomers.on_cpu[start->cpu_index]++;
-    if (++newcomers.count > newcomers.most)
-        newcomers.most = newcomers.count;
-    pthread_mutex_unlock(&newcomers.lock);
+    new_threads.on_cpu[start->cpu_index]++;
+    if (++new_threads.count > new_threads.most)
+        new_threads.most = new_threads.count;
+    pthread_mutex_unlock(&new_threads.lock);
 }
 
 static void leave_cpu(void *pointer) {
     const struct start *start = pointer;
-    pthread_mutex_lock(&newcomers.lock);
-    if (start->hook == newcomers.hook) {
-        newcomers.on_cpu[start->cpu_index]--;
-        newcomers.count--;
+    pthread_mutex_lock(&new_threads.lock);
+    if (start->hook == new_threads.hook) {
+        new_threads.on_cpu[start->cpu_index]--;
+        new_threads.count--;
     }
-    pthread_mutex_unlock(&newcomers.lock);
+    pthread_mutex_unlock(&new_threads.lock);
     free(pointer);
 }
 

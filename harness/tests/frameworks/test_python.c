@@ -116,7 +116,8 @@ Test(python, launches_are_fresh_forks_of_one_load) {
                  "def open(self, threads):\n        assert not opened\n"
                  "        opened.append(1)\n        " NOTE("launches"));
     expect_exit(0, shell(RUN));
-    /* One parent for the checks, one for timing, and one without huge pages for counting memory. */
+    /* One fork server for the checks, one for timing, and one without huge pages for counting
+     * memory. */
     cr_expect_str_eq(shell("wc -l <loads").out, "3\n");
     expect_exit(0, shell("test $(sort -u launches | grep -cvxFf loads) -ge 5"));
     expect_exit(0, shell("for pid in $(cat loads launches); do timeout 60 bash -c "

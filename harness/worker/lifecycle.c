@@ -1,5 +1,5 @@
 /* A worker's start-up, and its loop over the harness's requests. */
-#include "worker/life.h"
+#include "worker/lifecycle.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -51,9 +51,9 @@ bool rb_worker_begin(const char *placement) {
     return true;
 }
 
-int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter) {
+int rb_worker_serve(struct rb_plugin_table table, const struct rb_interpreter *interpreter) {
     struct rb_reply hello = {.seconds = load_s};
-    rb_adopt_plugin(offer, &impl, &hello);
+    rb_adopt_plugin(table, &impl, &hello);
     hello.loaded.checks_abi = RB_KNOWS_ABI;
     for (size_t i = 0; i < RB_MOST_CONTEXTS; i++)
         contexts[i].strict_impl = rb_with_canaries(&impl);
@@ -86,8 +86,8 @@ int rb_worker_main(char *const *words) {
     rb_usage_before_load();
     const double start = rb_now();
     rb_sampler_start(RB_PHASE_SETUP);
-    const struct rb_offer offer = rb_load_library(words[0]);
+    const struct rb_plugin_table table = rb_load_library(words[0]);
     rb_sampler_stop(RB_PHASE_SETUP);
     load_s = rb_now() - start;
-    return rb_worker_serve(offer, NULL);
+    return rb_worker_serve(table, NULL);
 }

@@ -1,6 +1,6 @@
 /* How verdicts and figures read in every document. All results are interned. */
-#ifndef RB_REPORT_WORDING_H
-#define RB_REPORT_WORDING_H
+#ifndef RB_REPORT_PHRASES_H
+#define RB_REPORT_PHRASES_H
 
 #include "overview/overview.h"
 #include "report/document.h"

@@ -8,19 +8,19 @@
 enum { LATEST_SHOWN = 5 };
 
 static const void *line_of(const void *item) {
-    const struct rb_result_record *result = ((const struct rb_moment *)item)->result;
+    const struct rb_result_record *result = ((const struct rb_trend_point *)item)->result;
     return rb_joined(rb_result_case_and_threads(result), "\n", result->impl);
 }
 
-static const void *name_of(const void *moment) {
-    return ((const struct rb_moment *)moment)->name;
+static const void *name_of(const void *point) {
+    return ((const struct rb_trend_point *)point)->name;
 }
 
 static const struct rb_result_record *result_at(const GPtrArray *line, guint index) {
-    return ((const struct rb_moment *)line->pdata[index])->result;
+    return ((const struct rb_trend_point *)line->pdata[index])->result;
 }
 
-/* `names` holds a moment for each column. A later result takes the cell of an earlier one. */
+/* `names` holds a point for each column. A later result takes the cell of an earlier one. */
 static void add_row(GArray *rows, const struct rb_metric *metric, const GPtrArray *line,
                     const GPtrArray *names) {
     const struct rb_result_record *first = result_at(line, 0);
@@ -64,20 +64,20 @@ static void describe_metric(GArray *section, const struct rb_metric *metric, con
 
 static void describe_machine(GArray *section, const rb_overview *overview, const GPtrArray *results,
                              size_t most_rows) {
-    g_autoptr(GArray) history = rb_trend_of(results);
-    g_autoptr(GPtrArray) moments = rb_pointers_to(history);
-    g_autoptr(GPtrArray) names = rb_distinct(moments, name_of);
+    g_autoptr(GArray) trend = rb_trend_of(results);
+    g_autoptr(GPtrArray) points = rb_pointers_to(trend);
+    g_autoptr(GPtrArray) names = rb_distinct(points, name_of);
     /* The first stays, since the change is counted from it. */
     if (names->len > LATEST_SHOWN + 1)
         g_ptr_array_remove_range(names, 1, names->len - LATEST_SHOWN - 1);
-    g_autoptr(GPtrArray) lines = rb_group_by(moments, line_of);
+    g_autoptr(GPtrArray) lines = rb_group_by(points, line_of);
     const char *machine = rb_overview_machine(overview, rb_run_of(results->pdata[0]));
     for (size_t id = 0; id < rb_metric_count; id++)
         describe_metric(section, &rb_metrics[id], machine, lines, names, most_rows);
 }
 
-void rb_describe_history(GArray *section, const rb_overview *overview, size_t most_rows) {
-    g_autoptr(GPtrArray) machines = rb_group_by(overview->history, rb_result_machine);
+void rb_describe_trend(GArray *section, const rb_overview *overview, size_t most_rows) {
+    g_autoptr(GPtrArray) machines = rb_group_by(overview->all_results, rb_result_machine);
     for (guint i = 0; overview->superseded > 0 && i < machines->len; i++)
         describe_machine(section, overview, machines->pdata[i], most_rows);
 }

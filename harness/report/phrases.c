@@ -1,5 +1,5 @@
 /* Phrases for ratios, intervals, statuses and comparisons. */
-#include "report/wording.h"
+#include "report/phrases.h"
 
 #include "base/text.h"
 #include "base/units.h"
@@ -94,7 +94,7 @@ const char *rb_comparison_sentence(const GPtrArray *comparisons) {
 }
 
 const char *rb_status_words(const rb_overview *overview, const struct rb_result_record *result) {
-    const bool disputed = rb_opposite_result(overview, result) != NULL;
+    const bool disputed = rb_conflicting_result(overview, result) != NULL;
     return rb_joined(rb_outcome_name(result->status), " in ",
                      disputed ? rb_run_name(overview, result->run) : NULL);
 }

@@ -1,7 +1,7 @@
 /* A worker from start to end, in whichever process: its own program, an interpreter that has
  * preloaded it, or the harness in the foreground. */
-#ifndef RB_WORKER_LIFE_H
-#define RB_WORKER_LIFE_H
+#ifndef RB_WORKER_LIFECYCLE_H
+#define RB_WORKER_LIFECYCLE_H
 
 #include "worker/load.h"
 
@@ -15,7 +15,7 @@ struct rb_interpreter {
 
 /* Serves requests, and gives the exit code. With an `interpreter`, which may be NULL, it becomes a
  * fork server if it can. */
-int rb_worker_serve(struct rb_offer offer, const struct rb_interpreter *interpreter);
+int rb_worker_serve(struct rb_plugin_table table, const struct rb_interpreter *interpreter);
 
 /* rb_worker_begin and rb_worker_serve, for two words: a shared library and the placement. */
 int rb_worker_main(char *const *words);

@@ -1,7 +1,7 @@
 /* Tells the harness of each file of code that this process loads, which together identify the
  * implementation. */
-#ifndef RB_WORKER_LOADED_H
-#define RB_WORKER_LOADED_H
+#ifndef RB_WORKER_LOADED_CODE_H
+#define RB_WORKER_LOADED_CODE_H
 
 /* Nothing is reported before this: a script that starts the interpreter has this code too. */
 void rb_begin_reporting_code(void);

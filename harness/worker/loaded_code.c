@@ -1,5 +1,5 @@
 /* Reports loaded code. It allocates nothing, since the heap is the plugin's to account for. */
-#include "worker/loaded.h"
+#include "worker/loaded_code.h"
 
 #include <dlfcn.h>
 #include <link.h>
