@@ -29,4 +29,7 @@ const char *rb_three_digits(double value, const char *suffix);
 /* "1 case", "2 cases" */
 const char *rb_counted(size_t count, const char *noun);
 
+/* Some editors put this at the start of a UTF-8 file. */
+#define RB_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 #endif

@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "cli/cmd_report.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/job_setup.h"
-#include "cli/reporting.h"
 #include "cli/variants_setup.h"
 #include "job/coverage.h"
 #include "job/run.h"

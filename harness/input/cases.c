@@ -1,17 +1,69 @@
 /* Sends each argument to the reader of its format: a file, a suite or key=value words. */
 #include "input/cases.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/suggest.h"
-#include "input/extensions.h"
 #include "input/file_sweep.h"
 #include "input/readers.h"
-#include "input/suites.h"
 #include "input/tensor_file.h"
 #include "input/text.h"
+
+static const char *const suite_extensions[] = {".cases", ".csv", NULL};
+
+GStrv rb_suite_names(void) {
+    g_autofree char *folder = rb_tree_path(RB_SUITE_FOLDER);
+    return rb_stems_in(folder, suite_extensions, NULL);
+}
+
+char *rb_suite_path(const char *name) {
+    if (strchr(name, '/') != NULL)
+        return NULL;
+    g_autofree char *folder = rb_tree_path(RB_SUITE_FOLDER);
+    for (const char *const *extension = suite_extensions; *extension != NULL; extension++) {
+        g_autofree char *path = g_strconcat(folder, "/", name, *extension, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static const struct {
+    const char *extensions, *advice;
+} other_formats[] = {
+    {"xlsx xlsm xlsb xls ods numbers", "is a spreadsheet; save the sheet as CSV in UTF-8"},
+    {"pt pth ckpt pkl pickle", "is a saved model; make a tensor file of it with export_pytorch.py"},
+    {"onnx h5 hdf5 keras pb tflite gguf params bin npy npz mat",
+     "is a model or arrays in a format that is not read; give its shapes as key=value words, or "
+     "its data as a .safetensors tensor file"},
+    {"parquet feather arrow json yaml yml toml xml html pdf doc docx odt rtf",
+     "is in a format that is not read; give the shapes as CSV or as lines of key=value words"},
+    {"gz bz2 xz zst zip 7z tar tgz", "is an archive; unpack it first"},
+    {"jsonl", "looks like a result file; 'rnnbench report' reads those"},
+    {"so", "is a library; name a plugin with --impl"},
+};
+
+/* `extensions` are in lower case, without dots and with spaces between them. */
+static bool has_extension(const char *path, const char *extensions) {
+    const char *dot = strrchr(path, '.');
+    if (dot == NULL)
+        return false;
+    g_autofree char *extension = g_ascii_strdown(dot + 1, -1);
+    g_auto(GStrv) list = g_strsplit(extensions, " ", -1);
+    return g_strv_contains((const char *const *)list, extension);
+}
+
+/* What to do with a file of a format that is mistaken for cases, such as .xlsx. Else NULL. */
+static const char *advice_on_other_format(const char *path) {
+    for (size_t i = 0; i < G_N_ELEMENTS(other_formats); i++)
+        if (has_extension(path, other_formats[i].extensions))
+            return other_formats[i].advice;
+    return NULL;
+}
 
 #define COMMAND_LINE "command line"
 
@@ -35,7 +87,7 @@ static bool add_text_file(rb_collector *collector, const char *path, rb_reader *
 }
 
 static bool is_tensor_file(const char *word) {
-    return rb_has_extension(word, "safetensors") && !is_case_word(word);
+    return has_extension(word, "safetensors") && !is_case_word(word);
 }
 
 static bool add_tensor_file(rb_collector *collector, const char *path, const rb_sweep *sweep,
@@ -71,8 +123,8 @@ static bool read_lines_or_table(rb_collector *collector, const char *path, const
 }
 
 static bool add_file(rb_collector *collector, const char *path, GError **error) {
-    rb_reader *reader = rb_has_extension(path, "csv tsv") ? rb_read_csv : read_lines_or_table;
-    const char *advice = is_file(path) ? rb_advice_on_other_format(path) : NULL;
+    rb_reader *reader = has_extension(path, "csv tsv") ? rb_read_csv : read_lines_or_table;
+    const char *advice = is_file(path) ? advice_on_other_format(path) : NULL;
     if (advice == NULL)
         return add_text_file(collector, path, reader, error);
     /* Files of cases may have any name, so the extension is used only to explain a failure. */

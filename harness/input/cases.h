@@ -27,4 +27,10 @@ void rb_cases_keep_shard(GArray *cases, struct rb_shard shard);
  */
 void rb_cases_interleave_groups(GArray *cases);
 
+/* The suites are the case files that come with rnnbench. Sorted; free them. */
+GStrv rb_suite_names(void);
+
+/* NULL if there is no such suite. Free it. */
+char *rb_suite_path(const char *name);
+
 #endif

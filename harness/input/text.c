@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/utf8.h"
+#include "base/text.h"
 #include "model/limits.h"
 
 static size_t line_of(const char *text, const char *position) {

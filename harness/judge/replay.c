@@ -1,7 +1,7 @@
 /* Runs the oracle's forward pass with a slip, on a copy of a few rows. */
 #include "judge/replay.h"
 
-#include "oracle/passes.h"
+#include "oracle/network.h"
 
 struct replay {
     const struct rb_wrong_outputs *outputs;

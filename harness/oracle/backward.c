@@ -2,8 +2,8 @@
  * cell's graph. The parameters' gradients follow from what the steps leave, in a few products. */
 #include <string.h>
 
+#include "oracle/network.h"
 #include "oracle/operations.h"
-#include "oracle/passes.h"
 
 struct walk {
     const struct rb_network *net;

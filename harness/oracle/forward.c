@@ -1,8 +1,8 @@
 /* The forward pass: each cell through time, and each step through the nodes of the cell's graph. */
 #include <string.h>
 
+#include "oracle/network.h"
 #include "oracle/operations.h"
-#include "oracle/passes.h"
 
 enum { FEW_UNITS = 4096, KINK_UNITS = 8 };
 

@@ -1,8 +1,8 @@
 /* Moves training data away from the places where a gradient jumps. */
 #include "data/quantize.h"
+#include "oracle/network.h"
 #include "oracle/operations.h"
 #include "oracle/oracle.h"
-#include "oracle/passes.h"
 
 /* A nudge stirs the other pre-activations far less than its own, so a few passes settle it. */
 #define MOST_PASSES 32

@@ -96,4 +96,10 @@ static inline struct rb_vectors rb_node_values(const struct rb_network *net,
                                     : rb_step_of(net, net->scratch[term], 0, width);
 }
 
+/* The walks over a network, in oracle/forward.c and oracle/backward.c. */
+
+/* Call it once for each network. In training it leaves the cells' tapes and kink margins. */
+void rb_network_forward(struct rb_network *net);
+void rb_network_backward(const struct rb_network *net, double **outputs);
+
 #endif

@@ -2,8 +2,8 @@
 #include "oracle/oracle.h"
 
 #include "base/size.h"
+#include "oracle/network.h"
 #include "oracle/operations.h"
-#include "oracle/passes.h"
 
 /* Memory for each step, in vectors of all gates: what forward holds, what backward holds, and what
  * the pass with allowances holds. */

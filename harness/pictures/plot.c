@@ -1,4 +1,5 @@
-/* Draws each picture of the gallery, as files in a folder or as images in memory. */
+/* Draws each picture of the gallery, as files in a folder or as images in memory, and writes
+ * profiles as the folded stacks that flame-graph viewers read. */
 #include "pictures/plot.h"
 
 #include <errno.h>
@@ -6,9 +7,34 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "pictures/folded.h"
 #include "pictures/gallery.h"
 #include "pictures/gnuplot.h"
+
+static const char *as_frame(const char *text) {
+    return rb_intern_taking(g_strdelimit(g_strdup(rb_printable(text)), ";", ','));
+}
+
+static void append_stacks(GString *text, const struct rb_result_record *result) {
+    for (size_t i = 0; i < rb_length(result->profile.stacks); i++) {
+        const struct rb_time_spent *stack =
+            &g_array_index(result->profile.stacks, struct rb_time_spent, i);
+        /* Viewers take whole numbers. */
+        const double nanoseconds = round(1e9 * stack->seconds);
+        if (nanoseconds > 0)
+            g_string_append_printf(text, "%s;%s threads=%u;%s %.0f\n", as_frame(result->impl),
+                                   as_frame(rb_result_title(result)), result->threads,
+                                   rb_printable(stack->name), nanoseconds);
+    }
+}
+
+/* A line for each stack: the implementation, the case, the frames, and the nanoseconds in a call.
+ * Empty if nothing was profiled. Free it. */
+static GString *folded_stacks(const rb_overview *overview) {
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < overview->results->len; i++)
+        append_stacks(text, overview->results->pdata[i]);
+    return text;
+}
 
 static bool write_image(const struct rb_picture *picture, const char *folder, const char *format,
                         GError **error) {
@@ -44,7 +70,7 @@ static bool make_folder(const char *folder, GError **error) {
 }
 
 static bool write_stacks(const rb_overview *overview, const char *folder, GError **error) {
-    g_autoptr(GString) text = rb_folded_stacks(overview);
+    g_autoptr(GString) text = folded_stacks(overview);
     return text->len == 0 || (make_folder(folder, error) &&
                               g_file_set_contents(rb_joined(folder, "/", "profile.folded"),
                                                   text->str, (gssize)text->len, error));

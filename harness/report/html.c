@@ -1,8 +1,8 @@
 /* One page that needs no other file and runs no script. */
 #include "base/image.h"
 #include "base/text.h"
-#include "report/describe.h"
 #include "report/formats.h"
+#include "report/sections.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

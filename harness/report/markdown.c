@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/describe.h"
 #include "report/formats.h"
+#include "report/sections.h"
 
 enum {
     MOST_BYTES = 62000,   /* A comment holds 65,536 characters; the rest is for notes on cuts. */

@@ -63,4 +63,12 @@ const char *rb_caveat_line(const rb_overview *overview);
 const char *rb_timeline_headline(const rb_timeline *timeline);
 void rb_describe_timeline(GArray *section, const rb_timeline *timeline);
 
+/* Whole documents. */
+
+/* All sections in detail. Past `most_in_full`, failures and remarks are cut to the essentials. */
+rb_document *rb_describe(const rb_overview *overview, size_t most_in_full);
+
+/* What can be read in a few seconds. */
+rb_document *rb_describe_briefly(const rb_overview *overview, struct rb_brief_limits limits);
+
 #endif

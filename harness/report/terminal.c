@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/groups.h"
-#include "report/describe.h"
 #include "report/formats.h"
+#include "report/sections.h"
 
 enum { PAGE_WIDTH = 120, GAP = 2, NARROWEST_TEXT = 30, SCREEN_LINES = 45 };
 

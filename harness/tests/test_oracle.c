@@ -4,9 +4,9 @@
 #include "input/cases.h"
 #include "judge/compare.h"
 #include "oracle/generate.h"
+#include "oracle/network.h"
 #include "oracle/operations.h"
 #include "oracle/oracle.h"
-#include "oracle/passes.h"
 #include "tests/support.h"
 
 TestSuite(oracle, .timeout = TEST_SECONDS);

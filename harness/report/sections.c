@@ -1,5 +1,5 @@
 /* Lists the sections that make up a full report and a brief one. */
-#include "report/describe.h"
+#include "report/sections.h"
 
 static rb_document *begin_document(const rb_overview *overview, const GArray *standings) {
     rb_document *document = rb_document_new();
