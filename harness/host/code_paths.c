@@ -48,7 +48,8 @@ static bool has_valid_list(const struct rb_plugin *plugin, GError **error) {
     return true;
 }
 
-/* A revision from before the path was written has nothing to run, like one without the plugin. */
+/* A missing path is bad input, except in a revision that rnnbench built: that may be older than the
+ * path, and then claims no case. */
 static bool do_without_path(struct rb_plugin *plugin, GStrv names, GError **error) {
     g_autofree char *list = g_strjoinv(", ", names);
     const char *text = rb_intern_printf(

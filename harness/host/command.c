@@ -79,7 +79,8 @@ static GStrv for_python(GStrv environment, bool for_checks) {
 
 rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, bool for_checks,
                              const char *placement) {
-    /* Checks use more threads than there may be CPUs, where spinning is ruinous. */
+    /* Checks use more threads than there may be CPUs, so idle threads must sleep: spinning would
+     * starve the others. */
     rb_command command = {.environment = rb_worker_environment(threads, for_checks, plugin->env)};
     command.environment = rb_search_own_tree(command.environment, &plugin->origin);
     /* The observer is built for this machine alone. */

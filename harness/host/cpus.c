@@ -36,8 +36,8 @@ bool rb_use_cpus(const char *list, GError **error) {
     struct rb_cpu_set wanted = {0};
     for (size_t i = 0; i < numbers->len; i++)
         rb_cpu_set_add(&wanted, g_array_index(numbers, size_t, i));
-    /* The list may reach past the inherited mask, to isolated CPUs. The kernel has the last word.
-     */
+    /* The list may name isolated CPUs outside the inherited mask, so it is tried, and Linux decides
+     * which of them are allowed. */
     rb_set_affinity(0, &wanted);
     const struct rb_cpu_set granted = rb_own_affinity();
     for (size_t i = 0; i < numbers->len; i++)

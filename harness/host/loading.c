@@ -63,7 +63,8 @@ static bool start_alike(const struct rb_plugin *a, const struct rb_plugin *b) {
                                               (const char *const *)of_b.environment);
 }
 
-/* Plugins that start alike are forked from one server, which reports its code only once. */
+/* Plugins with the same command and environment share a fork server. It reports its code only once,
+ * so they share that record too. */
 static rb_code *code_for(const GArray *plugins, size_t index) {
     const struct rb_plugin *plugin = rb_plugin_at(plugins, index);
     for (size_t i = 0; i < index; i++)

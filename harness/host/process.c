@@ -126,7 +126,8 @@ static bool explain_false_start(struct rb_process *process, const rb_command *co
 
 bool rb_process_greet(struct rb_process *process, const rb_command *command, double timeout,
                       struct rb_failure *failure) {
-    /* An interpreter may have something to say first, and its library is never built apart. */
+    /* An interpreter is not asked for a greeting: it may send notices before one, and the worker's
+     * library is always built with the harness. */
     if (command->library != NULL && command->runner == NULL)
         return true;
     /* It only peeks at the start, since the whole of another build's message may be shorter. */
@@ -178,8 +179,8 @@ static const char *address_text(const struct rb_crash *crash) {
     return " at an address outside every tensor";
 }
 
-/* The worker reports each of these signals that the plugin brings on, so a silent one is from the
- * emulator's own code. */
+/* The worker reports these signals when the plugin causes them. One that came without a report is a
+ * crash of the emulator itself. */
 static bool may_be_runners_death(const struct rb_process *process, int status) {
     if (process->crash.signal != 0)
         return process->crash.may_be_emulators;
@@ -217,7 +218,8 @@ static bool explain_death(struct rb_process *process, const char *activity,
     return false;
 }
 
-/* Whatever a plugin lists takes one line, to be refused if it is no name. */
+/* Escapes the entry so that it stays on one line of the list. host/code_paths.c refuses it later if
+ * it is not a valid name. */
 static const char *path_entry(const char *text) {
     return *text != '\0' ? rb_printable(text) : " ";
 }

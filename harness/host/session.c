@@ -56,7 +56,8 @@ static bool check_fp_mode(rb_session *session, const char *activity, const struc
            rb_fail(&session->failure, RB_CAUSE_FP_MODE, "%s %s", activity, reply->fp_mode);
 }
 
-/* A crash on memory that the worker knows is a fault of its own kind. */
+/* Gives a crash a more exact cause if its address lies in the arena, or in an earlier hook's
+ * arguments. */
 static void explain_touch(rb_session *session, const char *activity) {
     const struct rb_crash *crash = &process_of(session)->crash;
     struct rb_failure *failure = &session->failure;
@@ -98,7 +99,8 @@ static bool await(rb_session *session, const char *activity, double timeout,
     session->has_started_threads |= reply->has_started_threads;
     session->left_upper_halves |= session->guards.abi && reply->left_upper_halves;
     session->opened_guards |= reply->opened_guards;
-    /* Before the status, which is as suspect as all else that such a hook did. */
+    /* This comes before the status: a hook that broke the calling convention may have returned
+     * garbage. */
     if (session->guards.abi && reply->abi_breach[0] != '\0')
         return rb_fail(failure, RB_CAUSE_ABI, "%s", reply->abi_breach);
     if (reply->wrote_inputs)
@@ -144,7 +146,8 @@ static bool ask(rb_session *session, const char *hook, const struct rb_request *
     return take_reply(session, hook, session->timeout, reply);
 }
 
-/* Between two heartbeats lies at most one whole call, and each of its hooks has the timeout. */
+/* A worker sends heartbeats only between calls, so the wait allows the timeout for each hook of one
+ * call. */
 static bool take_reply_to_calls(rb_session *session, struct rb_reply *reply) {
     const bool training = session->context.problem.pass == RB_TRAIN;
     return take_reply(session, training ? "forward or backward" : "forward",

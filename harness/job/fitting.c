@@ -11,7 +11,8 @@
 #define COST_PER_BYTE 1e3
 #define MOST_BATTERY_COST 1e10
 #define MOST_CORNER_COST 3e8
-/* Above this, a case first gives up the user's steps or rows, where it does not vary those. */
+/* A variation that keeps the user's steps or rows has those reduced if it would cost more than
+ * this. */
 #define MOST_KEPT_SIZE_COST 5e8
 /* The `lifetime` check copies the weights and compares the outputs at most this many times. */
 #define COST_PER_JUDGED_BYTE 10

@@ -22,7 +22,7 @@ typedef struct rb_job {
     /* Other code paths of the plugins, and in a gate its emulated candidates. They are only
      * checked. NULL if there are none. */
     GArray *variants;
-    GArray *variant_corners; /* What they get in place of `cases`; may be NULL. */
+    GArray *variant_corners; /* Their cases, if not `cases`; may be NULL. */
     GArray *threads;         /* uint32_t */
     struct rb_shard shard;
     struct rb_check_settings checks;

@@ -8,8 +8,8 @@
 #include "profile/profiler.h"
 #include "verdict/metrics.h"
 
-/* A red gate's time for profiling: for its launches, and in all. Naming functions takes the
- * rest. */
+/* The seconds that a red gate spends on profiles: on their launches, and in all. The rest is for
+ * looking up symbols. */
 #define GATE_LAUNCH_SECONDS 6.5
 #define GATE_SECONDS 9.0
 enum { MOST_EXPLAINED = 3, MOST_STACK_BYTES = 1 << 20 };
@@ -17,7 +17,8 @@ enum { MOST_EXPLAINED = 3, MOST_STACK_BYTES = 1 << 20 };
 /* With --profile, for each case: a comparison's launches, and those of one implementation. */
 #define COMPARISON_SECONDS 5.0
 #define RUN_SECONDS 1.0
-/* What a comparison looks for where no change was timed, and the least that it looks for. */
+/* The smallest change, as a share of the call, that a comparison's profiles try to resolve. It is
+ * also their aim where timing showed no change. */
 #define FINEST_RESOLUTION 0.03
 
 static bool is_slower_in(const struct rb_comparison_record *comparison, enum rb_metric_id id) {

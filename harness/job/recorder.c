@@ -158,7 +158,8 @@ static GArray *impl_records(const rb_job *job, const GArray *shard_cases) {
     return impls;
 }
 
-/* A path may rightly decline every case, as one without bf16 does. A CPU that was named may not. */
+/* An emulated CPU that the user named must run some case. A code path need not: one without bf16
+ * rightly declines every bf16 case. */
 static void add_variants(struct rb_run_record *run, const rb_job *job) {
     GArray *cases = job->variant_corners != NULL ? job->variant_corners : job->cases;
     g_autoptr(GArray) shard_cases = g_array_copy(cases);

@@ -40,8 +40,9 @@ static bool continues(const rb_job *job, const struct rb_run_record *run,
                         job->out, earlier->command != NULL ? earlier->command : "something else");
 }
 
-/* Whether a stored result is kept. One that depended on the moment is redone: a killed worker, or a
- * case that was not admitted. Other failures stand, or resuming would wash out the rare ones. */
+/* Whether a stored result is kept. One that depended on the state of the machine is redone: a
+ * killed worker, or a case that was not admitted. Other failures are kept, or resuming until they
+ * pass would hide the intermittent ones. */
 static bool stands(const rb_job *job, const struct rb_result_record *result) {
     if (rb_was_killed(result) || (result->status == RB_SKIPPED && result->checks == NULL))
         return false;

@@ -67,8 +67,8 @@ const char *rb_timeline_headline(const rb_timeline *timeline) {
         skipped > 0 ? rb_intern_printf(", %zu skipped", skipped) : "");
 }
 
-/* The worse cases or, if there is none, the nearest: it shows how little changed, or that both
- * sides are wrong. */
+/* Names the cases that got worse. If none did, it names the one with the worst verdict, which shows
+ * how little changed, or that both sides are wrong. */
 static void describe_gate(GArray *section, const char *subject, const GArray *comparisons) {
     if (rb_length(comparisons) == 0)
         return;

@@ -92,7 +92,8 @@ static void *work_of(const struct rb_result_record *result) {
                                     result->threads);
 }
 
-/* Of the cases for which both name a kernel, one; NULL if there is none, or they differ in any. */
+/* If two labels named the same kernel in every case for which both named one, gives one such
+ * result. Else NULL. */
 static const struct rb_result_record *same_kernels(GHashTable *by_work, const GPtrArray *others) {
     const struct rb_result_record *example = NULL;
     for (guint i = 0; i < others->len; i++) {

@@ -31,7 +31,8 @@ static bool is_system_file(const char *path) {
     return g_regex_match_simple("^(/usr)?/(bin|lib|lib64)/", path, G_REGEX_RAW, 0);
 }
 
-/* A late file that the other lacks is no difference: its cases may never have called for it. */
+/* A file that `impl` loaded and `other` did not, or NULL. One that only a hook loaded counts only
+ * if its content differs, since the other's cases may never have needed it. */
 static const char *file_only_in(const struct rb_impl_record *impl,
                                 const struct rb_impl_record *other, bool with_system) {
     for (size_t i = 0; i < impl->code->len; i++) {

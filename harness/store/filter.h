@@ -22,7 +22,8 @@ bool rb_filter_keeps_result(const rb_filter *filter, const struct rb_result_reco
 bool rb_filter_keeps_comparison(const rb_filter *filter,
                                 const struct rb_comparison_record *comparison);
 
-/* Drops the other cases from each commit of a history. A bisection stands on all of its own. */
+/* Drops the other cases from each commit of a history. A bisection is left whole, since its answer
+ * rests on all its cases. */
 void rb_filter_histories(const rb_filter *filter, rb_results *results);
 
 #endif

@@ -70,7 +70,8 @@ static bool same_data(struct rb_identity a, struct rb_identity b) {
     return a.file == b.file && (a.file != NULL || a.seed == b.seed);
 }
 
-/* A pass gives way to the same work on other data. A failure may need its own data to show. */
+/* A pass is replaced by the same work on any data. A failure is replaced only on the same data,
+ * since other data may not show the fault. */
 static bool data_replaces(struct rb_identity later, struct rb_identity earlier, bool failed) {
     return same_data(later, earlier) || (!failed && rb_work_key(later) == rb_work_key(earlier));
 }
@@ -147,8 +148,8 @@ static bool shows_repair(const struct rb_result_record *pass,
     return true;
 }
 
-/* A resumed run does again only what is to be replaced, and may have moved to another machine. The
- * run in progress has no source. */
+/* Whether `later` resumes `earlier`. It repeats only results that have to be replaced, so its own
+ * replace them even from another machine. The run in progress has no `source` yet. */
 static bool resumes(const struct rb_run_record *later, const struct rb_run_record *earlier) {
     return later->resumed && later->sweep == earlier->sweep &&
            later->shard_index == earlier->shard_index &&

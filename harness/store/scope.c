@@ -3,7 +3,8 @@
 
 #include "base/groups.h"
 
-/* The RB_LEAST_CASES of a fitted battery are over this share of it. */
+/* A plugin must take this share of a battery. It is low enough that the RB_LEAST_CASES of a fitted
+ * battery reach it. */
 #define LEAST_SHARE_TAKEN 0.1
 
 static bool is_required(const struct rb_result_record *result) {

@@ -97,8 +97,8 @@ struct rb_bandwidths rb_measure_bandwidths(const size_t room[RB_CACHE_LEVELS], u
     reading_loop *const loop = widest_loop();
     size_t inner = 0;
     for (size_t level = 0; level < RB_CACHE_LEVELS; inner += room[level++]) {
-        /* The buffer far exceeds the inner caches, yet does not fill this one: others use the last
-         * too. */
+        /* The buffer is much larger than the inner caches, so that reads come from this level. It
+         * fills only half of this one, since other processes share the last. */
         const size_t roomy = room[level] / 2 + inner / 2, enough = inner > 0 ? 4 * inner : roomy;
         if (room[level] >= 2 * (size_t)BLOCK)
             rates.caches[level] = cache_rate(loop, start, MIN(roomy, enough));

@@ -3,8 +3,9 @@
 
 #include "base/statistics.h"
 
-/* Of a stall that comes again and again, the first is the one to name. A later call is the same
- * stall if it has half of the worst call's excess. */
+/* The call that is reported is the first to reach ALIKE_STALL_SHARE of the worst call's time. A
+ * later one repeats that stall if it has REPEATED_STALL_SHARE of the worst call's excess over the
+ * median. */
 #define ALIKE_STALL_SHARE 0.9
 #define REPEATED_STALL_SHARE 0.5
 
@@ -86,7 +87,8 @@ struct rb_long_run_record rb_long_runs_record(const struct rb_long_runs *runs,
     const double worst = largest_of(runs->least);
     struct rb_long_run_record record = {
         .calls = runs->least->len,
-        /* Among few calls, each may have been under its run's median once. */
+        /* If every call was under the median in some run, `worst` is under 1. The worst call is
+         * never faster than the median. */
         .worst_s = fmax(worst, 1) * median_of(runs->medians),
         .last_call = calls_before + runs->least->len,
         .ageing = median_of(runs->ageing),

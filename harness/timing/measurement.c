@@ -22,7 +22,8 @@ static size_t cpu_count(const rb_measurement *measurement) {
     return (size_t)measurement->arenas->len * measurement->conditions.threads;
 }
 
-/* Fresh workers go where the scheduler now finds room, as long as that is near the tensors. */
+/* Moves the next workers to the CPUs that the scheduler now prefers, unless those are in another
+ * NUMA node than the tensors. */
 static void choose_cpus(rb_measurement *measurement) {
     g_autoptr(GArray) cpus = rb_cpus_for(measurement->arenas->len, measurement->conditions.threads);
     for (size_t i = 0; measurement->has_started && i < cpus->len; i++)
@@ -38,7 +39,8 @@ rb_measurement rb_measurement_new(struct rb_workload workload, struct rb_conditi
         .arenas = g_ptr_array_new_with_free_func((GDestroyNotify)rb_arena_free),
         .timed_impls = g_array_new(FALSE, FALSE, sizeof(struct rb_timed_impl)),
         .calibration_s = g_array_new(FALSE, FALSE, sizeof(double)),
-        /* Not from the seed: a repeatable order could fall in step with a periodic neighbour. */
+        /* Not from --seed: a fixed order could keep putting one side on another process's periodic
+         * load. */
         .order = rb_rng_new(g_random_int(), 0),
     };
     g_array_set_clear_func(measurement.timed_impls, (GDestroyNotify)rb_timed_impl_clear);
@@ -110,7 +112,8 @@ static struct turn draw_round(rb_measurement *measurement) {
     return (struct turn){round};
 }
 
-/* What one implementation wrote to its inputs must not be what the next is timed on. */
+/* An implementation may have written to its inputs, which all share. Reloading them keeps the next
+ * one from being timed on other data. */
 static void restore_inputs(const rb_measurement *measurement) {
     for (size_t i = 0; i < measurement->arenas->len; i++) {
         rb_arena *arena = measurement->arenas->pdata[i];
@@ -195,7 +198,8 @@ bool rb_measurement_pilot(rb_measurement *measurement, GError **error) {
     return end_workers(measurement, error);
 }
 
-/* With every worker stopped, whatever else is running is somebody else's. */
+/* Notes how fast and how busy the machine is. All workers are stopped, so any load comes from other
+ * processes. */
 static void watch_machine(rb_measurement *measurement) {
     const double wall = rb_now(), cpu = rb_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     const double calibration = rb_calibration_seconds();

@@ -1,5 +1,7 @@
-/* Times implementations by turns. A pilot run fixes a plan. Each launch and each long run then
- * starts fresh workers, which follow it on the same data and CPUs, all but one stopped. */
+/* Times implementations against each other. A pilot run fixes a plan. A launch then starts a fresh
+ * worker for each implementation, and the workers take turns at short rounds of calls, on the same
+ * data and CPUs, while the others are stopped. A long run does the same for about a second of calls
+ * each, to show stalls, ageing and memory. */
 #ifndef RB_TIMING_MEASUREMENT_H
 #define RB_TIMING_MEASUREMENT_H
 
@@ -43,7 +45,8 @@ bool rb_measurement_pilot(rb_measurement *measurement, GError **error);
 bool rb_measurement_launch(rb_measurement *measurement, GError **error);
 bool rb_measurement_long_run(rb_measurement *measurement, GError **error);
 
-/* A launch in steps, between which all workers are stopped. */
+/* The three parts of rb_measurement_launch, for callers that do something between them. Each leaves
+ * all workers stopped. */
 void rb_start_workers(rb_measurement *measurement, bool small_pages);
 void rb_launch_time(rb_measurement *measurement);
 bool rb_launch_finish(rb_measurement *measurement, GError **error);

@@ -17,7 +17,8 @@ enum { FEWEST_ROUNDS = 2 };
 enum { FEWEST_SETTLING_CALLS = 3 };
 #define MOST_WARM_UP_SECONDS 0.1
 
-/* A long run's turn has no warm-up, so it is many times as long as one, and at least this long. */
+/* A long run does not warm up again at each turn. So that the cold calls hardly count, a turn lasts
+ * several times as long as a warm-up, and at least this many seconds. */
 #define LONG_TURN_SECONDS 0.05
 enum { TURN_OVER_WARM_UP = 3 };
 /* A long run may take up to twice its time in order to make this many calls. */
@@ -43,7 +44,7 @@ struct rb_pilot rb_pilot_of(const double *calls_s, size_t count, double between_
 
 static struct rb_plan round_of(double call_s, uint32_t settling_calls, struct rb_plan_needs needs) {
     const double settling = fmin(settling_calls, floor(MOST_WARM_UP_SECONDS / call_s));
-    /* One timed call would be a poor return for the warm-up. */
+    /* A round that pays for a warm-up times about as many calls, or most of it would be wasted. */
     const double fewest_calls =
         needs.varying_lengths ? FEWEST_VARYING_CALLS : CLAMP(settling, 1, FEWEST_SETTLING_CALLS);
     return (struct rb_plan){
@@ -62,7 +63,8 @@ struct rb_plan rb_plan_for(struct rb_pilot own, const struct rb_pilot *all, size
         settling_calls = MAX(settling_calls, all[i].settling_calls);
     }
     double call_s = needs.compares ? fmax(fastest_s, own.call_s / ALIKE_FACTOR) : own.call_s;
-    /* Times compare only if they are of the same lengths, and so of as many calls. */
+    /* Each call draws its own lengths, so implementations do the same work only if they all make
+     * the same number of calls. */
     if (needs.varying_lengths)
         call_s = slowest_s;
 
@@ -74,7 +76,8 @@ struct rb_plan rb_plan_for(struct rb_pilot own, const struct rb_pilot *all, size
 
     const double long_calls = needs.long_run_s / call_s;
     plan.long_calls = whole(CLAMP(WANTED_LONG_CALLS, long_calls, 2 * long_calls), 1);
-    /* Only a ratio needs the sides to meet the same machine. */
+    /* A ratio needs both sides to see the same drift in the machine's speed, so only a comparison
+     * cuts its long runs into alternating turns. */
     const double run_s =
         CLAMP(WANTED_LONG_CALLS * slowest_s, needs.long_run_s, 2 * needs.long_run_s);
     const double turn_s = (1 + TURN_OVER_WARM_UP * slowest.warm_up_calls) * slowest_s;

@@ -121,8 +121,9 @@ static void clear_outcome(void *outcome) {
     g_array_unref(((struct outcome *)outcome)->times);
 }
 
-/* Runs the round in all instances at once. Those from `first_staying_busy` keep up the load once
- * they are done. Gives a struct outcome for each, or NULL. */
+/* Runs the round in all instances at once, and gives a struct outcome for each, or NULL. Instances
+ * from `first_staying_busy` on keep calling after their round, so that the slower ones are still
+ * timed under full load. */
 static GArray *run_round(struct rb_timed_impl *timed_impl, struct rb_round round,
                          size_t first_staying_busy) {
     for (size_t i = 0; i < timed_impl->instances; i++) {
@@ -212,7 +213,8 @@ void rb_timed_impl_run_long(struct rb_timed_impl *timed_impl, const struct rb_ro
 }
 
 void rb_timed_impl_count(struct rb_timed_impl *timed_impl, double call_s) {
-    /* A burst leaves out the copies that a device needs, and the processor does not do its work. */
+    /* The CPU's counters say nothing of a device's work, and a burst would skip the copies to and
+     * from it. */
     if (timed_impl->sessions[0].plugin->has_device)
         return;
     const struct rb_round round = {.calls = 1,

@@ -46,7 +46,8 @@ static const char *growth_between(const struct rb_metric *metric,
     return metric->exceeds(&comparison);
 }
 
-/* `worst` has no ratio where it passed on too few runs to know it. */
+/* 1 if the record has no ratio, as when `worst` passed before there were enough long runs to
+ * measure it. */
 static double ratio_in(const struct rb_metric_record *record) {
     return record != NULL && record->ratio.value > 0 ? record->ratio.value : 1;
 }

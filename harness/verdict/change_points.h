@@ -1,5 +1,6 @@
-/* Where a history changes. A step in the ratios to the anchor is only a suspicion: it becomes a
- * change point if the commit, gated against the one before it, shows the change again. */
+/* Finds the commits at which a history changes. Each commit is compared with the anchor, the
+ * history's first commit. A step in those ratios may be noise, so it counts as a change point only
+ * if the commit, compared with the one before it, shows the change again. */
 #ifndef RB_VERDICT_CHANGE_POINTS_H
 #define RB_VERDICT_CHANGE_POINTS_H
 

@@ -43,7 +43,7 @@ static double claim_chance(const struct rb_comparison_record *comparison, double
     return FALSE_ALARM_CHANCE * share / (double)MAX(comparison->family, 1);
 }
 
-/* Rounds of one launch share its luck with memory layout, so the launch is the unit of evidence.
+/* The rounds of one launch share a memory layout, and so are not independent samples; launches are.
  * This gives each launch's median logarithm of the samples, over the divisors if there are any. */
 static GArray *launch_logs(const GArray *samples, const GArray *divisors, uint32_t rounds) {
     const size_t count = divisors != NULL ? MIN(samples->len, divisors->len) : samples->len;

@@ -9,9 +9,11 @@
 /* Logarithms of the candidate over the baseline. */
 struct rb_evidence {
     double centre;
-    /* Bounds for claiming a change. One claim in any case counts, so all share the chance. */
+    /* Bounds for claiming a change. A false claim in any one case makes a gate red, so all cases
+     * divide the chance of an error among them (Bonferroni). */
     double claim_low, claim_high;
-    /* The bound for passing. Every case has to pass, so each may have the whole chance. */
+    /* The bound for passing. A gate passes only if every case does, so this one needs no such
+     * correction. */
     double pass_high;
     double baseline; /* The logarithm of the baseline's own figure. */
     size_t launches;

@@ -7,12 +7,13 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* What is measured includes the libraries' own buffers, so it gets some room. What is declared gets
- * none. */
+/* Measured memory includes the libraries' own buffers, which vary, so it may grow by this much
+ * beyond the threshold. Declared memory may not. */
 #define MEASURED_SHARE 0.05
 #define MEASURED_BYTES (256 << 10)
 
-/* A call that grows by less is within what an interrupt adds, and misses nobody's deadline. */
+/* An interrupt can add this much to any call, so a worst call that grows by less is no
+ * regression. */
 #define LEAST_STALL_SECONDS 50e-6
 
 /* Stored runs of the same code differ by less than this in their numbers of calls. */
@@ -152,8 +153,7 @@ static const char *detail_of_worst(const struct rb_comparison_record *comparison
     return rb_joined(rb_intern_printf("at call %u", run->worst_call), " and ", later);
 }
 
-/* A stall is excused if the baseline never got as far as that call, since it might stall there
- * too. */
+/* If the baseline's runs ended before that call, it might have stalled there too. */
 static const char *confounder_of_worst(const struct rb_comparison_record *comparison) {
     return comparison->candidate.long_run.worst_call > comparison->baseline.long_run.last_call
                ? "which the baseline's runs did not reach"
@@ -173,7 +173,7 @@ const struct rb_metric rb_metrics[] = {
             .red_words = "slower",
             .sampling = {.by_round = true, .trimmed = true, .weight = 2},
         },
-    /* Not trimmed: a rare stall is in few runs. */
+    /* Not trimmed: a rare stall shows in only a few runs, which trimming would drop. */
     [RB_METRIC_MEAN] =
         {
             .name = "mean",

@@ -33,8 +33,9 @@ static GHashTable *index_cases(const GArray *cases) {
     return by_id;
 }
 
-/* How surely a case names a result with its id; 0 if it does not. A case line names tensor files of
- * its shape too, and a path names what its file once held. */
+/* How well a case from the command line matches a result with its id: 0 for not at all, and more
+ * for a closer match. A case line matches any tensor file of its shape. A file matches by its
+ * content, or else by its path. */
 static size_t naming(const struct rb_case *c, const struct rb_result_record *result) {
     if (c->file == NULL)
         return 1;

@@ -64,8 +64,9 @@ static bool is_other_build(const struct rb_run_record *run, const struct rb_run_
     return then->env != now->env || rb_code_difference(then, now) != NULL;
 }
 
-/* The same files are not always the same kernel, as under another environment, and older records
- * do not say what was loaded. So a run that was cut short borrows nothing. */
+/* Whether `latest` was cut short, so that it might have replaced the results of `run`. Those must
+ * not fill its gaps: the same files may be another kernel under another environment, and a record
+ * need not say what was loaded. */
 static bool was_to_be_replaced(const rb_results *results, const struct rb_run_record *run,
                                const struct rb_run_record *latest) {
     if (run == latest || are_shards_of_a_sweep(run, latest) ||

@@ -8,8 +8,8 @@
  * the baseline's. False, with nothing removed, if that would leave the baseline none. */
 bool rb_separate_sides(rb_results *baseline, rb_results *candidate);
 
-/* Removes the results that do not speak for an implementation's latest run: those of another
- * build, and those that a run which was cut short had yet to replace. Failures stay. */
+/* Removes the results that say nothing of an implementation's latest build: those of another build,
+ * and those that a run which was cut short would have replaced. Failures stay. */
 void rb_keep_latest_builds(rb_results *candidate);
 
 /* Whether each of the candidate's implementations is known to be the baseline's latest code. */

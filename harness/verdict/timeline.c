@@ -28,8 +28,8 @@ static void free_timeline(void *timeline) {
     g_free(timeline);
 }
 
-/* A history records its commits in order, so one that goes back replaces what lay there and
- * beyond. A bisection records a commit again when it has learnt more of it. */
+/* A history records its commits in order, so a record at an earlier position means that the branch
+ * was rewritten from there on. A bisection records a commit again after measuring it further. */
 static bool replaces(const rb_timeline *timeline, const struct rb_commit_record *later,
                      const struct rb_commit_record *earlier) {
     return timeline->is_bisection ? later->revision.commit == earlier->revision.commit

@@ -128,7 +128,8 @@ static bool passes(const struct rb_comparison_record *comparison,
     return evidence.centre <= limit && evidence.pass_high <= limit + log1p(sampling->bound_slack);
 }
 
-/* A slower call makes the mean and the first call slower too. */
+/* The growth that --known accepts in the metric. One that it accepts in `time` carries over, since
+ * a slower call makes the mean and the first call slower too. */
 static double accepted_growth_in(const struct rb_comparison_record *comparison,
                                  const struct rb_metric *metric) {
     if (comparison->accepted_growth == NULL)

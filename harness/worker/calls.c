@@ -22,7 +22,7 @@ enum { CLOCK_TRIALS = 4, READS_IN_TRIAL = 16 };
 struct caller {
     struct rb_context *context;
     struct rb_call forward, backward;
-    double last_sign_of_life, last_call_end;
+    double last_heartbeat, last_call_end;
     double clock_read_s;
     bool cold;
     uint64_t lengths_seed; /* Of the next call. */
@@ -47,14 +47,14 @@ static double seconds_to_read_clock(void) {
     return least / READS_IN_TRIAL;
 }
 
-/* The deadline is for one call, however many came before it. */
+/* Restarts the harness's timeout, which is for one call and not for the whole request. */
 static void send_heartbeat(struct caller *caller) {
     const double now = caller->last_call_end = rb_now();
-    if (now - caller->last_sign_of_life < RB_HEARTBEAT_SECONDS)
+    if (now - caller->last_heartbeat < RB_HEARTBEAT_SECONDS)
         return;
     static const struct rb_reply notice = {.kind = RB_NOTICE_ALIVE};
     rb_send(RB_CHANNEL_FD, &notice, sizeof notice);
-    caller->last_sign_of_life = now;
+    caller->last_heartbeat = now;
 }
 
 static enum rb_status time_pass(struct caller *caller, enum rb_hook hook,

@@ -1,4 +1,4 @@
-/* Calls a context's hooks, with arguments that a strict context unmaps afterwards. */
+/* Calls a context's hooks. In a strict context their arguments are inaccessible afterwards. */
 #include "worker/context.h"
 
 #include <sys/mman.h>

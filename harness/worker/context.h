@@ -4,7 +4,9 @@
 
 #include "worker/tensors.h"
 
-/* Each hook has two copies of its arguments, used by turns. */
+/* A strict context copies each hook's arguments to pages that become inaccessible when the hook
+ * returns, so a plugin that keeps a pointer to them crashes. Each hook, and `plan`, alternates
+ * between two copies, or the next call would make the kept pointer valid again. */
 enum { RB_PLAN_COPY = RB_HOOK_COUNT, RB_COPY_COUNT = 2 * (RB_PLAN_COPY + 1) };
 
 struct rb_context {

@@ -19,7 +19,8 @@ static void die_with_parent(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-/* A plugin's child must neither answer for the worker nor hide its death. */
+/* A process that the plugin forks must not keep the channel: it could send replies, and the harness
+ * would not see the channel close when the worker dies. */
 static void cut_off_child(void) {
     if (is_fork_server)
         return;

@@ -114,8 +114,8 @@ static void *find_next(void *function, const char *name) {
     return symbol;
 }
 
-/* False within the search itself: before glibc 2.34 dlsym asks for memory, and does without. The
- * first allocation comes before any second thread. */
+/* Finds the next allocator, and is false while it does: before glibc 2.34 dlsym calls calloc, and
+ * copes with NULL. It needs no lock, since the first allocation comes before any second thread. */
 static bool has_allocator(void) {
     static enum { UNKNOWN, SEARCHING, FOUND } state;
     if (state == UNKNOWN) {

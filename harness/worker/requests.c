@@ -228,8 +228,8 @@ static void tidy_up(struct task *task) {
     struct rb_reply *reply = &task->reply;
     if (request->op == RB_OP_BACKWARD)
         rb_tensors_lock_forward_outputs(&task->context->tensors, false);
-    /* Threads are spread after the first call, which shows those that work. A round does so
-     * itself. */
+    /* Only a call shows which threads do the work, so they get their CPUs after it. A round does
+     * this itself. */
     if (request->op == RB_OP_FORWARD || request->op == RB_OP_BACKWARD)
         rb_threads_spread();
     if (request->op == RB_OP_MEASURE && request->in_full)

@@ -144,7 +144,8 @@ static void take_sample(struct sampled_thread *thread, const ucontext_t *saved) 
 
     thread->before = own_counts();
     const int64_t ended_ns = now_ns(), overhead_ns = thread->before.cpu_ns - counts.cpu_ns;
-    /* However slow the unwinding is, the plugin gets as much time again. */
+    /* The next tick waits as long as this sample took, so that slow unwinding cannot starve the
+     * plugin. */
     const int64_t next_tick = (ended_ns + overhead_ns) / period + 1;
     if (sample != NULL) {
         sample->first_tick = (uint64_t)first_tick;

@@ -29,8 +29,8 @@ struct rb_tensors {
 bool rb_tensors_bind(struct rb_tensors *tensors, const struct rb_request *request);
 bool rb_tensors_map_writable(struct rb_tensors *tensors);
 
-/* Inputs are read-only even where writing to them is no failure, so that the harness learns of it.
- * If the byte is of such an input, this lets the plugin have its way. Safe in a signal handler. */
+/* Inputs are read-only even where writing to them is no failure, so that the harness learns of a
+ * write. If the byte is of such an input, this makes it writable. Safe in a signal handler. */
 bool rb_tensors_allow_write(struct rb_tensors *tensors, size_t offset);
 
 /* Makes forward's outputs read-only while they are backward's inputs. */

@@ -19,8 +19,8 @@ static void nudge(unsigned char *element, const struct rb_binding *binding) {
         element[i] = (unsigned char)(bits >> CHAR_BIT * i);
 }
 
-/* Bits past a narrow tensor's width come round to the same units, and spare one more vector each
- * time, so that they do not undo the lower bits. */
+/* Bit k changes unit k of every vector. In a tensor with fewer units the index wraps around, and
+ * each wrap skips one more vector, so that a high bit never just undoes a low one. */
 static void nudge_for_bit(unsigned char *elements, const struct rb_binding *binding, size_t bit) {
     const size_t *dims = binding->tensor.dims, *strides = binding->tensor.strides;
     const size_t unit = bit % dims[2], spared = bit / dims[2];
