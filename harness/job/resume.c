@@ -28,7 +28,7 @@ static bool continues(const rb_job *job, const struct rb_run_record *run,
     if (has_code(run) && !has_code(earlier))
         return rb_bad_input(error,
                             "cannot resume %s: it does not say what code its implementations "
-                            "loaded, as no file of an earlier release does; start it again with "
+                            "loaded, so a change would go unseen; start it again with "
                             "--overwrite in place of --resume",
                             job->out);
     if (run->sweep == earlier->sweep && run->shard_index == earlier->shard_index &&

@@ -7,7 +7,7 @@
 
 enum { MOST_NAMED = 24, LONGEST_NAME = 60, NUMBERS_ACROSS = 36 };
 
-/* Files from before the caches were measured have only the tensors' bytes. */
+/* A result without a roof of its own is placed by the bytes of its tensors. */
 static double intensity(const struct rb_result_record *result) {
     const struct rb_own_roof own = rb_own_roof(result);
     return own.bound != NULL ? own.flops_per_byte : result->flops / (double)result->tensor_bytes;

@@ -51,19 +51,10 @@ static const char *time_clause(struct rb_ratio mean, const char *candidate, cons
                             rb_format_change(mean.value).text, baseline);
 }
 
-/* The first release's records have only their verdict. */
-static bool is_red(const struct rb_comparison_record *comparison, const struct rb_metric *metric) {
-    if (comparison->metrics != NULL)
-        return rb_is_red_in(comparison, metric);
-    const bool was_judged =
-        metric == &rb_metrics[RB_METRIC_TIME] || metric == &rb_metrics[RB_METRIC_MEMORY];
-    return was_judged && comparison->verdict == metric->red;
-}
-
 static size_t count_red(const GPtrArray *comparisons, const struct rb_metric *metric) {
     size_t count = 0;
     for (guint i = 0; i < comparisons->len; i++)
-        count += is_red(comparisons->pdata[i], metric);
+        count += rb_is_red_in(comparisons->pdata[i], metric);
     return count;
 }
 

@@ -8,7 +8,8 @@
 /* Its strings are interned. */
 struct rb_identity {
     const char *case_id;
-    /* The data. Without a file it is the seed's. Older records have a path and no digest. */
+    /* The data: the seed's, unless there is a file. A file without a digest is known by its
+     * path. */
     const char *file, *file_digest;
     uint64_t seed;
     const char *impl; /* NULL for a comparison. */

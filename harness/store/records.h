@@ -17,7 +17,7 @@
 
 enum { RB_CACHE_LEVELS = 3 };
 
-/* All 0 for a level that the machine lacks, and in files that do not say. */
+/* All 0 for a level that the machine lacks, or that was not measured. */
 struct rb_cache_level {
     uint64_t bytes; /* Of all the threads' caches together. */
     double gbytes_per_s;
@@ -63,7 +63,7 @@ struct rb_impl_record {
         *runner;   /* The name from --emulate, and the command that wrapped its worker. */
     bool required; /* The user named it, and it should have run a case here. */
     struct rb_revision revision;
-    GArray *code; /* struct rb_code_file: its identity. NULL in files that do not say. */
+    GArray *code; /* struct rb_code_file: its identity. NULL if that is unknown. */
 };
 
 void rb_impl_add_code(struct rb_impl_record *impl, struct rb_code_file file);
@@ -128,8 +128,7 @@ void rb_launches_add(GArray **list, const char *metric, GArray *samples);
 /* NULL if the list, which may be NULL, has none for that metric. */
 GArray *rb_launches_of(const GArray *list, const char *metric);
 
-/* The calls that an implementation makes, as the pilot run fixed them. All 0 in files from before
- * there were plans. */
+/* The calls that an implementation makes, as the pilot run fixed them. */
 struct rb_plan {
     uint32_t rounds;               /* In a launch. */
     uint32_t warm_up_calls, calls; /* In a round. */
@@ -301,7 +300,7 @@ struct rb_comparison_record {
     bool own_threshold, own_memory_threshold; /* Set by the case, so no flag overrides it. */
     double drift;        /* The allowance in the interval for times taken apart; 0 when live. */
     uint64_t family;     /* How many comparisons share the chance of a false alarm. */
-    uint32_t first_look; /* The launches before the first verdict; 0 in files that do not say. */
+    uint32_t first_look; /* The launches before the first verdict. */
     uint32_t rounds;     /* Per launch. */
     struct rb_side_record baseline, candidate;
     struct rb_causes causes, setup_causes;

@@ -7,6 +7,7 @@
 #include "base/units.h"
 
 #define FIRST_DEFAULT_THRESHOLD 0.03
+enum { FIRST_RELEASE_FIRST_LOOK = 8 };
 
 /* The percentage that a command gave with that flag, or else `preset`. */
 static double percentage_in(const char *command, const char *flag, double preset) {
@@ -29,17 +30,43 @@ static bool differ(double a, double b) {
     return fabs(a - b) > 1e-12 * fmax(a, b);
 }
 
-/* The first release recorded no metrics, and did not mark a case's own thresholds. A threshold that
- * its command did not give is the case's. */
-static void upgrade_comparison(struct rb_comparison_record *comparison) {
-    if (comparison->metrics != NULL || comparison->baseline.samples_s == NULL ||
-        comparison->candidate.samples_s == NULL)
-        return;
+/* The first release did not mark a case's own thresholds. A threshold that its command did not give
+ * is the case's. */
+static void mark_own_thresholds(struct rb_comparison_record *comparison) {
     const char *command = comparison->run->command;
     comparison->own_threshold |= differ(
         comparison->threshold, percentage_in(command, "--threshold", FIRST_DEFAULT_THRESHOLD));
     comparison->own_memory_threshold |=
         differ(comparison->memory_threshold, percentage_in(command, "--memory-threshold", 0));
+}
+
+/* The first release judged time and memory, and recorded one verdict for both. A red one names its
+ * metric, and leaves the other unknown. */
+static void add_red_metric(struct rb_comparison_record *comparison) {
+    const bool slower = comparison->verdict == RB_VERDICT_SLOWER;
+    if (!slower && comparison->verdict != RB_VERDICT_MORE_MEMORY)
+        return;
+    const struct rb_metric_record metrics[] = {
+        {.name = rb_intern("time"),
+         .verdict = slower ? RB_VERDICT_SLOWER : RB_VERDICT_INCONCLUSIVE,
+         .ratio = comparison->ratio},
+        {.name = rb_intern("memory"),
+         .verdict = slower ? RB_VERDICT_INCONCLUSIVE : RB_VERDICT_MORE_MEMORY},
+    };
+    comparison->metrics = g_array_new(FALSE, FALSE, sizeof *metrics);
+    g_array_append_vals(comparison->metrics, metrics, G_N_ELEMENTS(metrics));
+}
+
+static void upgrade_comparison(struct rb_comparison_record *comparison) {
+    const bool has_samples =
+        comparison->baseline.samples_s != NULL && comparison->candidate.samples_s != NULL;
+    if (has_samples && comparison->first_look == 0)
+        comparison->first_look = FIRST_RELEASE_FIRST_LOOK;
+    if (comparison->metrics != NULL)
+        return;
+    if (has_samples)
+        mark_own_thresholds(comparison);
+    add_red_metric(comparison);
 }
 
 /* Set-up as earlier releases counted it, without loading, `open` and warming up. */

@@ -77,7 +77,7 @@ Test(resume, a_setting_that_changes_what_results_mean_is_refused) {
 Test(resume, a_released_file_opens_but_is_refused_for_want_of_its_code) {
     expect_exit(0, shell(CHECK "&& sed -i -E '$d; s/,\"code\":[^]]*]//' r.jsonl"));
     const char *before = read_file("r.jsonl");
-    expect_text(expect_exit(2, shell(CHECK)).err, "earlier release");
+    expect_text(expect_exit(2, shell(CHECK)).err, "does not say what code");
     cr_expect_str_eq(read_file("r.jsonl"), before);
     expect_text(expect_exit(0, shell("rnnbench report r.jsonl")).out, "2 passed");
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "store/summary.h"
 #include "tests/support.h"
+#include "verdict/evidence.h"
 
 #define FROZEN RB_SOURCE_DIR "/harness/tests/frozen/results-schema-1.jsonl"
 #define RUN "{\"type\":\"run\",\"schema\":1}\n"
@@ -35,6 +36,16 @@ Test(store, the_frozen_file_keeps_its_meaning) {
 }
 
 /* A new field may join these lines; none of theirs may go or change. */
+Test(store, an_old_comparison_gets_its_first_look_and_its_red_metric) {
+    g_autoptr(rb_results) results = read_results(FROZEN);
+    const struct rb_comparison_record *same = rb_comparison_at(results->comparisons, 0);
+    for (size_t launches = 1; launches <= 30; launches++)
+        cr_expect_eq(rb_is_look(same, launches),
+                     launches == 8 || launches == 12 || launches == 18 || launches == 27);
+    cr_expect_null(rb_red_metrics(same));
+    cr_expect_str_eq(rb_red_metrics(rb_comparison_at(results->comparisons, 1)), "time");
+}
+
 Test(store, the_frozen_file_is_written_back_field_for_field) {
     g_autoptr(rb_results) results = read_results(FROZEN);
     g_autoptr(rb_writer) writer = rb_writer_open("copy.jsonl", RB_OPEN_NEW, NULL);

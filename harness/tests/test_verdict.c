@@ -107,13 +107,6 @@ Test(verdict, repeated_looks_and_many_cases_do_not_inflate_false_alarms) {
     cr_expect_leq(run_gates(&noises[0], limit, GATES).verdicts[RB_VERDICT_SLOWER], 1);
 }
 
-Test(verdict, a_comparison_that_records_no_first_look_had_it_after_eight) {
-    const struct rb_comparison_record released = {0};
-    for (size_t launches = 1; launches <= 30; launches++)
-        cr_expect_eq(rb_is_look(&released, launches),
-                     launches == 8 || launches == 12 || launches == 18 || launches == 27);
-}
-
 static double ratio_with_one_outlier(size_t launches, uint32_t first_look) {
     struct rb_comparison_record comparison = new_comparison(1);
     comparison.first_look = first_look;
@@ -127,10 +120,10 @@ static double ratio_with_one_outlier(size_t launches, uint32_t first_look) {
     return ratio;
 }
 
-Test(verdict, times_are_trimmed_after_the_first_look_and_always_in_released_files) {
+Test(verdict, times_are_trimmed_except_at_an_early_first_look) {
     cr_expect_float_eq(ratio_with_one_outlier(6, 6), pow(2, 1.0 / 6), 1e-12);
     cr_expect_float_eq(ratio_with_one_outlier(9, 6), 1, 1e-12);
-    cr_expect_float_eq(ratio_with_one_outlier(6, 0), 1, 1e-12);
+    cr_expect_float_eq(ratio_with_one_outlier(6, RB_FIRST_TRIMMED_LOOK), 1, 1e-12);
 }
 
 Test(verdict, one_launch_is_no_evidence) {

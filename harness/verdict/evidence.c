@@ -1,16 +1,14 @@
 /* Confidence intervals for the ratio of two sides' times, at each look: an interim analysis. */
 #include "verdict/evidence.h"
 
-/* The launches before the first look, for a comparison that does not say. */
-enum { UNRECORDED_FIRST_LOOK = 8 };
-
 /* The chance that any lower bound of a whole gate, at any look, lies above the truth. */
 #define FALSE_ALARM_CHANCE 0.05
 /* The chance that one case's upper bound, at any look, lies below the truth. */
 #define FALSE_PASS_CHANCE 0.05
 
+/* An interval needs two launches, whatever a file says. */
 static size_t first_look(const struct rb_comparison_record *comparison) {
-    return comparison->first_look >= 2 ? comparison->first_look : UNRECORDED_FIRST_LOOK;
+    return MAX(comparison->first_look, 2);
 }
 
 size_t rb_look_after(const struct rb_comparison_record *comparison, size_t launches) {
@@ -108,9 +106,10 @@ struct rb_evidence rb_paired_evidence(const struct rb_comparison_record *compari
     g_autoptr(GArray) logs =
         launch_logs(rb_metric_samples(metric, &comparison->candidate), baseline, rounds);
     g_autoptr(GArray) baseline_logs = launch_logs(baseline, NULL, rounds);
-    /* A launch's median has shed its stalls already, and trimming the few of a first look would
-     * cost two of five degrees of freedom. An outlier then only puts the verdict off. */
-    const bool are_few = sampling->by_round && launches <= comparison->first_look;
+    /* A launch's median already ignores stalls, and trimming the few launches of an early first
+     * look would cost two of five degrees of freedom. An outlier then only delays the verdict. */
+    const bool are_few = sampling->by_round && comparison->first_look < RB_FIRST_TRIMMED_LOOK &&
+                         launches <= comparison->first_look;
     const struct rb_estimate change = estimate_first(logs, launches, sampling->trimmed && !are_few);
     const double look = share_of_look(comparison, launches);
     const double wide = margin(change, claim_chance(comparison, share) * look);

@@ -19,7 +19,10 @@ struct rb_evidence {
     size_t launches;
 };
 
-enum { RB_FIRST_LOOK = 6 };
+enum {
+    RB_FIRST_LOOK = 6,         /* The launches before a live comparison's first look. */
+    RB_FIRST_TRIMMED_LOOK = 8, /* A first look at this many launches can afford to trim them. */
+};
 
 /* The launches that both sides have of a metric. */
 size_t rb_paired_launches(const struct rb_comparison_record *comparison,

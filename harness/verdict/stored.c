@@ -127,6 +127,8 @@ static void judge(struct rb_comparison_record *comparison, const struct rb_resul
     } else if (both_are_timed(a, b) && rb_why_incomparable(a, b) != NULL) {
         rb_judge_incomparable(comparison, rb_why_incomparable(a, b));
     } else if (taken_together) {
+        /* The launches are all there already, so an earlier look would save no time. */
+        comparison->first_look = RB_FIRST_TRIMMED_LOOK;
         rb_judge_paired(comparison);
         return;
     } else {
