@@ -1,5 +1,8 @@
 /* Checks of how a kernel treats its buffers: what they held, where they lie, and their strides. */
+#include "base/text.h"
 #include "check/checks.h"
+#include "model/keys.h"
+#include "model/layouts.h"
 
 static bool write_over_numbers(struct rb_trial *trial) {
     struct rb_check_step step = rb_plain_step(trial, "into outputs that hold other numbers");
@@ -76,8 +79,15 @@ static bool step_laid_out(struct rb_trial *trial, enum rb_layout layout, uint32_
 }
 
 static bool try_each_layout(struct rb_trial *trial) {
-    return step_laid_out(trial, RB_NTC, 0, "with layout=ntc") &&
-           step_laid_out(trial, RB_PADDED, 3, "with layout=padded and a gap of 3");
+    for (size_t layout = RB_TNC + 1; layout < rb_layout_count(); layout++) {
+        const bool padded = layout == RB_PADDED;
+        const char *doing = rb_intern_printf("with layout=%s%s",
+                                             rb_choice_name(rb_key_at(RB_KEY_LAYOUT), layout).text,
+                                             padded ? " and a gap of 3" : "");
+        if (!step_laid_out(trial, (enum rb_layout)layout, padded ? 3 : 0, doing))
+            return false;
+    }
+    return true;
 }
 
 /* All in one context, since a plan's key may leave out the layout or the gap. */

@@ -159,15 +159,14 @@ const char *rb_given_flag_with(const rb_settings *settings, enum rb_flag_trait t
     return NULL;
 }
 
-/* Stored digests of sweeps include these bits, so metrics are numbered in the order in which they
- * were introduced, and not by their rows in the table. */
+/* The bits of the metrics in a sweep's digest. Stored digests fix the order of the first six, which
+ * is not that of the table. Each further metric has the bit of its row. */
 static rb_metric_set as_stored(rb_metric_set metrics) {
-    static const size_t oldest_first[] = {RB_METRIC_TIME,   RB_METRIC_MEAN,  RB_METRIC_SETUP,
+    static const size_t stored_order[] = {RB_METRIC_TIME,   RB_METRIC_MEAN,  RB_METRIC_SETUP,
                                           RB_METRIC_MEMORY, RB_METRIC_WORST, RB_METRIC_ALLOCATIONS};
-    g_assert(G_N_ELEMENTS(oldest_first) == rb_metric_count);
-    rb_metric_set stored = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(oldest_first); i++)
-        stored |= metrics & rb_metric_bit(oldest_first[i]) ? rb_metric_bit(i) : 0;
+    rb_metric_set stored = metrics & ~(rb_metric_bit(G_N_ELEMENTS(stored_order)) - 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(stored_order); i++)
+        stored |= metrics & rb_metric_bit(stored_order[i]) ? rb_metric_bit(i) : 0;
     return stored;
 }
 

@@ -1,6 +1,7 @@
 /* Runs the oracle's forward pass with a slip, on a copy of a few rows. */
 #include "judge/replay.h"
 
+#include "model/layouts.h"
 #include "oracle/network.h"
 
 struct replay {
@@ -23,7 +24,7 @@ static float *new_floats(const struct replay *replay, size_t count) {
 
 /* What lies where a kernel that confuses the two axes looks for that step of that row. */
 static struct place with_axes_confused(const struct rb_problem *p, struct place place) {
-    if (p->layout == RB_NTC) {
+    if (rb_layout_kind(p->layout)->batch_first) {
         const size_t vector = place.outer * p->batch + place.row;
         return (struct place){vector % p->seq, vector / p->seq};
     }

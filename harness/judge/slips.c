@@ -3,6 +3,7 @@
 
 #include "model/case.h"
 #include "model/cells.h"
+#include "model/layouts.h"
 
 struct list {
     GArray *slips;
@@ -71,7 +72,7 @@ static void add_states(const struct list *list) {
 
 static void add_axes(const struct list *list) {
     const struct rb_problem *p = list->problem;
-    const char *taken = p->layout == RB_NTC ? "time-major" : "batch-first";
+    const char *taken = rb_layout_kind(p->layout)->batch_first ? "time-major" : "batch-first";
     struct rb_slip *both = add(list, rb_intern_printf("it takes x and y to be %s", taken));
     both->x_axes = both->y_axes = true;
     add(list, rb_intern_printf("it takes x to be %s", taken))->x_axes = true;

@@ -5,7 +5,7 @@
 
 static const struct rb_layout_kind kinds[] = {
     [RB_TNC] = {"tnc time_major seq_major seq_first 0", 0},
-    [RB_NTC] = {"ntc batch_first batch_major 1", RB_FEATURE_NTC},
+    [RB_NTC] = {"ntc batch_first batch_major 1", RB_FEATURE_NTC, .batch_first = true},
     [RB_PADDED] = {"padded", RB_FEATURE_PADDED},
 };
 
