@@ -13,7 +13,6 @@
 #include "revisions/git.h"
 #include "revisions/resemblance.h"
 
-/* Not sources: one that git ignores is most likely a product of the working tree's build. */
 #define SETTINGS_FILE "(^|/)Make(file)?\\.[^/]+$|\\.(mk|mak|cmake|config|local)$"
 
 static bool add_new(GPtrArray *paths, const char *path) {
@@ -29,11 +28,19 @@ static bool is_named_by_build(const char *name, const rb_tree *tree) {
     for (guint i = 0; i < tree->originals->len; i++) {
         const char *path = tree->originals->pdata[i];
         g_autofree char *text = NULL;
-        if (g_hash_table_contains(tree->reads, path) && !rb_is_source(path) &&
+        if (g_hash_table_contains(tree->reads, path) &&
+            (!rb_is_source(path) || rb_is_include_file(name)) &&
             g_file_get_contents(path, &text, NULL, NULL) && strstr(text, name) != NULL)
             return true;
     }
     return false;
+}
+
+/* An ignored header is a product of the working tree's build if the copy makes one of its name. */
+static bool may_hold_settings(const char *path, const rb_tree *tree) {
+    if (rb_is_include_file(path))
+        return rb_tree_files_named(tree, path)->len == 0;
+    return g_regex_match_simple(SETTINGS_FILE, path, G_REGEX_RAW, 0) && !rb_holds(tree->root, path);
 }
 
 static bool learn_settings(const rb_project *project, const rb_tree *tree) {
@@ -43,8 +50,7 @@ static bool learn_settings(const rb_project *project, const rb_tree *tree) {
         NULL);
     bool has_learnt = false;
     for (char **path = ignored; path != NULL && *path != NULL; path++)
-        if (g_regex_match_simple(SETTINGS_FILE, *path, G_REGEX_RAW, 0) &&
-            !rb_holds(tree->root, *path) && rb_holds(project->repository.root, *path) &&
+        if (may_hold_settings(*path, tree) && rb_holds(project->repository.root, *path) &&
             is_named_by_build(rb_name_of(*path), tree) &&
             add_new(project->settings_files, rb_intern(*path))) {
             fprintf(stderr, "the build names %s, which git ignores, so each side gets yours\n",

@@ -162,16 +162,14 @@ static bool has_read(const struct side *side, const char *path) {
            g_hash_table_contains(side->own->loads, path);
 }
 
-/* Adds all that may go into a library that the side does not build: flags, a generator and its
- * input, a new source. What the side compiles or imports itself is no part of that. */
-static void add_possible_inputs(GPtrArray *paths, const struct side *side) {
+/* A library of the project's that the side does not build is of an unknown version, perhaps older
+ * than either side. So it serves only sides that differ in no part of the product. */
+static void add_whole_product(GPtrArray *paths, const struct side *side) {
     for (guint i = 0; i < side->own->originals->len; i++) {
         const char *path = side->own->originals->pdata[i], *relative = within(side->own, path);
-        if (rb_is_beside_the_product(relative) || rb_is_compiled(path) ||
-            (rb_is_module(path) && rb_is_module(side->plugin)))
-            continue;
-        /* A new file of another kind may be a log or a result. */
-        if (rb_is_source(path) ? !has_read(side, path) : rb_holds(side->other->root, relative))
+        /* A new file that is no code may be a log or a result. */
+        if (!rb_is_beside_the_product(relative) && !rb_is_compiled(path) &&
+            (rb_is_source(path) || rb_is_module(path) || rb_holds(side->other->root, relative)))
             g_ptr_array_add(paths, (char *)path);
     }
 }
@@ -197,7 +195,7 @@ static const char *objection_to_sharing(const struct side *side, struct outside_
              !rb_is_vendored(within(side->own, sources->pdata[0])) &&
              !rb_is_beside_the_product(within(side->own, sources->pdata[0])) &&
              !is_of_the_system(file.path))
-        add_possible_inputs(sources, side);
+        add_whole_product(sources, side);
     const char *changed = first_changed(side, sources);
     if (changed == NULL)
         return NULL;
@@ -207,10 +205,12 @@ static const char *objection_to_sharing(const struct side *side, struct outside_
                                  : is_only_looked_at(file);
     if (is_harmless)
         return NULL;
-    return rb_intern_printf("as the other side does, but it may be compiled from %s, in which they "
-                            "differ; have --build make it in its own folder or, if the plugin "
-                            "compiles it, give each side a cache of its own with --env",
-                            rb_printable(within(side->own, changed)));
+    return rb_intern_printf(
+        "as the other side does, but it is compiled from your %s, and they "
+        "differ in %s; have --build make it in its own folder or, if the plugin "
+        "compiles it, give each side a cache of its own with --env",
+        rb_printable(within(side->own, sources->pdata[0])),
+        rb_printable(within(side->own, changed)));
 }
 
 static bool is_of_installed_copy(const struct side *side, const char *path) {

@@ -130,10 +130,10 @@ Test(loaded_code, a_side_that_cannot_have_its_own_library_gives_no_verdict) {
 }
 
 Test(loaded_code, an_installed_library_gives_no_verdict_once_its_sources_differ) {
-    expect_exit(0, shell(LIBRARY "&& mv libk.so $OUTSIDE && echo 'int other;' >>p.c"));
+    expect_exit(0, shell(LIBRARY "&& mv libk.so $OUTSIDE && echo words >README"));
     const char *gate = "LD_LIBRARY_PATH=$OUTSIDE " GATE "--build '" LINKED " -L$OUTSIDE'";
     expect_exit(0, shell("%s", gate));
-    expect_text(expect_exit(4, shell(SPOIL "&& %s", gate)).err, "compiled from k.c");
+    expect_text(expect_exit(4, shell(SPOIL "&& %s", gate)).err, "differ in k.c");
 }
 
 Test(loaded_code, an_installed_library_of_another_version_gives_no_verdict) {

@@ -78,7 +78,7 @@ Test(own_files, an_unused_copy_of_a_dependency_may_differ_from_the_installed_one
 Test(own_files, an_installed_archive_gives_no_verdict_once_its_sources_differ) {
     expect_exit(0, shell("cc -c -fPIC k.c -o ../k.o && ar rc $OUTSIDE/libk.a ../k.o"));
     expect_exit(0, gate("echo words >README", LINK "-L$OUTSIDE -lk"));
-    expect_refusal(gate(WRONG "k.c", LINK "-L$OUTSIDE -lk"), "compiled from k.c");
+    expect_refusal(gate(WRONG "k.c", LINK "-L$OUTSIDE -lk"), "differ in k.c");
     expect_refusal(
         gate("true", "cc -c -fPIC k.c && ar rc libk.a k.o && " LINK "-L$OUTSIDE -L. -lk"),
         "in place of its own libk.a");
@@ -87,7 +87,7 @@ Test(own_files, an_installed_archive_gives_no_verdict_once_its_sources_differ) {
 Test(own_files, an_object_that_only_the_first_build_compiles_gives_no_verdict) {
     const char *compile = "cc -c -fPIC k.c -o $OUTSIDE/k.o; " LINK "$OUTSIDE/k.o";
     expect_refusal(gate(WRONG "k.c", rb_joined("test -e $OUTSIDE/k.o ||", " ", compile)),
-                   "compiled from k.c");
+                   "differ in k.c");
     expect_exit(1, gate("true", compile));
 }
 
@@ -95,13 +95,13 @@ Test(own_files, an_object_in_a_shared_folder_gives_no_verdict_once_the_makefile_
     write_file("Makefile", "$(OUTSIDE)/k.o: ; cc -c -fPIC -O1 k.c -o $@\n");
     const char *build = "make && " LINK "$OUTSIDE/k.o";
     expect_exit(0, gate(COMMIT " && echo words >README", build));
-    expect_refusal(gate("sed -i s/O1/O0/ Makefile", build), "compiled from Makefile");
+    expect_refusal(gate("sed -i s/O1/O0/ Makefile", build), "differ in Makefile");
 }
 
 Test(own_files, a_library_that_the_build_only_copies_gives_no_verdict_once_its_sources_differ) {
     const char *copy = "cp $OUTSIDE/ready.so p.so";
     expect_exit(0, gate(LINK "k.c && mv p.so $OUTSIDE/ready.so && echo words >README", copy));
-    expect_refusal(gate(WRONG "k.c", copy), "compiled from k.c");
+    expect_refusal(gate(WRONG "k.c", copy), "differ in k.c");
 }
 
 Test(own_files, a_dependency_s_makefile_and_config_may_resemble_the_project_s) {
@@ -138,7 +138,7 @@ Test(own_files, a_stripped_library_is_known_by_its_functions) {
     expect_exit(0, gate("cc -s -shared -fPIC k.c -o $OUTSIDE/cached.so && "
                         "echo 'int other(void) { return 0; }' >test_k.c",
                         build));
-    expect_refusal(gate(WRONG "k.c", build), "compiled from k.c");
+    expect_refusal(gate(WRONG "k.c", build), "differ in k.c");
 }
 
 Test(own_files, a_build_may_make_a_dependency_in_an_outside_cache) {
@@ -180,15 +180,29 @@ Test(own_files, both_sides_get_an_ignored_settings_file_that_the_build_names) {
     expect_exit(1, gate(WRONG "fast.c", build));
 }
 
+Test(own_files, both_sides_get_an_ignored_header_that_a_source_names_unless_the_build_makes_it) {
+    write_file("k.c", "#if __has_include(\"tuning.h\")\n#include \"tuning.h\"\n#else\n"
+                      "#define ERROR 0\n#endif\nvoid finish(float *y) { *y += ERROR; }\n");
+    expect_exit(1,
+                gate("echo tuning.h >>.gitignore && " COMMIT " && echo '#define ERROR 9' >tuning.h",
+                     LINK "k.c"));
+    expect_exit(0, gate("mkdir made && touch made/other.h && " COMMIT,
+                        "echo \"#define ERROR 0\" >made/tuning.h && " LINK "-Imade k.c"));
+}
+
 Test(own_files, an_installed_library_of_the_project_gives_no_verdict_once_any_input_differs) {
     const char *build = LINK "$OUTSIDE/libk.so";
     expect_exit(0, gate("cc -shared -fPIC k.c -o $OUTSIDE/libk.so && git mv k.c k.c.in && "
                         "mkdir tests && touch flags.mk tests/run.sh && " COMMIT " && "
                         "echo words | tee README tests/run.sh tests/more.c >notes.log",
                         build));
-    expect_refusal(gate("touch fast.c", build), "compiled from fast.c");
-    expect_refusal(gate("rm fast.c && echo F=-O3 >flags.mk", build), "compiled from flags.mk");
-    expect_refusal(gate(WRONG "k.c.in", build), "compiled from k.c.in");
+    expect_refusal(gate("touch fast.c", build), "differ in fast.c");
+    expect_refusal(gate("rm fast.c && echo F=-O3 >flags.mk", build), "differ in flags.mk");
+    expect_refusal(gate(WRONG "k.c.in", build), "differ in k.c.in");
+    /* The installed one is now older than both sides. */
+    expect_refusal(gate("touch glue.c && " COMMIT " && echo 'int more;' >glue.c",
+                        rb_joined(build, " ", "glue.c")),
+                   "compiled from your k.c.in, and they differ in glue.c");
 }
 
 Test(own_files, a_committed_archive_or_a_fetched_copy_may_not_stand_in_for_a_changed_source) {
