@@ -99,6 +99,12 @@ void rb_checker_finish_case(rb_checker *checker) {
     rb_arena_reset(checker->workers->arena);
 }
 
+static double timeout_of(const rb_checker *checker, const struct rb_case *c,
+                         const struct rb_plugin *plugin) {
+    return plugin->runner != NULL ? rb_emulated_timeout_for(&checker->settings, &c->problem)
+                                  : rb_timeout_for(&checker->settings, &c->problem);
+}
+
 static struct rb_trial trial_for(const rb_checker *checker, const struct rb_case *c,
                                  const struct rb_plugin *plugin, uint32_t threads) {
     return (struct rb_trial){
@@ -109,8 +115,7 @@ static struct rb_trial trial_for(const rb_checker *checker, const struct rb_case
         .plugin = plugin,
         .threads = threads,
         .c = *c,
-        .timeout = plugin->runner != NULL ? rb_emulated_timeout_for(&checker->settings, &c->problem)
-                                          : rb_timeout_for(&checker->settings, &c->problem),
+        .timeout = timeout_of(checker, c, plugin),
     };
 }
 
@@ -140,8 +145,7 @@ double rb_checker_estimate_call(rb_checker *checker, const struct rb_case *c,
 
 const char *rb_checker_words_that_run(rb_checker *checker, const struct rb_case *c,
                                       const struct rb_plugin *plugin, uint32_t threads) {
-    return rb_words_that_run(checker->workers, plugin, threads,
-                             rb_timeout_for(&checker->settings, &c->problem), c);
+    return rb_words_that_run(checker->workers, plugin, threads, timeout_of(checker, c, plugin), c);
 }
 
 static const char *command_for(const struct rb_trial *trial, const struct rb_finding *finding,

@@ -112,7 +112,7 @@ static void record_part(const struct run *run, enum rb_check_id check,
         set_verdict(run, check, verdict,
                     "the comparison could not fail: every expected value is zero or saturated");
     else
-        set_verdict(run, check, verdict, NULL);
+        set_verdict(run, check, verdict, run->trial->note);
 }
 
 static const char *reason_to_leave_out(const struct run *run) {
@@ -174,13 +174,9 @@ static struct rb_case with_widths_of(const struct rb_case *own, struct rb_case f
     return form;
 }
 
-/* Plans the form without a call. Its note says whether the plugin declined. */
 static bool plan_only(struct rb_trial *trial) {
-    bool declined = false;
     const struct rb_check_step step = {.c = trial->c, .recipe.inputs_only = true};
-    const bool passed = rb_trial_load(trial, &step, &declined);
-    trial->note = declined ? "declined" : NULL;
-    return passed;
+    return rb_trial_load(trial, &step, &trial->declines_form);
 }
 
 /* A kernel of fixed sizes declines a small form, and is checked as deeply on a larger one. */
@@ -206,7 +202,7 @@ static bool run_on_form(const struct run *run, enum rb_check_id check, size_t in
         enum rb_check_verdict verdict;
         if (!run_part(run, check, plan_only, &choices[i], &verdict))
             return false;
-        if (trial->note != NULL)
+        if (trial->declines_form)
             continue;
         if (!run_part(run, check, part->run, &choices[i], &verdict))
             return false;

@@ -42,14 +42,14 @@ enum rb_check_id {
 };
 
 /* One bit for each check. */
-typedef uint32_t rb_check_set;
+typedef uint64_t rb_check_set;
 
-_Static_assert(RB_CHECK_COUNT < 32, "a set needs a bit for each check, and one past the last");
+_Static_assert(RB_CHECK_COUNT < 64, "a set needs a bit for each check, and one past the last");
 
-enum { RB_VALUES_ONLY = 1 << RB_VALUES };
+#define RB_VALUES_ONLY (UINT64_C(1) << RB_VALUES)
 
 static inline rb_check_set rb_check_bit(enum rb_check_id check) {
-    return UINT32_C(1) << check;
+    return UINT64_C(1) << check;
 }
 
 struct rb_check_settings {

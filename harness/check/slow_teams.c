@@ -62,8 +62,10 @@ bool rb_passes_given_time(struct rb_trial *trial, const struct rb_check_step *st
     const struct rb_problem *p = &step->c.problem;
     /* The prediction is too high if the team starts once for each step, whatever the rows. */
     const double at_least = predicted / (double)MIN(MIN(p->seq, p->batch), FIRST_DIVISOR);
-    if (session->threads != trial->threads && at_least > MOST_DEADLINES * timeout)
+    if (session->threads != trial->threads && at_least > MOST_DEADLINES * timeout) {
+        trial->note = "on some thread counts a call was too slow, and a part of it was judged";
         return true;
+    }
     if (NOISE_FACTOR * predicted > timeout) {
         session->timeout = NOISE_FACTOR * predicted;
         const bool passed = take(trial, step);

@@ -18,7 +18,8 @@ struct rb_trial {
     uint32_t threads;
 
     struct rb_case c;
-    bool stands_in; /* `c` is a small form of the case that was asked for. */
+    bool stands_in;     /* `c` is a small form of the case that was asked for. */
+    bool declines_form; /* The plugin has refused to plan that form. */
     double timeout;
     /* `watched` checks fail whichever check's call shows the fault. */
     rb_check_set failed, watched;

@@ -1,4 +1,6 @@
 /* Kernels that take only some sizes or options: the fitted battery, and what a pass then means. */
+#include "check/slow_teams.h"
+#include "check/trial.h"
 #include "tests/wrapped_support.h"
 
 #define FIXED "HIDDEN=3 "
@@ -110,4 +112,33 @@ Test(narrow_scope, a_kernel_that_is_slow_on_a_team_has_not_hung) {
     expect_exit(0, shell("FAULT=slow %s --threads 2", check));
     expect_text(expect_exit(1, shell("FAULT=slow %s", check)).out, "did not return");
     expect_text(expect_exit(1, shell("FAULT=hang %s --threads 2", check)).out, "did not return");
+}
+
+/* A kernel that takes a second for each row, and is wrong if the trial's seed is 0. */
+static bool take_slow_step(struct rb_trial *trial, const struct rb_check_step *step) {
+    trial->calls++;
+    trial->session->forward_s = (double)step->c.problem.batch;
+    return trial->settings.seed != 0 && trial->session->forward_s < trial->session->timeout;
+}
+
+Test(narrow_scope, only_an_extra_team_may_be_judged_on_a_part_and_then_it_says_so) {
+    const struct rb_check_step step = {.c.problem = {.seq = 1, .batch = 4096}};
+    rb_session session = {.threads = 8, .timeout = 20};
+    const struct rb_trial hung = {
+        .settings.seed = 1, .threads = 1, .session = &session, .failure.cause = RB_CAUSE_HANG};
+
+    struct rb_trial trial = hung;
+    cr_expect(rb_passes_given_time(&trial, &step, take_slow_step));
+    cr_expect_eq(session.forward_s, 1);
+    expect_text(trial.note, "a part of it was judged");
+
+    trial = hung;
+    trial.settings.seed = 0;
+    cr_expect(!rb_passes_given_time(&trial, &step, take_slow_step));
+
+    trial = hung;
+    trial.threads = session.threads;
+    cr_expect(rb_passes_given_time(&trial, &step, take_slow_step));
+    cr_expect_eq(session.forward_s, 4096);
+    cr_expect_null(trial.note);
 }
