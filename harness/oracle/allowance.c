@@ -30,6 +30,7 @@ struct rb_rounding rb_rounding_on(const rb_dataset *data, const struct rb_precis
     return (struct rb_rounding){
         .precision = precision,
         .of_weights = rb_dataset_type(data) != precision->dtype,
+        .terms_are_alike = data->recipe.edit.kind == RB_EXTREME_LEVELS,
         .step = levels.scales != NULL ? 1.0 / levels.scales[0] : 0,
         .range = rb_range_of(levels),
         .fed_factor = RB_FED_FACTOR + more,
@@ -103,7 +104,10 @@ struct rb_allowed rb_allowed_blend(const struct rb_rounding *rounding, struct rb
 
 /* What each product is off by, as a share: through the fp32 sum, and a weight that gets rounded. */
 static double share_of_products(const struct rb_rounding *rounding, size_t terms) {
-    return RB_FP32_ROUNDING * (4 + sqrt((double)terms)) +
+    /* Equal terms may all round one way. The sum is then off by half a rounding for each, at most,
+     * and a limit is at least two allowances. */
+    const double roundings = rounding->terms_are_alike ? (double)terms / 4 : sqrt((double)terms);
+    return RB_FP32_ROUNDING * (4 + roundings) +
            (rounding->of_weights ? rounding->precision->unit : 0);
 }
 
@@ -152,13 +156,15 @@ static void add_variances(const struct rb_rounding *rounding, struct rb_vectors 
     const double offset = rounding->step > 0 ? -rounding->range.least : 0;
     const double of_weight =
         of_each_weight + (rounding->of_weights ? rounding->precision->least : 0);
+    /* The square of a sum of n errors is at most n times the sum of their squares. */
+    const double together = rounding->terms_are_alike ? (double)width : 1;
     g_autofree double *squares = g_new(double, (variances.count * width));
     for (size_t i = 0; i < variances.count; i++) {
         double length = 0;
         for (size_t at = i * width; at < (i + 1) * width; at++) {
             const double size = fabs(in[at].value), most = LOST_ELEMENT * (size + in[at].allowance);
             const double e = in[at].allowance + share * (size + offset) + MIN(most, of_quantizing);
-            squares[at] = e * e;
+            squares[at] = together * e * e;
             length += size * size;
         }
         for (size_t row = 0; row < matrix.rows; row++)

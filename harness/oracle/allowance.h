@@ -1,5 +1,6 @@
 /* Values with an allowance: how far rounding may have moved a kernel's own value from each. It is
- * no strict bound, since the errors in a product with a matrix add up as independent ones.
+ * no strict bound, since the errors in a product with a matrix add up as independent ones, unless
+ * its terms are alike.
  *
  * An operation leaves out the rounding of its result, which rb_stored or rb_carried adds. */
 #ifndef RB_ORACLE_ALLOWANCE_H
@@ -21,7 +22,9 @@ struct rb_allowed {
 struct rb_rounding {
     const struct rb_precision *precision;
     bool of_weights; /* The weights are not exact in that precision. */
-    double step;     /* The distance between the levels of an int8 state; else 0. */
+    /* Whole rows of weights and of inputs are equal, so their errors do not cancel. */
+    bool terms_are_alike;
+    double step; /* The distance between the levels of an int8 state; else 0. */
     struct rb_range range;
     double fed_factor, unfed_factor;
 };

@@ -130,6 +130,16 @@ Test(precision, int8_may_take_either_side_of_many_ties) {
                          "bias=0 state=0 data=pruned"));
 }
 
+Test(precision, errors_of_equal_extreme_integers_may_all_go_one_way) {
+    static const char *const cases[] = {
+        "mode=lstm dir=bi_sum input=3 hidden=2 proj=129 gate_activation=hard_sigmoid seq=2",
+        "mode=rnn_relu dir=bi input=560 hidden=47 seq=14 batch=19"};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        expect_exit(0, shell("rnnbench check --impl naive --checks rounding --seed 2028 "
+                             "dtype=int8 %s",
+                             cases[i]));
+}
+
 Test(precision, a_narrow_case_is_refused_where_its_fp32_data_would_not_fit) {
 #if RB_ADDRESS_SANITIZER
     cr_skip_test("the sanitizer's own mappings exceed any such limit");
