@@ -1,7 +1,10 @@
-/* Finds the tree that the running program belongs to, and lists the files of a folder. */
+/* Finds the tree that the running program belongs to, and lists or removes a folder. */
 #include "base/paths.h"
 
+#include <fts.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 char *rb_tree_path(const char *relative) {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
@@ -24,4 +27,15 @@ GStrv rb_stems_in(const char *folder, const char *const *extensions, GError **er
     g_ptr_array_sort(stems, by_text);
     g_ptr_array_add(stems, NULL);
     return (GStrv)g_ptr_array_free(stems, FALSE);
+}
+
+void rb_remove_tree(const char *path) {
+    FTS *walk =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    if (walk == NULL)
+        return;
+    /* Some builds leave folders that are read-only. */
+    for (const FTSENT *entry; (entry = fts_read(walk)) != NULL;)
+        (void)(entry->fts_info == FTS_D ? chmod(entry->fts_path, 0700) : remove(entry->fts_path));
+    fts_close(walk);
 }

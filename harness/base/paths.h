@@ -22,4 +22,7 @@ char *rb_tree_path(const char *relative);
  * it. Free them. A folder that cannot be read sets the error and has none. */
 GStrv rb_stems_in(const char *folder, const char *const *extensions, GError **error);
 
+/* Removes a file, or a folder with all that is in it. */
+void rb_remove_tree(const char *path);
+
 #endif

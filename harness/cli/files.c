@@ -156,7 +156,7 @@ bool rb_has_no_empty_run(const char *folder, const rb_results *results, GError *
         g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(status.st_mtime);
         g_autofree char *written = g_date_time_format(time, "%Y-%m-%dT%H:%M:%SZ");
         const int order = strcmp(written, latest); /* In whole seconds. */
-        if (order > 0 || (order == 0 && !rb_was_written_after(latest_file, path)))
+        if (order > 0 || (order == 0 && rb_modified_us(latest_file) <= rb_modified_us(path)))
             return rb_no_verdict(error,
                                  "%s is the latest run, and was cut short before its first record; "
                                  "run it again, or remove it",

@@ -9,6 +9,8 @@
 #include "cli/job_setup.h"
 #include "host/code_paths.h"
 #include "host/plugin.h"
+#include "revisions/unbuilt.h"
+#include "verdict/caveats.h"
 #include "wording/names.h"
 
 rb_project *rb_open_project(const rb_settings *settings, GError **error) {
@@ -110,6 +112,8 @@ bool rb_load_job_revisions(rb_settings *settings, GPtrArray *builds, GError **er
     if (!rb_use_builds(job, project, baseline, candidate, rb_loader_for(settings), error))
         return false;
     job->build_warning = rb_warning_about_builds(job, project, baseline, candidate);
+    job->caveats =
+        rb_merged_caveats(job->caveats, rb_caveat_on_unbuilt(rb_plugin_at(job->plugins, 1)));
     /* The build will be gone when a reproducer is run, so the reproducer names the user's own
      * file. */
     rb_plugin_at(job->plugins, 1)->source = project->own_plugin;

@@ -128,6 +128,7 @@ static bool measure(const rb_stepper *stepper, const rb_results *results,
         return false;
     commit->against_anchor = outcome.comparisons;
     commit->reason = outcome.obstacle;
+    commit->build_digest = outcome.build_digest;
     commit->mark = outcome.obstacle != NULL ? RB_MARK_SKIPPED : RB_MARK_MEASURED;
 
     g_autoptr(GPtrArray) timelines = rb_timelines_of(results);
@@ -183,6 +184,26 @@ static size_t count_done(const rb_results *results, char *const *line) {
     return ends_within ? shared : done;
 }
 
+/* New flags or an outside header may change later commits and leave the anchor alone, so the last
+ * one that is done is built again. If it comes out otherwise, none is done. */
+static bool verify_done(const rb_stepper *stepper, const rb_results *results, size_t *done,
+                        GError **error) {
+    g_autoptr(GPtrArray) timelines = rb_timelines_of(results);
+    const struct rb_commit_record *last =
+        *done > 0 ? rb_commit_at(only_timeline(timelines), *done - 1) : NULL;
+    const char *digest = NULL;
+    if (last == NULL || last->build_digest == NULL)
+        return true;
+    if (!rb_find_build_digest(stepper, last->revision.commit, &digest, error))
+        return false;
+    if (digest != last->build_digest) {
+        fprintf(stderr, "%.9s now builds to other code, so all commits are measured again\n",
+                last->revision.commit);
+        *done = 0;
+    }
+    return true;
+}
+
 bool rb_track_history(const rb_stepper *stepper, const char *last, rb_recorder *recorder,
                       GError **error) {
     const struct rb_repository *repository = &stepper->project->repository;
@@ -192,6 +213,8 @@ bool rb_track_history(const rb_stepper *stepper, const char *last, rb_recorder *
         return false;
     const size_t count = g_strv_length(line);
     size_t done = count_done(recorder->results, line);
+    if (!verify_done(stepper, recorder->results, &done, error))
+        return false;
     fprintf(stderr, "%s to measure\n",
             rb_counted(count - done, done > 0 ? "new commit" : "commit"));
     bool measured_last = false;

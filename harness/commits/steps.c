@@ -9,6 +9,7 @@
 #include "job/job.h"
 #include "job/recorder.h"
 #include "job/run.h"
+#include "revisions/same_code.h"
 #include "store/code.h"
 #include "verdict/timeline.h"
 #include "wording/names.h"
@@ -166,8 +167,19 @@ bool rb_take_step(const rb_stepper *stepper, const char *baseline, const char *c
         return false;
     if (outcome->obstacle != NULL)
         return true;
+    outcome->build_digest = rb_digest_of_build(rb_plugin_at(stepper->job->plugins, 1));
     outcome->comparisons = compare(stepper->job, step, error);
     return outcome->comparisons != NULL;
+}
+
+bool rb_find_build_digest(const rb_stepper *stepper, const char *commit, const char **digest,
+                          GError **error) {
+    const rb_build *build = build_of(stepper, commit, error);
+    const char *obstacle = NULL;
+    if (build == NULL || !prepare(stepper, stepper->anchor, build, &obstacle, error))
+        return false;
+    *digest = obstacle == NULL ? rb_digest_of_build(rb_plugin_at(stepper->job->plugins, 1)) : NULL;
+    return true;
 }
 
 bool rb_check_corners_at(const rb_stepper *stepper, const char *commit, rb_wrong_corners *wrong,

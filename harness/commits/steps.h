@@ -26,11 +26,16 @@ struct rb_commit_step {
 struct rb_step_outcome {
     GArray *comparisons; /* As a commit's record has them; NULL if there is an obstacle. */
     const char *obstacle;
+    const char *build_digest; /* Of the candidate. */
 };
 
 /* Builds what is not built. A commit that does not build or load is an obstacle, not an error. */
 bool rb_take_step(const rb_stepper *stepper, const char *baseline, const char *candidate,
                   struct rb_commit_step step, struct rb_step_outcome *outcome, GError **error);
+
+/* Gives the digest that a step would give for that commit now; NULL if there is an obstacle. */
+bool rb_find_build_digest(const rb_stepper *stepper, const char *commit, const char **digest,
+                          GError **error);
 
 /* Checks the commit on the job's corners, as a gate does. It finds none if there is an obstacle. */
 bool rb_check_corners_at(const rb_stepper *stepper, const char *commit, rb_wrong_corners *wrong,

@@ -11,6 +11,7 @@
 #include "base/rng.h"
 #include "base/text.h"
 #include "host/elf_file.h"
+#include "host/reads.h"
 #include "wire/protocol.h"
 
 enum { LANES = 4, DIGITS = 24 };
@@ -87,7 +88,9 @@ struct sighting {
 
 struct rb_code {
     GMutex lock;
-    const char *tree;
+    const char *tree, *log;
+    long log_position;
+    GHashTable *reads;
     gint64 created_us;
     bool has_loaded;
     GHashTable *stamps; /* The latest, by path. */
@@ -96,10 +99,15 @@ struct rb_code {
     const char *changed_path;
 };
 
-rb_code *rb_code_new(const char *tree) {
+rb_code *rb_code_new(const char *tree, const char *log) {
     rb_code *code = g_atomic_rc_box_new0(rb_code);
     g_mutex_init(&code->lock);
     code->tree = tree;
+    code->log = log;
+    /* What a build has read is in the log already. */
+    struct stat status;
+    code->log_position = log != NULL && stat(log, &status) == 0 ? status.st_size : 0;
+    code->reads = g_hash_table_new(NULL, NULL);
     code->created_us = g_get_real_time();
     code->stamps = g_hash_table_new(NULL, NULL);
     code->unread = g_array_new(FALSE, FALSE, sizeof(struct sighting));
@@ -115,6 +123,7 @@ static void clear_code(void *pointer) {
     rb_code *code = pointer;
     g_mutex_clear(&code->lock);
     g_hash_table_unref(code->stamps);
+    g_hash_table_unref(code->reads);
     g_array_unref(code->unread);
     g_array_unref(code->files);
 }
@@ -158,6 +167,34 @@ void rb_code_receive(rb_code *code, int channel) {
     char path[PATH_MAX + 1] = {0};
     if (rb_receive(channel, path, PATH_MAX) && code != NULL)
         rb_code_add(code, path);
+}
+
+static bool is_data(const char *relative) {
+    return relative != NULL &&
+           !g_regex_match_simple("(^|/)(\\.|site-packages/|__pycache__/)|\\.(py|so)(\\.\\d+)*$",
+                                 relative, G_REGEX_RAW, 0);
+}
+
+void rb_code_add_data(rb_code *code, const char *folder) {
+    if (code->log == NULL)
+        return;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
+    g_autoptr(GPtrArray) paths = rb_take_reads(code->log, &code->log_position);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (!g_hash_table_add(code->reads, (char *)path) || !is_data(rb_path_under(folder, path)) ||
+            g_hash_table_contains(code->stamps, path))
+            continue;
+        struct sighting sighting = look_at(path);
+        sighting.file.late = true;
+        if (sighting.stamp != NULL && sighting.written_us < code->created_us)
+            g_array_append_val(code->unread, sighting);
+    }
+}
+
+bool rb_code_has_read(rb_code *code, const char *path) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
+    return g_hash_table_contains(code->reads, path);
 }
 
 void rb_code_end_loading(rb_code *code) {

@@ -27,14 +27,20 @@ struct rb_loaded_file {
 /* Threads can share it. */
 typedef struct rb_code rb_code;
 
-/* `tree` is the folder that the implementation was built in, or NULL. */
-rb_code *rb_code_new(const char *tree);
+/* `tree` is the folder that the implementation was built in, and `log` where its workers note what
+ * they read (host/reads.h). Either may be NULL. */
+rb_code *rb_code_new(const char *tree, const char *log);
 rb_code *rb_code_ref(rb_code *code);
 void rb_code_unref(rb_code *code);
 
 void rb_code_add(rb_code *code, const char *path);
 /* Takes the path that follows a worker's RB_NOTICE_CODE. Without `code` it is dropped. */
 void rb_code_receive(rb_code *code, int channel);
+/* Adds the files under that folder that the workers have read as data, such as a table of tile
+ * sizes. What they have written themselves is left out, as are hidden files. */
+void rb_code_add_data(rb_code *code, const char *folder);
+/* Whether the workers have opened the file, up to the last call of that. */
+bool rb_code_has_read(rb_code *code, const char *path);
 /* Marks the end of loading: files that are reported from now on are `late`. */
 void rb_code_end_loading(rb_code *code);
 

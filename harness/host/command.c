@@ -1,10 +1,14 @@
 /* Builds a worker's command line, and clears the threading variables from its environment. */
 #include "host/command.h"
 
+#include <stdlib.h>
+
 #include "base/paths.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "host/code_paths.h"
 #include "host/emulation.h"
+#include "host/reads.h"
 #include "host/search_paths.h"
 #include "wire/protocol.h"
 
@@ -26,7 +30,8 @@ static GStrv inherited_environment(void) {
         g_auto(GStrv) all = g_get_environ();
         g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
         for (char **variable = all; *variable != NULL; variable++)
-            if (!matches(THREADING, *variable) || matches(KEPT, *variable))
+            if ((!matches(THREADING, *variable) || matches(KEPT, *variable)) &&
+                !matches("^NUMBA_CACHE_DIR=", *variable))
                 g_strv_builder_add(kept, *variable);
         g_once_init_leave(&inherited, g_strv_builder_end(kept));
     }
@@ -60,7 +65,26 @@ const char *rb_python_in(char **environment) {
     return rb_intern(named != NULL && *named != '\0' ? named : "python3");
 }
 
+static const char *numba_cache(void);
+
+static void remove_numba_cache(void) {
+    rb_remove_tree(numba_cache());
+}
+
+/* Numba's cache overlooks a change to a function in another file, so each command starts with an
+ * empty one. Numba makes the folder if it needs it. */
+static const char *numba_cache(void) {
+    static const char *folder;
+    if (g_once_init_enter(&folder)) {
+        g_autofree char *id = g_uuid_string_random();
+        (void)atexit(remove_numba_cache);
+        g_once_init_leave(&folder, rb_intern_printf("%s/rnnbench-%s", g_get_tmp_dir(), id));
+    }
+    return folder;
+}
+
 static GStrv for_python(GStrv environment, bool for_checks) {
+    environment = g_environ_setenv(environment, "NUMBA_CACHE_DIR", numba_cache(), FALSE);
     /* LLVM's OpenMP aborts after a fork if it is disabled. These also leave its threads alone. */
     if (g_strcmp0(g_environ_getenv(environment, "KMP_AFFINITY"), "disabled") == 0)
         environment = g_environ_setenv(environment, "KMP_AFFINITY",
@@ -77,15 +101,26 @@ static GStrv for_python(GStrv environment, bool for_checks) {
                       : environment;
 }
 
+const char *rb_log_of_workers(const struct rb_plugin *plugin) {
+    /* The observer is built for this machine alone. */
+    if (plugin->foreign != NULL)
+        return NULL;
+    if (plugin->origin.tree != NULL)
+        return rb_log_of_tree(plugin->origin.tree);
+    /* A shipped plugin has no files of its own, and a runner may not bear a preloaded library. */
+    return rb_is_plugin_file(plugin->source) && plugin->runner == NULL
+               ? rb_log_of_plugin(plugin->path)
+               : NULL;
+}
+
 rb_command rb_worker_command(const struct rb_plugin *plugin, uint32_t threads, bool for_checks,
                              const char *placement) {
     /* Checks use more threads than there may be CPUs, so idle threads must sleep: spinning would
      * starve the others. */
     rb_command command = {.environment = rb_worker_environment(threads, for_checks, plugin->env)};
     command.environment = rb_search_own_tree(command.environment, &plugin->origin);
-    /* The observer is built for this machine alone. */
-    if (for_checks && plugin->origin.tree != NULL && plugin->foreign == NULL)
-        command.environment = rb_observe_reads(command.environment, plugin->origin.tree);
+    if (for_checks && rb_log_of_workers(plugin) != NULL)
+        command.environment = rb_observe_reads(command.environment, rb_log_of_workers(plugin));
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     command.environment = rb_set_path_variables(plugin, command.environment);
     command.environment = rb_begin_with_runner(plugin, words, command.environment);

@@ -33,4 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rb_command, rb_command_clear)
 /* The user's interpreter. Interned. */
 const char *rb_python_in(char **environment);
 
+/* Where the workers that check the plugin note what they read (host/reads.h); or NULL. */
+const char *rb_log_of_workers(const struct rb_plugin *plugin);
+
 #endif

@@ -70,7 +70,7 @@ static rb_code *code_for(const GArray *plugins, size_t index) {
     for (size_t i = 0; i < index; i++)
         if (start_alike(plugin, rb_plugin_at(plugins, i)))
             return rb_code_ref(rb_plugin_at(plugins, i)->code);
-    rb_code *code = rb_code_new(plugin->origin.tree);
+    rb_code *code = rb_code_new(plugin->origin.tree, rb_log_of_workers(plugin));
     rb_code_add(code, plugin->path);
     return code;
 }

@@ -2,10 +2,8 @@
  * Python's interpreter knows are redirected within it, by rnnbench_host/imports.py. */
 #include "host/search_paths.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/paths.h"
 #include "base/text.h"
@@ -170,29 +168,4 @@ GStrv rb_search_own_tree(GStrv environment, const struct rb_origin *origin) {
     environment = g_environ_setenv(environment, "PWD", origin->folder, TRUE);
     environment = g_environ_setenv(environment, "RNNBENCH_CHECKOUT", origin->checkout, TRUE);
     return g_environ_setenv(environment, "RNNBENCH_TREE", origin->tree, TRUE);
-}
-
-const char *rb_log_of_reads(const char *tree) {
-    return rb_joined(tree, "", ".reads");
-}
-
-/* The observer's path under /proc, because LD_PRELOAD cannot hold a path with a space. */
-static const char *observer_path(void) {
-    static const char *path;
-    if (g_once_init_enter(&path)) {
-        const int file = open(rb_intern_taking(rb_tree_path(RB_OBSERVER)), O_RDONLY | O_CLOEXEC);
-        g_once_init_leave(&path, rb_intern_printf("/proc/%d/fd/%d", getpid(), file));
-    }
-    return path;
-}
-
-GStrv rb_observe_reads(GStrv environment, const char *tree) {
-    const char *preloaded =
-        rb_joined(g_environ_getenv(environment, "LD_PRELOAD"), " ", observer_path());
-    /* AddressSanitizer would refuse to start behind a preloaded library. */
-    const char *options =
-        rb_joined("verify_asan_link_order=0", ":", g_environ_getenv(environment, "ASAN_OPTIONS"));
-    environment = g_environ_setenv(environment, "LD_PRELOAD", preloaded, TRUE);
-    environment = g_environ_setenv(environment, "ASAN_OPTIONS", options, TRUE);
-    return g_environ_setenv(environment, "RNNBENCH_READS", rb_log_of_reads(tree), TRUE);
 }

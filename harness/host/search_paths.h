@@ -16,11 +16,6 @@ GStrv rb_environment_for_build(GStrv environment, const struct rb_origin *origin
  * over the environment, and changes nothing for a plugin that was given ready. */
 GStrv rb_search_own_tree(GStrv environment, const struct rb_origin *origin);
 
-/* Has the programs that run in that environment note the files that they read, in the log that
- * rb_log_of_reads names. Takes over the environment. */
-GStrv rb_observe_reads(GStrv environment, const char *tree);
-const char *rb_log_of_reads(const char *tree);
-
 /* A checkout often holds its interpreter's environment, which is no part of any revision. */
 bool rb_is_in_environment(const char *path, const char *checkout);
 

@@ -6,6 +6,7 @@
 #include "host/code.h"
 #include "job/job.h"
 #include "job/variables.h"
+#include "revisions/given_plugins.h"
 #include "revisions/same_code.h"
 #include "store/code.h"
 #include "store/identity.h"
@@ -13,6 +14,7 @@
 bool rb_update_code(struct rb_impl_record *impl, const struct rb_plugin *plugin, GError **error) {
     if (plugin->code == NULL || plugin->path == NULL)
         return true;
+    rb_code_add_data(plugin->code, rb_project_of(plugin));
     g_autoptr(GArray) files = rb_code_files(plugin->code, error);
     if (files == NULL)
         return false;

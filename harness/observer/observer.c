@@ -1,6 +1,6 @@
-/* A library that is preloaded into a revision's build and into the workers that check it. It
+/* A library that is preloaded into a revision's build and into the workers that check a plugin. It
  * appends the path of each file that they open for reading to the log that RNNBENCH_READS names,
- * each with a NUL after it. revisions/tree.c reads that log.
+ * each with a NUL after it. host/reads.c reads that log.
  *
  * Preloading needs no privilege, and unlike ptrace or seccomp it does no harm to a compile server
  * that outlives the build. It does not see statically linked programs. */

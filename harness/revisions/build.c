@@ -12,7 +12,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/text.h"
+#include "host/reads.h"
 #include "host/search_paths.h"
 #include "revisions/cache.h"
 #include "revisions/checkout.h"
@@ -80,7 +82,7 @@ static GStrv environment_for(const rb_project *project, const rb_build *build, c
     if (uses_assembler_includes(build->tree))
         environment = g_environ_setenv(environment, "CCACHE_DISABLE", "1", TRUE);
     environment = rb_import_from_tree(environment, project, build->tree);
-    return rb_observe_reads(environment, build->tree);
+    return rb_observe_reads(environment, rb_log_of_tree(build->tree));
 }
 
 /* `status` is as waitpid gives it. */
@@ -196,8 +198,22 @@ bool rb_find_changes(const rb_project *project, bool *dirty, GError **error) {
     return copied;
 }
 
+/* An untracked file that a commit's build makes is a product, however old, and not a source. */
+static void leave_out_products(const rb_project *project, const rb_tree *tree) {
+    g_autoptr(GHashTable) originals = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < tree->originals->len; i++)
+        g_hash_table_add(originals, tree->originals->pdata[i]);
+    for (guint i = 0; i < tree->files->len; i++)
+        if (!g_hash_table_contains(originals, tree->files->pdata[i]))
+            g_hash_table_add(project->left_out,
+                             (char *)rb_intern(rb_path_under(tree->root, tree->files->pdata[i])));
+}
+
 rb_build *rb_build_commit(const rb_project *project, struct rb_revision revision, GError **error) {
-    return build_aside(project, revision, false, error);
+    rb_build *build = build_aside(project, revision, false, error);
+    if (build != NULL && build->failure == NULL)
+        leave_out_products(project, build->files);
+    return build;
 }
 
 rb_build *rb_build_working_tree(const rb_project *project, GError **error) {
@@ -209,7 +225,7 @@ rb_build *rb_build_working_tree(const rb_project *project, GError **error) {
 
 void rb_build_free(rb_build *build) {
     g_clear_pointer(&build->files, rb_tree_free);
-    rb_cache_release(rb_log_of_reads(build->tree));
+    rb_cache_release(rb_log_of_tree(build->tree));
     rb_cache_release(build->tree);
     g_free(build);
 }

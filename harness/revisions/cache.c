@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,17 +48,6 @@ static int lock(const char *path, int operation) {
         return file;
     close(file);
     return -1;
-}
-
-void rb_remove_tree(const char *path) {
-    FTS *walk =
-        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-    if (walk == NULL)
-        return;
-    /* Some builds leave folders that are read-only. */
-    for (const FTSENT *entry; (entry = fts_read(walk)) != NULL;)
-        (void)(entry->fts_info == FTS_D ? chmod(entry->fts_path, 0700) : remove(entry->fts_path));
-    fts_close(walk);
 }
 
 /* The names start with the time, so the latest come last. This also removes what was left by a

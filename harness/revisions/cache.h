@@ -22,7 +22,4 @@ const char *rb_cache_keep_log(const char *path, const char *name);
 /* The process group to stop if the command ends now; 0 for none. It is async-signal-safe. */
 void rb_cache_watch_group(GPid group);
 
-/* Removes a file, or a folder with all that is in it. */
-void rb_remove_tree(const char *path);
-
 #endif

@@ -40,13 +40,16 @@ static bool is_project(const char *folder) {
            rb_holds(folder, "setup.py");
 }
 
-/* The folder of the project that a plugin lies in, or else the plugin's own. */
-static const char *project_of(const char *plugin) {
-    for (const char *folder = rb_folder_of(plugin); folder != rb_folder_of(folder);
-         folder = rb_folder_of(folder))
+const char *rb_project_of(const struct rb_plugin *plugin) {
+    if (plugin->origin.tree != NULL)
+        return plugin->origin.tree;
+    const char *own = rb_folder_of(rb_real_path(plugin->path));
+    for (const char *folder = own; folder != rb_folder_of(folder); folder = rb_folder_of(folder))
         if (is_project(folder))
             return folder;
-    return rb_folder_of(plugin);
+    /* Commands are mostly given at the top of a project. */
+    const char *here = rb_real_path(".");
+    return rb_folder_of(own) == here && here != rb_real_path(g_get_home_dir()) ? here : own;
 }
 
 /* Of a/bench/p.py and b/bench/p.py, a path under b has its twin under a. Else NULL. */
@@ -108,7 +111,7 @@ static bool differs_from(const char *own, const struct rb_loaded_file *file) {
 static const char *passed_over_for(const struct rb_loaded_file *file,
                                    const struct rb_plugin *plugin, const GPtrArray *run_path) {
     const char *own = rb_real_path(plugin->path), *real = rb_real_path(file->path),
-               *project = project_of(own);
+               *project = rb_project_of(plugin);
     const char *root =
         rb_is_module(file->path) ? import_root(file->path) : rb_folder_of(file->path);
     const char *name = file->path + strlen(root);
@@ -129,38 +132,19 @@ static const char *passed_over_for(const struct rb_loaded_file *file,
     return NULL;
 }
 
-/* Whether the folder holds other projects' code, or none. */
-static bool is_foreign_folder(const FTSENT *folder) {
-    return folder->fts_name[0] == '.' || rb_is_vendored(rb_joined(folder->fts_name, "", "/")) ||
-           g_str_equal(folder->fts_name, "site-packages") ||
-           g_str_equal(folder->fts_name, "node_modules") ||
-           rb_holds(folder->fts_path, "pyvenv.cfg") || rb_holds(folder->fts_path, "conda-meta");
-}
-
-/* The libraries and modules of a project, built or not. */
-static GPtrArray *code_in(const char *project) {
-    GPtrArray *paths = g_ptr_array_new();
-    FTS *walk = fts_open((char *[]){(char *)project, NULL},
-                         FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
-    if (walk == NULL)
-        return paths;
-    for (FTSENT *entry; (entry = fts_read(walk)) != NULL;) {
-        if (entry->fts_info == FTS_D && entry->fts_level > 0 && is_foreign_folder(entry))
-            fts_set(walk, entry, FTS_SKIP);
-        else if (rb_is_code(entry->fts_name))
-            g_ptr_array_add(paths, (char *)rb_intern(entry->fts_path));
-    }
-    fts_close(walk);
-    return paths;
-}
-
 /* What is known of a plugin's project, while its files are judged. */
 struct surroundings {
     const char *project;
     const GPtrArray *run_path;
     GHashTable *installed; /* What pip has installed of it, and the folders searched. */
-    GPtrArray *code;       /* NULL until it is needed. */
+    rb_tree *tree;         /* NULL until it is needed. */
 };
+
+static rb_tree *tree_of(struct surroundings *around) {
+    if (around->tree == NULL)
+        around->tree = rb_tree_of_checkout(around->project);
+    return around->tree;
+}
 
 /* A library that a search has found outside the project, or a file that pip installed from it. */
 static bool may_be_installed_copy(const char *path, const struct surroundings *around) {
@@ -194,16 +178,58 @@ static const char *newer_version_of(const struct rb_loaded_file *file,
                                     const struct rb_plugin *plugin, struct surroundings *around) {
     if (!may_be_installed_copy(file->path, around))
         return NULL;
-    if (around->code == NULL)
-        around->code = code_in(around->project);
-    const char *name = rb_joined("/", "", rb_name_of(file->path));
-    for (guint i = 0; i < around->code->len; i++) {
-        const char *own = around->code->pdata[i];
-        if (g_str_has_suffix(own, name) && rb_changed_us(own) > rb_changed_us(file->path) &&
+    const GPtrArray *namesakes = rb_tree_files_named(tree_of(around), file->path);
+    for (guint i = 0; i < namesakes->len; i++) {
+        const char *own = namesakes->pdata[i];
+        if (rb_changed_us(own) > rb_changed_us(file->path) &&
             rb_code_digest(own, NULL) != file->digest && rb_are_versions(own, file->path) &&
             digest_as_loaded(plugin->code, own) == NULL &&
             !is_installed_too(own, around->installed))
             return own;
+    }
+    return NULL;
+}
+
+/* A copy or a clone writes a library and its sources in any order, but at about the same time. */
+enum { SAME_TIME_US = G_USEC_PER_SEC / 2 };
+
+/* Whether the user has not chosen that library by a run path, nor kept it beside a newer build. A
+ * Python plugin's own libraries count too, since its modules are always as last saved. */
+static bool should_be_current(const char *path, const struct rb_plugin *plugin,
+                              struct surroundings *around) {
+    if (!rb_is_library(path) || rb_is_of_the_system(path) || path == rb_real_path(plugin->path))
+        return false;
+    if (strstr(path, "-packages/") != NULL)
+        return may_be_installed_copy(path, around);
+    if (rb_path_under(around->project, path) == NULL)
+        return strstr(path, "/lib-dynload/") == NULL && !is_shared_folder(rb_folder_of(path)) &&
+               !g_ptr_array_find((GPtrArray *)around->run_path, rb_folder_of(path), NULL);
+    return rb_is_module(plugin->path) && !rb_is_in_environment(path, around->project);
+}
+
+static bool has_build_since(const char *library, const char *source, const rb_tree *tree) {
+    const GPtrArray *namesakes = rb_tree_files_named(tree, library);
+    for (guint i = 0; i < namesakes->len; i++)
+        if (rb_modified_us(namesakes->pdata[i]) > rb_modified_us(source))
+            return true;
+    return false;
+}
+
+/* A source of the loaded library that was edited after it was made; or NULL. A cache that reads
+ * the source has taken the edit into account, whatever the dates. */
+static const char *newer_source_of(const struct rb_loaded_file *file,
+                                   const struct rb_plugin *plugin, struct surroundings *around) {
+    const char *library = rb_real_path(file->path);
+    if (file->generated || !should_be_current(library, plugin, around))
+        return NULL;
+    g_autoptr(GPtrArray) sources = rb_sources_of(library, tree_of(around));
+    for (guint i = 0; i < sources->len; i++) {
+        const char *source = sources->pdata[i];
+        if (rb_modified_us(source) > rb_changed_us(library) + SAME_TIME_US &&
+            !rb_code_has_read(plugin->code, source) &&
+            !(rb_path_under(around->project, library) != NULL &&
+              has_build_since(library, source, around->tree)))
+            return source;
     }
     return NULL;
 }
@@ -222,24 +248,30 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
         return true;
     g_autoptr(GPtrArray) run_path = run_path_of(plugin);
     g_autoptr(GHashTable) installed = g_hash_table_new(NULL, NULL);
-    struct surroundings around = {project_of(rb_real_path(plugin->path)), run_path, installed,
-                                  NULL};
+    struct surroundings around = {rb_project_of(plugin), run_path, installed, NULL};
     /* A shipped plugin is meant to run whichever library is installed. */
     const bool has_project = rb_is_plugin_file(plugin->source) && is_project(around.project);
     const struct rb_loaded_file *file = NULL;
-    const char *own = NULL;
-    for (guint i = 0; own == NULL && i < files->len; i++) {
+    const char *own = NULL, *source = NULL;
+    for (guint i = 0; own == NULL && source == NULL && i < files->len; i++) {
         file = &g_array_index(files, struct rb_loaded_file, i);
         own = passed_over_for(file, plugin, run_path);
         if (own == NULL && has_project)
             own = newer_version_of(file, plugin, &around);
+        if (own == NULL && has_project)
+            source = newer_source_of(file, plugin, &around);
     }
-    g_clear_pointer(&around.code, g_ptr_array_unref);
+    g_clear_pointer(&around.tree, rb_tree_free);
+    const char *label = rb_printable(plugin->label);
+    if (source != NULL)
+        return rb_no_verdict(error,
+                             "%s loads %s, which is older than its source %s; make it again, or "
+                             "choose it with --env %s:LD_LIBRARY_PATH=FOLDER",
+                             label, rb_printable(file->path), rb_printable(source), label);
     return own == NULL || rb_no_verdict(error,
                                         "%s loads %s in place of its own %s; install that one, or "
                                         "choose with --env %s:%s=FOLDER",
-                                        rb_printable(plugin->label), rb_printable(file->path),
-                                        rb_printable(own), rb_printable(plugin->label),
+                                        label, rb_printable(file->path), rb_printable(own), label,
                                         rb_is_module(own) ? "PYTHONPATH" : "LD_LIBRARY_PATH");
 }
 
@@ -247,7 +279,7 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
  * that come before libc were preloaded, and nothing shadows them. */
 static GPtrArray *own_libraries(const struct rb_plugin *plugin) {
     const char *own = rb_real_path(plugin->path);
-    const char *project = plugin->origin.tree != NULL ? plugin->origin.tree : project_of(own);
+    const char *project = rb_project_of(plugin);
     g_autoptr(GPtrArray) run_path = run_path_of(plugin);
     g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
     GPtrArray *libraries = g_ptr_array_new();
@@ -337,14 +369,21 @@ bool rb_require_baseline_s_libraries(const struct rb_plugin *baseline,
     if (!rb_is_plugin_file(baseline->source))
         return true;
     g_autoptr(GPtrArray) libraries = own_libraries(candidate);
+    /* A copy that was fetched after the build has a later date, and yet is the older. */
+    const bool is_saved_build =
+        rb_code_digest(saved, NULL) == rb_code_digest(candidate->path, NULL) ||
+        rb_name_of(saved) == rb_name_of(candidate->path);
     /* The first is the candidate itself. */
     for (guint i = 1; i < libraries->len; i++) {
         const char *library = libraries->pdata[i];
         if (digest_as_loaded(baseline->code, library) != NULL &&
-            rb_was_written_after(library, saved))
+            (rb_modified_us(library) > rb_modified_us(saved) ||
+             (is_saved_build && rb_path_under(rb_project_of(candidate), library) != NULL &&
+              !rb_is_vendored(rb_path_under(rb_project_of(candidate), library)))))
             return rb_no_verdict(
                 error,
-                "both sides load %s, which was rebuilt after %s was made; keep the baseline's "
+                "both sides load %s, which may have been rebuilt since %s was made; keep the "
+                "baseline's "
                 "library too, and choose it with --env %s:LD_LIBRARY_PATH=FOLDER. If they are "
                 "meant to share it, name its folder there",
                 rb_printable(library), rb_printable(baseline->path), rb_printable(baseline->label));

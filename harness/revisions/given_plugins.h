@@ -5,7 +5,11 @@
 
 #include "host/plugin.h"
 
-/* None of these struct rb_loaded_files may stand in for a library or module that came with it. */
+/* The folder of the revision or the project that a plugin lies in, or else the plugin's own. */
+const char *rb_project_of(const struct rb_plugin *plugin);
+
+/* None of these struct rb_loaded_files may stand in for a library or module that came with it, or
+ * be older than its sources. */
 bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, GError **error);
 
 /* It may not call a function of its own that libc or libm has too. A worker has loaded those first,

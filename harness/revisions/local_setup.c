@@ -22,20 +22,6 @@ static bool add_new(GPtrArray *paths, const char *path) {
     return is_new;
 }
 
-/* Build tools test for an optional file in too many ways to watch, but its name has to be written
- * in a file that they read. */
-static bool is_named_by_build(const char *name, const rb_tree *tree) {
-    for (guint i = 0; i < tree->originals->len; i++) {
-        const char *path = tree->originals->pdata[i];
-        g_autofree char *text = NULL;
-        if (g_hash_table_contains(tree->reads, path) &&
-            (!rb_is_source(path) || rb_is_include_file(name)) &&
-            g_file_get_contents(path, &text, NULL, NULL) && strstr(text, name) != NULL)
-            return true;
-    }
-    return false;
-}
-
 /* An ignored header is a product of the working tree's build if the copy makes one of its name. */
 static bool may_hold_settings(const char *path, const rb_tree *tree) {
     if (rb_is_include_file(path))
@@ -51,7 +37,7 @@ static bool learn_settings(const rb_project *project, const rb_tree *tree) {
     bool has_learnt = false;
     for (char **path = ignored; path != NULL && *path != NULL; path++)
         if (may_hold_settings(*path, tree) && rb_holds(project->repository.root, *path) &&
-            is_named_by_build(rb_name_of(*path), tree) &&
+            rb_build_names(tree, rb_name_of(*path)) &&
             add_new(project->settings_files, rb_intern(*path))) {
             fprintf(stderr, "the build names %s, which git ignores, so each side gets yours\n",
                     rb_printable(*path));

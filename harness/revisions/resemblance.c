@@ -98,7 +98,8 @@ bool rb_are_versions(const char *a, const char *b) {
 
 /* A name with its parameters and the brace of its body. */
 static GHashTable *functions_defined_in(const char *source) {
-    return matches_in(source, "\\b(?!" KEYWORD ")(\\w++)\\s*+\\([^;{}]*\\)[\\w\\s]*+\\{");
+    return matches_in(source, "\\b(?!" KEYWORD ")(\\w++)\\s*+(\\((?:[^;{}()]++|(?2))*+\\))"
+                              "(?:\\s*+:[^;{}]*+|[\\w\\s]*+)\\{");
 }
 
 /* For each function's name, a GPtrArray of the sources that define it. */
@@ -121,10 +122,11 @@ static GHashTable *definitions_in(rb_tree *tree) {
     return tree->definitions;
 }
 
-/* Whether the build has compiled that source, and it defines none of those functions. Then the
- * compiled file's source just has the same name. */
+/* Whether that source defines none of those functions. Then the compiled file's source just has the
+ * same name. One that a build has passed over is suspect all the same. */
 static bool is_source_of_another(const char *source, GHashTable *functions, const rb_tree *tree) {
-    if (!g_hash_table_contains(tree->reads, source) || g_hash_table_size(functions) == 0)
+    const bool is_passed_over = tree->built_us > 0 && !g_hash_table_contains(tree->reads, source);
+    if (is_passed_over || g_hash_table_size(functions) == 0)
         return false;
     g_autoptr(GHashTable) defined = functions_defined_in(source);
     g_autoptr(GList) names = g_hash_table_get_keys(functions);
@@ -134,17 +136,28 @@ static bool is_source_of_another(const char *source, GHashTable *functions, cons
     return g_hash_table_size(defined) > 0;
 }
 
-/* Whether it is a header with one of the sources in or below its folder, or beside its include/. */
-static bool is_header_of(const GPtrArray *sources, const char *path, const rb_tree *tree) {
-    if (!rb_is_include_file(path))
-        return false;
-    const char *include = g_strrstr(path + strlen(tree->root), "/include/");
-    g_autofree char *folder =
-        g_strndup(path, (size_t)((include != NULL ? include : strrchr(path, '/')) - path));
-    for (guint i = 0; i < sources->len; i++)
-        if (rb_path_under(folder, sources->pdata[i]) != NULL)
-            return true;
-    return false;
+/* Adds the tree's files that those include, and what these include in turn. */
+static void add_included(GPtrArray *sources, const rb_tree *tree) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < sources->len; i++) {
+        g_autoptr(GHashTable) included =
+            matches_in(sources->pdata[i], "include\\s*[<\"]([^>\"\\n]+)");
+        g_autoptr(GList) names = g_hash_table_get_keys(included);
+        for (const GList *name = names; name != NULL; name = name->next)
+            if (g_hash_table_add(seen, (char *)rb_name_of(name->data)))
+                g_ptr_array_extend(sources, (GPtrArray *)rb_tree_files_named(tree, name->data),
+                                   NULL, NULL);
+    }
+}
+
+/* Cython writes k.c from k.pyx or k.py, and need not keep it. */
+static void add_cython_sources(GPtrArray *sources, const char *compiled, const rb_tree *tree) {
+    const char *stem = rb_stem_of(compiled);
+    g_ptr_array_extend(sources, (GPtrArray *)rb_tree_files_named(tree, rb_joined(stem, "", ".pyx")),
+                       NULL, NULL);
+    const char *module = rb_intern_printf("%s/%s.py", rb_folder_of(compiled), stem);
+    if (rb_path_under(tree->root, module) != NULL && rb_holds(module, NULL))
+        g_ptr_array_add(sources, (char *)module);
 }
 
 /* By the names of its source files or, if `files` is NULL, of its functions. */
@@ -159,19 +172,15 @@ static GPtrArray *sources_by_names(GHashTable *files, GHashTable *functions, rb_
                          : rb_tree_files_named(tree, name->data);
         const guint before = sources->len;
         for (guint i = 0; own != NULL && i < own->len; i++)
-            if (by_functions || !is_source_of_another(own->pdata[i], functions, tree))
+            if (!rb_is_beside_the_product(rb_path_under(tree->root, own->pdata[i])) &&
+                (by_functions || !is_source_of_another(own->pdata[i], functions, tree)))
                 g_ptr_array_add(sources, own->pdata[i]);
         found += sources->len > before;
     }
-    GPtrArray *all = g_ptr_array_new();
     /* A large library shares a few names, such as gemm.c, with any project. */
-    if (found == 0 || 2 * found < g_list_length(names))
-        return all;
-    g_ptr_array_extend(all, sources, NULL, NULL);
-    for (guint i = 0; i < tree->files->len; i++)
-        if (is_header_of(sources, tree->files->pdata[i], tree))
-            g_ptr_array_add(all, tree->files->pdata[i]);
-    return all;
+    if (2 * found < g_list_length(names))
+        g_ptr_array_set_size(sources, 0);
+    return g_steal_pointer(&sources);
 }
 
 /* A symbol table names each source file, unless it is stripped or those were generated. A library
@@ -179,8 +188,36 @@ static GPtrArray *sources_by_names(GHashTable *files, GHashTable *functions, rb_
 GPtrArray *rb_sources_of(const char *compiled, rb_tree *tree) {
     g_autoptr(GHashTable) files = rb_elf_sources(compiled);
     g_autoptr(GHashTable) functions = functions_of(compiled);
-    g_autoptr(GPtrArray) sources = sources_by_names(files, functions, tree);
-    return sources->len > 0 ? g_steal_pointer(&sources) : sources_by_names(NULL, functions, tree);
+    GPtrArray *sources = sources_by_names(files, functions, tree);
+    if (sources->len == 0)
+        g_ptr_array_extend_and_steal(sources, sources_by_names(NULL, functions, tree));
+    if (g_hash_table_contains(functions, rb_joined("PyInit_", "", rb_stem_of(compiled))))
+        add_cython_sources(sources, compiled, tree);
+    add_included(sources, tree);
+    return sources;
+}
+
+/* Shorter lines, such as a brace or `return 0;`, are in every file. */
+enum { LEAST_TELLING_LINE = 12 };
+
+bool rb_holds_old_text(const char *path, const char *old, const char *new) {
+    g_autofree char *text = content_of(path, NULL);
+    g_autofree char *old_text = content_of(old, NULL);
+    g_autofree char *new_text = content_of(new, NULL);
+    g_auto(GStrv) lines = g_strsplit(old_text, "\n", -1);
+    const guint most_missing = g_strv_length(lines) / 10;
+    guint found = 0, missing = 0;
+    for (char **line = lines; *line != NULL && missing <= most_missing; line++) {
+        if (strlen(g_strstrip(*line)) < LEAST_TELLING_LINE)
+            continue;
+        const bool is_there = strstr(text, *line) != NULL;
+        /* Then the change is to a part of the source that this file never had. */
+        if (!is_there && strstr(new_text, *line) == NULL)
+            return false;
+        found += is_there;
+        missing += !is_there;
+    }
+    return found > 0 && missing <= found / 10 && strstr(text, new_text) == NULL;
 }
 
 const char *rb_package_of(const char *path) {

@@ -9,9 +9,13 @@
  * compiled files that have a function in common. */
 bool rb_are_versions(const char *a, const char *b);
 
-/* The files of the tree that a compiled file was made from, with the headers near them. It is empty
- * unless most of the file is the project's. Free the array. */
+/* The files of the tree that a compiled file was made from, with those that they include. It is
+ * empty unless most of the file is the project's. Free the array. */
 GPtrArray *rb_sources_of(const char *compiled, rb_tree *tree);
+
+/* Whether a file was made from the old version of a source, as a copy or an amalgamation is, or
+ * Cython's output: it holds nine in ten of its lines, and all that the new version has changed. */
+bool rb_holds_old_text(const char *path, const char *old, const char *new);
 
 /* The folder of the outermost Python package that holds the file, or else the file itself. */
 const char *rb_package_of(const char *path);

@@ -13,6 +13,7 @@
 #include "host/search_paths.h"
 #include "revisions/given_plugins.h"
 #include "revisions/resemblance.h"
+#include "revisions/unbuilt.h"
 
 /* A file from outside a side's tree. */
 struct outside_file {
@@ -29,14 +30,6 @@ struct side {
 };
 
 /* Each objection says what is wrong with using the file, and what to do about it; or is NULL. */
-
-static bool matches(const char *pattern, const char *text) {
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
-static bool is_of_the_system(const char *path) {
-    return matches("^/(usr/(?!local/)|lib(64)?/)", path);
-}
 
 static const char *within(const rb_tree *tree, const char *path) {
     return rb_path_under(tree->root, path);
@@ -77,7 +70,7 @@ static const char *objection_to_place(const struct side *side, struct outside_fi
  * carries a copy of it and yet uses the installed one. */
 static bool may_be_a_dependency(const struct side *side, const char *relative,
                                 struct outside_file file) {
-    const bool is_system_file = is_of_the_system(file.path);
+    const bool is_system_file = rb_is_of_the_system(file.path);
     const bool is_program_text = rb_is_source(file.path) || rb_is_module(file.path);
     const bool is_used_too =
         g_hash_table_contains(file.is_loaded ? side->own->loads : side->own->reads,
@@ -157,11 +150,6 @@ static void add_other_inputs(GPtrArray *paths, const rb_tree *tree) {
     }
 }
 
-static bool has_read(const struct side *side, const char *path) {
-    return g_hash_table_contains(side->own->reads, path) ||
-           g_hash_table_contains(side->own->loads, path);
-}
-
 /* A library of the project's that the side does not build is of an unknown version, perhaps older
  * than either side. So it serves only sides that differ in no part of the product. */
 static void add_whole_product(GPtrArray *paths, const struct side *side) {
@@ -184,17 +172,17 @@ static const char *first_changed(const struct side *side, const GPtrArray *paths
 /* One compiled file cannot serve two sides whose sources for it differ. */
 static const char *objection_to_sharing(const struct side *side, struct outside_file file) {
     GHashTable *of_other = file.is_loaded ? side->other->loads : side->other->reads;
-    if (!rb_is_compiled(file.path) || g_hash_table_lookup(of_other, file.path) != file.digest)
+    if (!(rb_is_compiled(file.path) || rb_is_own_program(file.path)) ||
+        g_hash_table_lookup(of_other, file.path) != file.digest)
         return NULL;
     g_autoptr(GPtrArray) sources = rb_sources_of(file.path, side->own);
     /* An object file in a shared build folder also depends on the flags in the build's own files.
      */
     if (sources->len > 0 && g_str_has_suffix(file.path, ".o"))
         add_other_inputs(sources, side->own);
-    else if (sources->len > 0 && !has_read(side, sources->pdata[0]) &&
+    else if (sources->len > 0 && !rb_tree_has_used(side->own, sources->pdata[0]) &&
              !rb_is_vendored(within(side->own, sources->pdata[0])) &&
-             !rb_is_beside_the_product(within(side->own, sources->pdata[0])) &&
-             !is_of_the_system(file.path))
+             !rb_is_of_the_system(file.path))
         add_whole_product(sources, side);
     const char *changed = first_changed(side, sources);
     if (changed == NULL)
@@ -303,51 +291,6 @@ static bool require_own(const struct rb_plugin *plugin, const struct side *side,
                          file.is_loaded ? "loads" : "reads", rb_printable(file.path), objection);
 }
 
-/* A committed library or archive, or a copy that the build has downloaded, that the side has used
- * in place of this changed source; or NULL. */
-static const char *stand_in_for(const struct side *side, const char *source,
-                                const GPtrArray *prebuilt) {
-    const GPtrArray *namesakes = rb_tree_files_named(side->own, source);
-    for (guint i = 0; i < namesakes->len; i++) {
-        const char *copy = namesakes->pdata[i];
-        if (has_read(side, copy) && !g_ptr_array_find(side->own->originals, copy, NULL) &&
-            !rb_differs_between(copy, side->own, side->other) &&
-            rb_code_digest(copy, NULL) != rb_code_digest(source, NULL) &&
-            rb_are_versions(copy, source))
-            return copy;
-    }
-    for (guint i = 0; i < prebuilt->len; i++) {
-        g_autoptr(GPtrArray) sources = rb_sources_of(prebuilt->pdata[i], side->own);
-        if (g_ptr_array_find(sources, source, NULL))
-            return prebuilt->pdata[i];
-    }
-    return NULL;
-}
-
-static bool require_changes_built(const struct rb_plugin *plugin, const struct side *side,
-                                  GError **error) {
-    const GPtrArray *originals = side->own->originals;
-    g_autoptr(GPtrArray) prebuilt = g_ptr_array_new();
-    for (guint i = 0; i < originals->len; i++)
-        if (rb_is_compiled(originals->pdata[i]) && has_read(side, originals->pdata[i]) &&
-            !rb_differs_between(originals->pdata[i], side->own, side->other))
-            g_ptr_array_add(prebuilt, originals->pdata[i]);
-    for (guint i = 0; i < originals->len; i++) {
-        const char *source = originals->pdata[i], *relative = within(side->own, source);
-        if (!rb_is_source(source) || has_read(side, source) || rb_is_beside_the_product(relative) ||
-            !is_changed(side, relative))
-            continue;
-        const char *stand_in = stand_in_for(side, source, prebuilt);
-        if (stand_in != NULL)
-            return rb_no_verdict(error,
-                                 "%s uses %s in place of its own %s, in which the sides differ; "
-                                 "have --build compile that file",
-                                 rb_printable(plugin->label),
-                                 rb_printable(within(side->own, stand_in)), rb_printable(relative));
-    }
-    return true;
-}
-
 bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GError **error) {
     if (files->len > 0 && !rb_require_own_functions(plugin, error))
         return false;
@@ -373,11 +316,13 @@ bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GE
         if (!require_own(plugin, &side, loaded, error))
             return false;
     }
+    if (!rb_require_libraries_built(plugin, files, error))
+        return false;
     /* A tree meets several others in a bisection, so its reads are judged again for each. */
     const GPtrArray *reads = side.own->outside_reads;
     if (side.own->judged_beside != side.other->root) {
         side.own->reads_judged = 0;
-        if (!require_changes_built(plugin, &side, error))
+        if (!rb_require_changes_built(plugin, error))
             return false;
     }
     side.own->judged_beside = side.other->root;
@@ -392,13 +337,13 @@ bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GE
 }
 
 /* A Python plugin may yet import any module of its tree. */
-static const char *digest_of_own_code(const struct rb_plugin *plugin) {
+const char *rb_digest_of_build(const struct rb_plugin *plugin) {
     const char *tree = plugin->origin.tree;
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GArray) files = rb_code_files(plugin->code, NULL);
     for (size_t i = 0; i < rb_length(files); i++) {
         const struct rb_loaded_file *file = &g_array_index(files, struct rb_loaded_file, i);
-        if (rb_path_under(tree, file->path) != NULL)
+        if (!file->late && rb_path_under(tree, file->path) != NULL)
             g_checksum_update(digest, (const guchar *)file->digest, -1);
     }
     g_autoptr(GPtrArray) paths =
@@ -410,7 +355,7 @@ static const char *digest_of_own_code(const struct rb_plugin *plugin) {
 }
 
 const char *rb_same_code_warning(const struct rb_plugin *a, const struct rb_plugin *b) {
-    if (a->crashes_on_load || b->crashes_on_load || digest_of_own_code(a) != digest_of_own_code(b))
+    if (a->crashes_on_load || b->crashes_on_load || rb_digest_of_build(a) != rb_digest_of_build(b))
         return NULL;
     return rb_intern("both sides load the same code; if the kernel has changed, --build or "
                      "--plugin misses the change");

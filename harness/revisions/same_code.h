@@ -9,6 +9,9 @@
  * holds for each file that a revision's build or its workers have read. */
 bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GError **error);
 
+/* An interned digest of the code that a plugin which was built aside has in its own tree. */
+const char *rb_digest_of_build(const struct rb_plugin *plugin);
+
 /* An interned warning if all that two builds load from their own trees is the same; or NULL. */
 const char *rb_same_code_warning(const struct rb_plugin *a, const struct rb_plugin *b);
 

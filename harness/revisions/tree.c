@@ -2,7 +2,6 @@
 #include "revisions/tree.h"
 
 #include <fts.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,7 +11,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "host/code.h"
-#include "host/search_paths.h"
+#include "host/reads.h"
 
 const char *rb_name_of(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -21,6 +20,11 @@ const char *rb_name_of(const char *path) {
 
 const char *rb_folder_of(const char *path) {
     return rb_intern_taking(g_path_get_dirname(path));
+}
+
+const char *rb_stem_of(const char *path) {
+    const char *name = rb_name_of(path);
+    return rb_intern_taking(g_strndup(name, strcspn(name, ".")));
 }
 
 const char *rb_real_path(const char *path) {
@@ -55,13 +59,24 @@ bool rb_is_compiled(const char *path) {
     return rb_is_library(path) || has_extension(path, RB_WORDS("a", "o"));
 }
 
+bool rb_is_of_the_system(const char *path) {
+    return g_regex_match_simple("^/(usr/(?!local/)|s?bin/|lib(64)?/)", path, G_REGEX_RAW, 0);
+}
+
+bool rb_is_own_program(const char *path) {
+    return strchr(rb_name_of(path), '.') == NULL && !rb_is_of_the_system(path) &&
+           g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) &&
+           !rb_holds(rb_folder_of(path), "../conda-meta");
+}
+
 bool rb_is_include_file(const char *path) {
     return has_extension(path, RB_WORDS("h", "hh", "hpp", "hxx", "cuh", "inc", "inl", "ipp"));
 }
 
 bool rb_is_source(const char *path) {
     return rb_is_include_file(path) ||
-           has_extension(path, RB_WORDS("c", "cc", "cpp", "cxx", "cu", "s", "S", "rs", "ispc"));
+           has_extension(
+               path, RB_WORDS("c", "cc", "cpp", "cxx", "cu", "s", "S", "asm", "rs", "ispc", "pyx"));
 }
 
 bool rb_is_document(const char *path) {
@@ -128,22 +143,14 @@ gint64 rb_changed_us(const char *path) {
     return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
-bool rb_was_written_after(const char *path, const char *other) {
-    struct stat a, b;
-    if (stat(path, &a) != 0 || stat(other, &b) != 0)
-        return false;
-    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
-                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
+gint64 rb_modified_us(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0
+               ? status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000
+               : 0;
 }
 
-rb_tree *rb_tree_new(const char *root, GError **error) {
-    const char *observer = rb_intern_taking(rb_tree_path(RB_OBSERVER));
-    if (!rb_holds(observer, NULL)) {
-        (void)rb_system_failure(error, "%s is missing; install rnnbench again", observer);
-        return NULL;
-    }
-    if (!g_file_set_contents(rb_log_of_reads(root), "", 0, error))
-        return NULL;
+static rb_tree *empty_tree(const char *root) {
     rb_tree *tree = g_new(rb_tree, 1);
     *tree = (rb_tree){
         .root = root,
@@ -154,6 +161,15 @@ rb_tree *rb_tree_new(const char *root, GError **error) {
         .outside_reads = g_ptr_array_new(),
     };
     return tree;
+}
+
+rb_tree *rb_tree_new(const char *root, GError **error) {
+    const char *observer = rb_intern_taking(rb_tree_path(RB_OBSERVER));
+    if (!rb_holds(observer, NULL)) {
+        (void)rb_system_failure(error, "%s is missing; install rnnbench again", observer);
+        return NULL;
+    }
+    return g_file_set_contents(rb_log_of_tree(root), "", 0, error) ? empty_tree(root) : NULL;
 }
 
 void rb_tree_free(rb_tree *tree) {
@@ -184,16 +200,45 @@ void rb_tree_begin_build(rb_tree *tree) {
     tree->originals = rb_files_in(tree->root, is_the_project_s);
 }
 
-void rb_tree_end_build(rb_tree *tree) {
-    tree->built_us = g_get_real_time();
-    tree->files = rb_files_in(tree->root, is_the_project_s);
-    for (guint i = 0; i < tree->files->len; i++) {
-        char *key = (char *)key_of(tree->files->pdata[i]);
+static void set_files(rb_tree *tree, GPtrArray *files) {
+    tree->files = files;
+    for (guint i = 0; i < files->len; i++) {
+        char *key = (char *)key_of(files->pdata[i]);
         if (!g_hash_table_contains(tree->by_name, key))
             g_hash_table_insert(tree->by_name, key, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(tree->by_name, key), tree->files->pdata[i]);
+        g_ptr_array_add(g_hash_table_lookup(tree->by_name, key), files->pdata[i]);
     }
+}
+
+void rb_tree_end_build(rb_tree *tree) {
+    tree->built_us = g_get_real_time();
+    set_files(tree, rb_files_in(tree->root, is_the_project_s));
     rb_tree_update_reads(tree);
+}
+
+/* Whether the folder holds other projects' code, or none. */
+static bool is_foreign_folder(const FTSENT *folder) {
+    return folder->fts_name[0] == '.' || rb_is_vendored(rb_joined(folder->fts_name, "", "/")) ||
+           g_str_equal(folder->fts_name, "site-packages") ||
+           g_str_equal(folder->fts_name, "node_modules") ||
+           rb_holds(folder->fts_path, "pyvenv.cfg") || rb_holds(folder->fts_path, "conda-meta");
+}
+
+rb_tree *rb_tree_of_checkout(const char *root) {
+    GPtrArray *paths = g_ptr_array_new();
+    FTS *walk = fts_open((char *[]){(char *)root, NULL},
+                         FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, by_name);
+    for (FTSENT *entry; walk != NULL && (entry = fts_read(walk)) != NULL;) {
+        if (entry->fts_info == FTS_D && entry->fts_level > 0 && is_foreign_folder(entry))
+            fts_set(walk, entry, FTS_SKIP);
+        else if (rb_is_code(entry->fts_name) || rb_is_source(entry->fts_name))
+            g_ptr_array_add(paths, (char *)rb_intern(entry->fts_path));
+    }
+    if (walk != NULL)
+        fts_close(walk);
+    rb_tree *tree = empty_tree(root);
+    set_files(tree, paths);
+    return tree;
 }
 
 const GPtrArray *rb_tree_files_named(const rb_tree *tree, const char *path) {
@@ -202,19 +247,25 @@ const GPtrArray *rb_tree_files_named(const rb_tree *tree, const char *path) {
     return files != NULL ? files : &none;
 }
 
+bool rb_tree_has_used(const rb_tree *tree, const char *path) {
+    return g_hash_table_contains(tree->reads, path) || g_hash_table_contains(tree->loads, path);
+}
+
+bool rb_build_names(const rb_tree *tree, const char *name) {
+    for (guint i = 0; i < tree->originals->len; i++) {
+        const char *path = tree->originals->pdata[i];
+        g_autofree char *text = NULL;
+        if (g_hash_table_contains(tree->reads, path) &&
+            (!rb_is_source(path) || rb_is_include_file(name)) &&
+            g_file_get_contents(path, &text, NULL, NULL) && strstr(text, name) != NULL)
+            return true;
+    }
+    return false;
+}
+
 bool rb_differs_between(const char *path, const rb_tree *tree, const rb_tree *other) {
     const char *twin = rb_joined(other->root, "/", rb_path_under(tree->root, path));
     return rb_code_digest(path, tree->root) != rb_code_digest(twin, other->root);
-}
-
-/* Python opens a/__pycache__/m.TAG.pyc in place of a/m.py. */
-static const char *source_of(const char *path) {
-    const char *cache = g_str_has_suffix(path, ".pyc") ? g_strrstr(path, "/__pycache__/") : NULL;
-    if (cache == NULL)
-        return rb_intern(path);
-    const char *name = rb_name_of(path);
-    return rb_intern_printf("%.*s/%.*s.py", (int)(cache - path), path, (int)strcspn(name, "."),
-                            name);
 }
 
 static void add_read(rb_tree *tree, const char *path) {
@@ -225,8 +276,8 @@ static void add_read(rb_tree *tree, const char *path) {
                             g_file_test(path, G_FILE_TEST_IS_REGULAR);
     /* Other files, as a model's weights, may be large, and matter only if the tree has the name. */
     const bool may_matter =
-        is_outside && (rb_is_compiled(path) || rb_is_source(path) || rb_is_module(path) ||
-                       rb_tree_files_named(tree, path)->len > 0);
+        is_outside && (rb_is_compiled(path) || rb_is_own_program(path) || rb_is_source(path) ||
+                       rb_is_module(path) || rb_tree_files_named(tree, path)->len > 0);
     const char *digest = may_matter ? rb_code_digest(path, NULL) : NULL;
     g_hash_table_insert(tree->reads, (char *)path, (char *)digest);
     if (digest != NULL)
@@ -234,15 +285,7 @@ static void add_read(rb_tree *tree, const char *path) {
 }
 
 void rb_tree_update_reads(rb_tree *tree) {
-    FILE *log = fopen(rb_log_of_reads(tree->root), "re");
-    if (log == NULL)
-        return;
-    g_autofree char *path = NULL;
-    size_t room = 0;
-    (void)fseek(log, tree->log_position, SEEK_SET);
-    /* A worker may be in the middle of the last one. */
-    for (ssize_t size; (size = getdelim(&path, &room, '\0', log)) > 0 && path[size - 1] == '\0';
-         tree->log_position += size)
-        add_read(tree, source_of(path));
-    (void)fclose(log);
+    g_autoptr(GPtrArray) paths = rb_take_reads(rb_log_of_tree(tree->root), &tree->log_position);
+    for (guint i = 0; i < paths->len; i++)
+        add_read(tree, paths->pdata[i]);
 }

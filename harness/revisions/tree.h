@@ -25,10 +25,20 @@ typedef struct rb_tree {
 rb_tree *rb_tree_new(const char *root, GError **error);
 void rb_tree_begin_build(rb_tree *tree);
 void rb_tree_end_build(rb_tree *tree);
+/* The sources, modules and libraries of a folder that the user builds, less other projects'. */
+rb_tree *rb_tree_of_checkout(const char *root);
 void rb_tree_free(rb_tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rb_tree, rb_tree_free)
 
 /* Takes in what has been read since the last call. */
 void rb_tree_update_reads(rb_tree *tree);
+
+/* Whether its build or its workers have read or loaded the file. */
+bool rb_tree_has_used(const rb_tree *tree, const char *path);
+
+/* Whether a file that its build has read holds that name. Build tools test for an optional file in
+ * too many ways to watch, but its name has to be written somewhere. */
+bool rb_build_names(const rb_tree *tree, const char *name);
 
 /* Its files with that path's name, where libk.so.2 and libk.a both go by libk. Borrowed. */
 const GPtrArray *rb_tree_files_named(const rb_tree *tree, const char *path);
@@ -38,6 +48,8 @@ bool rb_differs_between(const char *path, const rb_tree *tree, const rb_tree *ot
 
 /* When the file was last written or replaced; 0 if there is none. */
 gint64 rb_changed_us(const char *path);
+/* The same by its mtime, which a copy may have kept. */
+gint64 rb_modified_us(const char *path);
 
 /* Kinds of file, by their names. */
 bool rb_is_library(const char *path);
@@ -45,6 +57,8 @@ bool rb_is_module(const char *path);
 bool rb_is_code(const char *path);     /* Either of those. */
 bool rb_is_compiled(const char *path); /* A library, an archive or an object file. */
 bool rb_is_source(const char *path);   /* For a compiler, headers included. */
+bool rb_is_of_the_system(const char *path);
+bool rb_is_own_program(const char *path); /* Not the system's, nor from conda. */
 bool rb_is_include_file(const char *path);
 bool rb_is_document(const char *path);
 bool rb_is_template(const char *path); /* Of a source, as k.c.in is. */
@@ -52,10 +66,8 @@ bool rb_is_template(const char *path); /* Of a source, as k.c.in is. */
 bool rb_is_vendored(const char *path);
 bool rb_is_beside_the_product(const char *path); /* Tests, examples, documents and dot files. */
 
-/* By their mtimes; false if either is missing. */
-bool rb_was_written_after(const char *path, const char *other);
-
 const char *rb_name_of(const char *path);
+const char *rb_stem_of(const char *path); /* The name up to its first dot. */
 const char *rb_folder_of(const char *path);
 const char *rb_real_path(const char *path); /* The path itself if there is no such file. */
 bool rb_holds(const char *folder, const char *name);

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/text.h"
-#include "revisions/cache.h"
 #include "revisions/checkout.h"
 #include "revisions/file_ages.h"
 #include "revisions/git.h"
@@ -99,12 +99,13 @@ static bool lay_over(const struct copy *copy, const char *path, bool untracked, 
 
 /* A configured build folder names the user's checkout in full: its copy would refuse to build, or
  * build that checkout. Where it holds tracked files too, only the configuration stays behind. So
- * does a precompiled header, which gcc takes however old it is. */
+ * do a precompiled header and an extension module, which are taken however old they are. */
 static bool is_of_configured_build(const struct copy *copy, const struct index *index,
                                    const char *path) {
     static const char *const markers[] = {"CMakeCache.txt", "meson-private", "config.status"};
-    if (g_regex_match_simple("(^|/)(CMakeCache\\.txt$|CMakeFiles/)|\\.gch(/|$)", path, G_REGEX_RAW,
-                             0))
+    if (g_regex_match_simple("(^|/)(CMakeCache\\.txt$|CMakeFiles/)|\\.gch(/|$)"
+                             "|\\.(cpython-[^./]*|abi3)\\.so$",
+                             path, G_REGEX_RAW, 0))
         return true;
     for (const char *folder = folder_of(path); !g_hash_table_contains(index->folders, folder);
          folder = folder_of(folder))

@@ -25,8 +25,9 @@ struct rb_commit_record {
     enum rb_mark mark;
     bool estimated; /* Good or bad by its estimate, for want of a verdict. */
     const char *reason;
-    GArray *against_anchor;  /* struct rb_comparison_record */
-    GArray *against_earlier; /* The same, where a change was checked against a nearer commit. */
+    const char *build_digest; /* Of the code that it was built to, in a history; or NULL. */
+    GArray *against_anchor;   /* struct rb_comparison_record */
+    GArray *against_earlier;  /* The same, where a change was checked against a nearer commit. */
 };
 
 static inline void rb_commit_record_clear(struct rb_commit_record *commit) {

@@ -424,6 +424,7 @@ static const struct rb_field commit_fields[] = {
     {ENUM(mark, rb_mark_names), .required = true},
     {SPARSE(estimated)},
     {PLAIN(reason)},
+    {PLAIN(build_digest)},
     {ARRAY(against_anchor, RB_FIELD_LIST, rb_comparison_mapping)},
     {ARRAY(against_earlier, RB_FIELD_LIST, rb_comparison_mapping)},
     {0},

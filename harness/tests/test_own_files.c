@@ -135,10 +135,19 @@ Test(own_files, a_worker_that_reads_a_changed_file_of_the_checkout_gives_no_verd
 
 Test(own_files, a_stripped_library_is_known_by_its_functions) {
     const char *build = LINK "$OUTSIDE/cached.so";
+    write_file("k.c", "__attribute__((visibility(\"default\"))) void finish(float *y) {}\n");
+    expect_exit(0, shell(COMMIT));
     expect_exit(0, gate("cc -s -shared -fPIC k.c -o $OUTSIDE/cached.so && "
                         "echo 'int other(void) { return 0; }' >test_k.c",
                         build));
     expect_refusal(gate(WRONG "k.c", build), "differ in k.c");
+}
+
+Test(own_files, a_dependency_s_source_may_have_the_name_of_a_changed_test) {
+    write_file("../outside/util.c", "int dep(void) { return 1; }\n");
+    expect_exit(0, gate("cc -shared -fPIC $OUTSIDE/util.c -o $OUTSIDE/dep.so && mkdir tests && "
+                        "echo 'int helper(void) { return 0; }' >tests/util.c",
+                        LINK "k.c -Wl,--no-as-needed $OUTSIDE/dep.so"));
 }
 
 Test(own_files, a_build_may_make_a_dependency_in_an_outside_cache) {
@@ -214,13 +223,51 @@ Test(own_files, a_committed_archive_or_a_fetched_copy_may_not_stand_in_for_a_cha
     expect_refusal(gate("true", fetch), "fetched/k.c in place of its own k.c");
 }
 
+Test(own_files, a_committed_amalgamation_may_not_stand_in_for_a_changed_source) {
+    expect_exit(0, gate("echo 'int version_of_k;' >other.c && cat k.c other.c >all.c && " COMMIT
+                        " && echo 'int unused_elsewhere;' >>other.c && cat k.c other.c >all.c",
+                        LINK "all.c"));
+    expect_refusal(gate(COMMIT " && " WRONG "k.c", LINK "all.c"), "all.c in place of its own k.c");
+}
+
+Test(own_files, a_pass_names_the_changed_sources_that_the_build_leaves_out) {
+    expect_no_text(expect_exit(0, gate("echo 'int more;' | tee -a k.c >test_k.c", LINK "k.c")).out,
+                   "leaves out");
+    expect_text(expect_exit(0, gate(WRONG "neon.c && touch sve.c", LINK "k.c")).out,
+                "a build that leaves out the changed neon.c and 1 more");
+}
+
+Test(own_files, an_untracked_file_that_the_base_s_build_makes_stays_behind) {
+    expect_exit(1, gate("git mv k.c k.c.in && " COMMIT " && cp k.c.in k.c && " WRONG "k.c.in",
+                        "test -e k.c || cp k.c.in k.c; " LINK "k.c"));
+}
+
+Test(own_files, a_changed_submodule_that_the_build_looks_for_must_be_initialised) {
+    const char *point = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),kernels";
+    write_file(".gitmodules", "[submodule \"kernels\"]\npath = kernels\nurl = ../none\n");
+    write_file("Makefile", "all: ; cc -c -fPIC $(or $(wildcard kernels/k.c),k.c) -o k.o\n");
+    const char *build = "make && " LINK "k.o";
+    expect_exit(0,
+                gate(rb_joined("mkdir kernels &&", " ", rb_joined(point, " && ", COMMIT)), build));
+    expect_refusal(gate(point, build), "without the submodule kernels");
+}
+
+Test(own_files, an_installed_generator_that_the_build_does_not_make_is_known_by_its_source) {
+    write_file("gen.c",
+               "#include <stdio.h>\nint main(void) { puts(\"void finish(float *y) {}\"); }\n");
+    expect_refusal(gate("git rm -q k.c && cc gen.c -o $OUTSIDE/tool && " COMMIT " && "
+                        "sed -i 's/{}/{ *y = 9; }/' gen.c",
+                        "$OUTSIDE/tool >k.c && " LINK "k.c"),
+                   "compiled from your gen.c");
+}
+
 Test(own_files, an_installed_generator_may_not_stand_in_for_a_changed_one) {
     write_file("gen.c",
                "#include <stdio.h>\nint main(void) { puts(\"void finish(float *y) {}\"); }\n");
     expect_refusal(gate("git rm -q k.c && cc gen.c -o $OUTSIDE/gen && " COMMIT " && "
                         "sed -i 's/{}/{ *y = 9; }/' gen.c",
                         "cc gen.c -o gen && $OUTSIDE/gen >k.c && " LINK "k.c"),
-                   "outside/gen in place of its own gen");
+                   "outside/gen as the other side does");
 }
 
 Test(own_files, an_untracked_precompiled_header_stays_behind) {
@@ -244,6 +291,30 @@ Test(own_files, check_refuses_an_installed_library_once_the_project_has_a_newer_
     expect_exit(1, shell("%s --env p:LD_LIBRARY_PATH=lib", check));
 }
 
+Test(own_files, check_refuses_an_installed_library_that_is_older_than_what_its_sources_include) {
+    const char *check = "LD_LIBRARY_PATH=$OUTSIDE rnnbench check --impl ./p.so" FLAGS;
+    expect_exit(0, shell("mv k.c k.h && echo '#include \"k.h\"' >k.c && "
+                         "cc -shared -fPIC k.c -o $OUTSIDE/libk.so && " LINK "-L$OUTSIDE -lk && "
+                         "touch -d '1 hour' other.h other.c && %s",
+                         check));
+    expect_exit(0, shell("echo 'int own(void) { return 1; }' >other.c && touch -d '1 hour' other.c "
+                         "&& echo 'int dep(void) { return 1; }' >../other.c && "
+                         "cc -shared -fPIC ../other.c -o $OUTSIDE/libdep.so && " LINK
+                         "-L$OUTSIDE -lk -Wl,--no-as-needed -ldep && %s",
+                         check));
+    expect_refusal(shell("touch -d '1 hour' k.h && %s", check), "older than its source");
+    expect_exit(0, shell("%s --env p:LD_LIBRARY_PATH=$OUTSIDE", check));
+}
+
+Test(own_files, resume_refuses_a_changed_data_file_but_not_one_that_the_plugin_writes) {
+    write_file("k.c", "#include <stdio.h>\nvoid finish(float *y) { fclose(fopen(\"log\", \"w\")); "
+                      "fclose(fopen(\"log\", \"r\")); fclose(fopen(\"tiles\", \"r\")); }\n");
+    const char *resume = "rnnbench check --impl ./p.so --out r.jsonl --resume" FLAGS;
+    expect_exit(0, shell(LINK "k.c && echo 8 | tee tiles log >other && %s", resume));
+    expect_exit(0, shell("touch tiles && echo 9 | tee log >other && %s", resume));
+    expect_text(expect_exit(2, shell("echo 9 >tiles && %s", resume)).err, "repo/tiles");
+}
+
 Test(own_files, a_run_with_a_mistake_is_its_folder_s_latest) {
     const char *check = "rnnbench check" FLAGS "--impl";
     const char *stored = "rnnbench gate base.jsonl new --no-times";
@@ -258,9 +329,14 @@ Test(own_files, a_run_with_a_mistake_is_its_folder_s_latest) {
 Test(own_files, a_baseline_that_was_saved_without_its_library_gives_no_verdict) {
     const char *library = "cc -shared -fPIC k.c -o libk.so";
     const char *command = "rnnbench gate ./old.so ./p.so" COMPARING;
-    expect_exit(0, shell("%s && " LINK "-L. -lk -Wl,-rpath,$PWD && cp p.so old.so && %s", library,
-                         command));
-    expect_refusal(shell("echo 'int more;' >>k.c && %s && %s", library, command), "was rebuilt");
+    /* A copy that is fetched after the build is newer than the library. */
+    expect_refusal(
+        shell("%s && " LINK "-L. -lk -Wl,-rpath,$PWD && cp p.so old.so && %s", library, command),
+        "rebuilt since");
+    /* Two different plugins may share a library. */
+    expect_exit(
+        0, shell("echo 'int variant;' >v.c && " LINK "v.c -L. -lk -Wl,-rpath,$PWD && %s", command));
+    expect_refusal(shell("echo 'int more;' >>k.c && %s && %s", library, command), "rebuilt since");
     expect_exit(0, shell("%s --env old:LD_LIBRARY_PATH=.", command));
 }
 

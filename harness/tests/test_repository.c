@@ -184,6 +184,18 @@ Test(repository, history_measures_again_if_its_anchor_builds_otherwise) {
                 "2 commits to");
 }
 
+Test(repository, history_measures_again_if_only_its_last_commit_builds_otherwise) {
+    commit("100 101");
+    const char *build = "sed -i s/101/${CALL_US:-101}/ script.h; ";
+    const char *history = "history c1..main --out ../h.jsonl";
+    expect_exit(0, rnnbench_after("", build, history));
+    expect_no_text(expect_exit(0, rnnbench_after("", build, history)).err, "measured again");
+    const struct outcome again =
+        expect_exit(0, rnnbench_after("export CALL_US=200", build, history));
+    expect_text(again.err, "measured again");
+    expect_text(again.out, "1 change point");
+}
+
 Test(repository, a_history_of_an_earlier_release_still_grows) {
     const struct outcome grown = expect_exit(
         0,

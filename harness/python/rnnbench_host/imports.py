@@ -96,7 +96,7 @@ class _OwnTreeFinder:
 
 
 def prefer_own_tree() -> None:
-    """For a plugin that was built aside; see pool/search_paths.c."""
+    """For a plugin that was built aside; see host/search_paths.c."""
     if "RNNBENCH_TREE" not in os.environ:
         return
     finder = _OwnTreeFinder(

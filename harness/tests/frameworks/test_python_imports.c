@@ -223,3 +223,48 @@ Test(python_imports, a_build_imports_its_own_version_of_an_editable_package) {
     expect_exit(1, shell("echo $PWD/src >$SITE/k.pth && " GATE "--plugin bench/eager.py "
                          "--build '$RNNBENCH_PYTHON -Bc \"import mylib\"'"));
 }
+
+#define COMMIT                                                                                     \
+    "git add -A && git -c user.name=t -c user.email=t@example.invalid -c commit.gpgsign=false "    \
+    "commit -qm next"
+#define MAKE_LIBRARY "cc -shared -fPIC k.c -o src/mylib/libk.so"
+
+/* The package does without its library if that is missing. */
+static void add_optional_library(void) {
+    write_file("k.c", "int error(void) { return 0; }\n");
+    write_file(".gitignore", "*.so\n");
+    write_file("src/mylib/__init__.py",
+               "import ctypes\ntry: error = ctypes.CDLL(__path__[0] + '/libk.so').error()\n"
+               "except OSError: error = 0\ndef finish(y): y += error\n");
+    expect_exit(0, shell(COMMIT " && " MAKE_LIBRARY));
+    g_setenv("PYTHONPATH", rb_intern_taking(g_canonicalize_filename("src", NULL)), TRUE);
+}
+
+Test(python_imports, a_side_may_not_lack_a_library_that_the_checkout_s_package_has) {
+    add_optional_library();
+    expect_text(expect_exit(4, shell("sed -i s/0/1/ k.c && " GATE "--plugin bench/eager.py")).err,
+                "lacks src/mylib/libk.so");
+    expect_exit(1, shell(GATE "--plugin bench/eager.py --build '" MAKE_LIBRARY "'"));
+}
+
+Test(python_imports, check_refuses_a_package_s_library_that_is_older_than_its_source) {
+    add_optional_library();
+    expect_exit(0, shell(CHECK "bench/eager.py"));
+    expect_text(expect_exit(4, shell("touch -d '1 hour' k.c && " CHECK "bench/eager.py")).err,
+                "older than its source");
+}
+
+Test(python_imports, a_project_without_git_is_the_folder_that_the_command_is_given_in) {
+    write_file("src/mylib/__init__.py", WRONG);
+    expect_exit(4, shell("cp -r src/mylib $SITE && git checkout -q . && rm -rf .git && " CHECK
+                         "bench/eager.py"));
+}
+
+Test(python_imports, numba_gets_a_cache_that_ends_with_the_command) {
+    write_file("bench/mylib.py", "import os\nfolder = os.environ['NUMBA_CACHE_DIR']\n"
+                                 "os.makedirs(folder, exist_ok=True)\n"
+                                 "open('../folder', 'w').write(folder)\n" RIGHT);
+    expect_exit(0, shell("NUMBA_CACHE_DIR=$SITE " CHECK "bench/eager.py && test -d $SITE && "
+                         "test ! -e $(cat ../folder)"));
+    expect_exit(0, shell(CHECK "bench/eager.py --env eager:NUMBA_CACHE_DIR=mine && test -d mine"));
+}

@@ -1,0 +1,166 @@
+/* Finds what a build has left out, and whether something else has taken its place. */
+#include "revisions/unbuilt.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "revisions/checkout.h"
+#include "revisions/git.h"
+#include "revisions/resemblance.h"
+
+static const char *within(const rb_tree *tree, const char *path) {
+    return rb_path_under(tree->root, path);
+}
+
+/* The product's sources in which the sides differ, and which this one has not read. */
+static GPtrArray *unread_changes(const struct rb_origin *origin) {
+    GPtrArray *sources = g_ptr_array_new();
+    for (guint i = 0; i < origin->own->originals->len; i++) {
+        const char *path = origin->own->originals->pdata[i];
+        if ((rb_is_source(path) || rb_is_template(path)) && !rb_tree_has_used(origin->own, path) &&
+            !rb_is_beside_the_product(within(origin->own, path)) &&
+            rb_differs_between(path, origin->own, origin->other))
+            g_ptr_array_add(sources, (char *)path);
+    }
+    return sources;
+}
+
+/* What the side has used, and the other has just the same. */
+static GPtrArray *used_and_unchanged(const struct rb_origin *origin) {
+    GPtrArray *paths = g_ptr_array_new();
+    for (guint i = 0; i < origin->own->files->len; i++) {
+        const char *path = origin->own->files->pdata[i];
+        if (rb_tree_has_used(origin->own, path) &&
+            (rb_is_source(path) ||
+             (rb_is_compiled(path) && g_ptr_array_find(origin->own->originals, path, NULL))) &&
+            !rb_differs_between(path, origin->own, origin->other))
+            g_ptr_array_add(paths, (char *)path);
+    }
+    return paths;
+}
+
+/* The first of the sources that the file is an old product of: a committed library, archive or
+ * generated source, or a copy that the build has downloaded. Or NULL. */
+static const char *replaced_by(const char *path, const GPtrArray *sources,
+                               const struct rb_origin *origin) {
+    g_autoptr(GPtrArray) compiled_from =
+        rb_is_compiled(path) ? rb_sources_of(path, origin->own) : NULL;
+    for (guint i = 0; i < sources->len; i++) {
+        const char *source = sources->pdata[i];
+        const char *old = rb_joined(origin->other->root, "/", within(origin->own, source));
+        const bool is_fetched_version =
+            rb_name_of(path) == rb_name_of(source) &&
+            !g_ptr_array_find(origin->own->originals, path, NULL) &&
+            rb_code_digest(path, NULL) != rb_code_digest(source, NULL) &&
+            rb_are_versions(path, source);
+        if (compiled_from != NULL ? g_ptr_array_find(compiled_from, source, NULL)
+                                  : is_fetched_version || rb_holds_old_text(path, old, source))
+            return source;
+    }
+    return NULL;
+}
+
+/* A submodule that is not initialised, though the sides differ in its commit and the build looks
+ * for it; or NULL. Such a build takes an installed copy in its place, or does without. */
+static const char *missing_submodule(const struct rb_origin *origin) {
+    const char *const *list = RB_WORDS("ls-files", "-z", "--stage");
+    g_auto(GStrv) own = rb_git_list(origin->own->root, list, NULL);
+    g_auto(GStrv) other = rb_git_list(origin->other->root, list, NULL);
+    for (char **entry = own; own != NULL && other != NULL && *entry != NULL; entry++) {
+        const char *path = strchr(*entry, '\t') + 1;
+        if (g_str_has_prefix(*entry, RB_GITLINK) &&
+            !g_strv_contains((const char *const *)other, *entry) &&
+            !rb_holds(origin->own->root, rb_joined(path, "/", ".git")) &&
+            !g_regex_match_simple("(?i)test|bench|catch|doc", path, G_REGEX_RAW, 0) &&
+            rb_build_names(origin->own, rb_name_of(path)))
+            return rb_intern(path);
+    }
+    return NULL;
+}
+
+bool rb_require_changes_built(const struct rb_plugin *plugin, GError **error) {
+    const struct rb_origin *origin = &plugin->origin;
+    const char *submodule =
+        rb_holds(origin->own->root, ".gitmodules") ? missing_submodule(origin) : NULL;
+    if (submodule != NULL)
+        return rb_no_verdict(error,
+                             "%s is built without the submodule %s, in which the sides differ; "
+                             "run 'git submodule update --init'",
+                             rb_printable(plugin->label), rb_printable(submodule));
+    g_autoptr(GPtrArray) sources = unread_changes(origin);
+    g_autoptr(GPtrArray) used = sources->len > 0 ? used_and_unchanged(origin) : g_ptr_array_new();
+    for (guint i = 0; i < used->len; i++) {
+        const char *source = replaced_by(used->pdata[i], sources, origin);
+        if (source != NULL)
+            return rb_no_verdict(error,
+                                 "%s uses %s in place of its own %s, in which the sides differ; "
+                                 "have --build make it from that file",
+                                 rb_printable(plugin->label),
+                                 rb_printable(within(origin->own, used->pdata[i])),
+                                 rb_printable(within(origin->own, source)));
+    }
+    return true;
+}
+
+/* An extension module is imported by its stem, and another library is opened by its name. */
+static bool names_library(const char *module, const char *library) {
+    g_autofree char *text = NULL;
+    g_autofree char *stem = g_regex_escape_string(rb_stem_of(library), -1);
+    const char *pattern = g_str_has_prefix(stem, "lib")
+                              ? rb_intern_printf("[\"'/]%s\\b", stem)
+                              : rb_intern_printf("^\\s*(from|import)\\b.*\\b%s\\b", stem);
+    return g_file_get_contents(module, &text, NULL, NULL) &&
+           (strstr(text, rb_name_of(library)) != NULL ||
+            g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0));
+}
+
+/* A library of the checkout, beside the module or within its package, that the module names and the
+ * tree lacks; or NULL. One in a further folder may be another build's, if the tree has its name. */
+static const char *missing_library(const char *module, const struct rb_origin *origin,
+                                   const rb_tree *checkout) {
+    const char *folder = rb_folder_of(rb_joined(checkout->root, "/", within(origin->own, module)));
+    const bool is_package = rb_holds(folder, "__init__.py");
+    for (guint i = 0; i < checkout->files->len; i++) {
+        const char *path = checkout->files->pdata[i];
+        if (rb_path_under(folder, path) != NULL && rb_is_library(path) &&
+            !rb_holds(origin->own->root, within(checkout, path)) &&
+            (rb_folder_of(path) == folder ||
+             (is_package && rb_tree_files_named(origin->own, path)->len == 0)) &&
+            names_library(module, path))
+            return within(checkout, path);
+    }
+    return NULL;
+}
+
+bool rb_require_libraries_built(const struct rb_plugin *plugin, const GArray *files,
+                                GError **error) {
+    const struct rb_origin *origin = &plugin->origin;
+    g_autoptr(rb_tree) checkout = NULL;
+    for (guint i = 0; i < files->len; i++) {
+        const char *module = rb_real_path(g_array_index(files, struct rb_loaded_file, i).path);
+        if (!rb_is_module(module) || within(origin->own, module) == NULL)
+            continue;
+        if (checkout == NULL)
+            checkout = rb_tree_of_checkout(origin->checkout);
+        const char *library = missing_library(module, origin, checkout);
+        if (library != NULL)
+            return rb_no_verdict(error,
+                                 "%s lacks %s, which your checkout has and %s names; have --build "
+                                 "make it there",
+                                 rb_printable(plugin->label), rb_printable(library),
+                                 rb_printable(within(origin->own, module)));
+    }
+    return true;
+}
+
+const char *rb_caveat_on_unbuilt(const struct rb_plugin *plugin) {
+    rb_tree_update_reads(plugin->origin.own);
+    g_autoptr(GPtrArray) sources = unread_changes(&plugin->origin);
+    if (sources->len == 0)
+        return NULL;
+    return rb_intern_printf(
+        "a build that leaves out the changed %s%s", within(plugin->origin.own, sources->pdata[0]),
+        sources->len > 1 ? rb_intern_printf(" and %u more", sources->len - 1) : "");
+}
