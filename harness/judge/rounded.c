@@ -43,13 +43,13 @@ static struct rb_limit limit_of(const struct comparison *comparison, enum rb_rol
     struct rb_rounding rounding = comparison->rounding;
     if (comparison->accumulated)
         x = rb_plus(rb_stored(&rounding, x), rb_given(&rounding, start));
+    /* A shut gate times what may have overflowed is NaN, in the allowance as in a kernel. */
+    if (isnan(x.allowance))
+        x.allowance = INFINITY;
     if (role != RB_CN)
         return rb_limit_of(&rounding, x, comparison->factor);
     /* It is fp32 in every type, and its rounding is one of the kernel's own. */
-    const double allowance = rb_stored(&rounding, x).allowance;
-    /* A shut gate times what may have overflowed is NaN, in the allowance as in a kernel. */
-    return (struct rb_limit){x.value, 0,
-                             isnan(allowance) ? INFINITY : comparison->factor * allowance};
+    return (struct rb_limit){x.value, 0, comparison->factor * rb_stored(&rounding, x).allowance};
 }
 
 /* A file holds what another honest kernel gave, or values that were never rounded. */

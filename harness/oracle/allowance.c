@@ -61,7 +61,9 @@ struct rb_allowed rb_carried(const struct rb_rounding *rounding, struct rb_allow
      */
     if (reach < step / 2)
         return (struct rb_allowed){(below + above) / 2, step};
-    return (struct rb_allowed){rb_clamped(rounding->range, x.value), x.allowance + step / 2};
+    /* A byte cannot be off by more than its whole range. */
+    return (struct rb_allowed){rb_clamped(rounding->range, x.value),
+                               fmin(x.allowance + step / 2, UINT8_MAX * step)};
 }
 
 static struct rb_allowed exact_tanh(struct rb_allowed x) {
