@@ -49,7 +49,10 @@ const char *rb_project_of(const struct rb_plugin *plugin) {
             return folder;
     /* Commands are mostly given at the top of a project. */
     const char *here = rb_real_path(".");
-    return rb_folder_of(own) == here && here != rb_real_path(g_get_home_dir()) ? here : own;
+    const bool is_here =
+        rb_is_plugin_file(plugin->source) && here != rb_real_path(g_get_home_dir()) &&
+        (rb_folder_of(own) == here || (rb_is_module(plugin->path) && is_project(here)));
+    return is_here ? here : own;
 }
 
 /* Of a/bench/p.py and b/bench/p.py, a path under b has its twin under a. Else NULL. */
@@ -97,13 +100,21 @@ static const char *own_library(const char *name, const char *plugin, const GPtrA
     return rb_joined(rb_folder_of(plugin), "", name);
 }
 
-/* A package's __init__.py stands for all its code, since a module that one copy lacks, or a library
- * that it opens, may be what decides. */
+/* A package's __init__.py stands for all its code, since a module that the loaded copy lacks, or a
+ * library that it opens, may be what decides. That copy may also hold what its installer built. */
 static bool differs_from(const char *own, const struct rb_loaded_file *file) {
-    return rb_code_digest(own, NULL) != file->digest ||
-           (g_str_has_suffix(own, "/__init__.py") &&
-            rb_digest_of_folder(rb_real_path(rb_folder_of(own)), rb_is_code) !=
-                rb_digest_of_folder(rb_real_path(rb_folder_of(file->path)), rb_is_code));
+    const char *package = rb_real_path(rb_folder_of(own));
+    g_autoptr(GPtrArray) paths = g_str_has_suffix(own, "/__init__.py")
+                                     ? rb_files_in(package, rb_is_code)
+                                     : g_ptr_array_new();
+    for (guint i = 0; i < paths->len; i++) {
+        const char *relative = rb_path_under(package, paths->pdata[i]);
+        if (!rb_is_beside_the_product(relative) &&
+            rb_code_digest(paths->pdata[i], NULL) !=
+                rb_code_digest(rb_joined(rb_folder_of(file->path), "/", relative), NULL))
+            return true;
+    }
+    return rb_code_digest(own, NULL) != file->digest;
 }
 
 /* A file that came with a plugin that was given ready, and that the loaded one stands in for; or
@@ -193,8 +204,9 @@ static const char *newer_version_of(const struct rb_loaded_file *file,
 /* A copy or a clone writes a library and its sources in any order, but at about the same time. */
 enum { SAME_TIME_US = G_USEC_PER_SEC / 2 };
 
-/* Whether the user has not chosen that library by a run path, nor kept it beside a newer build. A
- * Python plugin's own libraries count too, since its modules are always as last saved. */
+/* Whether that library is meant to be of the project's sources as they are now. One of two plugins
+ * may be a baseline, with an old library on its run path. A Python plugin's own libraries count
+ * too, since its modules are always as last saved. */
 static bool should_be_current(const char *path, const struct rb_plugin *plugin,
                               struct surroundings *around) {
     if (!rb_is_library(path) || rb_is_of_the_system(path) || path == rb_real_path(plugin->path))
@@ -203,7 +215,8 @@ static bool should_be_current(const char *path, const struct rb_plugin *plugin,
         return may_be_installed_copy(path, around);
     if (rb_path_under(around->project, path) == NULL)
         return strstr(path, "/lib-dynload/") == NULL && !is_shared_folder(rb_folder_of(path)) &&
-               !g_ptr_array_find((GPtrArray *)around->run_path, rb_folder_of(path), NULL);
+               (plugin->other_path == NULL ||
+                !g_ptr_array_find((GPtrArray *)around->run_path, rb_folder_of(path), NULL));
     return rb_is_module(plugin->path) && !rb_is_in_environment(path, around->project);
 }
 
@@ -215,6 +228,22 @@ static bool has_build_since(const char *library, const char *source, const rb_tr
     return false;
 }
 
+/* A stripped extension module shows only its entry point, so any source may be one of its own. */
+static GPtrArray *possible_sources_of(const char *library, rb_tree *tree) {
+    GPtrArray *sources = rb_sources_of(library, tree);
+    g_autoptr(GHashTable) files = rb_elf_sources(library);
+    g_autoptr(GHashTable) exports = rb_elf_exports(library);
+    const bool is_opaque =
+        g_hash_table_size(files) == 0 &&
+        g_hash_table_contains(exports, rb_joined("PyInit_", "", rb_stem_of(library))) &&
+        (rb_path_under(tree->root, library) != NULL || strstr(library, "-packages/") != NULL);
+    for (guint i = 0; is_opaque && i < tree->files->len; i++)
+        if (rb_is_source(tree->files->pdata[i]) &&
+            !rb_is_beside_the_product(rb_path_under(tree->root, tree->files->pdata[i])))
+            g_ptr_array_add(sources, tree->files->pdata[i]);
+    return sources;
+}
+
 /* A source of the loaded library that was edited after it was made; or NULL. A cache that reads
  * the source has taken the edit into account, whatever the dates. */
 static const char *newer_source_of(const struct rb_loaded_file *file,
@@ -222,7 +251,7 @@ static const char *newer_source_of(const struct rb_loaded_file *file,
     const char *library = rb_real_path(file->path);
     if (file->generated || !should_be_current(library, plugin, around))
         return NULL;
-    g_autoptr(GPtrArray) sources = rb_sources_of(library, tree_of(around));
+    g_autoptr(GPtrArray) sources = possible_sources_of(library, tree_of(around));
     for (guint i = 0; i < sources->len; i++) {
         const char *source = sources->pdata[i];
         if (rb_modified_us(source) > rb_changed_us(library) + SAME_TIME_US &&
@@ -265,8 +294,9 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
     const char *label = rb_printable(plugin->label);
     if (source != NULL)
         return rb_no_verdict(error,
-                             "%s loads %s, which is older than its source %s; make it again, or "
-                             "choose it with --env %s:LD_LIBRARY_PATH=FOLDER",
+                             "%s loads %s, which is older than its source %s; make it again, "
+                             "touch it if it is current, or choose it with "
+                             "--env %s:LD_LIBRARY_PATH=FOLDER",
                              label, rb_printable(file->path), rb_printable(source), label);
     return own == NULL || rb_no_verdict(error,
                                         "%s loads %s in place of its own %s; install that one, or "

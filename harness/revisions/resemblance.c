@@ -204,6 +204,11 @@ bool rb_holds_old_text(const char *path, const char *old, const char *new) {
     g_autofree char *text = content_of(path, NULL);
     g_autofree char *old_text = content_of(old, NULL);
     g_autofree char *new_text = content_of(new, NULL);
+    /* Else it may be a twin, as for another architecture or a second variant. */
+    const bool looks_made = strlen(text) >= 2 * strlen(old_text) ||
+                            (rb_name_of(path) != rb_name_of(old) && strstr(text, rb_name_of(old)));
+    if (!looks_made)
+        return false;
     g_auto(GStrv) lines = g_strsplit(old_text, "\n", -1);
     const guint most_missing = g_strv_length(lines) / 10;
     guint found = 0, missing = 0;
@@ -218,6 +223,27 @@ bool rb_holds_old_text(const char *path, const char *old, const char *new) {
         missing += !is_there;
     }
     return found > 0 && missing <= found / 10 && strstr(text, new_text) == NULL;
+}
+
+const char *rb_file_with_rule_for(const char *library, const rb_tree *tree) {
+    const char *stem = rb_stem_of(library);
+    g_autofree char *name =
+        g_regex_escape_string(stem + (g_str_has_prefix(stem, "lib") ? 3 : 0), -1);
+    const char *rule = rb_intern_printf(
+        "-o +(\\S*/)?(lib)?%s\\.(so|a)\\b|^(\\S*/)?(lib)?%s\\.(so|a)[.\\d]* *:.*\\.[co]|"
+        "(add_|shared_|static_|\\b)library\\( *'?%s'?[ ,\\n](?![^)]*(IMPORTED|INTERFACE|ALIAS))",
+        name, name, name);
+    for (guint i = 0; i < tree->originals->len; i++) {
+        const char *path = tree->originals->pdata[i], *relative = rb_path_under(tree->root, path);
+        if (!g_regex_match_simple("(^|/)((GNU)?[Mm]akefile|CMakeLists\\.txt|meson\\.build)$",
+                                  relative, G_REGEX_RAW, 0) ||
+            rb_is_vendored(relative))
+            continue;
+        g_autofree char *text = content_of(path, NULL);
+        if (g_regex_match_simple(rule, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0))
+            return path;
+    }
+    return NULL;
 }
 
 const char *rb_package_of(const char *path) {

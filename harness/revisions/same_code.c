@@ -169,36 +169,65 @@ static const char *first_changed(const struct side *side, const GPtrArray *paths
     return NULL;
 }
 
+static bool is_shared(const struct side *side, struct outside_file file) {
+    GHashTable *of_other = file.is_loaded ? side->other->loads : side->other->reads;
+    return g_hash_table_lookup(of_other, file.path) == file.digest;
+}
+
+static const char *change_to_product(const struct side *side) {
+    g_autoptr(GPtrArray) product = g_ptr_array_new();
+    add_whole_product(product, side);
+    return first_changed(side, product);
+}
+
+#define OWN_CACHE "give each side a cache of its own with --env"
+
+/* What one side's workers have generated can serve the other's if it is filed under a digest. */
+static const char *objection_to_cached(const struct side *side, struct outside_file file) {
+    if (!file.generated || !is_shared(side, file) ||
+        g_regex_match_simple("[0-9a-f]{16}|(?=[A-Za-z]*\\d)[0-9A-Za-z]{24}", file.path, G_REGEX_RAW,
+                             0))
+        return NULL;
+    const char *changed = change_to_product(side);
+    return changed == NULL ? NULL
+                           : rb_intern_printf("as the other side does, but one of them has "
+                                              "generated it, and they differ in %s; " OWN_CACHE,
+                                              rb_printable(within(side->own, changed)));
+}
+
 /* One compiled file cannot serve two sides whose sources for it differ. */
 static const char *objection_to_sharing(const struct side *side, struct outside_file file) {
-    GHashTable *of_other = file.is_loaded ? side->other->loads : side->other->reads;
-    if (!(rb_is_compiled(file.path) || rb_is_own_program(file.path)) ||
-        g_hash_table_lookup(of_other, file.path) != file.digest)
+    if (!(rb_is_compiled(file.path) || rb_is_own_program(file.path)) || !is_shared(side, file))
         return NULL;
     g_autoptr(GPtrArray) sources = rb_sources_of(file.path, side->own);
-    /* An object file in a shared build folder also depends on the flags in the build's own files.
-     */
-    if (sources->len > 0 && g_str_has_suffix(file.path, ".o"))
+    const bool is_own = !rb_is_of_the_system(file.path);
+    /* A library of generated sources is known only by the rule that makes it. */
+    const char *rule = sources->len == 0 && is_own && file.is_loaded
+                           ? rb_file_with_rule_for(file.path, side->own)
+                           : NULL;
+    if (sources->len == 0 && rule == NULL)
+        return NULL;
+    const char *first = rule != NULL ? rule : sources->pdata[0];
+    /* An object file in a shared build folder also depends on the flags in the build's files. */
+    if (g_str_has_suffix(file.path, ".o"))
         add_other_inputs(sources, side->own);
-    else if (sources->len > 0 && !rb_tree_has_used(side->own, sources->pdata[0]) &&
-             !rb_is_vendored(within(side->own, sources->pdata[0])) &&
-             !rb_is_of_the_system(file.path))
+    else if (rule != NULL || (is_own && !rb_tree_has_used(side->own, first) &&
+                              !rb_is_vendored(within(side->own, first))))
         add_whole_product(sources, side);
     const char *changed = first_changed(side, sources);
     if (changed == NULL)
         return NULL;
     /* If the side has compiled those sources to the same code, the change has no effect. */
     const bool is_harmless = holds_copy_of(side->own, file)
-                                 ? g_hash_table_contains(side->own->reads, sources->pdata[0])
+                                 ? g_hash_table_contains(side->own->reads, first)
                                  : is_only_looked_at(file);
     if (is_harmless)
         return NULL;
-    return rb_intern_printf(
-        "as the other side does, but it is compiled from your %s, and they "
-        "differ in %s; have --build make it in its own folder or, if the plugin "
-        "compiles it, give each side a cache of its own with --env",
-        rb_printable(within(side->own, sources->pdata[0])),
-        rb_printable(within(side->own, changed)));
+    return rb_intern_printf("as the other side does, but it is compiled from your %s, and they "
+                            "differ in %s; have --build make it in its own folder or, if the "
+                            "plugin compiles it, " OWN_CACHE,
+                            rb_printable(within(side->own, first)),
+                            rb_printable(within(side->own, changed)));
 }
 
 static bool is_of_installed_copy(const struct side *side, const char *path) {
@@ -263,6 +292,8 @@ static const char *objection_to(const struct side *side, struct outside_file fil
         g_str_has_suffix(file.path, RB_WORKER_FILE))
         return NULL;
     const char *objection = objection_to_place(side, file);
+    if (objection == NULL)
+        objection = objection_to_cached(side, file);
     if (objection != NULL)
         return objection;
     const gint64 changed_us = rb_changed_us(file.path);

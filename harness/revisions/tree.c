@@ -75,8 +75,8 @@ bool rb_is_include_file(const char *path) {
 
 bool rb_is_source(const char *path) {
     return rb_is_include_file(path) ||
-           has_extension(
-               path, RB_WORDS("c", "cc", "cpp", "cxx", "cu", "s", "S", "asm", "rs", "ispc", "pyx"));
+           has_extension(path, RB_WORDS("c", "cc", "cpp", "cxx", "cu", "s", "S", "asm", "rs",
+                                        "ispc", "pyx", "f90", "F90", "zig"));
 }
 
 bool rb_is_document(const char *path) {
@@ -86,7 +86,7 @@ bool rb_is_document(const char *path) {
 }
 
 bool rb_is_template(const char *path) {
-    return g_regex_match_simple("\\.(c|cc|cpp|cu|h|hpp)\\.\\w+$", path, G_REGEX_RAW, 0) &&
+    return g_regex_match_simple("\\.(c|cc|cpp|cu|h|hpp|py)\\.\\w+$", path, G_REGEX_RAW, 0) &&
            has_extension(path, RB_WORDS("in", "src", "j2", "jinja", "tmpl", "tpl", "m4"));
 }
 
@@ -231,7 +231,8 @@ rb_tree *rb_tree_of_checkout(const char *root) {
     for (FTSENT *entry; walk != NULL && (entry = fts_read(walk)) != NULL;) {
         if (entry->fts_info == FTS_D && entry->fts_level > 0 && is_foreign_folder(entry))
             fts_set(walk, entry, FTS_SKIP);
-        else if (rb_is_code(entry->fts_name) || rb_is_source(entry->fts_name))
+        else if (rb_is_code(entry->fts_name) || rb_is_source(entry->fts_name) ||
+                 rb_is_template(entry->fts_name))
             g_ptr_array_add(paths, (char *)rb_intern(entry->fts_path));
     }
     if (walk != NULL)

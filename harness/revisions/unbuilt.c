@@ -33,7 +33,7 @@ static GPtrArray *used_and_unchanged(const struct rb_origin *origin) {
     for (guint i = 0; i < origin->own->files->len; i++) {
         const char *path = origin->own->files->pdata[i];
         if (rb_tree_has_used(origin->own, path) &&
-            (rb_is_source(path) ||
+            (rb_is_source(path) || rb_is_module(path) ||
              (rb_is_compiled(path) && g_ptr_array_find(origin->own->originals, path, NULL))) &&
             !rb_differs_between(path, origin->own, origin->other))
             g_ptr_array_add(paths, (char *)path);

@@ -230,6 +230,25 @@ Test(own_files, a_committed_amalgamation_may_not_stand_in_for_a_changed_source) 
     expect_refusal(gate(COMMIT " && " WRONG "k.c", LINK "all.c"), "all.c in place of its own k.c");
 }
 
+Test(own_files, a_changed_twin_that_the_build_leaves_out_is_no_reason_to_refuse) {
+    expect_exit(0, gate("mkdir arm && cp k.c k_v2.c && cp k.c arm && " COMMIT " && " WRONG
+                        "k_v2.c && " WRONG "arm/k.c",
+                        LINK "k.c"));
+}
+
+Test(own_files, an_installed_library_of_generated_sources_is_known_by_its_rule) {
+    const char *build = LINK "$OUTSIDE/libk.so";
+    expect_exit(
+        0, gate("cc -s -shared -fPIC k.c -o $OUTSIDE/libk.so && git rm -q k.c && "
+                "echo 'add_library(k SHARED IMPORTED)' >CMakeLists.txt && touch gen.py && " COMMIT
+                " && echo '# New.' >gen.py",
+                build));
+    expect_refusal(gate("echo 'add_library(k SHARED made.c)' >CMakeLists.txt && " COMMIT
+                        " && echo '# Newer.' >gen.py",
+                        build),
+                   "compiled from your CMakeLists.txt, and they differ in gen.py");
+}
+
 Test(own_files, a_pass_names_the_changed_sources_that_the_build_leaves_out) {
     expect_no_text(expect_exit(0, gate("echo 'int more;' | tee -a k.c >test_k.c", LINK "k.c")).out,
                    "leaves out");
@@ -304,6 +323,13 @@ Test(own_files, check_refuses_an_installed_library_that_is_older_than_what_its_s
                          check));
     expect_refusal(shell("touch -d '1 hour' k.h && %s", check), "older than its source");
     expect_exit(0, shell("%s --env p:LD_LIBRARY_PATH=$OUTSIDE", check));
+}
+
+Test(own_files, only_one_of_two_plugins_may_have_an_old_installed_library_on_its_run_path) {
+    expect_exit(0, shell("cc -shared -fPIC k.c -o $OUTSIDE/libk.so && " LINK
+                         "-L$OUTSIDE -lk -Wl,-rpath,$OUTSIDE && mv p.so old.so && " LINK "k.c && "
+                         "touch -d '1 hour' k.c && rnnbench gate ./old.so ./p.so" COMPARING));
+    expect_refusal(shell("rnnbench check --impl ./old.so" FLAGS), "older than its source");
 }
 
 Test(own_files, resume_refuses_a_changed_data_file_but_not_one_that_the_plugin_writes) {

@@ -268,3 +268,33 @@ Test(python_imports, numba_gets_a_cache_that_ends_with_the_command) {
                          "test ! -e $(cat ../folder)"));
     expect_exit(0, shell(CHECK "bench/eager.py --env eager:NUMBA_CACHE_DIR=mine && test -d mine"));
 }
+
+Test(python_imports, an_installed_copy_may_hold_what_its_installer_has_built) {
+    expect_exit(0, shell("cp -r src/mylib $SITE && touch $SITE/mylib/{_core.so,_version.py} "
+                         "src/mylib/test_k.py && " CHECK "bench/eager.py"));
+}
+
+Test(python_imports, any_source_may_be_a_stripped_extension_s) {
+    write_file("k.c", "#define INIT(name) void *PyInit_##name(void)\nINIT(_core) { return 0; }\n");
+    write_file("bench/mylib.py", "import ctypes; ctypes.CDLL('./_core.so')\n" RIGHT);
+    expect_exit(0, shell("cc -s -shared -fPIC k.c -o _core.so && " CHECK "bench/eager.py"));
+    expect_text(expect_exit(4, shell("touch -d '1 hour' k.c && " CHECK "bench/eager.py")).err,
+                "older than its source");
+}
+
+Test(python_imports, a_plugin_outside_any_project_is_held_to_the_working_directory_s) {
+    expect_exit(0, shell("mkdir ../p && cp bench/*.py ../p && cp -r src/mylib $SITE"));
+    write_file("src/mylib/__init__.py", WRONG);
+    expect_exit(4, shell(CHECK "../p/eager.py"));
+}
+
+Test(python_imports, the_sides_may_share_generated_code_only_under_a_digest) {
+    write_file("bench/mylib.py", "import os, runpy\nCODE = 'def finish(y): y += 0'\n"
+                                 "path = os.environ['SITE'] + '/../' + os.environ['KEY'] + '.py'\n"
+                                 "if not os.path.exists(path): open(path, 'w').write(CODE)\n"
+                                 "finish = runpy.run_path(path)['finish']\n");
+    expect_exit(0, shell(COMMIT " && echo '# More.' >>bench/mylib.py && "
+                                "KEY=0123456789abcdef " GATE "--plugin bench/eager.py"));
+    expect_text(expect_exit(4, shell("KEY=rnn " GATE "--plugin bench/eager.py")).err,
+                "one of them has generated it");
+}
