@@ -91,6 +91,7 @@ struct rb_code {
     const char *tree, *log;
     long log_position;
     GHashTable *reads;
+    GPtrArray *new_reads; /* Since rb_code_add_data. */
     gint64 created_us;
     bool has_loaded;
     GHashTable *stamps; /* The latest, by path. */
@@ -107,6 +108,7 @@ rb_code *rb_code_new(const char *tree, const char *log) {
     /* What a build has read is in the log already. */
     struct stat status;
     code->log_position = log != NULL && stat(log, &status) == 0 ? status.st_size : 0;
+    code->new_reads = g_ptr_array_new();
     code->reads = g_hash_table_new(NULL, NULL);
     code->created_us = g_get_real_time();
     code->stamps = g_hash_table_new(NULL, NULL);
@@ -124,6 +126,7 @@ static void clear_code(void *pointer) {
     g_mutex_clear(&code->lock);
     g_hash_table_unref(code->stamps);
     g_hash_table_unref(code->reads);
+    g_ptr_array_unref(code->new_reads);
     g_array_unref(code->unread);
     g_array_unref(code->files);
 }
@@ -175,25 +178,33 @@ static bool is_data(const char *relative) {
                                  relative, G_REGEX_RAW, 0);
 }
 
-void rb_code_add_data(rb_code *code, const char *folder) {
+static void update_reads(rb_code *code) {
     if (code->log == NULL)
         return;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
     g_autoptr(GPtrArray) paths = rb_take_reads(code->log, &code->log_position);
-    for (guint i = 0; i < paths->len; i++) {
-        const char *path = paths->pdata[i];
-        if (!g_hash_table_add(code->reads, (char *)path) || !is_data(rb_path_under(folder, path)) ||
-            g_hash_table_contains(code->stamps, path))
+    for (guint i = 0; i < paths->len; i++)
+        if (g_hash_table_add(code->reads, paths->pdata[i]))
+            g_ptr_array_add(code->new_reads, paths->pdata[i]);
+}
+
+void rb_code_add_data(rb_code *code, const char *folder) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
+    update_reads(code);
+    for (guint i = 0; i < code->new_reads->len; i++) {
+        const char *path = code->new_reads->pdata[i];
+        if (!is_data(rb_path_under(folder, path)) || g_hash_table_contains(code->stamps, path))
             continue;
         struct sighting sighting = look_at(path);
         sighting.file.late = true;
         if (sighting.stamp != NULL && sighting.written_us < code->created_us)
             g_array_append_val(code->unread, sighting);
     }
+    g_ptr_array_set_size(code->new_reads, 0);
 }
 
 bool rb_code_has_read(rb_code *code, const char *path) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
+    update_reads(code);
     return g_hash_table_contains(code->reads, path);
 }
 

@@ -37,9 +37,9 @@ void rb_code_add(rb_code *code, const char *path);
 /* Takes the path that follows a worker's RB_NOTICE_CODE. Without `code` it is dropped. */
 void rb_code_receive(rb_code *code, int channel);
 /* Adds the files under that folder that the workers have read as data, such as a table of tile
- * sizes. What they have written themselves is left out, as are hidden files. */
+ * sizes. Hidden files are left out, and those that have been written since the start. So call it
+ * only after a case, by which time an autotuner has rewritten its own. */
 void rb_code_add_data(rb_code *code, const char *folder);
-/* Whether the workers have opened the file, up to the last call of that. */
 bool rb_code_has_read(rb_code *code, const char *path);
 /* Marks the end of loading: files that are reported from now on are `late`. */
 void rb_code_end_loading(rb_code *code);

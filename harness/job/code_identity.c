@@ -14,7 +14,6 @@
 bool rb_update_code(struct rb_impl_record *impl, const struct rb_plugin *plugin, GError **error) {
     if (plugin->code == NULL || plugin->path == NULL)
         return true;
-    rb_code_add_data(plugin->code, rb_project_of(plugin));
     g_autoptr(GArray) files = rb_code_files(plugin->code, error);
     if (files == NULL)
         return false;
@@ -31,6 +30,13 @@ bool rb_update_code(struct rb_impl_record *impl, const struct rb_plugin *plugin,
     return true;
 }
 
+static bool update_after_case(struct rb_impl_record *impl, const struct rb_plugin *plugin,
+                              GError **error) {
+    if (plugin->code != NULL && plugin->path != NULL)
+        rb_code_add_data(plugin->code, rb_project_of(plugin));
+    return rb_update_code(impl, plugin, error);
+}
+
 bool rb_record_code(const rb_job *job, rb_recorder *recorder, GError **error) {
     const GPtrArray *runs = recorder->results->runs;
     for (size_t i = 0; i < job->plugins->len; i++) {
@@ -38,7 +44,7 @@ bool rb_record_code(const rb_job *job, rb_recorder *recorder, GError **error) {
         struct rb_impl_record *impl =
             (struct rb_impl_record *)rb_impl_of(runs->pdata[runs->len - 1], plugin->label);
         const size_t recorded = rb_length(impl->code);
-        if (!rb_update_code(impl, plugin, error) ||
+        if (!update_after_case(impl, plugin, error) ||
             (rb_length(impl->code) > recorded && recorder->writer != NULL &&
              !rb_write_code(recorder->writer, impl, recorded, error)))
             return false;
@@ -123,7 +129,7 @@ static bool call_again(const rb_job *job, const struct rb_plugin *plugin, const 
                              result.status != RB_SKIPPED && !rb_was_killed(&result);
         rb_result_record_clear(&result);
         rb_checker_finish_case(checker);
-        if (!called || !rb_update_code(now, plugin, error))
+        if (!called || !update_after_case(now, plugin, error))
             return false;
         if (differs && file_unknown_to(before, now) == NULL)
             return refuse(job, plugin->label, rb_joined("its result for", " ", stored->case_id),

@@ -3,7 +3,6 @@
 #include "revisions/given_plugins.h"
 
 #include <dlfcn.h>
-#include <fts.h>
 #include <gnu/lib-names.h>
 #include <string.h>
 
@@ -11,29 +10,7 @@
 #include "base/text.h"
 #include "host/elf_file.h"
 #include "host/search_paths.h"
-#include "revisions/resemblance.h"
-#include "revisions/tree.h"
-
-/* The folder that a module is imported from: the one above its outermost package. */
-static const char *import_root(const char *path) {
-    const char *packages = g_strrstr(path, "-packages/");
-    if (packages != NULL)
-        return rb_intern_printf("%.*s-packages", (int)(packages - path), path);
-    const char *folder = rb_folder_of(path);
-    while (rb_holds(folder, "__init__.py") && folder != rb_folder_of(folder))
-        folder = rb_folder_of(folder);
-    return folder;
-}
-
-/* NULL unless that code has loaded the file, by whatever name. Else its digest then. */
-static const char *digest_as_loaded(rb_code *code, const char *path) {
-    g_autoptr(GArray) files = rb_code_files(code, NULL);
-    const char *real = rb_real_path(path);
-    for (size_t i = rb_length(files); i-- > 0;)
-        if (rb_real_path(g_array_index(files, struct rb_loaded_file, i).path) == real)
-            return g_array_index(files, struct rb_loaded_file, i).digest;
-    return NULL;
-}
+#include "revisions/outdated.h"
 
 static bool is_project(const char *folder) {
     return rb_holds(folder, ".git") || rb_holds(folder, "pyproject.toml") ||
@@ -67,11 +44,6 @@ static const char *twin_of(const char *path, const char *plugin, const char *oth
                                                                 : NULL;
 }
 
-/* The system's libraries and a conda environment's are no plugin's own. */
-static bool is_shared_folder(const char *folder) {
-    return rb_holds(folder, "libc.so.6") || rb_holds(folder, "../conda-meta");
-}
-
 static void add_run_path(GPtrArray *folders, const char *library) {
     g_autoptr(GPtrArray) run_path = rb_elf_run_path(library);
     for (guint i = 0; i < run_path->len; i++)
@@ -95,8 +67,9 @@ static GPtrArray *run_path_of(const struct rb_plugin *plugin) {
 static const char *own_library(const char *name, const char *plugin, const GPtrArray *run_path) {
     for (guint i = 0; i < run_path->len; i++)
         if (rb_holds(run_path->pdata[i], name))
-            return is_shared_folder(run_path->pdata[i]) ? NULL
-                                                        : rb_joined(run_path->pdata[i], "", name);
+            return rb_is_shared_folder(run_path->pdata[i])
+                       ? NULL
+                       : rb_joined(run_path->pdata[i], "", name);
     return rb_joined(rb_folder_of(plugin), "", name);
 }
 
@@ -124,7 +97,7 @@ static const char *passed_over_for(const struct rb_loaded_file *file,
     const char *own = rb_real_path(plugin->path), *real = rb_real_path(file->path),
                *project = rb_project_of(plugin);
     const char *root =
-        rb_is_module(file->path) ? import_root(file->path) : rb_folder_of(file->path);
+        rb_is_module(file->path) ? rb_import_root(file->path) : rb_folder_of(file->path);
     const char *name = file->path + strlen(root);
     const bool is_foreign_module =
         rb_is_module(file->path) &&
@@ -138,128 +111,8 @@ static const char *passed_over_for(const struct rb_loaded_file *file,
         is_foreign_module ? rb_joined(project, "/python", name) : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
         if (places[i] != NULL && rb_holds(places[i], NULL) && !rb_holds(root, "os.py") &&
-            differs_from(places[i], file) && digest_as_loaded(plugin->code, places[i]) == NULL)
+            differs_from(places[i], file) && rb_digest_as_loaded(plugin->code, places[i]) == NULL)
             return places[i];
-    return NULL;
-}
-
-/* What is known of a plugin's project, while its files are judged. */
-struct surroundings {
-    const char *project;
-    const GPtrArray *run_path;
-    GHashTable *installed; /* What pip has installed of it, and the folders searched. */
-    rb_tree *tree;         /* NULL until it is needed. */
-};
-
-static rb_tree *tree_of(struct surroundings *around) {
-    if (around->tree == NULL)
-        around->tree = rb_tree_of_checkout(around->project);
-    return around->tree;
-}
-
-/* A library that a search has found outside the project, or a file that pip installed from it. */
-static bool may_be_installed_copy(const char *path, const struct surroundings *around) {
-    if (rb_path_under(around->project, rb_real_path(path)) != NULL &&
-        !rb_is_in_environment(path, around->project))
-        return false;
-    if (strstr(path, "-packages/") == NULL)
-        return rb_is_library(path) && !rb_holds(rb_folder_of(path), "libc.so.6") &&
-               g_str_has_prefix(rb_name_of(path), "lib") &&
-               !g_ptr_array_find((GPtrArray *)around->run_path, rb_real_path(rb_folder_of(path)),
-                                 NULL);
-    if (g_hash_table_add(around->installed, (char *)import_root(path)))
-        rb_add_installed_files(around->installed, import_root(path), around->project,
-                               around->project);
-    return g_hash_table_contains(around->installed, path);
-}
-
-/* One package may have several modules of one name that resemble each other. */
-static bool is_installed_too(const char *path, GHashTable *installed) {
-    g_autoptr(GList) copies = g_hash_table_get_keys(installed);
-    for (const GList *copy = copies; copy != NULL; copy = copy->next)
-        if (rb_name_of(copy->data) == rb_name_of(path) &&
-            rb_code_digest(copy->data, NULL) == rb_code_digest(path, NULL))
-            return true;
-    return false;
-}
-
-/* Another version of the loaded file, anywhere in the project, that was written after that one was
- * installed; or NULL. An older one may be a forgotten build. */
-static const char *newer_version_of(const struct rb_loaded_file *file,
-                                    const struct rb_plugin *plugin, struct surroundings *around) {
-    if (!may_be_installed_copy(file->path, around))
-        return NULL;
-    const GPtrArray *namesakes = rb_tree_files_named(tree_of(around), file->path);
-    for (guint i = 0; i < namesakes->len; i++) {
-        const char *own = namesakes->pdata[i];
-        if (rb_changed_us(own) > rb_changed_us(file->path) &&
-            rb_code_digest(own, NULL) != file->digest && rb_are_versions(own, file->path) &&
-            digest_as_loaded(plugin->code, own) == NULL &&
-            !is_installed_too(own, around->installed))
-            return own;
-    }
-    return NULL;
-}
-
-/* A copy or a clone writes a library and its sources in any order, but at about the same time. */
-enum { SAME_TIME_US = G_USEC_PER_SEC / 2 };
-
-/* Whether that library is meant to be of the project's sources as they are now. One of two plugins
- * may be a baseline, with an old library on its run path. A Python plugin's own libraries count
- * too, since its modules are always as last saved. */
-static bool should_be_current(const char *path, const struct rb_plugin *plugin,
-                              struct surroundings *around) {
-    if (!rb_is_library(path) || rb_is_of_the_system(path) || path == rb_real_path(plugin->path))
-        return false;
-    if (strstr(path, "-packages/") != NULL)
-        return may_be_installed_copy(path, around);
-    if (rb_path_under(around->project, path) == NULL)
-        return strstr(path, "/lib-dynload/") == NULL && !is_shared_folder(rb_folder_of(path)) &&
-               (plugin->other_path == NULL ||
-                !g_ptr_array_find((GPtrArray *)around->run_path, rb_folder_of(path), NULL));
-    return rb_is_module(plugin->path) && !rb_is_in_environment(path, around->project);
-}
-
-static bool has_build_since(const char *library, const char *source, const rb_tree *tree) {
-    const GPtrArray *namesakes = rb_tree_files_named(tree, library);
-    for (guint i = 0; i < namesakes->len; i++)
-        if (rb_modified_us(namesakes->pdata[i]) > rb_modified_us(source))
-            return true;
-    return false;
-}
-
-/* A stripped extension module shows only its entry point, so any source may be one of its own. */
-static GPtrArray *possible_sources_of(const char *library, rb_tree *tree) {
-    GPtrArray *sources = rb_sources_of(library, tree);
-    g_autoptr(GHashTable) files = rb_elf_sources(library);
-    g_autoptr(GHashTable) exports = rb_elf_exports(library);
-    const bool is_opaque =
-        g_hash_table_size(files) == 0 &&
-        g_hash_table_contains(exports, rb_joined("PyInit_", "", rb_stem_of(library))) &&
-        (rb_path_under(tree->root, library) != NULL || strstr(library, "-packages/") != NULL);
-    for (guint i = 0; is_opaque && i < tree->files->len; i++)
-        if (rb_is_source(tree->files->pdata[i]) &&
-            !rb_is_beside_the_product(rb_path_under(tree->root, tree->files->pdata[i])))
-            g_ptr_array_add(sources, tree->files->pdata[i]);
-    return sources;
-}
-
-/* A source of the loaded library that was edited after it was made; or NULL. A cache that reads
- * the source has taken the edit into account, whatever the dates. */
-static const char *newer_source_of(const struct rb_loaded_file *file,
-                                   const struct rb_plugin *plugin, struct surroundings *around) {
-    const char *library = rb_real_path(file->path);
-    if (file->generated || !should_be_current(library, plugin, around))
-        return NULL;
-    g_autoptr(GPtrArray) sources = possible_sources_of(library, tree_of(around));
-    for (guint i = 0; i < sources->len; i++) {
-        const char *source = sources->pdata[i];
-        if (rb_modified_us(source) > rb_changed_us(library) + SAME_TIME_US &&
-            !rb_code_has_read(plugin->code, source) &&
-            !(rb_path_under(around->project, library) != NULL &&
-              has_build_since(library, source, around->tree)))
-            return source;
-    }
     return NULL;
 }
 
@@ -277,7 +130,7 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
         return true;
     g_autoptr(GPtrArray) run_path = run_path_of(plugin);
     g_autoptr(GHashTable) installed = g_hash_table_new(NULL, NULL);
-    struct surroundings around = {rb_project_of(plugin), run_path, installed, NULL};
+    struct rb_surroundings around = {rb_project_of(plugin), run_path, installed, NULL};
     /* A shipped plugin is meant to run whichever library is installed. */
     const bool has_project = rb_is_plugin_file(plugin->source) && is_project(around.project);
     const struct rb_loaded_file *file = NULL;
@@ -286,9 +139,9 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
         file = &g_array_index(files, struct rb_loaded_file, i);
         own = passed_over_for(file, plugin, run_path);
         if (own == NULL && has_project)
-            own = newer_version_of(file, plugin, &around);
+            own = rb_newer_version_of(file, plugin, &around);
         if (own == NULL && has_project)
-            source = newer_source_of(file, plugin, &around);
+            source = rb_newer_source_of(file, plugin, &around);
     }
     g_clear_pointer(&around.tree, rb_tree_free);
     const char *label = rb_printable(plugin->label);
@@ -318,7 +171,7 @@ static GPtrArray *own_libraries(const struct rb_plugin *plugin) {
     for (size_t i = 0; i < rb_length(files); i++) {
         const char *path = g_array_index(files, struct rb_loaded_file, i).path;
         const char *real = rb_real_path(path), *folder = rb_real_path(rb_folder_of(path));
-        if (is_after_libc && real != own && !is_shared_folder(folder) &&
+        if (is_after_libc && real != own && !rb_is_shared_folder(folder) &&
             !rb_is_in_environment(real, project) &&
             (rb_path_under(project, real) != NULL || g_ptr_array_find(run_path, folder, NULL)))
             g_ptr_array_add(libraries, (char *)real);
@@ -406,16 +259,15 @@ bool rb_require_baseline_s_libraries(const struct rb_plugin *baseline,
     /* The first is the candidate itself. */
     for (guint i = 1; i < libraries->len; i++) {
         const char *library = libraries->pdata[i];
-        if (digest_as_loaded(baseline->code, library) != NULL &&
+        if (rb_digest_as_loaded(baseline->code, library) != NULL &&
             (rb_modified_us(library) > rb_modified_us(saved) ||
              (is_saved_build && rb_path_under(rb_project_of(candidate), library) != NULL &&
               !rb_is_vendored(rb_path_under(rb_project_of(candidate), library)))))
             return rb_no_verdict(
                 error,
                 "both sides load %s, which may have been rebuilt since %s was made; keep the "
-                "baseline's "
-                "library too, and choose it with --env %s:LD_LIBRARY_PATH=FOLDER. If they are "
-                "meant to share it, name its folder there",
+                "baseline's library too, and choose it with --env %s:LD_LIBRARY_PATH=FOLDER. If "
+                "they are meant to share it, name its folder there",
                 rb_printable(library), rb_printable(baseline->path), rb_printable(baseline->label));
     }
     return true;

@@ -13,6 +13,7 @@
 
 /* Licences and keywords are alike in unrelated files, so neither counts. */
 #define C_COMMENT "/\\*.*?\\*/|//[^\\n]*"
+#define C_STRING "\"(?:[^\"\\\\\\n]|\\\\.)*+\""
 #define PYTHON_COMMENT "\"\"\".*?\"\"\"|#[^\\n]*"
 #define KEYWORD                                                                                    \
     "(?:if|ifn?def|el(?:se|if)|endif|define|include|pragma|once|for|while|return|void|int|char|"   \
@@ -98,8 +99,9 @@ bool rb_are_versions(const char *a, const char *b) {
 
 /* A name with its parameters and the brace of its body. */
 static GHashTable *functions_defined_in(const char *source) {
-    return matches_in(source, "\\b(?!" KEYWORD ")(\\w++)\\s*+(\\((?:[^;{}()]++|(?2))*+\\))"
-                              "(?:\\s*+:[^;{}]*+|[\\w\\s]*+)\\{");
+    return matches_in(source,
+                      C_STRING "|\\b(?!" KEYWORD ")(\\w++)\\s*+(\\((?:[^;{}()]++|(?2))*+\\))"
+                               "(?:\\s*+:[^;{}]*+|[\\w\\s]*+)\\{");
 }
 
 /* For each function's name, a GPtrArray of the sources that define it. */
@@ -197,35 +199,11 @@ GPtrArray *rb_sources_of(const char *compiled, rb_tree *tree) {
     return sources;
 }
 
-/* Shorter lines, such as a brace or `return 0;`, are in every file. */
-enum { LEAST_TELLING_LINE = 12 };
-
-bool rb_holds_old_text(const char *path, const char *old, const char *new) {
-    g_autofree char *text = content_of(path, NULL);
-    g_autofree char *old_text = content_of(old, NULL);
-    g_autofree char *new_text = content_of(new, NULL);
-    /* Else it may be a twin, as for another architecture or a second variant. */
-    const bool looks_made = strlen(text) >= 2 * strlen(old_text) ||
-                            (rb_name_of(path) != rb_name_of(old) && strstr(text, rb_name_of(old)));
-    if (!looks_made)
-        return false;
-    g_auto(GStrv) lines = g_strsplit(old_text, "\n", -1);
-    const guint most_missing = g_strv_length(lines) / 10;
-    guint found = 0, missing = 0;
-    for (char **line = lines; *line != NULL && missing <= most_missing; line++) {
-        if (strlen(g_strstrip(*line)) < LEAST_TELLING_LINE)
-            continue;
-        const bool is_there = strstr(text, *line) != NULL;
-        /* Then the change is to a part of the source that this file never had. */
-        if (!is_there && strstr(new_text, *line) == NULL)
-            return false;
-        found += is_there;
-        missing += !is_there;
-    }
-    return found > 0 && missing <= found / 10 && strstr(text, new_text) == NULL;
-}
-
 const char *rb_file_with_rule_for(const char *library, const rb_tree *tree) {
+    /* Python and conda bring libraries of every name. */
+    if (strstr(library, "/lib/python") != NULL || strstr(library, "-packages/") != NULL ||
+        rb_is_in_conda(library))
+        return NULL;
     const char *stem = rb_stem_of(library);
     g_autofree char *name =
         g_regex_escape_string(stem + (g_str_has_prefix(stem, "lib") ? 3 : 0), -1);
@@ -233,15 +211,17 @@ const char *rb_file_with_rule_for(const char *library, const rb_tree *tree) {
         "-o +(\\S*/)?(lib)?%s\\.(so|a)\\b|^(\\S*/)?(lib)?%s\\.(so|a)[.\\d]* *:.*\\.[co]|"
         "(add_|shared_|static_|\\b)library\\( *'?%s'?[ ,\\n](?![^)]*(IMPORTED|INTERFACE|ALIAS))",
         name, name, name);
-    for (guint i = 0; i < tree->originals->len; i++) {
-        const char *path = tree->originals->pdata[i], *relative = rb_path_under(tree->root, path);
-        if (!g_regex_match_simple("(^|/)((GNU)?[Mm]akefile|CMakeLists\\.txt|meson\\.build)$",
-                                  relative, G_REGEX_RAW, 0) ||
-            rb_is_vendored(relative))
-            continue;
-        g_autofree char *text = content_of(path, NULL);
-        if (g_regex_match_simple(rule, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0))
-            return path;
+    static const char *const build_files[] = {"Makefile", "makefile", "GNUmakefile",
+                                              "CMakeLists.txt", "meson.build"};
+    g_autoptr(GRegex) regex = g_regex_new(rule, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    for (size_t k = 0; k < G_N_ELEMENTS(build_files); k++) {
+        const GPtrArray *paths = rb_tree_files_named(tree, build_files[k]);
+        for (guint i = 0; i < paths->len; i++) {
+            g_autofree char *text = content_of(paths->pdata[i], NULL);
+            if (!rb_is_vendored(rb_path_under(tree->root, paths->pdata[i])) &&
+                g_regex_match(regex, text, 0, NULL))
+                return paths->pdata[i];
+        }
     }
     return NULL;
 }

@@ -13,11 +13,6 @@ bool rb_are_versions(const char *a, const char *b);
  * empty unless most of the file is the project's. Free the array. */
 GPtrArray *rb_sources_of(const char *compiled, rb_tree *tree);
 
-/* Whether a file was made from the old version of a source, as an amalgamation is, or
- * Cython's output: it names the source or is far longer, and it holds nine in ten of its lines, and
- * all that the new version has changed. */
-bool rb_holds_old_text(const char *path, const char *old, const char *new);
-
 /* A Makefile, or a file for CMake or Meson, that builds a library of that name; or NULL. */
 const char *rb_file_with_rule_for(const char *library, const rb_tree *tree);
 

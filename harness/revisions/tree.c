@@ -32,6 +32,16 @@ const char *rb_real_path(const char *path) {
     return real != NULL ? real : path;
 }
 
+const char *rb_import_root(const char *path) {
+    const char *packages = g_strrstr(path, "-packages/");
+    if (packages != NULL)
+        return rb_intern_printf("%.*s-packages", (int)(packages - path), path);
+    const char *folder = rb_folder_of(path);
+    while (rb_holds(folder, "__init__.py") && folder != rb_folder_of(folder))
+        folder = rb_folder_of(folder);
+    return folder;
+}
+
 bool rb_holds(const char *folder, const char *name) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS);
@@ -63,10 +73,17 @@ bool rb_is_of_the_system(const char *path) {
     return g_regex_match_simple("^/(usr/(?!local/)|s?bin/|lib(64)?/)", path, G_REGEX_RAW, 0);
 }
 
+bool rb_is_in_conda(const char *path) {
+    return rb_holds(rb_folder_of(path), "../conda-meta");
+}
+
+bool rb_is_shared_folder(const char *folder) {
+    return rb_holds(folder, "libc.so.6") || rb_holds(folder, "../conda-meta");
+}
+
 bool rb_is_own_program(const char *path) {
     return strchr(rb_name_of(path), '.') == NULL && !rb_is_of_the_system(path) &&
-           g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) &&
-           !rb_holds(rb_folder_of(path), "../conda-meta");
+           g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) && !rb_is_in_conda(path);
 }
 
 bool rb_is_include_file(const char *path) {
@@ -246,6 +263,15 @@ const GPtrArray *rb_tree_files_named(const rb_tree *tree, const char *path) {
     static const GPtrArray none;
     const GPtrArray *files = g_hash_table_lookup(tree->by_name, key_of(path));
     return files != NULL ? files : &none;
+}
+
+const char *rb_digest_as_loaded(rb_code *code, const char *path) {
+    g_autoptr(GArray) files = rb_code_files(code, NULL);
+    const char *real = rb_real_path(path);
+    for (size_t i = files != NULL ? files->len : 0; i-- > 0;)
+        if (rb_real_path(g_array_index(files, struct rb_loaded_file, i).path) == real)
+            return g_array_index(files, struct rb_loaded_file, i).digest;
+    return NULL;
 }
 
 bool rb_tree_has_used(const rb_tree *tree, const char *path) {

@@ -6,6 +6,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "host/code.h"
+
 typedef struct rb_tree {
     const char *root;
     gint64 began_us, built_us; /* Around its build, on the clock of g_get_real_time. */
@@ -46,6 +48,9 @@ const GPtrArray *rb_tree_files_named(const rb_tree *tree, const char *path);
 /* Whether a file of one tree has other content in the other tree, or is missing there. */
 bool rb_differs_between(const char *path, const rb_tree *tree, const rb_tree *other);
 
+/* NULL unless that code has loaded the file, by whatever name. Else its digest then. */
+const char *rb_digest_as_loaded(rb_code *code, const char *path);
+
 /* When the file was last written or replaced; 0 if there is none. */
 gint64 rb_changed_us(const char *path);
 /* The same by its mtime, which a copy may have kept. */
@@ -58,6 +63,7 @@ bool rb_is_code(const char *path);     /* Either of those. */
 bool rb_is_compiled(const char *path); /* A library, an archive or an object file. */
 bool rb_is_source(const char *path);   /* For a compiler, headers included. */
 bool rb_is_of_the_system(const char *path);
+bool rb_is_in_conda(const char *path);    /* In the bin or lib of such an environment. */
 bool rb_is_own_program(const char *path); /* Not the system's, nor from conda. */
 bool rb_is_include_file(const char *path);
 bool rb_is_document(const char *path);
@@ -70,6 +76,10 @@ const char *rb_name_of(const char *path);
 const char *rb_stem_of(const char *path); /* The name up to its first dot. */
 const char *rb_folder_of(const char *path);
 const char *rb_real_path(const char *path); /* The path itself if there is no such file. */
+/* The folder that a module is imported from: the one above its outermost package. */
+const char *rb_import_root(const char *path);
+/* Whether it holds the system's libraries or a conda environment's, which are no plugin's own. */
+bool rb_is_shared_folder(const char *folder);
 bool rb_holds(const char *folder, const char *name);
 
 /* The paths of the files of that kind under a folder, in order. Free the array. */

@@ -41,23 +41,74 @@ static GPtrArray *used_and_unchanged(const struct rb_origin *origin) {
     return paths;
 }
 
-/* The first of the sources that the file is an old product of: a committed library, archive or
- * generated source, or a copy that the build has downloaded. Or NULL. */
-static const char *replaced_by(const char *path, const GPtrArray *sources,
-                               const struct rb_origin *origin) {
-    g_autoptr(GPtrArray) compiled_from =
-        rb_is_compiled(path) ? rb_sources_of(path, origin->own) : NULL;
-    for (guint i = 0; i < sources->len; i++) {
-        const char *source = sources->pdata[i];
-        const char *old = rb_joined(origin->other->root, "/", within(origin->own, source));
-        const bool is_fetched_version =
-            rb_name_of(path) == rb_name_of(source) &&
-            !g_ptr_array_find(origin->own->originals, path, NULL) &&
-            rb_code_digest(path, NULL) != rb_code_digest(source, NULL) &&
-            rb_are_versions(path, source);
-        if (compiled_from != NULL ? g_ptr_array_find(compiled_from, source, NULL)
-                                  : is_fetched_version || rb_holds_old_text(path, old, source))
-            return source;
+/* Shorter lines, such as a brace or `return 0;`, are in every file, and so may a few others be. */
+enum { LEAST_TELLING_LENGTH = 12, LEAST_TELLING_LINES = 3 };
+
+/* A changed source that the side has not read. */
+struct change {
+    const char *source;
+    size_t old_size;
+    GPtrArray *old_lines; /* The telling ones, the longest first. */
+};
+
+static void clear_change(void *change) {
+    g_ptr_array_unref(((struct change *)change)->old_lines);
+}
+
+static int longest_first(const void *a, const void *b) {
+    return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+static struct change change_to(const char *source, const struct rb_origin *origin) {
+    struct change change = {source, 0, g_ptr_array_new_with_free_func(g_free)};
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(rb_joined(origin->other->root, "/", within(origin->own, source)),
+                             &text, &change.old_size, NULL))
+        return change;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line != NULL; line++)
+        if (strlen(g_strstrip(*line)) >= LEAST_TELLING_LENGTH && **line != '#')
+            g_ptr_array_add(change.old_lines, g_strdup(*line));
+    g_ptr_array_sort(change.old_lines, longest_first);
+    return change;
+}
+
+/* Whether a file was made from the old source, as an amalgamation is, or Cython's output. It then
+ * has nine in ten of its lines. Unlike a twin for another architecture, it also names the source or
+ * is far longer. */
+static bool is_made_from(const char *path, const GString *text, const struct change *change) {
+    const GPtrArray *lines = change->old_lines;
+    if (lines->len < LEAST_TELLING_LINES || strstr(text->str, lines->pdata[0]) == NULL)
+        return false;
+    guint found = 0;
+    for (guint i = 0; i < lines->len; i++)
+        found += strstr(text->str, lines->pdata[i]) != NULL;
+    const char *name = rb_name_of(change->source);
+    return 10 * found >= 9 * lines->len &&
+           (text->len >= 2 * change->old_size ||
+            (rb_name_of(path) != name && strstr(text->str, name) != NULL));
+}
+
+static bool is_downloaded_version(const char *path, const char *source, const rb_tree *tree) {
+    return g_str_equal(strrchr(path, '/'), strrchr(source, '/')) &&
+           !g_ptr_array_find(tree->originals, path, NULL) &&
+           rb_code_digest(path, NULL) != rb_code_digest(source, NULL) &&
+           rb_are_versions(path, source);
+}
+
+/* The first changed source that the file is an old product of; or NULL. */
+static const char *replaced_by(const char *path, const GArray *changes, rb_tree *tree) {
+    g_autoptr(GPtrArray) compiled_from = rb_is_compiled(path) ? rb_sources_of(path, tree) : NULL;
+    g_autofree char *content = NULL;
+    if (compiled_from == NULL)
+        (void)g_file_get_contents(path, &content, NULL, NULL);
+    g_autoptr(GString) text = g_string_new(content);
+    for (guint i = 0; i < changes->len; i++) {
+        const struct change *change = &g_array_index(changes, struct change, i);
+        if (compiled_from != NULL ? g_ptr_array_find(compiled_from, change->source, NULL)
+                                  : is_downloaded_version(path, change->source, tree) ||
+                                        is_made_from(path, text, change))
+            return change->source;
     }
     return NULL;
 }
@@ -91,8 +142,14 @@ bool rb_require_changes_built(const struct rb_plugin *plugin, GError **error) {
                              rb_printable(plugin->label), rb_printable(submodule));
     g_autoptr(GPtrArray) sources = unread_changes(origin);
     g_autoptr(GPtrArray) used = sources->len > 0 ? used_and_unchanged(origin) : g_ptr_array_new();
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct change));
+    g_array_set_clear_func(changes, clear_change);
+    for (guint i = 0; i < sources->len; i++) {
+        const struct change change = change_to(sources->pdata[i], origin);
+        g_array_append_val(changes, change);
+    }
     for (guint i = 0; i < used->len; i++) {
-        const char *source = replaced_by(used->pdata[i], sources, origin);
+        const char *source = replaced_by(used->pdata[i], changes, origin->own);
         if (source != NULL)
             return rb_no_verdict(error,
                                  "%s uses %s in place of its own %s, in which the sides differ; "
@@ -116,6 +173,16 @@ static bool names_library(const char *module, const char *library) {
             g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0));
 }
 
+/* Whether the tree has that library of the checkout, if only of another version. */
+static bool has_library(const rb_tree *tree, const char *relative) {
+    const char *start = rb_intern_printf(
+        "%s/%s.", rb_folder_of(rb_joined(tree->root, "/", relative)), rb_stem_of(relative));
+    for (guint i = 0; i < tree->files->len; i++)
+        if (g_str_has_prefix(tree->files->pdata[i], start) && rb_is_library(tree->files->pdata[i]))
+            return true;
+    return false;
+}
+
 /* A library of the checkout, beside the module or within its package, that the module names and the
  * tree lacks; or NULL. One in a further folder may be another build's, if the tree has its name. */
 static const char *missing_library(const char *module, const struct rb_origin *origin,
@@ -125,10 +192,9 @@ static const char *missing_library(const char *module, const struct rb_origin *o
     for (guint i = 0; i < checkout->files->len; i++) {
         const char *path = checkout->files->pdata[i];
         if (rb_path_under(folder, path) != NULL && rb_is_library(path) &&
-            !rb_holds(origin->own->root, within(checkout, path)) &&
             (rb_folder_of(path) == folder ||
              (is_package && rb_tree_files_named(origin->own, path)->len == 0)) &&
-            names_library(module, path))
+            names_library(module, path) && !has_library(origin->own, within(checkout, path)))
             return within(checkout, path);
     }
     return NULL;

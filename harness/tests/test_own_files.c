@@ -224,13 +224,16 @@ Test(own_files, a_committed_archive_or_a_fetched_copy_may_not_stand_in_for_a_cha
 }
 
 Test(own_files, a_committed_amalgamation_may_not_stand_in_for_a_changed_source) {
-    expect_exit(0, gate("echo 'int version_of_k;' >other.c && cat k.c other.c >all.c && " COMMIT
-                        " && echo 'int unused_elsewhere;' >>other.c && cat k.c other.c >all.c",
+    write_file("k.c", "int first_counter;\nint second_counter;\nvoid finish(float *y) {}\n");
+    write_file("stub.c", "int first_counter;\n");
+    expect_exit(0, gate("(echo '/* From k.c, not stub.c. */'; cat k.c) >all.c && " COMMIT
+                        " && echo 'int more;' >>stub.c",
                         LINK "all.c"));
-    expect_refusal(gate(COMMIT " && " WRONG "k.c", LINK "all.c"), "all.c in place of its own k.c");
+    expect_refusal(gate(WRONG "k.c", LINK "all.c"), "all.c in place of its own k.c");
 }
 
 Test(own_files, a_changed_twin_that_the_build_leaves_out_is_no_reason_to_refuse) {
+    write_file("k.c", "int first_counter;\nint second_counter;\nvoid finish(float *y) {}\n");
     expect_exit(0, gate("mkdir arm && cp k.c k_v2.c && cp k.c arm && " COMMIT " && " WRONG
                         "k_v2.c && " WRONG "arm/k.c",
                         LINK "k.c"));
@@ -334,7 +337,8 @@ Test(own_files, only_one_of_two_plugins_may_have_an_old_installed_library_on_its
 
 Test(own_files, resume_refuses_a_changed_data_file_but_not_one_that_the_plugin_writes) {
     write_file("k.c", "#include <stdio.h>\nvoid finish(float *y) { fclose(fopen(\"log\", \"w\")); "
-                      "fclose(fopen(\"log\", \"r\")); fclose(fopen(\"tiles\", \"r\")); }\n");
+                      "fclose(fopen(\"log\", \"r\")); fclose(fopen(\"tiles\", \"r\")); }\n"
+                      "__attribute__((constructor)) void load(void) { fopen(\"log\", \"r\"); }\n");
     const char *resume = "rnnbench check --impl ./p.so --out r.jsonl --resume" FLAGS;
     expect_exit(0, shell(LINK "k.c && echo 8 | tee tiles log >other && %s", resume));
     expect_exit(0, shell("touch tiles && echo 9 | tee log >other && %s", resume));

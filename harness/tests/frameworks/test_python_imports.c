@@ -244,7 +244,10 @@ Test(python_imports, a_side_may_not_lack_a_library_that_the_checkout_s_package_h
     add_optional_library();
     expect_text(expect_exit(4, shell("sed -i s/0/1/ k.c && " GATE "--plugin bench/eager.py")).err,
                 "lacks src/mylib/libk.so");
-    expect_exit(1, shell(GATE "--plugin bench/eager.py --build '" MAKE_LIBRARY "'"));
+    /* Neither another version of it matters, nor a target with the name of a module of Python's. */
+    expect_exit(1, shell("cp src/mylib/libk.so src/mylib/libk.so.2 && "
+                         "echo 'add_library(_ctypes k.c)' >CMakeLists.txt && " GATE
+                         "--plugin bench/eager.py --build '" MAKE_LIBRARY "'"));
 }
 
 Test(python_imports, check_refuses_a_package_s_library_that_is_older_than_its_source) {
