@@ -19,7 +19,7 @@ static void back_through_recurrence(const struct walk *walk, size_t t, size_t ga
 
 static void back_through_projection(const struct walk *walk, size_t t, struct matrix dh,
                                     struct matrix d_inner) {
-    const struct matrix d_projected = at_step(walk, walk->lane.d_projected, t);
+    const struct matrix d_projected = at_step(walk, walk->subteam.d_projected, t);
     matrix_store(own_state(walk, d_projected), own_state(walk, dh), OVERWRITE);
     step_wait(walk);
     product_input_gradient(own_units(walk, d_inner), d_projected,
@@ -30,7 +30,7 @@ static void back_through_projection(const struct walk *walk, size_t t, struct ma
 static void step_backward(const struct walk *walk, struct gate_block *block, size_t t,
                           struct matrix dh) {
     const struct rb_problem *p = walk->problem;
-    const struct matrix d_inner = matrix_top(walk->lane.d_inner, dh.rows);
+    const struct matrix d_inner = matrix_top(walk->subteam.d_inner, dh.rows);
     const struct matrix previous = walk->tape->previous[p->mode == RB_LSTM ? STATE_C : STATE_H];
     walk_point_block(walk, block, t);
     block->inner = own_units(walk, at_step(walk, walk->tape->inner, t));
@@ -121,9 +121,9 @@ static void store_parameter_gradients(const struct walk *walk, struct matrix inp
     }
     if (p->proj != 0) {
         product_weight_gradient(own_units(walk, gradient[WEIGHT_HR]),
-                                matrix_top(walk->lane.d_projected, tokens),
+                                matrix_top(walk->subteam.d_projected, tokens),
                                 own_units(walk, matrix_top(tape->inner, tokens)), store);
-        lane_wait(walk->member); /* The lane's next walk overwrites d_projected. */
+        subteam_wait(walk->member); /* The subteam's next walk overwrites d_projected. */
     }
 }
 
@@ -134,7 +134,7 @@ static void steps_backward(const struct walk *walk, struct matrix d_output) {
         matrix_zero(block.d_peephole);
     for (size_t step = walk->packing->steps; step-- > 0;) {
         const size_t t = walk_time(walk, step);
-        const struct matrix dh = matrix_top(walk->lane.h[0], step_tokens(walk, t).count);
+        const struct matrix dh = matrix_top(walk->subteam.h[0], step_tokens(walk, t).count);
         matrix_store(own_state(walk, dh), own_state(walk, at_step(walk, d_output, t)), ACCUMULATE);
         step_backward(walk, &block, t, dh);
     }
@@ -142,13 +142,13 @@ static void steps_backward(const struct walk *walk, struct matrix d_output) {
 
 static void walk_backward(const struct walk *walk, struct matrix d_output) {
     const struct walk steps = walk_for_steps(walk);
-    walk_load_states(walk, walk->lane.h[0], walk->network->tensors.d_final);
+    walk_load_states(walk, walk->subteam.h[0], walk->network->tensors.d_final);
     if (steps.divides_batch)
-        lane_wait(walk->member);
+        subteam_wait(walk->member);
     steps_backward(&steps, d_output);
     if (steps.divides_batch)
-        lane_wait(walk->member);
-    walk_store_states(walk, walk->network->tensors.d_initial, walk->lane.h[0]);
+        subteam_wait(walk->member);
+    walk_store_states(walk, walk->network->tensors.d_initial, walk->subteam.h[0]);
 }
 
 /* The team divides the longer side of the gradient, so that each member repacks only the smaller
@@ -178,8 +178,8 @@ static void layers_backward(const void *argument, const struct member *member) {
     const struct network *network = argument;
     const struct rb_problem *p = &network->problem;
     for (size_t layer = p->layers; layer-- > 0;) {
-        for (size_t direction = member->lane; direction < rb_directions(p);
-             direction += member->lanes) {
+        for (size_t direction = member->subteam; direction < rb_directions(p);
+             direction += member->subteams) {
             const struct walk walk = walk_of(network, member, layer, direction);
             walk_backward(&walk, matrix_columns(network->d_sequences[layer + 1],
                                                 output_columns(p, direction)));

@@ -78,7 +78,7 @@ static void record_states(const struct walk *walk, size_t t, struct matrix h) {
     matrix_store(own_state(walk, at_step(walk, previous[STATE_H], t)), own_state(walk, h),
                  OVERWRITE);
     matrix_store(own_units(walk, at_step(walk, previous[STATE_C], t)),
-                 own_units(walk, walk->lane.c), OVERWRITE);
+                 own_units(walk, walk->subteam.c), OVERWRITE);
 }
 
 static void copy_own_rows(const struct walk *walk, struct matrix to, struct matrix from,
@@ -94,7 +94,7 @@ static size_t rows_in_step(const struct walk *walk, size_t step) {
 /* A step writes h' in the output, and the next one reads it there. Only when rows join, in a
  * reverse walk, is it copied on top of their initial states. Rows that end leave theirs in h[0]. */
 static void steps_forward(const struct walk *walk, struct matrix output) {
-    const struct matrix *h = walk->lane.h;
+    const struct matrix *h = walk->subteam.h;
     struct gate_block block = walk_block(walk);
     struct matrix now = matrix_top(h[0], rows_in_step(walk, 0));
     for (size_t step = 0; step < walk->packing->steps; step++) {
@@ -115,8 +115,8 @@ static void steps_forward(const struct walk *walk, struct matrix output) {
 }
 
 static void multiply_input(const struct walk *steps, struct matrix input) {
-    const struct span tokens =
-        steps->divides_batch ? lane_rows(steps->member, input.rows) : (struct span){0, input.rows};
+    const struct span tokens = steps->divides_batch ? subteam_rows(steps->member, input.rows)
+                                                    : (struct span){0, input.rows};
     for (size_t gate = 0; gate < rb_gates(steps->problem); gate++)
         product_forward(own_units(steps, matrix_rows(steps->tape->gate[gate], tokens)),
                         matrix_rows(input, tokens),
@@ -125,17 +125,17 @@ static void multiply_input(const struct walk *steps, struct matrix input) {
 }
 
 static void walk_forward(const struct walk *walk, struct matrix input, struct matrix output) {
-    const struct matrix *h = walk->lane.h;
+    const struct matrix *h = walk->subteam.h;
     const struct walk steps = walk_for_steps(walk);
-    sum_biases(walk, own_units(walk, walk->lane.bias));
+    sum_biases(walk, own_units(walk, walk->subteam.bias));
     walk_load_states(walk, h[0], walk->network->tensors.initial);
     if (walk->reverse && walk->problem->lengths)
         matrix_store(own_state(walk, h[1]), own_state(walk, h[0]), OVERWRITE);
     multiply_input(&steps, input);
-    lane_wait(walk->member);
+    subteam_wait(walk->member);
     steps_forward(&steps, output);
     if (steps.divides_batch)
-        lane_wait(walk->member);
+        subteam_wait(walk->member);
     walk_store_states(walk, walk->network->tensors.final, h[0]);
 }
 
@@ -148,8 +148,8 @@ static void layers_forward(const void *argument, const struct member *member) {
         const struct matrix output = network->sequences[layer + 1];
         if (layer > 0)
             team_wait(member);
-        for (size_t direction = member->lane; direction < rb_directions(p);
-             direction += member->lanes) {
+        for (size_t direction = member->subteam; direction < rb_directions(p);
+             direction += member->subteams) {
             const struct walk walk = walk_of(network, member, layer, direction);
             walk_forward(&walk, matrix_top(network->sequences[layer], tokens),
                          summed && direction == 1

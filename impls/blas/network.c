@@ -4,7 +4,7 @@
 
 static size_t tape_count(const struct network *network) {
     const struct rb_problem *p = &network->problem;
-    return p->pass == RB_TRAIN ? cell_count(p) : team_most_lanes(p, network->team_size);
+    return p->pass == RB_TRAIN ? cell_count(p) : team_most_subteams(p, network->team_size);
 }
 
 static void lay_out_tables(struct network *network) {
@@ -40,17 +40,17 @@ static struct tape take_tape(const struct rb_problem *p, struct buffer *buffer) 
     return tape;
 }
 
-static struct lane take_lane(const struct rb_problem *p, struct buffer *buffer) {
+static struct subteam take_subteam(const struct rb_problem *p, struct buffer *buffer) {
     const bool train = p->pass == RB_TRAIN, projected = p->proj != 0;
-    struct lane lane;
-    lane.h[0] = take_aligned(true, buffer, p->batch, rb_state_width(p));
-    lane.h[1] = take_aligned(true, buffer, p->batch, rb_state_width(p));
-    lane.c = take_aligned(p->mode == RB_LSTM, buffer, p->batch, p->hidden);
-    lane.d_inner = take_aligned(train && (projected || base_mode(p) == RB_GRU_CLASSIC), buffer,
-                                p->batch, p->hidden);
-    lane.d_projected = take_aligned(train && projected, buffer, p->seq * p->batch, p->proj);
-    lane.bias = take_aligned(true, buffer, MOST_GATES, p->hidden);
-    return lane;
+    struct subteam subteam;
+    subteam.h[0] = take_aligned(true, buffer, p->batch, rb_state_width(p));
+    subteam.h[1] = take_aligned(true, buffer, p->batch, rb_state_width(p));
+    subteam.c = take_aligned(p->mode == RB_LSTM, buffer, p->batch, p->hidden);
+    subteam.d_inner = take_aligned(train && (projected || base_mode(p) == RB_GRU_CLASSIC), buffer,
+                                   p->batch, p->hidden);
+    subteam.d_projected = take_aligned(train && projected, buffer, p->seq * p->batch, p->proj);
+    subteam.bias = take_aligned(true, buffer, MOST_GATES, p->hidden);
+    return subteam;
 }
 
 static void lay_out_values(struct network *network) {
@@ -61,8 +61,8 @@ static void lay_out_values(struct network *network) {
 
     for (size_t i = 0; i < tape_count(network); i++)
         network->tapes[i] = take_tape(p, kept);
-    for (size_t i = 0; i < team_most_lanes(p, network->team_size); i++)
-        network->lanes[i] = take_lane(p, scratch);
+    for (size_t i = 0; i < team_most_subteams(p, network->team_size); i++)
+        network->subteams[i] = take_subteam(p, scratch);
     network->reverse_output = buffer_take_if(p->direction == RB_BI_SUM, scratch, tokens, width);
     network->attention =
         buffer_take_if(has_attention(p) && network_copies_inputs(network), kept, tokens, 1);

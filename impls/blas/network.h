@@ -12,15 +12,15 @@
 #include "common/tensors.h"
 
 /* What a cell computes for each token. Training keeps a tape for every cell. Inference has one for
- * each lane, without `previous`, and with one step's worth of `inner`. */
+ * each subteam, without `previous`, and with one step's worth of `inner`. */
 struct tape {
     struct matrix gate[MOST_GATES];
     struct matrix inner; /* As in struct gate_block; for a projected LSTM, o*tanh(c'). */
     struct matrix previous[STATE_KINDS];
 };
 
-/* The running values of the direction that a lane walks, or their gradients. */
-struct lane {
+/* The running values of the direction that a subteam walks, or their gradients. */
+struct subteam {
     /* The h that a step cannot read in the output of the one before. By turns, since members still
      * read one while others write the next. */
     struct matrix h[2];
@@ -47,7 +47,7 @@ struct network {
     struct matrix reverse_output; /* RB_BI_SUM: the second term. */
     struct matrix attention;      /* Time-major, and packed with lengths. */
     struct matrix d_attention;    /* A row of partial sums for each member. */
-    struct lane lanes[MOST_LANES];
+    struct subteam subteams[MOST_SUBTEAMS];
 };
 
 /* Lays out the buffers for network->problem. False if memory runs out. */

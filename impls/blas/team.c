@@ -26,17 +26,17 @@ size_t team_size_for(const struct rb_problem *problem, size_t threads) {
     const double step_work = (double)problem->batch * (double)rb_gates(problem) *
                              (double)problem->hidden *
                              (double)(problem->input + rb_state_width(problem));
-    const size_t per_lane = at_most(at_most(MOST_MEMBERS, (double)problem->hidden / LEAST_UNITS),
-                                    step_work / LEAST_STEP_WORK);
+    const size_t per_subteam = at_most(at_most(MOST_MEMBERS, (double)problem->hidden / LEAST_UNITS),
+                                       step_work / LEAST_STEP_WORK);
     const double layer_work = step_work * (double)(problem->seq * directions);
     const size_t useful =
-        at_most(at_most(per_lane * directions, MOST_MEMBERS), layer_work / LEAST_CALL_WORK);
+        at_most(at_most(per_subteam * directions, MOST_MEMBERS), layer_work / LEAST_CALL_WORK);
     const size_t size = at_most(useful, (double)threads);
-    /* An odd team is a single lane. */
-    return size % 2 == 1 && size > per_lane ? size - 1 : size;
+    /* An odd team is a single subteam. */
+    return size % 2 == 1 && size > per_subteam ? size - 1 : size;
 }
 
-size_t team_most_lanes(const struct rb_problem *problem, size_t team_size) {
+size_t team_most_subteams(const struct rb_problem *problem, size_t team_size) {
     return team_size > 1 ? rb_directions(problem) : 1;
 }
 
@@ -44,15 +44,15 @@ size_t team_run(const struct rb_problem *problem, size_t team_size, team_work *w
                 const void *argument) {
     if (team_size == 1) {
         /* libgomp would allocate a team of one on every call. */
-        work(argument, &(struct member){.team_size = 1, .lanes = 1});
+        work(argument, &(struct member){.team_size = 1, .subteams = 1});
         return 1;
     }
     size_t granted = 1;
 #pragma omp parallel num_threads((int)team_size)
     {
         const size_t rank = (size_t)omp_get_thread_num(), size = (size_t)omp_get_num_threads();
-        const size_t lanes = size % 2 == 0 ? rb_directions(problem) : 1;
-        work(argument, &(struct member){rank, size, rank % lanes, lanes});
+        const size_t subteams = size % 2 == 0 ? rb_directions(problem) : 1;
+        work(argument, &(struct member){rank, size, rank % subteams, subteams});
         if (rank == 0)
             granted = size;
     }
@@ -71,16 +71,16 @@ static struct span share(size_t index, size_t shares, size_t count) {
     return (struct span){first, share_start(index + 1, shares, count) - first};
 }
 
-struct span lane_share(const struct member *member, size_t count) {
-    return share(member->rank / member->lanes, member->team_size / member->lanes, count);
+struct span subteam_share(const struct member *member, size_t count) {
+    return share(member->rank / member->subteams, member->team_size / member->subteams, count);
 }
 
 struct span team_share(const struct member *member, size_t count) {
     return share(member->rank, member->team_size, count);
 }
 
-bool lane_divides_batch(const struct member *member, const struct rb_problem *problem) {
-    const size_t members = member->team_size / member->lanes;
+bool subteam_divides_batch(const struct member *member, const struct rb_problem *problem) {
+    const size_t members = member->team_size / member->subteams;
     const size_t weights = rb_gates(problem) * problem->hidden * rb_state_width(problem);
     /* Ragged rows are unequal work, and all rows add to the peepholes' gradient. */
     if (members == 1 || problem->lengths || (problem->peephole && problem->pass == RB_TRAIN))
@@ -88,14 +88,15 @@ bool lane_divides_batch(const struct member *member, const struct rb_problem *pr
     return weights <= MOST_REPEATED_WEIGHTS && problem->batch >= members * LEAST_ROWS;
 }
 
-struct span lane_rows(const struct member *member, size_t rows) {
-    const size_t index = member->rank / member->lanes, members = member->team_size / member->lanes;
+struct span subteam_rows(const struct member *member, size_t rows) {
+    const size_t index = member->rank / member->subteams,
+                 members = member->team_size / member->subteams;
     const size_t first = rows * index / members;
     return (struct span){first, rows * (index + 1) / members - first};
 }
 
-void lane_wait(const struct member *member) {
-    if (member->team_size > member->lanes)
+void subteam_wait(const struct member *member) {
+    if (member->team_size > member->subteams)
         team_wait(member);
 }
 

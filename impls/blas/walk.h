@@ -14,7 +14,7 @@ struct walk {
     const struct member *member;
     const struct cell_tensors *tensors;
     const struct tape *tape;
-    struct lane lane;
+    struct subteam subteam;
     size_t cell;
     bool reverse;
     struct span units; /* The member's share of H. */
@@ -34,37 +34,37 @@ static inline struct walk walk_of(const struct network *network, const struct me
         .packing = &network->packing,
         .member = member,
         .tensors = &network->tensors.cells[cell],
-        .tape = &network->tapes[p->pass == RB_TRAIN ? cell : member->lane],
-        .lane = network->lanes[member->lane],
+        .tape = &network->tapes[p->pass == RB_TRAIN ? cell : member->subteam],
+        .subteam = network->subteams[member->subteam],
         .cell = cell,
         .reverse = walks_in_reverse(p, direction),
-        .units = lane_share(member, p->hidden),
-        .state = lane_share(member, rb_state_width(p)),
+        .units = subteam_share(member, p->hidden),
+        .state = subteam_share(member, rb_state_width(p)),
         .rows = {0, p->batch},
     };
 }
 
-/* The member's part in the time loop. If it divides the batch, the lane must wait before and after
- * the loop. */
+/* The member's part in the time loop. If it divides the batch, the subteam must wait before and
+ * after the loop. */
 static inline struct walk walk_for_steps(const struct walk *whole) {
     const struct rb_problem *p = whole->problem;
     struct walk walk = *whole;
-    if (!lane_divides_batch(walk.member, p))
+    if (!subteam_divides_batch(walk.member, p))
         return walk;
     walk.divides_batch = true;
     walk.units = (struct span){0, p->hidden};
     walk.state = (struct span){0, rb_state_width(p)};
-    walk.rows = lane_rows(walk.member, p->batch);
-    walk.lane.h[0] = matrix_rows(walk.lane.h[0], walk.rows);
-    walk.lane.c = matrix_rows(walk.lane.c, walk.rows);
-    walk.lane.d_inner = matrix_rows(walk.lane.d_inner, walk.rows);
+    walk.rows = subteam_rows(walk.member, p->batch);
+    walk.subteam.h[0] = matrix_rows(walk.subteam.h[0], walk.rows);
+    walk.subteam.c = matrix_rows(walk.subteam.c, walk.rows);
+    walk.subteam.d_inner = matrix_rows(walk.subteam.d_inner, walk.rows);
     return walk;
 }
 
 /* Waits for the units that other members compute in this step. */
 static inline void step_wait(const struct walk *walk) {
     if (!walk->divides_batch)
-        lane_wait(walk->member);
+        subteam_wait(walk->member);
 }
 
 /* The member's tokens at step t, in time-major order. */
@@ -113,7 +113,7 @@ static inline void walk_load_states(const struct walk *walk, struct matrix h,
     const size_t batch = walk->problem->batch;
     packing_load_states(walk->packing, own_state(walk, h),
                         own_state(walk, matrix_block(given[STATE_H], walk->cell, batch)));
-    packing_load_states(walk->packing, own_units(walk, walk->lane.c),
+    packing_load_states(walk->packing, own_units(walk, walk->subteam.c),
                         own_units(walk, matrix_block(given[STATE_C], walk->cell, batch)));
 }
 
@@ -126,7 +126,7 @@ static inline void walk_store_states(const struct walk *walk,
                          own_state(walk, h), store);
     packing_store_states(walk->packing,
                          own_units(walk, matrix_block(wanted[STATE_C], walk->cell, batch)),
-                         own_units(walk, walk->lane.c), store);
+                         own_units(walk, walk->subteam.c), store);
 }
 
 static inline struct cell_options options_of(const struct rb_problem *p) {
@@ -148,8 +148,8 @@ static inline struct gate_block walk_block(const struct walk *walk) {
         .units = walk->units.count,
         .training = walk->problem->pass == RB_TRAIN,
         .options = options_of(walk->problem),
-        .bias = own_units(walk, walk->lane.bias),
-        .c = own_units(walk, walk->lane.c),
+        .bias = own_units(walk, walk->subteam.bias),
+        .c = own_units(walk, walk->subteam.c),
         .peephole = own_units(walk, walk->tensors->parameter[PEEPHOLE]),
     };
 }
