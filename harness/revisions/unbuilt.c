@@ -90,7 +90,7 @@ static bool is_made_from(const char *path, const GString *text, const struct cha
 }
 
 static bool is_downloaded_version(const char *path, const char *source, const rb_tree *tree) {
-    return g_str_equal(strrchr(path, '/'), strrchr(source, '/')) &&
+    return rb_name_of(path) == rb_name_of(source) &&
            !g_ptr_array_find(tree->originals, path, NULL) &&
            rb_code_digest(path, NULL) != rb_code_digest(source, NULL) &&
            rb_are_versions(path, source);
