@@ -33,6 +33,17 @@ bool rb_is_in_environment(const char *path, const char *checkout) {
     return false;
 }
 
+bool rb_is_in_download(const char *path, const char *checkout, const char *tree) {
+    const char *missing = NULL;
+    for (const char *folder = path;
+         rb_path_under(checkout, folder) != NULL && !exists(tree, rb_path_under(checkout, folder));
+         folder = rb_intern_taking(g_path_get_dirname(folder)))
+        missing = folder;
+    return missing != NULL && g_file_test(missing, G_FILE_TEST_IS_DIR) &&
+           matches("(?i)(^|/)" RB_VENDORED_FOLDER "(/(?!build)[^/]+)?$",
+                   rb_path_under(checkout, missing));
+}
+
 /* The same place in the tree, or NULL if it is no revision's. The path may enter the checkout by a
  * link, and its end need not exist, as before a first build. */
 static const char *counterpart(const struct rb_origin *origin, const char *path) {
@@ -46,7 +57,8 @@ static const char *counterpart(const struct rb_origin *origin, const char *path)
         if (!g_str_equal(real, origin->checkout) && rb_path_under(origin->checkout, real) == NULL)
             continue;
         const char *place = rb_intern_printf("%s%s", real, rest);
-        if (rb_is_in_environment(place, origin->checkout))
+        if (rb_is_in_environment(place, origin->checkout) ||
+            rb_is_in_download(place, origin->checkout, origin->tree))
             break;
         return rb_intern_printf("%s%s%s", origin->tree, place + strlen(origin->checkout),
                                 g_str_has_suffix(path, "/") ? "/" : "");

@@ -19,4 +19,11 @@ GStrv rb_search_own_tree(GStrv environment, const struct rb_origin *origin);
 /* A checkout often holds its interpreter's environment, which is no part of any revision. */
 bool rb_is_in_environment(const char *path, const char *checkout);
 
+/* The names of folders in which projects keep others' code, as a regular expression. */
+#define RB_VENDORED_FOLDER "_?((third|3rd)[-_]?party|vendor(ed)?|extern(al)?s?|deps)"
+
+/* Nor is a dependency that was downloaded into the checkout: a folder of such a name, or one
+ * directly in it, that the tree lacks. */
+bool rb_is_in_download(const char *path, const char *checkout, const char *tree);
+
 #endif

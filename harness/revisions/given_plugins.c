@@ -33,8 +33,11 @@ const char *rb_project_of(const struct rb_plugin *plugin) {
 }
 
 /* Of a/bench/p.py and b/bench/p.py, a path under b has its twin under a. Else NULL. */
-static const char *twin_of(const char *path, const char *plugin, const char *other_plugin) {
-    const char *own = rb_folder_of(plugin), *other = rb_folder_of(other_plugin);
+static const char *twin_of(const char *path, const struct rb_plugin *plugin) {
+    if (plugin->other_path == NULL)
+        return NULL;
+    const char *own = rb_folder_of(rb_real_path(plugin->path)),
+               *other = rb_folder_of(rb_real_path(plugin->other_path));
     while (own != other && g_str_equal(strrchr(own, '/'), strrchr(other, '/'))) {
         own = rb_folder_of(own);
         other = rb_folder_of(other);
@@ -73,21 +76,30 @@ static const char *own_library(const char *name, const char *plugin, const GPtrA
     return rb_joined(rb_folder_of(plugin), "", name);
 }
 
-/* A package's __init__.py stands for all its code, since a module that the loaded copy lacks, or a
- * library that it opens, may be what decides. That copy may also hold what its installer built. */
-static bool differs_from(const char *own, const struct rb_loaded_file *file) {
+/* Whether the loaded copy of a package fails to match that file of it. A copy may lack data, and
+ * may hold what its installer has built. */
+static bool is_unmatched(const char *path, const char *package, const char *copy) {
+    const char *relative = rb_path_under(package, path), *copied = rb_joined(copy, "/", relative);
+    return !rb_is_beside_the_product(relative) && !rb_is_version_stamp(path) &&
+           (rb_is_code(path) || rb_holds(copied, NULL)) &&
+           rb_code_digest(path, NULL) != rb_code_digest(copied, NULL);
+}
+
+static bool is_no_bytecode(const char *path) {
+    return !g_str_has_suffix(path, ".pyc");
+}
+
+/* `own` if the loaded file differs from it, or NULL. A package's __init__.py stands for all its
+ * files, since a module that the loaded copy lacks, or a kernel's text, may be what decides. */
+static const char *difference_of(const char *own, const struct rb_loaded_file *file) {
     const char *package = rb_real_path(rb_folder_of(own));
     g_autoptr(GPtrArray) paths = g_str_has_suffix(own, "/__init__.py")
-                                     ? rb_files_in(package, rb_is_code)
+                                     ? rb_files_in(package, is_no_bytecode)
                                      : g_ptr_array_new();
-    for (guint i = 0; i < paths->len; i++) {
-        const char *relative = rb_path_under(package, paths->pdata[i]);
-        if (!rb_is_beside_the_product(relative) &&
-            rb_code_digest(paths->pdata[i], NULL) !=
-                rb_code_digest(rb_joined(rb_folder_of(file->path), "/", relative), NULL))
-            return true;
-    }
-    return rb_code_digest(own, NULL) != file->digest;
+    for (guint i = 0; i < paths->len; i++)
+        if (is_unmatched(paths->pdata[i], package, rb_folder_of(file->path)))
+            return paths->pdata[i];
+    return !rb_is_version_stamp(own) && rb_code_digest(own, NULL) != file->digest ? own : NULL;
 }
 
 /* A file that came with a plugin that was given ready, and that the loaded one stands in for; or
@@ -102,17 +114,20 @@ static const char *passed_over_for(const struct rb_loaded_file *file,
     const bool is_foreign_module =
         rb_is_module(file->path) &&
         (rb_path_under(project, real) == NULL || rb_is_in_environment(real, project));
-    const char *const places[] = {
-        plugin->other_path != NULL ? twin_of(real, own, rb_real_path(plugin->other_path)) : NULL,
-        rb_is_library(name) ? own_library(name, own, run_path) : NULL,
-        is_foreign_module ? rb_joined(rb_folder_of(own), "", name) : NULL,
-        is_foreign_module ? rb_joined(project, "", name) : NULL,
-        is_foreign_module ? rb_joined(project, "/src", name) : NULL,
-        is_foreign_module ? rb_joined(project, "/python", name) : NULL};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-        if (places[i] != NULL && rb_holds(places[i], NULL) && !rb_holds(root, "os.py") &&
-            differs_from(places[i], file) && rb_digest_as_loaded(plugin->code, places[i]) == NULL)
-            return places[i];
+    const char *const places[] = {twin_of(real, plugin),
+                                  rb_is_library(name) ? own_library(name, own, run_path) : NULL,
+                                  is_foreign_module ? rb_joined(rb_folder_of(own), "", name) : NULL,
+                                  is_foreign_module ? rb_joined(project, "", name) : NULL,
+                                  is_foreign_module ? rb_joined(project, "/src", name) : NULL,
+                                  is_foreign_module ? rb_joined(project, "/python", name) : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        const char *different =
+            places[i] != NULL && rb_holds(places[i], NULL) && !rb_holds(root, "os.py")
+                ? difference_of(places[i], file)
+                : NULL;
+        if (different != NULL && rb_digest_as_loaded(plugin->code, places[i]) == NULL)
+            return different;
+    }
     return NULL;
 }
 
@@ -125,12 +140,20 @@ static bool has_own_search_path(const struct rb_plugin *plugin) {
     return false;
 }
 
+/* One of two plugins may be a baseline that is meant to load old code, but not the other's. */
+static bool may_be_a_baseline_s(const char *path, const struct rb_plugin *plugin) {
+    const char *real = rb_real_path(path), *twin = twin_of(real, plugin);
+    return plugin->other_path != NULL && (twin == NULL || twin == real || !rb_holds(twin, NULL));
+}
+
 bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, GError **error) {
     if (has_own_search_path(plugin))
         return true;
     g_autoptr(GPtrArray) run_path = run_path_of(plugin);
     g_autoptr(GHashTable) installed = g_hash_table_new(NULL, NULL);
-    struct rb_surroundings around = {rb_project_of(plugin), run_path, installed, NULL};
+    g_autoptr(GHashTable) trees =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rb_tree_free);
+    const struct rb_surroundings around = {rb_project_of(plugin), run_path, installed, trees};
     /* A shipped plugin is meant to run whichever library is installed. */
     const bool has_project = rb_is_plugin_file(plugin->source) && is_project(around.project);
     const struct rb_loaded_file *file = NULL;
@@ -141,9 +164,9 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
         if (own == NULL && has_project)
             own = rb_newer_version_of(file, plugin, &around);
         if (own == NULL && has_project)
-            source = rb_newer_source_of(file, plugin, &around);
+            source =
+                rb_newer_source_of(file, plugin, may_be_a_baseline_s(file->path, plugin), &around);
     }
-    g_clear_pointer(&around.tree, rb_tree_free);
     const char *label = rb_printable(plugin->label);
     if (source != NULL)
         return rb_no_verdict(error,
@@ -151,11 +174,16 @@ bool rb_require_neighbours(const struct rb_plugin *plugin, const GArray *files, 
                              "touch it if it is current, or choose it with "
                              "--env %s:LD_LIBRARY_PATH=FOLDER",
                              label, rb_printable(file->path), rb_printable(source), label);
-    return own == NULL || rb_no_verdict(error,
-                                        "%s loads %s in place of its own %s; install that one, or "
-                                        "choose with --env %s:%s=FOLDER",
-                                        label, rb_printable(file->path), rb_printable(own), label,
-                                        rb_is_module(own) ? "PYTHONPATH" : "LD_LIBRARY_PATH");
+    if (own == NULL)
+        return true;
+    const char *stand_in = rb_name_of(own) != rb_name_of(file->path) && rb_is_module(file->path)
+                               ? rb_joined("the package", " ", rb_folder_of(file->path))
+                               : file->path;
+    return rb_no_verdict(error,
+                         "%s loads %s in place of its own %s; install that one, "
+                         "remove it if it is old, or choose with --env %s:%s=FOLDER",
+                         label, rb_printable(stand_in), rb_printable(own), label,
+                         rb_is_module(file->path) ? "PYTHONPATH" : "LD_LIBRARY_PATH");
 }
 
 /* The plugin, and the libraries that it has loaded from its project or from its run path. Those

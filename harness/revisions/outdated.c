@@ -8,10 +8,16 @@
 #include "host/search_paths.h"
 #include "revisions/resemblance.h"
 
-static rb_tree *tree_of(struct rb_surroundings *around) {
-    if (around->tree == NULL)
-        around->tree = rb_tree_of_checkout(around->project);
-    return around->tree;
+/* Where a loaded file's originals are. The project's tree leaves out vendored code, so a package
+ * that pip has installed from there has a tree of its own. */
+static rb_tree *tree_of(const char *path, const struct rb_surroundings *around) {
+    const char *source = g_hash_table_lookup(around->installed, path);
+    const char *within = source != NULL ? rb_path_under(around->project, source) : NULL;
+    const char *root =
+        within != NULL && rb_is_vendored(rb_joined(within, "", "/")) ? source : around->project;
+    if (!g_hash_table_contains(around->trees, root))
+        g_hash_table_insert(around->trees, (char *)root, rb_tree_of_checkout(root));
+    return g_hash_table_lookup(around->trees, root);
 }
 
 /* A library that a search has found outside the project, or a file that pip installed from it. */
@@ -41,10 +47,10 @@ static bool is_installed_too(const char *path, GHashTable *installed) {
 }
 
 const char *rb_newer_version_of(const struct rb_loaded_file *file, const struct rb_plugin *plugin,
-                                struct rb_surroundings *around) {
-    if (!may_be_installed_copy(file->path, around))
+                                const struct rb_surroundings *around) {
+    if (rb_is_version_stamp(file->path) || !may_be_installed_copy(file->path, around))
         return NULL;
-    const GPtrArray *namesakes = rb_tree_files_named(tree_of(around), file->path);
+    const GPtrArray *namesakes = rb_tree_files_named(tree_of(file->path, around), file->path);
     for (guint i = 0; i < namesakes->len; i++) {
         const char *own = namesakes->pdata[i];
         if (rb_changed_us(own) > rb_changed_us(file->path) &&
@@ -59,27 +65,31 @@ const char *rb_newer_version_of(const struct rb_loaded_file *file, const struct 
 /* A copy or a clone writes a library and its sources in any order, but at about the same time. */
 enum { SAME_TIME_US = G_USEC_PER_SEC / 2 };
 
-/* Whether that library is meant to be of the project's sources as they are now. One of two plugins
- * may be a baseline, with an old library on its run path. A Python plugin's own libraries count
- * too, since its modules are always as last saved. */
+/* Whether that library is meant to be of the project's sources as they are now. A baseline may
+ * have an old one on its run path. A Python plugin's own libraries count too, since its modules are
+ * always as last saved. */
 static bool should_be_current(const char *path, const struct rb_plugin *plugin,
-                              struct rb_surroundings *around) {
+                              bool may_be_a_baseline_s, const struct rb_surroundings *around) {
     if (!rb_is_library(path) || rb_is_of_the_system(path) || path == rb_real_path(plugin->path))
         return false;
     if (strstr(path, "-packages/") != NULL)
         return may_be_installed_copy(path, around);
     if (rb_path_under(around->project, path) == NULL)
         return strstr(path, "/lib-dynload/") == NULL && !rb_is_shared_folder(rb_folder_of(path)) &&
-               (plugin->other_path == NULL ||
+               (!may_be_a_baseline_s ||
                 !g_ptr_array_find((GPtrArray *)around->run_path, rb_folder_of(path), NULL));
     return rb_is_module(plugin->path) && !rb_is_in_environment(path, around->project) &&
            !rb_is_vendored(rb_path_under(around->project, path));
 }
 
-static bool has_build_since(const char *library, const char *source, const rb_tree *tree) {
+/* Whether a later build has left this library be, as it came out equal or is a baseline's. */
+static bool is_kept_on_purpose(const char *library, const char *source, bool may_be_a_baseline_s,
+                               const rb_tree *tree) {
     const GPtrArray *namesakes = rb_tree_files_named(tree, library);
     for (guint i = 0; i < namesakes->len; i++)
-        if (rb_modified_us(namesakes->pdata[i]) > rb_modified_us(source))
+        if (rb_modified_us(namesakes->pdata[i]) > rb_modified_us(source) &&
+            (may_be_a_baseline_s ||
+             rb_code_digest(namesakes->pdata[i], NULL) == rb_code_digest(library, NULL)))
             return true;
     return false;
 }
@@ -101,17 +111,18 @@ static GPtrArray *possible_sources_of(const char *library, rb_tree *tree) {
 }
 
 const char *rb_newer_source_of(const struct rb_loaded_file *file, const struct rb_plugin *plugin,
-                               struct rb_surroundings *around) {
+                               bool may_be_a_baseline_s, const struct rb_surroundings *around) {
     const char *library = rb_real_path(file->path);
-    if (file->generated || !should_be_current(library, plugin, around))
+    if (file->generated || !should_be_current(library, plugin, may_be_a_baseline_s, around))
         return NULL;
-    g_autoptr(GPtrArray) sources = possible_sources_of(library, tree_of(around));
+    rb_tree *tree = tree_of(library, around);
+    g_autoptr(GPtrArray) sources = possible_sources_of(library, tree);
     for (guint i = 0; i < sources->len; i++) {
         const char *source = sources->pdata[i];
         if (rb_modified_us(source) > rb_changed_us(library) + SAME_TIME_US &&
             !rb_code_has_read(plugin->code, source) &&
             !(rb_path_under(around->project, library) != NULL &&
-              has_build_since(library, source, around->tree)))
+              is_kept_on_purpose(library, source, may_be_a_baseline_s, tree)))
             return source;
     }
     return NULL;

@@ -11,17 +11,17 @@ struct rb_surroundings {
     const char *project;
     const GPtrArray *run_path;
     GHashTable *installed; /* What pip has installed of it, and the folders searched. */
-    rb_tree *tree;         /* NULL until it is needed. */
+    GHashTable *trees;     /* By their roots, as they are needed. */
 };
 
 /* Another version of the loaded file, anywhere in the project, that was written after that one was
  * installed; or NULL. An older one may be a forgotten build. */
 const char *rb_newer_version_of(const struct rb_loaded_file *file, const struct rb_plugin *plugin,
-                                struct rb_surroundings *around);
+                                const struct rb_surroundings *around);
 
 /* A source of the loaded library that was edited after it was made; or NULL. A cache that reads
  * the source has taken the edit into account, whatever the dates. */
 const char *rb_newer_source_of(const struct rb_loaded_file *file, const struct rb_plugin *plugin,
-                               struct rb_surroundings *around);
+                               bool may_be_a_baseline_s, const struct rb_surroundings *around);
 
 #endif

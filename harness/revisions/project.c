@@ -51,6 +51,11 @@ rb_project *rb_project_open(const char *command, const char *plugin, GError **er
      */
     if (command != NULL && !g_str_has_suffix(project->plugin, ".py"))
         g_hash_table_add(project->left_out, (char *)project->plugin);
+    /* A tool's cache changes during the builds, so a copy of it would soon differ. */
+    g_auto(GStrv) variables = g_listenv();
+    for (char **name = variables; *name != NULL; name++)
+        if (g_str_has_suffix(*name, "CACHE_DIR") || g_str_equal(*name, "XDG_CACHE_HOME"))
+            rb_project_leave_out(project, g_getenv(*name));
     return g_steal_pointer(&project);
 }
 

@@ -12,7 +12,7 @@ typedef struct rb_project {
     const char *plugin;     /* From the root. */
     const char *own_plugin; /* The same in the user's checkout, from the working directory. */
     const char *code_path;  /* Of the plugin, for every revision; NULL for its usual one. */
-    GHashTable *left_out;   /* Paths from the root that are no part of the working tree. */
+    GHashTable *left_out;   /* Untracked files and folders that are not copied, from the root. */
     /* From the root, as revisions/local_setup.c learns of them. */
     GPtrArray *settings_files, *import_roots;
 } rb_project;

@@ -280,15 +280,24 @@ static bool is_named_by(const char *root, const char *distribution) {
     return false;
 }
 
+/* The folder that a direct_url.json names; NULL if it names none. */
+static const char *folder_in(const char *direct_url) {
+    const char *start = strstr(direct_url, "\"file://");
+    g_autofree char *address =
+        start != NULL ? g_strndup(start + 1, strcspn(start + 1, "\"")) : NULL;
+    return address != NULL ? rb_intern_taking(g_filename_from_uri(address, NULL, NULL)) : NULL;
+}
+
 void rb_add_installed_files(GHashTable *paths, const char *packages, const char *root,
                             const char *checkout) {
-    g_autofree char *address = g_filename_to_uri(checkout, NULL, NULL);
     g_auto(GStrv) names = rb_stems_in(packages, RB_WORDS(".dist-info"), NULL);
     for (char **name = names; *name != NULL; name++) {
         g_autofree char *folder = g_strdup_printf("%s/%s.dist-info", packages, *name);
         g_autofree char *source = content_of(folder, "direct_url.json");
-        if (strstr(source, rb_joined(address, "", "\"")) == NULL &&
-            strstr(source, rb_joined(address, "", "/")) == NULL && !is_named_by(root, *name))
+        const char *from = folder_in(source);
+        const bool is_from_checkout =
+            from != NULL && (g_str_equal(from, checkout) || rb_path_under(checkout, from) != NULL);
+        if (!is_from_checkout && !is_named_by(root, *name))
             continue;
         /* The modules of an editable install only point to the checkout. */
         const bool is_editable =
@@ -299,7 +308,7 @@ void rb_add_installed_files(GHashTable *paths, const char *packages, const char 
             const char *path =
                 rb_intern_printf("%s/%.*s", packages, (int)strcspn(*line, ","), *line);
             if (rb_is_library(path) || (rb_is_module(path) && !is_editable))
-                g_hash_table_add(paths, (char *)path);
+                g_hash_table_insert(paths, (char *)path, (char *)from);
         }
     }
 }

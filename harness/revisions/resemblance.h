@@ -22,8 +22,9 @@ const char *rb_package_of(const char *path);
 /* Whether most of such a package's modules are versions of the tree's. */
 bool rb_is_copy_of_package(const char *package, const rb_tree *tree);
 
-/* Adds to the set the modules and libraries that pip has installed in that folder of packages from
- * the checkout, or under the name of the project at that root. */
+/* Adds the modules and libraries that pip has installed in that folder of packages from the
+ * checkout, or under the name of the project at that root. Each maps to the folder that it was
+ * installed from, or to NULL. */
 void rb_add_installed_files(GHashTable *paths, const char *packages, const char *root,
                             const char *checkout);
 

@@ -51,12 +51,14 @@ static const char *objection_to_place(const struct side *side, struct outside_fi
     if (in_other != NULL)
         return "from the other side's build; --build must install nothing, and keep nothing "
                "outside its folder";
-    if (file.generated || rb_is_in_environment(file.path, side->checkout))
+    if (file.generated || rb_is_in_environment(file.path, side->checkout) ||
+        (rb_is_in_download(file.path, side->checkout, side->own->root) &&
+         rb_is_in_download(file.path, side->checkout, side->other->root)))
         return NULL;
     if (file.is_loaded)
         return "from your checkout, not from its own revision; have --build make it, and find it "
                "from the plugin's folder ($ORIGIN) or by LD_LIBRARY_PATH. A library that no "
-               "revision builds belongs outside the checkout";
+               "revision builds belongs in deps/ or outside the checkout";
     /* Data and tools that no revision has are the user's, and serve both sides. */
     const bool is_new_code =
         (rb_is_source(file.path) || rb_is_module(file.path)) && is_changed(side, relative);
@@ -276,7 +278,8 @@ static const char *changed_package_of(const struct side *side, struct outside_fi
 
 static const char *objection_to_installed_copy(const struct side *side, struct outside_file file) {
     bool has_equal = false;
-    const char *own = passed_over_for(side, file, true, &has_equal);
+    const char *own =
+        rb_is_version_stamp(file.path) ? NULL : passed_over_for(side, file, true, &has_equal);
     if (own == NULL && has_equal)
         own = changed_package_of(side, file);
     /* The installer has generated it, as it does a _version.py, or has compiled it. */

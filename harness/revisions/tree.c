@@ -12,6 +12,7 @@
 #include "base/words.h"
 #include "host/code.h"
 #include "host/reads.h"
+#include "host/search_paths.h"
 
 const char *rb_name_of(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -107,9 +108,12 @@ bool rb_is_template(const char *path) {
            has_extension(path, RB_WORDS("in", "src", "j2", "jinja", "tmpl", "tpl", "m4"));
 }
 
+bool rb_is_version_stamp(const char *path) {
+    return g_str_has_suffix(path, "/_version.py");
+}
+
 bool rb_is_vendored(const char *path) {
-    return g_regex_match_simple(
-        "(?i)(^|/)_?((third|3rd)[-_]?party|vendor(ed)?|extern(al)?s?|deps)/", path, G_REGEX_RAW, 0);
+    return g_regex_match_simple("(?i)(^|/)" RB_VENDORED_FOLDER "/", path, G_REGEX_RAW, 0);
 }
 
 bool rb_is_beside_the_product(const char *path) {

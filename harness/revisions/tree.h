@@ -67,7 +67,8 @@ bool rb_is_in_conda(const char *path);    /* In the bin or lib of such an enviro
 bool rb_is_own_program(const char *path); /* Not the system's, nor from conda. */
 bool rb_is_include_file(const char *path);
 bool rb_is_document(const char *path);
-bool rb_is_template(const char *path); /* Of a source, as k.c.in is. */
+bool rb_is_template(const char *path);      /* Of a source, as k.c.in is. */
+bool rb_is_version_stamp(const char *path); /* A module that installers write anew. */
 /* These two take a path from the project's root. */
 bool rb_is_vendored(const char *path);
 bool rb_is_beside_the_product(const char *path); /* Tests, examples, documents and dot files. */

@@ -158,6 +158,14 @@ static bool read_index(const struct copy *copy, struct index *index, GError **er
     return lines != NULL;
 }
 
+/* A folder that holds tracked files is never left out. */
+static bool is_left_out(const struct copy *copy, const struct index *index, const char *path) {
+    for (; !g_hash_table_contains(index->folders, path); path = folder_of(path))
+        if (g_hash_table_contains(copy->left_out, inside(copy->prefix, path)))
+            return true;
+    return false;
+}
+
 /* `line` is a letter for the index, one for the file, a space and the path. */
 static bool apply_status(const struct copy *copy, struct index *index, const char *line,
                          GError **error) {
@@ -171,8 +179,7 @@ static bool apply_status(const struct copy *copy, struct index *index, const cha
     const bool is_repository = g_str_has_suffix(path, "/");
     if (is_repository)
         path = rb_intern_taking(g_strndup(path, strlen(path) - 1));
-    if (g_hash_table_contains(copy->left_out, inside(copy->prefix, path)) ||
-        is_of_configured_build(copy, index, path))
+    if (is_left_out(copy, index, path) || is_of_configured_build(copy, index, path))
         return true;
     if (is_repository)
         g_ptr_array_add(index->nested, (char *)path);

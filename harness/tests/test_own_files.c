@@ -335,6 +335,33 @@ Test(own_files, only_one_of_two_plugins_may_have_an_old_installed_library_on_its
     expect_refusal(shell("rnnbench check --impl ./old.so" FLAGS), "older than its source");
 }
 
+Test(own_files, a_candidate_may_not_load_the_baseline_s_library_once_its_own_source_is_newer) {
+    const char *both = "rnnbench gate old=./p.so new=../copy/p.so" COMPARING;
+    expect_exit(0, shell("cc -shared -fPIC k.c -o libk.so && " LINK
+                         "-L. -lk -Wl,-rpath,$PWD && cp -a . ../copy && %s",
+                         both));
+    expect_refusal(shell("touch -d '1 hour' ../copy/k.c && %s", both), "older than its source");
+}
+
+Test(own_files, a_downloaded_dependency_may_lie_in_the_checkout_but_an_old_build_may_not) {
+    const char *build = LINK "k.c -Wl,--no-as-needed -L$DEPS -ldep -Wl,-rpath,$DEPS";
+    expect_exit(0, shell("echo deps >>.gitignore && " COMMIT " && mkdir -p deps/lib && "
+                         "echo 'int dep(void) { return 1; }' >../dep.c && "
+                         "cc -shared -fPIC ../dep.c -o deps/lib/libdep.so && "
+                         "cc -shared -fPIC k.c -o deps/lib/libk.so"));
+    g_setenv("DEPS", rb_intern_taking(g_canonicalize_filename("deps/lib", NULL)), TRUE);
+    expect_exit(1, gate(WRONG "k.c", build));
+    expect_refusal(gate("true", LINK "$DEPS/libk.so"), "compiled from your k.c");
+}
+
+Test(own_files, a_tool_s_cache_in_the_checkout_is_no_part_of_the_working_tree) {
+    expect_exit(0, gate("mkdir -p store/3 && touch store/3/stats && export CCACHE_DIR=$PWD/store",
+                        "echo 1 >>$CCACHE_DIR/3/stats && cat $CCACHE_DIR/3/stats && " LINK "k.c"));
+    expect_exit(1, gate("mkdir src && git mv k.c src && " COMMIT " && " WRONG "src/new.c && "
+                        "export CCACHE_DIR=$PWD/src",
+                        LINK "$(ls src/*.c | tail -1)"));
+}
+
 Test(own_files, resume_refuses_a_changed_data_file_but_not_one_that_the_plugin_writes) {
     write_file("k.c", "#include <stdio.h>\nvoid finish(float *y) { fclose(fopen(\"log\", \"w\")); "
                       "fclose(fopen(\"log\", \"r\")); fclose(fopen(\"tiles\", \"r\")); }\n"

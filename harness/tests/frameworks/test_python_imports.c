@@ -218,6 +218,26 @@ Test(python_imports, check_refuses_what_pip_copied_once_the_project_has_a_newer_
     expect_text(expect_exit(4, shell(CHECK "bench/eager.py")).err, "kernels/__init__.py");
 }
 
+Test(python_imports, check_refuses_what_pip_copied_from_a_vendored_package_that_has_changed) {
+    expect_exit(0,
+                shell("cp -r src/mylib $SITE && mkdir deps $SITE/k-1.dist-info && mv src deps && "
+                      "cd deps/src && echo mylib/__init__.py,, >$SITE/k-1.dist-info/RECORD && "
+                      "echo '{\"url\": \"file://'$PWD'\"}' >$SITE/k-1.dist-info/direct_url.json"));
+    expect_exit(0, shell(CHECK "bench/eager.py"));
+    write_file("deps/src/mylib/__init__.py", WRONG);
+    expect_text(expect_exit(4, shell(CHECK "bench/eager.py")).err, "deps/src/mylib/__init__.py");
+}
+
+Test(python_imports, an_installed_package_s_data_must_match_but_not_its_version_stamp) {
+    write_file("src/mylib/__init__.py", "from . import _version\n" RIGHT);
+    expect_exit(
+        0,
+        shell("echo 1 | tee src/mylib/_version.py >src/mylib/k.cl && cp -r src/mylib $SITE && "
+              "echo 2 | tee $SITE/mylib/_version.py >src/mylib/notes && " CHECK "bench/eager.py"));
+    expect_text(expect_exit(4, shell("echo 2 >src/mylib/k.cl && " CHECK "bench/eager.py")).err,
+                "src/mylib/k.cl");
+}
+
 Test(python_imports, a_build_imports_its_own_version_of_an_editable_package) {
     write_file("src/mylib/__init__.py", WRONG);
     expect_exit(1, shell("echo $PWD/src >$SITE/k.pth && " GATE "--plugin bench/eager.py "
@@ -254,6 +274,15 @@ Test(python_imports, check_refuses_a_package_s_library_that_is_older_than_its_so
     add_optional_library();
     expect_exit(0, shell(CHECK "bench/eager.py"));
     expect_text(expect_exit(4, shell("touch -d '1 hour' k.c && " CHECK "bench/eager.py")).err,
+                "older than its source");
+}
+
+Test(python_imports, a_package_s_copy_of_a_library_must_equal_the_latest_build) {
+    const char *check = "cc -shared -fPIC k.c -o libk.so && touch -d '1 hour' k.c && "
+                        "touch -d '2 hours' libk.so && " CHECK "bench/eager.py";
+    add_optional_library();
+    expect_exit(0, shell("%s", check));
+    expect_text(expect_exit(4, shell("sed -i s/0/1/ k.c && %s", check)).err,
                 "older than its source");
 }
 
