@@ -219,6 +219,7 @@ static bool is_the_project_s(const char *path) {
 
 void rb_tree_begin_build(rb_tree *tree) {
     tree->originals = rb_files_in(tree->root, is_the_project_s);
+    tree->copied_us = g_get_real_time();
 }
 
 static void set_files(rb_tree *tree, GPtrArray *files) {

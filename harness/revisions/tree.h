@@ -11,6 +11,7 @@
 typedef struct rb_tree {
     const char *root;
     gint64 began_us, built_us; /* Around its build, on the clock of g_get_real_time. */
+    gint64 copied_us;          /* Between them, when its originals were all there. */
     GHashTable *by_name;  /* A GPtrArray of paths for each file name; see rb_tree_files_named. */
     GPtrArray *files;     /* What the build left, less .git and installed packages. */
     GPtrArray *originals; /* The same before the build. */

@@ -14,12 +14,12 @@ static const char *within(const rb_tree *tree, const char *path) {
     return rb_path_under(tree->root, path);
 }
 
-/* The product's sources in which the sides differ, and which this one has not read. */
-static GPtrArray *unread_changes(const struct rb_origin *origin) {
+/* The product's sources in which the sides differ. */
+static GPtrArray *changed_sources(const struct rb_origin *origin) {
     GPtrArray *sources = g_ptr_array_new();
     for (guint i = 0; i < origin->own->originals->len; i++) {
         const char *path = origin->own->originals->pdata[i];
-        if ((rb_is_source(path) || rb_is_template(path)) && !rb_tree_has_used(origin->own, path) &&
+        if ((rb_is_source(path) || rb_is_template(path)) &&
             !rb_is_beside_the_product(within(origin->own, path)) &&
             rb_differs_between(path, origin->own, origin->other))
             g_ptr_array_add(sources, (char *)path);
@@ -44,7 +44,6 @@ static GPtrArray *used_and_unchanged(const struct rb_origin *origin) {
 /* Shorter lines, such as a brace or `return 0;`, are in every file, and so may a few others be. */
 enum { LEAST_TELLING_LENGTH = 12, LEAST_TELLING_LINES = 3 };
 
-/* A changed source that the side has not read. */
 struct change {
     const char *source;
     size_t old_size;
@@ -99,12 +98,17 @@ static bool is_downloaded_version(const char *path, const char *source, const rb
 /* The first changed source that the file is an old product of; or NULL. */
 static const char *replaced_by(const char *path, const GArray *changes, rb_tree *tree) {
     g_autoptr(GPtrArray) compiled_from = rb_is_compiled(path) ? rb_sources_of(path, tree) : NULL;
+    const bool is_left_as_committed =
+        compiled_from != NULL && rb_modified_us(path) < tree->copied_us;
     g_autofree char *content = NULL;
     if (compiled_from == NULL)
         (void)g_file_get_contents(path, &content, NULL, NULL);
     g_autoptr(GString) text = g_string_new(content);
     for (guint i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
+        /* A source that was read has gone into whatever the build made. */
+        if (rb_tree_has_used(tree, change->source) && !is_left_as_committed)
+            continue;
         if (compiled_from != NULL ? g_ptr_array_find(compiled_from, change->source, NULL)
                                   : is_downloaded_version(path, change->source, tree) ||
                                         is_made_from(path, text, change))
@@ -140,7 +144,7 @@ bool rb_require_changes_built(const struct rb_plugin *plugin, GError **error) {
                              "%s is built without the submodule %s, in which the sides differ; "
                              "run 'git submodule update --init'",
                              rb_printable(plugin->label), rb_printable(submodule));
-    g_autoptr(GPtrArray) sources = unread_changes(origin);
+    g_autoptr(GPtrArray) sources = changed_sources(origin);
     g_autoptr(GPtrArray) used = sources->len > 0 ? used_and_unchanged(origin) : g_ptr_array_new();
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct change));
     g_array_set_clear_func(changes, clear_change);
@@ -223,7 +227,10 @@ bool rb_require_libraries_built(const struct rb_plugin *plugin, const GArray *fi
 
 const char *rb_caveat_on_unbuilt(const struct rb_plugin *plugin) {
     rb_tree_update_reads(plugin->origin.own);
-    g_autoptr(GPtrArray) sources = unread_changes(&plugin->origin);
+    g_autoptr(GPtrArray) sources = changed_sources(&plugin->origin);
+    for (guint i = sources->len; i-- > 0;)
+        if (rb_tree_has_used(plugin->origin.own, sources->pdata[i]))
+            g_ptr_array_remove_index(sources, i);
     if (sources->len == 0)
         return NULL;
     return rb_intern_printf(

@@ -221,6 +221,13 @@ Test(own_files, a_committed_archive_or_a_fetched_copy_may_not_stand_in_for_a_cha
                         LINK "libk.a"));
     expect_refusal(gate(WRONG "k.c", LINK "libk.a"), "libk.a in place of its own k.c");
     expect_refusal(gate("true", fetch), "fetched/k.c in place of its own k.c");
+    expect_refusal(gate("true", "cc -c k.c && " LINK "libk.a"), "libk.a in place of its own k.c");
+}
+
+Test(own_files, a_committed_plugin_may_not_stand_in_for_one_that_fails_to_build) {
+    expect_exit(0, gate(LINK "k.c && git add -f p.so && " COMMIT " && echo '/* More. */' >>k.c",
+                        LINK "k.c | cat"));
+    expect_refusal(gate("echo wrong >>k.c", LINK "k.c | cat"), "p.so in place of its own k.c");
 }
 
 Test(own_files, a_committed_amalgamation_may_not_stand_in_for_a_changed_source) {
