@@ -216,11 +216,41 @@ rb_build *rb_build_commit(const rb_project *project, struct rb_revision revision
     return build;
 }
 
+/* The user's own build may take a source that git ignores, as by a wildcard, where the copy's does
+ * without. Only a build that is offered those sources can show it. */
+static bool require_no_ignored_source(const rb_project *project, const rb_build *build,
+                                      GError **error) {
+    g_autoptr(GPtrArray) sources = rb_ignored_sources(project, build->files);
+    if (sources->len == 0)
+        return true;
+    fprintf(stderr, "git ignores %s, so one more build shows whether --build would take it\n",
+            rb_printable(sources->pdata[0]));
+    g_autoptr(GPtrArray) offered = g_ptr_array_copy(sources, NULL, NULL);
+    g_ptr_array_extend(offered, project->settings_files, NULL, NULL);
+    rb_project with_sources = *project;
+    with_sources.settings_files = offered;
+    g_autoptr(rb_build) trial = build_once(&with_sources, build->revision, true, error);
+    if (trial == NULL)
+        return false;
+    rb_tree_update_reads(trial->files);
+    for (guint i = 0; i < sources->len; i++)
+        if (rb_tree_has_used(trial->files, rb_joined(trial->tree, "/", sources->pdata[i])))
+            return rb_no_verdict(error,
+                                 "in your checkout the build reads %s, which git ignores and the "
+                                 "copies lack; have --build make it, commit it, or remove it",
+                                 rb_printable(sources->pdata[i]));
+    return true;
+}
+
 rb_build *rb_build_working_tree(const rb_project *project, GError **error) {
     struct rb_revision head;
-    return rb_resolve(&project->repository, "HEAD", &head, error)
-               ? build_aside(project, head, true, error)
-               : NULL;
+    if (!rb_resolve(&project->repository, "HEAD", &head, error))
+        return NULL;
+    g_autoptr(rb_build) build = build_aside(project, head, true, error);
+    if (build != NULL && build->plugin != NULL && project->command != NULL &&
+        !require_no_ignored_source(project, build, error))
+        return NULL;
+    return g_steal_pointer(&build);
 }
 
 void rb_build_free(rb_build *build) {

@@ -16,7 +16,8 @@ typedef struct rb_build {
 } rb_build;
 
 /* Both give NULL if the harness or the machine fails, as by a full disk or a killed compiler: that
- * says nothing of the revision. */
+ * says nothing of the revision. The working tree gets no verdict if its copy lacks a source that
+ * the user's own build would take. */
 rb_build *rb_build_commit(const rb_project *project, struct rb_revision revision, GError **error);
 rb_build *rb_build_working_tree(const rb_project *project, GError **error);
 

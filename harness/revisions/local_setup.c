@@ -12,6 +12,7 @@
 #include "host/search_paths.h"
 #include "revisions/git.h"
 #include "revisions/resemblance.h"
+#include "revisions/working_tree.h"
 
 #define SETTINGS_FILE "(^|/)Make(file)?\\.[^/]+$|\\.(mk|mak|cmake|config|local)$"
 
@@ -66,9 +67,35 @@ bool rb_learn_local_setup(const rb_project *project, const rb_tree *tree) {
     return learn_import_roots(project, tree) || has_new_settings;
 }
 
+static bool is_in_configured_build(const char *relative, const char *checkout) {
+    for (const char *folder = rb_folder_of(relative); !g_str_equal(folder, ".");
+         folder = rb_folder_of(folder))
+        if (rb_is_configured_build(rb_joined(checkout, "/", folder)))
+            return true;
+    return false;
+}
+
+GPtrArray *rb_ignored_sources(const rb_project *project, const rb_tree *tree) {
+    g_autoptr(rb_tree) checkout = rb_tree_of_checkout(project->repository.root);
+    GPtrArray *sources = g_ptr_array_new();
+    for (guint i = 0; i < checkout->files->len; i++) {
+        const char *path = checkout->files->pdata[i];
+        const char *relative = rb_path_under(checkout->root, path);
+        if (rb_is_source(path) && !rb_is_include_file(path) &&
+            rb_tree_files_named(tree, path)->len == 0 &&
+            g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            !is_in_configured_build(relative, checkout->root))
+            g_ptr_array_add(sources, (char *)rb_intern(relative));
+    }
+    return sources;
+}
+
 bool rb_copy_local_settings(const rb_project *project, const char *tree, GError **error) {
     for (guint i = 0; i < project->settings_files->len; i++) {
         const char *path = project->settings_files->pdata[i], *copy = rb_joined(tree, "/", path);
+        /* Generated sources often have a folder to themselves. */
+        if (rb_is_source(path) && !rb_is_include_file(path))
+            g_mkdir_with_parents(rb_folder_of(copy), 0777);
         if (rb_holds(copy, NULL) || !rb_holds(rb_folder_of(copy), NULL))
             continue;
         g_autofree char *text = NULL;

@@ -10,6 +10,10 @@
  * has to be built again. */
 bool rb_learn_local_setup(const rb_project *project, const rb_tree *tree);
 
+/* The sources of the checkout, from its root, that a finished build of the working tree has neither
+ * been given nor made, as git ignores them. Headers count as settings. Free the array. */
+GPtrArray *rb_ignored_sources(const rb_project *project, const rb_tree *tree);
+
 /* Copies the settings files into a tree that lacks them. */
 bool rb_copy_local_settings(const rb_project *project, const char *tree, GError **error);
 

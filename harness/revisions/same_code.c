@@ -350,7 +350,7 @@ bool rb_require_own_code(const struct rb_plugin *plugin, const GArray *files, GE
         if (!require_own(plugin, &side, loaded, error))
             return false;
     }
-    if (!rb_require_libraries_built(plugin, files, error))
+    if (!rb_require_imports_built(plugin, files, error))
         return false;
     /* A tree meets several others in a bisection, so its reads are judged again for each. */
     const GPtrArray *reads = side.own->outside_reads;

@@ -165,15 +165,18 @@ bool rb_require_changes_built(const struct rb_plugin *plugin, GError **error) {
     return true;
 }
 
-/* An extension module is imported by its stem, and another library is opened by its name. */
-static bool names_library(const char *module, const char *library) {
+/* What precedes a module's name: a statement, whose list may span lines, or a call of importlib. */
+#define IMPORT_OF "((^|try:)\\s*(from|import)\\b.*(\\([^)]*)?|import_module\\(.*)"
+
+/* A module, compiled or not, is imported by its stem, and a library is opened by its name. */
+static bool names_file(const char *module, const char *path) {
     g_autofree char *text = NULL;
-    g_autofree char *stem = g_regex_escape_string(rb_stem_of(library), -1);
-    const char *pattern = g_str_has_prefix(stem, "lib")
+    g_autofree char *stem = g_regex_escape_string(rb_stem_of(path), -1);
+    const char *pattern = rb_is_library(path) && g_str_has_prefix(stem, "lib")
                               ? rb_intern_printf("[\"'/]%s\\b", stem)
-                              : rb_intern_printf("^\\s*(from|import)\\b.*\\b%s\\b", stem);
+                              : rb_intern_printf(IMPORT_OF "\\b%s\\b", stem);
     return g_file_get_contents(module, &text, NULL, NULL) &&
-           (strstr(text, rb_name_of(library)) != NULL ||
+           (strstr(text, rb_name_of(path)) != NULL ||
             g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0));
 }
 
@@ -187,25 +190,35 @@ static bool has_library(const rb_tree *tree, const char *relative) {
     return false;
 }
 
-/* A library of the checkout, beside the module or within its package, that the module names and the
- * tree lacks; or NULL. One in a further folder may be another build's, if the tree has its name. */
-static const char *missing_library(const char *module, const struct rb_origin *origin,
-                                   const rb_tree *checkout) {
+/* Whether the module names that file of the checkout and the tree lacks it, where the file is a
+ * library or a module that git ignores. A module with the package's version changes no kernel. */
+static bool misses(const char *module, const char *relative, const struct rb_origin *origin) {
+    if (rb_is_library(relative))
+        return names_file(module, relative) && !has_library(origin->own, relative);
+    return rb_is_module(relative) && !rb_holds(origin->own->root, relative) &&
+           strstr(rb_name_of(relative), "version") == NULL && names_file(module, relative) &&
+           rb_git(origin->checkout, RB_WORDS("check-ignore", "--", relative), NULL) != NULL;
+}
+
+/* A library or generated module of the checkout, beside the module or within its package, that the
+ * module names and the tree lacks; or NULL. One in a further folder may be another build's, if the
+ * tree has its name. */
+static const char *missing_import(const char *module, const struct rb_origin *origin,
+                                  const rb_tree *checkout) {
     const char *folder = rb_folder_of(rb_joined(checkout->root, "/", within(origin->own, module)));
     const bool is_package = rb_holds(folder, "__init__.py");
     for (guint i = 0; i < checkout->files->len; i++) {
         const char *path = checkout->files->pdata[i];
-        if (rb_path_under(folder, path) != NULL && rb_is_library(path) &&
+        if (rb_path_under(folder, path) != NULL &&
             (rb_folder_of(path) == folder ||
              (is_package && rb_tree_files_named(origin->own, path)->len == 0)) &&
-            names_library(module, path) && !has_library(origin->own, within(checkout, path)))
+            misses(module, within(checkout, path), origin))
             return within(checkout, path);
     }
     return NULL;
 }
 
-bool rb_require_libraries_built(const struct rb_plugin *plugin, const GArray *files,
-                                GError **error) {
+bool rb_require_imports_built(const struct rb_plugin *plugin, const GArray *files, GError **error) {
     const struct rb_origin *origin = &plugin->origin;
     g_autoptr(rb_tree) checkout = NULL;
     for (guint i = 0; i < files->len; i++) {
@@ -214,12 +227,12 @@ bool rb_require_libraries_built(const struct rb_plugin *plugin, const GArray *fi
             continue;
         if (checkout == NULL)
             checkout = rb_tree_of_checkout(origin->checkout);
-        const char *library = missing_library(module, origin, checkout);
-        if (library != NULL)
+        const char *missing = missing_import(module, origin, checkout);
+        if (missing != NULL)
             return rb_no_verdict(error,
                                  "%s lacks %s, which your checkout has and %s names; have --build "
                                  "make it there",
-                                 rb_printable(plugin->label), rb_printable(library),
+                                 rb_printable(plugin->label), rb_printable(missing),
                                  rb_printable(within(origin->own, module)));
     }
     return true;

@@ -8,10 +8,9 @@
  * an old product of that source in its place, or lacks a submodule in which they differ. */
 bool rb_require_changes_built(const struct rb_plugin *plugin, GError **error);
 
-/* Nor if one of these struct rb_loaded_files is a module that names a library which lies beside it
- * in the checkout, and is missing in the tree. Such a module may well go on without. */
-bool rb_require_libraries_built(const struct rb_plugin *plugin, const GArray *files,
-                                GError **error);
+/* Nor if one of these struct rb_loaded_files is a module that names a library or generated module
+ * which lies beside it in the checkout, and is missing in the tree. It may well go on without. */
+bool rb_require_imports_built(const struct rb_plugin *plugin, const GArray *files, GError **error);
 
 /* A caveat that names the changed sources which the side has not read, as those for another
  * architecture; or NULL. Interned. */

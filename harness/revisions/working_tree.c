@@ -97,21 +97,24 @@ static bool lay_over(const struct copy *copy, const char *path, bool untracked, 
     return true;
 }
 
+bool rb_is_configured_build(const char *folder) {
+    return exists(inside(folder, "CMakeCache.txt")) || exists(inside(folder, "meson-private")) ||
+           exists(inside(folder, "config.status"));
+}
+
 /* A configured build folder names the user's checkout in full: its copy would refuse to build, or
  * build that checkout. Where it holds tracked files too, only the configuration stays behind. So
  * do a precompiled header and an extension module, which are taken however old they are. */
 static bool is_of_configured_build(const struct copy *copy, const struct index *index,
                                    const char *path) {
-    static const char *const markers[] = {"CMakeCache.txt", "meson-private", "config.status"};
     if (g_regex_match_simple("(^|/)(CMakeCache\\.txt$|CMakeFiles/)|\\.gch(/|$)"
                              "|\\.(cpython-[^./]*|abi3)\\.so$",
                              path, G_REGEX_RAW, 0))
         return true;
     for (const char *folder = folder_of(path); !g_hash_table_contains(index->folders, folder);
          folder = folder_of(folder))
-        for (size_t i = 0; i < G_N_ELEMENTS(markers); i++)
-            if (exists(inside(inside(copy->from, folder), markers[i])))
-                return true;
+        if (rb_is_configured_build(inside(copy->from, folder)))
+            return true;
     return false;
 }
 

@@ -10,4 +10,7 @@
 bool rb_copy_working_tree(const rb_project *project, const char *folder, bool *dirty,
                           GError **error);
 
+/* Whether CMake, Meson or `configure` has set the folder up for a build. */
+bool rb_is_configured_build(const char *folder);
+
 #endif

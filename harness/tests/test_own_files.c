@@ -199,6 +199,26 @@ Test(own_files, both_sides_get_an_ignored_header_that_a_source_names_unless_the_
                         "echo \"#define ERROR 0\" >made/tuning.h && " LINK "-Imade k.c"));
 }
 
+Test(own_files, an_ignored_source_gives_no_verdict_only_if_the_build_would_take_it) {
+    write_file("k.c", "__attribute__((weak)) void finish(float *y) {}\n");
+    write_file("Makefile", "all: ; cc -r -fPIC k.c $(wildcard gen/*.c) -o k.o\n");
+    const char *build = "make && " LINK "k.o";
+    expect_exit(
+        0, gate("printf 'gen\\nold.c\\n' >>.gitignore && " COMMIT " && " WRONG "old.c", build));
+    expect_refusal(gate("mkdir gen && " WRONG "gen/tuned.c", build), "reads gen/tuned.c");
+    expect_refusal(gate("echo broken >gen/tuned.c", build), "reads gen/tuned.c");
+    expect_exit(0, gate("true", rb_joined("mkdir gen && touch gen/tuned.c &&", " ", build)));
+}
+
+Test(own_files, the_sources_of_a_configured_build_folder_cost_no_further_build) {
+    const struct outcome outcome =
+        gate("echo out >>.gitignore && " COMMIT " && mkdir -p out/debug/probes && "
+             "touch out/debug/CMakeCache.txt out/debug/probes/id.c",
+             "echo >>$OUTSIDE/builds && " LINK "k.c");
+    expect_exit(0, outcome);
+    expect_exit(0, shell("test $(wc -l <$OUTSIDE/builds) = 2"));
+}
+
 Test(own_files, an_installed_library_of_the_project_gives_no_verdict_once_any_input_differs) {
     const char *build = LINK "$OUTSIDE/libk.so";
     expect_exit(0, gate("cc -shared -fPIC k.c -o $OUTSIDE/libk.so && git mv k.c k.c.in && "

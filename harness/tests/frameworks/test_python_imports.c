@@ -260,6 +260,29 @@ static void add_optional_library(void) {
     g_setenv("PYTHONPATH", rb_intern_taking(g_canonicalize_filename("src", NULL)), TRUE);
 }
 
+Test(python_imports, a_side_may_not_lack_a_generated_module_that_the_checkout_s_package_has) {
+    write_file(".gitignore", "tuned.py\nversion.py\nscratch.py\n");
+    write_file("src/mylib/__init__.py", RIGHT "try: from .tuned import finish\n"
+                                              "except ImportError: pass\n"
+                                              "try: from .version import number\n"
+                                              "except ImportError: pass\n");
+    g_setenv("PYTHONPATH", rb_intern_taking(g_canonicalize_filename("src", NULL)), TRUE);
+    expect_exit(0, shell(COMMIT " && touch src/mylib/version.py src/mylib/scratch.py && " GATE
+                                "--plugin bench/eager.py"));
+    write_file("src/mylib/tuned.py", WRONG);
+    expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err,
+                "lacks src/mylib/tuned.py");
+    const char *const imports[] = {"from . import (\n  tuned)",
+                                   "import importlib; importlib.import_module('mylib.tuned')"};
+    for (size_t i = 0; i < G_N_ELEMENTS(imports); i++) {
+        write_file("src/mylib/__init__.py",
+                   rb_intern_printf(RIGHT "try:\n  %s\nexcept ImportError: pass\n", imports[i]));
+        expect_text(expect_exit(4, shell(GATE "--plugin bench/eager.py")).err,
+                    "lacks src/mylib/tuned.py");
+    }
+    expect_exit(0, shell(GATE "--plugin bench/eager.py --build 'touch src/mylib/tuned.py'"));
+}
+
 Test(python_imports, a_side_may_not_lack_a_library_that_the_checkout_s_package_has) {
     add_optional_library();
     expect_text(expect_exit(4, shell("sed -i s/0/1/ k.c && " GATE "--plugin bench/eager.py")).err,
