@@ -66,7 +66,8 @@ static void start(struct runner *runner, struct side side, rb_dataset *data, GPt
         rb_measurement_new((struct rb_workload){.problem = data->c.problem, .data = data},
                            (struct rb_conditions){.threads = side.threads, .timeout = TIMEOUT});
     for (size_t i = 0; i < MOST_PLUGINS && side.plugins[i] != NULL; i++) {
-        runner->plugins[i] = (struct rb_plugin){.path = path_of(side.plugins[i]), .env = no_env};
+        runner->plugins[i] = (struct rb_plugin){
+            .source = side.plugins[i], .path = path_of(side.plugins[i]), .env = no_env};
         rb_measurement_add(&runner->measurement, &runner->plugins[i]);
     }
     g_autoptr(GError) error = NULL;

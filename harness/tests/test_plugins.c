@@ -40,7 +40,8 @@ static void for_each_plugin(void (*test)(rb_session *session)) {
     g_autoptr(rb_arena) arena = rb_arena_new();
     g_autoptr(GPtrArray) env = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const struct rb_plugin plugin = {.label = names[i], .path = path_of(names[i]), .env = env};
+        const struct rb_plugin plugin = {
+            .label = names[i], .source = names[i], .path = path_of(names[i]), .env = env};
         g_auto(rb_session) session = rb_session_for(&plugin, arena, RB_FOR_CHECKS, 1);
         session.timeout = 60;
         if (g_file_test(plugin.path, G_FILE_TEST_EXISTS))
