@@ -399,6 +399,13 @@ Test(own_files, resume_refuses_a_changed_data_file_but_not_one_that_the_plugin_w
     expect_text(expect_exit(2, shell("echo 9 >tiles && %s", resume)).err, "repo/tiles");
 }
 
+Test(own_files, a_harness_that_lies_in_the_project_is_no_part_of_the_plugin) {
+    expect_exit(0, shell(LINK "k.c && mkdir tools && cp -r $BUILT/bin $BUILT/libexec tools && "
+                              "tools/bin/rnnbench check --impl ./p.so --out r.jsonl" FLAGS));
+    expect_text(read_file("r.jsonl"), "repo/p.so");
+    expect_no_text(read_file("r.jsonl"), "tools/libexec");
+}
+
 Test(own_files, a_run_with_a_mistake_is_its_folder_s_latest) {
     const char *check = "rnnbench check" FLAGS "--impl";
     const char *stored = "rnnbench gate base.jsonl new --no-times";
