@@ -13,7 +13,7 @@ struct rb_plugin_table {
 struct rb_plugin_table rb_load_library(const char *path);
 
 /* Copies the table, with hooks newer than the plugin left NULL, and fills in the first reply. */
-void rb_adopt_plugin(struct rb_plugin_table table, struct rb_impl *impl, struct rb_reply *reply);
+void rb_adopt_plugin(struct rb_plugin_table plugin, struct rb_impl *impl, struct rb_reply *reply);
 
 /* Sends a notice for each. */
 void rb_list_paths(const struct rb_impl *impl);
