@@ -132,8 +132,8 @@ Test(precision, int8_may_take_either_side_of_many_ties) {
 
 Test(precision, errors_of_equal_extreme_integers_may_all_go_one_way) {
     static const char *const cases[] = {
-        "mode=lstm dir=bi_sum input=3 hidden=2 proj=129 gate_activation=hard_sigmoid seq=2 --seed "
-        "2028",
+        ("mode=lstm dir=bi_sum input=3 hidden=2 proj=129 gate_activation=hard_sigmoid seq=2 "
+         "--seed 2028"),
         "mode=rnn_relu dir=bi input=560 hidden=47 seq=14 batch=19 --seed 2028",
         "mode=augru_classic dir=bi_sum input=21 hidden=47 activation=relu seq=266 --seed 1"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
