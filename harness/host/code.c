@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/rng.h"
 #include "base/text.h"
-#include "host/architectures.h"
 #include "host/elf_file.h"
 #include "host/reads.h"
 #include "wire/protocol.h"
@@ -173,8 +173,9 @@ void rb_code_receive(rb_code *code, int channel) {
         rb_code_add(code, path);
 }
 
+/* The log has the worker's own program too, and rnnbench may be built within the project. */
 static bool is_data(const char *relative) {
-    return relative != NULL &&
+    return relative != NULL && !g_str_has_suffix(relative, RB_WORKER_FILE) &&
            !g_regex_match_simple("(^|/)(\\.|site-packages/|__pycache__/)|\\.(py|so)(\\.\\d+)*$",
                                  relative, G_REGEX_RAW, 0);
 }
@@ -191,16 +192,13 @@ static void update_reads(rb_code *code) {
 void rb_code_add_data(rb_code *code, const char *folder) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&code->lock);
     update_reads(code);
-    /* The log has every program that was started, and rnnbench may be built within the project. */
-    const char *worker = look_at(rb_worker_file(NULL)).stamp;
     for (guint i = 0; i < code->new_reads->len; i++) {
         const char *path = code->new_reads->pdata[i];
         if (!is_data(rb_path_under(folder, path)) || g_hash_table_contains(code->stamps, path))
             continue;
         struct sighting sighting = look_at(path);
         sighting.file.late = true;
-        if (sighting.stamp != NULL && sighting.stamp != worker &&
-            sighting.written_us < code->created_us)
+        if (sighting.stamp != NULL && sighting.written_us < code->created_us)
             g_array_append_val(code->unread, sighting);
     }
     g_ptr_array_set_size(code->new_reads, 0);
